@@ -1,0 +1,1 @@
+"""Classic controllers as policies, installed as `ipgym.baselines`."""

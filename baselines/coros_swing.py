@@ -1,0 +1,105 @@
+"""The swing leg of `coros`: where the foot lands, the path that it takes, and the joints that follow it."""
+
+import math
+
+from ipgym.balance.pendulum import coast, natural_frequency, stopping_distance
+from ipgym.baselines.figure import ankle_of, outward, sole_of, start_goal, steer, turn_goal
+from ipgym.baselines.splines import catmull_rom
+from ipgym.core.kernel import kernel
+from ipgym.core.records import Record
+from ipgym.core.rotations import about, from_angles, rotate
+from ipgym.core.vectors import UP, Vector, add, clamp, mix, put, subtract, vector
+from ipgym.kinematics.chain import gravity_torque, lowest_point
+from ipgym.kinematics.inverse import orient, reach
+
+_FASTEST_JOINT = 3.0  # radians per time scale: 10 rad/s on the default biped
+
+
+@kernel
+def lift_off(figure: Record, m: Record, leg: int) -> None:
+    m.is_stepping, m.swing, m.phase = True, leg, 0.0
+    put(m.lift_off, subtract(ankle_of(figure, leg), ankle_of(figure, 1 - leg)))
+    put(m.last_goal, figure.pose[leg].angles)
+
+
+@kernel
+def foothold(figure: Record, seen: Record, m: Record, p: Record) -> Vector:
+    """Where to land, from the stance ankle: where a pendulum would stop, less a lead that keeps it going."""
+    stance = 1 - m.swing
+    offset = subtract(vector(figure.com), ankle_of(figure, stance))
+    height = max(figure.com[2] - sole_of(figure, stance)[2], 0.2 * figure.leg_length)
+    omega, remaining = natural_frequency(height, figure.gravity), max(1 - m.phase, 0.0) * m.step_time
+    x, vx = coast(offset[0], seen.com_velocity[0], omega, p.foresight * remaining)
+    y, vy = coast(offset[1], seen.com_velocity[1], omega, p.lateral_foresight * remaining)
+
+    ahead = p.step_gain * stopping_distance(vx, height, figure.gravity) + p.step_offset
+    ahead -= (p.lead if m.speed[0] > 0 else p.backward_lead) * m.speed[0] + p.lead * m.trim[0]
+    aside = (
+        p.lateral_step_gain * stopping_distance(vy, height, figure.gravity) + outward(m.swing) * p.half_width
+    )
+    aside -= p.lateral_lead * (m.speed[1] + m.trim[1])
+    return (
+        x + clamp(ahead, -p.backward_reach, p.forward_reach),
+        y + clamp(aside, -p.lateral_reach, p.lateral_reach),
+        0.0,
+    )
+
+
+@kernel
+def urgency(figure: Record, m: Record, p: Record, landing: Vector) -> float:
+    """How many times faster than usual to step: more than 1 if the foothold is far from the usual one."""
+    length = abs(landing[0] - m.speed[0] * m.step_time)
+    width = outward(m.swing) * landing[1]
+    excess = (
+        p.hurry_long * max(length - p.calm_length, 0.0)
+        + p.hurry_wide * max(width - p.calm_widest, 0.0)
+        + p.hurry_narrow * max(p.calm_narrowest - width, 0.0)
+    )
+    return min(1 + excess, p.most_hurry)
+
+
+@kernel
+def swing(figure: Record, seen: Record, m: Record, p: Record, landing: Vector) -> None:
+    """Follow the foot's path by inverse kinematics, and hold the leg up against gravity."""
+    leg = m.swing
+    chain, pose, goal = figure.chain[leg], figure.pose[leg], start_goal(figure, leg)
+    # The start is fixed on the ground, and the heading frame turns over it.
+    put(m.lift_off, rotate(about(UP, -seen.trunk_angular_velocity[2] * figure.period), vector(m.lift_off)))
+
+    yaw = turn_goal(seen)
+    pitch = m.speed[0] * catmull_rom((p.toe_off_pitch, p.mid_swing_pitch, p.heel_strike_pitch), m.phase)
+    reach(chain, goal, _ankle_path(figure, m, p, landing), yaw)
+    orient(chain, goal, chain.knee + 1, len(goal.angles), from_angles(0.0, pitch, yaw))
+
+    fastest = _FASTEST_JOINT / figure.time_scale
+    for k in range(len(goal.angles)):
+        rate = clamp((goal.angles[k] - m.last_goal[k]) / figure.period, -fastest, fastest)
+        weight = gravity_torque(chain, pose, k, figure.gravity)
+        steer(figure, leg, k, goal.angles[k], p.rate_following * rate, weight)
+    put(m.last_goal, goal.angles)
+
+
+@kernel
+def _ankle_path(figure: Record, m: Record, p: Record, landing: Vector) -> Vector:
+    """Where the swing ankle should be now."""
+    stance = 1 - m.swing
+    travel = min(m.phase / p.arrival, 1.0)
+    staying = (1 - travel) ** 2 * (1 + p.ease * travel)
+    x, y = mix(landing[0], m.lift_off[0], staying), mix(landing[1], m.lift_off[1], staying)
+    y = _avoid_stance_leg(p, x, y, outward(m.swing))
+
+    chain = figure.chain[stance]
+    ankle_height = chain.anchor[-1, 2] - chain.sole[2]
+    stride = math.hypot(landing[0] - m.lift_off[0], landing[1] - m.lift_off[1])
+    lift = catmull_rom((p.first_lift, p.early_lift, p.late_lift, 0.0), m.phase) * (1 + p.stride_lift * stride)
+    press = p.press * max(m.phase - 2 / 3, 0.0) * 3
+    origin = ankle_of(figure, stance)
+    ground = lowest_point(chain, figure.pose[stance])
+    return add((origin[0], origin[1], ground), (x, y, ankle_height + lift - press))
+
+
+@kernel
+def _avoid_stance_leg(p: Record, x: float, y: float, side: float) -> float:
+    """Keep the foot on its own side as it passes the stance leg. It may cross over in front or behind."""
+    nearest = p.clearance - p.crossing * max(abs(x) - p.passing_length, 0.0)
+    return side * max(side * y, nearest)

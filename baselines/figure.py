@@ -1,0 +1,158 @@
+"""A controller's own model of a biped, posed from the observation, and the ways to drive its joints.
+
+Everything is in the heading frame (forward, left, up), with the origin between the hips. Leg 0 is the left.
+"""
+
+import numpy as np
+
+from ipgym.bodies.robot import Robot
+from ipgym.core.kernel import kernel
+from ipgym.core.records import Record, record
+from ipgym.core.rotations import Quaternion, difference, from_angles, quaternion, rotate
+from ipgym.core.vectors import ZERO, Vector, add, clamp, dot, put, scale, vector
+from ipgym.kinematics.chain import carried, leg_chains, mass_moment, pose_type, set_pose
+
+NEEDS = (
+    "joint_angles",
+    "joint_rates",
+    "trunk_attitude",
+    "trunk_angular_velocity",
+    "foot_force",
+    "command",
+    "heading_error",
+    "com_velocity",
+)
+
+_LANDED = 0.05  # body weights
+_WIDEST_TURN = 0.5  # radians
+_FIRM = 0.5  # body weights: a foot with this load can be relied on
+
+
+def new_figure(robot: Robot, period: float) -> Record:
+    chains = leg_chains(robot)
+    trunk_mass = robot.mass - chains["mass"].sum()
+    return record(
+        period=period,
+        mass=robot.mass,
+        gravity=robot.gravity,
+        leg_length=robot.leg_length,
+        time_scale=robot.time_scale,
+        speed_scale=robot.speed_scale,
+        nominal_pose=robot.nominal_pose,
+        torque_limits=robot.torque_limits,
+        kp=robot.kp,
+        # A target is held while the joint moves on, which resists it as more damping would.
+        damping=robot.kv + robot.kp * period / 2,
+        trunk_moment=trunk_mass * robot.model.body(robot.trunk).ipos,
+        chain=chains,
+        pose=np.zeros(len(chains), pose_type(chains)),
+        goal=np.zeros((), pose_type(chains)),
+        com=np.zeros(3),
+        target=np.zeros(len(robot.joint_names)),
+    )
+
+
+@kernel
+def read_pose(figure: Record, seen: Record) -> None:
+    attitude = from_angles(seen.trunk_attitude[0], seen.trunk_attitude[1], 0.0)
+    moment = rotate(attitude, vector(figure.trunk_moment))
+    for leg in range(2):
+        set_pose(figure.chain[leg], figure.pose[leg], seen.joint_angles, attitude)
+        moment = add(moment, mass_moment(figure.chain[leg], figure.pose[leg]))
+    put(figure.com, scale(moment, 1 / figure.mass))
+
+
+@kernel
+def start_goal(figure: Record, leg: int) -> Record:
+    """A copy of a leg's pose, for inverse kinematics to work on."""
+    figure.goal = figure.pose[leg]
+    return figure.goal
+
+
+@kernel
+def outward(leg: int) -> float:
+    """The sign of y on this leg's side."""
+    return 1.0 - 2.0 * leg
+
+
+@kernel
+def ankle_of(figure: Record, leg: int) -> Vector:
+    return vector(figure.pose[leg].anchor[-1])
+
+
+@kernel
+def sole_of(figure: Record, leg: int) -> Vector:
+    pose = figure.pose[leg]
+    return carried(figure.chain[leg], pose, len(pose.angles) - 1, vector(figure.chain[leg].sole))
+
+
+@kernel
+def has_landed(seen: Record, leg: int) -> bool:
+    return seen.foot_force[3 * leg + 2] > _LANDED
+
+
+@kernel
+def footing(seen: Record, leg: int) -> float:
+    """From 0 for a foot in the air to 1 for one that is firmly down."""
+    return min(seen.foot_force[3 * leg + 2] / _FIRM, 1.0)
+
+
+@kernel
+def turn_goal(seen: Record) -> float:
+    """How far to turn the trunk and the swing leg now, in radians."""
+    return clamp(seen.heading_error[0], -_WIDEST_TURN, _WIDEST_TURN)
+
+
+@kernel
+def knee_angle(chain: Record, bend: float) -> float:
+    """The joint angle of a knee that is bent this far, whichever way its axis points."""
+    return bend * chain.axis[chain.knee, 1]
+
+
+@kernel
+def steer(figure: Record, leg: int, k: int, angle: float, rate: float, torque: float) -> None:
+    """Set the target with which a leg's joint k gives `torque` as it passes `angle` at `rate`."""
+    joint = figure.chain[leg].joint[k]
+    figure.target[joint] = angle + (torque + figure.damping[joint] * rate) / figure.kp[joint]
+
+
+@kernel
+def hip_torque(figure: Record, seen: Record, leg: int) -> Vector:
+    """The torque that a hip's targets put on its thigh."""
+    chain, total = figure.chain[leg], ZERO
+    for k in range(chain.knee):
+        joint = chain.joint[k]
+        spring = figure.kp[joint] * (figure.target[joint] - seen.joint_angles[joint])
+        limit = figure.torque_limits[joint]
+        torque = clamp(spring - figure.damping[joint] * seen.joint_rates[joint], -limit, limit)
+        total = add(total, scale(vector(figure.pose[leg].axis[k]), torque))
+    return total
+
+
+@kernel
+def hold_trunk(figure: Record, seen: Record, p: Record, leg: int, goal: Quaternion, torque: Vector) -> None:
+    """Servo the trunk's world attitude with a stance hip, which also puts `torque` on it.
+
+    The actuator damps the joint's rate. Asking for the thigh's own rate leaves it damping the trunk's.
+    """
+    chain, pose = figure.chain[leg], figure.pose[leg]
+    roll, pitch, yaw = difference(goal, quaternion(pose.base))
+    spin = vector(seen.trunk_angular_velocity)
+    error = (
+        p.trunk_stiffness * roll - p.trunk_damping * spin[0],
+        p.trunk_stiffness * pitch - p.trunk_damping * spin[1],
+        p.turn_stiffness * yaw,
+    )
+    for k in range(chain.knee):
+        axis = vector(pose.axis[k])
+        thigh_rate = seen.joint_rates[chain.joint[k]] + dot(spin, axis)
+        rate = p.thigh_following * footing(seen, leg) * thigh_rate
+        steer(figure, leg, k, pose.angles[k] - dot(error, axis), rate, -dot(torque, axis))
+
+
+@kernel
+def trim_speed(trim: Record, seen: Record, p: Record, period: float) -> None:
+    """Integrate the speed error, so that a command is met exactly. A push adds little: the error is clamped."""
+    for axis in range(2):
+        error = clamp(seen.command[axis] - seen.com_velocity[axis], -p.trim_error, p.trim_error)
+        trim[axis] = clamp(trim[axis] + p.trim_rate * error * period, -p.trim_limit, p.trim_limit)

@@ -1,0 +1,1 @@
+"""MJCF bodies and scenes, installed as `ipgym.envs_assets`."""

@@ -1,0 +1,57 @@
+"""Gymnasium environments for legged balance. Importing this registers the env ids."""
+
+import importlib
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ipgym.envs.registration import register
+
+__version__ = "0.1.0"
+
+# `baselines` and `envs_assets` are installed inside the package, but in a checkout they stand beside it.
+if not (Path(__file__).parent / "baselines").is_dir():
+    from ipgym.core.checkout import adopt_siblings
+
+    adopt_siblings(Path(__file__).parent.parent, ["baselines", "envs_assets"])
+
+register()
+
+if TYPE_CHECKING:
+    from ipgym.bodies.morphology import Morphology
+    from ipgym.core.errors import InputError
+    from ipgym.evaluation.entries import Entry
+    from ipgym.evaluation.push_recovery import evaluate_push_recovery
+    from ipgym.learning.recipes import recipe
+    from ipgym.learning.vec_env import make_sb3_vec_env
+    from ipgym.policies.loading import load_policy
+
+__all__ = [
+    "Entry",
+    "InputError",
+    "Morphology",
+    "evaluate_push_recovery",
+    "load_policy",
+    "make_sb3_vec_env",
+    "recipe",
+]
+
+# Loaded on first use, so that `import ipgym` does not wait for MuJoCo, Numba or torch.
+_HOMES = {
+    "Entry": "evaluation.entries",
+    "InputError": "core.errors",
+    "Morphology": "bodies.morphology",
+    "evaluate_push_recovery": "evaluation.push_recovery",
+    "load_policy": "policies.loading",
+    "make_sb3_vec_env": "learning.vec_env",
+    "recipe": "learning.recipes",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ipgym' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"ipgym.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,74 @@
+"""The support polygon, and how far inside it a point lies."""
+
+import math
+
+from ipgym.core.kernel import kernel
+from ipgym.core.records import Array
+from ipgym.core.vectors import Vector, clamp
+
+_COINCIDENT = 1e-9  # metres
+
+
+@kernel
+def convex_hull(points: Array, count: int, hull: Array) -> int:
+    """Write the hull of the first `count` points (x, y) anticlockwise, and return its number of vertices.
+
+    The rest of `hull` repeats the last vertex. This is gift wrapping, which is quick for a few points.
+    """
+    if count == 0:
+        return 0
+    first = 0
+    for index in range(1, count):
+        if (points[index, 0], points[index, 1]) < (points[first, 0], points[first, 1]):
+            first = index
+
+    size, current = 0, first
+    while size < count:
+        hull[size, 0], hull[size, 1] = points[current, 0], points[current, 1]
+        size += 1
+        current = _next_vertex(points, count, current)
+        if _length(_edge(points, current, first)) <= _COINCIDENT:
+            break
+    for index in range(size, len(hull)):
+        hull[index, 0], hull[index, 1] = hull[size - 1, 0], hull[size - 1, 1]
+    return size
+
+
+@kernel
+def margin(point: Vector, polygon: Array, size: int) -> float:
+    """The distance from a point to the edge of an anticlockwise convex polygon: positive inside.
+
+    A single vertex or a segment has no inside, so its margin is never positive.
+    """
+    nearest, inside = math.inf, size >= 3
+    for start in range(size):
+        edge = _edge(polygon, start, start + 1 if start + 1 < size else 0)
+        x, y = point[0] - polygon[start, 0], point[1] - polygon[start, 1]
+        share = clamp((x * edge[0] + y * edge[1]) / max(edge[0] ** 2 + edge[1] ** 2, 1e-30), 0.0, 1.0)
+        nearest = min(nearest, _length((x - share * edge[0], y - share * edge[1])))
+        inside = inside and edge[0] * y - edge[1] * x >= 0
+    return nearest if inside else -nearest
+
+
+@kernel
+def _next_vertex(points: Array, count: int, current: int) -> int:
+    """The point that leaves all others on its left; the farthest one if several are in line."""
+    best, edge, reach = current, (0.0, 0.0), 0.0
+    for index in range(count):
+        other = _edge(points, current, index)
+        distance = _length(other)
+        leftward = edge[0] * other[1] - edge[1] * other[0]
+        tolerance = _COINCIDENT * max(reach, distance)
+        if leftward < -tolerance or (leftward <= tolerance and distance > reach):
+            best, edge, reach = index, other, distance
+    return best
+
+
+@kernel
+def _edge(points: Array, start: int, end: int) -> Vector:
+    return (points[end, 0] - points[start, 0], points[end, 1] - points[start, 1])
+
+
+@kernel
+def _length(edge: Vector) -> float:
+    return math.sqrt(edge[0] ** 2 + edge[1] ** 2)

@@ -1,0 +1,1 @@
+"""Robots and the scene that they stand in."""

@@ -1,0 +1,142 @@
+"""The description of a body, against which envs and controllers are written."""
+
+import copy
+import dataclasses
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import mujoco
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ipgym.core.errors import check_number
+from ipgym.core.records import Array
+
+
+@dataclasses.dataclass(frozen=True)
+class Leg:
+    """The names of a leg's joints from the trunk outward, and of the box geom that is its foot."""
+
+    hip: tuple[str, ...]
+    knee: str
+    ankle: tuple[str, ...]
+    foot: str
+
+    @property
+    def joints(self) -> tuple[str, ...]:
+        return (*self.hip, self.knee, *self.ankle)
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Robot:
+    """A nominal body, in SI units. Arrays have one read-only entry per joint, in the order of the actions."""
+
+    model: mujoco.MjModel
+    """The body in its scene. Each env simulates a copy."""
+    trunk: str
+    legs: tuple[Leg, ...]
+    mass: float
+    gravity: float
+    leg_length: float
+    """The hips' height with straight legs."""
+    trunk_height: float
+    """The height of the trunk's origin, between the hips, in the nominal pose."""
+    com_height: float
+    foot_radius: float
+    """The radius of a disc with a sole's area."""
+    step_reach: float
+    shortest_step_time: float
+    usual_step_time: float
+
+    joint_names: tuple[str, ...]
+    joint_limits: Array
+    torque_limits: Array
+    nominal_pose: Array
+    action_range: Array
+    kp: Array
+    kv: Array
+
+    def __repr__(self) -> str:
+        return f"Robot({self.mass:.4g} kg, legs of {self.leg_length:.3g} m, {len(self.joint_names)} joints)"
+
+    @property
+    def time_scale(self) -> float:
+        """sqrt(leg length / g), in seconds: similar bodies move alike in this unit of time."""
+        return math.sqrt(self.leg_length / self.gravity)
+
+    @property
+    def speed_scale(self) -> float:
+        """sqrt(g * leg length), in m/s."""
+        return self.leg_length / self.time_scale
+
+    def to_targets(self, action: ArrayLike) -> Array:
+        """The joint targets that an action asks for under position control."""
+        return self.nominal_pose + self.action_range * np.clip(action, -1, 1)
+
+    def to_action(self, targets: ArrayLike) -> Array:
+        """The action nearest to these joint targets under position control."""
+        return np.clip((np.asarray(targets) - self.nominal_pose) / self.action_range, -1, 1).astype(
+            np.float32
+        )
+
+    def with_timestep(self, seconds: float) -> "Robot":
+        """The same body at another physics step, for checking that a result does not depend on it."""
+        model = copy.copy(self.model)
+        model.opt.timestep = check_number("the physics step", seconds, 1e-5, 0.02)
+        return dataclasses.replace(self, model=model)
+
+
+def describe(model: mujoco.MjModel, description: Mapping[str, Any]) -> Robot:
+    """Measure a compiled model. `description` names its parts, as `biped.toml` does."""
+    legs = tuple(
+        Leg(tuple(leg["hip"]), leg["knee"], tuple(leg["ankle"]), leg["foot"]) for leg in description["legs"]
+    )
+    joints = [model.joint(joint) for joint in model.actuator_trnid[:, 0]]
+    settings = [description["joints"][joint.name] for joint in joints]
+    nominal_pose = [setting["nominal"] for setting in settings]
+    trunk = model.body(description["trunk"]).id
+
+    data = mujoco.MjData(model)
+    mujoco.mj_kinematics(model, data)
+    leg_length = float(data.joint(legs[0].hip[0]).xanchor[2] - _sole_height(model, data, legs))
+    data.qpos[[joint.qposadr[0] for joint in joints]] = nominal_pose
+    mujoco.mj_kinematics(model, data)
+    mujoco.mj_comPos(model, data)
+    ground = _sole_height(model, data, legs)
+
+    gravity = float(-model.opt.gravity[2])
+    time_scale = math.sqrt(leg_length / gravity)
+    half_length, half_width, _ = model.geom(legs[0].foot).size
+    return Robot(
+        model=model,
+        trunk=description["trunk"],
+        legs=legs,
+        mass=float(model.body_subtreemass[trunk]),
+        gravity=gravity,
+        leg_length=leg_length,
+        trunk_height=float(data.xpos[trunk, 2] - ground),
+        com_height=float(data.subtree_com[trunk, 2] - ground),
+        foot_radius=math.sqrt(4 * half_length * half_width / math.pi),
+        step_reach=description["step_reach"] * leg_length,
+        shortest_step_time=description["shortest_step"] * time_scale,
+        usual_step_time=description["usual_step"] * time_scale,
+        joint_names=tuple(joint.name for joint in joints),
+        joint_limits=_read_only([joint.range for joint in joints]),
+        torque_limits=_read_only(model.actuator_forcerange[:, 1]),
+        nominal_pose=_read_only(nominal_pose),
+        action_range=_read_only([setting["action_range"] for setting in settings]),
+        kp=_read_only(model.actuator_gainprm[:, 0]),
+        kv=_read_only(-model.actuator_biasprm[:, 2]),
+    )
+
+
+def _sole_height(model: mujoco.MjModel, data: mujoco.MjData, legs: tuple[Leg, ...]) -> float:
+    """The height of the lowest of the soles, which are level."""
+    return min(data.geom(leg.foot).xpos[2] - model.geom(leg.foot).size[2] for leg in legs)
+
+
+def _read_only(values: ArrayLike) -> Array:
+    array = np.array(values, np.float64)
+    array.flags.writeable = False
+    return array

@@ -1,0 +1,65 @@
+"""Errors that say what was given, what is valid and what to do."""
+
+import difflib
+import math
+import numbers
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import numpy as np
+
+from ipgym.core.records import Array
+
+
+class InputError(ValueError):
+    """Something that the user gave cannot be used. Nothing has been changed."""
+
+
+def unknown(kind: str, given: object, valid: Iterable[str]) -> InputError:
+    """The error for a name that is not among the valid ones."""
+    choices = list(valid)
+    nearest = difflib.get_close_matches(str(given), choices, n=1)
+    hint = f"; did you mean {nearest[0]!r}?" if nearest else "."
+    return InputError(f"unknown {kind} {given!r}{hint} Valid choices: {', '.join(choices)}")
+
+
+def check_names(kind: str, given: Iterable[object], valid: Collection[str]) -> None:
+    for name in given:
+        if not isinstance(name, str) or name not in valid:
+            raise unknown(kind, name, valid)
+
+
+def check_number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+    """`value` as a finite float from `low` to `high`."""
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not (is_number and math.isfinite(value) and low <= value <= high):
+        raise InputError(f"{name} must be a finite number{_range(low, high)}; got {value!r}")
+    return float(value)
+
+
+def check_count(name: str, value: Any, low: int = 1, high: float = math.inf) -> int:
+    """`value` as an int from `low` to `high`."""
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or not low <= value <= high:
+        raise InputError(f"{name} must be a whole number{_range(low, high)}; got {value!r}")
+    return int(value)
+
+
+def check_array(name: str, value: Any, *shapes: tuple[int, ...]) -> Array:
+    """`value` as an array of finite floats that has one of these shapes."""
+    expected = " or ".join(str(shape) for shape in dict.fromkeys(shapes))
+    try:
+        array = np.asarray(value, np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be numbers of shape {expected}; got {value!r}") from None
+    if array.shape not in shapes:
+        raise InputError(f"{name} must have shape {expected}; got shape {array.shape}")
+    if not np.isfinite(array).all():
+        place = f" at index {np.argwhere(~np.isfinite(array))[0].tolist()}" if array.ndim else ""
+        raise InputError(f"{name} must be finite; got NaN or infinity{place}")
+    return array
+
+
+def _range(low: float, high: float) -> str:
+    if high < math.inf:
+        return f" from {low:,} to {high:,}"
+    return f", {low:,} or more" if low > -math.inf else ""

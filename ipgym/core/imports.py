@@ -1,0 +1,40 @@
+"""Finding a function from its name."""
+
+import importlib
+import runpy
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ipgym.core.errors import InputError, unknown
+
+
+def import_function(reference: str) -> Callable[..., Any]:
+    """The function named by `"package.module:name"` or `"path/to/file.py:name"`."""
+    source, _, name = reference.rpartition(":")
+    if not source or source.startswith(".") and not source.endswith(".py"):
+        raise InputError(f"{reference!r} does not name a function: write 'module:name' or 'file.py:name'")
+    members = _run_file(Path(source)) if source.endswith(".py") else _import_module(source)
+    functions = {key: member for key, member in members.items() if callable(member)}
+    if name not in functions:
+        raise unknown(f"function of {source}", name, (key for key in functions if not key.startswith("_")))
+    return functions[name]
+
+
+def _run_file(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise InputError(f"there is no file {path}")
+    return runpy.run_path(str(path))
+
+
+def _import_module(name: str) -> dict[str, Any]:
+    # Unlike `python`, an installed command does not look in the working folder by itself.
+    folder = str(Path.cwd())
+    sys.path.append(folder)
+    try:
+        return vars(importlib.import_module(name))
+    except ModuleNotFoundError as error:
+        raise InputError(f"cannot import {name!r}: {error}") from None
+    finally:
+        del sys.path[-1 - sys.path[::-1].index(folder)]

@@ -1,0 +1,77 @@
+"""Rotations in kernels, as unit quaternions (w, x, y, z)."""
+
+import math
+from typing import Any, TypeAlias
+
+from ipgym.core.kernel import kernel
+from ipgym.core.vectors import UP, Vector, add, cross, norm, scale
+
+Quaternion: TypeAlias = Any
+
+IDENTITY = (1.0, 0.0, 0.0, 0.0)
+
+
+@kernel
+def quaternion(q: Quaternion) -> Quaternion:
+    return (q[0], q[1], q[2], q[3])
+
+
+@kernel
+def about(axis: Vector, angle: float) -> Quaternion:
+    """The rotation by `angle` about a unit axis."""
+    x, y, z = scale(axis, math.sin(angle / 2))
+    return (math.cos(angle / 2), x, y, z)
+
+
+@kernel
+def compose(a: Quaternion, b: Quaternion) -> Quaternion:
+    """The rotation `b` followed by `a`."""
+    return (
+        a[0] * b[0] - a[1] * b[1] - a[2] * b[2] - a[3] * b[3],
+        a[0] * b[1] + a[1] * b[0] + a[2] * b[3] - a[3] * b[2],
+        a[0] * b[2] - a[1] * b[3] + a[2] * b[0] + a[3] * b[1],
+        a[0] * b[3] + a[1] * b[2] - a[2] * b[1] + a[3] * b[0],
+    )
+
+
+@kernel
+def inverse(q: Quaternion) -> Quaternion:
+    return (q[0], -q[1], -q[2], -q[3])
+
+
+@kernel
+def rotate(q: Quaternion, v: Vector) -> Vector:
+    axis = (q[1], q[2], q[3])
+    twist = scale(cross(axis, v), 2.0)
+    return add(add(v, scale(twist, q[0])), cross(axis, twist))
+
+
+@kernel
+def difference(goal: Quaternion, current: Quaternion) -> Vector:
+    """The shortest rotation from `current` to `goal`, as axis times angle in the fixed frame."""
+    w, x, y, z = compose(goal, inverse(current))
+    sine = norm((x, y, z))
+    angle = math.copysign(2 * math.atan2(sine, abs(w)), w)
+    return scale((x, y, z), angle / max(sine, 1e-12))
+
+
+@kernel
+def from_angles(roll: float, pitch: float, yaw: float) -> Quaternion:
+    """Roll about x, then pitch about y (nose down is positive), then yaw about z."""
+    return compose(about(UP, yaw), compose(about((0.0, 1.0, 0.0), pitch), about((1.0, 0.0, 0.0), roll)))
+
+
+@kernel
+def to_angles(q: Quaternion) -> Vector:
+    """Roll, pitch and yaw: the inverse of `from_angles`."""
+    w, x, y, z = quaternion(q)
+    roll = math.atan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y))
+    pitch = math.asin(min(max(2 * (w * y - z * x), -1.0), 1.0))
+    yaw = math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+    return (roll, pitch, yaw)
+
+
+@kernel
+def along(facing: Vector, v: Vector) -> Vector:
+    """A world vector as (forward, left, up) for someone who faces the unit direction `facing`."""
+    return (facing[0] * v[0] + facing[1] * v[1], facing[0] * v[1] - facing[1] * v[0], v[2])

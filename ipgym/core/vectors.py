@@ -1,0 +1,78 @@
+"""Scalars and 3-vectors in kernels. Results are tuples, which need no allocation; inputs may be arrays."""
+
+import math
+from typing import Any, TypeAlias
+
+from ipgym.core.kernel import kernel
+from ipgym.core.records import Array
+
+Vector: TypeAlias = Any
+"""Anything that can be indexed: a tuple or an array."""
+
+ZERO = (0.0, 0.0, 0.0)
+FORWARD = (1.0, 0.0, 0.0)
+UP = (0.0, 0.0, 1.0)
+
+
+@kernel
+def clamp(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
+
+
+@kernel
+def mix(start: float, end: float, share: float) -> float:
+    return start + share * (end - start)
+
+
+@kernel
+def wrap_angle(angle: float) -> float:
+    """The same angle in [-pi, pi)."""
+    return (angle + math.pi) % math.tau - math.pi
+
+
+@kernel
+def vector(a: Vector) -> Vector:
+    return (float(a[0]), float(a[1]), float(a[2]))
+
+
+@kernel
+def add(a: Vector, b: Vector) -> Vector:
+    return (a[0] + b[0], a[1] + b[1], a[2] + b[2])
+
+
+@kernel
+def subtract(a: Vector, b: Vector) -> Vector:
+    return (a[0] - b[0], a[1] - b[1], a[2] - b[2])
+
+
+@kernel
+def scale(a: Vector, factor: float) -> Vector:
+    return (a[0] * factor, a[1] * factor, a[2] * factor)
+
+
+@kernel
+def dot(a: Vector, b: Vector) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@kernel
+def cross(a: Vector, b: Vector) -> Vector:
+    return (a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0])
+
+
+@kernel
+def norm(a: Vector) -> float:
+    return math.sqrt(dot(a, a))
+
+
+@kernel
+def ground_distance(a: Vector, b: Vector) -> float:
+    """The distance between two points, seen from above."""
+    return math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2)
+
+
+@kernel
+def put(target: Array, values: Vector) -> None:
+    """Fill `target` from the first of `values`."""
+    for index in range(len(target)):
+        target[index] = values[index]

@@ -1,0 +1,1 @@
+"""Tasks, observation and reward terms, and the Gymnasium classes."""

@@ -1,0 +1,106 @@
+"""The observation vector: which terms it holds, and their recent history."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ipgym.bodies.robot import Robot
+from ipgym.core.errors import InputError, check_count, check_names, unknown
+from ipgym.core.records import Array, Record, columns, record_type
+from ipgym.envs.observation_terms import PRESETS, TERMS, observe
+from ipgym.envs.options import Options
+from ipgym.envs.user_terms import UserTerm
+from ipgym.simulation.state import shape_of
+
+HISTORY = "history"
+"""The term that holds the earlier observations, newest first."""
+
+
+class Observer:
+    def __init__(self, robot: Robot, body: Record, states: Array, readable: Array, options: Options) -> None:
+        self._body, self._states = body, states
+        shapes = {name: shape_of(field, robot) for name, field in TERMS.items()}
+        self._built_in = np.zeros(len(states), record_type(shapes, np.float32))
+        self._columns = columns(self._built_in, np.float32)
+        available = _consecutive({name: math.prod(shape) for name, shape in shapes.items()})
+
+        sources: dict[str, Sequence[int]] = {}
+        self._user_terms = []
+        for name, function in _chosen(options.observations).items():
+            if function is None:
+                sources[name] = range(available[name].start, available[name].stop)
+            else:
+                self._user_terms.append(UserTerm(name, function, readable))
+                with np.errstate(all="ignore"):  # The states are still all zero.
+                    sources[name] = [0] * self._user_terms[-1].values().shape[1]
+        self._sources = np.concatenate([list(source) for source in sources.values()])
+
+        sizes = {name: len(source) for name, source in sources.items()}
+        self.depth = history = check_count("history", options.history, 1, 1000)
+        if history > 1:
+            sizes[HISTORY] = (history - 1) * len(self._sources)
+        self.terms = _consecutive(sizes)
+        self.latest = np.zeros((len(states), history * len(self._sources)), np.float32)
+
+    def update(self, rows: Array, is_reset: bool) -> None:
+        """Bring these rows of `latest` up to date. After a reset, the history repeats the first observation."""
+        observe(self._states, self._body, self._built_in, rows)
+        if self.depth == 1 and not self._user_terms:
+            self._columns.take(self._sources, 1, self.latest, "clip")
+            return
+        frame = self._columns.take(self._sources, 1)
+        for term in self._user_terms:
+            place = self.terms[term.name]
+            frame[:, place] = term.values(place.stop - place.start)
+        earlier = np.tile(frame[rows], self.depth - 1) if is_reset else self.latest[rows, : -frame.shape[1]]
+        self.latest[rows] = np.concatenate([frame[rows], earlier], axis=1)
+
+    def restore(self, latest: Array) -> None:
+        """Go back to an observation that was saved with the present states."""
+        observe(self._states, self._body, self._built_in, np.ones(len(self._states), bool))
+        self.latest[:] = latest
+
+
+def _chosen(choice: Any) -> dict[str, Any]:
+    """The terms in order. A built-in one maps to None, and a user's to its function."""
+    if isinstance(choice, str):
+        if choice not in PRESETS:
+            raise unknown("observation preset", choice, PRESETS)
+        return dict.fromkeys(PRESETS[choice])
+    if isinstance(choice, Mapping):
+        chosen = _merged(choice)
+    elif isinstance(choice, Sequence):
+        check_names("observation term", choice, TERMS)
+        chosen = dict.fromkeys(choice)
+    else:
+        raise InputError(
+            f"observations must be 'default', 'plain', a list of terms or a dict; got {choice!r}"
+        )
+    if not chosen:
+        raise InputError(f"observations must keep at least one term of: {', '.join(TERMS)}")
+    return chosen
+
+
+def _merged(changes: Mapping[str, Any]) -> dict[str, Any]:
+    chosen = _chosen(changes.get("preset", "default"))
+    for name, change in changes.items():
+        if name == "preset":
+            continue
+        if change is None or isinstance(change, bool):
+            check_names("observation term", [name], TERMS)
+            if change:
+                chosen[name] = None
+            else:
+                chosen.pop(name, None)
+        elif name in TERMS or name == HISTORY:
+            raise InputError(f"{name!r} is a built-in observation term: give True or False, or another name")
+        else:
+            chosen[name] = change
+    return chosen
+
+
+def _consecutive(sizes: Mapping[str, int]) -> dict[str, slice]:
+    stops = np.cumsum(list(sizes.values())).tolist()
+    return {name: slice(stop - size, stop) for (name, size), stop in zip(sizes.items(), stops, strict=True)}

@@ -1,0 +1,75 @@
+"""The options of `gym.make`."""
+
+import copy
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+import mujoco
+
+from ipgym.bodies.morphology import Morphology, build_biped
+from ipgym.bodies.robot import Robot
+from ipgym.core.errors import InputError, check_names, check_number
+
+RENDER_MODES = ["rgb_array"]
+
+INTERFACE = ("observations", "history", "control", "control_hz")
+"""The options that decide what a policy sees and what its actions mean."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    """`docs/envs.md` describes each. The part of the env that uses an option checks its value."""
+
+    command: Any = None
+    pushes: Any = "task"
+    robot: Morphology | Robot | Mapping[str, float] | None = None
+    observations: Any = "default"
+    history: int = 1
+    rewards: Any = "default"
+    control: str = "position"
+    control_hz: float = 50
+    render_mode: str | None = None
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> "Options":
+        check_names("option", given, [field.name for field in dataclasses.fields(cls)])
+        options = cls(**given)
+        check_names("control", [options.control], ["position", "torque"])
+        check_number("control_hz", options.control_hz, 1)
+        if options.render_mode is not None:
+            check_names("render mode", [options.render_mode], RENDER_MODES)
+        return options
+
+    def build_robot(self) -> Robot:
+        robot = {} if self.robot is None else self.robot
+        if isinstance(robot, Mapping):
+            check_names("robot setting", robot, [field.name for field in dataclasses.fields(Morphology)])
+            robot = Morphology(**robot)
+        if isinstance(robot, Morphology):
+            robot = build_biped(robot)
+        if not isinstance(robot, Robot):
+            raise InputError(f"robot must be an ipgym.Morphology, or a dict of its settings; got {robot!r}")
+        return robot
+
+    def build_model(self, robot: Robot) -> mujoco.MjModel:
+        """A copy of the robot's model with the actuators that `control` asks for."""
+        model = copy.copy(robot.model)
+        if self.control == "torque":
+            model.actuator_gainprm[:, 0] = 1
+            model.actuator_biasprm[:] = 0
+            model.actuator_biastype[:] = mujoco.mjtBias.mjBIAS_NONE
+        return model
+
+    def substeps(self, model: mujoco.MjModel) -> int:
+        """The number of physics steps in one action."""
+        physics_hz = 1 / model.opt.timestep
+        substeps = round(physics_hz / self.control_hz)
+        if abs(substeps * self.control_hz - physics_hz) > 1e-6:
+            whole = round(physics_hz)
+            valid = ", ".join(str(rate) for rate in range(10, whole + 1) if whole % rate == 0)
+            raise InputError(
+                f"control_hz must divide the physics rate of {physics_hz:g} Hz, as {valid} do; "
+                f"got {self.control_hz!r}"
+            )
+        return substeps

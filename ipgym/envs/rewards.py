@@ -1,0 +1,72 @@
+"""The reward: which terms it holds, and their weighted sum."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ipgym.core.errors import InputError, check_names, check_number
+from ipgym.core.kernel import kernel
+from ipgym.core.records import Array, Record, columns, record_type
+from ipgym.envs.reward_terms import PRESETS, WEIGHTS, score
+from ipgym.envs.user_terms import UserTerm
+
+
+class Scorer:
+    def __init__(self, body: Record, states: Array, readable: Array, choice: Any) -> None:
+        self._body, self._states = body, states
+        built_in, own = _chosen(choice)
+        self._built_in = np.zeros(len(states), record_type(dict.fromkeys(WEIGHTS, ())))
+        self._columns = columns(self._built_in)
+        self._sources = np.array([list(WEIGHTS).index(name) for name in built_in], np.int64)
+        self._user_terms = [UserTerm(name, function, readable) for name, (function, _) in own.items()]
+        self._weights = np.array([*built_in.values(), *(weight for _, weight in own.values())])
+        self.names = [*built_in, *own]
+        self.terms = np.zeros((len(states), len(self.names)))
+        """The weighted terms of the last step, a column for each name."""
+        self.totals = np.zeros(len(states))
+
+    def update(self, rows: Array) -> None:
+        """Score these rows. The others get zero, as does a row that has diverged."""
+        score(self._states, self._body, self._built_in, rows)
+        for column, term in enumerate(self._user_terms, len(self._sources)):
+            self.terms[:, column] = term.values(1)[:, 0]
+        _weigh(self._states, self._columns, self._sources, self._weights, self.terms, self.totals, rows)
+
+
+@kernel
+def _weigh(
+    states: Array, built_in: Array, sources: Array, weights: Array, terms: Array, totals: Array, rows: Array
+) -> None:
+    """The columns of `terms` after those with a source hold users' terms, still without their weights."""
+    for i in range(len(states)):
+        counts = rows[i] and not states[i].diverged
+        totals[i] = 0.0
+        for column in range(len(weights)):
+            value = built_in[i, sources[column]] if column < len(sources) else terms[i, column]
+            terms[i, column] = weights[column] * value if counts else 0.0
+            totals[i] += terms[i, column]
+
+
+def _chosen(choice: Any) -> tuple[dict[str, float], dict[str, tuple[Any, float]]]:
+    """The weights of the built-in terms that count, and the users' own terms with theirs."""
+    changes = {"preset": choice} if isinstance(choice, str) else choice
+    if not isinstance(changes, Mapping):
+        raise InputError(f"rewards must be 'default', 'plain' or a dict of weights; got {choice!r}")
+    preset = changes.get("preset", "default")
+    check_names("reward preset", [preset], PRESETS)
+
+    weights, own = dict(PRESETS[preset]), {}
+    for name, change in changes.items():
+        if name == "preset":
+            continue
+        if isinstance(change, tuple | list) and len(change) == 2:
+            weights.pop(name, None)
+            own[name] = (change[0], check_number(f"the weight of {name!r}", change[1]))
+        elif callable(change) or (isinstance(change, str) and ":" in change):
+            raise InputError(f"reward term {name!r} needs a weight: give (function, weight)")
+        else:
+            check_names("reward term", [name], WEIGHTS)
+            is_dropped = change is None or change is False
+            weights[name] = 0.0 if is_dropped else check_number(f"the weight of {name!r}", change)
+    return {name: weight for name, weight in weights.items() if weight}, own

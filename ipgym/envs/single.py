@@ -1,0 +1,64 @@
+"""The env that `gym.make` returns."""
+
+from typing import Any, cast
+
+import gymnasium as gym
+import mujoco
+
+from ipgym.core.records import Array
+from ipgym.envs import spaces
+from ipgym.envs.controls import Controls
+from ipgym.envs.options import RENDER_MODES, Options
+from ipgym.envs.world import World
+from ipgym.simulation.physics import SinglePhysics
+from ipgym.viewing.camera import Camera
+
+
+class LeggedEnv(Controls, gym.Env[Array, Array], gym.utils.EzPickle):
+    metadata = {"render_modes": RENDER_MODES, "render_fps": 50}  # noqa: RUF012 (Gymnasium's convention)
+    _rows = 0
+
+    def __init__(self, task: str = "", **options: Any) -> None:
+        gym.utils.EzPickle.__init__(self, task, **options)
+        self._world = world = World(task, Options.parse(options), count=None)
+        self.action_space = spaces.action_space(world)
+        self.observation_space = spaces.observation_space(world)
+        self.render_mode = world.options.render_mode
+        self.metadata = {**self.metadata, "render_fps": round(world.options.control_hz)}
+        self._action_shape = (len(world.robot.joint_names),)
+        self._fallen, self._diverged = world.states["fallen"], world.states["diverged"]
+        self._camera = Camera(world.robot)
+
+    @property
+    def data(self) -> mujoco.MjData:
+        """The live simulation state."""
+        return cast(SinglePhysics, self._world.physics).data
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        world = self._world
+        world.seed([seed])
+        super().reset(seed=None if seed is None else int(seed))
+        if seed is None and not world.is_started:
+            world.seed([int(self.np_random.integers(2**32))])
+        world.reset(world.all_rows)
+        return self._observation(), {}
+
+    def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        world, scorer = self._world, self._world.scorer
+        world.step(action, world.all_rows, self._action_shape)
+        fallen, diverged = self._fallen.item(), self._diverged.item()
+        terms = dict(zip(scorer.names, scorer.terms[0].tolist(), strict=True))
+        info = {"reward_terms": terms, "fallen": fallen, "diverged": diverged}
+        return self._observation(), scorer.totals.item(), fallen or diverged, False, info
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            gym.logger.warn("render() draws nothing unless the env is made with render_mode='rgb_array'")
+            return None
+        self._world.require_started("render")
+        return self._camera.draw(self.data.qpos)
+
+    def close(self) -> None:
+        self._camera.close()

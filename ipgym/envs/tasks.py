@@ -1,0 +1,83 @@
+"""What each task asks for. A task is only configuration: `episodes.py` carries it out."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+from ipgym.bodies.morphology import Morphology, build_biped
+from ipgym.bodies.robot import Robot
+from ipgym.core.errors import InputError, check_array, check_names, check_number
+from ipgym.core.records import Record, record
+
+Range = tuple[float, float]
+
+
+@dataclasses.dataclass(frozen=True)
+class Task:
+    """Figures are for the default biped. On another body they scale with its mass and leg length."""
+
+    forward: Range = (0.3, 1.0)
+    leftward: Range = (0.0, 0.0)
+    turn: Range = (0.0, 0.0)
+    stop_chance: float = 0.0
+    """How often a drawn command is to stand still."""
+    command_interval: Range | None = None
+    """The time between commands; None draws one for the whole episode."""
+    is_pushed: bool = False
+
+
+TASKS = {
+    "": Task(),
+    "Push": Task(is_pushed=True),
+    "Stand": Task(forward=(0.0, 0.0), is_pushed=True),
+    "Joystick": Task(
+        forward=(-0.5, 1.2), leftward=(-0.3, 0.3), turn=(-1.0, 1.0), stop_chance=0.15, command_interval=(3, 6)
+    ),
+}
+
+_PUSH_IMPULSE = (10.0, 70.0)
+_PUSH_INTERVAL = (2.0, 5.0)
+_PUSH_DURATION = 0.1
+_QUIET_START = 1.0
+
+
+def task_record(task: Task, robot: Robot, pushes: Any, period: float) -> Record:
+    """A task's figures for this robot. `pushes` is the option of that name, and `period` that of an action."""
+    default = build_biped(Morphology())
+    time, speed = robot.time_scale / default.time_scale, robot.speed_scale / default.speed_scale
+    momentum = speed * robot.mass / default.mass
+
+    if not (pushes is None or isinstance(pushes, bool | Mapping) or pushes == "task"):
+        raise InputError(
+            f"pushes must be None, True or a dict of impulse, interval and duration; got {pushes!r}"
+        )
+    given = pushes if isinstance(pushes, Mapping) else {}
+    check_names("push setting", given, ["impulse", "interval", "duration"])
+    return record(
+        period=period,
+        command_range=[
+            _scaled(task.forward, speed),
+            _scaled(task.leftward, speed),
+            _scaled(task.turn, 1 / time),
+        ],
+        stop_chance=task.stop_chance,
+        redraws_command=task.command_interval is not None,
+        command_interval=_scaled(task.command_interval or (0, 0), time),
+        is_pushed=task.is_pushed if pushes == "task" else pushes not in (None, False),
+        push_impulse=_range("the pushes' impulse", given.get("impulse", _scaled(_PUSH_IMPULSE, momentum))),
+        push_interval=_range("the pushes' interval", given.get("interval", _scaled(_PUSH_INTERVAL, time))),
+        push_duration=check_number("the pushes' duration", given.get("duration", _PUSH_DURATION * time), 0),
+        quiet_start=_QUIET_START * time,
+    )
+
+
+def _scaled(bounds: Range, factor: float) -> Range:
+    return (bounds[0] * factor, bounds[1] * factor)
+
+
+def _range(name: str, value: Any) -> Range:
+    bounds = check_array(name, value, (), (2,)).ravel()
+    low, high = float(bounds[0]), float(bounds[-1])
+    if not 0 <= low <= high:
+        raise InputError(f"{name} must be a number or (low, high), with 0 <= low <= high; got {value!r}")
+    return (low, high)

@@ -1,0 +1,32 @@
+"""Users' own observation and reward terms: NumPy functions of the state records of the whole batch."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ipgym.core.errors import InputError
+from ipgym.core.imports import import_function
+from ipgym.core.records import Array
+
+
+class UserTerm:
+    def __init__(self, name: str, function: Callable[[Any], Any] | str, states: Array) -> None:
+        self.name = name
+        self._function = import_function(function) if isinstance(function, str) else function
+        if not callable(self._function):
+            raise InputError(f"term {name!r} must be a function or 'module:function'; got {function!r}")
+        self._states = states
+
+    def values(self, size: int | None = None) -> Array:
+        """The term for every env, as (n, size). Given a size, it must have that size and be finite."""
+        count = len(self._states)
+        values = np.asarray(self._function(self._states), np.float64)
+        if values.shape[:1] != (count,) or size not in (None, values.size // count):
+            expected = f"({count},)" if size == 1 else f"({count}, {size or 'size'})"
+            raise InputError(
+                f"term {self.name!r} must return shape {expected}, a row per env; got {values.shape}"
+            )
+        if size is not None and not np.isfinite(values).all():
+            raise InputError(f"term {self.name!r} returned NaN or infinity")
+        return values.reshape(count, -1)

@@ -1,0 +1,135 @@
+"""The env that `gym.make_vec` returns: all the bodies step in one call, on a thread pool."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from ipgym.core.errors import InputError, check_count, unknown
+from ipgym.core.records import Array
+from ipgym.envs import spaces
+from ipgym.envs.controls import Controls
+from ipgym.envs.options import RENDER_MODES, Options
+from ipgym.envs.world import World
+from ipgym.viewing.camera import Camera
+
+_MOST_ENVS = 65_536
+
+
+class LeggedVectorEnv(Controls, VectorEnv[Array, Array, Array]):
+    """After `reset(seed=s)`, env i gives the same bits as a single env after `reset(seed=s + i)`."""
+
+    def __init__(
+        self,
+        task: str = "",
+        num_envs: int = 1,
+        num_threads: int = 0,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
+        **options: Any,
+    ) -> None:
+        self.num_envs = check_count("num_envs", num_envs, 1, _MOST_ENVS)
+        threads = check_count("num_threads", num_threads, 0, 1024)
+        self._autoreset = _autoreset_mode(autoreset_mode)
+        is_endless = max_episode_steps in (None, -1)
+        self._last_step = np.inf if is_endless else check_count("max_episode_steps", max_episode_steps)
+        self._world = world = World(task, Options.parse(options), self.num_envs, threads)
+
+        self.single_action_space = spaces.action_space(world)
+        self.single_observation_space = spaces.observation_space(world)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.render_mode = world.options.render_mode
+        self.metadata = {
+            "render_modes": RENDER_MODES,
+            "render_fps": round(world.options.control_hz),
+            "autoreset_mode": self._autoreset,
+        }
+        self._action_shape = (self.num_envs, len(world.robot.joint_names))
+        self._camera = Camera(world.robot)
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        """`seed` may list a seed for each env. `options={"reset_mask": mask}` resets only some."""
+        world = self._world
+        rows = self._reset_mask(options)
+        seeds = self._seeds(seed)
+        world.seed([seed if is_reset else None for seed, is_reset in zip(seeds, rows, strict=True)])
+        super().reset(seed=int(seed) if isinstance(seed, int | np.integer) else None)
+        if not world.is_started:
+            world.seed([int(self.np_random.integers(2**32)) if seed is None else None for seed in seeds])
+        world.reset(rows)
+        return self._observation(), {}
+
+    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        """Where autoreset is disabled, an env whose episode has ended stays as it is until its reset."""
+        world = self._world
+        rows = ~(world.terminated() | self._truncated())
+        world.step(actions, rows, self._action_shape)
+        if self._autoreset is AutoresetMode.NEXT_STEP and not rows.all():
+            world.reset(~rows)
+
+        terminated, truncated = world.terminated(), self._truncated()
+        info = self._info(rows)
+        ended = terminated | truncated
+        if self._autoreset is AutoresetMode.SAME_STEP and ended.any():
+            final = np.full(self.num_envs, None, object)
+            for row in np.flatnonzero(ended):
+                final[row] = world.observer.latest[row].copy()
+            info.update(final_obs=final, _final_obs=ended, final_info=self._info(ended), _final_info=ended)
+            world.reset(ended)
+        return self._observation(), world.scorer.totals.copy(), terminated, truncated, info
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            gym.logger.warn("render() draws nothing unless the envs are made with render_mode='rgb_array'")
+            return None
+        self._world.require_started("render")
+        return tuple(self._camera.draw(qpos) for qpos in self._world.physics.readings.qpos)
+
+    def close_extras(self, **kwargs: Any) -> None:
+        if hasattr(self, "_camera"):
+            self._camera.close()
+
+    def _truncated(self) -> Array:
+        return self._world.states["steps"] >= self._last_step
+
+    def _info(self, rows: Array) -> dict[str, Any]:
+        """The last step's info. Gymnasium's masks, named with a leading underscore, say which rows have one."""
+        scorer, states = self._world.scorer, self._world.states
+        info = {
+            "reward_terms": dict(zip(scorer.names, scorer.terms.T.copy(), strict=True)),
+            "fallen": states["fallen"].copy(),
+            "diverged": states["diverged"].copy(),
+        }
+        return info | {f"_{key}": rows.copy() for key in info}
+
+    def _reset_mask(self, options: dict[str, Any] | None) -> Array:
+        if not options or "reset_mask" not in options:
+            return self._world.all_rows
+        self._world.require_started("a reset with reset_mask")
+        mask = np.array(options["reset_mask"])
+        if mask.dtype != bool or mask.shape != (self.num_envs,):
+            raise InputError(f"reset_mask must be {self.num_envs} booleans; got {mask.dtype} {mask.shape}")
+        return mask
+
+    def _seeds(self, seed: Any) -> list[Any]:
+        if seed is None:
+            return [None] * self.num_envs
+        if np.ndim(seed) == 0:
+            return [check_count("a seed", seed, 0) + row for row in range(self.num_envs)]
+        if len(seed) != self.num_envs:
+            raise InputError(f"give one seed, or one for each of the {self.num_envs} envs; got {len(seed)}")
+        return list(seed)
+
+
+def _autoreset_mode(given: AutoresetMode | str) -> AutoresetMode:
+    """Takes Gymnasium's enum, its value ("SameStep") or its name ("same_step")."""
+    for mode in AutoresetMode:
+        if given in (mode, mode.value, mode.name.lower()):
+            return mode
+    raise unknown("autoreset mode", given, (mode.value for mode in AutoresetMode))

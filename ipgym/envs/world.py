@@ -1,0 +1,164 @@
+"""A batch of bodies doing a task: the one implementation behind the single and the vector env."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ipgym.core.errors import InputError, check_array, check_names
+from ipgym.core.random import stream_from
+from ipgym.core.records import Array
+from ipgym.envs import episodes
+from ipgym.envs.observations import Observer
+from ipgym.envs.options import Options
+from ipgym.envs.rewards import Scorer
+from ipgym.envs.tasks import TASKS, task_record
+from ipgym.kinematics.chain import leg_chains, pose_type
+from ipgym.simulation.physics import BatchPhysics, Physics, SinglePhysics
+from ipgym.simulation.pushes import add_pushes, no_pushes
+from ipgym.simulation.sensing import body_record, sense
+from ipgym.simulation.state import new_states
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Snapshot:
+    """All that `restore` needs. It can be pickled, but its contents are not public."""
+
+    physics: Array
+    states: Array
+    pushes: Array
+    observations: Array
+
+
+class World:
+    """Every array here has a leading batch axis, and `rows` is a mask over it."""
+
+    def __init__(self, task: str, options: Options, count: int | None, threads: int = 0) -> None:
+        """With a `count` of None there is one body, in an ordinary `MjData`."""
+        check_names("task", [task], TASKS)
+        self.options = options
+        self.robot = options.build_robot()
+        self.count = count or 1
+        self.period = 1 / options.control_hz
+        model = options.build_model(self.robot)
+        self._substeps = options.substeps(model)
+        self.body = body_record(self.robot, is_torque_driven=options.control == "torque")
+        self._task = task_record(TASKS[task], self.robot, options.pushes, self.period)
+        self._chains = leg_chains(self.robot)
+        self._pose = np.zeros(1, pose_type(self._chains))[0]
+
+        fields = episodes.TASK_FIELDS | episodes.PRIVATE_FIELDS
+        self.states, self.readable = new_states(self.robot, fields, self.count)
+        self.observer = Observer(self.robot, self.body, self.states, self.readable, options)
+        self.scorer = Scorer(self.body, self.states, self.readable, options.rewards)
+        self.set_command(options.command)
+        self._pushes = no_pushes(self.count)
+        self._actions = np.zeros((self.count, model.nu))
+        self.all_rows = np.ones(self.count, bool)
+        self.physics: Physics = SinglePhysics(model) if count is None else BatchPhysics(model, count, threads)
+        self.is_started = False
+
+    def seed(self, seeds: Sequence[int | None]) -> None:
+        """Restart the random streams of the rows that get a seed."""
+        streams = {row: stream_from(seed) for row, seed in enumerate(seeds) if seed is not None}
+        for row, stream in streams.items():
+            self.states["stream"][row] = stream
+
+    def reset(self, rows: Array) -> None:
+        physics = self.physics
+        self._substeps = self.options.substeps(physics.model)
+        physics.clear(rows)
+        episodes.start_episodes(self.states, self._pushes, self._task, rows)
+        qpos, qvel = physics.readings.qpos, physics.readings.qvel
+        for row in np.flatnonzero(rows):
+            episodes.stand_up(self.states[row], self.body, self._chains, self._pose, qpos[row], qvel[row])
+        physics.ctrl[rows] = self.body["ctrl_centre"]
+        physics.forward(rows)
+        self._catch_up(rows, steps=0)
+        self.is_started = True
+
+    def step(self, actions: Any, rows: Array, shape: tuple[int, ...]) -> None:
+        """Apply actions of this shape to these rows. The others stay as they are."""
+        self.require_started("step")
+        if not (isinstance(actions, np.ndarray) and actions.shape == shape and actions.dtype.kind == "f"):
+            actions = check_array("the action", actions, shape)
+        self._actions[:] = actions
+        outcome = episodes.apply_actions(
+            self.states, self._pushes, self.body, self._task, self._actions, self.physics.ctrl, rows
+        )
+        if outcome == episodes.NOT_FINITE:
+            check_array("the action", actions, shape)
+        if outcome == episodes.PUSHED:
+            self._step_pushed(rows)
+        else:
+            self.physics.step(self._substeps, rows)
+        self._catch_up(rows, steps=1)
+        self.scorer.update(rows)
+
+    def _step_pushed(self, rows: Array) -> None:
+        """Add the pushes to whatever force the user has written, and leave that force as it was."""
+        force = self.physics.xfrc_applied[:, self.body["trunk"], :3]
+        users = force.copy()
+        force += self.states["push_force"]
+        self.physics.step(self._substeps, rows)
+        force[:] = users
+
+    def _catch_up(self, rows: Array, steps: int) -> None:
+        sense(self.states, self.body, self.physics.readings, self.physics.warnings, rows, steps * self.period)
+        episodes.advance(self.states, self._pushes, self.body, self._task, rows, steps)
+        self.observer.update(rows, is_reset=steps == 0)
+
+    def terminated(self) -> Array:
+        return self.states["fallen"] | self.states["diverged"]
+
+    def push(self, impulse: Any, degrees: Any, duration: Any, delay: Any = 0.0) -> None:
+        """Each argument is one number, or one for each row."""
+        self.require_started("push")
+        given = {"impulse": impulse, "direction": degrees, "duration": duration, "delay": delay}
+        values = {}
+        for name, value in given.items():
+            values[name] = np.broadcast_to(check_array(name, value, (), (self.count,)), self.count)
+            if name != "direction" and (values[name] < 0).any():
+                raise InputError(f"a push's {name} must be 0 or more; got {values[name].min():g}")
+        start, direction = self.states["time"] + values["delay"], np.radians(values["direction"])
+        self._pushes = add_pushes(self._pushes, start, values["duration"], values["impulse"], direction)
+
+    def set_command(self, command: Any) -> None:
+        states = self.states
+        if command is not None:
+            name = "the command (forward m/s, leftward m/s, turn rad/s)"
+            states["user_command"] = _within_reason(check_array(name, command, (3,), (self.count, 3)))
+        states["has_user_command"] = command is not None
+        states["command"] = states["task_command" if command is None else "user_command"]
+
+    def snapshot(self) -> Snapshot:
+        self.require_started("snapshot")
+        return Snapshot(
+            self.physics.get_state(), self.states.copy(), self._pushes.copy(), self.observer.latest.copy()
+        )
+
+    def restore(self, saved: Snapshot) -> None:
+        if not isinstance(saved, Snapshot):
+            raise InputError(f"restore takes what snapshot() returned; got {type(saved).__name__}")
+        shape = self.observer.latest.shape
+        if saved.states.dtype != self.states.dtype or saved.observations.shape != shape:
+            raise InputError(
+                f"the snapshot is of other envs: it holds observations of shape {saved.observations.shape}, "
+                f"and these have shape {shape}"
+            )
+        self.physics.set_state(saved.physics)
+        self.states[:] = saved.states
+        self._pushes = saved.pushes.copy()
+        self.observer.restore(saved.observations)
+        self.is_started = True
+
+    def require_started(self, call: str) -> None:
+        if not self.is_started:
+            raise InputError(f"call reset() before {call}")
+
+
+def _within_reason(command: Array) -> Array:
+    if np.abs(command).max() > 100:
+        raise InputError(f"a command must be within 100 m/s and 100 rad/s; got {np.abs(command).max():g}")
+    return command

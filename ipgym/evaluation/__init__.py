@@ -1,0 +1,1 @@
+"""The loops that run policies, and the statistics and reports made from them."""

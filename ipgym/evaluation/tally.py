@@ -1,0 +1,140 @@
+"""Running totals of how bodies move. The gait over any span is the difference of two tallies."""
+
+import dataclasses
+import math
+
+import numpy as np
+
+from ipgym.core.kernel import kernel
+from ipgym.core.records import Array, Record, columns, record_type
+from ipgym.core.rotations import along
+from ipgym.core.vectors import subtract, vector
+from ipgym.envs.world import World
+
+TALLY = record_type(
+    {
+        "time": (),
+        "travel": (2,),
+        "commanded": (2,),
+        "heading_error": (),
+        "tilt": (),
+        "landings": (),
+        "touches": (),
+        "work": (),
+        "effort": (),
+        "loaded_time": (),
+        "flight_time": (),
+        "stance_knee": (),
+        "slip": (),
+        "swing_height": (),
+        "width": (),
+    }
+)
+"""Integrals over time, or counts. `Gait` turns them into means."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Gait:
+    """Means over a span, one for each body."""
+
+    velocity: Array
+    """Of the centre of mass, forward and leftward in the heading frame."""
+    speed_error: Array
+    """The length of the mean velocity less the mean command."""
+    heading_error: Array
+    tilt: Array
+    """The trunk's angle from the vertical."""
+    step_rate: Array
+    """Landings after a swing, per second."""
+    scuff_rate: Array
+    """Other landings per second: bounces and scuffs."""
+    power: Array
+    """The joints' absolute mechanical power, W."""
+    effort: Array
+    """The mean square of the torques, as shares of their limits."""
+    flight: Array
+    """The share of time with no loaded foot."""
+    stance_knee: Array
+    """The bend of the most loaded leg's knee."""
+    slip: Array
+    """How fast a foot slides at its centre of pressure, weighted by its load."""
+    swing_height: Array
+    """The height of the middle of a free sole."""
+    width: Array
+    """The sideways distance between the first two feet."""
+
+
+class Tally:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._knees = np.array([world.robot.joint_names.index(leg.knee) for leg in world.robot.legs])
+        self._was_loaded = np.ones((world.count, len(self._knees)), bool)
+        self.totals = np.zeros(world.count, TALLY)
+
+    def add(self, rows: Array) -> None:
+        """Count the action that these rows have just taken."""
+        world = self._world
+        _add(world.states, world.body, self._knees, world.period, self._was_loaded, self.totals, rows)
+
+
+def gait_between(start: Array, end: Array) -> Gait:
+    span = (columns(end) - columns(start)).view(TALLY).ravel()
+    time = np.maximum(span["time"], 1e-9)
+    free_time = np.maximum(2 * time - span["loaded_time"], 1e-9)
+    return Gait(
+        velocity=span["travel"] / time[:, None],
+        speed_error=np.linalg.norm(span["travel"] - span["commanded"], axis=1) / time,
+        heading_error=span["heading_error"] / time,
+        tilt=span["tilt"] / time,
+        step_rate=span["landings"] / time,
+        scuff_rate=(span["touches"] - span["landings"]) / time,
+        power=span["work"] / time,
+        effort=span["effort"] / time,
+        flight=span["flight_time"] / time,
+        stance_knee=span["stance_knee"] / time,
+        slip=span["slip"] / time,
+        swing_height=span["swing_height"] / free_time,
+        width=span["width"] / time,
+    )
+
+
+@kernel
+def _add(
+    states: Array, body: Record, knees: Array, dt: float, was_loaded: Array, totals: Array, rows: Array
+) -> None:
+    for i in range(len(states)):
+        if not rows[i]:
+            continue
+        s, total = states[i], totals[i]
+        total.time += dt
+        velocity = along(s.facing, vector(s.com_velocity))
+        for axis in range(2):
+            total.travel[axis] += velocity[axis] * dt
+            total.commanded[axis] += s.command[axis] * dt
+        total.heading_error += abs(s.heading_error) * dt
+        total.tilt += math.acos(math.cos(s.trunk_angles[0]) * math.cos(s.trunk_angles[1])) * dt
+        total.stance_knee += abs(s.joint_angles[knees[s.stance_foot]]) * dt
+        for joint in range(len(s.joint_torques)):
+            total.work += abs(s.joint_torques[joint] * s.joint_rates[joint]) * dt
+            total.effort += (
+                (s.joint_torques[joint] / body.torque_limits[joint]) ** 2 * dt / len(s.joint_torques)
+            )
+        _add_feet(s, body, dt, was_loaded[i], total)
+
+
+@kernel
+def _add_feet(s: Record, body: Record, dt: float, was_loaded: Array, total: Record) -> None:
+    loaded = 0
+    for foot in range(len(was_loaded)):
+        is_loaded = s.foot_contact[foot] > 0
+        loaded += is_loaded
+        total.landings += s.touchdown[foot]
+        total.touches += is_loaded and not was_loaded[foot]
+        total.slip += s.foot_slip[foot] * s.foot_force[foot, 2] / (body.mass * body.gravity) * dt
+        if not is_loaded:
+            total.swing_height += (s.foot_position[foot, 2] - s.support_height) * dt
+        was_loaded[foot] = is_loaded
+    total.loaded_time += loaded * dt
+    total.flight_time += (loaded == 0) * dt
+    gap = subtract(vector(s.foot_position[0]), vector(s.foot_position[1]))
+    total.width += abs(along(s.facing, gap)[1]) * dt

@@ -1,0 +1,1 @@
+"""Limb chains: positions, Jacobians and inverse kinematics."""

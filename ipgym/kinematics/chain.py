@@ -1,0 +1,131 @@
+"""A leg as a chain of hinges.
+
+A chain is described at zero angles, in the trunk's frame. Link k is whatever joint k carries, and a link's
+rotation is counted from that zero pose. Positions are relative to the trunk's origin.
+"""
+
+import math
+
+import mujoco
+import numpy as np
+
+from ipgym.bodies.robot import Leg, Robot
+from ipgym.core.kernel import kernel
+from ipgym.core.records import Array, Record, record, record_type
+from ipgym.core.rotations import Quaternion, about, compose, quaternion, rotate
+from ipgym.core.vectors import ZERO, Vector, add, cross, dot, put, scale, subtract, vector
+
+
+def leg_chains(robot: Robot) -> Array:
+    """One chain record for each leg."""
+    data = mujoco.MjData(robot.model)
+    mujoco.mj_kinematics(robot.model, data)
+    return np.array([_chain(robot, data, leg) for leg in robot.legs])
+
+
+def _chain(robot: Robot, data: mujoco.MjData, leg: Leg) -> Record:
+    model = robot.model
+    joints = [model.joint(name).id for name in leg.joints]
+    actions = [robot.joint_names.index(name) for name in leg.joints]
+    bodies = model.jnt_bodyid[joints]
+    carries_body = np.append(bodies[:-1] != bodies[1:], True)
+    origin = data.body(robot.trunk).xpos
+    half_size = model.geom(leg.foot).size
+    return record(
+        joint=actions,
+        knee=len(leg.hip),
+        axis=data.xaxis[joints],
+        anchor=data.xanchor[joints] - origin,
+        limits=robot.joint_limits[actions],
+        mass=model.body_mass[bodies] * carries_body,
+        com=data.xipos[bodies] - origin,
+        sole=data.geom(leg.foot).xpos - origin - (0, 0, half_size[2]),
+        sole_half_size=half_size[:2],
+    )
+
+
+def pose_type(chains: Array) -> np.dtype:
+    """The type of a chain's pose: its angles, and what `place` works out from them."""
+    joints = chains["joint"].shape[1]
+    return record_type(
+        {
+            "angles": (joints,),
+            "base": (4,),
+            "rotation": (joints, 4),
+            "anchor": (joints, 3),
+            "axis": (joints, 3),
+        }
+    )
+
+
+@kernel
+def set_pose(chain: Record, pose: Record, joint_angles: Array, base: Quaternion) -> None:
+    """Pose a chain from the angles of all the robot's joints, on a trunk that has the rotation `base`."""
+    for k in range(len(pose.angles)):
+        pose.angles[k] = joint_angles[chain.joint[k]]
+    put(pose.base, base)
+    place(chain, pose)
+
+
+@kernel
+def place(chain: Record, pose: Record) -> None:
+    """Forward kinematics: bring a pose up to date with its angles."""
+    rotation, position, previous = quaternion(pose.base), ZERO, ZERO
+    for k in range(len(pose.angles)):
+        anchor, axis = vector(chain.anchor[k]), vector(chain.axis[k])
+        position = add(position, rotate(rotation, subtract(anchor, previous)))
+        rotation = compose(rotation, about(axis, pose.angles[k]))
+        previous = anchor
+        put(pose.anchor[k], position)
+        put(pose.axis[k], rotate(rotation, axis))
+        put(pose.rotation[k], rotation)
+
+
+@kernel
+def carried(chain: Record, pose: Record, link: int, point: Vector) -> Vector:
+    """Where a link has carried the point that is at `point` in the zero pose."""
+    arm = subtract(point, vector(chain.anchor[link]))
+    return add(vector(pose.anchor[link]), rotate(quaternion(pose.rotation[link]), arm))
+
+
+@kernel
+def jacobian_column(pose: Record, joint: int, point: Vector) -> Vector:
+    """The velocity that a unit rate of this joint gives to a point beyond it."""
+    return cross(vector(pose.axis[joint]), subtract(point, vector(pose.anchor[joint])))
+
+
+@kernel
+def joint_torque(pose: Record, joint: int, point: Vector, force: Vector) -> float:
+    """The torque at this joint that acts like `force` at a point beyond it: the Jacobian transpose."""
+    return dot(jacobian_column(pose, joint, point), force)
+
+
+@kernel
+def mass_moment(chain: Record, pose: Record) -> Vector:
+    """The sum of mass times position over the links."""
+    total = ZERO
+    for link in range(len(pose.angles)):
+        total = add(total, scale(carried(chain, pose, link, vector(chain.com[link])), chain.mass[link]))
+    return total
+
+
+@kernel
+def gravity_torque(chain: Record, pose: Record, joint: int, gravity: float) -> float:
+    """The torque with which this joint holds up the links beyond it."""
+    torque = 0.0
+    for link in range(joint, len(pose.angles)):
+        if chain.mass[link] > 0:
+            com = carried(chain, pose, link, vector(chain.com[link]))
+            torque += joint_torque(pose, joint, com, (0.0, 0.0, chain.mass[link] * gravity))
+    return torque
+
+
+@kernel
+def lowest_point(chain: Record, pose: Record) -> float:
+    """The height of the sole's lowest corner."""
+    lowest = math.inf
+    for forward in (-chain.sole_half_size[0], chain.sole_half_size[0]):
+        for left in (-chain.sole_half_size[1], chain.sole_half_size[1]):
+            corner = add(vector(chain.sole), (forward, left, 0.0))
+            lowest = min(lowest, carried(chain, pose, len(pose.angles) - 1, corner)[2])
+    return lowest

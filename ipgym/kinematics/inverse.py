@@ -1,0 +1,69 @@
+"""Inverse kinematics for a leg with any joint axes, order and signs.
+
+Both solvers start from the pose that they are given, so they follow a moving goal smoothly.
+"""
+
+import math
+
+from ipgym.core.kernel import kernel
+from ipgym.core.records import Record
+from ipgym.core.rotations import Quaternion, about, compose, difference, quaternion, rotate
+from ipgym.core.vectors import UP, Vector, clamp, cross, dot, norm, scale, subtract, vector
+from ipgym.kinematics.chain import place
+
+_SWEEPS = 3
+
+
+@kernel
+def orient(chain: Record, pose: Record, first: int, stop: int, goal: Quaternion) -> None:
+    """Turn joints `first` to `stop - 1`, within their limits, to bring the last one's link nearest `goal`.
+
+    The axes of a hip or an ankle are nearly at right angles, so each joint can take its own share of the
+    error, and a few sweeps converge.
+    """
+    for _ in range(_SWEEPS):
+        error = difference(goal, quaternion(pose.rotation[stop - 1]))
+        for k in range(first, stop):
+            angle = pose.angles[k] + dot(error, vector(pose.axis[k]))
+            pose.angles[k] = clamp(angle, chain.limits[k, 0], chain.limits[k, 1])
+        place(chain, pose)
+
+
+@kernel
+def reach(chain: Record, pose: Record, ankle: Vector, yaw: float) -> None:
+    """Set the hip and knee to put the ankle at this point, or straight toward it, with the knee facing `yaw`."""
+    knee = chain.knee
+    line = subtract(ankle, vector(pose.anchor[0]))
+    pose.angles[knee] = _knee_angle(chain, norm(line))
+
+    hip, joint = vector(chain.anchor[0]), vector(chain.anchor[knee])
+    shank = rotate(
+        about(vector(chain.axis[knee]), pose.angles[knee]), subtract(vector(chain.anchor[-1]), joint)
+    )
+    facing = about(UP, yaw)
+    bent_leg = rotate(facing, subtract(shank, subtract(hip, joint)))
+    orient(chain, pose, 0, knee, compose(_aim(bent_leg, line), facing))
+
+
+@kernel
+def _knee_angle(chain: Record, distance: float) -> float:
+    """The knee angle that puts the ankle this far from the hip, by the law of cosines about the knee's axis."""
+    knee = chain.knee
+    axis = vector(chain.axis[knee])
+    thigh = subtract(vector(chain.anchor[knee]), vector(chain.anchor[0]))
+    shank = subtract(vector(chain.anchor[-1]), vector(chain.anchor[knee]))
+    on_axis = dot(thigh, axis) * dot(shank, axis)
+    cosine, sine = dot(thigh, shank) - on_axis, dot(thigh, cross(axis, shank))
+    wanted = (distance**2 - dot(thigh, thigh) - dot(shank, shank)) / 2 - on_axis
+    straight = math.atan2(sine, cosine)
+    bend = math.acos(clamp(wanted / math.sqrt(cosine**2 + sine**2), -1.0, 1.0))
+    low, high = chain.limits[knee, 0], chain.limits[knee, 1]
+    return clamp(straight + math.copysign(bend, (low + high) / 2 - straight), low, high)
+
+
+@kernel
+def _aim(start: Vector, end: Vector) -> Quaternion:
+    """The shortest rotation that turns the direction `start` to the direction `end`."""
+    normal = cross(start, end)
+    sine = norm(normal)
+    return about(scale(normal, 1 / max(sine, 1e-12)), math.atan2(sine, dot(start, end)))

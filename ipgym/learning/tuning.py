@@ -1,0 +1,68 @@
+"""Finding a baseline's parameters with CMA-ES."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import cma
+import numpy as np
+
+from ipgym.core.errors import check_count, check_number
+from ipgym.core.records import Array
+from ipgym.learning.tuning_trials import GaitTrials, PushTrials
+from ipgym.policies.registry import baseline_class
+
+
+@dataclasses.dataclass(frozen=True)
+class Generation:
+    values: Array
+    """The mean of the search, in the order of the baseline's table. Unlike the best, it owes nothing to luck."""
+    impulse: float
+    """The impulse that fells the median candidate, in N s. This is a guide, not a `push-v1` score."""
+    faults: dict[str, float]
+    """The median candidate's gait faults."""
+
+
+def tune(
+    name: str,
+    env_id: str,
+    *,
+    start: Mapping[str, float] | None = None,
+    population: int = 24,
+    spread: float = 0.1,
+    seed: int = 0,
+    env_options: Mapping[str, Any] | None = None,
+) -> Iterator[Generation]:
+    """Search without end for the sturdiest natural gait, from the shipped values or those in `start`.
+
+    `spread` is the first step size, as a share of each parameter's range. Each generation draws new trials.
+    """
+    baseline = baseline_class(name)
+    check_count("population", population, 4, 1024)
+    random = np.random.default_rng(check_count("seed", seed, 0))
+    pushes = PushTrials(baseline, env_id, population, dict(env_options or {}))
+    gaits = GaitTrials(baseline, env_id, population, dict(env_options or {}))
+
+    low, high = np.array([(parameter.low, parameter.high) for parameter in baseline.table.values()]).T
+    first = np.array(list(baseline(gaits.envs, start).parameters.values()))
+    search = cma.CMAEvolutionStrategy(
+        np.clip((first - low) / (high - low), 0, 1),
+        check_number("spread", spread, 1e-4, 0.5),
+        {
+            "bounds": [0, 1],
+            "popsize": population,
+            "randn": lambda *shape: random.standard_normal(shape),
+            "seed": np.nan,
+            "verbose": -9,
+        },
+    )
+    while True:
+        points = search.ask()
+        candidates = low + np.array(points) * (high - low)
+        impulse, faults = pushes.impulse(candidates, random), gaits.faults(candidates, random)
+        search.tell(points, (sum(faults.values()) - np.log(impulse)).tolist())
+        yield Generation(
+            values=low + search.result.xfavorite * (high - low),
+            impulse=float(np.median(impulse)),
+            faults={fault: float(np.median(costs)) for fault, costs in faults.items()},
+        )

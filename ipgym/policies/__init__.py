@@ -1,0 +1,1 @@
+"""The policy protocol, loading, and the run-folder format."""

@@ -1,0 +1,88 @@
+"""What a policy sees of an env, and what its actions mean there."""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Any
+
+import gymnasium as gym
+
+from ipgym.core.errors import InputError
+from ipgym.envs.controls import Controls
+from ipgym.envs.world import World
+
+_CHANGING_WRAPPERS = (
+    gym.ObservationWrapper,
+    gym.ActionWrapper,
+    gym.vector.VectorObservationWrapper,
+    gym.vector.VectorActionWrapper,
+    gym.wrappers.MaxAndSkipObservation,
+    gym.wrappers.RepeatAction,
+)
+
+
+@dataclasses.dataclass(frozen=True)
+class Interface:
+    terms: dict[str, int]
+    """The size of each observation term, in order."""
+    joints: list[str]
+    control: str
+    control_hz: float
+
+    @classmethod
+    def of(cls, env: Any) -> "Interface":
+        world = world_of(env)
+        terms = {name: place.stop - place.start for name, place in world.observer.terms.items()}
+        return cls(terms, list(world.robot.joint_names), world.options.control, world.options.control_hz)
+
+    def require(self, env: Any, policy: str) -> None:
+        """Refuse an env that differs from this interface, and name each difference."""
+        other = Interface.of(env)
+        differences = []
+        if missing := [name for name in self.terms if name not in other.terms]:
+            differences.append(f"the env lacks the observation terms {', '.join(missing)}")
+        if extra := [name for name in other.terms if name not in self.terms]:
+            differences.append(f"the env has the extra observation terms {', '.join(extra)}")
+        if not differences and list(self.terms) != list(other.terms):
+            differences.append(f"it needs the observation terms in the order {', '.join(self.terms)}")
+        for name, size in self.terms.items():
+            if other.terms.get(name, size) != size:
+                differences.append(f"it needs {size} values in {name}, not {other.terms[name]}")
+        for name in ("joints", "control", "control_hz"):
+            if getattr(self, name) != getattr(other, name):
+                differences.append(f"it needs {name}={getattr(self, name)!r}, not {getattr(other, name)!r}")
+        if differences:
+            raise InputError(f"{policy} does not fit this env: {'; '.join(differences)}")
+
+
+def world_of(env: Any) -> World:
+    """The simulation inside any kind of ipgym env."""
+    *_, core = layers_of(env)
+    if not isinstance(core, Controls):
+        raise InputError(f"expected an ipgym env, such as gym.make('IPBiped-v0'); got {core!r}")
+    return core._world
+
+
+def layers_of(env: Any) -> Iterator[Any]:
+    """An env's wrappers from the outside in, then the env. A list of single envs is known by its first."""
+    while env is not None:
+        yield env
+        inner = getattr(env, "__dict__", {})
+        env = inner.get("venv", inner.get("env", inner.get("envs", [None])[0]))
+
+
+def require_unchanged(env: Any, policy: str) -> None:
+    """Refuse an env whose wrappers change its observations or its actions."""
+    layers = list(layers_of(env))
+    for wrapper, inner in zip(layers, layers[1:], strict=False):
+        is_normalised = vars(wrapper).get("norm_obs", False)
+        if isinstance(wrapper, _CHANGING_WRAPPERS) or is_normalised or _spaces(wrapper) != _spaces(inner):
+            raise InputError(
+                f"{policy} needs the env's own observations and actions, "
+                f"but the wrapper {type(wrapper).__name__} changes them: load it on the env without that wrapper"
+            )
+
+
+def _spaces(env: Any) -> tuple[gym.Space, gym.Space]:
+    if isinstance(env, gym.vector.VectorEnv):
+        return env.single_observation_space, env.single_action_space
+    return env.observation_space, env.action_space

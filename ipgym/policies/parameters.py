@@ -1,0 +1,74 @@
+"""A baseline's tuned numbers, and the TOML file that holds them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ipgym.bodies.morphology import Morphology, build_biped
+from ipgym.bodies.robot import Robot
+from ipgym.core.errors import InputError, check_names, check_number
+from ipgym.core.files import check_format, read_toml, write_text
+from ipgym.core.records import Array, record_type
+
+FORMAT_VERSION = 1
+
+_DIMENSIONS = {
+    "": (0, 0),
+    "rad": (0, 0),
+    "s": (0, 1),
+    "1/s": (0, -1),
+    "1/s²": (0, -2),
+    "m": (1, 0),
+    "1/m": (-1, 0),
+    "rad/m": (-1, 0),
+    "m/s": (1, -1),
+    "m/s²": (1, -2),
+    "s/m": (-1, 1),
+    "rad s/m": (-1, 1),
+    "s²/m": (-1, 2),
+}
+"""Each unit's powers of length and of time."""
+
+
+class Parameter(NamedTuple):
+    """`low` and `high` bound the search of `ipgym tune`. All figures are for the default biped."""
+
+    low: float
+    high: float
+    unit: str
+    meaning: str
+
+
+def scale_to(robot: Robot, table: Mapping[str, Parameter], values: Array) -> Array:
+    """Rows of values as records, converted so that this robot moves as the default biped would."""
+    default = build_biped(Morphology())
+    ratios = np.array([robot.leg_length / default.leg_length, robot.time_scale / default.time_scale])
+    factors = [np.prod(ratios ** _DIMENSIONS[parameter.unit]) for parameter in table.values()]
+    return np.ascontiguousarray(values * factors).view(record_type(dict.fromkeys(table, ()))).ravel()
+
+
+def read_parameters(path: Path) -> tuple[str, dict[str, float]]:
+    """The baseline that a file is for, and the values in it."""
+    content = read_toml(path)
+    check_names(f"key of {path}", content, ["format_version", "baseline", "parameters"])
+    check_format(path, content, FORMAT_VERSION)
+    baseline, values = content.get("baseline"), content.get("parameters")
+    if not isinstance(baseline, str) or not isinstance(values, dict):
+        raise InputError(f'{path} must hold `baseline = "NAME"` and a [parameters] table')
+    return baseline, {name: check_number(f"{name} in {path}", value) for name, value in values.items()}
+
+
+def write_parameters(path: Path, baseline: str, table: Mapping[str, Parameter], values: Array) -> None:
+    lines = [
+        f"# Figures are for the default biped. To tune them: ipgym tune {baseline} --out FILE",
+        f"format_version = {FORMAT_VERSION}",
+        f'baseline = "{baseline}"',
+        "",
+        "[parameters]",
+    ]
+    for (name, parameter), value in zip(table.items(), values, strict=True):
+        unit = f"{parameter.unit}: " if parameter.unit else ""
+        lines.append(f"{f'{name} = {value:.4f}':32}# {unit}{parameter.meaning}")
+    write_text(path, "\n".join(lines) + "\n")

@@ -1,0 +1,73 @@
+"""What every scripted controller shares: it is a policy, with parameters and a memory for each env."""
+
+import abc
+import inspect
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ipgym.core.errors import InputError, check_array, check_names
+from ipgym.core.records import Array, record_type
+from ipgym.policies.interface import require_unchanged, world_of
+from ipgym.policies.parameters import Parameter, read_parameters, scale_to
+from ipgym.policies.protocol import as_batch
+
+
+class Scripted(abc.ABC):
+    """Of the env, it keeps only the nominal robot, the action rate and the layout of the observation."""
+
+    name: ClassVar[str]
+    needs: ClassVar[tuple[str, ...]]
+    """The observation terms that it reads."""
+    table: ClassVar[Mapping[str, Parameter]]
+    memory_type: ClassVar[np.dtype]
+    """What it remembers of an episode. This is all zero at the first step."""
+    speed_range: ClassVar[tuple[float, float]]
+    """The forward commands for which it is tuned, in m/s."""
+    can_stand: ClassVar[bool]
+    """Whether it stops stepping for a command of zero."""
+
+    def __init__(self, env: Any, parameters: Mapping[str, float] | None = None) -> None:
+        """`parameters` replace some or all of those in the TOML file beside the controller's module."""
+        world = world_of(env)
+        require_unchanged(env, self.name)
+        terms = world.observer.terms
+        if missing := [name for name in ("first_step", *self.needs) if name not in terms]:
+            raise InputError(f"{self.name} needs observation terms that this env lacks: {', '.join(missing)}")
+        if world.options.control != "position":
+            raise InputError(f"{self.name} needs control='position', not {world.options.control!r}")
+        check_names(f"parameter of {self.name}", parameters or {}, self.table)
+
+        self.robot, self.period = world.robot, world.period
+        self._width = world.observer.latest.shape[1]
+        self._first_step = terms["first_step"].start
+        self._sources = np.concatenate([np.arange(self._width)[terms[name]] for name in self.needs])
+        self._seen_type = record_type({name: (terms[name].stop - terms[name].start,) for name in self.needs})
+        self._memory = np.zeros(0, self.memory_type)
+        _, shipped = read_parameters(Path(inspect.getfile(type(self))).with_suffix(".toml"))
+        self.parameters = {name: (shipped | dict(parameters or {}))[name] for name in self.table}
+        self.use(np.array([list(self.parameters.values())]))
+
+    def use(self, values: Array) -> None:
+        """Run on these values, in the order of `table`: one row for all envs, or a row for each."""
+        self._tuning = scale_to(self.robot, self.table, values)
+
+    def predict(
+        self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
+    ) -> tuple[Array, None]:
+        """Each row's memory is kept here and cleared by `first_step`, so the other arguments may be dropped."""
+        batch = as_batch(observation, self._width)
+        seen = check_array("the observation", batch.take(self._sources, 1), (len(batch), len(self._sources)))
+        if len(self._memory) != len(batch):
+            self._memory = np.zeros(len(batch), self.memory_type)
+        self._memory[batch[:, self._first_step] > 0.5] = 0
+        targets = np.empty((len(batch), len(self.robot.joint_names)))
+        self.control(seen.view(self._seen_type).ravel(), self._memory, self._tuning, targets)
+        actions = self.robot.to_action(targets)
+        return (actions if np.ndim(observation) == 2 else actions[0]), None
+
+    @abc.abstractmethod
+    def control(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
+        """Write each row's joint targets. `tuning` has one record for all rows, or one for each."""

@@ -1,0 +1,1 @@
+"""Stepping one body or many, sensing them and pushing them."""

@@ -1,0 +1,135 @@
+"""MuJoCo for one body or many, behind one interface whose arrays all have a leading batch axis."""
+
+import abc
+from typing import NamedTuple
+
+import mujoco
+import numpy as np
+from mujoco.batch import Batch, SimulationError
+
+from ipgym.core.records import Array
+
+_FULL_STATE = mujoco.mjtState.mjSTATE_INTEGRATION.value
+
+
+class Readings(NamedTuple):
+    """Live views of MjData. Motion is that of the present state; forces are from the last physics step."""
+
+    qpos: Array
+    qvel: Array
+    xpos: Array
+    xquat: Array
+    subtree_com: Array
+    cvel: Array
+    cinert: Array
+    actuator_force: Array
+    sensordata: Array
+
+
+class Physics(abc.ABC):
+    """In every method `rows` is a mask of the bodies to act on."""
+
+    model: mujoco.MjModel
+    readings: Readings
+    ctrl: Array
+    xfrc_applied: Array
+    warnings: Array
+    """How often MuJoCo has raised each of its warnings since the body's last reset."""
+
+    def __init__(self, model: mujoco.MjModel) -> None:
+        self.model = model
+        # A failure is reported in `info`; MuJoCo would also leave MUJOCO_LOG.TXT in the working folder.
+        config = mujoco.MjLogConfig.get()
+        if config.logfile == "MUJOCO_LOG.TXT":
+            config.logto_file = False
+            config.set()
+
+    @abc.abstractmethod
+    def step(self, substeps: int, rows: Array) -> None: ...
+
+    @abc.abstractmethod
+    def clear(self, rows: Array) -> None:
+        """Go back to the model's defaults. Write the new state, then call `forward`."""
+
+    @abc.abstractmethod
+    def forward(self, rows: Array) -> None:
+        """Bring the readings up to date with a state that was written."""
+
+    @abc.abstractmethod
+    def get_state(self) -> Array: ...
+
+    @abc.abstractmethod
+    def set_state(self, state: Array) -> None: ...
+
+
+class SinglePhysics(Physics):
+    """One body in an ordinary `MjData`, which users may read and write."""
+
+    def __init__(self, model: mujoco.MjModel) -> None:
+        super().__init__(model)
+        self.data = mujoco.MjData(model)
+        self.readings = Readings(*(getattr(self.data, name)[None] for name in Readings._fields))
+        self.ctrl = self.data.ctrl[None]
+        self.xfrc_applied = self.data.xfrc_applied[None]
+        self.warnings = self.data.warning.number[None]
+
+    def step(self, substeps: int, rows: Array) -> None:
+        model, data = self.model, self.data
+        try:
+            mujoco.mj_step(model, data, substeps)
+        except mujoco.FatalError:
+            self.warnings[0, mujoco.mjtWarning.mjWARN_CNSTRFULL] += 1
+            return
+        # Positions are a step behind by now. mj_step1 would refresh them too, but it spoils the contact forces.
+        mujoco.mj_kinematics(model, data)
+        mujoco.mj_comPos(model, data)
+        mujoco.mj_comVel(model, data)
+
+    def clear(self, rows: Array) -> None:
+        mujoco.mj_resetData(self.model, self.data)
+
+    def forward(self, rows: Array) -> None:
+        mujoco.mj_forward(self.model, self.data)
+
+    def get_state(self) -> Array:
+        state = np.empty(mujoco.mj_stateSize(self.model, _FULL_STATE))
+        mujoco.mj_getState(self.model, self.data, state, _FULL_STATE)
+        return state[None]
+
+    def set_state(self, state: Array) -> None:
+        mujoco.mj_resetData(self.model, self.data)
+        mujoco.mj_setState(self.model, self.data, state[0], _FULL_STATE)
+        mujoco.mj_forward(self.model, self.data)
+
+
+class BatchPhysics(Physics):
+    """Many bodies on a thread pool. Each gives the same bits as it would alone."""
+
+    def __init__(self, model: mujoco.MjModel, count: int, threads: int) -> None:
+        super().__init__(model)
+        # Without `persistent`, one body could be shown another's forces.
+        self._batch = Batch(model, count, threads, persistent=True)
+        self.readings = Readings(*(self._batch.bind(name) for name in Readings._fields))
+        self.ctrl = self._batch.bind("ctrl")
+        self.xfrc_applied = self._batch.bind("xfrc_applied")
+        self.warnings = self._batch.warning[:, :, 1]
+
+    def step(self, substeps: int, rows: Array) -> None:
+        try:
+            self._batch.step(rows, substeps, mujoco.mjtStage.mjSTAGE_VEL)
+        except SimulationError as error:
+            self.warnings[error.ids, mujoco.mjtWarning.mjWARN_CNSTRFULL] += 1
+
+    def clear(self, rows: Array) -> None:
+        self._batch.reset(rows, stage=mujoco.mjtStage.mjSTAGE_NONE)
+
+    def forward(self, rows: Array) -> None:
+        self._batch.forward(rows)
+
+    def get_state(self) -> Array:
+        return self._batch.state.copy()
+
+    def set_state(self, state: Array) -> None:
+        self._batch.reset(stage=mujoco.mjtStage.mjSTAGE_NONE)
+        self._batch.state[:] = state
+        self._batch.forward()
