@@ -11,10 +11,10 @@ import numpy as np
 from ipgym.baselines.coros_parameters import TABLE
 from ipgym.baselines.coros_stance import is_settled, must_step, stand, support
 from ipgym.baselines.coros_swing import foothold, lift_off, swing, urgency
-from ipgym.baselines.figure import NEEDS, has_landed, new_figure, read_pose, trim_speed
+from ipgym.baselines.figure import NEEDS, has_landed, new_figure, read_pose, follow_command
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record
-from ipgym.core.vectors import ZERO, clamp, norm, put, vector
+from ipgym.core.vectors import ZERO, norm, put, vector
 from ipgym.policies.scripted import Scripted
 
 _EARLIEST_LANDING = 0.6  # phase
@@ -59,27 +59,17 @@ def _control(figure: Record, seen: Array, memory: Array, tuning: Array, targets:
 @kernel
 def _act(figure: Record, seen: Record, m: Record, p: Record) -> None:
     read_pose(figure, seen)
-    _follow_command(figure, seen, m, p)
+    follow_command(figure, seen, m, p)
     _choose_mode(figure, seen, m, p)
     if m.is_stepping:
+        m.step_time = max(p.step_time - p.step_time_speed * abs(m.speed[0]), p.step_time / 2)
         landing = foothold(figure, seen, m, p)
         m.phase += urgency(figure, m, p, landing) * figure.period / m.step_time
         swing(figure, seen, m, p, landing)
         support(figure, seen, m, p)
     else:
-        stand(figure, seen, p)
-
-
-@kernel
-def _follow_command(figure: Record, seen: Record, m: Record, p: Record) -> None:
-    change = p.acceleration * figure.period
-    for axis in range(2):
-        m.speed[axis] += clamp(seen.command[axis] - m.speed[axis], -change, change)
-    m.step_time = max(p.step_time - p.step_time_speed * abs(m.speed[0]), p.step_time / 2)
-    if m.is_stepping:
-        trim_speed(m.trim, seen, p, figure.period)
-    else:
         put(m.trim, ZERO)
+        stand(figure, seen, p)
 
 
 @kernel

@@ -6,7 +6,6 @@ from ipgym.policies.parameters import Parameter
 _TIMING = {
     "step_time": Parameter(0.36, 0.6, "s", "the period of a step on the spot"),
     "step_time_speed": Parameter(0.0, 0.1, "s²/m", "how much speed shortens it"),
-    "acceleration": Parameter(0.8, 4.0, "m/s²", "how fast a new command is taken up"),
     "calm_length": Parameter(
         0.05, 0.4, "m", "a step may be this much longer than usual before it is hurried"
     ),

@@ -151,8 +151,13 @@ def hold_trunk(figure: Record, seen: Record, p: Record, leg: int, goal: Quaterni
 
 
 @kernel
-def trim_speed(trim: Record, seen: Record, p: Record, period: float) -> None:
-    """Integrate the speed error, so that a command is met exactly. A push adds little: the error is clamped."""
+def follow_command(figure: Record, seen: Record, m: Record, p: Record) -> None:
+    """Move `m.speed` toward the command, and integrate the error in `m.trim` so that it is met exactly.
+
+    A push adds little to the integral, since the error is clamped.
+    """
+    change = p.acceleration * figure.period
     for axis in range(2):
+        m.speed[axis] += clamp(seen.command[axis] - m.speed[axis], -change, change)
         error = clamp(seen.command[axis] - seen.com_velocity[axis], -p.trim_error, p.trim_error)
-        trim[axis] = clamp(trim[axis] + p.trim_rate * error * period, -p.trim_limit, p.trim_limit)
+        m.trim[axis] = clamp(m.trim[axis] + p.trim_rate * error * figure.period, -p.trim_limit, p.trim_limit)

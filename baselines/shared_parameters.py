@@ -10,6 +10,7 @@ SHARED = {
         0.0, 1.0, "", "how much of the stance thigh's rate escapes the hip's damping"
     ),
     "swing_reaction": Parameter(0.0, 1.0, "", "how much of the swing hip's torque the stance hip cancels"),
+    "acceleration": Parameter(0.8, 4.0, "m/s²", "how fast a new command is taken up"),
     "trim_rate": Parameter(0.2, 2.5, "1/s", "the gain on the integral of the speed error"),
     "trim_error": Parameter(0.1, 0.4, "m/s", "the largest error that is integrated"),
     "trim_limit": Parameter(0.3, 1.2, "m/s", "the bound on that integral"),

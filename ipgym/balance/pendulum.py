@@ -49,17 +49,22 @@ def coast(offset: float, speed: float, omega: float, time: float) -> tuple[float
 
 
 @kernel
-def steps_to_capture(distance: float, omega: float, reach: float, step_time: float, radius: float) -> int:
-    """The fewest steps that stop a pendulum whose capture point is `distance` from its foot's centre.
+def capture_limit(steps: float, omega: float, reach: float, step_time: float, radius: float) -> float:
+    """How far the capture point may be from the foot's centre, if this many steps are to stop the pendulum.
 
     Steps are at most `reach` long and take at least `step_time`; the foot is a disc of this `radius`.
+    `steps` may be infinite.
     """
     decay = math.exp(-omega * step_time)
-    limit = radius
+    return radius + reach * decay * (1 - decay**steps) / (1 - decay)
+
+
+@kernel
+def steps_to_capture(distance: float, omega: float, reach: float, step_time: float, radius: float) -> int:
+    """The fewest steps that stop a pendulum whose capture point is `distance` from its foot's centre."""
     for steps in range(MOST_STEPS):
-        if distance <= limit:
+        if distance <= capture_limit(float(steps), omega, reach, step_time, radius):
             return steps
-        limit = (reach - radius + limit) * decay + radius
     return MOST_STEPS
 
 

@@ -9,9 +9,6 @@ from ipgym.core.errors import InputError
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array
 
-RESERVED_SEEDS = 2**48
-"""Seeds from here on belong to the push protocol: training and tuning refuse them."""
-
 
 def stream_from(seed: int) -> int:
     """The start of a stream, unrelated to that of any other seed."""

@@ -46,7 +46,7 @@ _STEP_LEAD = 0.45  # of the time scale: a steady walker steps this long, at its 
 
 
 @kernel
-def start_episodes(states: Array, pushes: Array, task: Record, rows: Array) -> None:
+def start_episodes(states: Array, pushes: Array, body: Record, task: Record, rows: Array) -> None:
     """Forget the last episode, and draw the command, the clock and the first push."""
     for i in range(len(states)):
         if not rows[i]:
@@ -62,7 +62,7 @@ def start_episodes(states: Array, pushes: Array, task: Record, rows: Array) -> N
         _draw_command(s, task)
         for push in pushes[i]:
             push.impulse = 0.0
-        _draw_push(s, pushes[i, TASK_SLOT], task, task.quiet_start)
+        _draw_push(s, pushes[i, TASK_SLOT], body, task, task.quiet_start)
 
 
 @kernel
@@ -125,7 +125,7 @@ def advance(states: Array, pushes: Array, body: Record, task: Record, rows: Arra
         put(s.command, s.user_command if s.has_user_command else s.task_command)
         push = pushes[i, TASK_SLOT]
         if task.is_pushed and push.impulse == 0:
-            _draw_push(s, push, task, s.time)
+            _draw_push(s, push, body, task, s.time)
 
 
 @kernel
@@ -149,9 +149,9 @@ def _draw_command(s: Record, task: Record) -> None:
 
 
 @kernel
-def _draw_push(s: Record, push: Record, task: Record, after: float) -> None:
+def _draw_push(s: Record, push: Record, body: Record, task: Record, after: float) -> None:
     """Draw a push even where the task has none, so that a seed starts the body alike in every task."""
     start = after + uniform(s.stream, task.push_interval[0], task.push_interval[1])
     impulse = uniform(s.stream, task.push_impulse[0], task.push_impulse[1])
     direction = uniform(s.stream, 0.0, math.tau)
-    schedule(push, start, task.push_duration, impulse if task.is_pushed else 0.0, direction)
+    schedule(push, body.trunk, start, task.push_duration, impulse if task.is_pushed else 0.0, direction)

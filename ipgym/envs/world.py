@@ -16,7 +16,7 @@ from ipgym.envs.rewards import Scorer
 from ipgym.envs.tasks import TASKS, task_record
 from ipgym.kinematics.chain import leg_chains, pose_type
 from ipgym.simulation.physics import BatchPhysics, Physics, SinglePhysics
-from ipgym.simulation.pushes import add_pushes, no_pushes
+from ipgym.simulation.pushes import add_pushes, exert, no_pushes
 from ipgym.simulation.sensing import body_record, sense
 from ipgym.simulation.state import new_states
 
@@ -53,7 +53,7 @@ class World:
         self.observer = Observer(self.robot, self.body, self.states, self.readable, options)
         self.scorer = Scorer(self.body, self.states, self.readable, options.rewards)
         self.set_command(options.command)
-        self._pushes = no_pushes(self.count)
+        self.pushes = no_pushes(self.count)
         self._actions = np.zeros((self.count, model.nu))
         self.all_rows = np.ones(self.count, bool)
         self.physics: Physics = SinglePhysics(model) if count is None else BatchPhysics(model, count, threads)
@@ -69,7 +69,7 @@ class World:
         physics = self.physics
         self._substeps = self.options.substeps(physics.model)
         physics.clear(rows)
-        episodes.start_episodes(self.states, self._pushes, self._task, rows)
+        episodes.start_episodes(self.states, self.pushes, self.body, self._task, rows)
         qpos, qvel = physics.readings.qpos, physics.readings.qvel
         for row in np.flatnonzero(rows):
             episodes.stand_up(self.states[row], self.body, self._chains, self._pose, qpos[row], qvel[row])
@@ -85,7 +85,7 @@ class World:
             actions = check_array("the action", actions, shape)
         self._actions[:] = actions
         outcome = episodes.apply_actions(
-            self.states, self._pushes, self.body, self._task, self._actions, self.physics.ctrl, rows
+            self.states, self.pushes, self.body, self._task, self._actions, self.physics.ctrl, rows
         )
         if outcome == episodes.NOT_FINITE:
             check_array("the action", actions, shape)
@@ -98,15 +98,15 @@ class World:
 
     def _step_pushed(self, rows: Array) -> None:
         """Add the pushes to whatever force the user has written, and leave that force as it was."""
-        force = self.physics.xfrc_applied[:, self.body["trunk"], :3]
-        users = force.copy()
-        force += self.states["push_force"]
-        self.physics.step(self._substeps, rows)
-        force[:] = users
+        physics = self.physics
+        users = physics.xfrc_applied.copy()
+        exert(self.pushes, physics.readings.xquat, physics.xfrc_applied)
+        physics.step(self._substeps, rows)
+        physics.xfrc_applied[:] = users
 
     def _catch_up(self, rows: Array, steps: int) -> None:
         sense(self.states, self.body, self.physics.readings, self.physics.warnings, rows, steps * self.period)
-        episodes.advance(self.states, self._pushes, self.body, self._task, rows, steps)
+        episodes.advance(self.states, self.pushes, self.body, self._task, rows, steps)
         self.observer.update(rows, is_reset=steps == 0)
 
     def terminated(self) -> Array:
@@ -122,7 +122,9 @@ class World:
             if name != "direction" and (values[name] < 0).any():
                 raise InputError(f"a push's {name} must be 0 or more; got {values[name].min():g}")
         start, direction = self.states["time"] + values["delay"], np.radians(values["direction"])
-        self._pushes = add_pushes(self._pushes, start, values["duration"], values["impulse"], direction)
+        self.pushes = add_pushes(
+            self.pushes, self.body["trunk"], start, values["duration"], values["impulse"], direction
+        )
 
     def set_command(self, command: Any) -> None:
         states = self.states
@@ -135,7 +137,7 @@ class World:
     def snapshot(self) -> Snapshot:
         self.require_started("snapshot")
         return Snapshot(
-            self.physics.get_state(), self.states.copy(), self._pushes.copy(), self.observer.latest.copy()
+            self.physics.get_state(), self.states.copy(), self.pushes.copy(), self.observer.latest.copy()
         )
 
     def restore(self, saved: Snapshot) -> None:
@@ -149,7 +151,7 @@ class World:
             )
         self.physics.set_state(saved.physics)
         self.states[:] = saved.states
-        self._pushes = saved.pushes.copy()
+        self.pushes = saved.pushes.copy()
         self.observer.restore(saved.observations)
         self.is_started = True
 

@@ -1,6 +1,7 @@
 """What a policy sees of an env, and what its actions mean there."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -70,19 +71,36 @@ def layers_of(env: Any) -> Iterator[Any]:
         env = inner.get("venv", inner.get("env", inner.get("envs", [None])[0]))
 
 
-def require_unchanged(env: Any, policy: str) -> None:
-    """Refuse an env whose wrappers change its observations or its actions."""
-    layers = list(layers_of(env))
-    for wrapper, inner in zip(layers, layers[1:], strict=False):
-        is_normalised = vars(wrapper).get("norm_obs", False)
-        if isinstance(wrapper, _CHANGING_WRAPPERS) or is_normalised or _spaces(wrapper) != _spaces(inner):
-            raise InputError(
-                f"{policy} needs the env's own observations and actions, "
-                f"but the wrapper {type(wrapper).__name__} changes them: load it on the env without that wrapper"
-            )
+def is_ipgym(env: Any) -> bool:
+    return any(isinstance(layer, Controls) for layer in layers_of(env))
 
 
-def _spaces(env: Any) -> tuple[gym.Space, gym.Space]:
+def spaces_of(env: Any) -> tuple[gym.Space, gym.Space]:
+    """The observation space and the action space of one env."""
     if isinstance(env, gym.vector.VectorEnv):
         return env.single_observation_space, env.single_action_space
     return env.observation_space, env.action_space
+
+
+def is_normalising(wrapper: Any) -> bool:
+    """Whether this is a `VecNormalize` that acts on observations."""
+    return vars(wrapper).get("norm_obs", False)
+
+
+def changing_wrappers(env: Any) -> list[Any]:
+    """The wrappers that are known to change observations or actions, by their kind or by their spaces."""
+    return [
+        wrapper
+        for wrapper, inner in itertools.pairwise(layers_of(env))
+        if isinstance(wrapper, _CHANGING_WRAPPERS)
+        or is_normalising(wrapper)
+        or spaces_of(wrapper) != spaces_of(inner)
+    ]
+
+
+def require_unchanged(env: Any, policy: str) -> None:
+    if wrappers := changing_wrappers(env):
+        raise InputError(
+            f"{policy} needs the env's own observations and actions, but the wrapper "
+            f"{type(wrappers[0]).__name__} changes them: load it on the env without that wrapper"
+        )

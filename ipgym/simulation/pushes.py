@@ -1,21 +1,31 @@
-"""Horizontal pushes on the trunk. Each body has a row of slots, so that pushes can overlap and add up."""
+"""Horizontal pushes. Each body has a row of slots, so that pushes can overlap and add up."""
 
 import math
 
 import numpy as np
 
 from ipgym.core.kernel import kernel
-from ipgym.core.records import Array, Record, record_type
-from ipgym.core.vectors import Vector
+from ipgym.core.records import Array, Record
+from ipgym.core.rotations import quaternion, rotate
+from ipgym.core.vectors import ZERO, Vector, add, cross, put, vector
 
-PUSH = record_type({"start": (), "duration": (), "impulse": (), "direction": (), "bearing": (), "done": ()})
-"""`direction` is in radians from the heading, and `bearing` is where that was in the world at `start`.
-
-`done` is the share delivered so far. A slot with no impulse is free.
-"""
+PUSH = np.dtype(
+    [
+        ("start", float),
+        ("duration", float),
+        ("impulse", float),  # A slot with none is free.
+        ("direction", float),  # radians from the heading
+        ("part", np.int64),  # the MuJoCo body
+        ("arm", float, 3),  # from that part's centre of mass to the point pushed, in its own frame
+        ("bearing", float),  # where `direction` pointed in the world when the push began
+        ("done", float),  # the share delivered so far
+        ("force", float, 3),  # during the present action
+    ],
+    align=True,
+)
 
 TASK_SLOT = 0
-"""The slot kept for the task's own pushes."""
+"""The slot kept for the pushes of the task, or of the push protocol."""
 
 _INSTANT = 1e-9  # seconds
 
@@ -24,37 +34,57 @@ def no_pushes(count: int) -> Array:
     return np.zeros((count, 2), PUSH)
 
 
-def add_pushes(pushes: Array, start: Array, duration: Array, impulse: Array, direction: Array) -> Array:
+def add_pushes(
+    pushes: Array, part: int, start: Array, duration: Array, impulse: Array, direction: Array
+) -> Array:
     """Add one push for each body, and return the slots, which are new if more were needed."""
     rows = np.flatnonzero(impulse)
     if pushes["impulse"][rows, TASK_SLOT + 1 :].all(axis=1).any():
         pushes = np.concatenate([pushes, np.zeros_like(pushes)], axis=1, dtype=PUSH)
     slots = TASK_SLOT + 1 + np.argmax(pushes["impulse"][rows, TASK_SLOT + 1 :] == 0, axis=1)
     for row, slot in zip(rows, slots, strict=True):
-        schedule(pushes[row, slot], start[row], duration[row], impulse[row], direction[row])
+        schedule(pushes[row, slot], part, start[row], duration[row], impulse[row], direction[row])
     return pushes
 
 
 @kernel
-def schedule(push: Record, start: float, duration: float, impulse: float, direction: float) -> None:
+def schedule(
+    push: Record, part: int, start: float, duration: float, impulse: float, direction: float
+) -> None:
+    """Fill a slot with a push on a part's centre of mass."""
     push.start, push.duration, push.impulse, push.direction = start, duration, impulse, direction
-    push.done = 0.0
+    push.part, push.done = part, 0.0
+    put(push.arm, ZERO)
 
 
 @kernel
 def deliver(slots: Array, heading: float, time: float, period: float) -> Vector:
-    """The constant force that delivers, over the next `period`, the impulse that falls within it."""
-    x, y = 0.0, 0.0
+    """Give each push the constant force that delivers its share of the next `period`, and return their sum."""
+    total = ZERO
     for push in slots:
+        put(push.force, ZERO)
         elapsed = time + period - push.start
         if push.impulse == 0 or elapsed < _INSTANT:
             continue
         if push.done == 0:
             push.bearing = heading + push.direction
         done = 1.0 if elapsed > push.duration - _INSTANT else elapsed / push.duration
-        force = push.impulse * (done - push.done) / period
-        x, y = x + force * math.cos(push.bearing), y + force * math.sin(push.bearing)
+        size = push.impulse * (done - push.done) / period
+        put(push.force, (size * math.cos(push.bearing), size * math.sin(push.bearing), 0.0))
+        total = add(total, vector(push.force))
         push.done = done
         if done == 1:
             push.impulse = 0.0
-    return (x, y, 0.0)
+    return total
+
+
+@kernel
+def exert(pushes: Array, xquat: Array, xfrc_applied: Array) -> None:
+    """Add the forces that `deliver` worked out to MuJoCo's applied wrenches."""
+    for i in range(len(pushes)):
+        for push in pushes[i]:
+            force = vector(push.force)
+            torque = cross(rotate(quaternion(xquat[i, push.part]), vector(push.arm)), force)
+            for axis in range(3):
+                xfrc_applied[i, push.part, axis] += force[axis]
+                xfrc_applied[i, push.part, 3 + axis] += torque[axis]

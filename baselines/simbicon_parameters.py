@@ -1,0 +1,60 @@
+"""What the numbers in `simbicon.toml` mean, and where `ipgym tune` looks for them."""
+
+from ipgym.baselines.shared_parameters import SHARED
+from ipgym.policies.parameters import Parameter
+
+_TIMING = {
+    "lift_time": Parameter(0.15, 0.45, "s", "how long the first state lasts"),
+    "blend_time": Parameter(0.02, 0.2, "s", "how long one state's pose takes to give way to the next"),
+    "hurry": Parameter(0.0, 2.5, "s/m", "the rise in the timer's rate for each m/s of speed error"),
+    "calm_speed": Parameter(0.1, 0.7, "m/s", "beyond this much"),
+    "most_hurry": Parameter(1.0, 2.5, "", "the timer's highest rate"),
+}
+
+
+def _state(name: str, hip: tuple[float, float], knee: tuple[float, float]) -> dict[str, Parameter]:
+    return {
+        f"{name}_hip": Parameter(*hip, "rad", "the swing thigh's forward angle from the vertical"),
+        f"{name}_cd": Parameter(0.0, 1.6, "rad/m", "added for the mass's lead over the stance ankle"),
+        f"{name}_cv": Parameter(0.0, 0.6, "rad s/m", "added for its forward speed"),
+        f"{name}_lead": Parameter(-0.1, 0.45, "rad s/m", "taken off for the commanded speed"),
+        f"{name}_width": Parameter(-0.2, 0.2, "rad", "the swing thigh's outward angle"),
+        f"{name}_lateral_cv": Parameter(0.0, 0.6, "rad s/m", "added for the mass's sideways speed"),
+        f"{name}_inward": Parameter(-0.1, 0.5, "rad", "how far the swing thigh may cross inward"),
+        f"{name}_knee": Parameter(*knee, "rad", "the swing knee"),
+        f"{name}_ankle": Parameter(-0.2, 0.6, "rad", "the swing ankle, toes up"),
+        f"{name}_stance_knee": Parameter(0.0, 0.55, "rad", "the stance knee"),
+    }
+
+
+_SWING = {
+    "lateral_cd": Parameter(0.0, 1.4, "rad/m", "added to the thigh's leftward angle for the mass's offset"),
+    "lateral_lead": Parameter(0.0, 0.45, "rad s/m", "taken off it for the commanded sideways speed"),
+    "most_outward": Parameter(0.3, 0.9, "rad", "how far the swing thigh may go out"),
+    "most_forward": Parameter(0.5, 1.4, "rad", "forward"),
+    "most_backward": Parameter(0.1, 0.8, "rad", "back"),
+}
+
+_STANCE = {
+    "stance_ankle": Parameter(-0.1, 0.35, "rad", "the stance ankle, toes up"),
+    "ankle_cd": Parameter(-0.6, 1.2, "rad/m", "added for the mass's lead over it"),
+    "push_off": Parameter(-0.1, 0.4, "rad s/m", "taken off in the second state, for the commanded speed"),
+    "ankle_cv": Parameter(0.0, 0.9, "rad s/m", "taken off for each m/s too fast"),
+    "most_ankle": Parameter(0.1, 0.7, "rad", "the bound on that"),
+    "lateral_ankle_cv": Parameter(0.0, 0.6, "rad s/m", "the same sideways"),
+    "most_lateral_ankle": Parameter(0.02, 0.4, "rad", "its bound"),
+    "knee_cv": Parameter(0.0, 0.6, "rad s/m", "more bend in the stance knee for each m/s of error"),
+    "lean": Parameter(-0.05, 0.12, "rad", "the trunk's forward lean"),
+    "lean_speed": Parameter(-0.05, 0.12, "rad s/m", "more lean for each m/s commanded"),
+    "lean_cv": Parameter(-0.3, 0.3, "rad s/m", "and for each m/s too fast"),
+    "side_lean": Parameter(-0.05, 0.15, "rad", "the trunk's lean over the stance leg"),
+}
+
+TABLE = (
+    _TIMING
+    | _state("lift", hip=(0.0, 0.9), knee=(0.5, 1.6))
+    | _state("strike", hip=(-0.4, 0.4), knee=(0.0, 0.6))
+    | _SWING
+    | _STANCE
+    | SHARED
+)

@@ -1,0 +1,3 @@
+from ipgym.cli import main
+
+main()

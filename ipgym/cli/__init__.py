@@ -1,0 +1,34 @@
+"""The `ipgym` command. Each subcommand is a function in a file of its own."""
+
+import sys
+from collections.abc import Sequence
+
+import tyro
+
+from ipgym.cli import evaluate, listing, report, train, tune
+from ipgym.core.errors import InputError
+
+_COMMANDS = {
+    "list": listing.main,
+    "train": train.main,
+    "evaluate": evaluate.main,
+    "report": report.main,
+    "tune": tune.main,
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        tyro.extras.subcommand_cli_from_dict(
+            _COMMANDS,
+            prog="ipgym",
+            description="Train legged robots, push them, and compare them with classic controllers.",
+            args=arguments,
+            config=(tyro.conf.FlagCreatePairsOff,),
+        )
+    except (InputError, OSError) as error:
+        print(f"ipgym: error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        print("ipgym: interrupted", file=sys.stderr)
+        sys.exit(130)

@@ -1,0 +1,94 @@
+"""`ipgym evaluate`"""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+from tyro.conf import Positional
+
+from ipgym.cli.console import progress_bar
+from ipgym.cli.report import method_of, show
+from ipgym.core.errors import InputError
+from ipgym.core.files import read_toml
+
+
+def main(
+    policies: Positional[list[str]],
+    env: str = "IPBiped-v0",
+    out: Path = Path("report"),
+    quick: bool = False,
+    normalize: Path | None = None,
+    options: Path | None = None,
+    methods: tuple[str, ...] = (),
+    allow_imports: bool = False,
+    threads: int = 0,
+    protocol: str = "push-v1",
+    speed: float | None = None,
+    duration: float | None = None,
+    at: str | None = None,
+    directions: tuple[float, ...] | None = None,
+    phase: float | None = None,
+) -> None:
+    """Measure how hard a push each policy survives, and write a report.
+
+    Args:
+        policies: Names, run folders, SB3 .zip files, tuned .toml files or module:factory.
+        env: The env id, which gives the body.
+        out: The folder for the results. An interrupted evaluation continues from it.
+        quick: Few trials, so wide intervals.
+        normalize: The VecNormalize file of a .zip, if it is not beside it.
+        options: A TOML file of the observations, history, control and control_hz of each .zip and factory.
+        methods: NAME=PATTERN groups policies as the seeds of one method, as in 'ppo=runs/ppo-*'.
+        allow_imports: Let run folders import the observation functions that they name.
+        threads: 0 uses every core. The results do not depend on it.
+        protocol: push-v1, simbicon-2d or simbicon-3d.
+        speed: Off-protocol: the forward command in m/s; 0 is standing.
+        duration: Off-protocol: the push's length in seconds.
+        at: Off-protocol: trunk, chest, head, pelvis or swing_foot.
+        directions: Off-protocol: angles in degrees; 0 pushes forward and 90 to the left.
+        phase: Off-protocol: push at this phase of the stride, from 0 as the left foot lands to 1.
+    """
+    from ipgym.evaluation.push_recovery import evaluate_push_recovery
+
+    entries = _entries(policies, normalize, options, methods)
+    given = {"speed": speed, "duration": duration, "at": at, "directions": directions, "phase": phase}
+    changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    tasks: dict[str, Any] = {}
+    with progress_bar() as bar, warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # They are printed under the table.
+
+        def report(name: str, done: int, expected: int) -> None:
+            if name not in tasks:
+                tasks[name] = bar.add_task(name, note="")
+            bar.update(tasks[name], completed=done, total=expected, note=f"{done} trials")
+
+        results = evaluate_push_recovery(
+            entries,
+            env,
+            out=out,
+            quick=quick,
+            protocol=protocol,
+            num_threads=threads,
+            allow_imports=allow_imports,
+            progress=report,
+            **changes,
+        )
+    show(results, out)
+
+
+def _entries(
+    policies: list[str], normalize: Path | None, options: Path | None, methods: tuple[str, ...]
+) -> list[Any]:
+    from ipgym.evaluation.entries import Entry
+    from ipgym.policies.loading import describes_itself
+
+    if (normalize or options) and all(map(describes_itself, policies)):
+        raise InputError(
+            "--normalize and --options are for a .zip or a factory; these policies know their own"
+        )
+    own: dict[str, Any] = {"normalize": normalize, "env_options": read_toml(options) if options else None}
+    method = method_of([policy.rstrip("/") for policy in policies], methods)
+    return [
+        Entry(policy, method=method.get(policy.rstrip("/")), **({} if describes_itself(policy) else own))
+        for policy in policies
+    ]

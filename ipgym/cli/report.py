@@ -1,0 +1,52 @@
+"""`ipgym report`"""
+
+import dataclasses
+import fnmatch
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tyro.conf import Positional
+
+from ipgym.core.errors import InputError
+
+
+def main(folders: Positional[list[Path]], out: Path = Path("merged"), methods: tuple[str, ...] = ()) -> None:
+    """Merge earlier results into one table and report, without running any trial.
+
+    Args:
+        folders: Folders that `ipgym evaluate` wrote, under one protocol.
+        out: The folder for the merged results.
+        methods: NAME=PATTERN groups policies as the seeds of one method, as in 'ppo=runs/ppo-*'.
+    """
+    from ipgym.evaluation.report import write_report
+    from ipgym.evaluation.results import merge
+    from ipgym.evaluation.storage import load_results, save_results
+
+    if not folders:
+        raise InputError("give at least one folder that `ipgym evaluate` wrote")
+    results = merge([load_results(folder) for folder in folders], [str(folder) for folder in folders])
+    method = method_of([entrant.name for entrant in results.policies], methods)
+    policies = [dataclasses.replace(e, method=method.get(e.name, e.method)) for e in results.policies]
+    results = dataclasses.replace(results, policies=policies)
+    save_results(results, out)
+    write_report(results, out)
+    show(results, out)
+
+
+def method_of(names: Sequence[str], methods: Sequence[str]) -> dict[str, str]:
+    """The method of each name that matches one of the NAME=PATTERN options."""
+    grouped: dict[str, str] = {}
+    for option in methods:
+        method, _, pattern = option.partition("=")
+        members = [name for name in names if name == pattern or fnmatch.fnmatchcase(name, pattern)]
+        if not method or not members:
+            raise InputError(
+                f"--methods {option!r} must be NAME=PATTERN, matching some of: {', '.join(names)}"
+            )
+        grouped |= dict.fromkeys(members, method)
+    return grouped
+
+
+def show(results: Any, folder: Path) -> None:
+    print(f"\n{results}\n\nThe report is {folder / 'report.html'}")

@@ -1,0 +1,55 @@
+"""`ipgym tune`"""
+
+import itertools
+from pathlib import Path
+
+from tyro.conf import Positional
+
+from ipgym.core.errors import InputError, check_count
+from ipgym.core.files import make_folder, read_toml
+
+
+def main(
+    baseline: Positional[str],
+    out: Path,
+    env: str = "IPBiped-v0",
+    generations: int = 100,
+    population: int = 24,
+    spread: float = 0.05,
+    seed: int = 0,
+    options: Path | None = None,
+) -> None:
+    """Search a baseline's parameters with CMA-ES, for the sturdiest natural gait.
+
+    Args:
+        baseline: coros or simbicon, or a TOML file of parameters to start from.
+        out: The new TOML file, rewritten after each generation. It loads as a policy.
+        env: The env id, which gives the body.
+        generations: How many generations to run.
+        population: The candidates in each.
+        spread: The first step size, as a share of each parameter's range.
+        seed: Seeds the search and its trials.
+        options: A TOML file of env options, such as robot and control_hz.
+    """
+    from ipgym.learning.tuning import tune
+    from ipgym.policies.parameters import read_parameters, write_parameters
+    from ipgym.policies.registry import baseline_class
+
+    name, start = read_parameters(Path(baseline)) if baseline.endswith(".toml") else (baseline, None)
+    table = baseline_class(name).table
+    check_count("generations", generations)
+    if out.suffix != ".toml" or out.exists():
+        raise InputError(f"--out must name a .toml file that does not exist yet; got {out}")
+    env_options = read_toml(options) if options else None
+    search = tune(
+        name, env, start=start, population=population, spread=spread, seed=seed, env_options=env_options
+    )
+
+    for number, generation in enumerate(itertools.islice(search, generations), 1):
+        make_folder(out.parent)
+        write_parameters(out, name, table, generation.values)
+        faults = ", ".join(
+            f"{fault} {cost:.2f}" for fault, cost in generation.faults.items() if cost >= 0.005
+        )
+        print(f"{number}/{generations}: falls at {generation.impulse:.0f} N s; faults: {faults}", flush=True)
+    print(f"The parameters are in {out}")

@@ -1,0 +1,90 @@
+"""The policies in an evaluation, each with its own way of seeing and acting."""
+
+import copy
+import dataclasses
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import gymnasium as gym
+
+from ipgym.core.errors import InputError, check_names
+from ipgym.envs.options import INTERFACE, Options
+from ipgym.policies.interface import is_ipgym, world_of
+from ipgym.policies.loading import describes_itself, is_sb3_model, load_policy, path_of
+from ipgym.policies.protocol import Policy
+from ipgym.policies.run_folder import Run
+
+
+@dataclasses.dataclass(frozen=True)
+class Entry:
+    """A policy for `evaluate_push_recovery`, with what it cannot say for itself."""
+
+    policy: Any
+    """Anything that `load_policy` takes."""
+    name: str | None = None
+    env_options: Mapping[str, Any] | None = None
+    """Any of `observations`, `history`, `control` and `control_hz`. A run folder or a live model knows its own."""
+    wrap: Callable[[gym.Env], gym.Env] | None = None
+    """Puts Gymnasium wrappers around a single env. It is called for each trial."""
+    normalize: Any = None
+    """As in `load_policy`."""
+    method: str | None = None
+    """Entries with the same method are summarised together, as its training seeds."""
+
+
+def default_name(source: Any) -> str:
+    if isinstance(source, str | os.PathLike):
+        return os.fspath(source).rstrip("/")
+    return getattr(source, "__name__", type(source).__name__).strip("<>")
+
+
+def interface_options(entry: Entry, allow_imports: bool) -> dict[str, Any]:
+    """The env options that an entry needs: those that it was trained with, then those that it gives."""
+    given = dict(entry.env_options or {})
+    check_names("option", given, [field.name for field in dataclasses.fields(Options)])
+    given.pop("rewards", None)  # A trial is judged without them.
+    if owned := [name for name in given if name not in INTERFACE]:
+        raise InputError(
+            f"the protocol decides {', '.join(owned)}; an entry may set only {', '.join(INTERFACE)}"
+        )
+
+    trained: Mapping[str, Any] = {}
+    if (path := path_of(entry.policy)) and path.is_dir():
+        trained = Run.load(path).env_options
+        if not allow_imports and "observations" not in given and (functions := _functions_in(trained)):
+            raise InputError(
+                f"the run {path} has observation terms that would run {', '.join(functions)}: "
+                "if you trust it, allow that with --allow-imports (allow_imports=True)"
+            )
+    elif is_sb3_model(entry.policy) and is_ipgym(entry.policy.get_env()):
+        trained = vars(world_of(entry.policy.get_env()).options)
+    return {name: value for name, value in trained.items() if name in INTERFACE} | given
+
+
+def _functions_in(env_options: Mapping[str, Any]) -> list[str]:
+    terms = env_options.get("observations")
+    values = terms.values() if isinstance(terms, Mapping) else ()
+    return [value for value in values if isinstance(value, str) and ":" in value]
+
+
+class Instances:
+    """Makes instances of an entry's policy that share no memory of earlier trials."""
+
+    def __init__(self, entry: Entry, env: gym.Env) -> None:
+        self._entry = entry
+        source = entry.policy
+        self._first = load_policy(source, env, normalize=entry.normalize)
+        # These are known to clear their memory themselves, or to keep it in `state`.
+        self._is_reusable = is_sb3_model(source) or describes_itself(source) or bool(path_of(source))
+        self._is_factory = isinstance(source, str) and not self._is_reusable
+
+    def new(self, env: gym.Env) -> Policy:
+        if self._is_factory:
+            return load_policy(self._entry.policy, env, normalize=self._entry.normalize)
+        if self._is_reusable:
+            return self._first
+        try:
+            return copy.deepcopy(self._first)
+        except Exception:  # It holds something that cannot be copied, so it must rely on `episode_start`.
+            return self._first

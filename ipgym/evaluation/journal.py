@@ -1,0 +1,66 @@
+"""Finished trials, kept on disk as they come, so that an interrupted evaluation can continue."""
+
+import dataclasses
+import hashlib
+import json
+import math
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from ipgym.core.files import make_folder
+from ipgym.evaluation.results import FORMAT_VERSION, Setup
+from ipgym.evaluation.storage import trial_from_row, trial_to_row
+from ipgym.evaluation.trials import Plan, Trial
+
+_FOLDER = "unfinished"
+
+
+class Journal:
+    """One policy's trials under one setup. Without a folder, it keeps them in memory alone."""
+
+    def __init__(self, folder: Path | None, setup: Setup, name: str) -> None:
+        key = hashlib.sha256(repr((FORMAT_VERSION, dataclasses.asdict(setup), name)).encode()).hexdigest()[
+            :16
+        ]
+        self._path = folder / _FOLDER / f"{key}.jsonl" if folder else None
+        self.trials: dict[Plan, Trial] = {}
+
+    def recall(self, replay: Callable[[Plan], Trial]) -> None:
+        """Take up the trials on disk, unless replaying some shows that the name now means another policy."""
+        if self._path is None or not self._path.exists():
+            return
+        kept = []
+        for line in self._path.read_bytes().splitlines():
+            try:
+                kept.append(trial_from_row(json.loads(line)))
+            except (AttributeError, KeyError, TypeError, ValueError):
+                continue  # The line that was being written.
+        witnesses = sorted(kept, key=lambda trial: (not trial.recovered, trial.impulse))[:3]
+        if all(_agree(trial, replay(trial.plan)) for trial in witnesses):
+            self.trials = {trial.plan: trial for trial in kept}
+        else:
+            self.discard()
+
+    def add(self, trials: Iterable[Trial]) -> None:
+        new = {trial.plan: trial for trial in trials}
+        self.trials |= new
+        if self._path is not None:
+            make_folder(self._path.parent)
+            with self._path.open("a", encoding="utf-8") as file:
+                file.write("".join(f"\n{json.dumps(trial_to_row(trial))}" for trial in new.values()))
+
+    def discard(self) -> None:
+        if self._path is not None and self._path.exists():
+            self._path.unlink()
+            if not any(self._path.parent.iterdir()):
+                self._path.parent.rmdir()
+
+
+def _agree(a: Trial, b: Trial) -> bool:
+    """torch rounds a batch and a single row differently, so the figures may differ in their last digit."""
+    figures = [
+        (a.speed_error, b.speed_error),
+        (a.cost_of_transport, b.cost_of_transport),
+        (a.end_time, b.end_time),
+    ]
+    return a.outcome is b.outcome and all(math.isclose(x or 0, y or 0, abs_tol=1.5e-4) for x, y in figures)

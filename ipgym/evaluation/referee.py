@@ -1,0 +1,217 @@
+"""Carries out the protocol inside a world: gives the pushes, and judges each trial."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ipgym.core.kernel import kernel
+from ipgym.core.records import Array, Record, record
+from ipgym.core.vectors import ground_distance, put, vector
+from ipgym.envs.world import World
+from ipgym.evaluation.protocol import TOLERANCE, WATCH, WINDOW, PushProtocol, push_time
+from ipgym.evaluation.tally import TALLY, Tally, gait_between
+from ipgym.evaluation.trials import Outcome, Plan, Trial
+from ipgym.simulation.pushes import TASK_SLOT, schedule
+
+_SMOOTHING = 1.0  # seconds over which the velocity is averaged to tell when it has recovered
+_LONGEST_STRIDE = 2.0  # seconds: a body that has not landed its left foot for longer has no gait phase
+_INSTANT = 1e-6
+
+_BOOK = np.dtype(
+    [
+        ("impulse", float),
+        ("direction", float),
+        ("due", float),  # when the first push is due
+        ("outcome", np.int64),
+        ("given", np.int64),  # how many pushes have been scheduled
+        ("first_push", float),
+        ("last_push", float),
+        ("gait_phase", float),
+        ("left_landings", float, 2),  # the times of the last two
+        ("last_astray", float),  # when the smoothed velocity was last off the command
+        ("steps_astray", float),
+        ("window_start", TALLY),
+        ("at_first_push", TALLY),
+        ("at_last_push", TALLY),
+        ("last_window_start", TALLY),
+    ],
+    align=True,
+)
+
+
+class Referee:
+    """Row i of the world runs plan i. Make one right after the reset, and call `judge` after every step."""
+
+    def __init__(self, world: World, protocol: PushProtocol, plans: Sequence[Plan]) -> None:
+        self._world, self._plans = world, plans
+        self._tally = Tally(world)
+        self._rules = _rules(world, protocol)
+        self._recent = np.zeros((world.count, max(round(_SMOOTHING / world.period), 2)), TALLY)
+        self._errors: dict[int, str] = {}
+        self._books = books = np.zeros(len(plans), _BOOK)
+        books["impulse"] = [plan.impulse for plan in plans]
+        books["direction"] = np.radians([plan.direction for plan in plans])
+        books["due"] = books["first_push"] = [push_time(plan.seed) for plan in plans]
+        books["gait_phase"], books["left_landings"] = math.nan, -math.inf
+        self.running = np.arange(world.count) < len(plans)
+
+    def judge(self) -> None:
+        world = self._world
+        self._tally.add(self.running)
+        _judge(
+            world.states,
+            world.pushes,
+            self._tally.totals,
+            self._recent,
+            self._books,
+            self._rules,
+            self.running,
+        )
+
+    def disqualify(self, row: int, error: str) -> None:
+        self._books["outcome"][row], self._errors[row] = Outcome.POLICY_ERROR, error
+        self.running[row] = False
+
+    def trials(self) -> list[Trial]:
+        """Those that have ended."""
+        robot, books = self._world.robot, self._books
+        gait = gait_between(books["window_start"].copy(), books["at_first_push"].copy())
+        speed = np.linalg.norm(gait.velocity, axis=1)
+        trials = []
+        for row in np.flatnonzero(books["outcome"]):
+            book, outcome = books[row], Outcome(books["outcome"][row])
+            is_measured, is_recovered = book["at_first_push"]["time"] > 0, outcome is Outcome.RECOVERED
+            travels = is_measured and self._rules["speed"] != 0 and speed[row] > TOLERANCE
+            cost = gait.power[row] / (robot.mass * robot.gravity * max(speed[row], TOLERANCE))
+            trials.append(
+                Trial(
+                    *self._plans[row],
+                    push_time=round(float(book["first_push"]), 4),
+                    outcome=outcome,
+                    end_time=round(float(self._world.states["time"][row]), 4),
+                    gait_phase=_figure(book["gait_phase"], math.isfinite(book["gait_phase"])),
+                    speed_error=_figure(gait.speed_error[row], is_measured),
+                    step_rate=_figure(gait.step_rate[row], is_measured),
+                    cost_of_transport=_figure(cost, travels),
+                    steps_to_recover=_figure(book["steps_astray"], is_recovered),
+                    time_to_recover=_figure(max(book["last_astray"] - book["last_push"], 0), is_recovered),
+                    error=self._errors.get(row, ""),
+                )
+            )
+        return trials
+
+
+def _figure(value: float, is_known: bool) -> float | None:
+    return round(float(value), 4) if is_known else None
+
+
+def _rules(world: World, protocol: PushProtocol) -> Record:
+    model, trunk = world.robot.model, world.body["trunk"]
+    is_on_geom = protocol.at not in ("trunk", "swing_foot")
+    return record(
+        speed=protocol.speed,
+        duration=protocol.duration,
+        pushes=protocol.pushes,
+        phase=math.nan if protocol.phase is None else protocol.phase,
+        is_trip=protocol.at == "swing_foot",
+        trunk=trunk,
+        feet=world.body["foot"],
+        arm=model.geom(protocol.at).pos - model.body_ipos[trunk] if is_on_geom else np.zeros(3),
+        period=world.period,
+    )
+
+
+@kernel
+def _judge(
+    states: Array, pushes: Array, totals: Array, recent: Array, books: Array, rules: Record, running: Array
+) -> None:
+    for i in range(len(books)):
+        if not running[i]:
+            continue
+        s, book = states[i], books[i]
+        _keep_book(s, totals[i], recent[i], book, rules)
+        book.outcome = _outcome(s, totals[i], book, rules)
+        running[i] = book.outcome == Outcome.RUNNING.value
+        if running[i] and _is_push_due(s, book, rules):
+            _give_push(s, pushes[i, TASK_SLOT], book, rules)
+
+
+@kernel
+def _keep_book(s: Record, total: Record, recent: Array, book: Record, rules: Record) -> None:
+    if s.touchdown[0]:
+        put(book.left_landings, (book.left_landings[1], s.time))
+    if s.time < book.due - WINDOW + _INSTANT:
+        book.window_start = total
+    if book.given == 0 and _is_push_due(s, book, rules):
+        book.at_first_push = total
+    if s.time < book.last_push + _INSTANT or _is_push_due(s, book, rules):
+        book.at_last_push, book.steps_astray = total, 0.0
+    if s.time < book.last_push + WATCH - WINDOW + _INSTANT:
+        book.last_window_start = total
+
+    # A mean over the last second describes the moment half a second ago.
+    slot = s.steps % len(recent)
+    middle = recent[(slot + len(recent) // 2) % len(recent)]
+    if book.given and _speed_error(recent[slot], total) > TOLERANCE:
+        book.last_astray = middle.time
+        book.steps_astray = max(middle.landings - book.at_last_push.landings, 0.0)
+    recent[slot] = total
+
+
+@kernel
+def _outcome(s: Record, total: Record, book: Record, rules: Record) -> int:
+    if s.diverged:
+        return Outcome.DIVERGED.value
+    if s.fallen:
+        return Outcome.FELL.value if book.given and s.time > book.first_push else Outcome.FELL_BEFORE.value
+    if (
+        book.given == 0
+        and _is_push_due(s, book, rules)
+        and _speed_error(book.window_start, total) > TOLERANCE
+    ):
+        return Outcome.OFF_SPEED_BEFORE.value
+    if book.given < rules.pushes or s.time < book.last_push + WATCH - _INSTANT:
+        return Outcome.RUNNING.value
+    is_on_speed = _speed_error(book.last_window_start, total) <= TOLERANCE
+    return Outcome.RECOVERED.value if is_on_speed else Outcome.OFF_SPEED.value
+
+
+@kernel
+def _speed_error(start: Record, end: Record) -> float:
+    """How far the mean velocity between two tallies is from the mean command."""
+    travel = (end.travel[0] - start.travel[0], end.travel[1] - start.travel[1])
+    commanded = (end.commanded[0] - start.commanded[0], end.commanded[1] - start.commanded[1])
+    return ground_distance(travel, commanded) / (end.time - start.time)
+
+
+@kernel
+def _is_push_due(s: Record, book: Record, rules: Record) -> bool:
+    """Whether the next push is due within the coming action."""
+    return book.given < rules.pushes and s.time + rules.period > book.due + book.given * WATCH + _INSTANT
+
+
+@kernel
+def _give_push(s: Record, push: Record, book: Record, rules: Record) -> None:
+    start = book.due + book.given * WATCH
+    stride, since = book.left_landings[1] - book.left_landings[0], start - book.left_landings[1]
+    phase = min(since / stride, 0.999) if stride < _LONGEST_STRIDE and since < _LONGEST_STRIDE else math.nan
+    if math.isfinite(rules.phase + phase):
+        start += (rules.phase - phase) % 1.0 * stride
+        phase = rules.phase
+
+    part = rules.feet[_swing_foot(s, rules.phase)] if rules.is_trip else rules.trunk
+    schedule(push, part, start, rules.duration, book.impulse, book.direction)
+    put(push.arm, vector(rules.arm))
+    if book.given == 0:
+        book.first_push, book.gait_phase = start, phase
+    book.given += 1
+    book.last_push = start
+
+
+@kernel
+def _swing_foot(s: Record, phase: float) -> int:
+    """The foot that is not the stance foot now or, for a push that waits, at its phase."""
+    if math.isnan(phase):
+        return 1 - s.stance_foot
+    return 1 if phase % 1.0 < 0.5 else 0

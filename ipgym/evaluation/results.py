@@ -1,0 +1,208 @@
+"""What an evaluation found. Every figure is worked out from the trials, so merged results agree with their parts."""
+
+import dataclasses
+import functools
+import itertools
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ipgym.core.errors import InputError
+from ipgym.evaluation.protocol import PushProtocol
+from ipgym.evaluation.statistics import Curves, Estimate, interquartile_mean
+from ipgym.evaluation.trials import BEFORE_THE_PUSH, Outcome, Trial
+
+FORMAT_VERSION = 1
+
+_MANY = 0.05  # of the trials
+
+
+@dataclasses.dataclass(frozen=True)
+class Setup:
+    """What all the policies in one table have in common."""
+
+    env: str
+    protocol: PushProtocol
+    robot: dict[str, float]
+    """The body's `Morphology`, the physics step, and the figures of its pendulum."""
+    is_standard_body: bool
+    quick: bool
+
+    @property
+    def departures(self) -> dict[str, Any]:
+        """What makes these results incomparable with `push-v1` scores."""
+        body = {name: self.robot[name] for name in ("height", "mass", "timestep")}
+        return self.protocol.departures | ({} if self.is_standard_body else {"robot": body})
+
+    @property
+    def protocol_name(self) -> str:
+        return self.protocol.name if self.is_standard_body else "custom"
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Entrant:
+    """One policy's trials, and how it took part."""
+
+    name: str
+    trials: list[Trial] = dataclasses.field(repr=False)
+    method: str | None = None
+    source: str | None = None
+    """What `load_policy` was given, if that was text."""
+    normalize: str | bool | None = None
+    env_options: dict[str, Any] = dataclasses.field(default_factory=dict)
+    is_wrapped: bool = False
+    control: str = "position"
+    control_hz: float = 50
+    seconds_per_action: float | None = None
+    traces: dict[str, Any] = dataclasses.field(default_factory=dict, repr=False)
+    """One "recovery" and one "fall", seen from above."""
+
+    @functools.cached_property
+    def curves(self) -> Curves:
+        return Curves(self.trials)
+
+    @property
+    def j50(self) -> Estimate:
+        """The mean over the directions, in N s."""
+        return self.curves.mean_j50()
+
+    def count(self, *outcomes: Outcome) -> int:
+        return sum(trial.outcome in outcomes for trial in self.trials)
+
+    def mean(self, figure: str) -> float | None:
+        """The mean of a figure over the trials that measured it."""
+        values = [value for trial in self.trials if (value := getattr(trial, figure)) is not None]
+        return float(np.mean(values)) if values else None
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Results:
+    setup: Setup
+    policies: list[Entrant]
+    versions: dict[str, str | None]
+
+    def __getitem__(self, name: str) -> Entrant:
+        return {entrant.name: entrant for entrant in self.policies}[name]
+
+    def __str__(self) -> str:
+        from ipgym.evaluation.tables import as_text  # It imports this module.
+
+        return as_text(self)
+
+    @functools.cached_property
+    def summary(self) -> dict[str, Any]:
+        """The content of `results.json`."""
+        setup = self.setup
+        return {
+            "format_version": FORMAT_VERSION,
+            "protocol": setup.protocol_name,
+            "off_protocol": setup.departures,
+            "settings": dataclasses.asdict(setup.protocol),
+            "quick": setup.quick,
+            "env": setup.env,
+            "robot": setup.robot,
+            "versions": self.versions,
+            "policies": [_summarise(entrant, setup.robot["mass"]) for entrant in self.policies],
+            "differences": [
+                {"policy": a.name, "less": b.name, "j50": dataclasses.asdict(a.curves.less(b.curves))}
+                for a, b in itertools.combinations(self.policies, 2)
+            ],
+            "methods": self._methods(),
+            "warnings": [warning for entrant in self.policies for warning in _warnings(entrant)],
+        }
+
+    def _methods(self) -> list[dict[str, Any]]:
+        methods = []
+        for method in dict.fromkeys(entrant.method for entrant in self.policies if entrant.method):
+            members = [entrant for entrant in self.policies if entrant.method == method]
+            scores = [score for member in members if (score := member.j50.value) is not None]
+            j50 = (
+                interquartile_mean(scores)
+                if len(scores) == len(members)
+                else Estimate(None, None, None, False)
+            )
+            methods.append(
+                {"name": method, "policies": [m.name for m in members], "j50": dataclasses.asdict(j50)}
+            )
+        return methods
+
+
+def merge(parts: Sequence[Results], labels: Sequence[str]) -> Results:
+    """One table from several. `labels` name the parts, in errors and where two policies share a name."""
+    first = parts[0].setup
+    for part, label in zip(parts, labels, strict=True):
+        if (part.setup.protocol, part.setup.robot) != (first.protocol, first.robot):
+            raise InputError(
+                f"{labels[0]} and {label} follow different protocols, so their scores cannot be compared: "
+                f"{_describe(first)}, and {_describe(part.setup)}"
+            )
+    entrants: list[tuple[Entrant, str]] = []
+    for part, label in zip(parts, labels, strict=True):
+        for entrant in part.policies:
+            if not any((entrant.name, entrant.trials) == (other.name, other.trials) for other, _ in entrants):
+                entrants.append((entrant, label))
+    uses = Counter(entrant.name for entrant, _ in entrants)
+    policies = [
+        e if uses[e.name] == 1 else dataclasses.replace(e, name=f"{e.name} ({label})")
+        for e, label in entrants
+    ]
+    versions = {
+        name: ", ".join(dict.fromkeys(str(part.versions.get(name)) for part in parts))
+        for name in parts[0].versions
+    }
+    return Results(
+        dataclasses.replace(first, quick=any(part.setup.quick for part in parts)), policies, dict(versions)
+    )
+
+
+def _describe(setup: Setup) -> str:
+    return f"{setup.protocol_name} {setup.departures or ''}".strip()
+
+
+def _summarise(entrant: Entrant, mass: float) -> dict[str, Any]:
+    curves = entrant.curves
+    j50s = {direction: curves.j50(direction) for direction in curves.directions}
+    measured = {direction: j50.value for direction, j50 in j50s.items() if j50.value is not None}
+    weakest = min(measured, key=measured.__getitem__, default=None)
+    j50 = dataclasses.asdict(entrant.j50)
+    kick = j50 | {key: j50[key] and j50[key] / mass for key in ("value", "low", "high")}
+    described = {field.name: getattr(entrant, field.name) for field in dataclasses.fields(entrant)}
+    means = ("step_rate", "speed_error", "cost_of_transport", "steps_to_recover", "time_to_recover")
+    return {
+        **{name: value for name, value in described.items() if name not in ("trials", "traces")},
+        "j50": j50,
+        "j50_speed": kick,
+        "weakest": None if weakest is None else {"degrees": weakest, "j50": measured[weakest]},
+        **{figure: entrant.mean(figure) for figure in means},
+        "trials": len(entrant.trials),
+        "failed_before_push": entrant.count(*BEFORE_THE_PUSH),
+        "policy_errors": entrant.count(Outcome.POLICY_ERROR),
+        "diverged": entrant.count(Outcome.DIVERGED),
+        "directions": [
+            {
+                "degrees": degrees,
+                "j50": dataclasses.asdict(j50),
+                "j95": dataclasses.asdict(curves.j95(degrees)),
+            }
+            for degrees, j50 in j50s.items()
+        ],
+    }
+
+
+def _warnings(entrant: Entrant) -> list[str]:
+    total, warnings = len(entrant.trials), []
+    if entrant.count(*BEFORE_THE_PUSH) > _MANY * total:
+        warnings.append(
+            f"{entrant.name} failed {entrant.count(*BEFORE_THE_PUSH)} of {total} trials before the push "
+            f"({entrant.count(Outcome.FELL_BEFORE)} fell, {entrant.count(Outcome.OFF_SPEED_BEFORE)} missed the "
+            "commanded velocity), so its score is not just about pushes"
+        )
+    if errors := [trial.error for trial in entrant.trials if trial.outcome is Outcome.POLICY_ERROR]:
+        warnings.append(
+            f"{entrant.name} gave no usable action in {len(errors)} of {total} trials: {errors[0]}"
+        )
+    if diverged := entrant.count(Outcome.DIVERGED):
+        warnings.append(f"the simulation diverged in {diverged} of {total} trials of {entrant.name}")
+    return warnings

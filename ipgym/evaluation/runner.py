@@ -1,0 +1,167 @@
+"""Running one entry's trials: in a batch if its policy takes one, else one by one. Both give the same trials."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from ipgym.core.errors import InputError, check_array
+from ipgym.core.records import Array
+from ipgym.envs.registration import make_batch
+from ipgym.envs.world import World
+from ipgym.evaluation.entries import Entry, Instances
+from ipgym.evaluation.protocol import FIRST_SEED, PushProtocol, push_time
+from ipgym.evaluation.referee import Referee
+from ipgym.evaluation.trials import Plan, Trial
+from ipgym.policies.interface import world_of
+from ipgym.policies.protocol import FunctionPolicy, Policy, takes_batch
+
+_BATCH = 128
+
+Watcher = Callable[[World], None]
+
+
+class Runner:
+    def __init__(
+        self,
+        entry: Entry,
+        env_id: str,
+        env_options: Mapping[str, Any],
+        protocol: PushProtocol,
+        threads: int = 0,
+    ) -> None:
+        """Refuses an entry that does not fit, before any trial is run."""
+        self._entry, self._protocol, self._env_id, self._threads = entry, protocol, env_id, threads
+        self._options = {
+            **env_options,
+            "command": (protocol.speed, 0, 0),
+            "pushes": None,
+            "max_episode_steps": -1,
+        }
+        self._single = _Refereed(gym.make(env_id, **self._options, disable_env_checker=True).unwrapped)
+        self.world = world_of(self._single)
+        self._instances = Instances(entry, self._wrapped())
+        self._is_batched = entry.wrap is None and self._takes_batch()
+        self._batch: World | None = None
+        self._policy_seconds, self._actions = 0.0, 0
+
+    @property
+    def seconds_per_action(self) -> float | None:
+        return self._policy_seconds / self._actions if self._actions else None
+
+    def run(self, plans: Sequence[Plan]) -> Iterator[list[Trial]]:
+        """The trials, a few at a time and in any order."""
+        # Trials that are pushed at about the same time end together, so few rows of a batch stand idle.
+        ordered = sorted(plans, key=lambda plan: push_time(plan.seed))
+        for start in range(0, len(ordered), _BATCH):
+            chunk = ordered[start : start + _BATCH]
+            done = self._run_together(chunk) if self._is_batched else []
+            yield done
+            finished = {trial.plan for trial in done}
+            for plan in chunk:
+                if plan not in finished:
+                    yield [self.run_alone(plan)]
+
+    def run_alone(self, plan: Plan, watch: Watcher = lambda _: None) -> Trial:
+        """One trial on a single env. `watch` is called after the reset and after each step."""
+        env = self._wrapped()
+        policy = self._instances.new(env)
+        self._single.prepare(self._protocol, plan, watch)
+        observation, _ = env.reset(seed=plan.seed)
+        referee = self._single.referee
+        state, starts = None, np.ones(1, bool)
+        while referee.running[0]:
+            try:
+                action, state = self._predict(policy, observation, state, starts)
+                if isinstance(env.action_space, gym.spaces.Box):
+                    shape = env.action_space.shape
+                    action = check_array("the action", action, shape, (1, *shape)).reshape(shape)
+            except Exception as error:
+                referee.disqualify(0, f"{type(error).__name__}: {error}")
+            else:
+                observation, *_ = env.step(action)
+                starts = np.zeros(1, bool)
+        return referee.trials()[0]
+
+    def _run_together(self, plans: Sequence[Plan]) -> list[Trial]:
+        """If the policy raises, there is no telling for which row: only the trials that had ended are returned."""
+        if self._batch is None:
+            self._batch = world_of(
+                make_batch(self._env_id, _BATCH, num_threads=self._threads, **self._options)
+            )
+        world, policy = self._batch, self._instances.new(self._single)
+        world.seed([plans[row % len(plans)].seed for row in range(_BATCH)])
+        world.reset(world.all_rows)
+        referee = Referee(world, self._protocol, plans)
+        state, starts = None, np.ones(_BATCH, bool)
+        while referee.running.any():
+            try:
+                given, state = self._predict(policy, world.observer.latest.copy(), state, starts)
+                actions = np.array(given, np.float64).reshape(_BATCH, len(world.robot.joint_names))
+            except Exception:
+                break
+            if not np.isfinite(actions).all():
+                for row in np.flatnonzero(~np.isfinite(actions).all(axis=1) & referee.running):
+                    referee.disqualify(int(row), "the action holds NaN or infinity")
+                actions[~referee.running] = 0
+            world.step(actions, referee.running, actions.shape)
+            referee.judge()
+            starts = np.zeros(_BATCH, bool)
+        return referee.trials()
+
+    def _predict(self, policy: Policy, observation: Any, state: Any, starts: Array) -> tuple[Any, Any]:
+        began = time.perf_counter()
+        action, state = policy.predict(observation, state=state, episode_start=starts, deterministic=True)
+        if not starts[0]:  # The first call may compile.
+            self._policy_seconds += time.perf_counter() - began
+            self._actions += len(starts)
+        return action, state
+
+    def _wrapped(self) -> gym.Env:
+        env = self._entry.wrap(self._single) if self._entry.wrap else self._single
+        if not isinstance(env, gym.Env):
+            raise InputError(f"wrap must return the Gymnasium env that it is given, wrapped; got {env!r}")
+        return env
+
+    def _takes_batch(self) -> bool:
+        def act(observation: Array) -> Any:
+            policy = self._instances.new(self._single)
+            if isinstance(policy, FunctionPolicy):
+                return policy.function(observation)
+            starts = np.ones(len(np.atleast_2d(observation)), bool)
+            return policy.predict(observation, state=None, episode_start=starts, deterministic=True)[0]
+
+        return takes_batch(act, np.array([self._single.env.reset(seed=FIRST_SEED + k)[0] for k in range(3)]))
+
+
+class _Refereed(gym.Wrapper):
+    """The innermost wrapper, so that the referee sees every step, whatever the entry's wrappers do."""
+
+    referee: Referee
+
+    def __init__(self, env: gym.Env) -> None:
+        super().__init__(env)
+        self._world = world_of(env)
+        self._trial: tuple[PushProtocol, Plan, Watcher] | None = None
+
+    def prepare(self, protocol: PushProtocol, plan: Plan, watch: Watcher) -> None:
+        self._trial = (protocol, plan, watch)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        if self._trial is None:
+            return self.env.reset(seed=seed)
+        protocol, plan, watch = self._trial
+        result = self.env.reset(seed=plan.seed)
+        self.referee = Referee(self._world, protocol, [plan])
+        watch(self._world)
+        return result
+
+    def step(self, action: Any) -> Any:
+        observation, reward, _, _, info = self.env.step(action)
+        if self._trial is not None and self.referee.running[0]:
+            self.referee.judge()
+            self._trial[2](self._world)
+        # The referee ends the trial. A wrapper that saw the end might reset, and hide it.
+        return observation, reward, False, False, info

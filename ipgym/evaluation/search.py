@@ -1,0 +1,95 @@
+"""Choosing the impulses to try. Each seed meets one impulse in each direction.
+
+An impulse depends only on the trials of earlier seeds, never on that seed's own, so the share of recoveries at
+any impulse is an unbiased sample of the recovery curve.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ipgym.core.records import Array
+from ipgym.evaluation.curve import thresholds
+from ipgym.evaluation.protocol import FIRST_SEED
+from ipgym.evaluation.statistics import Curves
+from ipgym.evaluation.trials import BEFORE_THE_PUSH, Outcome, Plan, Trial
+
+PRECISION = 0.03
+"""The search goes on until the interval on mean J50 is within this share of it."""
+
+_QUICK_ROUNDS = (12, 12, 24)  # seeds in each
+_ROUNDS = (16, 16, 32, 64, 64)
+_EXTRA_ROUNDS = (64,) * 10
+_FIRST_KICKS = (0.3, 4.0)  # m/s: impulse over mass
+_WIDEST_KICKS = (1e-3, 1e3)
+_WIDENING = np.log(4)
+
+_SHARES = (0.0, 0.1, 0.3, 0.4, 1.0)
+_OFFSETS = (-2.8, -1.9, -1.2, -0.9, 0.9)
+"""Those shares of a round lie below these offsets from the curve's middle, in units of its width.
+
+The trials low on the curve are for J95. The rest must stay this spread out: bunched around an early estimate
+they would bias J50 toward it.
+"""
+
+Run = Callable[[Sequence[Plan]], list[Trial]]
+
+
+def search(run: Run, directions: Sequence[float], mass: float, quick: bool = False) -> list[Trial]:
+    """All the trials of one policy, in order of seed and then of direction."""
+    trials: list[Trial] = []
+    rounds = _QUICK_ROUNDS if quick else _ROUNDS + _EXTRA_ROUNDS
+    for number, seeds in enumerate(rounds):
+        if (number >= 2 and _cannot_walk(trials)) or (number >= len(_ROUNDS) and _is_precise(trials)):
+            break
+        trials += sorted(run(_plan_round(trials, directions, seeds, mass)), key=lambda trial: trial.plan)
+    return trials
+
+
+def usual_trials(directions: Sequence[float], quick: bool) -> int:
+    """How many trials a search takes if it needs no extra round."""
+    return len(directions) * sum(_QUICK_ROUNDS if quick else _ROUNDS)
+
+
+def _cannot_walk(trials: Sequence[Trial]) -> bool:
+    return bool(
+        np.mean([trial.outcome in (*BEFORE_THE_PUSH, Outcome.POLICY_ERROR) for trial in trials]) > 0.9
+    )
+
+
+def _is_precise(trials: Sequence[Trial]) -> bool:
+    j50 = Curves(trials).mean_j50()
+    if not j50.value or j50.high is None or j50.low is None:
+        return True  # More trials of the same kind would not find it.
+    return max(j50.high - j50.value, j50.value - j50.low) <= PRECISION * j50.value
+
+
+def _plan_round(trials: Sequence[Trial], directions: Sequence[float], seeds: int, mass: float) -> list[Plan]:
+    first = FIRST_SEED + len(trials) // len(directions)
+    random = np.random.default_rng(first)
+    plans = []
+    for direction in directions:
+        shares = (random.permutation(seeds) + random.random(seeds)) / seeds
+        earlier = sorted((t.impulse / mass, t.recovered) for t in trials if t.direction == direction)
+        kicks = np.clip(np.exp(_log_kicks(np.array(earlier), shares)), *_WIDEST_KICKS)
+        plans += [Plan(first + k, direction, float(f"{kick * mass:.5g}")) for k, kick in enumerate(kicks)]
+    return plans
+
+
+def _log_kicks(earlier: Array, shares: Array) -> Array:
+    """Spread a round over the curve so far. `earlier` has rows of (kick, recovered), in order of kick."""
+    if len(earlier) == 0:
+        return np.interp(shares, (0, 1), np.log(_FIRST_KICKS))
+    kicks, recovered = np.log(earlier[:, 0]), earlier[:, 1].copy()
+
+    def crossing(level: float, band: float) -> float:
+        return thresholds(kicks, recovered, np.ones((1, len(kicks))), level, band)[0]
+
+    middle = crossing(0.5, 0.5)
+    if middle == np.inf:
+        return kicks[-1] + _WIDENING * (1.2 * shares - 0.2)
+    if middle == -np.inf:
+        return kicks[0] - _WIDENING * (1.2 * shares - 0.2)
+    late, early = np.clip((crossing(0.25, 0.25), crossing(0.75, 0.25)), kicks[0] - 0.7, kicks[-1] + 0.7)
+    resolution = np.ptp(kicks[np.argsort(np.abs(kicks - middle))[:4]])
+    return middle + max(late - early, resolution, 1e-3) * np.interp(shares, _SHARES, _OFFSETS)

@@ -1,0 +1,139 @@
+"""J50 and J95 with their intervals, and comparisons between policies. `docs/evaluation.md` gives the method."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from ipgym.core.records import Array
+from ipgym.evaluation.curve import thresholds
+from ipgym.evaluation.trials import Trial
+
+_RESAMPLES = 1000
+_TAIL = 0.02
+"""Of the resamples, on each side. At 0.025, the intervals of simulated responders cover under 95%."""
+_J50_BAND, _J95_BAND = 0.1, 0.04
+
+
+@dataclasses.dataclass(frozen=True)
+class Estimate:
+    """A figure and its 95% interval. None stands for a figure or a bound that the trials cannot support."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+    found: bool = True
+    """False if recovery never crossed the level. The value is then 0 if even the least push failed, else None."""
+
+
+class Curves:
+    """One policy's recovery curves."""
+
+    def __init__(self, trials: Sequence[Trial]) -> None:
+        self.directions = sorted({trial.direction for trial in trials})
+        self._curves = {
+            d: _Curve([trial for trial in trials if trial.direction == d]) for d in self.directions
+        }
+
+    def j50(self, direction: float) -> Estimate:
+        return _estimate(self._curves[direction].j50)
+
+    def j95(self, direction: float) -> Estimate:
+        """Resampling cannot draw failures that were never seen, so the lower bound is an exact binomial one."""
+        curve = self._curves[direction]
+        estimate = _estimate(curve.draws(0.95, _J95_BAND))
+        low = curve.surely_safe()
+        return dataclasses.replace(estimate, low=low and min(low, estimate.value or low))
+
+    def mean_j50(self) -> Estimate:
+        return _estimate(self._mean_draws)
+
+    def less(self, other: "Curves") -> Estimate:
+        """This policy's mean J50 less another's. Both are resampled with the same seeds."""
+        ours, theirs = self._mean_draws, other._mean_draws
+        with np.errstate(invalid="ignore"):
+            return _estimate(
+                _Draws(ours.value - theirs.value, ours.least - theirs.most, ours.most - theirs.least)
+            )
+
+    @functools.cached_property
+    def _mean_draws(self) -> "_Draws":
+        draws = [curve.j50 for curve in self._curves.values()]
+        return _Draws(
+            float(np.mean([draw.value for draw in draws])),
+            np.mean([draw.least for draw in draws], axis=0),
+            np.mean([draw.most for draw in draws], axis=0),
+            all(draw.found for draw in draws),
+        )
+
+
+def interquartile_mean(scores: Sequence[float]) -> Estimate:
+    """The mean of the middle half, with Tukey and McLaughlin's interval, which holds even for a few scores."""
+    ordered, cut = np.sort(scores), len(scores) // 4
+    middle = ordered[cut : len(ordered) - cut]
+    mean, kept = float(middle.mean()), len(middle)
+    if kept < 2:
+        return Estimate(mean, None, None)
+    winsorised = np.clip(ordered, middle[0], middle[-1])
+    error = math.sqrt(np.sum((winsorised - winsorised.mean()) ** 2) / (kept * (kept - 1)))
+    reach = float(special.stdtrit(kept - 1, 0.975)) * error
+    return Estimate(mean, max(mean - reach, 0.0), mean + reach)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Draws:
+    """A figure, and in each resample the least and the most that it can be: equal, unless it was not found."""
+
+    value: float
+    least: Array
+    most: Array
+    found: bool = True
+
+
+class _Curve:
+    def __init__(self, trials: Sequence[Trial]) -> None:
+        ordered = sorted(trials, key=lambda trial: trial.impulse)
+        self._impulses = np.array([trial.impulse for trial in ordered])
+        self._recovered = np.array([trial.recovered for trial in ordered], np.float64)
+        self._weights = np.stack([_seed_weights(trial.seed) for trial in ordered], axis=1)
+
+    @functools.cached_property
+    def j50(self) -> _Draws:
+        return self.draws(0.5, _J50_BAND)
+
+    def draws(self, level: float, band: float) -> _Draws:
+        found = thresholds(self._impulses, self._recovered, self._weights, level, band)
+        least = np.clip(found[1:], 0, self._impulses[-1])
+        most = np.maximum(found[1:], self._impulses[0])
+        return _Draws(max(float(found[0]), 0.0), least, most, math.isfinite(found[0]))
+
+    def surely_safe(self) -> float | None:
+        """The mean impulse of the most trials, from the gentlest up, that show under 5% failing at 95% confidence.
+
+        Where the failure rate is convex, as it is in its lower tail, its value at their mean is lower still.
+        This takes at least 59 trials.
+        """
+        failures = np.cumsum(self._recovered == 0)
+        safe = np.flatnonzero(special.bdtr(failures, np.arange(1, len(failures) + 1), 0.05) <= 0.05)
+        return float(self._impulses[: safe[-1] + 1].mean()) if len(safe) else None
+
+
+@functools.lru_cache(maxsize=4096)
+def _seed_weights(seed: int) -> Array:
+    """How often a seed's trials are in each resample, after a 1 for the sample itself: a Poisson bootstrap.
+
+    They depend on the seed alone, which pairs any two policies, even with different numbers of trials.
+    """
+    return np.append(1.0, np.random.default_rng([seed, 1]).poisson(1, _RESAMPLES))
+
+
+def _estimate(draws: _Draws) -> Estimate:
+    low = np.quantile(draws.least, _TAIL, method="lower")
+    high = np.quantile(draws.most, 1 - _TAIL, method="higher")
+    value, low, high = (
+        float(figure) if math.isfinite(figure) else None for figure in (draws.value, low, high)
+    )
+    return Estimate(value, low, high, draws.found and value is not None)

@@ -1,0 +1,171 @@
+"""The tables of a report, and their plain text, Markdown, LaTeX and HTML. Every cell is escaped as text."""
+
+import html
+import re
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from ipgym.evaluation.results import Results
+
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "°": r"\textdegree{}",
+    "µ": r"\textmu{}",
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    **{character: f"{{{character}}}" for character in "[]*"},  # After \\ these would be read as its options.
+}
+
+
+class Table(NamedTuple):
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+
+    def text(self) -> str:
+        lines = [self.header, *self.rows]
+        widths = [max(len(line[column]) for line in lines) for column in range(len(self.header))]
+        lines.insert(1, ["-" * width for width in widths])
+        return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+    def markdown(self) -> str:
+        lines = [[escape_markdown(cell) for cell in line] for line in (self.header, *self.rows)]
+        lines.insert(1, ["---"] * len(self.header))
+        return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+    def latex(self) -> str:
+        header, *rows = (" & ".join(map(_escape_latex, line)) + r" \\" for line in (self.header, *self.rows))
+        begin = f"\\begin{{tabular}}{{l{'r' * (len(self.header) - 1)}}}"
+        return "\n".join([begin, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}"])
+
+    def html(self) -> str:
+        def line(tag: str, cells: list[str]) -> str:
+            return f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+        body = "\n".join(line("td", row) for row in self.rows)
+        return f'<div class="scroll"><table>\n{line("th", self.header)}\n{body}\n</table></div>'
+
+
+def caption(summary: dict[str, Any]) -> str:
+    """What was measured, in one line."""
+    text = f"{summary['protocol']} on {summary['env']}"
+    if summary["off_protocol"]:
+        changes = ", ".join(f"{name}={value}" for name, value in summary["off_protocol"].items())
+        text += f"; OFF-PROTOCOL, not comparable with push-v1: {changes}"
+    return text + ("; quick, with few trials" if summary["quick"] else "")
+
+
+def headline_tables(summary: dict[str, Any]) -> list[Table]:
+    """The scores, and their comparisons where there are any."""
+    scores = Table(
+        "Mean J50 over the directions",
+        ["policy", "J50, N s (95%)", "m/s", "weakest, N s", "steps/s", "early failures"],
+        [
+            [
+                policy["name"],
+                interval(policy["j50"]),
+                _number(policy["j50_speed"]["value"], 2),
+                "{j50:.0f} at {degrees:g}°".format(**policy["weakest"]) if policy["weakest"] else "-",
+                _number(policy["step_rate"], 2),
+                f"{policy['failed_before_push'] + policy['policy_errors']} of {policy['trials']}",
+            ]
+            for policy in summary["policies"]
+        ],
+    )
+    methods = Table(
+        "Methods: the interquartile mean over training seeds",
+        ["method", "seeds", "J50, N s (95%)"],
+        [
+            [method["name"], str(len(method["policies"])), interval(method["j50"])]
+            for method in summary["methods"]
+        ],
+    )
+    grouped = {name for method in summary["methods"] for name in method["policies"]}
+    differences = Table(
+        "Paired differences in mean J50",
+        ["policy", "less", "difference, N s (95%)"],
+        [
+            [difference["policy"], difference["less"], interval(difference["j50"], "+")]
+            for difference in summary["differences"]
+            if not {difference["policy"], difference["less"]} <= grouped
+        ],
+    )
+    return [table for table in (scores, methods, differences) if table.rows]
+
+
+def detail_tables(summary: dict[str, Any]) -> list[Table]:
+    policies = summary["policies"]
+    gait = Table(
+        "Gait, recovery and control",
+        [
+            "policy",
+            "speed error, m/s",
+            "cost of transport",
+            "steps to recover",
+            "time to recover, s",
+            "control",
+            "µs per action",
+        ],
+        [
+            [
+                policy["name"],
+                _number(policy["speed_error"], 3),
+                _number(policy["cost_of_transport"], 2),
+                _number(policy["steps_to_recover"], 1),
+                _number(policy["time_to_recover"], 2),
+                f"{policy['control']}, {policy['control_hz']:g} Hz",
+                _number(policy["seconds_per_action"] and policy["seconds_per_action"] * 1e6, 1),
+            ]
+            for policy in policies
+        ],
+    )
+    by_direction = [
+        Table(
+            f"{figure.upper()} in each direction, N s (95%)",
+            ["direction", *(policy["name"] for policy in policies)],
+            [
+                [f"{same[0]['degrees']:g}°", *(interval(one[figure]) for one in same)]
+                for same in zip(*(policy["directions"] for policy in policies), strict=True)
+            ],
+        )
+        for figure in ("j50", "j95")
+    ]
+    return [gait, *by_direction]
+
+
+def as_text(results: "Results") -> str:
+    summary = results.summary
+    parts = [caption(summary), *(table.text() for table in headline_tables(summary))]
+    return "\n\n".join([*parts, *(f"WARNING: {warning}" for warning in summary["warnings"])])
+
+
+def interval(estimate: dict[str, Any], sign: str = "") -> str:
+    """`value (low to high)`, with words for what was not found."""
+    value, low, high = (
+        None if estimate[key] is None else f"{estimate[key]:{sign}.1f}" for key in ("value", "low", "high")
+    )
+    if low and high:
+        bounds = f"{low} to {high}"
+    elif low or high:
+        bounds = f"over {low}" if low else f"under {high}"
+    else:
+        bounds = "no bounds"
+    if value is None:
+        return f"not found ({bounds})"
+    return f"{value} ({bounds})" if estimate["found"] else f"{value} (not found; {bounds})"
+
+
+def escape_markdown(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|~&$#!@])", r"\\\1", text)
+
+
+def _escape_latex(text: str) -> str:
+    return "".join(_LATEX.get(character, character) for character in text)
+
+
+def _number(value: float | None, digits: int) -> str:
+    return "-" if value is None else f"{value:.{digits}f}"

@@ -1,0 +1,59 @@
+"""A trial as it looks from above, for the report."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ipgym.core.rotations import to_angles
+from ipgym.envs.world import World
+from ipgym.evaluation.runner import Runner
+from ipgym.evaluation.trials import Outcome, Trial
+
+_BEFORE, _AFTER = 1.2, 2.5  # seconds around the push
+
+
+def telling_traces(runner: Runner, trials: list[Trial]) -> dict[str, Any]:
+    """The hardest push that the policy survived and the gentlest that felled it, both to its left if possible."""
+    kinds = {"recovery": (Outcome.RECOVERED, -1), "fall": (Outcome.FELL, 1)}
+    traces = {}
+    for kind, (outcome, order) in kinds.items():
+        if candidates := [
+            (abs(t.direction - 90), order * t.impulse, t.plan) for t in trials if t.outcome is outcome
+        ]:
+            traces[kind] = _trace(runner, min(candidates)[2])
+    return traces
+
+
+def _trace(runner: Runner, plan: Any) -> dict[str, Any]:
+    states, footprints = [], []
+
+    def watch(world: World) -> None:
+        state = world.readable[0]
+        states.append(
+            (state.time, *state.com[:2], *state.zmp[:2], *state.capture_point, *state.push_force[:2])
+        )
+        for foot in np.flatnonzero(state.touchdown | (state.time == 0)):
+            yaw = to_angles(tuple(world.physics.readings.xquat[0, world.body["foot"][foot]]))[2]
+            footprints.append((state.time, foot, *state.foot_position[foot, :2], yaw))
+
+    trial = runner.run_alone(plan, watch)
+    rows = np.array([row for row in states if -_BEFORE <= row[0] - trial.push_time <= _AFTER]).reshape(-1, 9)
+    begins = trial.push_time - _BEFORE
+    planted = {foot: time for time, foot, *_ in footprints if time <= begins}
+    prints = np.array([row for row in footprints if planted[row[1]] <= row[0] <= trial.push_time + _AFTER])
+    prints[:, 0] -= trial.push_time
+    x, y = rows[:, 7:].sum(axis=0)
+    sole = runner.world.robot.model.geom(runner.world.robot.legs[0].foot).size[:2] * 2
+    return {
+        "seed": trial.seed,
+        "direction": trial.direction,
+        "impulse": trial.impulse,
+        "bearing": round(math.atan2(y, x), 3),
+        "sole": sole.round(3).tolist(),
+        "time": (rows[:, 0] - trial.push_time).round(3).tolist(),
+        "com": rows[:, 1:3].round(3).tolist(),
+        "zmp": rows[:, 3:5].round(3).tolist(),
+        "capture_point": rows[:, 5:7].round(3).tolist(),
+        "footprints": prints.round(3).tolist(),  # time, foot, x, y, yaw
+    }

@@ -1,0 +1,31 @@
+"""Tuned hyperparameters."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ipgym.core.errors import check_names
+from ipgym.core.files import read_toml
+from ipgym.envs.registration import ENVS
+
+
+def recipe(env_id: str, algo: str = "ppo") -> dict[str, Any]:
+    """The arguments of `PPO(env=venv, **recipe(env_id))`, or of `SAC` with `algo="sac"`.
+
+    They are tuned behind `VecNormalize(venv, gamma=...)`, on 256 envs for PPO and 32 for SAC.
+    """
+    return model_arguments(stored_recipe(env_id, algo))
+
+
+def stored_recipe(env_id: str, algo: str) -> dict[str, Any]:
+    """A recipe as plain data, with the number of steps and of envs."""
+    check_names("env", [env_id], ENVS)
+    recipes = read_toml(Path(__file__).with_name("recipes.toml"))
+    check_names("algorithm", [algo], recipes)
+    return recipes[algo]
+
+
+def model_arguments(stored: dict[str, Any]) -> dict[str, Any]:
+    policy_kwargs = stored["model"]["policy_kwargs"] | {"activation_fn": torch.nn.ELU}
+    return {"policy": "MlpPolicy", "device": "cpu", **stored["model"], "policy_kwargs": policy_kwargs}

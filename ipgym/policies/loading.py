@@ -1,0 +1,92 @@
+"""One way to get a policy from whatever names one."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from ipgym.core.errors import InputError, unknown
+from ipgym.core.imports import import_function
+from ipgym.policies.interface import spaces_of, world_of
+from ipgym.policies.parameters import read_parameters
+from ipgym.policies.protocol import FunctionPolicy, Policy
+from ipgym.policies.registry import NAMED, baseline_class
+from ipgym.policies.run_folder import load_run
+
+
+def load_policy(source: Any, env: Any, *, normalize: Any = None) -> Policy:
+    """A policy for this env, which may be single, vector or a Stable-Baselines3 `VecEnv`.
+
+    `source` is one of:
+
+    - a name: `"coros"`, `"simbicon"`, or `"hold"` for the zero action;
+    - a run folder from `ipgym train`, or a TOML file from `ipgym tune`;
+    - a Stable-Baselines3 model, or its `.zip`, which runs code when it is loaded;
+    - `"package.module:factory"` or `"file.py:factory"`, where `factory(env)` returns a policy;
+    - an object with `predict`, or a function from an observation to an action.
+
+    `normalize` is an SB3 model's `VecNormalize`, or its file. By default it is taken from the model's env or
+    from beside the zip; False says that there is none. A policy that does not fit the env is refused.
+    """
+    world_of(env)
+    if is_sb3_model(source):
+        from ipgym.policies.sb3 import from_model  # torch takes a second to import
+
+        return from_model(source, env, normalize)
+    if isinstance(source, str | os.PathLike):
+        return _load_text(source, env, normalize)
+    if isinstance(source, type):
+        raise InputError(f"give an instance of {source.__name__}, or name it as 'module:{source.__name__}'")
+    if isinstance(source, Policy):
+        return source
+    if callable(source):
+        return FunctionPolicy(source, spaces_of(env)[0].shape)
+    raise InputError(f"a policy is a name, a path, a function or an object with predict(); got {source!r}")
+
+
+def is_sb3_model(source: Any) -> bool:
+    return hasattr(type(source), "get_vec_normalize_env")
+
+
+def path_of(source: Any) -> Path | None:
+    """The file or folder that `source` names, if any. A built-in name wins over a folder of that name."""
+    if not isinstance(source, str | os.PathLike) or source in NAMED or source == "":
+        return None
+    path = Path(source).expanduser()
+    candidates = (path, Path(f"{path}.zip"))
+    return next((candidate for candidate in candidates if os.path.exists(candidate)), None)  # noqa: PTH110
+
+
+def describes_itself(source: Any) -> bool:
+    """Whether `source` is one of ipgym's own kinds, which know the env that they need."""
+    if path := path_of(source):
+        return path.is_dir() or path.suffix.lower() == ".toml"
+    return isinstance(source, str) and source in NAMED
+
+
+def _load_text(source: str | os.PathLike[str], env: Any, normalize: Any) -> Policy:
+    if path := path_of(source):
+        return _load_path(path, env, normalize)
+    text = os.fspath(source)
+    if text in NAMED:
+        return import_function(NAMED[text][0])(env)
+    if ":" in text and text.partition(":")[0] not in NAMED:
+        made = import_function(text)(env)
+        if made is None or isinstance(made, str):
+            raise InputError(f"the factory {text} must return a policy; it returned {made!r}")
+        return load_policy(made, env, normalize=normalize)
+    if os.sep in text or text.endswith((".zip", ".toml")):
+        raise InputError(f"there is no run folder or file {text}")
+    raise unknown("policy", text, [*NAMED, "a run folder", "a .zip or .toml file", "module:factory"])
+
+
+def _load_path(path: Path, env: Any, normalize: Any) -> Policy:
+    if path.is_dir():
+        return load_run(path, env)
+    if path.suffix.lower() == ".toml":
+        baseline, parameters = read_parameters(path)
+        return baseline_class(baseline)(env, parameters)
+    if path.suffix.lower() == ".zip":
+        from ipgym.policies.sb3 import from_zip
+
+        return from_zip(path, env, normalize)
+    raise InputError(f"{path} is not a policy: give a run folder, an SB3 .zip or a baseline's .toml")
