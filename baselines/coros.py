@@ -7,13 +7,13 @@ of mass tunes the speed in between. `docs/baselines.md` says where this departs 
 from typing import Any
 
 import numpy as np
-
 from ipgym.baselines.coros_parameters import TABLE
 from ipgym.baselines.coros_stance import is_settled, must_step, stand, support
 from ipgym.baselines.coros_swing import foothold, lift_off, swing, urgency
-from ipgym.baselines.figure import NEEDS, has_landed, new_figure, read_pose, follow_command
+from ipgym.baselines.figure import NEEDS, follow_command, has_landed, new_figure, read_pose
+
 from ipgym.core.kernel import kernel
-from ipgym.core.records import Array, Record
+from ipgym.core.records import Array, Boxed, Record, box
 from ipgym.core.vectors import ZERO, norm, put, vector
 from ipgym.policies.scripted import Scripted
 
@@ -43,14 +43,15 @@ class Coros(Scripted):
 
     def __init__(self, env: Any, parameters: Any = None) -> None:
         super().__init__(env, parameters)
-        self._figure = new_figure(self.robot, self.period)
+        self._figure = box(new_figure(self.robot, self.period))
 
     def control(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
         _control(self._figure, seen, memory, tuning, targets)
 
 
 @kernel
-def _control(figure: Record, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
+def _control(boxed: Boxed, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
+    figure = boxed[()]
     for i in range(len(seen)):
         _act(figure, seen[i], memory[i], tuning[i % len(tuning)])
         put(targets[i], figure.target)

@@ -1,6 +1,7 @@
 """What the numbers in `coros.toml` mean, and where `ipgym tune` looks for them."""
 
 from ipgym.baselines.shared_parameters import SHARED
+
 from ipgym.policies.parameters import Parameter
 
 _TIMING = {

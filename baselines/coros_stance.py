@@ -2,7 +2,6 @@
 
 import math
 
-from ipgym.balance.pendulum import capture_point, natural_frequency
 from ipgym.baselines.figure import (
     footing,
     hip_torque,
@@ -14,6 +13,8 @@ from ipgym.baselines.figure import (
     turn_goal,
 )
 from ipgym.baselines.splines import catmull_rom
+
+from ipgym.balance.pendulum import capture_point, natural_frequency
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
 from ipgym.core.rotations import difference, from_angles, quaternion, to_angles

@@ -2,9 +2,10 @@
 
 import math
 
-from ipgym.balance.pendulum import coast, natural_frequency, stopping_distance
 from ipgym.baselines.figure import ankle_of, outward, sole_of, start_goal, steer, turn_goal
 from ipgym.baselines.splines import catmull_rom
+
+from ipgym.balance.pendulum import coast, natural_frequency, stopping_distance
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
 from ipgym.core.rotations import about, from_angles, rotate

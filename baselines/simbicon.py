@@ -8,26 +8,26 @@ import math
 from typing import Any
 
 import numpy as np
-
 from ipgym.baselines.figure import (
     NEEDS,
     ankle_of,
+    follow_command,
     footing,
     has_landed,
     hip_torque,
     hold_trunk,
+    knee_angle,
     new_figure,
     outward,
     read_pose,
     start_goal,
     steer,
-    follow_command,
     turn_goal,
-    knee_angle,
 )
 from ipgym.baselines.simbicon_parameters import TABLE
+
 from ipgym.core.kernel import kernel
-from ipgym.core.records import Array, Record
+from ipgym.core.records import Array, Boxed, Record, box
 from ipgym.core.rotations import from_angles, quaternion, to_angles
 from ipgym.core.vectors import Vector, clamp, dot, mix, put, scale, subtract, vector
 from ipgym.kinematics.inverse import orient
@@ -39,7 +39,7 @@ _LONGEST_STRIKE = 1.5  # time scales: a foot that has not landed by then is take
 class Simbicon(Scripted):
     name = "simbicon"
     needs = NEEDS
-    speed_range = (-0.3, 1.1)
+    speed_range = (-0.4, 1.1)
     can_stand = False
     memory_type = np.dtype(
         [("swing", np.int64), ("time", float), ("speed", float, 2), ("trim", float, 2)], align=True
@@ -48,14 +48,15 @@ class Simbicon(Scripted):
 
     def __init__(self, env: Any, parameters: Any = None) -> None:
         super().__init__(env, parameters)
-        self._figure = new_figure(self.robot, self.period)
+        self._figure = box(new_figure(self.robot, self.period))
 
     def control(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
         _control(self._figure, seen, memory, tuning, targets)
 
 
 @kernel
-def _control(figure: Record, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
+def _control(boxed: Boxed, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
+    figure = boxed[()]
     for i in range(len(seen)):
         p = tuning[i % len(tuning)]
         read_pose(figure, seen[i])
@@ -91,20 +92,24 @@ def _lead(figure: Record, m: Record) -> Vector:
 
 @kernel
 def _thigh_angles(figure: Record, seen: Record, m: Record, p: Record) -> tuple[float, float]:
-    """The swing thigh's forward and leftward angles in the world: the state's own, plus cd d + cv v."""
-    strike, side = _strike_share(figure, m, p), outward(m.swing)
-    d, v = _lead(figure, m), seen.com_velocity
+    """The swing thigh's forward and leftward angles in the world: the state's own, plus cd d + cv v.
+
+    Here v is the velocity less the command, and the state's angles grow with the command.
+    """
+    strike, side, d = _strike_share(figure, m, p), outward(m.swing), _lead(figure, m)
+    v = (seen.com_velocity[0] - m.speed[0] - m.trim[0], seen.com_velocity[1] - m.speed[1] - m.trim[1])
     forward = (
         mix(p.lift_hip, p.strike_hip, strike)
+        + mix(p.lift_stride, p.strike_stride, strike) * max(m.speed[0], 0.0)
+        + p.backward_stride * min(m.speed[0], 0.0)
         + mix(p.lift_cd, p.strike_cd, strike) * d[0]
         + mix(p.lift_cv, p.strike_cv, strike) * v[0]
-        - mix(p.lift_lead, p.strike_lead, strike) * (m.speed[0] + m.trim[0])
     )
     leftward = (
-        side * mix(p.lift_width, p.strike_width, strike)
+        side * (mix(p.lift_width, p.strike_width, strike) - p.narrowing * abs(m.speed[0]))
+        + p.lateral_stride * m.speed[1]
         + p.lateral_cd * d[1]
         + mix(p.lift_lateral_cv, p.strike_lateral_cv, strike) * v[1]
-        - p.lateral_lead * (m.speed[1] + m.trim[1])
     )
     return (
         clamp(forward, -p.most_backward, p.most_forward),

@@ -1,6 +1,7 @@
 """What the numbers in `simbicon.toml` mean, and where `ipgym tune` looks for them."""
 
 from ipgym.baselines.shared_parameters import SHARED
+
 from ipgym.policies.parameters import Parameter
 
 _TIMING = {
@@ -15,9 +16,9 @@ _TIMING = {
 def _state(name: str, hip: tuple[float, float], knee: tuple[float, float]) -> dict[str, Parameter]:
     return {
         f"{name}_hip": Parameter(*hip, "rad", "the swing thigh's forward angle from the vertical"),
+        f"{name}_stride": Parameter(-0.15, 0.4, "rad s/m", "added for a forward command"),
         f"{name}_cd": Parameter(0.0, 1.6, "rad/m", "added for the mass's lead over the stance ankle"),
-        f"{name}_cv": Parameter(0.0, 0.6, "rad s/m", "added for its forward speed"),
-        f"{name}_lead": Parameter(-0.1, 0.45, "rad s/m", "taken off for the commanded speed"),
+        f"{name}_cv": Parameter(0.0, 0.6, "rad s/m", "added for each m/s too fast"),
         f"{name}_width": Parameter(-0.2, 0.2, "rad", "the swing thigh's outward angle"),
         f"{name}_lateral_cv": Parameter(0.0, 0.6, "rad s/m", "added for the mass's sideways speed"),
         f"{name}_inward": Parameter(-0.1, 0.5, "rad", "how far the swing thigh may cross inward"),
@@ -29,7 +30,9 @@ def _state(name: str, hip: tuple[float, float], knee: tuple[float, float]) -> di
 
 _SWING = {
     "lateral_cd": Parameter(0.0, 1.4, "rad/m", "added to the thigh's leftward angle for the mass's offset"),
-    "lateral_lead": Parameter(0.0, 0.45, "rad s/m", "taken off it for the commanded sideways speed"),
+    "lateral_stride": Parameter(-0.1, 0.35, "rad s/m", "added to it for a sideways command"),
+    "narrowing": Parameter(-0.05, 0.15, "rad s/m", "taken off its outward angle for the commanded speed"),
+    "backward_stride": Parameter(-0.15, 0.4, "rad s/m", "taken off its forward angle for a backward command"),
     "most_outward": Parameter(0.3, 0.9, "rad", "how far the swing thigh may go out"),
     "most_forward": Parameter(0.5, 1.4, "rad", "forward"),
     "most_backward": Parameter(0.1, 0.8, "rad", "back"),

@@ -13,7 +13,7 @@ from ipgym.core.errors import InputError, unknown
 def import_function(reference: str) -> Callable[..., Any]:
     """The function named by `"package.module:name"` or `"path/to/file.py:name"`."""
     source, _, name = reference.rpartition(":")
-    if not source or source.startswith(".") and not source.endswith(".py"):
+    if not source or (source.startswith(".") and not source.endswith(".py")):
         raise InputError(f"{reference!r} does not name a function: write 'module:name' or 'file.py:name'")
     members = _run_file(Path(source)) if source.endswith(".py") else _import_module(source)
     functions = {key: member for key, member in members.items() if callable(member)}

@@ -6,12 +6,12 @@ import numpy as np
 
 from ipgym.core.kernel import kernel
 from ipgym.core.random import uniform
-from ipgym.core.records import Array, Record
+from ipgym.core.records import Array, Boxed, Record
 from ipgym.core.rotations import IDENTITY, along
 from ipgym.core.vectors import ZERO, clamp, norm, put, wrap_angle
 from ipgym.kinematics.chain import lowest_point, set_pose
 from ipgym.simulation.pendulum import derive_balance
-from ipgym.simulation.pushes import TASK_SLOT, deliver, schedule
+from ipgym.simulation.pushes import TASK_SLOT, deliver, remember_strongest, schedule
 from ipgym.simulation.state import Field
 
 TASK_FIELDS = {
@@ -57,6 +57,7 @@ def start_episodes(states: Array, pushes: Array, body: Record, task: Record, row
         s.action.fill(0)
         s.previous_action.fill(0)
         s.push_force.fill(0)
+        s.last_push_force.fill(0)
         s.air_time.fill(0)
         s.clock = uniform(s.stream, 0.0, 1.0)
         _draw_command(s, task)
@@ -81,10 +82,9 @@ def stand_up(s: Record, body: Record, chains: Array, pose: Record, qpos: Array, 
 
 
 @kernel
-def apply_actions(
-    states: Array, pushes: Array, body: Record, task: Record, actions: Array, ctrl: Array, rows: Array
-) -> int:
+def apply_actions(states: Array, pushes: Array, boxed: Boxed, actions: Array, ctrl: Array, rows: Array) -> int:
     """Set the controls and work out the pushes' force. Changes nothing if it returns NOT_FINITE."""
+    body, task = boxed[()].body, boxed[()].task
     for value in actions.flat:
         if not math.isfinite(value):
             return NOT_FINITE
@@ -101,12 +101,14 @@ def apply_actions(
         put(s.push_force, force)
         if force != ZERO:
             outcome = PUSHED
+            remember_strongest(s, pushes[i], s.time + task.period)
     return outcome
 
 
 @kernel
-def advance(states: Array, pushes: Array, body: Record, task: Record, rows: Array, steps: int) -> None:
+def advance(states: Array, pushes: Array, boxed: Boxed, rows: Array, steps: int) -> None:
     """Bring freshly sensed rows up to date, `steps` actions on: one, or none after a reset."""
+    body, task = boxed[()].body, boxed[()].task
     elapsed = steps * task.period
     for i in range(len(states)):
         if not rows[i]:

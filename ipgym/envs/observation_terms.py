@@ -3,7 +3,7 @@
 import math
 
 from ipgym.core.kernel import kernel
-from ipgym.core.records import Array, Record
+from ipgym.core.records import Array, Boxed, Record
 from ipgym.core.rotations import along
 from ipgym.core.vectors import Vector, put, scale, subtract, vector
 from ipgym.simulation.state import Field
@@ -54,7 +54,8 @@ PRESETS = {"default": [*PLAIN_TERMS, *PENDULUM_TERMS], "plain": [*PLAIN_TERMS]}
 
 
 @kernel
-def observe(states: Array, body: Record, terms: Array, rows: Array) -> None:
+def observe(states: Array, boxed: Boxed, terms: Array, rows: Array) -> None:
+    body = boxed[()]
     for i in range(len(states)):
         if rows[i]:
             _observe_body(states[i], body, terms[i])

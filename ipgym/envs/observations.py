@@ -8,7 +8,7 @@ import numpy as np
 
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_count, check_names, unknown
-from ipgym.core.records import Array, Record, columns, record_type
+from ipgym.core.records import Array, Record, box, columns, record_type
 from ipgym.envs.observation_terms import PRESETS, TERMS, observe
 from ipgym.envs.options import Options
 from ipgym.envs.user_terms import UserTerm
@@ -20,7 +20,7 @@ HISTORY = "history"
 
 class Observer:
     def __init__(self, robot: Robot, body: Record, states: Array, readable: Array, options: Options) -> None:
-        self._body, self._states = body, states
+        self._body, self._states = box(body), states
         shapes = {name: shape_of(field, robot) for name, field in TERMS.items()}
         self._built_in = np.zeros(len(states), record_type(shapes, np.float32))
         self._columns = columns(self._built_in, np.float32)

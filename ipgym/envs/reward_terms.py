@@ -8,7 +8,7 @@ import math
 
 from ipgym.balance.pendulum import MOST_STEPS
 from ipgym.core.kernel import kernel
-from ipgym.core.records import Array, Record
+from ipgym.core.records import Array, Boxed, Record
 from ipgym.core.rotations import along
 from ipgym.core.vectors import ZERO, add, clamp, ground_distance, norm, scale, vector
 from ipgym.simulation.pendulum import pendulum_frequency, support_margin
@@ -50,7 +50,8 @@ PRESETS = {"default": WEIGHTS, "plain": PLAIN_WEIGHTS}
 
 
 @kernel
-def score(states: Array, body: Record, terms: Array, rows: Array) -> None:
+def score(states: Array, boxed: Boxed, terms: Array, rows: Array) -> None:
+    body = boxed[()]
     for i in range(len(states)):
         if not rows[i]:
             continue

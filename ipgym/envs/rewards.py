@@ -7,14 +7,14 @@ import numpy as np
 
 from ipgym.core.errors import InputError, check_names, check_number
 from ipgym.core.kernel import kernel
-from ipgym.core.records import Array, Record, columns, record_type
+from ipgym.core.records import Array, Record, box, columns, record_type
 from ipgym.envs.reward_terms import PRESETS, WEIGHTS, score
 from ipgym.envs.user_terms import UserTerm
 
 
 class Scorer:
     def __init__(self, body: Record, states: Array, readable: Array, choice: Any) -> None:
-        self._body, self._states = body, states
+        self._body, self._states = box(body), states
         built_in, own = _chosen(choice)
         self._built_in = np.zeros(len(states), record_type(dict.fromkeys(WEIGHTS, ())))
         self._columns = columns(self._built_in)

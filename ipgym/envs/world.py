@@ -8,7 +8,7 @@ import numpy as np
 
 from ipgym.core.errors import InputError, check_array, check_names
 from ipgym.core.random import stream_from
-from ipgym.core.records import Array
+from ipgym.core.records import Array, box, record
 from ipgym.envs import episodes
 from ipgym.envs.observations import Observer
 from ipgym.envs.options import Options
@@ -45,6 +45,7 @@ class World:
         self._substeps = options.substeps(model)
         self.body = body_record(self.robot, is_torque_driven=options.control == "torque")
         self._task = task_record(TASKS[task], self.robot, options.pushes, self.period)
+        self._boxed_body, self._boxed_both = box(self.body), box(record(body=self.body, task=self._task))
         self._chains = leg_chains(self.robot)
         self._pose = np.zeros(1, pose_type(self._chains))[0]
 
@@ -85,7 +86,7 @@ class World:
             actions = check_array("the action", actions, shape)
         self._actions[:] = actions
         outcome = episodes.apply_actions(
-            self.states, self.pushes, self.body, self._task, self._actions, self.physics.ctrl, rows
+            self.states, self.pushes, self._boxed_both, self._actions, self.physics.ctrl, rows
         )
         if outcome == episodes.NOT_FINITE:
             check_array("the action", actions, shape)
@@ -105,8 +106,9 @@ class World:
         physics.xfrc_applied[:] = users
 
     def _catch_up(self, rows: Array, steps: int) -> None:
-        sense(self.states, self.body, self.physics.readings, self.physics.warnings, rows, steps * self.period)
-        episodes.advance(self.states, self.pushes, self.body, self._task, rows, steps)
+        physics = self.physics
+        sense(self.states, self._boxed_body, physics.readings, physics.warnings, rows, steps * self.period)
+        episodes.advance(self.states, self.pushes, self._boxed_both, rows, steps)
         self.observer.update(rows, is_reset=steps == 0)
 
     def terminated(self) -> Array:

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from ipgym.core.kernel import kernel
-from ipgym.core.records import Array, Record, columns, record_type
+from ipgym.core.records import Array, Boxed, Record, box, columns, record_type
 from ipgym.core.rotations import along
 from ipgym.core.vectors import subtract, vector
 from ipgym.envs.world import World
@@ -66,7 +66,7 @@ class Gait:
 
 class Tally:
     def __init__(self, world: World) -> None:
-        self._world = world
+        self._world, self._body = world, box(world.body)
         self._knees = np.array([world.robot.joint_names.index(leg.knee) for leg in world.robot.legs])
         self._was_loaded = np.ones((world.count, len(self._knees)), bool)
         self.totals = np.zeros(world.count, TALLY)
@@ -74,7 +74,7 @@ class Tally:
     def add(self, rows: Array) -> None:
         """Count the action that these rows have just taken."""
         world = self._world
-        _add(world.states, world.body, self._knees, world.period, self._was_loaded, self.totals, rows)
+        _add(world.states, self._body, self._knees, world.period, self._was_loaded, self.totals, rows)
 
 
 def gait_between(start: Array, end: Array) -> Gait:
@@ -100,8 +100,9 @@ def gait_between(start: Array, end: Array) -> Gait:
 
 @kernel
 def _add(
-    states: Array, body: Record, knees: Array, dt: float, was_loaded: Array, totals: Array, rows: Array
+    states: Array, boxed: Boxed, knees: Array, dt: float, was_loaded: Array, totals: Array, rows: Array
 ) -> None:
+    body = boxed[()]
     for i in range(len(states)):
         if not rows[i]:
             continue

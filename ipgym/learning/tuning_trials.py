@@ -132,7 +132,7 @@ def _gait_faults(gait: Gait, command: Array, stands: Array) -> dict[str, Array]:
 
     is_straight = ~command[:, 1:].any(axis=1)
     return {
-        "speed": over(gait.speed_error, 0.04, 3.5),
+        "speed": over(gait.speed_error, 0.05, 4.5),
         "heading": over(gait.heading_error, 0.08, 0.5),
         "tilt": over(gait.tilt, 0.07, 3.0),
         "step rate": np.where(

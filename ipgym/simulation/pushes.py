@@ -7,7 +7,7 @@ import numpy as np
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record
 from ipgym.core.rotations import quaternion, rotate
-from ipgym.core.vectors import ZERO, Vector, add, cross, put, vector
+from ipgym.core.vectors import ZERO, Vector, add, cross, norm, put, vector
 
 PUSH = np.dtype(
     [
@@ -76,6 +76,18 @@ def deliver(slots: Array, heading: float, time: float, period: float) -> Vector:
         if done == 1:
             push.impulse = 0.0
     return total
+
+
+@kernel
+def remember_strongest(s: Record, slots: Array, time: float) -> None:
+    """Note in a state which of the pushes that `deliver` worked out is to be drawn."""
+    strongest = 0.0
+    for push in slots:
+        if norm(vector(push.force)) > strongest:
+            strongest = norm(vector(push.force))
+            put(s.last_push_force, vector(push.force))
+            put(s.last_push_arm, vector(push.arm))
+            s.last_push_part, s.last_push_time = push.part, time
 
 
 @kernel

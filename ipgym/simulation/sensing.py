@@ -8,7 +8,7 @@ from ipgym.balance.pressure import zero_moment_point
 from ipgym.bodies.robot import Robot
 from ipgym.bodies.scene import GROUND_SENSOR, POINTS_PER_FOOT, points_sensor, wrench_sensor
 from ipgym.core.kernel import kernel
-from ipgym.core.records import Array, Record, record
+from ipgym.core.records import Array, Boxed, Record, record
 from ipgym.core.rotations import along, quaternion, rotate, to_angles
 from ipgym.core.vectors import ZERO, Vector, add, cross, norm, put, scale, subtract, vector
 from ipgym.simulation.physics import Readings
@@ -61,8 +61,9 @@ def body_record(robot: Robot, is_torque_driven: bool) -> Record:
 
 
 @kernel
-def sense(states: Array, body: Record, data: Readings, warnings: Array, rows: Array, elapsed: float) -> None:
+def sense(states: Array, boxed: Boxed, data: Readings, warnings: Array, rows: Array, elapsed: float) -> None:
     """Read these rows, `elapsed` seconds after the last reading. A failed row keeps its last good values."""
+    body = boxed[()]
     for i in range(len(states)):
         if not rows[i]:
             continue

@@ -64,6 +64,10 @@ _WORKING_FIELDS = {
     "contact_count": Field((), "how many of those are in use", np.int64),
     "thigh_angles": Field(("feet",), "from the vertical, forward positive"),
     "thigh_rates": Field(("feet",), "rad/s"),
+    "last_push_force": Field((3,), "of the latest push, which a picture shows for a while after it ends"),
+    "last_push_part": Field((), "the MuJoCo body on which it acted", np.int64),
+    "last_push_arm": Field((3,), "from that part's centre of mass, in its own frame"),
+    "last_push_time": Field((), "when it last acted"),
 }
 
 
