@@ -7,15 +7,16 @@ of mass tunes the speed in between. `docs/baselines.md` says where this departs 
 from typing import Any
 
 import numpy as np
-from ipgym.baselines.coros_parameters import TABLE
-from ipgym.baselines.coros_stance import is_settled, must_step, stand, support
-from ipgym.baselines.coros_swing import foothold, lift_off, swing, urgency
-from ipgym.baselines.figure import NEEDS, follow_command, has_landed, new_figure, read_pose
 
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, box
 from ipgym.core.vectors import ZERO, norm, put, vector
 from ipgym.policies.scripted import Scripted
+
+from .coros_parameters import TABLE
+from .coros_stance import is_settled, must_step, stand, support
+from .coros_swing import foothold, lift_off, swing, urgency
+from .figure import NEEDS, follow_command, has_landed, new_figure, read_pose
 
 _EARLIEST_LANDING = 0.6  # phase
 _LATEST_LANDING = 1.4

@@ -1,8 +1,8 @@
 """What the numbers in `coros.toml` mean, and where `ipgym tune` looks for them."""
 
-from ipgym.baselines.shared_parameters import SHARED
-
 from ipgym.policies.parameters import Parameter
+
+from .shared_parameters import SHARED
 
 _TIMING = {
     "step_time": Parameter(0.36, 0.6, "s", "the period of a step on the spot"),

@@ -2,7 +2,14 @@
 
 import math
 
-from ipgym.baselines.figure import (
+from ipgym.balance.pendulum import capture_point, natural_frequency
+from ipgym.core.kernel import kernel
+from ipgym.core.records import Record
+from ipgym.core.rotations import difference, from_angles, quaternion, to_angles
+from ipgym.core.vectors import UP, Vector, add, clamp, cross, dot, scale, subtract, vector
+from ipgym.kinematics.chain import joint_torque, mass_moment
+
+from .figure import (
     footing,
     hip_torque,
     hold_trunk,
@@ -12,14 +19,7 @@ from ipgym.baselines.figure import (
     steer,
     turn_goal,
 )
-from ipgym.baselines.splines import catmull_rom
-
-from ipgym.balance.pendulum import capture_point, natural_frequency
-from ipgym.core.kernel import kernel
-from ipgym.core.records import Record
-from ipgym.core.rotations import difference, from_angles, quaternion, to_angles
-from ipgym.core.vectors import UP, Vector, add, clamp, cross, dot, scale, subtract, vector
-from ipgym.kinematics.chain import joint_torque, mass_moment
+from .splines import catmull_rom
 
 
 @kernel

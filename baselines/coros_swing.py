@@ -2,9 +2,6 @@
 
 import math
 
-from ipgym.baselines.figure import ankle_of, outward, sole_of, start_goal, steer, turn_goal
-from ipgym.baselines.splines import catmull_rom
-
 from ipgym.balance.pendulum import coast, natural_frequency, stopping_distance
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
@@ -12,6 +9,9 @@ from ipgym.core.rotations import about, from_angles, rotate
 from ipgym.core.vectors import UP, Vector, add, clamp, mix, put, subtract, vector
 from ipgym.kinematics.chain import gravity_torque, lowest_point
 from ipgym.kinematics.inverse import orient, reach
+
+from .figure import ankle_of, outward, sideways_aim, sole_of, start_goal, steer, turn_goal
+from .splines import catmull_rom
 
 _FASTEST_JOINT = 3.0  # radians per time scale: 10 rad/s on the default biped
 
@@ -38,7 +38,7 @@ def foothold(figure: Record, seen: Record, m: Record, p: Record) -> Vector:
     aside = (
         p.lateral_step_gain * stopping_distance(vy, height, figure.gravity) + outward(m.swing) * p.half_width
     )
-    aside -= p.lateral_lead * (m.speed[1] + m.trim[1])
+    aside -= p.lateral_lead * sideways_aim(seen, m, p)
     return (
         x + clamp(ahead, -p.backward_reach, p.forward_reach),
         y + clamp(aside, -p.lateral_reach, p.lateral_reach),

@@ -161,3 +161,9 @@ def follow_command(figure: Record, seen: Record, m: Record, p: Record) -> None:
         m.speed[axis] += clamp(seen.command[axis] - m.speed[axis], -change, change)
         error = clamp(seen.command[axis] - seen.com_velocity[axis], -p.trim_error, p.trim_error)
         m.trim[axis] = clamp(m.trim[axis] + p.trim_rate * error * figure.period, -p.trim_limit, p.trim_limit)
+
+
+@kernel
+def sideways_aim(seen: Record, m: Record, p: Record) -> float:
+    """The leftward speed to step for. In a turn the feet must land outside the path, to bend it."""
+    return m.speed[1] + m.trim[1] + p.banking * m.speed[0] * seen.command[2]

@@ -11,6 +11,7 @@ SHARED = {
     ),
     "swing_reaction": Parameter(0.0, 1.0, "", "how much of the swing hip's torque the stance hip cancels"),
     "acceleration": Parameter(0.8, 4.0, "m/s²", "how fast a new command is taken up"),
+    "banking": Parameter(0.0, 1.5, "s", "the sideways speed to step for in a turn, over its acceleration"),
     "trim_rate": Parameter(0.2, 2.5, "1/s", "the gain on the integral of the speed error"),
     "trim_error": Parameter(0.1, 0.4, "m/s", "the largest error that is integrated"),
     "trim_limit": Parameter(0.3, 1.2, "m/s", "the bound on that integral"),

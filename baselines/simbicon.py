@@ -8,7 +8,15 @@ import math
 from typing import Any
 
 import numpy as np
-from ipgym.baselines.figure import (
+
+from ipgym.core.kernel import kernel
+from ipgym.core.records import Array, Boxed, Record, box
+from ipgym.core.rotations import from_angles, quaternion, to_angles
+from ipgym.core.vectors import Vector, clamp, dot, mix, put, scale, subtract, vector
+from ipgym.kinematics.inverse import orient
+from ipgym.policies.scripted import Scripted
+
+from .figure import (
     NEEDS,
     ankle_of,
     follow_command,
@@ -20,18 +28,12 @@ from ipgym.baselines.figure import (
     new_figure,
     outward,
     read_pose,
+    sideways_aim,
     start_goal,
     steer,
     turn_goal,
 )
-from ipgym.baselines.simbicon_parameters import TABLE
-
-from ipgym.core.kernel import kernel
-from ipgym.core.records import Array, Boxed, Record, box
-from ipgym.core.rotations import from_angles, quaternion, to_angles
-from ipgym.core.vectors import Vector, clamp, dot, mix, put, scale, subtract, vector
-from ipgym.kinematics.inverse import orient
-from ipgym.policies.scripted import Scripted
+from .simbicon_parameters import TABLE
 
 _LONGEST_STRIKE = 1.5  # time scales: a foot that has not landed by then is taken to be down
 
@@ -81,7 +83,7 @@ def _advance_state(figure: Record, seen: Record, m: Record, p: Record) -> None:
 @kernel
 def _strike_share(figure: Record, m: Record, p: Record) -> float:
     """0 in the first state and 1 in the second, after a short blend."""
-    return clamp((m.time + figure.period - p.lift_time) / p.blend_time, 0.0, 1.0)
+    return clamp((m.time + figure.period - p.lift_time) / p.strike_blend, 0.0, 1.0)
 
 
 @kernel
@@ -97,10 +99,11 @@ def _thigh_angles(figure: Record, seen: Record, m: Record, p: Record) -> tuple[f
     Here v is the velocity less the command, and the state's angles grow with the command.
     """
     strike, side, d = _strike_share(figure, m, p), outward(m.swing), _lead(figure, m)
-    v = (seen.com_velocity[0] - m.speed[0] - m.trim[0], seen.com_velocity[1] - m.speed[1] - m.trim[1])
+    v = (seen.com_velocity[0] - m.speed[0] - m.trim[0], seen.com_velocity[1] - sideways_aim(seen, m, p))
     forward = (
         mix(p.lift_hip, p.strike_hip, strike)
         + mix(p.lift_stride, p.strike_stride, strike) * max(m.speed[0], 0.0)
+        - p.fast_stride * max(m.speed[0] - p.fast_speed, 0.0)
         + p.backward_stride * min(m.speed[0], 0.0)
         + mix(p.lift_cd, p.strike_cd, strike) * d[0]
         + mix(p.lift_cv, p.strike_cv, strike) * v[0]
@@ -124,10 +127,11 @@ def _swing_leg(figure: Record, seen: Record, m: Record, p: Record) -> None:
 
     forward, leftward = _thigh_angles(figure, seen, m, p)
     orient(chain, goal, 0, chain.knee, from_angles(leftward, -forward, turn_goal(seen)))
-    goal.angles[chain.knee] = knee_angle(chain, mix(p.lift_knee, p.strike_knee, strike))
+    opened = clamp((m.time + figure.period - p.lift_time + p.knee_lead) / p.knee_blend, 0.0, 1.0)
+    goal.angles[chain.knee] = knee_angle(chain, mix(p.lift_knee, p.strike_knee, opened))
     _point_foot(chain, goal, mix(p.lift_ankle, p.strike_ankle, strike), -leftward)
 
-    lifted = min((m.time + figure.period) / p.blend_time, 1.0)
+    lifted = min((m.time + figure.period) / p.lift_blend, 1.0)
     for k in range(len(goal.angles)):
         steer(figure, leg, k, mix(pose.angles[k], goal.angles[k], lifted), 0.0, 0.0)
 

@@ -1,12 +1,15 @@
 """What the numbers in `simbicon.toml` mean, and where `ipgym tune` looks for them."""
 
-from ipgym.baselines.shared_parameters import SHARED
-
 from ipgym.policies.parameters import Parameter
+
+from .shared_parameters import SHARED
 
 _TIMING = {
     "lift_time": Parameter(0.15, 0.45, "s", "how long the first state lasts"),
-    "blend_time": Parameter(0.02, 0.2, "s", "how long one state's pose takes to give way to the next"),
+    "lift_blend": Parameter(0.02, 0.3, "s", "how long the first state's pose takes to come in"),
+    "strike_blend": Parameter(0.02, 0.3, "s", "and the second's"),
+    "knee_blend": Parameter(0.02, 0.3, "s", "and the second's swing knee"),
+    "knee_lead": Parameter(-0.05, 0.15, "s", "how early that knee begins"),
     "hurry": Parameter(0.0, 2.5, "s/m", "the rise in the timer's rate for each m/s of speed error"),
     "calm_speed": Parameter(0.1, 0.7, "m/s", "beyond this much"),
     "most_hurry": Parameter(1.0, 2.5, "", "the timer's highest rate"),
@@ -33,6 +36,8 @@ _SWING = {
     "lateral_stride": Parameter(-0.1, 0.35, "rad s/m", "added to it for a sideways command"),
     "narrowing": Parameter(-0.05, 0.15, "rad s/m", "taken off its outward angle for the commanded speed"),
     "backward_stride": Parameter(-0.15, 0.4, "rad s/m", "taken off its forward angle for a backward command"),
+    "fast_stride": Parameter(-0.1, 0.4, "rad s/m", "taken off it for a fast forward command"),
+    "fast_speed": Parameter(0.3, 0.9, "m/s", "beyond this much"),
     "most_outward": Parameter(0.3, 0.9, "rad", "how far the swing thigh may go out"),
     "most_forward": Parameter(0.5, 1.4, "rad", "forward"),
     "most_backward": Parameter(0.1, 0.8, "rad", "back"),

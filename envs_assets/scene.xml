@@ -7,7 +7,7 @@
     <global offwidth="640" offheight="480"/>
     <headlight ambient="0.45 0.45 0.45" diffuse="0.35 0.35 0.35" specular="0 0 0"/>
     <quality shadowsize="2048"/>
-    <map shadowclip="2" zfar="40"/>
+    <map shadowclip="1" znear="0.05" zfar="40"/>
     <rgba haze="0.9 0.93 0.96 1"/>
   </visual>
   <statistic extent="2" center="0 0 0.8"/>
@@ -19,7 +19,7 @@
   </asset>
 
   <worldbody>
-    <light name="sun" type="directional" pos="0 0 4" dir="0.3 0.4 -1" diffuse="0.45 0.45 0.45"/>
+    <light name="sun" type="directional" pos="-1.2 -1.6 5" dir="0.3 0.4 -1" diffuse="0.45 0.45 0.45"/>
     <geom name="floor" type="plane" size="0 0 1" material="tiles" friction="0.9" contype="1" conaffinity="0"/>
   </worldbody>
 </mujoco>

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ipgym.core.errors import InputError
     from ipgym.evaluation.entries import Entry
     from ipgym.evaluation.push_recovery import evaluate_push_recovery
+    from ipgym.learning.push_callback import PushRecoveryCallback
     from ipgym.learning.recipes import recipe
     from ipgym.learning.vec_env import make_sb3_vec_env
     from ipgym.policies.loading import load_policy
@@ -29,6 +30,7 @@ __all__ = [
     "Entry",
     "InputError",
     "Morphology",
+    "PushRecoveryCallback",
     "evaluate_push_recovery",
     "load_policy",
     "make_sb3_vec_env",
@@ -40,6 +42,7 @@ _HOMES = {
     "Entry": "evaluation.entries",
     "InputError": "core.errors",
     "Morphology": "bodies.morphology",
+    "PushRecoveryCallback": "learning.push_callback",
     "evaluate_push_recovery": "evaluation.push_recovery",
     "load_policy": "policies.loading",
     "make_sb3_vec_env": "learning.vec_env",

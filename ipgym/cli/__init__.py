@@ -1,18 +1,19 @@
 """The `ipgym` command. Each subcommand is a function in a file of its own."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import tyro
 
-from ipgym.cli import evaluate, listing, report, train, tune
-from ipgym.core.errors import InputError
+from ipgym.cli import evaluate, listing, report, train, tune, view
+from ipgym.core.errors import GraphicsError, InputError
 
-_COMMANDS = {
+_COMMANDS: dict[str, Callable[..., None]] = {
     "list": listing.main,
     "train": train.main,
     "evaluate": evaluate.main,
     "report": report.main,
+    "view": view.main,
     "tune": tune.main,
 }
 
@@ -26,7 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             args=arguments,
             config=(tyro.conf.FlagCreatePairsOff,),
         )
-    except (InputError, OSError) as error:
+    except (InputError, GraphicsError, OSError) as error:
         print(f"ipgym: error: {error}", file=sys.stderr)
         sys.exit(2)
     except KeyboardInterrupt:

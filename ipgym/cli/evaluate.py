@@ -1,6 +1,7 @@
 """`ipgym evaluate`"""
 
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +51,7 @@ def main(
     """
     from ipgym.evaluation.push_recovery import evaluate_push_recovery
 
-    entries = _entries(policies, normalize, options, methods)
+    entries = make_entries(policies, normalize, options, methods)
     given = {"speed": speed, "duration": duration, "at": at, "directions": directions, "phase": phase}
     changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     tasks: dict[str, Any] = {}
@@ -76,8 +77,8 @@ def main(
     show(results, out)
 
 
-def _entries(
-    policies: list[str], normalize: Path | None, options: Path | None, methods: tuple[str, ...]
+def make_entries(
+    policies: Sequence[str], normalize: Path | None, options: Path | None, methods: Sequence[str] = ()
 ) -> list[Any]:
     from ipgym.evaluation.entries import Entry
     from ipgym.policies.loading import describes_itself

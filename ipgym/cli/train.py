@@ -31,9 +31,9 @@ def main(
     """
     from ipgym.learning import training
 
-    given = {"env": env, "algo": algo, "seed": seed, "env_options": read_toml(options) if options else None}
+    env_options = read_toml(options) if options else None
     if resume:
-        out = _resumable(out, given)
+        out = _resumable(out, {"env": env, "algo": algo, "seed": seed, "env_options": env_options})
     env, algo = env or "IPBiped-v0", algo or "ppo"
     folder = out or _new_folder(f"{env}-{algo}")
 
@@ -53,7 +53,7 @@ def main(
                 algo=algo,
                 steps=steps,
                 seed=seed or 0,
-                env_options=given["env_options"],
+                env_options=env_options,
                 report=report,
             )
         bar.update(task, completed=1, total=1)

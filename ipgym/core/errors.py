@@ -15,6 +15,10 @@ class InputError(ValueError):
     """Something that the user gave cannot be used. Nothing has been changed."""
 
 
+class GraphicsError(RuntimeError):
+    """This machine lacks what it takes to draw."""
+
+
 def unknown(kind: str, given: object, valid: Iterable[str]) -> InputError:
     """The error for a name that is not among the valid ones."""
     choices = list(valid)

@@ -73,3 +73,12 @@ def check_format(path: Path, content: Any, newest: int) -> None:
         raise InputError(
             f"{path} has format version {version}, and this ipgym reads up to {newest}: upgrade it"
         )
+
+
+def as_cell(text: str) -> str:
+    """A spreadsheet would run text that starts like a formula; an apostrophe keeps it text."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r", "'")) else text
+
+
+def from_cell(cell: str) -> str:
+    return cell.removeprefix("'")

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any
 """One element of a record array. A kernel reads and writes its fields as attributes."""
-Boxed: TypeAlias = Array
+Boxed: TypeAlias = Any
 """A record in an array with no axes, which `[()]` opens. It enters a kernel ten times faster."""
 
 

@@ -84,7 +84,7 @@ class Controls:
         return self._observation()
 
     def fill_data(self, observation: ArrayLike, data: mujoco.MjData) -> None:
-        """Write one observation into `data.qpos` and `data.qvel`, with the trunk over the origin, facing +x."""
+        """Write one observation into `data.qpos` and `data.qvel`, over the origin and facing +x."""
         terms, body = self._world.observer.terms, self._world.body
         if missing := [name for name in _MOTION_TERMS if name not in terms]:
             raise InputError(f"fill_data needs observation terms that this env lacks: {', '.join(missing)}")

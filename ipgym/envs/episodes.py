@@ -82,7 +82,9 @@ def stand_up(s: Record, body: Record, chains: Array, pose: Record, qpos: Array, 
 
 
 @kernel
-def apply_actions(states: Array, pushes: Array, boxed: Boxed, actions: Array, ctrl: Array, rows: Array) -> int:
+def apply_actions(
+    states: Array, pushes: Array, boxed: Boxed, actions: Array, ctrl: Array, rows: Array
+) -> int:
     """Set the controls and work out the pushes' force. Changes nothing if it returns NOT_FINITE."""
     body, task = boxed[()].body, boxed[()].task
     for value in actions.flat:

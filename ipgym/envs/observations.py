@@ -45,7 +45,7 @@ class Observer:
         self.latest = np.zeros((len(states), history * len(self._sources)), np.float32)
 
     def update(self, rows: Array, is_reset: bool) -> None:
-        """Bring these rows of `latest` up to date. After a reset, the history repeats the first observation."""
+        """Bring these rows of `latest` up to date. After a reset, the history repeats the first frame."""
         observe(self._states, self._body, self._built_in, rows)
         if self.depth == 1 and not self._user_terms:
             self._columns.take(self._sources, 1, self.latest, "clip")

@@ -11,7 +11,7 @@ from ipgym.bodies.morphology import Morphology, build_biped
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_names, check_number
 
-RENDER_MODES = ["rgb_array"]
+RENDER_MODES = ["human", "rgb_array"]
 
 INTERFACE = ("observations", "history", "control", "control_hz")
 """The options that decide what a policy sees and what its actions mean."""

@@ -9,9 +9,9 @@ from ipgym.core.records import Array
 from ipgym.envs import spaces
 from ipgym.envs.controls import Controls
 from ipgym.envs.options import RENDER_MODES, Options
+from ipgym.envs.screen import Screen
 from ipgym.envs.world import World
 from ipgym.simulation.physics import SinglePhysics
-from ipgym.viewing.camera import Camera
 
 
 class LeggedEnv(Controls, gym.Env[Array, Array], gym.utils.EzPickle):
@@ -27,7 +27,7 @@ class LeggedEnv(Controls, gym.Env[Array, Array], gym.utils.EzPickle):
         self.metadata = {**self.metadata, "render_fps": round(world.options.control_hz)}
         self._action_shape = (len(world.robot.joint_names),)
         self._fallen, self._diverged = world.states["fallen"], world.states["diverged"]
-        self._camera = Camera(world.robot)
+        self._screen = Screen(world)
 
     @property
     def data(self) -> mujoco.MjData:
@@ -43,6 +43,8 @@ class LeggedEnv(Controls, gym.Env[Array, Array], gym.utils.EzPickle):
         if seed is None and not world.is_started:
             world.seed([int(self.np_random.integers(2**32))])
         world.reset(world.all_rows)
+        if self._screen.is_live:
+            self.render()
         return self._observation(), {}
 
     def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
@@ -51,14 +53,13 @@ class LeggedEnv(Controls, gym.Env[Array, Array], gym.utils.EzPickle):
         fallen, diverged = self._fallen.item(), self._diverged.item()
         terms = dict(zip(scorer.names, scorer.terms[0].tolist(), strict=True))
         info = {"reward_terms": terms, "fallen": fallen, "diverged": diverged}
+        if self._screen.is_live:
+            self.render()
         return self._observation(), scorer.totals.item(), fallen or diverged, False, info
 
     def render(self) -> Any:
-        if self.render_mode is None:
-            gym.logger.warn("render() draws nothing unless the env is made with render_mode='rgb_array'")
-            return None
-        self._world.require_started("render")
-        return self._camera.draw(self.data.qpos)
+        pictures = self._screen.render()
+        return pictures and pictures[0]
 
     def close(self) -> None:
-        self._camera.close()
+        self._screen.close()

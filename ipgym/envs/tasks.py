@@ -42,7 +42,7 @@ _QUIET_START = 1.0
 
 
 def task_record(task: Task, robot: Robot, pushes: Any, period: float) -> Record:
-    """A task's figures for this robot. `pushes` is the option of that name, and `period` that of an action."""
+    """A task's figures for this robot. `pushes` is the env's option, and `period` an action's length."""
     default = build_biped(Morphology())
     time, speed = robot.time_scale / default.time_scale, robot.speed_scale / default.speed_scale
     momentum = speed * robot.mass / default.mass

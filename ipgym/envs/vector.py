@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
@@ -13,8 +12,8 @@ from ipgym.core.records import Array
 from ipgym.envs import spaces
 from ipgym.envs.controls import Controls
 from ipgym.envs.options import RENDER_MODES, Options
+from ipgym.envs.screen import Screen
 from ipgym.envs.world import World
-from ipgym.viewing.camera import Camera
 
 _MOST_ENVS = 65_536
 
@@ -49,7 +48,7 @@ class LeggedVectorEnv(Controls, VectorEnv[Array, Array, Array]):
             "autoreset_mode": self._autoreset,
         }
         self._action_shape = (self.num_envs, len(world.robot.joint_names))
-        self._camera = Camera(world.robot)
+        self._screen = Screen(world)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -63,6 +62,8 @@ class LeggedVectorEnv(Controls, VectorEnv[Array, Array, Array]):
         if not world.is_started:
             world.seed([int(self.np_random.integers(2**32)) if seed is None else None for seed in seeds])
         world.reset(rows)
+        if self._screen.is_live:
+            self.render()
         return self._observation(), {}
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
@@ -82,24 +83,22 @@ class LeggedVectorEnv(Controls, VectorEnv[Array, Array, Array]):
                 final[row] = world.observer.latest[row].copy()
             info.update(final_obs=final, _final_obs=ended, final_info=self._info(ended), _final_info=ended)
             world.reset(ended)
+        if self._screen.is_live:
+            self.render()
         return self._observation(), world.scorer.totals.copy(), terminated, truncated, info
 
     def render(self) -> Any:
-        if self.render_mode is None:
-            gym.logger.warn("render() draws nothing unless the envs are made with render_mode='rgb_array'")
-            return None
-        self._world.require_started("render")
-        return tuple(self._camera.draw(qpos) for qpos in self._world.physics.readings.qpos)
+        return self._screen.render()
 
     def close_extras(self, **kwargs: Any) -> None:
-        if hasattr(self, "_camera"):
-            self._camera.close()
+        if hasattr(self, "_screen"):
+            self._screen.close()
 
     def _truncated(self) -> Array:
         return self._world.states["steps"] >= self._last_step
 
     def _info(self, rows: Array) -> dict[str, Any]:
-        """The last step's info. Gymnasium's masks, named with a leading underscore, say which rows have one."""
+        """The last step's info. Gymnasium's masks, such as `_fallen`, say which rows have one."""
         scorer, states = self._world.scorer, self._world.states
         info = {
             "reward_terms": dict(zip(scorer.names, scorer.terms.T.copy(), strict=True)),

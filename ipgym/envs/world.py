@@ -19,6 +19,7 @@ from ipgym.simulation.physics import BatchPhysics, Physics, SinglePhysics
 from ipgym.simulation.pushes import add_pushes, exert, no_pushes
 from ipgym.simulation.sensing import body_record, sense
 from ipgym.simulation.state import new_states
+from ipgym.viewing.moment import Moment
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -113,6 +114,10 @@ class World:
 
     def terminated(self) -> Array:
         return self.states["fallen"] | self.states["diverged"]
+
+    def moment(self, row: int) -> Moment:
+        """A copy of what there is to draw of one body."""
+        return Moment(self.physics.readings.qpos[row].copy(), self.readable[row : row + 1].copy()[0])
 
     def push(self, impulse: Any, degrees: Any, duration: Any, delay: Any = 0.0) -> None:
         """Each argument is one number, or one for each row."""

@@ -24,7 +24,7 @@ class Entry:
     """Anything that `load_policy` takes."""
     name: str | None = None
     env_options: Mapping[str, Any] | None = None
-    """Any of `observations`, `history`, `control` and `control_hz`. A run folder or a live model knows its own."""
+    """Any of `observations`, `history`, `control` and `control_hz`. A run or a live model knows its own."""
     wrap: Callable[[gym.Env], gym.Env] | None = None
     """Puts Gymnasium wrappers around a single env. It is called for each trial."""
     normalize: Any = None
@@ -52,20 +52,21 @@ def interface_options(entry: Entry, allow_imports: bool) -> dict[str, Any]:
     trained: Mapping[str, Any] = {}
     if (path := path_of(entry.policy)) and path.is_dir():
         trained = Run.load(path).env_options
-        if not allow_imports and "observations" not in given and (functions := _functions_in(trained)):
-            raise InputError(
-                f"the run {path} has observation terms that would run {', '.join(functions)}: "
-                "if you trust it, allow that with --allow-imports (allow_imports=True)"
-            )
+        check_imports(trained, f"the run {path}", allow_imports or "observations" in given)
     elif is_sb3_model(entry.policy) and is_ipgym(entry.policy.get_env()):
         trained = vars(world_of(entry.policy.get_env()).options)
     return {name: value for name, value in trained.items() if name in INTERFACE} | given
 
 
-def _functions_in(env_options: Mapping[str, Any]) -> list[str]:
+def check_imports(env_options: Mapping[str, Any], origin: str, is_allowed: bool) -> None:
+    """Refuse stored options that name code, unless the user has allowed it."""
     terms = env_options.get("observations")
     values = terms.values() if isinstance(terms, Mapping) else ()
-    return [value for value in values if isinstance(value, str) and ":" in value]
+    if not is_allowed and (functions := [v for v in values if isinstance(v, str) and ":" in v]):
+        raise InputError(
+            f"the observation terms of {origin} would run {', '.join(functions)}: "
+            "if you trust them, allow that with --allow-imports (allow_imports=True)"
+        )
 
 
 class Instances:

@@ -3,7 +3,6 @@
 import dataclasses
 import hashlib
 import json
-import math
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -36,7 +35,7 @@ class Journal:
             except (AttributeError, KeyError, TypeError, ValueError):
                 continue  # The line that was being written.
         witnesses = sorted(kept, key=lambda trial: (not trial.recovered, trial.impulse))[:3]
-        if all(_agree(trial, replay(trial.plan)) for trial in witnesses):
+        if all(trial == replay(trial.plan) for trial in witnesses):
             self.trials = {trial.plan: trial for trial in kept}
         else:
             self.discard()
@@ -54,13 +53,3 @@ class Journal:
             self._path.unlink()
             if not any(self._path.parent.iterdir()):
                 self._path.parent.rmdir()
-
-
-def _agree(a: Trial, b: Trial) -> bool:
-    """torch rounds a batch and a single row differently, so the figures may differ in their last digit."""
-    figures = [
-        (a.speed_error, b.speed_error),
-        (a.cost_of_transport, b.cost_of_transport),
-        (a.end_time, b.end_time),
-    ]
-    return a.outcome is b.outcome and all(math.isclose(x or 0, y or 0, abs_tol=1.5e-4) for x, y in figures)

@@ -58,7 +58,7 @@ def polar(results: Results) -> Figure:
 
 
 def _draw_j50(axes: Axes, entrant: Entrant, style: dict[str, Any]) -> float:
-    """Draw a policy's outline, and return its largest radius. A J50 that was not found is an open triangle."""
+    """Draw a policy's outline, and return its largest radius."""
     angles = np.radians(entrant.curves.directions)
     estimates = [entrant.curves.j50(direction) for direction in entrant.curves.directions]
     low = np.array([estimate.low or 0.0 for estimate in estimates])

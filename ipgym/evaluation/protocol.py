@@ -25,7 +25,7 @@ _PUSH_GRID = 0.02
 
 @dataclasses.dataclass(frozen=True)
 class PushProtocol:
-    """The defaults are `push-v1`. Anything else is off-protocol: fine to study, but not comparable with it."""
+    """The defaults are `push-v1`. Anything else is off-protocol: fine to study, but not comparable."""
 
     speed: float = 0.6
     """The forward command in m/s; 0 is standing."""

@@ -92,7 +92,7 @@ def evaluate_push_recovery(
 
 
 def _run_trials(runner: Runner, journal: Journal, setup: Setup, report: Callable[..., None]) -> list[Trial]:
-    journal.recall(runner.run_alone)
+    journal.recall(runner.replay)
     expected, planned = usual_trials(setup.protocol.directions, setup.quick), 0
 
     def run(plans: Sequence[Plan]) -> list[Trial]:

@@ -79,14 +79,14 @@ class Referee:
         gait = gait_between(books["window_start"].copy(), books["at_first_push"].copy())
         speed = np.linalg.norm(gait.velocity, axis=1)
         trials = []
-        for row in np.flatnonzero(books["outcome"]):
+        for row in np.flatnonzero(books["outcome"]).tolist():
             book, outcome = books[row], Outcome(books["outcome"][row])
             is_measured, is_recovered = book["at_first_push"]["time"] > 0, outcome is Outcome.RECOVERED
             travels = is_measured and self._rules["speed"] != 0 and speed[row] > TOLERANCE
             cost = gait.power[row] / (robot.mass * robot.gravity * max(speed[row], TOLERANCE))
             trials.append(
                 Trial(
-                    *self._plans[row],
+                    **self._plans[row]._asdict(),
                     push_time=round(float(book["first_push"]), 4),
                     outcome=outcome,
                     end_time=round(float(self._world.states["time"][row]), 4),

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from ipgym.core.files import make_folder, write_text
+from ipgym.core.files import make_folder, read_toml, write_text
 from ipgym.evaluation import plots
 from ipgym.evaluation.plot_style import report_style
 from ipgym.evaluation.protocol import TOLERANCE, WATCH, WINDOW
@@ -18,11 +18,14 @@ from ipgym.evaluation.top_view import top_view
 
 REPORT = "report.html"
 
-_DEFINITION = (
-    "J50 and J95 are the impulses at which recovery drops to 50% and 95%. To recover is not to fall for "
-    f"{WATCH:g} s, and to be within {TOLERANCE:g} m/s of the command over the {WINDOW:g} s before the push and over "
-    f"the last {WINDOW:g} s. Early failures are trials lost before the push, or to an error in the policy."
-)
+_WORDS = read_toml(Path(__file__).with_name("report.toml"))
+_PLOTS = {
+    "polar": plots.polar,
+    "impulse": plots.against_impulse,
+    "phase": plots.against_phase,
+    "recovery": plots.recovery_effort,
+    "gait": plots.gait,
+}
 
 
 def write_report(results: Results, folder: Path) -> None:
@@ -44,7 +47,7 @@ def write_report(results: Results, folder: Path) -> None:
         _paragraph(title, "warning" if summary["off_protocol"] else "note"),
         *(_paragraph(warning, "warning") for warning in summary["warnings"]),
         _table(headline[0]),
-        _paragraph(_DEFINITION, "note"),
+        _paragraph(_filled(_WORDS["definition"], results), "note"),
         polar,
         *map(_table, headline[1:]),
         *figures,
@@ -57,54 +60,16 @@ def write_report(results: Results, folder: Path) -> None:
 
 def _figures(results: Results) -> Iterator[tuple[str, Figure, str, str]]:
     """Each figure's file name, the figure, its heading and its caption."""
-    robot = results.setup.robot
-    yield (
-        "polar",
-        plots.polar(results),
-        "J50 by direction",
-        "The body faces up the page, and an angle is the way that it is pushed. Bands are 95% intervals, and an "
-        "open triangle is a J50 that was not found. The dotted rings are the capture limits of a linear pendulum: "
-        f"a point mass of {robot['mass']:g} kg, held {robot['com_height']:.2f} m high, at rest over a round foot of "
-        f"radius {robot['foot_radius']:.2f} m. It is struck in an instant, and steps up to {robot['step_reach']:.2f} m "
-        f"in any direction every {robot['shortest_step_time']:.2f} s. It has no trunk to swing, no legs to collide "
-        "and no limit on friction, and is not already walking, so the rings are references and not bounds.",
-    )
-    yield (
-        "impulse",
-        plots.against_impulse(results),
-        "Recovery against impulse",
-        "The best fit to all trials that never rises with the impulse.",
-    )
-    yield (
-        "phase",
-        plots.against_phase(results),
-        "Recovery against gait phase",
-        "Trials within 35% of the policy's own J50 in that direction, smoothed around the stride. The left foot "
-        "is the stance foot from 0 to about 0.5. A line is absent where there are too few trials.",
-    )
-    yield (
-        "recovery",
-        plots.recovery_effort(results),
-        "Steps and time to recover",
-        f"From the push until the velocity, averaged over a second, stays within {TOLERANCE:g} m/s of the command. "
-        "Medians and quartiles of the recovered trials in all directions.",
-    )
-    yield (
-        "gait",
-        plots.gait(results),
-        "Cost of transport and speed error",
-        f"Over the {WINDOW:g} s before the push: means, with lines from the 5th to the 95th percentile. The cost is "
-        "the joints' absolute mechanical work over weight and distance.",
-    )
+    for name, draw in _PLOTS.items():
+        yield name, draw(results), _WORDS[name]["heading"], _filled(_WORDS[name]["caption"], results)
     for number, entrant in enumerate(results.policies, 1):
         if entrant.traces:
-            yield (
-                f"from-above-{number}",
-                top_view(entrant),
-                f"{entrant.name}, from above",
-                "The hardest push that it survived in this direction, and the gentlest that felled it. Footprints "
-                "are marked with the time since the push.",
-            )
+            heading, text = f"{entrant.name}, from above", _WORDS["from_above"]["caption"]
+            yield f"from-above-{number}", top_view(entrant), heading, text
+
+
+def _filled(text: str, results: Results) -> str:
+    return text.format(watch=WATCH, window=WINDOW, tolerance=TOLERANCE, **results.setup.robot)
 
 
 def _figure(folder: Path, name: str, figure: Figure, heading: str, text: str) -> str:

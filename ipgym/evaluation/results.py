@@ -1,4 +1,4 @@
-"""What an evaluation found. Every figure is worked out from the trials, so merged results agree with their parts."""
+"""What an evaluation found. Every figure comes from the trials, so a merge agrees with its parts."""
 
 import dataclasses
 import functools
@@ -196,8 +196,8 @@ def _warnings(entrant: Entrant) -> list[str]:
     if entrant.count(*BEFORE_THE_PUSH) > _MANY * total:
         warnings.append(
             f"{entrant.name} failed {entrant.count(*BEFORE_THE_PUSH)} of {total} trials before the push "
-            f"({entrant.count(Outcome.FELL_BEFORE)} fell, {entrant.count(Outcome.OFF_SPEED_BEFORE)} missed the "
-            "commanded velocity), so its score is not just about pushes"
+            f"({entrant.count(Outcome.FELL_BEFORE)} fell, {entrant.count(Outcome.OFF_SPEED_BEFORE)} missed "
+            "the commanded velocity), so its score is not just about pushes"
         )
     if errors := [trial.error for trial in entrant.trials if trial.outcome is Outcome.POLICY_ERROR]:
         warnings.append(

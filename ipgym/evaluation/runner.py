@@ -1,4 +1,4 @@
-"""Running one entry's trials: in a batch if its policy takes one, else one by one. Both give the same trials."""
+"""Running one entry's trials: in a batch if its policy takes one, else one by one, to the same effect."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -34,7 +34,7 @@ class Runner:
     ) -> None:
         """Refuses an entry that does not fit, before any trial is run."""
         self._entry, self._protocol, self._env_id, self._threads = entry, protocol, env_id, threads
-        self._options = {
+        self._options: dict[str, Any] = {
             **env_options,
             "command": (protocol.speed, 0, 0),
             "pushes": None,
@@ -62,10 +62,17 @@ class Runner:
             finished = {trial.plan for trial in done}
             for plan in chunk:
                 if plan not in finished:
-                    yield [self.run_alone(plan)]
+                    yield [self._run_alone(plan)]
 
-    def run_alone(self, plan: Plan, watch: Watcher = lambda _: None) -> Trial:
-        """One trial on a single env. `watch` is called after the reset and after each step."""
+    def replay(self, plan: Plan, watch: Watcher = lambda _: None) -> Trial:
+        """One trial as `run` ran it. `watch` finds it in row 0, after the reset and after each step.
+
+        It takes a whole batch if `run` did, since torch rounds a single row differently.
+        """
+        done = self._run_together([plan], watch) if self._is_batched else []
+        return done[0] if done else self._run_alone(plan, watch)
+
+    def _run_alone(self, plan: Plan, watch: Watcher = lambda _: None) -> Trial:
         env = self._wrapped()
         policy = self._instances.new(env)
         self._single.prepare(self._protocol, plan, watch)
@@ -85,8 +92,8 @@ class Runner:
                 starts = np.zeros(1, bool)
         return referee.trials()[0]
 
-    def _run_together(self, plans: Sequence[Plan]) -> list[Trial]:
-        """If the policy raises, there is no telling for which row: only the trials that had ended are returned."""
+    def _run_together(self, plans: Sequence[Plan], watch: Watcher = lambda _: None) -> list[Trial]:
+        """If the policy raises, there is no telling for which row: only the ended trials are returned."""
         if self._batch is None:
             self._batch = world_of(
                 make_batch(self._env_id, _BATCH, num_threads=self._threads, **self._options)
@@ -95,6 +102,7 @@ class Runner:
         world.seed([plans[row % len(plans)].seed for row in range(_BATCH)])
         world.reset(world.all_rows)
         referee = Referee(world, self._protocol, plans)
+        watch(world)
         state, starts = None, np.ones(_BATCH, bool)
         while referee.running.any():
             try:
@@ -108,6 +116,7 @@ class Runner:
                 actions[~referee.running] = 0
             world.step(actions, referee.running, actions.shape)
             referee.judge()
+            watch(world)
             starts = np.zeros(_BATCH, bool)
         return referee.trials()
 

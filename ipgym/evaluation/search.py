@@ -1,7 +1,7 @@
 """Choosing the impulses to try. Each seed meets one impulse in each direction.
 
-An impulse depends only on the trials of earlier seeds, never on that seed's own, so the share of recoveries at
-any impulse is an unbiased sample of the recovery curve.
+An impulse depends only on the trials of earlier seeds, never on that seed's own, so the share of recoveries
+at any impulse is an unbiased sample of the recovery curve.
 """
 
 from collections.abc import Callable, Sequence

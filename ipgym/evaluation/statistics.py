@@ -1,4 +1,4 @@
-"""J50 and J95 with their intervals, and comparisons between policies. `docs/evaluation.md` gives the method."""
+"""J50, J95 and comparisons between policies, with intervals. `docs/evaluation.md` gives the method."""
 
 import dataclasses
 import functools
@@ -26,7 +26,7 @@ class Estimate:
     low: float | None
     high: float | None
     found: bool = True
-    """False if recovery never crossed the level. The value is then 0 if even the least push failed, else None."""
+    """False if recovery never crossed the level. The value is then 0 if every push failed, else None."""
 
 
 class Curves:
@@ -42,7 +42,7 @@ class Curves:
         return _estimate(self._curves[direction].j50)
 
     def j95(self, direction: float) -> Estimate:
-        """Resampling cannot draw failures that were never seen, so the lower bound is an exact binomial one."""
+        """Resampling cannot draw failures that were never seen, so the lower bound is binomial."""
         curve = self._curves[direction]
         estimate = _estimate(curve.draws(0.95, _J95_BAND))
         low = curve.surely_safe()
@@ -71,7 +71,7 @@ class Curves:
 
 
 def interquartile_mean(scores: Sequence[float]) -> Estimate:
-    """The mean of the middle half, with Tukey and McLaughlin's interval, which holds even for a few scores."""
+    """The mean of the middle half, with Tukey and McLaughlin's interval, which suits a few scores."""
     ordered, cut = np.sort(scores), len(scores) // 4
     middle = ordered[cut : len(ordered) - cut]
     mean, kept = float(middle.mean()), len(middle)
@@ -85,7 +85,7 @@ def interquartile_mean(scores: Sequence[float]) -> Estimate:
 
 @dataclasses.dataclass(frozen=True)
 class _Draws:
-    """A figure, and in each resample the least and the most that it can be: equal, unless it was not found."""
+    """A figure, and in each resample the least and the most that it can be: equal, if it was found."""
 
     value: float
     least: Array
@@ -111,7 +111,7 @@ class _Curve:
         return _Draws(max(float(found[0]), 0.0), least, most, math.isfinite(found[0]))
 
     def surely_safe(self) -> float | None:
-        """The mean impulse of the most trials, from the gentlest up, that show under 5% failing at 95% confidence.
+        """The mean impulse of the most trials, gentlest first, that show under 5% failing at 95% confidence.
 
         Where the failure rate is convex, as it is in its lower tail, its value at their mean is lower still.
         This takes at least 59 trials.

@@ -8,7 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from ipgym.core.errors import InputError
-from ipgym.core.files import check_format, make_folder, read_json, read_text, write_json, write_text
+from ipgym.core.files import (
+    as_cell,
+    check_format,
+    from_cell,
+    make_folder,
+    read_json,
+    read_text,
+    write_json,
+    write_text,
+)
 from ipgym.evaluation.protocol import PushProtocol
 from ipgym.evaluation.results import FORMAT_VERSION, Entrant, Results, Setup
 from ipgym.evaluation.trials import Outcome, Trial
@@ -25,8 +34,8 @@ def save_results(results: Results, folder: Path) -> None:
     writer = csv.DictWriter(text, ["trial", "policy", "recovered", *_FIELDS], lineterminator="\n")
     writer.writeheader()
     for number, (entrant, trial) in enumerate(numbered_trials(results)):
-        row = {"trial": number, "policy": _as_cell(entrant.name), "recovered": int(trial.recovered)}
-        writer.writerow(row | trial_to_row(trial) | {"error": _as_cell(trial.error)})
+        row = {"trial": number, "policy": as_cell(entrant.name), "recovered": int(trial.recovered)}
+        writer.writerow(row | trial_to_row(trial) | {"error": as_cell(trial.error)})
     write_text(folder / TRIALS, text.getvalue())
     traces = {entrant.name: entrant.traces for entrant in results.policies}
     write_json(folder / TRACES, {"format_version": FORMAT_VERSION, "traces": traces}, indent=None)
@@ -72,7 +81,7 @@ def trial_from_row(row: dict[str, Any]) -> Trial:
             if not math.isfinite(figures[name] or 0):
                 raise ValueError(f"{name} is not finite")
     outcome = Outcome[row["outcome"].upper()]
-    return Trial(seed=int(row["seed"]), outcome=outcome, error=_from_cell(row["error"] or ""), **figures)
+    return Trial(seed=int(row["seed"]), outcome=outcome, error=from_cell(row["error"] or ""), **figures)
 
 
 def _entrant(
@@ -96,19 +105,10 @@ def _read_trials(path: Path) -> dict[str, list[Trial]]:
     try:
         for row in reader:
             if any(row.values()):
-                trials.setdefault(_from_cell(row["policy"]), []).append(trial_from_row(row))
+                trials.setdefault(from_cell(row["policy"]), []).append(trial_from_row(row))
     except (AttributeError, KeyError, TypeError, ValueError, csv.Error) as error:
         raise InputError(
-            f"{path}, line {reader.line_num}, is not as `ipgym evaluate` wrote it ({type(error).__name__}: {error}). "
-            "If a spreadsheet saved the file, go back to the original"
+            f"{path}, line {reader.line_num}, is not as `ipgym evaluate` wrote it "
+            f"({type(error).__name__}: {error}). If a spreadsheet saved the file, go back to the original"
         ) from None
     return trials
-
-
-def _as_cell(text: str) -> str:
-    """A spreadsheet would run text that starts like a formula; an apostrophe keeps it text."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r", "'")) else text
-
-
-def _from_cell(cell: str) -> str:
-    return cell.removeprefix("'")

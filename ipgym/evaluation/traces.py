@@ -14,7 +14,7 @@ _BEFORE, _AFTER = 1.2, 2.5  # seconds around the push
 
 
 def telling_traces(runner: Runner, trials: list[Trial]) -> dict[str, Any]:
-    """The hardest push that the policy survived and the gentlest that felled it, both to its left if possible."""
+    """The hardest push that the policy survived and the gentlest that felled it, leftward if possible."""
     kinds = {"recovery": (Outcome.RECOVERED, -1), "fall": (Outcome.FELL, 1)}
     traces = {}
     for kind, (outcome, order) in kinds.items():
@@ -37,7 +37,7 @@ def _trace(runner: Runner, plan: Any) -> dict[str, Any]:
             yaw = to_angles(tuple(world.physics.readings.xquat[0, world.body["foot"][foot]]))[2]
             footprints.append((state.time, foot, *state.foot_position[foot, :2], yaw))
 
-    trial = runner.run_alone(plan, watch)
+    trial = runner.replay(plan, watch)
     rows = np.array([row for row in states if -_BEFORE <= row[0] - trial.push_time <= _AFTER]).reshape(-1, 9)
     begins = trial.push_time - _BEFORE
     planted = {foot: time for time, foot, *_ in footprints if time <= begins}

@@ -31,7 +31,7 @@ BEFORE_THE_PUSH = (Outcome.FELL_BEFORE, Outcome.OFF_SPEED_BEFORE)
 
 @dataclasses.dataclass(frozen=True)
 class Trial:
-    """A figure is None where the trial did not get far enough to measure it. Times are seconds from the reset."""
+    """A figure is None where the trial ended too soon to measure it. Times are seconds from the reset."""
 
     seed: int
     direction: float

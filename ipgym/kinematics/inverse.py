@@ -31,7 +31,7 @@ def orient(chain: Record, pose: Record, first: int, stop: int, goal: Quaternion)
 
 @kernel
 def reach(chain: Record, pose: Record, ankle: Vector, yaw: float) -> None:
-    """Set the hip and knee to put the ankle at this point, or straight toward it, with the knee facing `yaw`."""
+    """Set the hip and knee to put the ankle at this point, or toward it, with the knee facing `yaw`."""
     knee = chain.knee
     line = subtract(ankle, vector(pose.anchor[0]))
     pose.angles[knee] = _knee_angle(chain, norm(line))
@@ -47,7 +47,7 @@ def reach(chain: Record, pose: Record, ankle: Vector, yaw: float) -> None:
 
 @kernel
 def _knee_angle(chain: Record, distance: float) -> float:
-    """The knee angle that puts the ankle this far from the hip, by the law of cosines about the knee's axis."""
+    """The knee angle that puts the ankle this far from the hip, by the law of cosines about its axis."""
     knee = chain.knee
     axis = vector(chain.axis[knee])
     thigh = subtract(vector(chain.anchor[knee]), vector(chain.anchor[0]))

@@ -16,7 +16,7 @@ from ipgym.policies.registry import baseline_class
 @dataclasses.dataclass(frozen=True)
 class Generation:
     values: Array
-    """The mean of the search, in the order of the baseline's table. Unlike the best, it owes nothing to luck."""
+    """The search's mean, in the order of the baseline's table. Unlike the best, it owes nothing to luck."""
     impulse: float
     """The impulse that fells the median candidate, in N s. This is a guide, not a `push-v1` score."""
     faults: dict[str, float]

@@ -93,7 +93,7 @@ class GaitTrials(_Trials):
         super().__init__(baseline, env_id, population, _GAIT_TRIALS, options)
 
     def faults(self, candidates: Array, random: np.random.Generator) -> dict[str, Array]:
-        """What is wrong with each candidate's gait. A fault of 0.1 costs as much as a tenth of the impulse."""
+        """What is wrong with each candidate's gait. A fault of 0.1 costs a tenth of the impulse."""
         faults: dict[str, Array] = {}
         for index, (seconds, commands) in enumerate(zip(_COMMAND_TIMES, self._commands(random), strict=True)):
             command = self.for_all(commands)

@@ -32,7 +32,7 @@ class Run:
 
     def save(self, folder: Path) -> None:
         header = {"format_version": FORMAT_VERSION, "versions": library_versions()}
-        content = header | dataclasses.asdict(self)
+        content: dict[str, Any] = header | dataclasses.asdict(self)
         # The order of the terms matters, and JSON promises none for the keys of an object.
         content["interface"]["terms"] = list(self.interface.terms.items())
         write_json(folder / DESCRIPTION, content)
@@ -47,7 +47,8 @@ class Run:
         try:
             values = {field.name: content[field.name] for field in dataclasses.fields(cls)}
             interface = Interface(**values["interface"] | {"terms": dict(values["interface"]["terms"])})
-            return cls(**values | {"interface": interface, "env_options": dict(values["env_options"])})
+            values.update(interface=interface, env_options=dict(values["env_options"]))
+            return cls(**values)
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path} is damaged: {type(error).__name__}: {error}") from None
 

@@ -84,8 +84,8 @@ def _fit(policy: Any, name: str, env: Any, statistics: Any, saved: dict[str, Any
     if statistics is None:
         if _was_normalised(saved):
             raise InputError(
-                f"{name} was trained behind VecNormalize, and a saved model does not hold its statistics: put "
-                "vecnormalize.pkl beside the zip, or name the file with normalize= (--normalize)"
+                f"{name} was trained behind VecNormalize, and a saved model does not hold its statistics: "
+                "put vecnormalize.pkl beside the zip, or name the file with normalize= (--normalize)"
             )
         return policy
     statistics = statistics if isinstance(statistics, VecNormalize) else _read_statistics(Path(statistics))

@@ -57,7 +57,7 @@ class Scripted(abc.ABC):
     def predict(
         self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
     ) -> tuple[Array, None]:
-        """Each row's memory is kept here and cleared by `first_step`, so the other arguments may be dropped."""
+        """Each row's memory is kept here and cleared by `first_step`, so `state` may be dropped."""
         batch = as_batch(observation, self._width)
         seen = check_array("the observation", batch.take(self._sources, 1), (len(batch), len(self._sources)))
         if len(self._memory) != len(batch):

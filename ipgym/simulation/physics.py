@@ -80,7 +80,7 @@ class SinglePhysics(Physics):
         except mujoco.FatalError:
             self.warnings[0, mujoco.mjtWarning.mjWARN_CNSTRFULL] += 1
             return
-        # Positions are a step behind by now. mj_step1 would refresh them too, but it spoils the contact forces.
+        # Positions are a step behind by now. mj_step1 would refresh them, but spoil the contact forces.
         mujoco.mj_kinematics(model, data)
         mujoco.mj_comPos(model, data)
         mujoco.mj_comVel(model, data)

@@ -59,7 +59,7 @@ def schedule(
 
 @kernel
 def deliver(slots: Array, heading: float, time: float, period: float) -> Vector:
-    """Give each push the constant force that delivers its share of the next `period`, and return their sum."""
+    """Give each push the constant force that delivers its share of the next `period`, and sum them."""
     total = ZERO
     for push in slots:
         put(push.force, ZERO)

@@ -11,30 +11,28 @@ import numpy as np
 from ipgym.bodies.robot import Robot
 from ipgym.core.records import Array
 from ipgym.viewing.context import open_context
+from ipgym.viewing.moment import Moment, frame_body, pose
+from ipgym.viewing.overlays import draw_overlays
 
 
 class Camera:
-    """Opens OpenGL at the first picture, and draws from its own data, so that it cannot disturb a simulation."""
+    """Opens OpenGL at the first picture. It draws from its own data, and so cannot disturb a simulation."""
 
     def __init__(self, robot: Robot, width: int = 640, height: int = 480, azimuth: float = 115) -> None:
         self._robot = robot
         self._viewport = mujoco.MjrRect(0, 0, width, height)
         self._view = mujoco.MjvCamera()
-        self._view.distance, self._view.azimuth, self._view.elevation = 3.3 * robot.leg_length, azimuth, -12
+        frame_body(self._view, robot, azimuth)
 
-    def draw(self, qpos: Array) -> Array:
-        """The robot in this configuration, as (height, width, 3) bytes."""
+    def draw(self, moment: Moment) -> Array:
+        """The body and its balance quantities, as (height, width, 3) bytes."""
         model, canvas = self._robot.model, self._canvas
-        canvas.data.qpos[:] = qpos
-        mujoco.mj_kinematics(model, canvas.data)
-        x, y, _ = canvas.data.body(self._robot.trunk).xpos
-        self._view.lookat[:] = (x, y, 0.9 * self._robot.leg_length)
-        canvas.data.light_xdir[:] = model.light_dir
-        canvas.data.light_xpos[:] = model.light_pos + np.array([x, y, 0])
+        self._view.lookat[:] = pose(self._robot, canvas.data, moment)
         everything = mujoco.mjtCatBit.mjCAT_ALL
         mujoco.mjv_updateScene(
             model, canvas.data, mujoco.MjvOption(), None, self._view, everything, canvas.scene
         )
+        draw_overlays(canvas.scene, self._view, self._robot, canvas.data, moment.state)
 
         canvas.context.make_current()
         mujoco.mjr_render(self._viewport, canvas.scene, canvas.renderer)

@@ -1,0 +1,104 @@
+"""`ipgym view`"""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from tyro.conf import Positional
+
+from ipgym.cli.evaluate import make_entries
+from ipgym.core.errors import InputError
+
+
+def main(
+    policies: Positional[tuple[str, ...]] = (),
+    env: str | None = None,
+    video: Path | None = None,
+    trace: Path | None = None,
+    push: float | None = None,
+    direction: float | None = None,
+    push_time: float | None = None,
+    command: tuple[float, float, float] | None = None,
+    seconds: float | None = None,
+    seed: int | None = None,
+    start: float = 0.0,
+    azimuth: float = 115.0,
+    trial: int | None = None,
+    results: Path | None = None,
+    normalize: Path | None = None,
+    options: Path | None = None,
+    allow_imports: bool = False,
+) -> None:
+    """Watch a policy in a window, where keys steer it and the mouse shoves it, or record it.
+
+    Args:
+        policies: As for `ipgym evaluate`. A video shows several side by side.
+        env: The env id. IPBiped-v0 if not given.
+        video: Write this .mp4 or .gif, and open no window.
+        trace: Write the balance quantities, forces and torques to this CSV file, and open no window.
+        push: Push once, with this impulse in N s.
+        direction: The push's angle in degrees: 0 is forward, and 90 (if not given) to the left.
+        push_time: When to push. At 3 s if not given.
+        command: Forward m/s, leftward m/s and turn rad/s. The task's own if not given.
+        seconds: How long to record. 8 s if not given.
+        seed: 0 if not given.
+        start: The time at which the video begins.
+        azimuth: The way that the video's camera looks, in degrees: 0 is from behind, and 90 from the right.
+        trial: Replay the trial with this number in the trials.csv of --results.
+        results: A folder that `ipgym evaluate` wrote.
+        normalize: The VecNormalize file of a .zip, if it is not beside it.
+        options: A TOML file of the observations, history, control and control_hz of each .zip and factory.
+        allow_imports: Let run folders and results import the observation functions that they name.
+    """
+    from ipgym.evaluation import steering
+    from ipgym.evaluation.playback import Player, Script
+    from ipgym.viewing.trace import write_trace
+    from ipgym.viewing.video import check_video, write_video
+
+    if video:
+        check_video(video, azimuth, start)
+    entries = make_entries(policies, normalize, options)
+    settings = {"env_id": env, "seed": seed, "command": command, "seconds": seconds}
+    settings |= {"impulse": push, "direction": direction, "push_time": push_time}
+    given: dict[str, Any] = {name: value for name, value in settings.items() if value is not None}
+
+    if trial is not None or results is not None:
+        robot, clips = _replay(entries, trial, results, bool(given), allow_imports)
+        if not (video or trace):
+            steering.loop(robot, clips[0])
+    elif not entries or (len(entries) > 1 and not (video or trace)):
+        raise InputError("name one policy, such as coros; or several, with --video or --trace")
+    elif video or trace:
+        players = [Player(entry, Script(**given), allow_imports) for entry in entries]
+        robot, clips = players[0].world.robot, [player.record() for player in players]
+    else:
+        steering.steer(Player(entries[0], Script(**given), allow_imports))
+
+    if trace:
+        write_trace(trace, robot, clips)
+        print(f"The trace is {trace}")
+    if video:
+        write_video(video, robot, clips, azimuth, start)
+        print(f"The video is {video}")
+
+
+def _replay(
+    entries: list[Any], number: int | None, folder: Path | None, has_script: bool, allow_imports: bool
+) -> tuple[Any, list[Any]]:
+    from ipgym.evaluation.playback import replay_trial
+
+    if number is None or folder is None or len(entries) > 1:
+        raise InputError("a replay needs both --trial N and --results DIR, and at most one policy")
+    if has_script:
+        raise InputError("a trial has its own env, seed, command, push and length: leave those options out")
+    replay = replay_trial(folder, number, entries[0] if entries else None, allow_imports)
+    trial = replay.replayed
+    push = f"{trial.impulse:g} N s toward {trial.direction:g}° at {trial.push_time:g} s"
+    print(f"Trial {number}, {replay.clip.name}: {push}; {trial.outcome.name.lower()} at {trial.end_time:g} s")
+    if trial != replay.stored:
+        print(
+            f"WARNING: this is not the stored trial ({replay.stored.outcome.name.lower()} at "
+            f"{replay.stored.end_time:g} s): the policy, a library or the kind of processor has changed",
+            file=sys.stderr,
+        )
+    return replay.robot, [replay.clip]

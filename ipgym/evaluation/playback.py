@@ -1,0 +1,122 @@
+"""Running a policy to be watched: freely, or in a trial of an earlier evaluation."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from ipgym.bodies.morphology import Morphology, build_biped
+from ipgym.bodies.robot import Robot
+from ipgym.core.errors import InputError, check_count, check_names, check_number
+from ipgym.envs.registration import ENVS
+from ipgym.evaluation.entries import Entry, check_imports, default_name, interface_options
+from ipgym.evaluation.runner import Runner
+from ipgym.evaluation.storage import load_results, numbered_trials
+from ipgym.evaluation.trials import Trial
+from ipgym.policies.interface import world_of
+from ipgym.policies.loading import describes_itself, load_policy
+from ipgym.viewing.moment import Clip
+
+
+@dataclasses.dataclass(frozen=True)
+class Script:
+    """What happens in an episode. With no impulse, the only pushes are the task's own."""
+
+    env_id: str = "IPBiped-v0"
+    seed: int = 0
+    command: tuple[float, float, float] | None = None
+    seconds: float = 8.0
+    impulse: float = 0.0
+    direction: float = 90.0
+    push_time: float = 3.0
+
+    def __post_init__(self) -> None:
+        check_names("env", [self.env_id], ENVS)
+        check_count("seed", self.seed, 0)
+        check_number("seconds", self.seconds, 0, 600)
+        check_number("the push's impulse", self.impulse, 0)
+        check_number("direction", self.direction)
+        check_number("the push's time", self.push_time, 0, self.seconds if self.impulse else np.inf)
+
+
+class Player:
+    """One policy in one env, a step at a time."""
+
+    def __init__(self, entry: Entry, script: Script, allow_imports: bool = False) -> None:
+        self.name, self.script = entry.name or default_name(entry.policy), script
+        options = interface_options(entry, allow_imports) | ({"pushes": None} if script.impulse else {})
+        self.env: Any = gym.make(script.env_id, command=script.command, **options).unwrapped
+        self.world = world_of(self.env)
+        self._policy = load_policy(entry.policy, self.env, normalize=entry.normalize)
+        self.restart(script.seed)
+
+    @property
+    def has_ended(self) -> bool:
+        return bool(self.world.terminated()[0])
+
+    def restart(self, seed: int | None = None) -> None:
+        self._observation, _ = self.env.reset(seed=seed)
+        self._state, self._starts = None, np.ones(1, bool)
+        self.world.push(self.script.impulse, self.script.direction, 0.1, self.script.push_time)
+
+    def step(self) -> None:
+        action, self._state = self._policy.predict(
+            self._observation, state=self._state, episode_start=self._starts, deterministic=True
+        )
+        self._observation, *_ = self.env.step(np.ravel(action))
+        self._starts = np.zeros(1, bool)
+
+    def record(self) -> Clip:
+        """Play to the end of the script, or to a fall."""
+        moments = [self.world.moment(0)]
+        while len(moments) <= round(self.script.seconds / self.world.period) and not self.has_ended:
+            self.step()
+            moments.append(self.world.moment(0))
+        return Clip(self.name, self.world.period, moments)
+
+
+@dataclasses.dataclass(frozen=True)
+class Replay:
+    robot: Robot
+    clip: Clip
+    stored: Trial
+    replayed: Trial
+    """Equal to `stored`, unless the policy, the libraries or the kind of processor differ."""
+
+
+def replay_trial(
+    folder: Path, number: int, entry: Entry | None = None, allow_imports: bool = False
+) -> Replay:
+    """Run the trial with this number in `trials.csv` again.
+
+    Loading a zip or a factory runs code, so those must be given as `entry`, whatever the results name.
+    """
+    results = load_results(folder)
+    trials = numbered_trials(results)
+    entrant, trial = trials[check_count("the trial's number", number, 0, len(trials) - 1)]
+    if entrant.is_wrapped and not (entry and entry.wrap):
+        raise InputError(
+            f"{entrant.name} ran behind wrappers, so replay it from Python: "
+            "ipgym.evaluation.playback.replay_trial(folder, number, ipgym.Entry(policy, wrap=...))"
+        )
+    if entry is None and not describes_itself(entrant.source):
+        raise InputError(
+            f"trial {number} is of {entrant.name}, which is not a baseline or a run folder that is here: "
+            f"name the policy too, as in: ipgym view POLICY --trial {number} --results DIR"
+        )
+    entry = entry or Entry(entrant.source)
+    if not entry.env_options:
+        check_imports(entrant.env_options, f"the results in {folder}", allow_imports)
+        entry = dataclasses.replace(entry, env_options=entrant.env_options)
+
+    setup = results.setup
+    robot = build_biped(Morphology(height=setup.robot["height"], mass=setup.robot["mass"]))
+    robot = robot.with_timestep(setup.robot["timestep"])
+    runner = Runner(
+        entry, setup.env, interface_options(entry, allow_imports) | {"robot": robot}, setup.protocol
+    )
+    moments = []
+    replayed = runner.replay(trial.plan, lambda world: moments.append(world.moment(0)))
+    return Replay(robot, Clip(entrant.name, runner.world.period, moments), trial, replayed)

@@ -1,0 +1,90 @@
+"""The balance quantities, drawn into a scene. The colours are those of the report's view from above."""
+
+import mujoco
+import numpy as np
+
+from ipgym.bodies.robot import Robot
+from ipgym.core.records import Array, Record
+
+Colour = tuple[float, float, float, float]
+
+POLYGON = (1.0, 0.82, 0.1, 1.0)
+ZMP = (0.8, 0.1, 0.12, 1.0)
+CAPTURE_POINT = (0.0, 0.66, 0.45, 1.0)
+STEP_TARGET = (0.1, 0.3, 0.9, 1.0)
+PUSH = (0.55, 0.2, 0.7, 1.0)
+
+_PUSH_LINGERS = 0.6  # seconds: the push itself lasts only a few frames
+_IN_FRONT = 0.5  # Most marks lie under a foot or inside the body.
+_GEOM = mujoco.mjtGeom
+
+
+def draw_overlays(
+    scene: mujoco.MjvScene, view: mujoco.MjvCamera, robot: Robot, data: mujoco.MjData, state: Record
+) -> None:
+    """Add to a scene that shows `data`, the body in this state."""
+    _draw_balance(_Pen(scene, view, robot.leg_length, _IN_FRONT), robot, state)
+    _draw_push(_Pen(scene, view, robot.leg_length, 1.0), robot, data, state)
+
+
+def _draw_balance(pen: "_Pen", robot: Robot, state: Record) -> None:
+    def on_ground(point: Array, rise: float) -> Array:
+        return np.array([point[0], point[1], state.support_height + rise * robot.leg_length])
+
+    corners = [on_ground(vertex, 0.004) for vertex in state.support_polygon[: state.support_size]]
+    for start, end in zip(corners, corners[1:] + corners[:1], strict=True):
+        pen.line(_GEOM.mjGEOM_CAPSULE, start, end, 0.006, POLYGON)
+    for x, y in ((1, 1), (1, -1)):
+        arm = 0.06 * robot.leg_length * np.array([x, y, 0])
+        middle = on_ground(state.step_target, 0.003)
+        pen.line(_GEOM.mjGEOM_CAPSULE, middle - arm, middle + arm, 0.007, STEP_TARGET)
+    pen.ball(on_ground(state.capture_point, 0.0), 0.026, CAPTURE_POINT)
+    if state.zmp_valid:
+        pen.ball(state.zmp, 0.022, ZMP)
+        pen.line(_GEOM.mjGEOM_CAPSULE, state.zmp, state.com, 0.006, ZMP)
+    pen.ball(state.com, 0.04, ZMP)
+
+
+def _draw_push(pen: "_Pen", robot: Robot, data: mujoco.MjData, state: Record) -> None:
+    """An arrow that points at the place pushed. Its length grows with the force, and it fades afterwards."""
+    size, age = np.linalg.norm(state.last_push_force), state.time - state.last_push_time
+    if size == 0 or age >= _PUSH_LINGERS:
+        return
+    part = data.body(state.last_push_part)
+    place = part.xipos + part.xmat.reshape(3, 3) @ state.last_push_arm
+    back = -robot.leg_length * state.last_push_force / size
+    length = 0.3 + 0.3 * min(size / (robot.mass * robot.gravity), 2.0)
+    colour = (*PUSH[:3], min(2 * (1 - age / _PUSH_LINGERS), 1.0))
+    pen.arrow(place + (0.17 + length) * back, place + 0.17 * back, 0.035, colour)
+
+
+class _Pen:
+    """Radii are in units of `unit`.
+
+    A `depth` under 1 shrinks the drawing toward the eye: it looks the same, but nothing hides it.
+    """
+
+    def __init__(self, scene: mujoco.MjvScene, view: mujoco.MjvCamera, unit: float, depth: float) -> None:
+        self._scene, self._unit, self._depth = scene, unit * depth, depth
+        turn, tilt = np.radians([view.azimuth, view.elevation])
+        gaze = np.array([np.cos(tilt) * np.cos(turn), np.cos(tilt) * np.sin(turn), np.sin(tilt)])
+        self._eye = view.lookat - view.distance * gaze
+
+    def ball(self, centre: Array, radius: float, colour: Colour) -> mujoco.MjvGeom:
+        geom = self._scene.geoms[self._scene.ngeom]
+        self._scene.ngeom += 1
+        size, rgba = np.full(3, radius * self._unit), np.array(colour, np.float32)
+        mujoco.mjv_initGeom(geom, _GEOM.mjGEOM_SPHERE, size, self._moved(centre), np.eye(3).ravel(), rgba)
+        geom.category, geom.emission = mujoco.mjtCatBit.mjCAT_DECOR, 0.3  # Decor casts no shadow.
+        return geom
+
+    def line(self, kind: mujoco.mjtGeom, start: Array, end: Array, radius: float, colour: Colour) -> None:
+        geom = self.ball(start, radius, colour)
+        mujoco.mjv_connector(geom, kind, radius * self._unit, self._moved(start), self._moved(end))
+
+    def arrow(self, tail: Array, tip: Array, radius: float, colour: Colour) -> None:
+        # MuJoCo draws an arrow half as long as its connector.
+        self.line(_GEOM.mjGEOM_ARROW, tail, tail + 2 * (tip - tail), radius, colour)
+
+    def _moved(self, point: Array) -> Array:
+        return self._eye + self._depth * (point - self._eye)

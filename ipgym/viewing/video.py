@@ -1,0 +1,78 @@
+"""Videos of recorded moments, several bodies side by side."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import imageio_ffmpeg
+import matplotlib as mpl
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from ipgym.bodies.robot import Robot
+from ipgym.core.errors import InputError, check_number
+from ipgym.core.files import make_folder, replacing
+from ipgym.core.records import Array
+from ipgym.viewing.camera import Camera
+from ipgym.viewing.moment import Clip
+
+
+class _Format(NamedTuple):
+    panel: tuple[int, int]
+    fps: int
+    codec: str
+    pixels: str
+    options: tuple[str, ...]
+
+
+_PALETTE = "split[a][b];[a]palettegen=max_colors=64[p];[b][p]paletteuse=dither=none"
+_FORMATS = {
+    ".mp4": _Format((480, 480), 50, "libx264", "yuv420p", ("-crf", "20")),
+    ".gif": _Format((240, 272), 20, "gif", "pal8", ("-vf", _PALETTE)),
+}
+_LINGER = 0.5  # seconds for which the last picture stays
+
+
+def check_video(path: Path, azimuth: float, start: float) -> None:
+    check_number("azimuth", azimuth)
+    check_number("start", start, 0)
+    if path.suffix.lower() not in _FORMATS:
+        raise InputError(f"a video's name must end in {' or '.join(_FORMATS)}; got {path}")
+
+
+def write_video(path: Path, robot: Robot, clips: Sequence[Clip], azimuth: float, start: float = 0) -> None:
+    """Play the clips together from the time `start`. One that ends early keeps its last picture."""
+    check_video(path, azimuth, start)
+    form = _FORMATS[path.suffix.lower()]
+    make_folder(path.parent)
+    end = max(clip.moments[-1].state.time for clip in clips) + _LINGER
+    with replacing(path) as draft, contextlib.closing(Camera(robot, *form.panel, azimuth)) as camera:
+        writer = imageio_ffmpeg.write_frames(
+            draft.absolute(),
+            (form.panel[0] * len(clips), form.panel[1]),
+            fps=form.fps,
+            codec=form.codec,
+            quality=None,
+            pix_fmt_out=form.pixels,
+            output_params=[*form.options, "-f", path.suffix.lower()[1:]],
+        )
+        with contextlib.closing(writer):
+            writer.send(None)
+            for frame in _frames(camera, clips, np.arange(min(start, end - _LINGER), end, 1 / form.fps)):
+                writer.send(frame)
+
+
+def _frames(camera: Camera, clips: Sequence[Clip], times: Array) -> Iterator[Array]:
+    # Matplotlib's font covers most scripts, and Pillow's own only Latin.
+    font = ImageFont.truetype(Path(mpl.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"), 16)
+    for time in times:
+        panels = []
+        for clip in clips:
+            moment = clip.moments[min(round(time / clip.period), len(clip.moments) - 1)]
+            picture = Image.fromarray(camera.draw(moment))
+            ImageDraw.Draw(picture).text(
+                (8, 6), clip.name + " (fell)" * bool(moment.state.fallen), "black", font
+            )
+            panels.append(np.asarray(picture))
+        yield np.hstack(panels)
