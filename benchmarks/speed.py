@@ -5,8 +5,9 @@ Both sides replay one recorded walk, in turns, and must end in the same state.
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
+from unittest import mock
 
 import gymnasium as gym
 import mujoco
@@ -16,6 +17,7 @@ from mujoco.batch import Batch
 import ipgym
 from ipgym.core.records import Array
 from ipgym.evaluation.tables import Table
+from ipgym.simulation.physics import BatchPhysics
 
 ENV = "IPBiped-v0"
 ROUNDS = 9
@@ -90,13 +92,29 @@ def compare(name: str, env: Any, bare_side: Callable[[Any, Array, Array], Side],
     return [name, *(f"{rate:,.0f}" for rate in np.median(rates, axis=0)), f"{ratio:.0%}"]
 
 
-def measure() -> Table:
+def physics_share(name: str) -> list[str]:
+    """How much of a default evaluation is spent in MuJoCo, once everything is compiled."""
+    ipgym.evaluate_push_recovery(name, quick=True, directions=[0])
+    step, in_physics = BatchPhysics.step, 0.0
+
+    def timed_step(*arguments: Any) -> None:
+        nonlocal in_physics
+        began = time.perf_counter()
+        step(*arguments)
+        in_physics += time.perf_counter() - began
+
+    with mock.patch.object(BatchPhysics, "step", timed_step):
+        began = time.perf_counter()
+        trials = len(ipgym.evaluate_push_recovery(name).policies[0].trials)
+        seconds = time.perf_counter() - began
+    return [name, f"{trials:,}", f"{seconds:.0f}", f"{in_physics / seconds:.0%}"]
+
+
+def measure() -> Iterator[Table]:
     rows = [
         compare("256 envs, against `Batch.step`", gym.make_vec(ENV, num_envs=256), bare_batch, 200),
         compare("one env from `gym.make`, against `mj_step`", gym.make(ENV), bare_single, 990),
     ]
-    return Table("Speed", ["", "env, steps/s", "bare physics, steps/s", "ratio"], rows)
-
-
-if __name__ == "__main__":
-    print(measure().text())
+    yield Table("speed", ["", "env, steps/s", "bare physics, steps/s", "ratio"], rows)
+    rows = [physics_share(name) for name in ("coros", "simbicon")]
+    yield Table("evaluation speed", ["policy", "trials", "seconds", "in physics"], rows)

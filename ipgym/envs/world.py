@@ -21,6 +21,8 @@ from ipgym.simulation.sensing import body_record, sense
 from ipgym.simulation.state import new_states
 from ipgym.viewing.moment import Moment
 
+_LARGEST_IMPULSE = 1e9  # Far beyond this the solver overflows, and ignores the force without a warning.
+
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Snapshot:
@@ -128,6 +130,8 @@ class World:
             values[name] = np.broadcast_to(check_array(name, value, (), (self.count,)), self.count)
             if name != "direction" and (values[name] < 0).any():
                 raise InputError(f"a push's {name} must be 0 or more; got {values[name].min():g}")
+        if values["impulse"].max() > _LARGEST_IMPULSE:
+            raise InputError(f"a push's impulse must be at most {_LARGEST_IMPULSE:g} N s; got {impulse!r}")
         start, direction = self.states["time"] + values["delay"], np.radians(values["direction"])
         self.pushes = add_pushes(
             self.pushes, self.body["trunk"], start, values["duration"], values["impulse"], direction

@@ -58,10 +58,8 @@ def _cannot_walk(trials: Sequence[Trial]) -> bool:
 
 
 def _is_precise(trials: Sequence[Trial]) -> bool:
-    j50 = Curves(trials).mean_j50()
-    if not j50.value or j50.high is None or j50.low is None:
-        return True  # More trials of the same kind would not find it.
-    return max(j50.high - j50.value, j50.value - j50.low) <= PRECISION * j50.value
+    reach = Curves(trials).mean_j50().reach
+    return reach is None or reach <= PRECISION  # More trials of the same kind would not find a missing J50.
 
 
 def _plan_round(trials: Sequence[Trial], directions: Sequence[float], seeds: int, mass: float) -> list[Plan]:

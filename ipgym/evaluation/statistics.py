@@ -28,6 +28,13 @@ class Estimate:
     found: bool = True
     """False if recovery never crossed the level. The value is then 0 if every push failed, else None."""
 
+    @property
+    def reach(self) -> float | None:
+        """How far the interval reaches on its longer side, as a share of the figure."""
+        if not self.value or self.low is None or self.high is None:
+            return None
+        return max(self.high - self.value, self.value - self.low) / abs(self.value)
+
 
 class Curves:
     """One policy's recovery curves."""

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
-from ipgym.evaluation.plot_style import direction_name, new_figure, short
+from ipgym.evaluation.plot_style import WIDTH, direction_name, new_figure, short
 from ipgym.evaluation.results import Entrant
 
 _FEET = {"left foot": "#9CC3E6", "right foot": "#F5C79B"}
@@ -22,8 +22,9 @@ _PUSH_COLOUR = "#7B3294"
 
 
 def top_view(entrant: Entrant) -> Figure:
-    figure = new_figure(0.7 + 2.6 * len(entrant.traces))
-    panels = figure.subplots(len(entrant.traces), squeeze=False).ravel()
+    heights = [_panel_height(trace) for trace in entrant.traces.values()]
+    figure = new_figure(0.6 + sum(heights) + 0.7 * len(heights))
+    panels = figure.subplots(len(heights), squeeze=False, height_ratios=heights).ravel()
     for axes, (kind, trace) in zip(panels, entrant.traces.items(), strict=True):
         _draw(axes, trace)
         push = f"{trace['impulse']:.0f} N s, {direction_name(trace['direction'])}"
@@ -34,6 +35,12 @@ def top_view(entrant: Entrant) -> Figure:
     ]
     figure.legend(handles=handles, loc="outside lower center", ncols=3)
     return figure
+
+
+def _panel_height(trace: dict[str, Any]) -> float:
+    """In inches, so that the path fills the panel's width."""
+    length, width = np.ptp([*trace["com"], *trace["capture_point"]], axis=0) + 0.7
+    return float(np.clip(0.85 * WIDTH * width / length, 1.6, 4.2))
 
 
 def _draw(axes: Axes, trace: dict[str, Any]) -> None:

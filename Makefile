@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: setup demo test test-all lint results
+setup: $(READY)
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+# A second demo continues the first one's run, so nothing is overwritten but the report.
+demo: $(READY)
+	$(BIN)/ipgym train --out runs/demo --steps 1500000 $(if $(wildcard runs/demo/run.json),--resume)
+	$(BIN)/ipgym evaluate runs/demo coros simbicon --out report
+
+test: $(READY)
+	$(BIN)/pytest -m "not slow"
+
+test-all: $(READY)
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Measures every table and picture in the docs again. Run it on a quiet machine.
+results: $(READY)
+	$(BIN)/python -m benchmarks --write

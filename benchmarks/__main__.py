@@ -1,0 +1,31 @@
+"""`python -m benchmarks [NAME ...] [--write]`"""
+
+import importlib
+import typing
+
+import tyro
+
+from benchmarks.pages import publish
+
+Name = typing.Literal["reference", "speed", "gaits", "pushes", "pictures", "coverage", "learning"]
+
+
+def main(names: tyro.conf.Positional[tuple[Name, ...]] = (), write: bool = False) -> None:
+    """Measure the tables in the docs.
+
+    Args:
+        names: All of them if none is given.
+        write: Also put the tables and pictures into the docs.
+    """
+    for name in names or typing.get_args(Name):
+        module = importlib.import_module(f"benchmarks.{name}")
+        if name == "pictures":
+            print(f"The pictures are in {module.draw(into_docs=write)}")
+            continue
+        for table in module.measure():
+            print(f"{table.title}\n\n{table.text()}\n", flush=True)
+            if write:
+                publish(table)
+
+
+tyro.cli(main, config=(tyro.conf.FlagCreatePairsOff,))

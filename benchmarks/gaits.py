@@ -1,0 +1,58 @@
+"""How the baselines walk: 100 seeds for 60 s at each command."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+import ipgym
+from ipgym.core.records import Array
+from ipgym.envs.registration import make_batch
+from ipgym.evaluation.tables import Table
+from ipgym.evaluation.tally import Gait, Tally, gait_between
+from ipgym.policies.interface import world_of
+
+FIRST_SEED = 2**40
+"""Far from the seeds of training, of tuning and of the push protocol."""
+
+_SETTLING = 3.0  # seconds
+_COMMANDS = [None, (-0.5, 0, 0), (0, 0, 0), (0.6, 0, 0), (1.0, 0, 0), (1.2, 0, 0), (0, 0.3, 0), (0.6, 0, 0.8)]
+
+
+def walk(source: Any, seeds: int, seconds: float, env_id: str = "IPBiped-v0", **options: Any) -> tuple[Array, Gait]:
+    """The time for which each seed stayed up, and its gait once it had settled."""
+    envs = make_batch(env_id, seeds, autoreset_mode="Disabled", max_episode_steps=-1, **options)
+    world, policy = world_of(envs), ipgym.load_policy(source, envs)
+    observations, _ = envs.reset(seed=FIRST_SEED)
+    tally = Tally(world)
+    for step in range(round(seconds / world.period)):
+        if step == round(_SETTLING / world.period):
+            settled = tally.totals.copy()
+        is_up = ~world.terminated()
+        observations, *_ = envs.step(policy.predict(observations)[0])
+        tally.add(is_up)
+    return np.where(world.terminated(), world.states["time"], seconds), gait_between(settled, tally.totals)
+
+
+def measure() -> Iterator[Table]:
+    header = ["command", "up", "speed error, m/s", "step, s", "stance knee, rad", "tilt, rad", "slip, m/s"]
+    for name in ("coros", "simbicon"):
+        yield Table(f"gait of {name}", header, [_row(name, command) for command in _COMMANDS])
+
+
+def _row(name: str, command: tuple[float, float, float] | None) -> list[str]:
+    lifetimes, gait = walk(name, seeds=100, seconds=60, command=command)
+    is_up = lifetimes == 60
+    label = "the task's" if command is None else str(command)
+    if not is_up.any():
+        return [label, "0", *["-"] * 5]
+    rates = gait.step_rate[is_up]
+    return [
+        label,
+        str(is_up.sum()),
+        f"{gait.speed_error[is_up].max():.3f}",
+        f"{1 / rates.max():.2f} to {1 / rates.min():.2f}" if rates.min() > 0 else "stands",
+        f"{gait.stance_knee[is_up].max():.2f}",
+        f"{gait.tilt[is_up].max():.2f}",
+        f"{gait.slip[is_up].max():.3f}",
+    ]

@@ -1,0 +1,50 @@
+"""What the recipes learn. They were tuned on seeds from 100 up, and are measured on seeds from 0."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import ipgym
+from benchmarks.gaits import walk
+from ipgym.envs.registration import EPISODE_SECONDS
+from ipgym.evaluation.tables import Table, interval
+from ipgym.learning.training import Progress, train
+
+_RUNS = [
+    ("ppo", "IPBiped-v0", 0),
+    ("ppo", "IPBiped-v0", 1),
+    ("ppo", "IPBiped-v0", 2),
+    ("ppo", "IPBipedPush-v0", 0),
+    ("ppo", "IPBipedStand-v0", 0),
+    ("ppo", "IPBipedJoystick-v0", 0),
+    ("sac", "IPBiped-v0", 0),
+]
+_HEADER = ["recipe", "seed", "steps", "minutes", "walks after", "episode length", "speed error, m/s", "J50, N s (95%)"]
+
+
+def measure() -> Iterator[Table]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield Table("learning", _HEADER, [row(Path(folder, str(n)), *run) for n, run in enumerate(_RUNS)])
+
+
+def row(folder: Path, algo: str, env_id: str, seed: int) -> list[str]:
+    history: list[Progress] = []
+    began = time.perf_counter()
+    train(folder, env_id, algo=algo, seed=seed, report=history.append)
+    minutes = (time.perf_counter() - began) / 60
+    walking = [p.steps for p in history if p.episode_seconds >= 0.9 * EPISODE_SECONDS and p.speed_error < 0.15]
+
+    lifetimes, gait = walk(folder, seeds=100, seconds=EPISODE_SECONDS, env_id=env_id)
+    speed = 0 if "Stand" in env_id else 0.6
+    j50 = ipgym.evaluate_push_recovery(folder, speed=speed).summary["policies"][0]["j50"]
+    return [
+        f"{algo}, `{env_id}`",
+        str(seed),
+        f"{history[-1].total / 1e6:.1f} M",
+        f"{minutes:.1f}",
+        f"{walking[0] / 1e6:.2f} M" if walking else "-",
+        f"{lifetimes.mean() / EPISODE_SECONDS:.0%}",
+        f"{gait.speed_error.mean():.3f}",
+        interval(j50) + ", standing" * (speed == 0),
+    ]

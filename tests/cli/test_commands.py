@@ -1,0 +1,90 @@
+import csv
+import json
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import ipgym
+from ipgym.cli import main
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_list_names_every_env_and_policy(capsys):
+    main(["list"])
+    assert {"IPBipedJoystick-v0", "coros", "simbicon", "hold"} <= set(capsys.readouterr().out.split())
+
+
+def test_train_then_evaluate(tmp_path, capsys):
+    (tmp_path / "options.toml").write_text('observations = "plain"\n[rewards]\nzmp_margin = 0.2\n')
+    main(["train", "--env", "IPBipedPush-v0", "--out", "runs/[a]", "--steps", "1", "--options", "options.toml"])
+    main(["evaluate", "runs/[a]", "coros", "--out", "out", "--quick", "--directions", "90", "--speed", "0"])
+    printed, content = capsys.readouterr().out, json.loads((tmp_path / "out/results.json").read_text())
+    assert [policy["name"] for policy in content["policies"]] == ["runs/[a]", "coros"]
+    assert content["off_protocol"] == {"speed": 0, "directions": [90]}
+    assert f"{content['policies'][1]['j50']['value']:.1f} (" in printed
+    assert "WARNING: runs/[a] failed" in printed
+
+
+def test_report_groups_policies_as_the_seeds_of_a_method(results_folder, tmp_path):
+    main(["report", str(results_folder), "--out", "merged", "--methods", "scripted=*"])
+    content = json.loads((tmp_path / "merged/results.json").read_text())
+    (method,) = content["methods"]
+    assert method["j50"]["value"] == pytest.approx(np.mean([policy["j50"]["value"] for policy in content["policies"]]))
+    assert "scripted" in (tmp_path / "merged/table.md").read_text()
+
+
+def test_tune_writes_a_file_that_loads_as_a_policy(env):
+    main(["tune", "simbicon", "--out", "tuned.toml", "--generations", "1", "--population", "4"])
+    tuned, shipped = (ipgym.load_policy(source, env).parameters for source in ("tuned.toml", "simbicon"))
+    assert list(tuned) == list(shipped)
+    assert tuned != shipped
+
+
+def test_a_trace_holds_the_balance_quantities_forces_and_torques(tmp_path, walk):
+    main(["view", "coros", "--trace", "out.csv", "--seconds", "1", "--seed", "3"])
+    with (tmp_path / "out.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    env = gym.make("IPBiped-v0")
+    *_, _ = walk(env, 50, seed=3)
+    state = env.unwrapped.state
+    expected = {
+        "time": 1,
+        "zmp.y": state.zmp[1],
+        "foot_force.right_foot.z": state.foot_force[1, 2],
+        "joint_torques.left_knee": state.joint_torques[3],
+        "diverged": 0,
+    }
+    assert len(rows) == 51
+    assert {name: float(rows[-1][name]) for name in expected} == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("evaluate corus", "did you mean 'coros'"),
+        ("evaluate coros --env IPBiped-v1", "Valid choices: IPBiped-v0"),
+        ("evaluate coros --duration -1", "duration must be"),
+        ("evaluate coros --methods ppo=runs/*", "matching some of: coros"),
+        ("train --algo dqn", "Valid choices: ppo, sac"),
+        ("train --steps 0", "steps must be a whole number, 1 or more"),
+        ("train --resume --out none", "not a run folder"),
+        ("train --options none.toml", "cannot read none.toml"),
+        ("report none", "holds no results.json"),
+        ("tune hold --out a.toml", "Valid choices: coros, simbicon"),
+        ("view coros --video a.avi", "must end in .mp4 or .gif"),
+        ("view coros simbicon", "with --video or --trace"),
+        ("view --trial 3", "both --trial N and --results DIR"),
+        ("view coros --trace a.csv --push -5", "impulse must be"),
+    ],
+)
+def test_bad_input_gets_one_line_with_the_cause_and_writes_nothing(tmp_path, capsys, command, cause):
+    with pytest.raises(SystemExit, match="2"):
+        main(command.split())
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,54 @@
+"""What every id promises."""
+
+import warnings
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from stable_baselines3.common.env_checker import check_env as check_sb3_env
+
+import ipgym
+from ipgym.envs.registration import ENVS
+
+pytestmark = pytest.mark.parametrize("env_id", ENVS)
+
+
+def test_both_checkers_warn_of_nothing_but_unbounded_observations(env_id):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        check_env(gym.make(env_id).unwrapped, skip_render_check=True)
+        check_sb3_env(gym.make(env_id))
+    assert [str(warning.message) for warning in caught if "infinity" not in str(warning.message)] == []
+
+
+def test_the_spaces_are_those_of_the_body(env_id):
+    env, walking = gym.make(env_id), gym.make("IPBiped-v0")
+    assert (env.observation_space, env.action_space) == (walking.observation_space, walking.action_space)
+    assert env.unwrapped.observation_terms == walking.unwrapped.observation_terms
+
+
+def test_an_episode_lasts_twenty_seconds_and_its_terms_sum_to_the_reward(env_id):
+    env = gym.make(env_id)
+    policy, (observation, _) = ipgym.load_policy("coros", env), env.reset(seed=1)
+    for step in range(1, 1001):
+        observation, reward, terminated, truncated, info = env.step(policy.predict(observation)[0])
+        assert reward == pytest.approx(sum(info["reward_terms"].values()))
+        assert (terminated, truncated) == (False, step == 1000)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_batch_gives_the_bits_of_single_envs_through_falls_and_resets(env_id, threads):
+    singles = gym.make_vec(env_id, num_envs=4, vectorization_mode="sync")
+    batch = gym.make_vec(env_id, num_envs=4, num_threads=threads)
+    policy, random = ipgym.load_policy("coros", batch), np.random.default_rng(0)
+    observations, _ = batch.reset(seed=7)
+    np.testing.assert_array_equal(observations, singles.reset(seed=7)[0])
+    falls = 0
+    for _ in range(330):
+        actions = policy.predict(observations)[0] + random.normal(size=(4, 12)) * [[0], [0.02], [0.3], [1]]
+        ours, theirs = batch.step(actions), singles.step(actions)
+        for our, their in zip(ours[:4], theirs[:4], strict=True):
+            np.testing.assert_array_equal(our, their)
+        observations, falls = ours[0], falls + ours[2].sum()
+    assert falls >= 4

@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from scipy.optimize import isotonic_regression
+
+from benchmarks import coverage
+from ipgym.evaluation.curve import thresholds
+from ipgym.evaluation.statistics import interquartile_mean
+
+INTERVALS = ("mean J50", "J50", "J95", "difference")
+
+
+@given(st.lists(st.booleans(), max_size=30))
+def test_a_threshold_is_where_scipys_isotonic_fit_crosses_the_level(outcomes):
+    recovered = np.array([True, *outcomes, False], float)
+    impulses = np.arange(len(recovered), dtype=float)
+    fit = isotonic_regression(recovered, increasing=False).x
+    crossings = [np.argmax(fit < level) - 0.5 for level in np.linspace(0.4, 0.6, 4001)[1::2]]
+    found = thresholds(impulses, recovered, np.ones((1, len(recovered))), 0.5, 0.1)[0]
+    assert found == pytest.approx(np.mean(crossings), abs=0.02)
+
+
+@pytest.mark.parametrize("name", ["smooth", "depends on gait phase"])
+def test_a_known_j50_is_found_to_three_percent(name):
+    curves, _ = coverage.evaluate(name, replication=0)
+    j50, j95 = coverage.truth(name)
+    assert curves.mean_j50().value == pytest.approx(j50.mean(), rel=0.03)
+    assert curves.mean_j50().reach <= 0.03
+    assert np.mean([curves.j95(d).value for d in curves.directions]) == pytest.approx(j95.mean(), rel=0.06)
+
+
+def test_a_responder_that_never_falls_has_no_ceiling_and_says_that_none_was_found():
+    j50 = coverage.evaluate("never falls", replication=0)[0].mean_j50()
+    assert (j50.value, j50.high, j50.found) == (None, None, False)
+    assert j50.low > 10_000
+
+
+def test_a_responder_that_cannot_walk_scores_zero_after_few_trials():
+    curves, trials = coverage.evaluate("cannot walk", replication=0)
+    assert (curves.mean_j50().value, curves.mean_j50().found) == (0, False)
+    assert trials <= 256
+
+
+def test_few_trials_give_j95_no_lower_bound():
+    curves, _ = coverage.evaluate("smooth", replication=0, quick=True)
+    assert [curves.j95(direction).low for direction in curves.directions] == [None] * 8
+
+
+def test_a_difference_is_paired_by_seed():
+    curves, again = (coverage.evaluate("smooth", replication=0)[0] for _ in range(2))
+    difference = curves.less(again)
+    assert (difference.low, difference.value, difference.high) == (0, 0, 0)
+
+
+def test_nearly_all_intervals_cover_the_truth_in_a_few_replications():
+    runs = [coverage.replicate(number, ["smooth", "depends on gait phase"]) for number in range(20)]
+    shares = [np.mean([run["depends on gait phase"][name] for run in runs]) for name in INTERVALS]
+    assert min(shares) >= 0.85  # With true coverage of 95%, twenty runs fall short of this once in sixty.
+
+
+@pytest.mark.slow
+def test_intervals_cover_the_truth_93_times_in_100_over_1000_replications():
+    (table,) = coverage.measure(1000)
+    cells = [row[table.header.index(name)] for row in table.rows for name in INTERVALS]
+    assert min(float(cell.rstrip("%")) for cell in cells if cell != "-") >= 93
+
+
+@pytest.mark.parametrize("seeds", [3, 5, 10])
+def test_the_interquartile_mean_is_scipys_and_its_interval_holds(seeds):
+    samples = np.random.default_rng(0).normal(100, 10, (1000, seeds))
+    estimates = [interquartile_mean(sample) for sample in samples]
+    np.testing.assert_allclose([estimate.value for estimate in estimates], stats.trim_mean(samples, 0.25, axis=1))
+    assert np.mean([coverage.covers(estimate, 100) for estimate in estimates]) >= 0.93

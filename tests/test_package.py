@@ -1,0 +1,78 @@
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+import zipfile
+
+import pytest
+
+import ipgym
+from benchmarks import reference
+from benchmarks.pages import ROOT, pages_with
+
+
+def run(*command, **settings):
+    done = subprocess.run([str(part) for part in command], capture_output=True, text=True, **settings)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    """A copy of the source alone."""
+    ignored = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist", "runs")
+    return shutil.copytree(ROOT, tmp_path_factory.mktemp("copy") / "checkout", ignore=ignored)
+
+
+@pytest.fixture(scope="module")
+def wheel(checkout):
+    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", checkout)
+    return next((checkout / "dist").glob("*.whl"))
+
+
+def test_importing_loads_neither_torch_nor_opengl_and_stepping_no_torch():
+    program = """if True:
+        import sys, gymnasium, ipgym
+        print(sorted({"torch", "OpenGL", "glfw", "mujoco"} & set(sys.modules)))
+        env = gymnasium.make("IPBiped-v0")
+        env.step(ipgym.load_policy("coros", env).predict(env.reset()[0])[0])
+        print("torch" in sys.modules)
+    """
+    assert run(sys.executable, "-c", program).splitlines() == ["[]", "False"]
+
+
+def test_the_version_is_the_projects():
+    assert ipgym.__version__ == tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+
+
+def test_the_wheel_holds_every_source_file_and_only_one_top_level_package(wheel):
+    homes = {"ipgym": "", "baselines": "ipgym/", "envs_assets": "ipgym/"}
+    sources = {
+        home + path.relative_to(ROOT).as_posix()
+        for folder, home in homes.items()
+        for path in (ROOT / folder).rglob("[!.]*.*")
+        if "__pycache__" not in path.parts
+    }
+    assert {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name} == sources
+
+
+def test_the_reference_tables_in_the_docs_are_up_to_date():
+    for table in reference.measure():
+        for page, text in pages_with(table).items():
+            assert page.read_text(encoding="utf-8") == text, "run: python -m benchmarks reference --write"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("way", ["wheel", "git", "checkout"])
+def test_a_fresh_install_trains_and_evaluates(way, wheel, checkout, tmp_path):
+    scripts = tmp_path / "venv" / ("Scripts" if os.name == "nt" else "bin")
+    source = {"wheel": wheel, "git": f"git+{ROOT.as_uri()}", "checkout": checkout}[way]
+    run(sys.executable, "-m", "venv", scripts.parent)
+    run(scripts / "pip", "install", "--constraint", ROOT / "constraints.txt", source)
+
+    place = checkout if way == "checkout" else tmp_path
+    train = [scripts / "python", "train.py"] if way == "checkout" else [scripts / "ipgym", "train"]
+    run(*train, "--steps", 1, "--out", "run", cwd=place)
+    assert "push-v1" in run(scripts / "ipgym", "evaluate", "run", "coros", "--quick", cwd=place)
+    assert (place / "report" / "figures" / "polar.png").exists()
