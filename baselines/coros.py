@@ -44,7 +44,7 @@ class Coros(Scripted):
 
     def __init__(self, env: Any, parameters: Any = None) -> None:
         super().__init__(env, parameters)
-        self._figure = box(new_figure(self.robot, self.period))
+        self._figure = box(new_figure(self.robot, self.period, self.speed_range))
 
     def control(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
         _control(self._figure, seen, memory, tuning, targets)

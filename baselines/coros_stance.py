@@ -10,6 +10,7 @@ from ipgym.core.vectors import UP, Vector, add, clamp, cross, dot, scale, subtra
 from ipgym.kinematics.chain import joint_torque, mass_moment
 
 from .figure import (
+    ankle_of,
     footing,
     hip_torque,
     hold_trunk,
@@ -64,7 +65,10 @@ def stand(figure: Record, seen: Record, p: Record) -> None:
         # Sideways, ankles are too narrow: the hips shift the load from one foot to the other.
         shift = (figure.leg_length * force[1], 0.0, 0.0)
         hold_trunk(figure, seen, p, leg, from_angles(0.0, 0.0, turn_goal(seen)), shift)
-        _push_ground(figure, seen, p, leg, p.standing_knee, 0.0, (force[0], 0.0, 0.0))
+        # With no torque the foot would press under its ankle, which is behind the middle of the sole.
+        toward_toes = (sole_of(figure, leg)[0] - ankle_of(figure, leg)[0]) / figure.leg_length
+        forward = force[0] - toward_toes * figure.mass * figure.gravity * share
+        _push_ground(figure, seen, p, leg, p.standing_knee, 0.0, (forward, 0.0, 0.0))
 
 
 @kernel

@@ -5,6 +5,7 @@ Everything is in the heading frame (forward, left, up), with the origin between 
 
 import numpy as np
 
+from ipgym.bodies.morphology import Morphology, build_biped
 from ipgym.bodies.robot import Robot
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record, record
@@ -28,7 +29,8 @@ _WIDEST_TURN = 0.5  # radians
 _FIRM = 0.5  # body weights: a foot with this load can be relied on
 
 
-def new_figure(robot: Robot, period: float) -> Record:
+def new_figure(robot: Robot, period: float, speed_range: tuple[float, float]) -> Record:
+    """`speed_range` is for the default biped."""
     chains = leg_chains(robot)
     trunk_mass = robot.mass - chains["mass"].sum()
     return record(
@@ -37,8 +39,7 @@ def new_figure(robot: Robot, period: float) -> Record:
         gravity=robot.gravity,
         leg_length=robot.leg_length,
         time_scale=robot.time_scale,
-        speed_scale=robot.speed_scale,
-        nominal_pose=robot.nominal_pose,
+        speed_range=np.multiply(speed_range, robot.speed_scale / build_biped(Morphology()).speed_scale),
         torque_limits=robot.torque_limits,
         kp=robot.kp,
         # A target is held while the joint moves on, which resists it as more damping would.
@@ -157,9 +158,10 @@ def follow_command(figure: Record, seen: Record, m: Record, p: Record) -> None:
     A push adds little to the integral, since the error is clamped.
     """
     change = p.acceleration * figure.period
+    command = (clamp(seen.command[0], figure.speed_range[0], figure.speed_range[1]), seen.command[1])
     for axis in range(2):
-        m.speed[axis] += clamp(seen.command[axis] - m.speed[axis], -change, change)
-        error = clamp(seen.command[axis] - seen.com_velocity[axis], -p.trim_error, p.trim_error)
+        m.speed[axis] += clamp(command[axis] - m.speed[axis], -change, change)
+        error = clamp(command[axis] - seen.com_velocity[axis], -p.trim_error, p.trim_error)
         m.trim[axis] = clamp(m.trim[axis] + p.trim_rate * error * figure.period, -p.trim_limit, p.trim_limit)
 
 

@@ -41,7 +41,7 @@ _LONGEST_STRIKE = 1.5  # time scales: a foot that has not landed by then is take
 class Simbicon(Scripted):
     name = "simbicon"
     needs = NEEDS
-    speed_range = (-0.4, 1.1)
+    speed_range = (-0.5, 1.1)
     can_stand = False
     memory_type = np.dtype(
         [("swing", np.int64), ("time", float), ("speed", float, 2), ("trim", float, 2)], align=True
@@ -50,7 +50,7 @@ class Simbicon(Scripted):
 
     def __init__(self, env: Any, parameters: Any = None) -> None:
         super().__init__(env, parameters)
-        self._figure = box(new_figure(self.robot, self.period))
+        self._figure = box(new_figure(self.robot, self.period, self.speed_range))
 
     def control(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
         _control(self._figure, seen, memory, tuning, targets)

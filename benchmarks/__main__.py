@@ -7,7 +7,7 @@ import tyro
 
 from benchmarks.pages import publish
 
-Name = typing.Literal["reference", "speed", "gaits", "pushes", "pictures", "coverage", "learning"]
+Name = typing.Literal["reference", "speed", "gaits", "pushes", "coverage", "learning", "pictures"]
 
 
 def main(names: tyro.conf.Positional[tuple[Name, ...]] = (), write: bool = False) -> None:

@@ -26,7 +26,9 @@ Responder = Callable[[Array, Array, Array], Array]
 
 RESPONDERS: dict[str, Responder] = {
     "smooth": lambda phase, normal, uniform: np.exp(0.12 * normal),
-    "depends on gait phase": lambda phase, normal, uniform: (1 + 0.25 * np.cos(math.tau * phase)) * np.exp(0.05 * normal),
+    "depends on gait phase": lambda phase, normal, uniform: (
+        (1 + 0.25 * np.cos(math.tau * phase)) * np.exp(0.05 * normal)
+    ),
     "weak on one leg": lambda phase, normal, uniform: np.where(phase < 0.4, 0.65, 1) * np.exp(0.08 * normal),
     "falls by itself in 2%": lambda phase, normal, uniform: (uniform > 0.02) * np.exp(0.12 * normal),
     "never falls": lambda phase, normal, uniform: np.full_like(normal, np.inf),
@@ -64,7 +66,9 @@ def evaluate(name: str, replication: int, quick: bool = False) -> tuple[Curves, 
 
 def covers(estimate: Estimate, value: float) -> bool:
     """An absent bound excludes nothing."""
-    return (estimate.low is None or estimate.low <= value) and (estimate.high is None or value <= estimate.high)
+    return (estimate.low is None or estimate.low <= value) and (
+        estimate.high is None or value <= estimate.high
+    )
 
 
 def replicate(replication: int, names: Sequence[str] = tuple(RESPONDERS)) -> dict[str, dict[str, float]]:
@@ -94,5 +98,7 @@ def measure(replications: int = 1000) -> Iterator[Table]:
     rows = []
     for name in RESPONDERS:
         *shares, trials = (np.mean([run[name][column] for run in runs]) for column in columns)
-        rows.append([name, *("-" if math.isnan(share) else f"{share:.1%}" for share in shares), f"{trials:.0f}"])
+        rows.append(
+            [name, *("-" if math.isnan(share) else f"{share:.1%}" for share in shares), f"{trials:.0f}"]
+        )
     yield Table("coverage", ["responder", *columns], rows)

@@ -19,7 +19,9 @@ _SETTLING = 3.0  # seconds
 _COMMANDS = [None, (-0.5, 0, 0), (0, 0, 0), (0.6, 0, 0), (1.0, 0, 0), (1.2, 0, 0), (0, 0.3, 0), (0.6, 0, 0.8)]
 
 
-def walk(source: Any, seeds: int, seconds: float, env_id: str = "IPBiped-v0", **options: Any) -> tuple[Array, Gait]:
+def walk(
+    source: Any, seeds: int, seconds: float, env_id: str = "IPBiped-v0", **options: Any
+) -> tuple[Array, Gait]:
     """The time for which each seed stayed up, and its gait once it had settled."""
     envs = make_batch(env_id, seeds, autoreset_mode="Disabled", max_episode_steps=-1, **options)
     world, policy = world_of(envs), ipgym.load_policy(source, envs)

@@ -1,9 +1,11 @@
 """What the recipes learn. They were tuned on seeds from 100 up, and are measured on seeds from 0."""
 
+import functools
 import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import ipgym
 from benchmarks.gaits import walk
@@ -20,20 +22,44 @@ _RUNS = [
     ("ppo", "IPBipedJoystick-v0", 0),
     ("sac", "IPBiped-v0", 0),
 ]
-_HEADER = ["recipe", "seed", "steps", "minutes", "walks after", "episode length", "speed error, m/s", "J50, N s (95%)"]
+_HEADER = [
+    "recipe",
+    "seed",
+    "steps",
+    "minutes",
+    "walks after",
+    "episode length",
+    "speed error, m/s",
+    "J50, N s (95%)",
+]
+
+
+_SCRATCH = tempfile.TemporaryDirectory()
+
+
+class Trained(NamedTuple):
+    folder: Path
+    history: list[Progress]
+    minutes: float
+
+
+@functools.cache
+def trained(algo: str, env_id: str, seed: int) -> Trained:
+    folder, began = Path(_SCRATCH.name, f"{algo}-{env_id}-{seed}"), time.perf_counter()
+    history: list[Progress] = []
+    train(folder, env_id, algo=algo, seed=seed, report=history.append)
+    return Trained(folder, history, (time.perf_counter() - began) / 60)
 
 
 def measure() -> Iterator[Table]:
-    with tempfile.TemporaryDirectory() as folder:
-        yield Table("learning", _HEADER, [row(Path(folder, str(n)), *run) for n, run in enumerate(_RUNS)])
+    yield Table("learning", _HEADER, [_row(*run) for run in _RUNS])
 
 
-def row(folder: Path, algo: str, env_id: str, seed: int) -> list[str]:
-    history: list[Progress] = []
-    began = time.perf_counter()
-    train(folder, env_id, algo=algo, seed=seed, report=history.append)
-    minutes = (time.perf_counter() - began) / 60
-    walking = [p.steps for p in history if p.episode_seconds >= 0.9 * EPISODE_SECONDS and p.speed_error < 0.15]
+def _row(algo: str, env_id: str, seed: int) -> list[str]:
+    folder, history, minutes = trained(algo, env_id, seed)
+    walking = [
+        p.steps for p in history if p.episode_seconds >= 0.9 * EPISODE_SECONDS and p.speed_error < 0.15
+    ]
 
     lifetimes, gait = walk(folder, seeds=100, seconds=EPISODE_SECONDS, env_id=env_id)
     speed = 0 if "Stand" in env_id else 0.6

@@ -23,7 +23,9 @@ def measure() -> Iterator[Table]:
 
 
 def _fields(title: str, fields: Mapping[str, Field]) -> Table:
-    rows = [[f"`{name}`", str(shape_of(field, _BIPED) or ""), field.meaning] for name, field in fields.items()]
+    rows = [
+        [f"`{name}`", str(shape_of(field, _BIPED) or ""), field.meaning] for name, field in fields.items()
+    ]
     return Table(title, ["name", "shape", "meaning"], rows)
 
 
@@ -40,7 +42,12 @@ def _observations() -> Table:
 
 def _rewards() -> Table:
     rows = [
-        [f"`{name}`", f"{weight:g}", "yes" * (name in reward_terms.PLAIN_WEIGHTS), getattr(reward_terms, name).__doc__]
+        [
+            f"`{name}`",
+            f"{weight:g}",
+            "yes" * (name in reward_terms.PLAIN_WEIGHTS),
+            getattr(reward_terms, name).__doc__,
+        ]
         for name, weight in reward_terms.WEIGHTS.items()
     ]
     return Table("rewards", ["term", "weight", 'in `"plain"`', "meaning"], rows)
@@ -56,4 +63,6 @@ def _joints() -> Table:
         ]
         for joint, name in enumerate(_BIPED.legs[0].joints)
     ]
-    return Table("joints", ["joint", "limits, rad", "nominal", "action range", "kp", "kv", "torque limit, N m"], rows)
+    return Table(
+        "joints", ["joint", "limits, rad", "nominal", "action range", "kp", "kv", "torque limit, N m"], rows
+    )

@@ -9,7 +9,9 @@ from ipgym.core.errors import GraphicsError
 from ipgym.learning.training import train
 from ipgym.viewing.context import open_context
 
-hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=60
+)
 hypothesis.settings.load_profile("seeded")
 
 

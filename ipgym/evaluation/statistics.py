@@ -15,7 +15,9 @@ from ipgym.evaluation.trials import Trial
 _RESAMPLES = 1000
 _TAIL = 0.02
 """Of the resamples, on each side. At 0.025, the intervals of simulated responders cover under 95%."""
-_J50_BAND, _J95_BAND = 0.1, 0.04
+_J50_BAND = 1.0
+"""Over the square root of the number of trials, so that its bias shrinks faster than the interval."""
+_J95_BAND = 0.04
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Curves:
         }
 
     def j50(self, direction: float) -> Estimate:
-        return _estimate(self._curves[direction].j50)
+        return _centred(self._curves[direction].j50)
 
     def j95(self, direction: float) -> Estimate:
         """Resampling cannot draw failures that were never seen, so the lower bound is binomial."""
@@ -56,13 +58,13 @@ class Curves:
         return dataclasses.replace(estimate, low=low and min(low, estimate.value or low))
 
     def mean_j50(self) -> Estimate:
-        return _estimate(self._mean_draws)
+        return _centred(self._mean_draws)
 
     def less(self, other: "Curves") -> Estimate:
         """This policy's mean J50 less another's. Both are resampled with the same seeds."""
         ours, theirs = self._mean_draws, other._mean_draws
         with np.errstate(invalid="ignore"):
-            return _estimate(
+            return _centred(
                 _Draws(ours.value - theirs.value, ours.least - theirs.most, ours.most - theirs.least)
             )
 
@@ -78,7 +80,10 @@ class Curves:
 
 
 def interquartile_mean(scores: Sequence[float]) -> Estimate:
-    """The mean of the middle half, with Tukey and McLaughlin's interval, which suits a few scores."""
+    """The mean of the middle half, with the wider of Tukey and McLaughlin's interval and Student's.
+
+    The first suits a trimmed mean, but alone it covers only 93% with five scores.
+    """
     ordered, cut = np.sort(scores), len(scores) // 4
     middle = ordered[cut : len(ordered) - cut]
     mean, kept = float(middle.mean()), len(middle)
@@ -86,7 +91,8 @@ def interquartile_mean(scores: Sequence[float]) -> Estimate:
         return Estimate(mean, None, None)
     winsorised = np.clip(ordered, middle[0], middle[-1])
     error = math.sqrt(np.sum((winsorised - winsorised.mean()) ** 2) / (kept * (kept - 1)))
-    reach = float(special.stdtrit(kept - 1, 0.975)) * error
+    plain_error = np.std(scores, ddof=1) / math.sqrt(len(scores))
+    reach = float(max(special.stdtrit([kept - 1, len(scores) - 1], 0.975) * (error, plain_error)))
     return Estimate(mean, max(mean - reach, 0.0), mean + reach)
 
 
@@ -109,7 +115,7 @@ class _Curve:
 
     @functools.cached_property
     def j50(self) -> _Draws:
-        return self.draws(0.5, _J50_BAND)
+        return self.draws(0.5, _J50_BAND / math.sqrt(len(self._impulses)))
 
     def draws(self, level: float, band: float) -> _Draws:
         found = thresholds(self._impulses, self._recovered, self._weights, level, band)
@@ -135,6 +141,19 @@ def _seed_weights(seed: int) -> Array:
     They depend on the seed alone, which pairs any two policies, even with different numbers of trials.
     """
     return np.append(1.0, np.random.default_rng([seed, 1]).poisson(1, _RESAMPLES))
+
+
+def _centred(draws: _Draws) -> Estimate:
+    """An interval as wide on both sides as the resamples stray.
+
+    Where a curve has a shelf, the resamples lean the way that the estimate's own error does, so their
+    percentiles would move the interval away from the truth.
+    """
+    if draws.found and math.isfinite(draws.value):
+        strays = np.maximum(draws.value - draws.least, draws.most - draws.value)
+        if math.isfinite(reach := float(np.quantile(strays, 1 - 2 * _TAIL, method="higher"))):
+            return Estimate(draws.value, draws.value - reach, draws.value + reach)
+    return _estimate(draws)
 
 
 def _estimate(draws: _Draws) -> Estimate:

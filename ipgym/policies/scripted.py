@@ -25,7 +25,7 @@ class Scripted(abc.ABC):
     memory_type: ClassVar[np.dtype]
     """What it remembers of an episode. This is all zero at the first step."""
     speed_range: ClassVar[tuple[float, float]]
-    """The forward commands for which it is tuned, in m/s."""
+    """The forward commands for which it is tuned, in m/s. It takes any other as the nearest of these."""
     can_stand: ClassVar[bool]
     """Whether it stops stepping for a command of zero."""
 

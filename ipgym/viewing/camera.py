@@ -28,6 +28,8 @@ class Camera:
         """The body and its balance quantities, as (height, width, 3) bytes."""
         model, canvas = self._robot.model, self._canvas
         self._view.lookat[:] = pose(self._robot, canvas.data, moment)
+        # Otherwise the endless floor would be laid out around the last picture's camera.
+        mujoco.mjv_updateCamera(model, canvas.data, self._view, canvas.scene)
         everything = mujoco.mjtCatBit.mjCAT_ALL
         mujoco.mjv_updateScene(
             model, canvas.data, mujoco.MjvOption(), None, self._view, everything, canvas.scene

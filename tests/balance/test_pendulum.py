@@ -12,7 +12,9 @@ STEPPING = (OMEGA, 0.7, 0.25, 0.09)  # and the reach, the step time and the foot
 
 
 def integrate(offset, speed, seconds):
-    solution = solve_ivp(lambda _, y: (y[1], OMEGA**2 * y[0]), (0, seconds), (offset, speed), rtol=1e-11, atol=1e-13)
+    solution = solve_ivp(
+        lambda _, y: (y[1], OMEGA**2 * y[0]), (0, seconds), (offset, speed), rtol=1e-11, atol=1e-13
+    )
     return solution.y[:, -1]
 
 

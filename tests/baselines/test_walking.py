@@ -23,7 +23,7 @@ def test_every_seed_walks_upright_at_a_human_pace_without_skating(name, seeds, s
     assert gait.speed_error.max() < 0.1
 
 
-@pytest.mark.parametrize(("name", "slowest", "fastest"), [("coros", -0.5, 1.2), ("simbicon", -0.4, 1.0)])
+@pytest.mark.parametrize(("name", "slowest", "fastest"), [("coros", -0.5, 1.2), ("simbicon", -0.5, 1.1)])
 def test_any_speed_in_its_range_is_held(name, slowest, fastest):
     speeds = np.linspace(slowest, fastest, 18)
     lifetimes, gait = measure_walk(name, 18, 12, command=speeds[:, None] * (1, 0, 0))
@@ -50,7 +50,7 @@ def test_coros_stops_with_both_feet_down_and_starts_again(env, walk):
     assert states[749].com[0] - states[649].com[0] == pytest.approx(1.2, abs=0.2)
 
 
-@pytest.mark.parametrize(("impulse", "steps"), [(8, False), (60, True)])
+@pytest.mark.parametrize(("impulse", "steps"), [(12, False), (60, True)])
 def test_standing_coros_steps_only_for_a_large_push(walk, impulse, steps):
     env, landings = gym.make("IPBiped-v0", command=(0, 0, 0)), 0
     for step, _ in enumerate(walk(env, 400)):
@@ -61,7 +61,9 @@ def test_standing_coros_steps_only_for_a_large_push(walk, impulse, steps):
 
 
 @both
-@pytest.mark.parametrize("options", [{"robot": {"height": 1.3, "mass": 35}}, {"control_hz": 100}, {"history": 2}])
+@pytest.mark.parametrize(
+    "options", [{"robot": {"height": 1.3, "mass": 35}}, {"control_hz": 100}, {"history": 2}]
+)
 def test_it_walks_on_another_size_rate_or_layout_without_retuning(name, options):
     lifetimes, gait = measure_walk(name, 4, 10, **options)
     assert (lifetimes == 10).all()
@@ -74,7 +76,9 @@ def test_its_actions_depend_on_nothing_but_the_observations_since_the_first_step
     policy = ipgym.load_policy(name, gym.make("IPBiped-v0"))  # That env is never even reset.
     for _ in range(2):
         actions = [policy.predict(observation)[0] for observation in observations[:-1]]
-        np.testing.assert_array_equal(actions, np.array(observations)[1:, env.unwrapped.observation_terms["last_action"]])
+        np.testing.assert_array_equal(
+            actions, np.array(observations)[1:, env.unwrapped.observation_terms["last_action"]]
+        )
 
 
 @both

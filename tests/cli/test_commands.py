@@ -21,7 +21,9 @@ def test_list_names_every_env_and_policy(capsys):
 
 def test_train_then_evaluate(tmp_path, capsys):
     (tmp_path / "options.toml").write_text('observations = "plain"\n[rewards]\nzmp_margin = 0.2\n')
-    main(["train", "--env", "IPBipedPush-v0", "--out", "runs/[a]", "--steps", "1", "--options", "options.toml"])
+    main(
+        ["train", "--env", "IPBipedPush-v0", "--out", "runs/[a]", "--steps", "1", "--options", "options.toml"]
+    )
     main(["evaluate", "runs/[a]", "coros", "--out", "out", "--quick", "--directions", "90", "--speed", "0"])
     printed, content = capsys.readouterr().out, json.loads((tmp_path / "out/results.json").read_text())
     assert [policy["name"] for policy in content["policies"]] == ["runs/[a]", "coros"]
@@ -34,7 +36,9 @@ def test_report_groups_policies_as_the_seeds_of_a_method(results_folder, tmp_pat
     main(["report", str(results_folder), "--out", "merged", "--methods", "scripted=*"])
     content = json.loads((tmp_path / "merged/results.json").read_text())
     (method,) = content["methods"]
-    assert method["j50"]["value"] == pytest.approx(np.mean([policy["j50"]["value"] for policy in content["policies"]]))
+    assert method["j50"]["value"] == pytest.approx(
+        np.mean([policy["j50"]["value"] for policy in content["policies"]])
+    )
     assert "scripted" in (tmp_path / "merged/table.md").read_text()
 
 

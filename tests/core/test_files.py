@@ -14,7 +14,9 @@ def test_toml_is_read_however_an_editor_saved_it(tmp_path, encoding, newline):
     assert read_toml(path) == {"control": "torque", "history": 2}
 
 
-@pytest.mark.parametrize(("content", "cause"), [(b"a = \n", "line 1"), (b"# \xb2", "not UTF-8"), (None, "cannot read")])
+@pytest.mark.parametrize(
+    ("content", "cause"), [(b"a = \n", "line 1"), (b"# \xb2", "not UTF-8"), (None, "cannot read")]
+)
 def test_an_unreadable_file_is_named_with_the_cause(tmp_path, content, cause):
     path = tmp_path / "options.toml"
     if content:
@@ -38,7 +40,9 @@ def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
-@pytest.mark.parametrize(("content", "advice"), [({"format_version": 2}, "upgrade"), ({}, "not an ipgym file")])
+@pytest.mark.parametrize(
+    ("content", "advice"), [({"format_version": 2}, "upgrade"), ({}, "not an ipgym file")]
+)
 def test_a_format_that_is_newer_or_missing_is_refused(tmp_path, content, advice):
     with pytest.raises(InputError, match=advice):
         check_format(tmp_path, content, newest=1)

@@ -20,7 +20,10 @@ def test_every_balance_quantity_can_be_observed():
 
 def test_observations_and_rewards_do_not_change_with_position_or_yaw():
     def play(yaw, x, y):
-        options = {"observations": list(observation_terms.TERMS), "rewards": dict.fromkeys(reward_terms.WEIGHTS, 1)}
+        options = {
+            "observations": list(observation_terms.TERMS),
+            "rewards": dict.fromkeys(reward_terms.WEIGHTS, 1),
+        }
         sim = gym.make("IPBiped-v0", **options).unwrapped
         sim.reset(seed=0)
         sim.data.qpos[:2], sim.data.qpos[3:7] = (x, y), (math.cos(yaw / 2), 0, 0, math.sin(yaw / 2))
@@ -51,7 +54,9 @@ def test_every_reward_term_is_a_bonus_or_a_cost_within_its_bounds():
     random, seen = np.random.default_rng(0), []
     envs.reset(seed=0)
     for _ in range(150):
-        seen.append(envs.step(random.normal(size=(32, 12)) * np.geomspace(0.01, 3, 32)[:, None])[4]["reward_terms"])
+        seen.append(
+            envs.step(random.normal(size=(32, 12)) * np.geomspace(0.01, 3, 32)[:, None])[4]["reward_terms"]
+        )
     for name in reward_terms.WEIGHTS:
         low = -1 if getattr(reward_terms, name).__doc__.startswith("Cost") else 0
         values = np.array([terms[name] for terms in seen])
@@ -93,7 +98,9 @@ def test_a_term_can_be_named_by_its_file(tmp_path):
 
 
 def test_observations_can_be_dropped_and_added():
-    sim = gym.make("IPBiped-v0", observations={"zmp": False, "support_size": True, "high": com_height}).unwrapped
+    sim = gym.make(
+        "IPBiped-v0", observations={"zmp": False, "support_size": True, "high": com_height}
+    ).unwrapped
     observation, _ = sim.reset(seed=0)
     assert "zmp" not in sim.observation_terms
     assert observation[-2:] == pytest.approx([sim.balance.support_size, sim.balance.com[2]])

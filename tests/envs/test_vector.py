@@ -13,7 +13,9 @@ def test_next_step_is_the_default_autoreset():
 @pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
 def test_autoreset_is_declared_and_matches_gymnasiums_own(mode):
     ours = gym.make_vec("IPBiped-v0", num_envs=2, autoreset_mode=mode, max_episode_steps=25)
-    theirs = gym.vector.SyncVectorEnv([lambda: gym.make("IPBiped-v0", max_episode_steps=25)] * 2, autoreset_mode=mode)
+    theirs = gym.vector.SyncVectorEnv(
+        [lambda: gym.make("IPBiped-v0", max_episode_steps=25)] * 2, autoreset_mode=mode
+    )
     assert ours.metadata["autoreset_mode"] is mode
     ours.reset(seed=0)
     theirs.reset(seed=0)
@@ -41,7 +43,9 @@ def test_without_autoreset_an_ended_env_waits_for_its_mask():
 
 
 def test_gymnasiums_vector_wrappers_take_it():
-    envs = gym.wrappers.vector.RecordEpisodeStatistics(gym.make_vec("IPBiped-v0", num_envs=2, max_episode_steps=5))
+    envs = gym.wrappers.vector.RecordEpisodeStatistics(
+        gym.make_vec("IPBiped-v0", num_envs=2, max_episode_steps=5)
+    )
     envs.reset(seed=0)
     steps = [envs.step(HOLD) for _ in range(5)]
     np.testing.assert_allclose(steps[-1][4]["episode"]["r"], sum(step[1] for step in steps))

@@ -60,7 +60,14 @@ def test_recurrent_wrapped_reordered_and_plain_entrants_share_one_table_and_one_
         lambda observation: inner.predict(observation)[0],
     ]
     results = ipgym.evaluate_push_recovery(entries, **FEW)
-    assert [p.name for p in results.policies] == ["coros", "Recurrent", "OneAtATime", "Mirrored", "reordered", "lambda"]
+    assert [p.name for p in results.policies] == [
+        "coros",
+        "Recurrent",
+        "OneAtATime",
+        "Mirrored",
+        "reordered",
+        "lambda",
+    ]
     assert results["coros"].j50.value > 50
     for entrant in results.policies:
         assert entrant.trials == results["coros"].trials, entrant.name
@@ -79,6 +86,8 @@ def test_a_live_model_brings_its_normalisation_its_options_and_its_memory(algori
     for trial in entrant.trials[:5]:
         (observation, _), state, has_fallen = env.reset(seed=trial.seed), None, False
         while not has_fallen:
+            if env.unwrapped.state.time == pytest.approx(trial.push_time):
+                env.unwrapped.push(trial.impulse, trial.direction)
             action, state = model.predict(venv.normalize_obs(observation), state, deterministic=True)
             observation, _, has_fallen, _, _ = env.step(action)
         assert trial.end_time == pytest.approx(env.unwrapped.state.time)
@@ -102,7 +111,11 @@ def test_a_policy_that_raises_or_returns_nan_loses_only_those_trials(env, fault,
         return np.where(is_shoved, fault() if is_shoved.any() else 0, inner.predict(observation)[0])
 
     plans = [Plan(FIRST_SEED, 90, 5), Plan(FIRST_SEED + 1, 90, 120)]
-    trials = {t.impulse: t for some in Runner(Entry(brittle), "IPBiped-v0", {}, PushProtocol()).run(plans) for t in some}
+    trials = {
+        t.impulse: t
+        for some in Runner(Entry(brittle), "IPBiped-v0", {}, PushProtocol()).run(plans)
+        for t in some
+    }
     assert (trials[5].outcome, trials[120].outcome) == (Outcome.RECOVERED, Outcome.POLICY_ERROR)
     assert error in trials[120].error
 

@@ -14,7 +14,9 @@ def watched(impulse, policy="coros", protocol="push-v1", direction=90, seed=FIRS
     """A trial, and its states as one record array."""
     states = []
     runner = Runner(Entry(policy), "IPBipedPush-v0", {}, choose_protocol(protocol, **changes))
-    trial = runner.replay(Plan(seed, direction, impulse), lambda world: states.append(world.readable[:1].copy()))
+    trial = runner.replay(
+        Plan(seed, direction, impulse), lambda world: states.append(world.readable[:1].copy())
+    )
     return trial, np.concatenate(states).view(np.recarray)
 
 
@@ -66,7 +68,10 @@ def test_no_trial_is_simulated_past_its_fall():
 def test_standing_still_when_told_to_walk_is_a_failure_before_the_push(env):
     class Stubborn:
         def __init__(self):
-            self.coros, self.command = ipgym.load_policy("coros", env), env.unwrapped.observation_terms["command"]
+            self.coros, self.command = (
+                ipgym.load_policy("coros", env),
+                env.unwrapped.observation_terms["command"],
+            )
 
         def predict(self, observation, **_):
             observation[..., self.command] = 0
@@ -78,7 +83,10 @@ def test_standing_still_when_told_to_walk_is_a_failure_before_the_push(env):
 def test_staying_up_without_regaining_the_speed_is_no_recovery(env):
     class Timid:
         def __init__(self):
-            self.coros, self.command = ipgym.load_policy("coros", env), env.unwrapped.observation_terms["command"]
+            self.coros, self.command = (
+                ipgym.load_policy("coros", env),
+                env.unwrapped.observation_terms["command"],
+            )
 
         def predict(self, observation, state=None, **_):
             steps = (state or 0) + 1
@@ -99,7 +107,9 @@ def test_the_3d_simbicon_protocol_pushes_the_chest_for_longer_just_after_the_lef
     assert np.linalg.norm(during.push_force, axis=1).sum() * 0.02 == pytest.approx(20)
     assert len(during) in (20, 21)
     assert during.last_push_arm[0, 2] > 0.1
-    assert 0 < trial.push_time - states.time[states.touchdown[:, 0] & (states.time < trial.push_time)][-1] < 0.16
+    assert (
+        0 < trial.push_time - states.time[states.touchdown[:, 0] & (states.time < trial.push_time)][-1] < 0.16
+    )
 
 
 @pytest.mark.parametrize(("phase", "foot"), [(0.25, "right_foot"), (0.75, "left_foot")])

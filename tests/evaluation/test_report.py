@@ -29,7 +29,9 @@ class Page(HTMLParser):
 
 def test_the_page_holds_every_figure_and_each_is_also_a_pdf_and_a_png(results_folder):
     names = ["polar", "impulse", "phase", "recovery", "gait", "from-above-1", "from-above-2"]
-    assert [link[:22] for link in Page(results_folder / "report.html").links] == ["data:image/png;base64,"] * 7
+    assert [link[:22] for link in Page(results_folder / "report.html").links] == [
+        "data:image/png;base64,"
+    ] * 7
     for name in names:
         assert (results_folder / "figures" / f"{name}.pdf").read_bytes().startswith(b"%PDF")
         assert (results_folder / "figures" / f"{name}.png").read_bytes().startswith(b"\x89PNG")
@@ -37,7 +39,9 @@ def test_the_page_holds_every_figure_and_each_is_also_a_pdf_and_a_png(results_fo
 
 def test_a_users_name_stays_text_everywhere(results_folder, tmp_path):
     results = load_results(results_folder)
-    results = dataclasses.replace(results, policies=[dataclasses.replace(results["coros"], name=NAME, method=NAME)])
+    results = dataclasses.replace(
+        results, policies=[dataclasses.replace(results["coros"], name=NAME, method=NAME)]
+    )
     save_results(results, tmp_path)
     write_report(results, tmp_path)
 

@@ -27,18 +27,25 @@ def test_results_json_has_the_promised_shape(results_folder):
     for policy in content["policies"]:
         assert policy["j50"]["low"] <= policy["j50"]["value"] <= policy["j50"]["high"]
         assert [direction["degrees"] for direction in policy["directions"]] == [0, 90]
-        assert policy["j50"]["value"] == pytest.approx(sum(d["j50"]["value"] for d in policy["directions"]) / 2)
+        assert policy["j50"]["value"] == pytest.approx(
+            sum(d["j50"]["value"] for d in policy["directions"]) / 2
+        )
         assert policy["j50_speed"]["value"] == pytest.approx(policy["j50"]["value"] / 70)
         assert {"value", "low", "high"} <= set(policy["directions"][0]["j95"])
 
 
 def test_changed_settings_are_recorded_and_marked(results):
-    assert (results.summary["protocol"], results.summary["off_protocol"]) == ("custom", {"directions": (0, 90)})
+    assert (results.summary["protocol"], results.summary["off_protocol"]) == (
+        "custom",
+        {"directions": (0, 90)},
+    )
     assert "OFF-PROTOCOL" in str(results)
 
 
 def test_every_figure_can_be_worked_out_again_from_the_stored_trials(results, results_folder):
-    assert json.loads(json.dumps(results.summary)) == json.loads((results_folder / "results.json").read_text())
+    assert json.loads(json.dumps(results.summary)) == json.loads(
+        (results_folder / "results.json").read_text()
+    )
 
 
 @pytest.mark.parametrize("threads", [1, 3])
@@ -62,7 +69,10 @@ def test_an_interrupted_evaluation_continues_where_it_stopped(results, tmp_path,
         journal.write('\n{"seed": 28147')
     planned, run = [], Runner.run
     monkeypatch.setattr(Runner, "run", lambda self, plans: planned.extend(plans) or run(self, plans))
-    assert ipgym.evaluate_push_recovery("coros", out=tmp_path, **SETTINGS)["coros"].trials == results["coros"].trials
+    assert (
+        ipgym.evaluate_push_recovery("coros", out=tmp_path, **SETTINGS)["coros"].trials
+        == results["coros"].trials
+    )
     assert len(planned) == len(results["coros"].trials) - 48
     assert not (tmp_path / "unfinished").exists()
 
@@ -99,11 +109,16 @@ def test_a_replay_runs_no_code_that_only_the_results_name(results_folder, tmp_pa
 def test_merged_parts_give_the_figures_of_the_whole(results):
     parts = [dataclasses.replace(results, policies=[entrant]) for entrant in results.policies]
     merged = merge([*parts, results], ["a", "b", "c"]).summary
-    assert (merged["policies"], merged["differences"]) == (results.summary["policies"], results.summary["differences"])
+    assert (merged["policies"], merged["differences"]) == (
+        results.summary["policies"],
+        results.summary["differences"],
+    )
 
 
 def test_results_of_different_protocols_are_not_merged(results):
-    standing = dataclasses.replace(results.setup, protocol=dataclasses.replace(results.setup.protocol, speed=0))
+    standing = dataclasses.replace(
+        results.setup, protocol=dataclasses.replace(results.setup.protocol, speed=0)
+    )
     with pytest.raises(InputError, match=r"a and b follow different protocols.*'speed': 0"):
         merge([results, dataclasses.replace(results, setup=standing)], ["a", "b"])
 

@@ -71,5 +71,7 @@ def test_intervals_cover_the_truth_93_times_in_100_over_1000_replications():
 def test_the_interquartile_mean_is_scipys_and_its_interval_holds(seeds):
     samples = np.random.default_rng(0).normal(100, 10, (1000, seeds))
     estimates = [interquartile_mean(sample) for sample in samples]
-    np.testing.assert_allclose([estimate.value for estimate in estimates], stats.trim_mean(samples, 0.25, axis=1))
+    np.testing.assert_allclose(
+        [estimate.value for estimate in estimates], stats.trim_mean(samples, 0.25, axis=1)
+    )
     assert np.mean([coverage.covers(estimate, 100) for estimate in estimates]) >= 0.93

@@ -31,7 +31,9 @@ def test_the_sb3_vec_env_steps_as_sb3s_own_does():
         actions = np.zeros((3, 12)) + [[0], [0.5], [-1]]
         (*our, our_infos), (*their, their_infos) = ours.step(actions), theirs.step(actions)
         np.testing.assert_equal(our, their)
-        np.testing.assert_equal([{k: v for k, v in i.items() if k != "episode"} for i in our_infos], their_infos)
+        np.testing.assert_equal(
+            [{k: v for k, v in i.items() if k != "episode"} for i in our_infos], their_infos
+        )
         endings |= {info["TimeLimit.truncated"] for info in our_infos if "episode" in info}
     assert endings == {True, False}
 
@@ -76,9 +78,13 @@ def test_a_sac_run_acts_as_its_model_does(tmp_path, env):
     train(tmp_path, "IPBiped-v0", algo="sac", steps=256)
     observation, _ = env.reset(seed=0)
     statistics = VecNormalize.load(tmp_path / "vecnormalize.pkl", DummyVecEnv([lambda: env]))
-    expected, _ = SAC.load(tmp_path / "model.zip").predict(statistics.normalize_obs(observation), deterministic=True)
+    expected, _ = SAC.load(tmp_path / "model.zip").predict(
+        statistics.normalize_obs(observation), deterministic=True
+    )
     for source in (tmp_path, tmp_path / "model.zip"):
-        np.testing.assert_allclose(ipgym.load_policy(source, env).predict(observation)[0], expected, atol=1e-5)
+        np.testing.assert_allclose(
+            ipgym.load_policy(source, env).predict(observation)[0], expected, atol=1e-5
+        )
 
 
 def test_the_callback_logs_j50_and_does_not_disturb_training(tmp_path):
@@ -97,7 +103,9 @@ def test_the_callback_logs_j50_and_does_not_disturb_training(tmp_path):
 
 def test_tuning_notices_a_dragging_foot_stays_in_bounds_and_repeats_itself(env):
     def search():
-        generations = tune("coros", "IPBiped-v0", start={"early_lift": 0.03}, population=4, spread=0.02, seed=1)
+        generations = tune(
+            "coros", "IPBiped-v0", start={"early_lift": 0.03}, population=4, spread=0.02, seed=1
+        )
         return list(itertools.islice(generations, 2))[-1]
 
     first, again = search(), search()

@@ -20,7 +20,9 @@ def test_a_baseline_loads_on_every_kind_of_env_and_acts_alike(env):
     action, _ = ipgym.load_policy("coros", env).predict(observation, deterministic=True)
     assert env.action_space.contains(action)
     for batch in batches:
-        np.testing.assert_array_equal(ipgym.load_policy("coros", batch).predict([observation] * 2)[0], [action] * 2)
+        np.testing.assert_array_equal(
+            ipgym.load_policy("coros", batch).predict([observation] * 2)[0], [action] * 2
+        )
 
 
 @pytest.mark.parametrize(
@@ -43,7 +45,10 @@ def test_an_unknown_policy_is_named(env, source, cause):
         (lambda: gym.make("IPBiped-v0", observations="plain"), "lacks: com_velocity"),
         (lambda: gym.make("IPBiped-v0", control="torque"), "needs control='position'"),
         (lambda: gym.wrappers.NormalizeObservation(gym.make("IPBiped-v0")), "NormalizeObservation changes"),
-        (lambda: gym.wrappers.RescaleAction(gym.make("IPBiped-v0"), np.float32(0), np.float32(1)), "RescaleAction"),
+        (
+            lambda: gym.wrappers.RescaleAction(gym.make("IPBiped-v0"), np.float32(0), np.float32(1)),
+            "RescaleAction",
+        ),
         (lambda: VecNormalize(ipgym.make_sb3_vec_env("IPBiped-v0", 2)), "VecNormalize changes"),
         (lambda: gym.make("CartPole-v1"), "expected an ipgym env"),
     ],
@@ -62,7 +67,9 @@ def test_a_factory_gets_the_env(env, tmp_path):
 def test_a_toml_file_changes_some_of_a_baselines_parameters(env, tmp_path):
     path = tmp_path / "slow.toml"
     path.write_text('format_version = 1\nbaseline = "coros"\n[parameters]\nstep_time = 0.6\n')
-    assert ipgym.load_policy(path, env).parameters == ipgym.load_policy("coros", env).parameters | {"step_time": 0.6}
+    assert ipgym.load_policy(path, env).parameters == ipgym.load_policy("coros", env).parameters | {
+        "step_time": 0.6
+    }
     path.write_text(path.read_text().replace("step_time", "steptime"))
     with pytest.raises(InputError, match="did you mean 'step_time'"):
         ipgym.load_policy(path, env)
@@ -74,7 +81,9 @@ def test_a_run_folder_acts_as_its_sb3_model_does_behind_its_normalisation(run_fo
     normalised = VecNormalize.load(run_folder / "vecnormalize.pkl", venv).normalize_obs(observations)
     expected, _ = PPO.load(run_folder / "model.zip").predict(normalised, deterministic=True)
     for source in (run_folder, run_folder / "model.zip"):
-        np.testing.assert_allclose(ipgym.load_policy(source, venv).predict(observations)[0], expected, atol=1e-6)
+        np.testing.assert_allclose(
+            ipgym.load_policy(source, venv).predict(observations)[0], expected, atol=1e-6
+        )
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,11 @@ def test_zmp_forces_and_centres_of_pressure_match_a_loop_over_the_contacts(env, 
         balance, contacts = sim.balance, [contact for contact in ground_contacts(sim) if contact[2][2] > 0]
         assert balance.zmp_valid == bool(contacts)
         places = {"": balance.zmp, "left": balance.foot_cop[0], "right": balance.foot_cop[1]}
-        forces = {"": balance.foot_force.sum(axis=0), "left": balance.foot_force[0], "right": balance.foot_force[1]}
+        forces = {
+            "": balance.foot_force.sum(axis=0),
+            "left": balance.foot_force[0],
+            "right": balance.foot_force[1],
+        }
         for side, place in places.items():
             if own := [(point, force) for name, point, force in contacts if name.startswith(side)]:
                 points, loads = np.transpose(own, (1, 0, 2))

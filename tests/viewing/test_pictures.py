@@ -55,7 +55,9 @@ def test_a_batch_draws_what_single_envs_draw():
 
 
 def test_gymnasiums_record_video_works(tmp_path, walk):
-    with gym.wrappers.RecordVideo(gym.make("IPBiped-v0", render_mode="rgb_array"), str(tmp_path / "videos")) as env:
+    with gym.wrappers.RecordVideo(
+        gym.make("IPBiped-v0", render_mode="rgb_array"), str(tmp_path / "videos")
+    ) as env:
         *_, _ = walk(env, 5)
     (video,) = (tmp_path / "videos").glob("*.mp4")
     assert imageio_ffmpeg.count_frames_and_secs(video)[0] == 6
@@ -63,7 +65,21 @@ def test_gymnasiums_record_video_works(tmp_path, walk):
 
 def test_a_gif_shows_policies_side_by_side_under_the_same_push(tmp_path):
     path = tmp_path / "100% of $(it).gif"
-    main(["view", "coros", "hold", "--video", str(path), "--seconds", "0.3", "--push", "20", "--push-time", "0.1"])
+    main(
+        [
+            "view",
+            "coros",
+            "hold",
+            "--video",
+            str(path),
+            "--seconds",
+            "0.3",
+            "--push",
+            "20",
+            "--push-time",
+            "0.1",
+        ]
+    )
     with Image.open(path) as gif:
         gif.seek(4)
         frame = np.asarray(gif.convert("RGB"))
@@ -80,7 +96,9 @@ def test_a_trial_can_be_written_as_an_mp4(results_folder, tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can be without a display")
 @pytest.mark.parametrize(("options", "advice"), [([], "--video"), (["--video", "a.mp4"], "libosmesa6")])
 def test_without_a_display_or_opengl_it_says_what_to_do(tmp_path, options, advice):
-    variables = {name: value for name, value in os.environ.items() if "DISPLAY" not in name} | {"MUJOCO_GL": "glfw"}
+    variables = {name: value for name, value in os.environ.items() if "DISPLAY" not in name} | {
+        "MUJOCO_GL": "glfw"
+    }
     command = [sys.executable, "-m", "ipgym", "view", "hold", *options]
     done = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True, timeout=300)
     assert (done.returncode, list(tmp_path.iterdir())) == (2, [])

@@ -12,11 +12,15 @@ import pytest
 @pytest.fixture(scope="module")
 def on_screen():
     """Runs a program on the screen, and returns what it prints."""
-    if not (shutil.which("Xvfb") and shutil.which("xdotool")) and not os.environ.get("IPGYM_REQUIRE_GRAPHICS"):
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")) and not os.environ.get(
+        "IPGYM_REQUIRE_GRAPHICS"
+    ):
         pytest.skip("needs Xvfb and xdotool")
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "640x480x24", "-nolisten", "tcp"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        variables = {name: value for name, value in os.environ.items() if name not in ("WAYLAND_DISPLAY", "MUJOCO_GL")}
+        variables = {
+            name: value for name, value in os.environ.items() if name not in ("WAYLAND_DISPLAY", "MUJOCO_GL")
+        }
         variables.pop("PYOPENGL_PLATFORM", None)
         variables["DISPLAY"] = f":{server.stdout.readline().strip()}"
 

@@ -1,0 +1,26 @@
+"""The pictures in the README: both baselines, and a policy trained under pushes."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import ipgym
+from benchmarks.learning import trained
+from benchmarks.pages import ROOT
+from ipgym.evaluation.playback import Player, Script
+from ipgym.viewing.video import write_video
+
+_SCRIPT = Script(command=(0.6, 0, 0), seconds=7, impulse=70, direction=90, push_time=4)
+
+
+def draw(into_docs: bool) -> Path:
+    folder = ROOT / "docs" if into_docs else Path(tempfile.mkdtemp())
+    learned = ipgym.Entry(trained("ppo", "IPBipedPush-v0", 0).folder, name="PPO")
+    entries = [ipgym.Entry("coros"), ipgym.Entry("simbicon"), learned]
+    players = [Player(entry, _SCRIPT) for entry in entries]
+    clips = [player.record() for player in players]
+    write_video(folder / "push.gif", players[0].world.robot, clips, azimuth=150, start=3)
+    with tempfile.TemporaryDirectory() as report:
+        ipgym.evaluate_push_recovery(entries, out=report)
+        shutil.copy(Path(report, "figures", "polar.png"), folder)
+    return folder
