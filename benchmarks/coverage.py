@@ -1,13 +1,14 @@
 """Whether the evaluation's intervals hold, on simulated responders whose J50 and J95 are known.
 
-A responder recovers if the impulse is under a threshold that it draws for each trial. As in a real evaluation,
-a seed's trials share one gait phase, and the search and the estimator are the product's own.
+A responder recovers if the impulse is under a threshold that it draws for each trial. As in a real
+evaluation, a seed's trials share one gait phase, and the search and the estimator are the product's own.
 """
 
 import concurrent.futures
 import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from ipgym.evaluation.tables import Table
 from ipgym.evaluation.trials import Outcome, Plan, Trial
 
 DIRECTIONS = PushProtocol().directions
-_MOST_SEEDS = 2000
+_MOST_SEEDS = 2048
 
 Responder = Callable[[Array, Array, Array], Array]
 """The threshold, as a multiple of the direction's strength, from a phase, a normal and a uniform draw."""
@@ -48,7 +49,7 @@ def truth(name: str) -> tuple[Array, Array]:
 
 
 def evaluate(name: str, replication: int, quick: bool = False) -> tuple[Curves, int]:
-    """A responder's curves, and the number of trials. In one replication, all responders share their phases."""
+    """A responder's curves, and its number of trials. All responders in a replication share their phases."""
     shape = (_MOST_SEEDS, len(DIRECTIONS))
     phases = (np.random.default_rng(replication).random((_MOST_SEEDS, 1)) + np.divide(DIRECTIONS, 360)) % 1
     random = np.random.default_rng([replication, list(RESPONDERS).index(name) + 1])
@@ -75,7 +76,7 @@ def replicate(replication: int, names: Sequence[str] = tuple(RESPONDERS)) -> dic
     """What came of one evaluation of each responder. Differences are from the first."""
     evaluations = {name: evaluate(name, replication) for name in names}
     first, first_j50 = evaluations[names[0]][0], truth(names[0])[0].mean()
-    outcomes = {}
+    outcomes: dict[str, dict[str, Any]] = {}
     for name, (curves, trials) in evaluations.items():
         j50, j95 = truth(name)
         mean = curves.mean_j50()

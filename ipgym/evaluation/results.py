@@ -11,6 +11,7 @@ import numpy as np
 
 from ipgym.core.errors import InputError
 from ipgym.evaluation.protocol import PushProtocol
+from ipgym.evaluation.search import PRECISION
 from ipgym.evaluation.statistics import Curves, Estimate, interquartile_mean
 from ipgym.evaluation.trials import BEFORE_THE_PUSH, Outcome, Trial
 
@@ -110,7 +111,7 @@ class Results:
                 for a, b in itertools.combinations(self.policies, 2)
             ],
             "methods": self._methods(),
-            "warnings": [warning for entrant in self.policies for warning in _warnings(entrant)],
+            "warnings": [warning for entrant in self.policies for warning in _warnings(entrant, setup.quick)],
         }
 
     def _methods(self) -> list[dict[str, Any]]:
@@ -191,7 +192,7 @@ def _summarise(entrant: Entrant, mass: float) -> dict[str, Any]:
     }
 
 
-def _warnings(entrant: Entrant) -> list[str]:
+def _warnings(entrant: Entrant, quick: bool) -> list[str]:
     total, warnings = len(entrant.trials), []
     if entrant.count(*BEFORE_THE_PUSH) > _MANY * total:
         warnings.append(
@@ -205,4 +206,9 @@ def _warnings(entrant: Entrant) -> list[str]:
         )
     if diverged := entrant.count(Outcome.DIVERGED):
         warnings.append(f"the simulation diverged in {diverged} of {total} trials of {entrant.name}")
+    if not quick and (reach := entrant.j50.reach or 0) > PRECISION:
+        warnings.append(
+            f"the interval of {entrant.name} is still ±{reach:.1%} after {total} trials: "
+            "its recovery stays near 50% over a wide range of impulses"
+        )
     return warnings

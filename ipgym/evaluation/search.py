@@ -19,18 +19,19 @@ PRECISION = 0.03
 
 _QUICK_ROUNDS = (12, 12, 24)  # seeds in each
 _ROUNDS = (16, 16, 32, 64, 64)
-_EXTRA_ROUNDS = (64,) * 10
+_EXTRA_ROUNDS = (32, 32, 64, 64, 64, 64, 128, 128, 128, 128, 256, 256, 256, 256)
 _FIRST_KICKS = (0.3, 4.0)  # m/s: impulse over mass
 _WIDEST_KICKS = (1e-3, 1e3)
 _WIDENING = np.log(4)
 
-_SHARES = (0.0, 0.1, 0.3, 0.4, 1.0)
-_OFFSETS = (-2.8, -1.9, -1.2, -0.9, 0.9)
+_SPREAD = ((0.0, 0.1, 0.3, 0.4, 1.0), (-2.8, -1.9, -1.2, -0.9, 0.9))
 """Those shares of a round lie below these offsets from the curve's middle, in units of its width.
 
 The trials low on the curve are for J95. The rest must stay this spread out: bunched around an early estimate
 they would bias J50 toward it.
 """
+_EXTRA_SPREAD = ((0.0, 1.0), (-0.6, 0.6))
+"""The extra rounds serve J50 alone, and by then the middle is well known."""
 
 Run = Callable[[Sequence[Plan]], list[Trial]]
 
@@ -64,17 +65,18 @@ def _is_precise(trials: Sequence[Trial]) -> bool:
 
 def _plan_round(trials: Sequence[Trial], directions: Sequence[float], seeds: int, mass: float) -> list[Plan]:
     first = FIRST_SEED + len(trials) // len(directions)
+    spread = _SPREAD if first - FIRST_SEED < sum(_ROUNDS) else _EXTRA_SPREAD
     random = np.random.default_rng(first)
     plans = []
     for direction in directions:
         shares = (random.permutation(seeds) + random.random(seeds)) / seeds
         earlier = sorted((t.impulse / mass, t.recovered) for t in trials if t.direction == direction)
-        kicks = np.clip(np.exp(_log_kicks(np.array(earlier), shares)), *_WIDEST_KICKS)
+        kicks = np.clip(np.exp(_log_kicks(np.array(earlier), shares, spread)), *_WIDEST_KICKS)
         plans += [Plan(first + k, direction, float(f"{kick * mass:.5g}")) for k, kick in enumerate(kicks)]
     return plans
 
 
-def _log_kicks(earlier: Array, shares: Array) -> Array:
+def _log_kicks(earlier: Array, shares: Array, spread: tuple[Sequence[float], Sequence[float]]) -> Array:
     """Spread a round over the curve so far. `earlier` has rows of (kick, recovered), in order of kick."""
     if len(earlier) == 0:
         return np.interp(shares, (0, 1), np.log(_FIRST_KICKS))
@@ -90,4 +92,4 @@ def _log_kicks(earlier: Array, shares: Array) -> Array:
         return kicks[0] - _WIDENING * (1.2 * shares - 0.2)
     late, early = np.clip((crossing(0.25, 0.25), crossing(0.75, 0.25)), kicks[0] - 0.7, kicks[-1] + 0.7)
     resolution = np.ptp(kicks[np.argsort(np.abs(kicks - middle))[:4]])
-    return middle + max(late - early, resolution, 1e-3) * np.interp(shares, _SHARES, _OFFSETS)
+    return middle + max(late - early, resolution, 1e-3) * np.interp(shares, *spread)

@@ -14,10 +14,12 @@ from ipgym.evaluation.trials import Trial
 
 _RESAMPLES = 1000
 _TAIL = 0.02
-"""Of the resamples, on each side. At 0.025, the intervals of simulated responders cover under 95%."""
+"""Of the resamples, on each side of a percentile interval. At 0.025, it covers under 95%."""
 _J50_BAND = 1.0
 """Over the square root of the number of trials, so that its bias shrinks faster than the interval."""
 _J95_BAND = 0.04
+_BLUR = 4
+"""Beside a shelf in the curve, an estimate errs toward it by less than a band this much wider moves it."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -64,9 +66,8 @@ class Curves:
         """This policy's mean J50 less another's. Both are resampled with the same seeds."""
         ours, theirs = self._mean_draws, other._mean_draws
         with np.errstate(invalid="ignore"):
-            return _centred(
-                _Draws(ours.value - theirs.value, ours.least - theirs.most, ours.most - theirs.least)
-            )
+            least, most = ours.least - theirs.most, ours.most - theirs.least
+            return _centred(_Draws(ours.value - theirs.value, least, most, bias=ours.bias - theirs.bias))
 
     @functools.cached_property
     def _mean_draws(self) -> "_Draws":
@@ -76,6 +77,7 @@ class Curves:
             np.mean([draw.least for draw in draws], axis=0),
             np.mean([draw.most for draw in draws], axis=0),
             all(draw.found for draw in draws),
+            float(np.mean([draw.bias for draw in draws])),
         )
 
 
@@ -104,6 +106,8 @@ class _Draws:
     least: Array
     most: Array
     found: bool = True
+    bias: float = 0.0
+    """How far the figure moves if its band is widened: a measure of the bias that resampling misses."""
 
 
 class _Curve:
@@ -121,7 +125,10 @@ class _Curve:
         found = thresholds(self._impulses, self._recovered, self._weights, level, band)
         least = np.clip(found[1:], 0, self._impulses[-1])
         most = np.maximum(found[1:], self._impulses[0])
-        return _Draws(max(float(found[0]), 0.0), least, most, math.isfinite(found[0]))
+        if not math.isfinite(found[0]):
+            return _Draws(max(float(found[0]), 0.0), least, most, found=False)
+        blurred = thresholds(self._impulses, self._recovered, self._weights[:1], level, _BLUR * band)
+        return _Draws(float(found[0]), least, most, bias=float(blurred[0] - found[0]))
 
     def surely_safe(self) -> float | None:
         """The mean impulse of the most trials, gentlest first, that show under 5% failing at 95% confidence.
@@ -144,14 +151,15 @@ def _seed_weights(seed: int) -> Array:
 
 
 def _centred(draws: _Draws) -> Estimate:
-    """An interval as wide on both sides as the resamples stray.
+    """An interval as wide on both sides as the resamples stray, plus the bias.
 
-    Where a curve has a shelf, the resamples lean the way that the estimate's own error does, so their
-    percentiles would move the interval away from the truth.
+    Beside a shelf the resamples lean the way that the estimate's own error does, so their percentiles would
+    move the interval away from the truth.
     """
     if draws.found and math.isfinite(draws.value):
         strays = np.maximum(draws.value - draws.least, draws.most - draws.value)
-        if math.isfinite(reach := float(np.quantile(strays, 1 - 2 * _TAIL, method="higher"))):
+        reach = float(np.quantile(strays, 0.95, method="higher") + abs(draws.bias))
+        if math.isfinite(reach):
             return Estimate(draws.value, draws.value - reach, draws.value + reach)
     return _estimate(draws)
 

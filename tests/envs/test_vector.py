@@ -21,7 +21,7 @@ def test_autoreset_is_declared_and_matches_gymnasiums_own(mode):
     theirs.reset(seed=0)
     ends = np.zeros(2)
     for _ in range(80):
-        actions = HOLD + [[0], [1]]
+        actions = HOLD + np.c_[[0, 1]]
         our, their = ours.step(actions), theirs.step(actions)
         np.testing.assert_equal(our[:4], their[:4])
         np.testing.assert_equal(list(our[4].get("final_obs", [])), list(their[4].get("final_obs", [])))

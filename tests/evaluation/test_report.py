@@ -48,7 +48,8 @@ def test_a_users_name_stays_text_everywhere(results_folder, tmp_path):
     page = Page(tmp_path / "report.html")
     assert "script" not in page.tags
     assert NAME in page.texts
-    latex = r"=\textless{}script\textgreater{}x\textless{}/script\textgreater{} 50\% \& \$\textbackslash{}bad\{\_\}"
+    latex = r"=\textless{}script\textgreater{}x\textless{}/script\textgreater{}"
+    latex += r" 50\% \& \$\textbackslash{}bad\{\_\}"
     assert latex in (tmp_path / "table.tex").read_text()
     assert r"| =\<script\>x\</script\> 50% \& \$\\bad{\_}\| |" in (tmp_path / "table.md").read_text()
     with (tmp_path / "trials.csv").open() as file:

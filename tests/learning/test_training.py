@@ -28,7 +28,7 @@ def test_the_sb3_vec_env_steps_as_sb3s_own_does():
     np.testing.assert_array_equal(ours.reset(), theirs.reset())
     endings = set()
     for _ in range(70):
-        actions = np.zeros((3, 12)) + [[0], [0.5], [-1]]
+        actions = np.zeros((3, 12)) + np.c_[[0, 0.5, -1]]
         (*our, our_infos), (*their, their_infos) = ours.step(actions), theirs.step(actions)
         np.testing.assert_equal(our, their)
         np.testing.assert_equal(
