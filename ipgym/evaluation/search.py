@@ -83,7 +83,7 @@ def _log_kicks(earlier: Array, shares: Array, spread: tuple[Sequence[float], Seq
     kicks, recovered = np.log(earlier[:, 0]), earlier[:, 1].copy()
 
     def crossing(level: float, band: float) -> float:
-        return thresholds(kicks, recovered, np.ones((1, len(kicks))), level, band)[0]
+        return thresholds(kicks, recovered, np.ones((1, len(kicks)), np.uint8), level, band)[0]
 
     middle = crossing(0.5, 0.5)
     if middle == np.inf:

@@ -115,7 +115,7 @@ class _Curve:
         ordered = sorted(trials, key=lambda trial: trial.impulse)
         self._impulses = np.array([trial.impulse for trial in ordered])
         self._recovered = np.array([trial.recovered for trial in ordered], np.float64)
-        self._weights = np.stack([_seed_weights(trial.seed) for trial in ordered], axis=1)
+        self._weights = np.array([_seed_weights(trial.seed) for trial in ordered]).T.copy()
 
     @functools.cached_property
     def j50(self) -> _Draws:
@@ -147,7 +147,7 @@ def _seed_weights(seed: int) -> Array:
 
     They depend on the seed alone, which pairs any two policies, even with different numbers of trials.
     """
-    return np.append(1.0, np.random.default_rng([seed, 1]).poisson(1, _RESAMPLES))
+    return np.append(1, np.random.default_rng([seed, 1]).poisson(1, _RESAMPLES)).astype(np.uint8)
 
 
 def _centred(draws: _Draws) -> Estimate:
