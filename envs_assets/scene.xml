@@ -7,7 +7,7 @@
     <global offwidth="640" offheight="480"/>
     <headlight ambient="0.45 0.45 0.45" diffuse="0.35 0.35 0.35" specular="0 0 0"/>
     <quality shadowsize="2048"/>
-    <map shadowclip="1" znear="0.05" zfar="40"/>
+    <map shadowclip="3" znear="0.05" zfar="40"/>
     <rgba haze="0.9 0.93 0.96 1"/>
   </visual>
   <statistic extent="2" center="0 0 0.8"/>
@@ -19,7 +19,8 @@
   </asset>
 
   <worldbody>
-    <light name="sun" type="directional" pos="-1.2 -1.6 5" dir="0.3 0.4 -1" diffuse="0.45 0.45 0.45"/>
+    <!-- The light is set back so that the corner of its shadow map, which speckles the floor, is out of view. -->
+    <light name="sun" type="directional" pos="-4.8 -3.9 6" dir="0.3 0.4 -1" diffuse="0.45 0.45 0.45"/>
     <geom name="floor" type="plane" size="0 0 1" material="tiles" friction="0.9" contype="1" conaffinity="0"/>
   </worldbody>
 </mujoco>

@@ -28,6 +28,7 @@ def steer(player: Player) -> None:
     """Play until the window is closed, starting again after each fall."""
     world = player.world
     impulse = player.script.impulse or _USUAL_KICK * world.robot.mass
+    player.step()  # The first step may compile, which would freeze an open window.
     with contextlib.closing(Window(world.robot, world.period)) as window:
         while window.is_open:
             for key in window.key_presses():
