@@ -96,4 +96,5 @@ def as_network(model: Any) -> Network:
         [layer.weight.detach().numpy().T.copy() for layer in layers],
         [layer.bias.detach().numpy().copy() for layer in layers],
         is_squashed=isinstance(model, SAC),
+        action_limit=float(model.policy.action_space.high.max()),
     )

@@ -8,12 +8,13 @@ import torch
 from ipgym.core.errors import check_names
 from ipgym.core.files import read_toml
 from ipgym.envs.registration import ENVS
+from ipgym.learning.sac_policy import NarrowPolicy
 
 
 def recipe(env_id: str, algo: str = "ppo") -> dict[str, Any]:
     """The arguments of `PPO(env=venv, **recipe(env_id))`, or of `SAC` with `algo="sac"`.
 
-    They are tuned behind `VecNormalize(venv, gamma=...)`, on 256 envs for PPO and 32 for SAC.
+    They are tuned behind `VecNormalize(venv, gamma=...)`, on 256 envs for PPO and 64 for SAC.
     """
     return model_arguments(stored_recipe(env_id, algo))
 
@@ -28,4 +29,5 @@ def stored_recipe(env_id: str, algo: str) -> dict[str, Any]:
 
 def model_arguments(stored: dict[str, Any]) -> dict[str, Any]:
     policy_kwargs = stored["model"]["policy_kwargs"] | {"activation_fn": torch.nn.ELU}
-    return {"policy": "MlpPolicy", "device": "cpu", **stored["model"], "policy_kwargs": policy_kwargs}
+    policy = NarrowPolicy if "action_limit" in policy_kwargs else "MlpPolicy"
+    return {"policy": policy, "device": "cpu", **stored["model"], "policy_kwargs": policy_kwargs}

@@ -45,6 +45,7 @@ class Network:
     biases: list[Array]
     is_squashed: bool
     """Whether tanh bounds the action, as in SAC, or clipping, as in PPO."""
+    action_limit: float
 
     def predict(
         self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
@@ -52,11 +53,13 @@ class Network:
         values = self.normaliser(as_batch(observation, len(self.weights[0])))
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True), 1):
             values = _dense(values, weight, bias, layer < len(self.weights))
-        actions = np.tanh(values) if self.is_squashed else np.clip(values, -1, 1)
+        limit = self.action_limit
+        actions = limit * np.tanh(values) if self.is_squashed else np.clip(values, -limit, limit)
         return (actions if np.ndim(observation) == 2 else actions[0]), None
 
     def save(self, path: Path) -> None:
-        arrays = dataclasses.asdict(self.normaliser) | {"is_squashed": self.is_squashed}
+        arrays = dataclasses.asdict(self.normaliser)
+        arrays |= {"is_squashed": self.is_squashed, "action_limit": self.action_limit}
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
             arrays |= {f"weight_{layer}": weight, f"bias_{layer}": bias}
         with replacing(path) as draft:
@@ -72,6 +75,7 @@ class Network:
                     [np.ascontiguousarray(arrays[f"weight_{layer}"], np.float32) for layer in layers],
                     [np.ascontiguousarray(arrays[f"bias_{layer}"], np.float32) for layer in layers],
                     bool(arrays["is_squashed"]),
+                    float(arrays["action_limit"]),
                 )
         except (OSError, EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile) as error:
             raise InputError(f"{path} is missing or damaged: {error}") from None

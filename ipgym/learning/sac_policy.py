@@ -1,0 +1,34 @@
+"""SAC's networks, fitted to an action space that is much wider than walking needs."""
+
+from typing import Any
+
+import gymnasium as gym
+import torch
+from stable_baselines3.common.policies import ContinuousCritic
+from stable_baselines3.sac.policies import SACPolicy
+
+
+class NarrowPolicy(SACPolicy):
+    """Acts within `action_limit` of zero, with ReLU critics, which train faster than ELU ones.
+
+    SAC has no `log_std_init`: it starts by exploring its whole range, which here only saturates the motors.
+    """
+
+    def __init__(
+        self,
+        observation_space: gym.Space,
+        action_space: gym.Space,
+        *args: Any,
+        action_limit: float,
+        **kwargs: Any,
+    ) -> None:
+        self.action_limit = action_limit
+        narrow = gym.spaces.Box(-action_limit, action_limit, action_space.shape)
+        super().__init__(observation_space, narrow, *args, **kwargs)
+
+    def make_critic(self, features_extractor: Any = None) -> ContinuousCritic:
+        self.critic_kwargs["activation_fn"] = torch.nn.ReLU
+        return super().make_critic(features_extractor)
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        return super()._get_constructor_parameters() | {"action_limit": self.action_limit}
