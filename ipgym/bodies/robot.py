@@ -58,7 +58,12 @@ class Robot:
     kv: Array
 
     def __repr__(self) -> str:
-        return f"Robot({self.mass:.4g} kg, legs of {self.leg_length:.3g} m, {len(self.joint_names)} joints)"
+        return f"Robot({self.size}, {len(self.joint_names)} joints)"
+
+    @property
+    def size(self) -> str:
+        """Its mass and leg length, in words."""
+        return f"{self.mass:.4g} kg with legs of {self.leg_length:.3g} m"
 
     @property
     def time_scale(self) -> float:

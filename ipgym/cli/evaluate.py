@@ -29,6 +29,8 @@ def main(
     at: str | None = None,
     directions: tuple[float, ...] | None = None,
     phase: float | None = None,
+    height: float | None = None,
+    mass: float | None = None,
 ) -> None:
     """Measure how hard a push each policy survives, and write a report.
 
@@ -48,12 +50,15 @@ def main(
         at: Off-protocol: trunk, chest, head, pelvis or swing_foot.
         directions: Off-protocol: angles in degrees; 0 pushes forward and 90 to the left.
         phase: Off-protocol: push at this phase of the stride, from 0 as the left foot lands to 1.
+        height: Off-protocol: the body's height in m.
+        mass: Off-protocol: its mass in kg.
     """
     from ipgym.evaluation.push_recovery import evaluate_push_recovery
 
     entries = make_entries(policies, normalize, options, methods)
     given = {"speed": speed, "duration": duration, "at": at, "directions": directions, "phase": phase}
     changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    body = {name: value for name, value in {"height": height, "mass": mass}.items() if value is not None}
     tasks: dict[str, Any] = {}
     with progress_bar() as bar, warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # They are printed under the table.
@@ -69,6 +74,7 @@ def main(
             out=out,
             quick=quick,
             protocol=protocol,
+            robot=body,
             num_threads=threads,
             allow_imports=allow_imports,
             progress=report,

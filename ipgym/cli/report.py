@@ -21,7 +21,7 @@ def main(folders: Positional[list[Path]], out: Path = Path("merged"), methods: t
     """
     from ipgym.evaluation.report import write_report
     from ipgym.evaluation.results import merge
-    from ipgym.evaluation.storage import load_results, save_results
+    from ipgym.evaluation.storage import RESULTS, load_results, save_results
 
     if not folders:
         raise InputError("give at least one folder that `ipgym evaluate` wrote")
@@ -29,6 +29,12 @@ def main(folders: Positional[list[Path]], out: Path = Path("merged"), methods: t
     method = method_of([entrant.name for entrant in results.policies], methods)
     policies = [dataclasses.replace(e, method=method.get(e.name, e.method)) for e in results.policies]
     results = dataclasses.replace(results, policies=policies)
+    earlier = load_results(out).policies if (out / RESULTS).exists() else []
+    if lost := [old.name for old in earlier if all(old.trials != new.trials for new in policies)]:
+        raise InputError(
+            f"{out} holds trials of {', '.join(lost)} that would be lost: "
+            "merge that folder too, or choose another --out"
+        )
     save_results(results, out)
     write_report(results, out)
     show(results, out)

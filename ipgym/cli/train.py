@@ -45,7 +45,8 @@ def main(
             bar.update(task, completed=progress.steps, total=progress.total, note=note)
 
         if resume:
-            training.resume(folder, steps=steps, report=report)
+            if not training.resume(folder, steps=steps, report=report):
+                bar.update(task, note="it has its steps already: give more with --steps")
         else:
             training.train(
                 folder,

@@ -32,7 +32,7 @@ def main(
     """Watch a policy in a window, where keys steer it and the mouse shoves it, or record it.
 
     Args:
-        policies: As for `ipgym evaluate`. A video shows several side by side.
+        policies: As for `ipgym evaluate`. A video shows several side by side, on the first run's body.
         env: The env id. IPBiped-v0 if not given.
         video: Write this .mp4 or .gif, and open no window.
         trace: Write the balance quantities, forces and torques to this CSV file, and open no window.
@@ -51,6 +51,7 @@ def main(
         allow_imports: Let run folders and results import the observation functions that they name.
     """
     from ipgym.evaluation import steering
+    from ipgym.evaluation.entries import trained_body
     from ipgym.evaluation.playback import Player, Script
     from ipgym.viewing.trace import write_trace
     from ipgym.viewing.video import check_video, write_video
@@ -68,11 +69,13 @@ def main(
             steering.loop(robot, clips[0])
     elif not entries or (len(entries) > 1 and not (video or trace)):
         raise InputError("name one policy, such as coros; or several, with --video or --trace")
-    elif video or trace:
-        players = [Player(entry, Script(**given), allow_imports) for entry in entries]
-        robot, clips = players[0].world.robot, [player.record() for player in players]
     else:
-        steering.steer(Player(entries[0], Script(**given), allow_imports))
+        script = Script(**given, robot=next(filter(None, map(trained_body, entries)), None))
+        players = [Player(entry, script, allow_imports) for entry in entries]
+        if video or trace:
+            robot, clips = players[0].world.robot, [player.record() for player in players]
+        else:
+            steering.steer(players[0])
 
     if trace:
         write_trace(trace, robot, clips)

@@ -1,9 +1,10 @@
 """Finding a function from its name."""
 
+import contextlib
 import importlib
 import runpy
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -25,16 +26,22 @@ def import_function(reference: str) -> Callable[..., Any]:
 def _run_file(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise InputError(f"there is no file {path}")
-    return runpy.run_path(str(path))
+    with _importing_from(path.resolve().parent, str(path)):
+        return runpy.run_path(str(path))
 
 
 def _import_module(name: str) -> dict[str, Any]:
-    # Unlike `python`, an installed command does not look in the working folder by itself.
-    folder = str(Path.cwd())
-    sys.path.append(folder)
-    try:
+    with _importing_from(Path.cwd(), name):
         return vars(importlib.import_module(name))
+
+
+@contextlib.contextmanager
+def _importing_from(folder: Path, source: str) -> Iterator[None]:
+    """Unlike `python`, an installed command looks neither in the working folder nor beside a script."""
+    sys.path.append(str(folder))
+    try:
+        yield
     except ModuleNotFoundError as error:
-        raise InputError(f"cannot import {name!r}: {error}") from None
+        raise InputError(f"cannot import {source!r}: {error}") from None
     finally:
-        del sys.path[-1 - sys.path[::-1].index(folder)]
+        del sys.path[-1 - sys.path[::-1].index(str(folder))]

@@ -28,6 +28,7 @@ _LARGEST_IMPULSE = 1e9  # Far beyond this the solver overflows, and ignores the 
 class Snapshot:
     """All that `restore` needs. It can be pickled, but its contents are not public."""
 
+    kind: str
     physics: Array
     states: Array
     pushes: Array
@@ -147,24 +148,24 @@ class World:
 
     def snapshot(self) -> Snapshot:
         self.require_started("snapshot")
-        return Snapshot(
-            self.physics.get_state(), self.states.copy(), self.pushes.copy(), self.observer.latest.copy()
-        )
+        copies = (self.states.copy(), self.pushes.copy(), self.observer.latest.copy())
+        return Snapshot(self._kind, self.physics.get_state(), *copies)
 
     def restore(self, saved: Snapshot) -> None:
         if not isinstance(saved, Snapshot):
             raise InputError(f"restore takes what snapshot() returned; got {type(saved).__name__}")
-        shape = self.observer.latest.shape
-        if saved.states.dtype != self.states.dtype or saved.observations.shape != shape:
-            raise InputError(
-                f"the snapshot is of other envs: it holds observations of shape {saved.observations.shape}, "
-                f"and these have shape {shape}"
-            )
+        if saved.kind != self._kind or saved.states.dtype != self.states.dtype:
+            raise InputError(f"the snapshot is of other envs: it is of {saved.kind}, not {self._kind}")
         self.physics.set_state(saved.physics)
         self.states[:] = saved.states
         self.pushes = saved.pushes.copy()
         self.observer.restore(saved.observations)
         self.is_started = True
+
+    @property
+    def _kind(self) -> str:
+        control = f"{self.options.control} control at {self.options.control_hz:g} Hz"
+        return f"{self.robot.size}, {control} and observations of shape {self.observer.latest.shape}"
 
     def require_started(self, call: str) -> None:
         if not self.is_started:

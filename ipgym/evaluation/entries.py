@@ -7,13 +7,18 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
+from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_names
+from ipgym.core.records import Array
 from ipgym.envs.options import INTERFACE, Options
 from ipgym.policies.interface import is_ipgym, world_of
-from ipgym.policies.loading import describes_itself, is_sb3_model, load_policy, path_of
-from ipgym.policies.protocol import Policy
+from ipgym.policies.loading import describes_itself, is_sb3_model, load_policy, path_of, run_of
+from ipgym.policies.protocol import FunctionPolicy, Policy
 from ipgym.policies.run_folder import Run
+
+_PROBES = 6
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,13 +54,26 @@ def interface_options(entry: Entry, allow_imports: bool) -> dict[str, Any]:
             f"the protocol decides {', '.join(owned)}; an entry may set only {', '.join(INTERFACE)}"
         )
 
-    trained: Mapping[str, Any] = {}
-    if (path := path_of(entry.policy)) and path.is_dir():
-        trained = Run.load(path).env_options
-        check_imports(trained, f"the run {path}", allow_imports or "observations" in given)
-    elif is_sb3_model(entry.policy) and is_ipgym(entry.policy.get_env()):
-        trained = vars(world_of(entry.policy.get_env()).options)
+    trained = trained_options(entry)
+    if folder := run_of(entry.policy):
+        check_imports(trained, f"the run {folder}", allow_imports or "observations" in given)
     return {name: value for name, value in trained.items() if name in INTERFACE} | given
+
+
+def trained_options(entry: Entry) -> Mapping[str, Any]:
+    """The options of the env in which a run or a live model was trained. Other policies have none."""
+    if folder := run_of(entry.policy):
+        return Run.load(folder).env_options
+    if is_sb3_model(entry.policy) and is_ipgym(entry.policy.get_env()):
+        return vars(world_of(entry.policy.get_env()).options)
+    return {}
+
+
+def trained_body(entry: Entry) -> Robot | None:
+    """The body on which an entry was trained, if that is known."""
+    trained = trained_options(entry)
+    is_known = trained or run_of(entry.policy)
+    return Options(robot=trained.get("robot")).build_robot() if is_known else None
 
 
 def check_imports(env_options: Mapping[str, Any], origin: str, is_allowed: bool) -> None:
@@ -89,3 +107,28 @@ class Instances:
             return copy.deepcopy(self._first)
         except Exception:  # It holds something that cannot be copied, so it must rely on `episode_start`.
             return self._first
+
+    def take_batch(self, env: gym.Env, observations: Array) -> bool:
+        """Whether the policy gives observations, in a batch, the actions that it gives them alone."""
+        if self._is_reusable or isinstance(self._first, FunctionPolicy):
+            return self._is_reusable
+
+        def act(seen: Array) -> Array:
+            starts = np.ones(len(np.atleast_2d(seen)), bool)
+            action, _ = self.new(env).predict(
+                seen.copy(), state=None, episode_start=starts, deterministic=True
+            )
+            return np.array(action, np.float64)
+
+        rows = np.linspace(0, len(observations) - 1, _PROBES, dtype=int)
+        try:
+            together = act(observations)
+        except Exception:
+            return False
+        if together.ndim != 2 or len(together) != len(observations):
+            return False
+        try:
+            alone = np.array([act(observations[row]).reshape(together.shape[1]) for row in rows])
+        except Exception:
+            return True  # It takes nothing but batches.
+        return np.allclose(alone, together[rows], atol=1e-4, equal_nan=True)

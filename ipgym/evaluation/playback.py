@@ -1,6 +1,7 @@
 """Running a policy to be watched: freely, or in a trial of an earlier evaluation."""
 
 import dataclasses
+import os
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,7 @@ class Script:
     impulse: float = 0.0
     direction: float = 90.0
     push_time: float = 3.0
+    robot: Robot | None = None
 
     def __post_init__(self) -> None:
         check_names("env", [self.env_id], ENVS)
@@ -47,7 +49,9 @@ class Player:
     def __init__(self, entry: Entry, script: Script, allow_imports: bool = False) -> None:
         self.name, self.script = entry.name or default_name(entry.policy), script
         options = interface_options(entry, allow_imports) | ({"pushes": None} if script.impulse else {})
-        self.env: Any = gym.make(script.env_id, command=script.command, **options).unwrapped
+        self.env: Any = gym.make(
+            script.env_id, command=script.command, robot=script.robot, **options
+        ).unwrapped
         self.world = world_of(self.env)
         self._policy = load_policy(entry.policy, self.env, normalize=entry.normalize)
         self.restart(script.seed)
@@ -87,13 +91,13 @@ class Replay:
 
 
 def replay_trial(
-    folder: Path, number: int, entry: Entry | None = None, allow_imports: bool = False
+    folder: str | os.PathLike[str], number: int, entry: Entry | None = None, allow_imports: bool = False
 ) -> Replay:
     """Run the trial with this number in `trials.csv` again.
 
     Loading a zip or a factory runs code, so those must be given as `entry`, whatever the results name.
     """
-    results = load_results(folder)
+    results = load_results(Path(folder))
     trials = numbered_trials(results)
     entrant, trial = trials[check_count("the trial's number", number, 0, len(trials) - 1)]
     if entrant.is_wrapped and not (entry and entry.wrap):

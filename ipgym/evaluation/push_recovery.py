@@ -5,7 +5,7 @@ import json
 import os
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from ipgym.core.files import make_folder
 from ipgym.core.versions import library_versions
 from ipgym.envs.options import Options
 from ipgym.envs.registration import ENVS
-from ipgym.evaluation.entries import Entry, default_name, interface_options
+from ipgym.evaluation.entries import Entry, default_name, interface_options, trained_body
 from ipgym.evaluation.journal import Journal
 from ipgym.evaluation.protocol import choose_protocol
 from ipgym.evaluation.results import Entrant, Results, Setup
@@ -45,7 +45,7 @@ def evaluate_push_recovery(
     """Measure how hard a push each policy survives. `docs/evaluation.md` gives the rules.
 
     Args:
-        policies: Anything that `load_policy` takes, or an `Entry`, or a list of these.
+        policies: Anything that `load_policy` takes, or an `Entry`, or a list of these, or a dict by name.
         env_id: Gives the body. The task's own commands and pushes are off.
         out: A folder for the results and the report. An interrupted evaluation continues from it.
         quick: A quarter of the trials or fewer, so wider intervals.
@@ -111,6 +111,7 @@ def _run_trials(runner: Runner, journal: Journal, setup: Setup, report: Callable
 def _entrant(
     entry: Entry, options: dict[str, Any], runner: Runner, trials: list[Trial], with_traces: bool
 ) -> Entrant:
+    body = trained_body(entry)
     return Entrant(
         name=str(entry.name),
         trials=trials,
@@ -118,6 +119,7 @@ def _entrant(
         source=_text(entry.policy),
         normalize=False if entry.normalize is False else _text(entry.normalize),
         env_options=json.loads(json.dumps(options, default=default_name)),
+        other_body=body.size if body and body.size != runner.world.robot.size else None,
         is_wrapped=entry.wrap is not None,
         control=runner.world.options.control,
         control_hz=runner.world.options.control_hz,
@@ -132,6 +134,11 @@ def _text(value: Any) -> str | None:
 
 def _named(policies: Any) -> list[Entry]:
     """The policies as entries, each with a name of its own on one line."""
+    if isinstance(policies, Mapping):
+        policies = [
+            dataclasses.replace(p if isinstance(p, Entry) else Entry(p), name=name)
+            for name, p in policies.items()
+        ]
     is_many = isinstance(policies, Iterable) and not isinstance(policies, str) and not callable(policies)
     entries = [p if isinstance(p, Entry) else Entry(p) for p in (policies if is_many else [policies])]
     if not entries:

@@ -5,6 +5,7 @@ import html
 import string
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -32,16 +33,14 @@ def write_report(results: Results, folder: Path) -> None:
     summary = results.summary
     headline = headline_tables(summary)
     title = caption(summary)
-    markdown = [escape_markdown(title), *(f"**{table.title}**\n\n{table.markdown()}" for table in headline)]
-    write_text(folder / "table.md", "\n\n".join(markdown) + "\n")
-    latex = [f"% {' '.join(title.split())}", *(f"% {table.title}\n{table.latex()}" for table in headline)]
-    write_text(folder / "table.tex", "\n\n".join(latex) + "\n")
+    _write_tables(summary, folder)
 
     make_folder(folder / "figures")
     for stale in (folder / "figures").glob("from-above-*.p[dn][fg]"):
         stale.unlink()
     with report_style():
-        polar, *figures = (_figure(folder / "figures", *figure) for figure in _figures(results))
+        mark = "OFF-PROTOCOL: not comparable with push-v1" if summary["off_protocol"] else None
+        polar, *figures = (_figure(folder / "figures", mark, *figure) for figure in _figures(results))
     versions = ", ".join(f"{name} {version}" for name, version in summary["versions"].items())
     content = [
         _paragraph(title, "warning" if summary["off_protocol"] else "note"),
@@ -58,6 +57,19 @@ def write_report(results: Results, folder: Path) -> None:
     write_text(folder / REPORT, page.substitute(content="\n".join(content)))
 
 
+def _write_tables(summary: dict[str, Any], folder: Path) -> None:
+    tables, title = headline_tables(summary), caption(summary)
+    warnings = [f"Warning: {' '.join(warning.split())}" for warning in summary["warnings"]]
+    markdown = [
+        *map(escape_markdown, [title, *warnings]),
+        *(f"**{table.title}**\n\n{table.markdown()}" for table in tables),
+    ]
+    write_text(folder / "table.md", "\n\n".join(markdown) + "\n")
+    notes = [title, *warnings] if summary["off_protocol"] else warnings
+    latex = [f"% {' '.join(title.split())}", *(f"% {table.title}\n{table.latex(notes)}" for table in tables)]
+    write_text(folder / "table.tex", "\n\n".join(latex) + "\n")
+
+
 def _figures(results: Results) -> Iterator[tuple[str, Figure, str, str]]:
     """Each figure's file name, the figure, its heading and its caption."""
     for name, draw in _PLOTS.items():
@@ -72,7 +84,9 @@ def _filled(text: str, results: Results) -> str:
     return text.format(watch=WATCH, window=WINDOW, tolerance=TOLERANCE, **results.setup.robot)
 
 
-def _figure(folder: Path, name: str, figure: Figure, heading: str, text: str) -> str:
+def _figure(folder: Path, mark: str | None, name: str, figure: Figure, heading: str, text: str) -> str:
+    if mark:
+        figure.suptitle(mark, color="firebrick", size=9)
     figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})
     figure.savefig(folder / f"{name}.png")
     picture = base64.b64encode((folder / f"{name}.png").read_bytes()).decode()

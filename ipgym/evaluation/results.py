@@ -12,7 +12,7 @@ import numpy as np
 from ipgym.core.errors import InputError
 from ipgym.evaluation.protocol import PushProtocol
 from ipgym.evaluation.search import PRECISION
-from ipgym.evaluation.statistics import Curves, Estimate, interquartile_mean
+from ipgym.evaluation.statistics import Curves, Estimate, interquartile_mean, unpaired_difference
 from ipgym.evaluation.trials import BEFORE_THE_PUSH, Outcome, Trial
 
 FORMAT_VERSION = 1
@@ -53,6 +53,8 @@ class Entrant:
     """What `load_policy` was given, if that was text."""
     normalize: str | bool | None = None
     env_options: dict[str, Any] = dataclasses.field(default_factory=dict)
+    other_body: str | None = None
+    """The body on which it was trained, if that is known to be another."""
     is_wrapped: bool = False
     control: str = "position"
     control_hz: float = 50
@@ -110,24 +112,40 @@ class Results:
                 {"policy": a.name, "less": b.name, "j50": dataclasses.asdict(a.curves.less(b.curves))}
                 for a, b in itertools.combinations(self.policies, 2)
             ],
-            "methods": self._methods(),
-            "warnings": [warning for entrant in self.policies for warning in _warnings(entrant, setup.quick)],
+            "methods": [
+                {
+                    "name": name,
+                    "policies": [m.name for m in members],
+                    "j50": dataclasses.asdict(_score(members)),
+                }
+                for name, members in self._methods.items()
+            ],
+            "method_differences": self._method_differences(),
+            "warnings": [warning for entrant in self.policies for warning in _warnings(entrant, setup)],
         }
 
-    def _methods(self) -> list[dict[str, Any]]:
-        methods = []
-        for method in dict.fromkeys(entrant.method for entrant in self.policies if entrant.method):
-            members = [entrant for entrant in self.policies if entrant.method == method]
-            scores = [score for member in members if (score := member.j50.value) is not None]
-            j50 = (
-                interquartile_mean(scores)
-                if len(scores) == len(members)
-                else Estimate(None, None, None, False)
-            )
-            methods.append(
-                {"name": method, "policies": [m.name for m in members], "j50": dataclasses.asdict(j50)}
-            )
+    @property
+    def _methods(self) -> dict[str, list[Entrant]]:
+        methods: dict[str, list[Entrant]] = {}
+        for entrant in self.policies:
+            if entrant.method:
+                methods.setdefault(entrant.method, []).append(entrant)
         return methods
+
+    def _method_differences(self) -> list[dict[str, Any]]:
+        """Each method less each later one, and less each policy that belongs to none."""
+        methods = [(name, _score(members)) for name, members in self._methods.items()]
+        loners = [(entrant.name, entrant.j50) for entrant in self.policies if not entrant.method]
+        return [
+            {"method": name, "less": other, "j50": dataclasses.asdict(unpaired_difference(ours, theirs))}
+            for place, (name, ours) in enumerate(methods)
+            for other, theirs in methods[place + 1 :] + loners
+        ]
+
+
+def _score(seeds: Sequence[Entrant]) -> Estimate:
+    scores = [score for seed in seeds if (score := seed.j50.value) is not None]
+    return interquartile_mean(scores) if len(scores) == len(seeds) else Estimate(None, None, None, False)
 
 
 def merge(parts: Sequence[Results], labels: Sequence[str]) -> Results:
@@ -192,8 +210,14 @@ def _summarise(entrant: Entrant, mass: float) -> dict[str, Any]:
     }
 
 
-def _warnings(entrant: Entrant, quick: bool) -> list[str]:
+def _warnings(entrant: Entrant, setup: Setup) -> list[str]:
     total, warnings = len(entrant.trials), []
+    if entrant.other_body:
+        warnings.append(f"{entrant.name} was trained on another body, of {entrant.other_body}")
+    pushed = [trial for trial in entrant.trials if trial.outcome not in BEFORE_THE_PUSH]
+    unphased = sum(trial.gait_phase is None for trial in pushed)
+    if setup.protocol.phase is not None and unphased > _MANY * total:
+        warnings.append(f"{entrant.name} was not stepping in {unphased} trials, so their push had no phase")
     if entrant.count(*BEFORE_THE_PUSH) > _MANY * total:
         warnings.append(
             f"{entrant.name} failed {entrant.count(*BEFORE_THE_PUSH)} of {total} trials before the push "
@@ -206,7 +230,7 @@ def _warnings(entrant: Entrant, quick: bool) -> list[str]:
         )
     if diverged := entrant.count(Outcome.DIVERGED):
         warnings.append(f"the simulation diverged in {diverged} of {total} trials of {entrant.name}")
-    if not quick and (reach := entrant.j50.reach or 0) > PRECISION:
+    if not setup.quick and (reach := entrant.j50.reach or 0) > PRECISION:
         warnings.append(
             f"the interval of {entrant.name} is still ±{reach:.1%} after {total} trials: "
             "its recovery stays near 50% over a wide range of impulses"

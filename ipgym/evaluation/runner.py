@@ -12,11 +12,11 @@ from ipgym.core.records import Array
 from ipgym.envs.registration import make_batch
 from ipgym.envs.world import World
 from ipgym.evaluation.entries import Entry, Instances
-from ipgym.evaluation.protocol import FIRST_SEED, PushProtocol, push_time
+from ipgym.evaluation.protocol import PushProtocol, push_time
 from ipgym.evaluation.referee import Referee
 from ipgym.evaluation.trials import Plan, Trial
 from ipgym.policies.interface import world_of
-from ipgym.policies.protocol import FunctionPolicy, Policy, takes_batch
+from ipgym.policies.protocol import Policy
 
 _BATCH = 128
 
@@ -43,7 +43,9 @@ class Runner:
         self._single = _Refereed(gym.make(env_id, **self._options, disable_env_checker=True).unwrapped)
         self.world = world_of(self._single)
         self._instances = Instances(entry, self._wrapped())
-        self._is_batched = entry.wrap is None and self._takes_batch()
+        self._is_batched = not entry.wrap and self._instances.take_batch(
+            self._single, self._varied_observations()
+        )
         self._batch: World | None = None
         self._policy_seconds, self._actions = 0.0, 0
 
@@ -134,15 +136,15 @@ class Runner:
             raise InputError(f"wrap must return the Gymnasium env that it is given, wrapped; got {env!r}")
         return env
 
-    def _takes_batch(self) -> bool:
-        def act(observation: Array) -> Any:
-            policy = self._instances.new(self._single)
-            if isinstance(policy, FunctionPolicy):
-                return policy.function(observation)
-            starts = np.ones(len(np.atleast_2d(observation)), bool)
-            return policy.predict(observation, state=None, episode_start=starts, deterministic=True)[0]
-
-        return takes_batch(act, np.array([self._single.env.reset(seed=FIRST_SEED + k)[0] for k in range(3)]))
+    def _varied_observations(self) -> Array:
+        """A batch's worth, of bodies that start, topple and fall."""
+        env = self._single.env
+        observations: list[Array] = []
+        while len(observations) < _BATCH:
+            observations.append(env.reset(seed=len(observations))[0])
+            while not self.world.terminated()[0] and len(observations) < _BATCH:
+                observations.append(env.step(np.full(len(self.world.robot.joint_names), 0.1))[0])
+        return np.array(observations)
 
 
 class _Refereed(gym.Wrapper):

@@ -98,6 +98,17 @@ def interquartile_mean(scores: Sequence[float]) -> Estimate:
     return Estimate(mean, max(mean - reach, 0.0), mean + reach)
 
 
+def unpaired_difference(ours: Estimate, theirs: Estimate) -> Estimate:
+    """One figure less another whose error is independent, so that their intervals add in quadrature."""
+    if ours.value is None or theirs.value is None:
+        return Estimate(None, None, None, found=False)
+    value, found = ours.value - theirs.value, ours.found and theirs.found
+    if ours.high is None or theirs.high is None:
+        return Estimate(value, None, None, found)
+    reach = math.hypot(ours.high - ours.value, theirs.high - theirs.value)  # A lower bound may stop at 0.
+    return Estimate(value, value - reach, value + reach, found)
+
+
 @dataclasses.dataclass(frozen=True)
 class _Draws:
     """A figure, and in each resample the least and the most that it can be: equal, if it was found."""

@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ _LATEX = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "°": r"\textdegree{}",
+    "±": r"\textpm{}",
     "µ": r"\textmu{}",
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{character: f"{{{character}}}" for character in "[]*"},  # After \\ these would be read as its options.
@@ -37,10 +39,13 @@ class Table(NamedTuple):
         lines.insert(1, ["---"] * len(self.header))
         return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
-    def latex(self) -> str:
+    def latex(self, notes: Sequence[str] = ()) -> str:
+        """The notes are printed under the table, so that they go wherever it is pasted."""
         header, *rows = (" & ".join(map(_escape_latex, line)) + r" \\" for line in (self.header, *self.rows))
         begin = f"\\begin{{tabular}}{{l{'r' * (len(self.header) - 1)}}}"
-        return "\n".join([begin, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}"])
+        span = rf"\multicolumn{{{len(self.header)}}}{{p{{0.8\linewidth}}}}"
+        foot = [rf"{span}{{\footnotesize {_escape_latex(' '.join(note.split()))}}} \\" for note in notes]
+        return "\n".join([begin, r"\hline", header, r"\hline", *rows, r"\hline", *foot, r"\end{tabular}"])
 
     def html(self) -> str:
         def line(tag: str, cells: list[str]) -> str:
@@ -91,10 +96,15 @@ def headline_tables(summary: dict[str, Any]) -> list[Table]:
         [
             [difference["policy"], difference["less"], interval(difference["j50"], "+")]
             for difference in summary["differences"]
-            if not {difference["policy"], difference["less"]} <= grouped
+            if grouped.isdisjoint({difference["policy"], difference["less"]})
         ],
     )
-    return [table for table in (scores, methods, differences) if table.rows]
+    between_methods = Table(
+        "Differences of methods, with intervals across training seeds",
+        ["method", "less", "difference, N s (95%)"],
+        [[d["method"], d["less"], interval(d["j50"], "+")] for d in summary["method_differences"]],
+    )
+    return [table for table in (scores, differences, methods, between_methods) if table.rows]
 
 
 def detail_tables(summary: dict[str, Any]) -> list[Table]:

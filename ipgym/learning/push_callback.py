@@ -13,7 +13,7 @@ from ipgym.evaluation.results import Results
 
 
 class PushRecoveryCallback(BaseCallback):
-    """Logs `eval/j50` with its interval every `every` steps, counted over all envs, and at the end.
+    """Logs `eval/j50` with its interval at the start, every `every` steps over all envs, and at the end.
 
     It saves no best model: choosing one by the protocol's own trials would flatter its score.
 
@@ -32,7 +32,8 @@ class PushRecoveryCallback(BaseCallback):
         """The results at each number of steps."""
 
     def _on_training_start(self) -> None:
-        self._done = self.model.num_timesteps // self._every
+        self._done = self.num_timesteps // self._every
+        self._evaluate()  # So a wrong setting shows now, not after hours.
 
     def _on_step(self) -> bool:
         if self.num_timesteps // self._every > self._done:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -58,21 +59,28 @@ def train(
     _learn(model, folder, steps, report)
 
 
-def resume(folder: Path, *, steps: int | None = None, report: Report = lambda _: None) -> None:
-    """Continue a run from its last checkpoint, to `steps` in all. This unpickles files in the folder."""
+def resume(folder: Path, *, steps: int | None = None, report: Report = lambda _: None) -> bool:
+    """Continue a run from its last checkpoint to `steps` in all, and say whether any were left to take.
+
+    This unpickles files in the folder.
+    """
     run = Run.load(folder)
     run = dataclasses.replace(run, steps=check_count("steps", run.steps if steps is None else steps))
     model = _reload(run, folder, make_sb3_vec_env(run.env, run.recipe["envs"], **run.env_options))
-    if model.num_timesteps < run.steps:
-        model.set_random_seed((run.seed + model.num_timesteps) % _LARGEST_SEED)
-        run.save(folder)
-        _learn(model, folder, run.steps, report)
+    if model.num_timesteps >= run.steps:
+        return False
+    model.set_random_seed((run.seed + model.num_timesteps) % _LARGEST_SEED)
+    run.save(folder)
+    _learn(model, folder, run.steps, report)
+    return True
 
 
 def _reload(run: Run, folder: Path, venv: VecEnv) -> Any:
     try:
         normalised = VecNormalize.load(str(folder / run_folder.NORMALISATION), venv)
-        return _ALGORITHMS[run.algo].load(folder / run_folder.MODEL, normalised, device="cpu")
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "`n_steps=")  # SAC's saved buffer settings still hold it.
+            return _ALGORITHMS[run.algo].load(folder / run_folder.MODEL, normalised, device="cpu")
     except Exception as error:
         raise InputError(f"cannot resume {folder}: its checkpoint is missing or damaged: {error}") from error
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -28,12 +29,15 @@ class Interface:
     joints: list[str]
     control: str
     control_hz: float
+    body: str
+    """In words. Another is allowed, since how a policy copes with it is worth measuring."""
 
     @classmethod
     def of(cls, env: Any) -> "Interface":
         world = world_of(env)
         terms = {name: place.stop - place.start for name, place in world.observer.terms.items()}
-        return cls(terms, list(world.robot.joint_names), world.options.control, world.options.control_hz)
+        robot, options = world.robot, world.options
+        return cls(terms, list(robot.joint_names), options.control, options.control_hz, robot.size)
 
     def require(self, env: Any, policy: str) -> None:
         """Refuse an env that differs from this interface, and name each difference."""
@@ -53,6 +57,8 @@ class Interface:
                 differences.append(f"it needs {name}={getattr(self, name)!r}, not {getattr(other, name)!r}")
         if differences:
             raise InputError(f"{policy} does not fit this env: {'; '.join(differences)}")
+        if self.body != other.body:
+            warnings.warn(f"{policy} was trained on a body of {self.body}, not {other.body}", stacklevel=2)
 
 
 def world_of(env: Any) -> World:

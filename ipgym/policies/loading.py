@@ -10,7 +10,7 @@ from ipgym.policies.interface import spaces_of, world_of
 from ipgym.policies.parameters import read_parameters
 from ipgym.policies.protocol import FunctionPolicy, Policy
 from ipgym.policies.registry import NAMED, baseline_class
-from ipgym.policies.run_folder import load_run
+from ipgym.policies.run_folder import DESCRIPTION, MODEL, Run, load_run
 
 
 def load_policy(source: Any, env: Any, *, normalize: Any = None) -> Policy:
@@ -56,6 +56,14 @@ def path_of(source: Any) -> Path | None:
     return next((candidate for candidate in candidates if os.path.exists(candidate)), None)  # noqa: PTH110
 
 
+def run_of(source: Any) -> Path | None:
+    """The run folder that `source` names, itself or by its model's zip."""
+    path = path_of(source)
+    if path and path.name == MODEL and path.with_name(DESCRIPTION).is_file():
+        return path.parent
+    return path if path and path.is_dir() else None
+
+
 def describes_itself(source: Any) -> bool:
     """Whether `source` is one of ipgym's own kinds, which know the env that they need."""
     if path := path_of(source):
@@ -88,5 +96,7 @@ def _load_path(path: Path, env: Any, normalize: Any) -> Policy:
     if path.suffix.lower() == ".zip":
         from ipgym.policies.sb3 import from_zip
 
+        if folder := run_of(path):
+            Run.load(folder).interface.require(env, str(path))
         return from_zip(path, env, normalize)
     raise InputError(f"{path} is not a policy: give a run folder, an SB3 .zip or a baseline's .toml")

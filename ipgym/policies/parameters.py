@@ -40,6 +40,11 @@ class Parameter(NamedTuple):
     unit: str
     meaning: str
 
+    @property
+    def is_duration(self) -> bool:
+        """Whether it is a time that cannot be zero."""
+        return self.unit == "s" and self.low > 0
+
 
 def scale_to(robot: Robot, table: Mapping[str, Parameter], values: Array) -> Array:
     """Rows of values as records, converted so that this robot moves as the default biped would."""

@@ -19,40 +19,21 @@ class Policy(Protocol):
 
 
 class FunctionPolicy:
-    """A plain `observation -> action` function. If it cannot take a batch, it is shown one row at a time."""
+    """A plain `observation -> action` function, which is never shown more than one observation.
+
+    Written for one, it might well take a batch without complaint and mix up the rows.
+    """
 
     def __init__(self, function: Callable[[Any], Any], observation_shape: tuple[int, ...] | None) -> None:
-        self.function = function
+        self._function = function
         self._batch_rank = len(observation_shape or (0,)) + 1
-        self._takes_batch: bool | None = None
 
     def predict(
         self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
     ) -> tuple[Array, Any]:
         if np.ndim(observation) == self._batch_rank:
-            if self._takes_batch is None:
-                self._takes_batch = takes_batch(self.function, observation)
-            if not self._takes_batch:
-                return np.stack([self.function(row) for row in observation]), None
-        return np.asarray(self.function(observation)), None
-
-
-def takes_batch(act: Callable[[Array], Any], observations: Array) -> bool:
-    """Whether `act` gives each of these observations, in a batch, the action that it gives it alone."""
-    sample = observations[np.arange(3) % len(observations)]
-    try:
-        together = np.array(act(sample.copy()), np.float64)
-    except Exception:
-        return False
-    if together.ndim != 2 or len(together) != len(sample):
-        return False
-    try:
-        alone = np.array([np.array(act(row.copy())) for row in sample], np.float64)
-    except Exception:
-        return True  # It takes nothing but batches.
-    return alone.size == together.size and np.allclose(
-        alone.ravel(), together.ravel(), atol=1e-4, equal_nan=True
-    )
+            return np.stack([self._function(row) for row in observation]), None
+        return np.asarray(self._function(observation)), None
 
 
 def as_batch(observation: Any, width: int) -> Array:

@@ -24,14 +24,17 @@ from ipgym.policies.network import Normaliser
 from ipgym.policies.protocol import Policy
 
 
-class NormalisedPolicy:
-    def __init__(self, policy: Policy, normaliser: Normaliser) -> None:
+class ModelPolicy:
+    """Unlike the model, and like every other policy here, it is deterministic unless told otherwise."""
+
+    def __init__(self, policy: Policy, normaliser: Normaliser | None) -> None:
         self._policy, self._normaliser = policy, normaliser
 
     def predict(
         self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
     ) -> tuple[Array, Any]:
-        return self._policy.predict(self._normaliser(observation), state, episode_start, deterministic)
+        seen = self._normaliser(observation) if self._normaliser else observation
+        return self._policy.predict(seen, state, episode_start, deterministic)
 
 
 def from_model(model: Any, env: Any, normalize: Any) -> Policy:
@@ -46,8 +49,7 @@ def from_model(model: Any, env: Any, normalize: Any) -> Policy:
                 f"{name} was trained behind {', '.join(needed)}, and this env has no such wrapper: "
                 "wrap it alike, or give ipgym.Entry(model, wrap=...)"
             )
-    statistics = model.get_vec_normalize_env() if normalize is None else normalize
-    return _fit(model.policy, name, env, statistics, vars(model))
+    return _fit(model.policy, name, env, normalize, model.get_vec_normalize_env(), vars(model))
 
 
 def from_zip(path: Path, env: Any, normalize: Any) -> Policy:
@@ -64,10 +66,13 @@ def from_zip(path: Path, env: Any, normalize: Any) -> Policy:
         policy.load_state_dict(parameters["policy"])
     except Exception as error:
         raise InputError(f"cannot load {path} as a Stable-Baselines3 model: {error}") from error
-    return _fit(policy, str(path), env, _statistics_beside(path) if normalize is None else normalize, data)
+    # Statistics beside a model that plainly ran without any belong to another model.
+    ran_without = data.get("_last_obs") is not None and not _was_normalised(data)
+    return _fit(policy, str(path), env, normalize, None if ran_without else _statistics_beside(path), data)
 
 
-def _fit(policy: Any, name: str, env: Any, statistics: Any, saved: dict[str, Any]) -> Policy:
+def _fit(policy: Any, name: str, env: Any, normalize: Any, found: Any, saved: dict[str, Any]) -> Policy:
+    """`normalize` is the user's choice of statistics, and `found` those that came with the model."""
     for kind, own, given in zip(
         ("observations", "actions"),
         (policy.observation_space, policy.action_space),
@@ -79,23 +84,28 @@ def _fit(policy: Any, name: str, env: Any, statistics: Any, saved: dict[str, Any
                 f"{name} has {kind} of shape {own.shape}, and this env's have shape {given.shape}: "
                 "give the env the options and wrappers that the model was trained with"
             )
-    if statistics is False or any(map(is_normalising, layers_of(env))):
-        return policy
-    if statistics is None:
-        if _was_normalised(saved):
-            raise InputError(
-                f"{name} was trained behind VecNormalize, and a saved model does not hold its statistics: "
-                "put vecnormalize.pkl beside the zip, or name the file with normalize= (--normalize)"
-            )
-        return policy
-    statistics = statistics if isinstance(statistics, VecNormalize) else _read_statistics(Path(statistics))
+    if any(map(is_normalising, layers_of(env))):
+        if normalize:
+            raise InputError(f"this env is behind VecNormalize already: load {name} without normalize=")
+        return ModelPolicy(policy, None)
+    statistics = found if normalize is None else normalize
+    if statistics is None and _was_normalised(saved):
+        raise InputError(
+            f"{name} was trained behind VecNormalize, and a saved model does not hold its statistics: "
+            "put vecnormalize.pkl beside the zip, or name the file with normalize= (--normalize)"
+        )
+    return ModelPolicy(policy, _normaliser(statistics, policy, name) if statistics else None)
+
+
+def _normaliser(source: Any, policy: Any, name: str) -> Normaliser | None:
+    statistics: Any = source if isinstance(source, VecNormalize) else _read_statistics(Path(source))
     if not statistics.norm_obs:
-        return policy
+        return None
     if statistics.obs_rms.mean.shape != policy.observation_space.shape:
         raise InputError(
             f"the VecNormalize statistics are for observations of another shape than those of {name}"
         )
-    return NormalisedPolicy(policy, Normaliser.of(statistics))
+    return Normaliser.of(statistics)
 
 
 def _was_normalised(saved: dict[str, Any]) -> bool:

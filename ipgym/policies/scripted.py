@@ -39,6 +39,9 @@ class Scripted(abc.ABC):
         if world.options.control != "position":
             raise InputError(f"{self.name} needs control='position', not {world.options.control!r}")
         check_names(f"parameter of {self.name}", parameters or {}, self.table)
+        for name, value in (parameters or {}).items():
+            if self.table[name].is_duration and value <= 0:
+                raise InputError(f"the parameter {name} of {self.name} must be more than 0 s; got {value:g}")
 
         self.robot, self.period = world.robot, world.period
         self._width = world.observer.latest.shape[1]

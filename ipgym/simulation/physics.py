@@ -1,12 +1,14 @@
 """MuJoCo for one body or many, behind one interface whose arrays all have a leading batch axis."""
 
 import abc
+import os
 from typing import NamedTuple
 
 import mujoco
 import numpy as np
 from mujoco.batch import Batch, SimulationError
 
+from ipgym.core.errors import InputError
 from ipgym.core.records import Array
 
 _FULL_STATE = mujoco.mjtState.mjSTATE_INTEGRATION.value
@@ -109,18 +111,21 @@ class BatchPhysics(Physics):
         super().__init__(model)
         # Without `persistent`, one body could be shown another's forces.
         self._batch = Batch(model, count, threads, persistent=True)
+        self._process = None if threads == 1 else os.getpid()
         self.readings = Readings(*(self._batch.bind(name) for name in Readings._fields))
         self.ctrl = self._batch.bind("ctrl")
         self.xfrc_applied = self._batch.bind("xfrc_applied")
         self.warnings = self._batch.warning[:, :, 1]
 
     def step(self, substeps: int, rows: Array) -> None:
+        self._require_threads()
         try:
             self._batch.step(rows, substeps, mujoco.mjtStage.mjSTAGE_VEL)
         except SimulationError as error:
             self.warnings[error.ids, mujoco.mjtWarning.mjWARN_CNSTRFULL] += 1
 
     def clear(self, rows: Array) -> None:
+        self._require_threads()
         self._batch.reset(rows, stage=mujoco.mjtStage.mjSTAGE_NONE)
 
     def forward(self, rows: Array) -> None:
@@ -130,6 +135,12 @@ class BatchPhysics(Physics):
         return self._batch.state.copy()
 
     def set_state(self, state: Array) -> None:
+        self._require_threads()
         self._batch.reset(stage=mujoco.mjtStage.mjSTAGE_NONE)
         self._batch.state[:] = state
         self._batch.forward()
+
+    def _require_threads(self) -> None:
+        """A forked child inherits no threads, and would wait for them for ever."""
+        if self._process not in (None, os.getpid()):
+            raise InputError("these envs were made before a fork: make them in the process that steps them")

@@ -24,10 +24,13 @@ def test_train_then_evaluate(tmp_path, capsys):
     main(
         ["train", "--env", "IPBipedPush-v0", "--out", "runs/[a]", "--steps", "1", "--options", "options.toml"]
     )
-    main(["evaluate", "runs/[a]", "coros", "--out", "out", "--quick", "--directions", "90", "--speed", "0"])
+    main(["evaluate", "runs/[a]", "coros", "--out", "out", "--quick", "--directions", "90", "--mass", "60"])
     printed, content = capsys.readouterr().out, json.loads((tmp_path / "out/results.json").read_text())
     assert [policy["name"] for policy in content["policies"]] == ["runs/[a]", "coros"]
-    assert content["off_protocol"] == {"speed": 0, "directions": [90]}
+    assert content["off_protocol"] == {
+        "directions": [90],
+        "robot": {"height": 1.75, "mass": 60, "timestep": 0.005},
+    }
     assert f"{content['policies'][1]['j50']['value']:.1f} (" in printed
     assert "WARNING: runs/[a] failed" in printed
 
@@ -40,6 +43,23 @@ def test_report_groups_policies_as_the_seeds_of_a_method(results_folder, tmp_pat
         np.mean([policy["j50"]["value"] for policy in content["policies"]])
     )
     assert "scripted" in (tmp_path / "merged/table.md").read_text()
+
+
+def test_report_compares_a_method_with_the_other_policies(results_folder, tmp_path):
+    main(["report", str(results_folder), "--out", "merged", "--methods", "newer=coros"])
+    content = json.loads((tmp_path / "merged/results.json").read_text())
+    (difference,) = content["method_differences"]
+    assert (difference["method"], difference["less"]) == ("newer", "simbicon")
+    assert difference["j50"]["value"] == pytest.approx(content["differences"][0]["j50"]["value"])
+
+
+def test_report_does_not_overwrite_trials_that_it_has_not_merged(results_folder, tmp_path, capsys):
+    main(["evaluate", "hold", "--out", "old", "--quick", "--directions", "0", "90"])
+    with pytest.raises(SystemExit):
+        main(["report", str(results_folder), "--out", "old"])
+    assert "old holds trials of hold that would be lost" in capsys.readouterr().err
+    main(["report", str(results_folder), "old", "--out", "old"])
+    assert len(json.loads((tmp_path / "old/results.json").read_text())["policies"]) == 3
 
 
 def test_tune_writes_a_file_that_loads_as_a_policy(env):

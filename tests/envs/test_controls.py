@@ -49,6 +49,9 @@ def test_a_snapshot_of_other_envs_is_refused():
     vector.reset(seed=0)
     with pytest.raises(InputError, match="snapshot is of other envs"):
         single.restore(vector.snapshot())
+    single.reset(seed=0)
+    with pytest.raises(InputError, match=r"it is of 70 kg .* not 40 kg"):
+        gym.make("IPBiped-v0", robot={"mass": 40}).unwrapped.restore(single.snapshot())
 
 
 def test_balance_is_safe_to_keep(env, walk):

@@ -3,6 +3,8 @@ import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode
 
+from ipgym import InputError
+
 HOLD = np.zeros((2, 12))
 
 
@@ -49,3 +51,11 @@ def test_gymnasiums_vector_wrappers_take_it():
     envs.reset(seed=0)
     steps = [envs.step(HOLD) for _ in range(5)]
     np.testing.assert_allclose(steps[-1][4]["episode"]["r"], sum(step[1] for step in steps))
+
+
+def test_a_batch_made_before_a_fork_says_so_and_does_not_hang(monkeypatch):
+    envs = gym.make_vec("IPBiped-v0", num_envs=2, num_threads=2)
+    envs.reset(seed=0)
+    monkeypatch.setattr("os.getpid", lambda: -1)
+    with pytest.raises(InputError, match="made before a fork"):
+        envs.step(HOLD)

@@ -14,6 +14,7 @@ from ipgym.envs.observation_terms import PRESETS
 from ipgym.evaluation.protocol import FIRST_SEED, PushProtocol
 from ipgym.evaluation.runner import Runner
 from ipgym.evaluation.trials import Outcome, Plan
+from ipgym.learning.training import train
 
 FEW = {"quick": True, "directions": [90]}
 
@@ -83,13 +84,13 @@ def test_a_live_model_brings_its_normalisation_its_options_and_its_memory(algori
         (entrant,) = ipgym.evaluate_push_recovery(model, **FEW).policies
 
     env = gym.make("IPBiped-v0", observations="plain", command=(0.6, 0, 0))
-    for trial in entrant.trials[:5]:
+    for trial in entrant.trials[:5]:  # It cannot walk, so each trial ends at a fall or at the push.
         (observation, _), state, has_fallen = env.reset(seed=trial.seed), None, False
-        while not has_fallen:
-            if env.unwrapped.state.time == pytest.approx(trial.push_time):
-                env.unwrapped.push(trial.impulse, trial.direction)
-            action, state = model.predict(venv.normalize_obs(observation), state, deterministic=True)
-            observation, _, has_fallen, _, _ = env.step(action)
+        while not has_fallen and env.unwrapped.state.time != pytest.approx(trial.push_time):
+            # As many rows as in the evaluation, since torch rounds a single row differently.
+            batch = np.tile(venv.normalize_obs(observation), (128, 1))
+            actions, state = model.predict(batch, state, deterministic=True)
+            observation, _, has_fallen, _, _ = env.step(actions[0])
         assert trial.end_time == pytest.approx(env.unwrapped.state.time)
 
 
@@ -104,16 +105,20 @@ def test_a_run_folder_and_a_torque_policy_bring_their_own_interfaces(run_folder)
 
 @pytest.mark.parametrize(("fault", "error"), [(lambda: 1 / 0, "ZeroDivisionError"), (lambda: np.nan, "NaN")])
 def test_a_policy_that_raises_or_returns_nan_loses_only_those_trials(env, fault, error):
-    inner, sideways = coros(), env.unwrapped.observation_terms["com_velocity"].start + 1
+    sideways = env.unwrapped.observation_terms["com_velocity"].start + 1
 
-    def brittle(observation):
-        is_shoved = observation[..., sideways, None] > 1
-        return np.where(is_shoved, fault() if is_shoved.any() else 0, inner.predict(observation)[0])
+    class Brittle:
+        def predict(self, observation, state=None, episode_start=None, deterministic=True):
+            inner = coros() if episode_start.all() else state
+            is_shoved = observation[..., sideways, None] > 1
+            return np.where(
+                is_shoved, fault() if is_shoved.any() else 0, inner.predict(observation)[0]
+            ), inner
 
     plans = [Plan(FIRST_SEED, 90, 5), Plan(FIRST_SEED + 1, 90, 120)]
     trials = {
         t.impulse: t
-        for some in Runner(Entry(brittle), "IPBiped-v0", {}, PushProtocol()).run(plans)
+        for some in Runner(Entry(Brittle()), "IPBiped-v0", {}, PushProtocol()).run(plans)
         for t in some
     }
     assert (trials[5].outcome, trials[120].outcome) == (Outcome.RECOVERED, Outcome.POLICY_ERROR)
@@ -130,3 +135,33 @@ def test_a_bad_entry_is_refused_before_any_trial_runs():
     with pytest.raises(InputError, match="did you mean 'simbicon'"):
         ipgym.evaluate_push_recovery(["coros", "simbicom"], progress=lambda *counts: started.append(counts))
     assert not started
+
+
+def test_a_policy_that_would_mix_up_the_rows_of_a_batch_is_not_given_one(env):
+    attitude = env.unwrapped.observation_terms["trunk_attitude"]
+
+    class GivesUp:
+        def __init__(self):
+            self.inner = coros()
+
+        def predict(self, observation, state=None, episode_start=None, deterministic=True):
+            is_lost = np.linalg.norm(observation[..., attitude]) > 1.5
+            return self.inner.predict(observation)[0] * (not is_lost), None
+
+    one = GivesUp()
+    entries = {"plain": "coros", "object": GivesUp(), "function": lambda seen: one.predict(seen)[0]}
+    plain, *others = ipgym.evaluate_push_recovery(entries, **FEW).policies
+    assert [entrant.name for entrant in others] == ["object", "function"]
+    assert [entrant.j50 for entrant in others] == [plain.j50] * 2
+
+
+@pytest.mark.filterwarnings("ignore:.*(before the push|trained on)")
+def test_a_runs_zip_keeps_its_control_and_a_change_of_body_is_reported(tmp_path):
+    train(tmp_path, "IPBiped-v0", steps=1, env_options={"control": "torque", "robot": {"mass": 25}})
+    results = ipgym.evaluate_push_recovery(tmp_path / "model.zip", **FEW)
+    assert results.policies[0].control == "torque"
+    assert "trained on another body, of 25 kg" in results.summary["warnings"][0]
+    with pytest.warns(UserWarning, match="trained on a body of 25 kg .* not 70 kg"):
+        ipgym.load_policy(tmp_path, gym.make("IPBiped-v0", control="torque"))
+    with pytest.raises(InputError, match="needs control='torque'"):
+        ipgym.load_policy(tmp_path / "model.zip", gym.make("IPBiped-v0"))

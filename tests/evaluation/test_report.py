@@ -65,6 +65,11 @@ def test_a_policy_that_cannot_walk_gets_a_report_with_a_warning(tmp_path):
     assert results.summary["warnings"][0] in Page(tmp_path / "report.html").texts
 
 
+def test_the_off_protocol_mark_is_printed_in_the_latex_table(results_folder):
+    lines = (results_folder / "table.tex").read_text().splitlines()
+    assert any("OFF-PROTOCOL" in line for line in lines if not line.startswith("%"))
+
+
 def test_the_rings_are_the_closed_form_capture_limits():
     robot = {"mass": 50, "gravity": 9, "com_height": 1, "foot_radius": 0.1, "step_reach": 0.6}
     rings = capture_impulses(robot | {"shortest_step_time": math.log(2) / 3})

@@ -7,7 +7,7 @@ from scipy.optimize import isotonic_regression
 
 from benchmarks import coverage
 from ipgym.evaluation.curve import thresholds
-from ipgym.evaluation.statistics import interquartile_mean
+from ipgym.evaluation.statistics import interquartile_mean, unpaired_difference
 
 INTERVALS = ("mean J50", "J50", "J95", "difference")
 
@@ -75,3 +75,5 @@ def test_the_interquartile_mean_is_scipys_and_its_interval_holds(seeds):
         [estimate.value for estimate in estimates], stats.trim_mean(samples, 0.25, axis=1)
     )
     assert np.mean([coverage.covers(estimate, 100) for estimate in estimates]) >= 0.93
+    differences = map(unpaired_difference, estimates, estimates[1:])
+    assert np.mean([coverage.covers(difference, 0) for difference in differences]) >= 0.93

@@ -74,8 +74,11 @@ def test_an_interrupted_run_keeps_what_it_has_learnt(tmp_path):
     assert PPO.load(tmp_path / "model.zip").num_timesteps == 16384
 
 
-def test_a_sac_run_acts_as_its_model_does(tmp_path, env):
+@pytest.mark.filterwarnings("ignore:`n_steps=")
+def test_a_sac_run_resumes_and_acts_as_its_model_does(tmp_path, env):
     train(tmp_path, "IPBiped-v0", algo="sac", steps=256)
+    assert resume(tmp_path, steps=512)
+    assert SAC.load(tmp_path / "model.zip").replay_buffer.n_steps > 1
     observation, _ = env.reset(seed=0)
     statistics = VecNormalize.load(tmp_path / "vecnormalize.pkl", DummyVecEnv([lambda: env]))
     expected, _ = SAC.load(tmp_path / "model.zip").predict(
@@ -97,7 +100,7 @@ def test_the_callback_logs_j50_and_does_not_disturb_training(tmp_path):
     callback = ipgym.PushRecoveryCallback(every=3000, directions=[0])
     np.testing.assert_array_equal(trained(callback), trained(None))
     events = logged(tmp_path).Scalars("eval/j50")
-    assert [event.step for event in events] == list(callback.history) == [3008, 4096]
+    assert [event.step for event in events] == list(callback.history) == [0, 3008, 4096]
     assert events[-1].value == callback.history[4096]["model"].j50.value
 
 

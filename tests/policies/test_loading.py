@@ -59,7 +59,8 @@ def test_a_baseline_refuses_an_env_that_it_would_misread(make, cause):
 
 
 def test_a_factory_gets_the_env(env, tmp_path):
-    (tmp_path / "mine.py").write_text("def make(env):\n    return lambda obs: env.action_space.high\n")
+    (tmp_path / "beside.py").write_text("def make(env):\n    return lambda obs: env.action_space.high\n")
+    (tmp_path / "mine.py").write_text("from beside import make\n")
     policy = ipgym.load_policy(f"{tmp_path}/mine.py:make", env)
     np.testing.assert_array_equal(policy.predict(np.zeros((3, 90)))[0], np.ones((3, 12)))
 
@@ -70,6 +71,9 @@ def test_a_toml_file_changes_some_of_a_baselines_parameters(env, tmp_path):
     assert ipgym.load_policy(path, env).parameters == ipgym.load_policy("coros", env).parameters | {
         "step_time": 0.6
     }
+    path.write_text(path.read_text().replace("0.6", "0"))
+    with pytest.raises(InputError, match="step_time of coros must be more than 0"):
+        ipgym.load_policy(path, env)
     path.write_text(path.read_text().replace("step_time", "steptime"))
     with pytest.raises(InputError, match="did you mean 'step_time'"):
         ipgym.load_policy(path, env)
@@ -111,12 +115,13 @@ def test_a_zip_without_its_statistics_is_refused_until_they_are_named(run_folder
     )
 
 
-def test_stock_ppo_trains_and_its_zip_needs_no_statistics(env, tmp_path):
+def test_stock_ppo_trains_and_its_zip_takes_no_other_models_statistics(env, run_folder, tmp_path):
     model = PPO("MlpPolicy", env, n_steps=64, seed=0).learn(128)
     model.save(tmp_path / "stock")
+    shutil.copy(run_folder / "vecnormalize.pkl", tmp_path)
     observation, _ = env.reset(seed=0)
-    loaded = ipgym.load_policy(str(tmp_path / "stock"), env)
-    np.testing.assert_array_equal(*(p.predict(observation, deterministic=True)[0] for p in (loaded, model)))
+    action, _ = ipgym.load_policy(str(tmp_path / "stock"), env).predict(observation)
+    np.testing.assert_array_equal(action, model.predict(observation, deterministic=True)[0])
 
 
 @pytest.mark.parametrize(

@@ -60,8 +60,8 @@ def test_keys_steer_and_the_mouse_shoves(on_screen):
                 super().step()
                 self.steps += 1
                 if self.steps == 5:
-                    hands = "mousemove 320 200 sleep 1 key Up key Up key Left keydown ctrl sleep 1 mousedown 3"
-                    subprocess.Popen(["xdotool", *f"{hands} sleep 1 mousemove 400 200".split()])
+                    hands = "mousemove 320 200 sleep 1 key Up key Up key Left keydown ctrl sleep 1"
+                    subprocess.Popen(["xdotool", *f"{hands} mousedown 3 sleep 1 mousemove 400 200".split()])
                 if self.env.data.body("trunk").xfrc_applied[:3].any() or self.steps == 3000:
                     print(self.env.state.command.tolist(), self.steps < 3000)
                     raise SystemExit
