@@ -41,7 +41,7 @@ _LONGEST_STRIKE = 1.5  # time scales: a foot that has not landed by then is take
 class Simbicon(Scripted):
     name = "simbicon"
     needs = NEEDS
-    speed_range = (-0.5, 1.1)
+    speed_range = (-0.5, 1.0)
     can_stand = False
     memory_type = np.dtype(
         [("swing", np.int64), ("time", float), ("speed", float, 2), ("trim", float, 2)], align=True
