@@ -20,7 +20,7 @@ from ipgym.evaluation.tables import Table
 from ipgym.evaluation.trials import Outcome, Plan, Trial
 
 DIRECTIONS = PushProtocol().directions
-_MOST_SEEDS = 2048
+_MOST_SEEDS = 16384
 
 Responder = Callable[[Array, Array, Array], Array]
 """The threshold, as a multiple of the direction's strength, from a phase, a normal and a uniform draw."""
@@ -31,11 +31,18 @@ RESPONDERS: dict[str, Responder] = {
         (1 + 0.25 * np.cos(math.tau * phase)) * np.exp(0.05 * normal)
     ),
     "weak on one leg": lambda phase, normal, uniform: np.where(phase < 0.4, 0.65, 1) * np.exp(0.08 * normal),
+    "trips sideways": lambda phase, normal, uniform: np.exp(0.12 * normal),
     "falls by itself in 2%": lambda phase, normal, uniform: (uniform > 0.02) * np.exp(0.12 * normal),
     "never falls": lambda phase, normal, uniform: np.full_like(normal, np.inf),
     "cannot walk": lambda phase, normal, uniform: np.zeros_like(normal),
 }
 
+_SIDEWAYS: dict[str, Responder] = {
+    "trips sideways": lambda phase, normal, uniform: np.where(phase < 0.45, 0.4, 1) * np.exp(0.08 * normal),
+}
+"""Where a responder meets sideways pushes differently. `simbicon` is like this one."""
+
+_IS_SIDEWAYS = np.mod(DIRECTIONS, 180) == 90
 _STRENGTHS = 95 + 25 * np.cos(2 * np.radians(DIRECTIONS))
 
 
@@ -43,17 +50,30 @@ _STRENGTHS = 95 + 25 * np.cos(2 * np.radians(DIRECTIONS))
 def truth(name: str) -> tuple[Array, Array]:
     """J50 and J95 in each direction: quantiles of the threshold, to about four digits."""
     random, size = np.random.default_rng(0), 2_000_000
-    draws = RESPONDERS[name](random.random(size), random.standard_normal(size), random.random(size))
-    j50, j95 = np.quantile(draws, (0.5, 0.05), method="lower")
-    return j50 * _STRENGTHS, j95 * _STRENGTHS
+    draws = (random.random((size, 1)), random.standard_normal((size, 1)), random.random((size, 1)))
+    usual, sideways = (np.quantile(own(*draws), (0.5, 0.05), axis=0, method="lower") for own in _parts(name))
+    j50, j95 = _STRENGTHS * np.where(_IS_SIDEWAYS, sideways, usual)
+    return j50, j95
+
+
+def _parts(name: str) -> tuple[Responder, Responder]:
+    return RESPONDERS[name], _SIDEWAYS.get(name, RESPONDERS[name])
 
 
 def evaluate(name: str, replication: int, quick: bool = False) -> tuple[Curves, int]:
-    """A responder's curves, and its number of trials. All responders in a replication share their phases."""
+    """A responder's curves, and its number of trials."""
+    trials = trials_of(name, replication, quick)
+    return Curves(trials), len(trials)
+
+
+def trials_of(name: str, replication: int, quick: bool = False) -> list[Trial]:
+    """All responders in a replication share their phases."""
     shape = (_MOST_SEEDS, len(DIRECTIONS))
     phases = (np.random.default_rng(replication).random((_MOST_SEEDS, 1)) + np.divide(DIRECTIONS, 360)) % 1
     random = np.random.default_rng([replication, list(RESPONDERS).index(name) + 1])
-    limits = _STRENGTHS * RESPONDERS[name](phases, random.standard_normal(shape), random.random(shape))
+    draws = (phases, random.standard_normal(shape), random.random(shape))
+    usual, sideways = (own(*draws) for own in _parts(name))
+    limits = _STRENGTHS * np.where(_IS_SIDEWAYS, sideways, usual)
 
     def trial(plan: Plan) -> Trial:
         limit = limits[plan.seed - FIRST_SEED, DIRECTIONS.index(plan.direction)]
@@ -61,8 +81,7 @@ def evaluate(name: str, replication: int, quick: bool = False) -> tuple[Curves, 
         outcome = Outcome.RECOVERED if plan.impulse < limit else failure
         return Trial(*plan, 3.0, outcome, 8.0, None, None, None, None, None, None)
 
-    trials = search(lambda plans: [trial(plan) for plan in plans], DIRECTIONS, mass=70, quick=quick)
-    return Curves(trials), len(trials)
+    return search(lambda plans: [trial(plan) for plan in plans], DIRECTIONS, mass=70, quick=quick)
 
 
 def covers(estimate: Estimate, value: float) -> bool:

@@ -1,9 +1,10 @@
-"""Choosing the impulses to try. Each seed meets one impulse in each direction.
+"""Choosing the impulses to try. Each seed meets at most one impulse in each direction.
 
 An impulse depends only on the trials of earlier seeds, never on that seed's own, so the share of recoveries
 at any impulse is an unbiased sample of the recovery curve.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -17,9 +18,12 @@ from ipgym.evaluation.trials import BEFORE_THE_PUSH, Outcome, Plan, Trial
 PRECISION = 0.03
 """The search goes on until the interval on mean J50 is within this share of it."""
 
-_QUICK_ROUNDS = (12, 12, 24)  # seeds in each
+_QUICK_ROUNDS = (12, 12, 24)  # trials in each, over the number of directions
 _ROUNDS = (16, 16, 32, 64, 64)
 _EXTRA_ROUNDS = (32, 32, 64, 64, 64, 64, 128, 128, 128, 128, 256, 256, 256, 256)
+_UNCERTAIN = 0.4  # of the widest direction's interval: narrower ones sit out an extra round
+_SHELF, _SHELF_SEEDS = 0.15, 1500
+"""So wide an interval in one direction means a shelf near 50%, on which fewer seeds bias the estimate."""
 _FIRST_KICKS = (0.3, 4.0)  # m/s: impulse over mass
 _WIDEST_KICKS = (1e-3, 1e3)
 _WIDENING = np.log(4)
@@ -33,6 +37,7 @@ they would bias J50 toward it.
 _EXTRA_SPREAD = ((0.0, 1.0), (-0.6, 0.6))
 """The extra rounds serve J50 alone, and by then the middle is well known."""
 
+Spread = tuple[Sequence[float], Sequence[float]]
 Run = Callable[[Sequence[Plan]], list[Trial]]
 
 
@@ -40,10 +45,13 @@ def search(run: Run, directions: Sequence[float], mass: float, quick: bool = Fal
     """All the trials of one policy, in order of seed and then of direction."""
     trials: list[Trial] = []
     rounds = _QUICK_ROUNDS if quick else _ROUNDS + _EXTRA_ROUNDS
-    for number, seeds in enumerate(rounds):
-        if (number >= 2 and _cannot_walk(trials)) or (number >= len(_ROUNDS) and _is_precise(trials)):
+    for number, size in enumerate(rounds):
+        wanted = directions if number < len(_ROUNDS) else _least_certain(trials)
+        if not wanted or (number >= 2 and _cannot_walk(trials)):
             break
-        trials += sorted(run(_plan_round(trials, directions, seeds, mass)), key=lambda trial: trial.plan)
+        spread = _SPREAD if number < len(_ROUNDS) else _EXTRA_SPREAD
+        plans = _plan_round(trials, wanted, size * len(directions) // len(wanted), mass, spread)
+        trials += sorted(run(plans), key=lambda trial: trial.plan)
     return trials
 
 
@@ -58,14 +66,23 @@ def _cannot_walk(trials: Sequence[Trial]) -> bool:
     )
 
 
-def _is_precise(trials: Sequence[Trial]) -> bool:
-    reach = Curves(trials).mean_j50().reach
-    return reach is None or reach <= PRECISION  # More trials of the same kind would not find a missing J50.
+def _least_certain(trials: Sequence[Trial]) -> list[float]:
+    """The directions that need more trials."""
+    curves, counts = Curves(trials), Counter(trial.direction for trial in trials)
+    reach = curves.mean_j50().reach
+    if reach is None:  # More trials of the same kind would not find a missing J50.
+        return []
+    j50s = {direction: curves.j50(direction) for direction in curves.directions}
+    if reach <= PRECISION:
+        return [d for d, j50 in j50s.items() if (j50.reach or 0) > _SHELF and counts[d] < _SHELF_SEEDS]
+    widths = {d: np.inf if j50.high is None else j50.high - (j50.value or 0) for d, j50 in j50s.items()}
+    return [direction for direction, width in widths.items() if width >= _UNCERTAIN * max(widths.values())]
 
 
-def _plan_round(trials: Sequence[Trial], directions: Sequence[float], seeds: int, mass: float) -> list[Plan]:
-    first = FIRST_SEED + len(trials) // len(directions)
-    spread = _SPREAD if first - FIRST_SEED < sum(_ROUNDS) else _EXTRA_SPREAD
+def _plan_round(
+    trials: Sequence[Trial], directions: Sequence[float], seeds: int, mass: float, spread: Spread
+) -> list[Plan]:
+    first = trials[-1].seed + 1 if trials else FIRST_SEED
     random = np.random.default_rng(first)
     plans = []
     for direction in directions:
@@ -76,7 +93,7 @@ def _plan_round(trials: Sequence[Trial], directions: Sequence[float], seeds: int
     return plans
 
 
-def _log_kicks(earlier: Array, shares: Array, spread: tuple[Sequence[float], Sequence[float]]) -> Array:
+def _log_kicks(earlier: Array, shares: Array, spread: Spread) -> Array:
     """Spread a round over the curve so far. `earlier` has rows of (kick, recovered), in order of kick."""
     if len(earlier) == 0:
         return np.interp(shares, (0, 1), np.log(_FIRST_KICKS))

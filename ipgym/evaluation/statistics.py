@@ -152,7 +152,7 @@ class _Curve:
         return float(self._impulses[: safe[-1] + 1].mean()) if len(safe) else None
 
 
-@functools.lru_cache(maxsize=4096)
+@functools.lru_cache(maxsize=16384)
 def _seed_weights(seed: int) -> Array:
     """How often a seed's trials are in each resample, after a 1 for the sample itself: a Poisson bootstrap.
 

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,7 +9,7 @@ from scipy.optimize import isotonic_regression
 
 from benchmarks import coverage
 from ipgym.evaluation.curve import thresholds
-from ipgym.evaluation.statistics import interquartile_mean, unpaired_difference
+from ipgym.evaluation.statistics import Curves, interquartile_mean, unpaired_difference
 
 INTERVALS = ("mean J50", "J50", "J95", "difference")
 
@@ -29,6 +31,13 @@ def test_a_known_j50_is_found_to_three_percent(name):
     assert curves.mean_j50().value == pytest.approx(j50.mean(), rel=0.03)
     assert curves.mean_j50().reach <= 0.03
     assert np.mean([curves.j95(d).value for d in curves.directions]) == pytest.approx(j95.mean(), rel=0.06)
+
+
+def test_extra_trials_go_to_the_directions_that_need_them():
+    trials = coverage.trials_of("trips sideways", replication=2)
+    counts = Counter(trial.direction for trial in trials)
+    assert max(counts[90], counts[270]) > max(counts[45], counts[135])
+    assert Curves(trials).mean_j50().reach <= 0.03
 
 
 def test_a_responder_that_never_falls_has_no_ceiling_and_says_that_none_was_found():
