@@ -67,7 +67,7 @@ class PushTrials(_Trials):
         self._first_kick = np.full(_DIRECTIONS, 0.6)
 
     def impulse(self, candidates: Array, random: np.random.Generator) -> Array:
-        """Each candidate's geometric mean of the impulse that fells it, in N s."""
+        """The impulse that fells each candidate, in N s: a harmonic mean, so that no side is left weak."""
         self.start(candidates, np.array([0.6, 0, 0]), random)
         side = np.arange(self.trials) % _DIRECTIONS
         degrees = self.for_all((side + random.uniform(-0.3, 0.3, self.trials)) * 360 / _DIRECTIONS)
@@ -82,8 +82,8 @@ class PushTrials(_Trials):
         survived = np.where(survived < 0, 3 * survived, survived)
         felling = np.log(first) + survived * np.log(_PUSH_GROWTH)
         usual = np.exp(np.median(felling.reshape(-1, _DIRECTIONS), axis=0))
-        self._first_kick += 0.3 * (np.maximum(usual / _PUSH_GROWTH**2, 0.4) - self._first_kick)
-        return np.exp(self.mean(felling)) * self.world.robot.mass
+        self._first_kick += 0.3 * (np.maximum(usual / _PUSH_GROWTH**2, 0.2) - self._first_kick)
+        return self.world.robot.mass / self.mean(np.exp(-felling))
 
 
 class GaitTrials(_Trials):
