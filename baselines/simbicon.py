@@ -72,9 +72,11 @@ def _control(boxed: Boxed, seen: Array, memory: Array, tuning: Array, targets: A
 
 @kernel
 def _advance_state(figure: Record, seen: Record, m: Record, p: Record) -> None:
-    """The timer runs faster while the speed is far from the command."""
+    """The timer runs faster while the speed is far from the command, or the stance leg is in the way."""
     error = math.hypot(seen.com_velocity[0] - m.speed[0], seen.com_velocity[1] - m.speed[1])
-    m.time += figure.period * min(1 + p.hurry * max(error - p.calm_speed, 0.0), p.most_hurry)
+    blocked = _least_outward(figure, m, p) - outward(m.swing) * _thigh_angles(figure, seen, m, p)[1]
+    hurry = p.hurry * max(error - p.calm_speed, 0.0) + p.blocked_hurry * max(blocked - p.calm_blocked, 0.0)
+    m.time += figure.period * min(1 + hurry, p.most_hurry)
     overdue = m.time > p.lift_time + _LONGEST_STRIKE * figure.time_scale
     if m.time > p.lift_time and (has_landed(seen, m.swing) or overdue):
         m.swing, m.time = 1 - m.swing, 0.0
@@ -114,10 +116,15 @@ def _thigh_angles(figure: Record, seen: Record, m: Record, p: Record) -> tuple[f
         + p.lateral_cd * d[1]
         + mix(p.lift_lateral_cv, p.strike_lateral_cv, strike) * v[1]
     )
-    return (
-        clamp(forward, -p.most_backward, p.most_forward),
-        side * clamp(side * leftward, -mix(p.lift_inward, p.strike_inward, strike), p.most_outward),
-    )
+    return forward, leftward
+
+
+@kernel
+def _least_outward(figure: Record, m: Record, p: Record) -> float:
+    """The swing thigh's smallest outward angle: nearly parallel to the stance leg, so that the feet pass."""
+    stance = subtract(ankle_of(figure, 1 - m.swing), vector(figure.pose[1 - m.swing].anchor[0]))
+    parallel = outward(m.swing) * math.atan2(stance[1], -stance[2])
+    return parallel - mix(p.lift_inward, p.strike_inward, _strike_share(figure, m, p))
 
 
 @kernel
@@ -126,6 +133,8 @@ def _swing_leg(figure: Record, seen: Record, m: Record, p: Record) -> None:
     chain, pose, goal = figure.chain[leg], figure.pose[leg], start_goal(figure, leg)
 
     forward, leftward = _thigh_angles(figure, seen, m, p)
+    forward = clamp(forward, -p.most_backward, p.most_forward)
+    leftward = outward(leg) * clamp(outward(leg) * leftward, _least_outward(figure, m, p), p.most_outward)
     orient(chain, goal, 0, chain.knee, from_angles(leftward, -forward, turn_goal(seen)))
     opened = clamp((m.time + figure.period - p.lift_time + p.knee_lead) / p.knee_blend, 0.0, 1.0)
     goal.angles[chain.knee] = knee_angle(chain, mix(p.lift_knee, p.strike_knee, opened))

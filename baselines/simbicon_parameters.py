@@ -12,7 +12,11 @@ _TIMING = {
     "knee_lead": Parameter(-0.05, 0.15, "s", "how early that knee begins"),
     "hurry": Parameter(0.0, 2.5, "s/m", "the rise in the timer's rate for each m/s of speed error"),
     "calm_speed": Parameter(0.1, 0.7, "m/s", "beyond this much"),
-    "most_hurry": Parameter(1.0, 2.5, "", "the timer's highest rate"),
+    "blocked_hurry": Parameter(
+        0.0, 15.0, "1/rad", "its rise for the angle that the stance leg denies the swing"
+    ),
+    "calm_blocked": Parameter(0.0, 0.3, "rad", "beyond this much"),
+    "most_hurry": Parameter(1.0, 4.0, "", "the timer's highest rate"),
 }
 
 
@@ -24,7 +28,7 @@ def _state(name: str, hip: tuple[float, float], knee: tuple[float, float]) -> di
         f"{name}_cv": Parameter(0.0, 0.6, "rad s/m", "added for each m/s too fast"),
         f"{name}_width": Parameter(-0.2, 0.2, "rad", "the swing thigh's outward angle"),
         f"{name}_lateral_cv": Parameter(0.0, 0.6, "rad s/m", "added for the mass's sideways speed"),
-        f"{name}_inward": Parameter(-0.1, 0.5, "rad", "how far the swing thigh may cross inward"),
+        f"{name}_inward": Parameter(-0.1, 0.2, "rad", "how far the swing thigh may turn to the stance leg"),
         f"{name}_knee": Parameter(*knee, "rad", "the swing knee"),
         f"{name}_ankle": Parameter(-0.2, 0.6, "rad", "the swing ankle, toes up"),
         f"{name}_stance_knee": Parameter(0.0, 0.55, "rad", "the stance knee"),

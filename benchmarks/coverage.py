@@ -40,7 +40,7 @@ RESPONDERS: dict[str, Responder] = {
 _SIDEWAYS: dict[str, Responder] = {
     "trips sideways": lambda phase, normal, uniform: np.where(phase < 0.45, 0.4, 1) * np.exp(0.08 * normal),
 }
-"""Where a responder meets sideways pushes differently. `simbicon` is like this one."""
+"""Where a responder meets sideways pushes differently, as a walker whose legs catch on each other does."""
 
 _IS_SIDEWAYS = np.mod(DIRECTIONS, 180) == 90
 _STRENGTHS = 95 + 25 * np.cos(2 * np.radians(DIRECTIONS))

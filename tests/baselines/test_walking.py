@@ -88,6 +88,16 @@ def test_evaluate_policy_takes_it(name, env):
 
 
 @both
+def test_a_moderate_sideways_push_trips_it_at_no_phase_of_the_stride(name):
+    envs = gym.make_vec("IPBiped-v0", 16, command=(0.6, 0, 0))
+    policy, (observations, _) = ipgym.load_policy(name, envs), envs.reset(seed=[0] * 16)
+    for step in range(350):
+        envs.unwrapped.push(40 * (step == 150 + 3 * np.arange(16)), 90)
+        observations, _, terminated, *_ = envs.step(policy.predict(observations)[0])
+        assert not terminated.any()
+
+
+@both
 def test_its_mean_j50_is_at_least_70(name):
     assert ipgym.evaluate_push_recovery(name, quick=True)[name].j50.low >= 70
 
