@@ -7,7 +7,7 @@ import numpy as np
 
 from ipgym.bodies.robot import Robot
 from ipgym.bodies.scene import POINTS_PER_FOOT
-from ipgym.core.records import Array
+from ipgym.core.records import Array, layout
 
 
 class Field(NamedTuple):
@@ -107,11 +107,11 @@ def new_states(robot: Robot, task_fields: dict[str, Field], count: int) -> tuple
     They differ only in that Numba cannot nest an array of booleans in a record, and gets bytes.
     """
     fields = BODY_FIELDS | BALANCE_FIELDS | task_fields | _WORKING_FIELDS
-    layout = [(name, field.dtype, shape_of(field, robot)) for name, field in fields.items()]
+    plain = [(name, field.dtype, shape_of(field, robot)) for name, field in fields.items()]
     as_bytes = [
-        (name, np.uint8 if shape and kind is np.bool_ else kind, shape) for name, kind, shape in layout
+        (name, np.uint8 if shape and kind is np.bool_ else kind, shape) for name, kind, shape in plain
     ]
-    states = np.zeros(count, np.dtype(as_bytes, align=True))
-    readable = states.view(np.dtype(layout, align=True)).view(np.recarray)
+    states = np.zeros(count, layout(as_bytes))
+    readable = states.view(layout(plain)).view(np.recarray)
     readable.flags.writeable = False
     return states, readable
