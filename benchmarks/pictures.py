@@ -10,7 +10,7 @@ from benchmarks.pages import ROOT
 from ipgym.evaluation.playback import Player, Script
 from ipgym.viewing.video import write_video
 
-_SCRIPT = Script(command=(0.6, 0, 0), seconds=7, impulse=70, direction=90, push_time=4)
+_SCRIPT = Script(command=(0.6, 0, 0), seconds=6.3, impulse=70, direction=90, push_time=4)
 
 
 def draw(into_docs: bool) -> Path:
@@ -19,7 +19,7 @@ def draw(into_docs: bool) -> Path:
     entries = [ipgym.Entry("coros"), ipgym.Entry("simbicon"), learned]
     players = [Player(entry, _SCRIPT) for entry in entries]
     clips = [player.record() for player in players]
-    write_video(folder / "push.gif", players[0].world.robot, clips, azimuth=150, start=3)
+    write_video(folder / "push.gif", players[0].world.robot, clips, azimuth=150, start=3.2)
     with tempfile.TemporaryDirectory() as report:
         ipgym.evaluate_push_recovery(entries, out=report)
         shutil.copy(Path(report, "figures", "polar.png"), folder)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import imageio_ffmpeg
 import matplotlib as mpl
 import numpy as np
+from matplotlib.colors import to_hex
 from PIL import Image, ImageDraw, ImageFont
 
 from ipgym.bodies.robot import Robot
@@ -16,6 +17,7 @@ from ipgym.core.files import make_folder, replacing
 from ipgym.core.records import Array
 from ipgym.viewing.camera import Camera
 from ipgym.viewing.moment import Clip
+from ipgym.viewing.overlays import CAPTURE_POINT, POLYGON, STEP_TARGET
 
 
 class _Format(NamedTuple):
@@ -26,7 +28,12 @@ class _Format(NamedTuple):
     options: tuple[str, ...]
 
 
-_PALETTE = "split[a][b];[a]palettegen=max_colors=64[p];[b][p]paletteuse=dither=none"
+# The marks are too small to win a place in a palette, so it is chosen from frames with a swatch of each.
+_SWATCHES = ",".join(
+    f"drawbox=x={24 * place}:w=24:h=24:t=fill:color={to_hex(colour)}"
+    for place, colour in enumerate((POLYGON, CAPTURE_POINT, STEP_TARGET))
+)
+_PALETTE = f"split[a][b];[a]{_SWATCHES},palettegen=max_colors=64[p];[b][p]paletteuse=dither=none"
 _FORMATS = {
     ".mp4": _Format((480, 480), 50, "libx264", "yuv420p", ("-crf", "20")),
     ".gif": _Format((240, 272), 20, "gif", "pal8", ("-vf", _PALETTE)),

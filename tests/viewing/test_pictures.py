@@ -85,6 +85,7 @@ def test_a_gif_shows_policies_side_by_side_under_the_same_push(tmp_path):
         frame = np.asarray(gif.convert("RGB"))
     assert frame.shape == (272, 480, 3)
     assert all(len(pixels_of(overlays.PUSH, half)) > 10 for half in np.hsplit(frame, 2))
+    assert len(pixels_of(overlays.CAPTURE_POINT, frame)) > 0
 
 
 def test_a_trial_can_be_written_as_an_mp4(results_folder, tmp_path):
