@@ -12,7 +12,7 @@ $(READY): pyproject.toml constraints.txt
 
 # A second demo continues the first one's run, so nothing is overwritten but the report.
 demo: $(READY)
-	$(BIN)/ipgym train --out runs/demo --steps 1500000 $(if $(wildcard runs/demo/run.json),--resume)
+	$(BIN)/ipgym train --out runs/demo --steps 1200000 $(if $(wildcard runs/demo/run.json),--resume)
 	$(BIN)/ipgym evaluate runs/demo coros simbicon --out report
 
 test: $(READY)
