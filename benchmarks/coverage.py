@@ -20,6 +20,7 @@ from ipgym.evaluation.tables import Table
 from ipgym.evaluation.trials import Outcome, Plan, Trial
 
 DIRECTIONS = PushProtocol().directions
+_IS_SIDEWAYS = np.mod(DIRECTIONS, 180) == 90
 _MOST_SEEDS = 16384
 
 Responder = Callable[[Array, Array, Array], Array]
@@ -31,18 +32,14 @@ RESPONDERS: dict[str, Responder] = {
         (1 + 0.25 * np.cos(math.tau * phase)) * np.exp(0.05 * normal)
     ),
     "weak on one leg": lambda phase, normal, uniform: np.where(phase < 0.4, 0.65, 1) * np.exp(0.08 * normal),
-    "trips sideways": lambda phase, normal, uniform: np.exp(0.12 * normal),
+    "trips sideways": lambda phase, normal, uniform: np.where(
+        _IS_SIDEWAYS, np.where(phase < 0.45, 0.4, 1) * np.exp(0.08 * normal), np.exp(0.12 * normal)
+    ),
     "falls by itself in 2%": lambda phase, normal, uniform: (uniform > 0.02) * np.exp(0.12 * normal),
     "never falls": lambda phase, normal, uniform: np.full_like(normal, np.inf),
     "cannot walk": lambda phase, normal, uniform: np.zeros_like(normal),
 }
 
-_SIDEWAYS: dict[str, Responder] = {
-    "trips sideways": lambda phase, normal, uniform: np.where(phase < 0.45, 0.4, 1) * np.exp(0.08 * normal),
-}
-"""Where a responder meets sideways pushes differently, as a walker whose legs catch on each other does."""
-
-_IS_SIDEWAYS = np.mod(DIRECTIONS, 180) == 90
 _STRENGTHS = 95 + 25 * np.cos(2 * np.radians(DIRECTIONS))
 
 
@@ -51,13 +48,8 @@ def truth(name: str) -> tuple[Array, Array]:
     """J50 and J95 in each direction: quantiles of the threshold, to about four digits."""
     random, size = np.random.default_rng(0), 2_000_000
     draws = (random.random((size, 1)), random.standard_normal((size, 1)), random.random((size, 1)))
-    usual, sideways = (np.quantile(own(*draws), (0.5, 0.05), axis=0, method="lower") for own in _parts(name))
-    j50, j95 = _STRENGTHS * np.where(_IS_SIDEWAYS, sideways, usual)
+    j50, j95 = _STRENGTHS * np.quantile(RESPONDERS[name](*draws), (0.5, 0.05), axis=0, method="lower")
     return j50, j95
-
-
-def _parts(name: str) -> tuple[Responder, Responder]:
-    return RESPONDERS[name], _SIDEWAYS.get(name, RESPONDERS[name])
 
 
 def evaluate(name: str, replication: int, quick: bool = False) -> tuple[Curves, int]:
@@ -71,9 +63,7 @@ def trials_of(name: str, replication: int, quick: bool = False) -> list[Trial]:
     shape = (_MOST_SEEDS, len(DIRECTIONS))
     phases = (np.random.default_rng(replication).random((_MOST_SEEDS, 1)) + np.divide(DIRECTIONS, 360)) % 1
     random = np.random.default_rng([replication, list(RESPONDERS).index(name) + 1])
-    draws = (phases, random.standard_normal(shape), random.random(shape))
-    usual, sideways = (own(*draws) for own in _parts(name))
-    limits = _STRENGTHS * np.where(_IS_SIDEWAYS, sideways, usual)
+    limits = _STRENGTHS * RESPONDERS[name](phases, random.standard_normal(shape), random.random(shape))
 
     def trial(plan: Plan) -> Trial:
         limit = limits[plan.seed - FIRST_SEED, DIRECTIONS.index(plan.direction)]
