@@ -24,10 +24,12 @@ def test_train_then_evaluate(tmp_path, capsys):
     main(
         ["train", "--env", "IPBipedPush-v0", "--out", "runs/[a]", "--steps", "1", "--options", "options.toml"]
     )
-    main(["evaluate", "runs/[a]", "coros", "--out", "out", "--quick", "--directions", "90", "--mass", "60"])
+    off_protocol = ["--directions", "90", "--speed", "0", "--mass", "60"]
+    main(["evaluate", "runs/[a]", "coros", "--out", "out", "--quick", *off_protocol])
     printed, content = capsys.readouterr().out, json.loads((tmp_path / "out/results.json").read_text())
     assert [policy["name"] for policy in content["policies"]] == ["runs/[a]", "coros"]
     assert content["off_protocol"] == {
+        "speed": 0,
         "directions": [90],
         "robot": {"height": 1.75, "mass": 60, "timestep": 0.005},
     }
