@@ -42,8 +42,8 @@ class Coros(Scripted):
         align=True,
     )
 
-    def __init__(self, env: Any, parameters: Any = None) -> None:
-        super().__init__(env, parameters)
+    def __init__(self, env: Any, parameters: Any = None, gait: str = "") -> None:
+        super().__init__(env, parameters, gait)
         self._figure = box(new_figure(self.robot, self.period, self.speed_range))
 
     def control(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:

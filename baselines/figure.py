@@ -5,8 +5,8 @@ Everything is in the heading frame (forward, left, up), with the origin between 
 
 import numpy as np
 
-from ipgym.bodies.morphology import Morphology, build_biped
 from ipgym.bodies.robot import Robot
+from ipgym.bodies.stock import stock_robot
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record, record
 from ipgym.core.rotations import Quaternion, difference, from_angles, quaternion, rotate
@@ -30,7 +30,7 @@ _FIRM = 0.5  # body weights: a foot with this load can be relied on
 
 
 def new_figure(robot: Robot, period: float, speed_range: tuple[float, float]) -> Record:
-    """`speed_range` is for the default biped."""
+    """`speed_range` is for a body of the stock size."""
     chains = leg_chains(robot)
     trunk_mass = robot.mass - chains["mass"].sum()
     return record(
@@ -39,7 +39,7 @@ def new_figure(robot: Robot, period: float, speed_range: tuple[float, float]) ->
         gravity=robot.gravity,
         leg_length=robot.leg_length,
         time_scale=robot.time_scale,
-        speed_range=np.multiply(speed_range, robot.speed_scale / build_biped(Morphology()).speed_scale),
+        speed_range=np.multiply(speed_range, robot.speed_scale / stock_robot(robot.kind).speed_scale),
         torque_limits=robot.torque_limits,
         kp=robot.kp,
         # A target is held while the joint moves on, which resists it as more damping would.
@@ -57,7 +57,7 @@ def new_figure(robot: Robot, period: float, speed_range: tuple[float, float]) ->
 def read_pose(figure: Record, seen: Record) -> None:
     attitude = from_angles(seen.trunk_attitude[0], seen.trunk_attitude[1], 0.0)
     moment = rotate(attitude, vector(figure.trunk_moment))
-    for leg in range(2):
+    for leg in range(len(figure.chain)):
         set_pose(figure.chain[leg], figure.pose[leg], seen.joint_angles, attitude)
         moment = add(moment, mass_moment(figure.chain[leg], figure.pose[leg]))
     put(figure.com, scale(moment, 1 / figure.mass))
@@ -83,8 +83,10 @@ def ankle_of(figure: Record, leg: int) -> Vector:
 
 @kernel
 def sole_of(figure: Record, leg: int) -> Vector:
-    pose = figure.pose[leg]
-    return carried(figure.chain[leg], pose, len(pose.angles) - 1, vector(figure.chain[leg].sole))
+    chain, pose = figure.chain[leg], figure.pose[leg]
+    return add(
+        carried(chain, pose, len(pose.angles) - 1, vector(chain.sole)), (0.0, 0.0, -chain.sole_rounding)
+    )
 
 
 @kernel

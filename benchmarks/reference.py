@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from ipgym.bodies.morphology import Morphology, build_biped
 from ipgym.envs import observation_terms, reward_terms
 from ipgym.envs.episodes import TASK_FIELDS
-from ipgym.envs.registration import ENVS
+from ipgym.envs.registration import BODIES, TASK_MEANINGS
 from ipgym.evaluation.tables import Table
 from ipgym.simulation.state import BALANCE_FIELDS, BODY_FIELDS, Field, shape_of
 
@@ -14,7 +14,9 @@ _BIPED = build_biped(Morphology())
 
 
 def measure() -> Iterator[Table]:
-    yield Table("ids", ["id", "task"], [[f"`{env_id}`", task] for env_id, (_, task) in ENVS.items()])
+    yield Table("bodies", ["body", ""], [[f"`{stem}`", meaning] for stem, (_, meaning) in BODIES.items()])
+    tasks = [[f"`{task}`" if task else "(none)", meaning] for task, meaning in TASK_MEANINGS.items()]
+    yield Table("tasks", ["task", ""], tasks)
     yield _fields("balance", BALANCE_FIELDS)
     yield _fields("state", BODY_FIELDS | TASK_FIELDS)
     yield _observations()

@@ -18,9 +18,14 @@
     <material name="tiles" texture="tiles" texuniform="true" texrepeat="2 2" specular="0"/>
   </asset>
 
+  <!-- The larger of two frictions counts, so the body's own decides. -->
+  <default>
+    <geom material="tiles" friction="0" contype="1" conaffinity="0"/>
+  </default>
+
   <worldbody>
     <!-- The light is set back so that the corner of its shadow map, which speckles the floor, is out of view. -->
     <light name="sun" type="directional" pos="-4.8 -3.9 6" dir="0.3 0.4 -1" diffuse="0.45 0.45 0.45"/>
-    <geom name="floor" type="plane" size="0 0 1" material="tiles" friction="0.9" contype="1" conaffinity="0"/>
+    <geom name="floor" type="plane" size="0 0 1"/>
   </worldbody>
 </mujoco>

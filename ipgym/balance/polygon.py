@@ -4,7 +4,7 @@ import math
 
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array
-from ipgym.core.vectors import Vector, clamp
+from ipgym.core.vectors import Vector, clamp, put
 
 _COINCIDENT = 1e-9  # metres
 
@@ -48,6 +48,36 @@ def margin(point: Vector, polygon: Array, size: int) -> float:
         nearest = min(nearest, _length((x - share * edge[0], y - share * edge[1])))
         inside = inside and edge[0] * y - edge[1] * x >= 0
     return nearest if inside else -nearest
+
+
+@kernel
+def planar_margin(x: float, polygon: Array, size: int) -> float:
+    """The margin of a body that cannot tip sideways: the distance along x to the nearer end of a polygon."""
+    back, front = math.inf, -math.inf
+    for vertex in range(size):
+        back, front = min(back, polygon[vertex, 0]), max(front, polygon[vertex, 0])
+    return min(x - back, front - x)
+
+
+@kernel
+def simplify(hull: Array, size: int, polygon: Array) -> int:
+    """Copy a hull into `polygon`, padded likewise, and return the number of vertices kept.
+
+    While it has too many, the one that adds the least area is taken out of `hull`.
+    """
+    while size > len(polygon):
+        least, smallest = 0, math.inf
+        for vertex in range(size):
+            before, after = _edge(hull, (vertex - 1) % size, vertex), _edge(hull, vertex, (vertex + 1) % size)
+            area = before[0] * after[1] - before[1] * after[0]
+            if area < smallest:
+                least, smallest = vertex, area
+        size -= 1
+        for vertex in range(least, size):
+            put(hull[vertex], hull[vertex + 1])
+    for vertex in range(len(polygon)):
+        put(polygon[vertex], hull[min(vertex, size - 1)])
+    return size
 
 
 @kernel

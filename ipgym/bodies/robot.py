@@ -3,25 +3,29 @@
 import copy
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ipgym.bodies.scene import compile_scene
+from ipgym.bodies.soles import Sole, sole_of
 from ipgym.core.errors import check_number
 from ipgym.core.records import Array
 
 
 @dataclasses.dataclass(frozen=True)
 class Leg:
-    """The names of a leg's joints from the trunk outward, and of the box geom that is its foot."""
+    """The names of a leg's joints from the trunk outward, and of the geom that is its foot."""
 
     hip: tuple[str, ...]
     knee: str
     ankle: tuple[str, ...]
     foot: str
+    phase: float
+    """Its lead on the gait clock, as a share of a stride."""
 
     @property
     def joints(self) -> tuple[str, ...]:
@@ -34,6 +38,10 @@ class Robot:
 
     model: mujoco.MjModel
     """The body in its scene. Each env simulates a copy."""
+    new_spec: Callable[[], mujoco.MjSpec]
+    """Makes the body alone, to be put into another scene."""
+    kind: str
+    """One of "biped", "biped2d" or "quadruped"."""
     trunk: str
     legs: tuple[Leg, ...]
     mass: float
@@ -44,7 +52,7 @@ class Robot:
     """The height of the trunk's origin, between the hips, in the nominal pose."""
     com_height: float
     foot_radius: float
-    """The radius of a disc with a sole's area."""
+    """The radius of a disc with a sole's area; half the length of a planar foot, and 0 for a ball."""
     step_reach: float
     shortest_step_time: float
     usual_step_time: float
@@ -64,6 +72,15 @@ class Robot:
     def size(self) -> str:
         """Its mass and leg length, in words."""
         return f"{self.mass:.4g} kg with legs of {self.leg_length:.3g} m"
+
+    @property
+    def is_planar(self) -> bool:
+        """Whether the trunk only moves forward and up, and pitches."""
+        return bool(self.model.body(self.trunk).dofnum[0] < 6)
+
+    @property
+    def soles(self) -> list[Sole]:
+        return [sole_of(self.model, leg.foot) for leg in self.legs]
 
     @property
     def time_scale(self) -> float:
@@ -92,11 +109,13 @@ class Robot:
         return dataclasses.replace(self, model=model)
 
 
-def describe(model: mujoco.MjModel, description: Mapping[str, Any]) -> Robot:
-    """Measure a compiled model. `description` names its parts, as `biped.toml` does."""
+def build_robot(new_spec: Callable[[], mujoco.MjSpec], description: Mapping[str, Any]) -> Robot:
+    """Put a body on level ground, and measure it. `description` names its parts, as `biped.toml` does."""
     legs = tuple(
-        Leg(tuple(leg["hip"]), leg["knee"], tuple(leg["ankle"]), leg["foot"]) for leg in description["legs"]
+        Leg(tuple(leg["hip"]), leg["knee"], tuple(leg["ankle"]), leg["foot"], leg["phase"])
+        for leg in description["legs"]
     )
+    model = compile_scene(new_spec(), description["trunk"], [leg.foot for leg in legs])
     joints = [model.joint(joint) for joint in model.actuator_trnid[:, 0]]
     settings = [description["joints"][joint.name] for joint in joints]
     nominal_pose = [setting["nominal"] for setting in settings]
@@ -104,17 +123,20 @@ def describe(model: mujoco.MjModel, description: Mapping[str, Any]) -> Robot:
 
     data = mujoco.MjData(model)
     mujoco.mj_kinematics(model, data)
-    leg_length = float(data.joint(legs[0].hip[0]).xanchor[2] - _sole_height(model, data, legs))
+    leg_length = float(
+        np.mean([data.joint(leg.hip[0]).xanchor[2] - _sole_height(model, data, leg) for leg in legs])
+    )
     data.qpos[[joint.qposadr[0] for joint in joints]] = nominal_pose
     mujoco.mj_kinematics(model, data)
     mujoco.mj_comPos(model, data)
-    ground = _sole_height(model, data, legs)
+    ground = min(_sole_height(model, data, leg) for leg in legs)
 
     gravity = float(-model.opt.gravity[2])
     time_scale = math.sqrt(leg_length / gravity)
-    half_length, half_width, _ = model.geom(legs[0].foot).size
     return Robot(
         model=model,
+        new_spec=new_spec,
+        kind=description["kind"],
         trunk=description["trunk"],
         legs=legs,
         mass=float(model.body_subtreemass[trunk]),
@@ -122,7 +144,7 @@ def describe(model: mujoco.MjModel, description: Mapping[str, Any]) -> Robot:
         leg_length=leg_length,
         trunk_height=float(data.xpos[trunk, 2] - ground),
         com_height=float(data.subtree_com[trunk, 2] - ground),
-        foot_radius=math.sqrt(4 * half_length * half_width / math.pi),
+        foot_radius=sole_of(model, legs[0].foot).disc_radius,
         step_reach=description["step_reach"] * leg_length,
         shortest_step_time=description["shortest_step"] * time_scale,
         usual_step_time=description["usual_step"] * time_scale,
@@ -136,9 +158,9 @@ def describe(model: mujoco.MjModel, description: Mapping[str, Any]) -> Robot:
     )
 
 
-def _sole_height(model: mujoco.MjModel, data: mujoco.MjData, legs: tuple[Leg, ...]) -> float:
-    """The height of the lowest of the soles, which are level."""
-    return min(data.geom(leg.foot).xpos[2] - model.geom(leg.foot).size[2] for leg in legs)
+def _sole_height(model: mujoco.MjModel, data: mujoco.MjData, leg: Leg) -> float:
+    sole, foot = sole_of(model, leg.foot), data.body(model.geom(leg.foot).bodyid[0])
+    return float(foot.xpos[2] + foot.xmat[6:] @ sole.centre - sole.rounding)
 
 
 def _read_only(values: ArrayLike) -> Array:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import mujoco
 
-from ipgym.bodies.assets import asset
+from ipgym.bodies.assets import load_spec
 
-POINTS_PER_FOOT = 4
-"""The most contacts that a box makes with a plane."""
+MOST_CONTACTS = 12
+"""How many of a foot's contacts the support polygon takes in. On a plane a box makes only four."""
 
 GROUND_SENSOR = "ground"
 """The sensor for the ground's net wrench on the whole body, laid out as a foot's."""
@@ -25,7 +25,7 @@ def points_sensor(foot: str) -> str:
 
 def compile_scene(body: mujoco.MjSpec, trunk: str, feet: Sequence[str]) -> mujoco.MjModel:
     """The model of `body` on level ground. `trunk` names a body, and `feet` name geoms."""
-    scene = mujoco.MjSpec.from_file(str(asset("scene.xml")))
+    scene = load_spec("scene")
     body.option, body.memory, body.visual, body.stat = scene.option, scene.memory, scene.visual, scene.stat
     body.attach(scene, prefix="scene/", frame=body.worldbody.add_frame())
 
@@ -35,7 +35,7 @@ def compile_scene(body: mujoco.MjSpec, trunk: str, feet: Sequence[str]) -> mujoc
     _sense_ground(body, GROUND_SENSOR, (subtree, trunk), wrench, net=True)
     for foot in feet:
         _sense_ground(body, wrench_sensor(foot), (geom, foot), wrench, net=True)
-        _sense_ground(body, points_sensor(foot), (geom, foot), ["found", "force", "pos"], POINTS_PER_FOOT)
+        _sense_ground(body, points_sensor(foot), (geom, foot), ["found", "force", "pos"], 4)
     return body.compile()
 
 

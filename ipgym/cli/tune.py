@@ -22,7 +22,7 @@ def main(
     """Search a baseline's parameters with CMA-ES, for the sturdiest natural gait.
 
     Args:
-        baseline: coros or simbicon, or a TOML file of parameters to start from.
+        baseline: A name, such as coros or simbicon:run, or a TOML file of parameters to start from.
         out: The new TOML file, rewritten after each generation. It loads as a policy.
         env: The env id, which gives the body.
         generations: How many generations to run.
@@ -33,10 +33,8 @@ def main(
     """
     from ipgym.learning.tuning import tune
     from ipgym.policies.parameters import read_parameters, write_parameters
-    from ipgym.policies.registry import baseline_class
 
     name, start = read_parameters(Path(baseline)) if baseline.endswith(".toml") else (baseline, None)
-    table = baseline_class(name).table
     check_count("generations", generations)
     if out.suffix != ".toml" or out.exists():
         raise InputError(f"--out must name a .toml file that does not exist yet; got {out}")
@@ -47,7 +45,7 @@ def main(
 
     for number, generation in enumerate(itertools.islice(search, generations), 1):
         make_folder(out.parent)
-        write_parameters(out, name, table, generation.values)
+        write_parameters(out, name, env, generation.table, generation.values)
         faults = ", ".join(
             f"{fault} {cost:.2f}" for fault, cost in generation.faults.items() if cost >= 0.005
         )

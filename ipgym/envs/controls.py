@@ -90,9 +90,13 @@ class Controls:
             raise InputError(f"fill_data needs observation terms that this env lacks: {', '.join(missing)}")
         values = check_array("the observation", observation, self._world.observer.latest.shape[1:])
         angles, rates, height, attitude, velocity, spin = (values[terms[name]] for name in _MOTION_TERMS)
-        rotation = from_angles(attitude[0], attitude[1], 0.0)
-        data.qpos[body["root_qpos"] :][:7] = (0, 0, height[0], *rotation)
-        data.qvel[body["root_qvel"] :][:6] = (*velocity, *rotate(inverse(rotation), tuple(spin)))
+        if self.robot.is_planar:
+            data.qpos[body["root_qpos"] :][:3] = (0, height[0], attitude[1])
+            data.qvel[body["root_qvel"] :][:3] = (velocity[0], velocity[2], spin[1])
+        else:
+            rotation = from_angles(attitude[0], attitude[1], 0.0)
+            data.qpos[body["root_qpos"] :][:7] = (0, 0, height[0], *rotation)
+            data.qvel[body["root_qvel"] :][:6] = (*velocity, *rotate(inverse(rotation), tuple(spin)))
         data.qpos[body["joint_qpos"]] = angles
         data.qvel[body["joint_qvel"]] = rates
 

@@ -8,7 +8,7 @@ from ipgym.core.kernel import kernel
 from ipgym.core.random import uniform
 from ipgym.core.records import Array, Boxed, Record
 from ipgym.core.rotations import IDENTITY, along
-from ipgym.core.vectors import ZERO, clamp, norm, put, wrap_angle
+from ipgym.core.vectors import ZERO, add, clamp, norm, put, vector, wrap_angle
 from ipgym.kinematics.chain import lowest_point, set_pose
 from ipgym.simulation.pendulum import derive_balance
 from ipgym.simulation.pushes import TASK_SLOT, deliver, remember_strongest, schedule
@@ -76,8 +76,8 @@ def stand_up(s: Record, body: Record, chains: Array, pose: Record, qpos: Array, 
     for chain in chains:
         set_pose(chain, pose, s.joint_angles, IDENTITY)
         lowest = min(lowest, lowest_point(chain, pose))
-    qpos[body.root_qpos + 2] = -lowest - 5e-4 * body.leg_length
-    for axis in range(2):
+    qpos[body.root_qpos + body.height_axis] = -lowest - 5e-4 * body.leg_length
+    for axis in range(body.height_axis):
         qvel[body.root_qvel + axis] = uniform(s.stream, -_SPEED_NOISE, _SPEED_NOISE) * body.speed_scale
 
 
@@ -140,6 +140,7 @@ def _watch_feet(s: Record, body: Record, elapsed: float) -> None:
         if s.touchdown[foot]:
             sole, lead = s.foot_position[foot], _STEP_LEAD * body.time_scale
             short = along(s.facing, (s.step_target[0] - sole[0], s.step_target[1] - sole[1], 0.0))
+            short = add(short, vector(body.foot_home[foot]))
             s.placement_error = norm((short[0] - lead * s.command[0], short[1] - lead * s.command[1], 0.0))
 
 
@@ -158,4 +159,6 @@ def _draw_push(s: Record, push: Record, body: Record, task: Record, after: float
     start = after + uniform(s.stream, task.push_interval[0], task.push_interval[1])
     impulse = uniform(s.stream, task.push_impulse[0], task.push_impulse[1])
     direction = uniform(s.stream, 0.0, math.tau)
+    if body.is_planar:
+        direction -= direction % math.pi
     schedule(push, body.trunk, start, task.push_duration, impulse if task.is_pushed else 0.0, direction)

@@ -7,8 +7,9 @@ from typing import Any
 
 import mujoco
 
-from ipgym.bodies.morphology import Morphology, build_biped
+from ipgym.bodies.morphology import Morphology
 from ipgym.bodies.robot import Robot
+from ipgym.bodies.stock import choose_robot
 from ipgym.core.errors import InputError, check_names, check_number
 
 RENDER_MODES = ["human", "rgb_array"]
@@ -41,16 +42,8 @@ class Options:
             check_names("render mode", [options.render_mode], RENDER_MODES)
         return options
 
-    def build_robot(self) -> Robot:
-        robot = {} if self.robot is None else self.robot
-        if isinstance(robot, Mapping):
-            check_names("robot setting", robot, [field.name for field in dataclasses.fields(Morphology)])
-            robot = Morphology(**robot)
-        if isinstance(robot, Morphology):
-            robot = build_biped(robot)
-        if not isinstance(robot, Robot):
-            raise InputError(f"robot must be an ipgym.Morphology, or a dict of its settings; got {robot!r}")
-        return robot
+    def build_robot(self, kind: str) -> Robot:
+        return choose_robot(kind, self.robot)
 
     def build_model(self, robot: Robot) -> mujoco.MjModel:
         """A copy of the robot's model with the actuators that `control` asks for."""

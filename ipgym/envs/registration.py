@@ -1,6 +1,6 @@
 """The env ids. Importing this loads neither MuJoCo nor Numba."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 
@@ -8,23 +8,44 @@ from ipgym.core.errors import check_names
 
 EPISODE_SECONDS = 20
 
-ENVS = {
-    "IPBiped-v0": ("", "walk straight at a speed drawn per episode, 0.3 to 1.0 m/s"),
-    "IPBipedPush-v0": ("Push", "the same under random pushes"),
-    "IPBipedStand-v0": ("Stand", "stay put under random pushes; stepping is allowed"),
-    "IPBipedJoystick-v0": ("Joystick", "follow commands in every direction, turning and stopping"),
+BODIES = {
+    "IPBiped": ("biped", "a 3D biped of 70 kg, with 12 actuators"),
+    "IPBiped2D": ("biped2d", "the planar biped of the SIMBICON paper: 90 kg, 6 actuators"),
+    "IPQuadruped": ("quadruped", "a dog of 20 kg with point feet, and 12 actuators"),
 }
-"""Each id's task, and what it asks for."""
+"""How the ids of each kind of robot begin, and what it is."""
+
+TASK_MEANINGS = {
+    "": "walk straight at a speed drawn per episode, 0.3 to 1.0 m/s",
+    "Push": "the same under random pushes",
+    "Stand": "stay put under random pushes; stepping is allowed",
+    "Joystick": "follow commands in every direction, turning and stopping",
+    "Terrain": "walk straight over slopes, steps and rough ground",
+}
+
+
+class Id(NamedTuple):
+    body: str
+    """The kind of robot."""
+    task: str
+
+
+ENVS = {f"{stem}{task}-v0": Id(kind, task) for stem, (kind, _) in BODIES.items() for task in TASK_MEANINGS}
+
+
+def body_of(env_id: str) -> str:
+    check_names("env", [env_id], ENVS)
+    return ENVS[env_id].body
 
 
 def register() -> None:
-    for env_id, (task, _) in ENVS.items():
+    for env_id, parts in ENVS.items():
         gym.register(
             env_id,
             entry_point="ipgym.envs.single:LeggedEnv",
             vector_entry_point="ipgym.envs.vector:LeggedVectorEnv",
             max_episode_steps=EPISODE_SECONDS * 50,
-            kwargs={"task": task},
+            kwargs=parts._asdict(),
         )
 
 

@@ -113,10 +113,10 @@ def height(s: Record, body: Record) -> float:
 
 @kernel
 def gait(s: Record, body: Record) -> float:
-    """Bonus: each foot is loaded or free as the gait clock says; both are down for a command of zero."""
+    """Bonus: each foot is loaded or free as the gait clock says; all are down for a command of zero."""
     feet, agreeing = len(s.foot_contact), 0
     for foot in range(feet):
-        agreeing += s.foot_contact[foot] != (_swing_lift(s, foot) > 0)
+        agreeing += s.foot_contact[foot] != (_swing_lift(s, body, foot) > 0)
     return agreeing / feet
 
 
@@ -125,7 +125,7 @@ def swing_height(s: Record, body: Record) -> float:
     """Bonus: the feet rise and fall with the gait clock."""
     error = 0.0
     for foot in range(len(s.foot_contact)):
-        goal = _SWING_HEIGHT * body.leg_length * _swing_lift(s, foot)
+        goal = _SWING_HEIGHT * body.leg_length * _swing_lift(s, body, foot)
         error += abs(s.foot_position[foot, 2] - s.support_height - goal)
     return _near(error, 0.04 * body.leg_length)
 
@@ -195,13 +195,13 @@ def angular_momentum(s: Record, body: Record) -> float:
 @kernel
 def zmp_margin(s: Record, body: Record) -> float:
     """Bonus: the ZMP is deep inside the support polygon."""
-    return clamp(s.zmp_margin / (0.5 * body.foot_radius), 0.0, 1.0)
+    return clamp(s.zmp_margin / (0.5 * body.support_scale), 0.0, 1.0)
 
 
 @kernel
 def cart_table_zmp(s: Record, body: Record) -> float:
     """Bonus: the cart-table ZMP is in the support polygon, or near it."""
-    return _near(min(support_margin(s, s.cart_table_zmp), 0.0), body.foot_radius)
+    return _near(min(support_margin(s, body, s.cart_table_zmp), 0.0), body.support_scale)
 
 
 @kernel
@@ -221,18 +221,20 @@ def foot_cop(s: Record, body: Record) -> float:
     """Bonus: the stance foot's centre of pressure is near the middle of its sole."""
     foot = s.stance_foot
     offset = ground_distance(s.foot_cop[foot], s.foot_position[foot])
-    return _near(offset, body.foot_radius) if s.foot_contact[foot] else 0.0
+    return _near(offset, body.support_scale) if s.foot_contact[foot] else 0.0
 
 
 @kernel
 def support_polygon(s: Record, body: Record) -> float:
-    """Bonus: the support polygon's area, up to that of one sole."""
+    """Bonus: the support polygon's area, up to that of one sole; in the plane, its length."""
     polygon, area = s.support_polygon, 0.0
+    if body.is_planar:
+        return min(ground_distance(polygon[0], polygon[-1]) / (2 * body.support_scale), 1.0)
     for k in range(2, s.support_size):
         ax, ay = polygon[k - 1, 0] - polygon[0, 0], polygon[k - 1, 1] - polygon[0, 1]
         bx, by = polygon[k, 0] - polygon[0, 0], polygon[k, 1] - polygon[0, 1]
         area += (ax * by - ay * bx) / 2
-    return clamp(area / (math.pi * body.foot_radius**2), 0.0, 1.0)
+    return clamp(area / (math.pi * body.support_scale**2), 0.0, 1.0)
 
 
 @kernel
@@ -248,8 +250,8 @@ def _near(error: float, tolerance: float) -> float:
 
 
 @kernel
-def _swing_lift(s: Record, foot: int) -> float:
+def _swing_lift(s: Record, body: Record, foot: int) -> float:
     """How high the gait clock wants this foot, from 0 in stance to 1 at mid-swing."""
-    phase = (s.clock + foot / len(s.foot_contact)) % 1.0
+    phase = (s.clock + body.foot_phase[foot]) % 1.0
     is_swinging = phase < _SWING_SHARE and vector(s.command) != ZERO
     return math.sin(math.pi * phase / _SWING_SHARE) if is_swinging else 0.0

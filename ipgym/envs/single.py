@@ -18,9 +18,9 @@ class LeggedEnv(Controls, gym.Env[Array, Array], gym.utils.EzPickle):
     metadata = {"render_modes": RENDER_MODES, "render_fps": 50}  # noqa: RUF012 (Gymnasium's convention)
     _rows = 0
 
-    def __init__(self, task: str = "", **options: Any) -> None:
-        gym.utils.EzPickle.__init__(self, task, **options)
-        self._world = world = World(task, Options.parse(options), count=None)
+    def __init__(self, body: str = "biped", task: str = "", **options: Any) -> None:
+        gym.utils.EzPickle.__init__(self, body, task, **options)
+        self._world = world = World(body, task, Options.parse(options), count=None)
         self.action_space = spaces.action_space(world)
         self.observation_space = spaces.observation_space(world)
         self.render_mode = world.options.render_mode

@@ -4,8 +4,8 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-from ipgym.bodies.morphology import Morphology, build_biped
 from ipgym.bodies.robot import Robot
+from ipgym.bodies.stock import size_ratios, stock_robot
 from ipgym.core.errors import InputError, check_array, check_names, check_number
 from ipgym.core.records import Record, record
 
@@ -14,7 +14,7 @@ Range = tuple[float, float]
 
 @dataclasses.dataclass(frozen=True)
 class Task:
-    """Figures are for the default biped. On another body they scale with its mass and leg length."""
+    """Figures are for a body of the stock size. On another they scale with its leg length."""
 
     forward: Range = (0.3, 1.0)
     leftward: Range = (0.0, 0.0)
@@ -33,9 +33,10 @@ TASKS = {
     "Joystick": Task(
         forward=(-0.5, 1.2), leftward=(-0.3, 0.3), turn=(-1.0, 1.0), stop_chance=0.15, command_interval=(3, 6)
     ),
+    "Terrain": Task(),
 }
 
-_PUSH_IMPULSE = (10.0, 70.0)
+_PUSH_IMPULSE = (10.0, 70.0)  # N s on the default biped, and in proportion to the mass on another body
 _PUSH_INTERVAL = (2.0, 5.0)
 _PUSH_DURATION = 0.1
 _QUIET_START = 1.0
@@ -43,9 +44,9 @@ _QUIET_START = 1.0
 
 def task_record(task: Task, robot: Robot, pushes: Any, period: float) -> Record:
     """A task's figures for this robot. `pushes` is the env's option, and `period` an action's length."""
-    default = build_biped(Morphology())
-    time, speed = robot.time_scale / default.time_scale, robot.speed_scale / default.speed_scale
-    momentum = speed * robot.mass / default.mass
+    length, time = size_ratios(robot)
+    speed, sideways = length / time, not robot.is_planar
+    momentum = speed * robot.mass / stock_robot("biped").mass
 
     if not (pushes is None or isinstance(pushes, bool | Mapping) or pushes == "task"):
         raise InputError(
@@ -57,8 +58,8 @@ def task_record(task: Task, robot: Robot, pushes: Any, period: float) -> Record:
         period=period,
         command_range=[
             _scaled(task.forward, speed),
-            _scaled(task.leftward, speed),
-            _scaled(task.turn, 1 / time),
+            _scaled(task.leftward, sideways * speed),
+            _scaled(task.turn, sideways / time),
         ],
         stop_chance=task.stop_chance,
         redraws_command=task.command_interval is not None,

@@ -23,6 +23,7 @@ class LeggedVectorEnv(Controls, VectorEnv[Array, Array, Array]):
 
     def __init__(
         self,
+        body: str = "biped",
         task: str = "",
         num_envs: int = 1,
         num_threads: int = 0,
@@ -35,7 +36,7 @@ class LeggedVectorEnv(Controls, VectorEnv[Array, Array, Array]):
         self._autoreset = _autoreset_mode(autoreset_mode)
         is_endless = max_episode_steps in (None, -1)
         self._last_step = np.inf if is_endless else check_count("max_episode_steps", max_episode_steps)
-        self._world = world = World(task, Options.parse(options), self.num_envs, threads)
+        self._world = world = World(body, task, Options.parse(options), self.num_envs, threads)
 
         self.single_action_space = spaces.action_space(world)
         self.single_observation_space = spaces.observation_space(world)

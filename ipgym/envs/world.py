@@ -38,11 +38,11 @@ class Snapshot:
 class World:
     """Every array here has a leading batch axis, and `rows` is a mask over it."""
 
-    def __init__(self, task: str, options: Options, count: int | None, threads: int = 0) -> None:
+    def __init__(self, kind: str, task: str, options: Options, count: int | None, threads: int = 0) -> None:
         """With a `count` of None there is one body, in an ordinary `MjData`."""
         check_names("task", [task], TASKS)
         self.options = options
-        self.robot = options.build_robot()
+        self.robot = options.build_robot(kind)
         self.count = count or 1
         self.period = 1 / options.control_hz
         model = options.build_model(self.robot)
@@ -133,6 +133,8 @@ class World:
                 raise InputError(f"a push's {name} must be 0 or more; got {values[name].min():g}")
         if values["impulse"].max() > _LARGEST_IMPULSE:
             raise InputError(f"a push's impulse must be at most {_LARGEST_IMPULSE:g} N s; got {impulse!r}")
+        if self.robot.is_planar and (values["direction"] % 180).any():
+            raise InputError(f"a planar body can be pushed only at 0 or 180 degrees; got {degrees!r}")
         start, direction = self.states["time"] + values["delay"], np.radians(values["direction"])
         self.pushes = add_pushes(
             self.pushes, self.body["trunk"], start, values["duration"], values["impulse"], direction
@@ -142,7 +144,10 @@ class World:
         states = self.states
         if command is not None:
             name = "the command (forward m/s, leftward m/s, turn rad/s)"
-            states["user_command"] = _within_reason(check_array(name, command, (3,), (self.count, 3)))
+            values = _within_reason(check_array(name, command, (3,), (self.count, 3)))
+            if self.robot.is_planar and values[..., 1:].any():
+                raise InputError(f"a planar body takes only commands of (forward, 0, 0); got {command!r}")
+            states["user_command"] = values
         states["has_user_command"] = command is not None
         states["command"] = states["task_command" if command is None else "user_command"]
 

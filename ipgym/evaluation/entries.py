@@ -10,9 +10,11 @@ import gymnasium as gym
 import numpy as np
 
 from ipgym.bodies.robot import Robot
+from ipgym.bodies.stock import choose_robot
 from ipgym.core.errors import InputError, check_names
 from ipgym.core.records import Array
 from ipgym.envs.options import INTERFACE, Options
+from ipgym.envs.registration import body_of
 from ipgym.policies.interface import is_ipgym, world_of
 from ipgym.policies.loading import describes_itself, is_sb3_model, load_policy, path_of, run_of
 from ipgym.policies.protocol import FunctionPolicy, Policy
@@ -71,9 +73,12 @@ def trained_options(entry: Entry) -> Mapping[str, Any]:
 
 def trained_body(entry: Entry) -> Robot | None:
     """The body on which an entry was trained, if that is known."""
-    trained = trained_options(entry)
-    is_known = trained or run_of(entry.policy)
-    return Options(robot=trained.get("robot")).build_robot() if is_known else None
+    if folder := run_of(entry.policy):
+        run = Run.load(folder)
+        return choose_robot(body_of(run.env), run.env_options.get("robot"))
+    if is_sb3_model(entry.policy) and is_ipgym(entry.policy.get_env()):
+        return world_of(entry.policy.get_env()).robot
+    return None
 
 
 def check_imports(env_options: Mapping[str, Any], origin: str, is_allowed: bool) -> None:

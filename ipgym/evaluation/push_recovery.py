@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ipgym.bodies.morphology import Morphology, build_biped
+from ipgym.bodies.morphology import Morphology
 from ipgym.bodies.robot import Robot
-from ipgym.core.errors import InputError, check_count, check_names
+from ipgym.bodies.stock import choose_robot, stock_robot
+from ipgym.core.errors import InputError, check_count
 from ipgym.core.files import make_folder
 from ipgym.core.versions import library_versions
-from ipgym.envs.options import Options
-from ipgym.envs.registration import ENVS
+from ipgym.envs.registration import body_of
 from ipgym.evaluation.entries import Entry, default_name, interface_options, trained_body
 from ipgym.evaluation.journal import Journal
 from ipgym.evaluation.protocol import choose_protocol
@@ -56,10 +56,11 @@ def evaluate_push_recovery(
         progress: Called with a policy's name, its trials so far, and how many are expected.
         changes: Off-protocol settings: `speed`, `duration`, `at`, `directions`, `pushes` and `phase`.
     """
-    check_names("env", [env_id], ENVS)
     check_count("num_threads", num_threads, 0, 1024)
-    body = Options(robot=robot).build_robot()
-    is_standard_body = _measurements(body) == _measurements(build_biped(Morphology()))
+    body = choose_robot(body_of(env_id), robot)
+    is_standard_body = _measurements(body) == _measurements(stock_robot(body.kind))
+    if body.is_planar:
+        changes.setdefault("directions", (0, 180))
     setup = Setup(env_id, choose_protocol(protocol, **changes), _measurements(body), is_standard_body, quick)
     entries = _named(policies)
     options = [interface_options(entry, allow_imports) for entry in entries]
@@ -157,7 +158,7 @@ def _named(policies: Any) -> list[Entry]:
 
 def _measurements(robot: Robot) -> dict[str, float]:
     """What tells one body from another, and what the report's pendulum needs."""
-    standard = build_biped(Morphology())
+    standard = stock_robot("biped")
     figures = {
         "height": Morphology.height * robot.leg_length / standard.leg_length,
         "timestep": robot.model.opt.timestep,

@@ -22,7 +22,7 @@ TALLY = record_type(
         "touches": (),
         "work": (),
         "effort": (),
-        "loaded_time": (),
+        "free_time": (),
         "flight_time": (),
         "stance_knee": (),
         "slip": (),
@@ -80,7 +80,7 @@ class Tally:
 def gait_between(start: Array, end: Array) -> Gait:
     span = (columns(end) - columns(start)).view(TALLY).ravel()
     time = np.maximum(span["time"], 1e-9)
-    free_time = np.maximum(2 * time - span["loaded_time"], 1e-9)
+    free_time = np.maximum(span["free_time"], 1e-9)
     return Gait(
         velocity=span["travel"] / time[:, None],
         speed_error=np.linalg.norm(span["travel"] - span["commanded"], axis=1) / time,
@@ -135,7 +135,7 @@ def _add_feet(s: Record, body: Record, dt: float, was_loaded: Array, total: Reco
         if not is_loaded:
             total.swing_height += (s.foot_position[foot, 2] - s.support_height) * dt
         was_loaded[foot] = is_loaded
-    total.loaded_time += loaded * dt
+    total.free_time += (len(was_loaded) - loaded) * dt
     total.flight_time += (loaded == 0) * dt
     gap = subtract(vector(s.foot_position[0]), vector(s.foot_position[1]))
     total.width += abs(along(s.facing, gap)[1]) * dt

@@ -44,7 +44,7 @@ def _trace(runner: Runner, plan: Any) -> dict[str, Any]:
     prints = np.array([row for row in footprints if planted[row[1]] <= row[0] <= trial.push_time + _AFTER])
     prints[:, 0] -= trial.push_time
     x, y = rows[:, 7:].sum(axis=0)
-    sole = runner.world.robot.model.geom(runner.world.robot.legs[0].foot).size[:2] * 2
+    sole = 2 * np.add(runner.world.robot.soles[0].half_size, runner.world.robot.soles[0].rounding)
     return {
         "seed": trial.seed,
         "direction": trial.direction,

@@ -10,6 +10,7 @@ import mujoco
 import numpy as np
 
 from ipgym.bodies.robot import Leg, Robot
+from ipgym.bodies.soles import sole_of
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record, record, record_type
 from ipgym.core.rotations import Quaternion, about, compose, quaternion, rotate
@@ -30,7 +31,7 @@ def _chain(robot: Robot, data: mujoco.MjData, leg: Leg) -> Record:
     bodies = model.jnt_bodyid[joints]
     carries_body = np.append(bodies[:-1] != bodies[1:], True)
     origin = data.body(robot.trunk).xpos
-    half_size = model.geom(leg.foot).size
+    sole, foot = sole_of(model, leg.foot), data.body(model.geom(leg.foot).bodyid[0])
     return record(
         joint=actions,
         knee=len(leg.hip),
@@ -39,8 +40,9 @@ def _chain(robot: Robot, data: mujoco.MjData, leg: Leg) -> Record:
         limits=robot.joint_limits[actions],
         mass=model.body_mass[bodies] * carries_body,
         com=data.xipos[bodies] - origin,
-        sole=data.geom(leg.foot).xpos - origin - (0, 0, half_size[2]),
-        sole_half_size=half_size[:2],
+        sole=foot.xpos + foot.xmat.reshape(3, 3) @ sole.centre - origin,
+        sole_half_size=sole.half_size,
+        sole_rounding=sole.rounding,
     )
 
 
@@ -128,4 +130,4 @@ def lowest_point(chain: Record, pose: Record) -> float:
         for left in (-chain.sole_half_size[1], chain.sole_half_size[1]):
             corner = add(vector(chain.sole), (forward, left, 0.0))
             lowest = min(lowest, carried(chain, pose, len(pose.angles) - 1, corner)[2])
-    return lowest
+    return lowest - chain.sole_rounding

@@ -1,6 +1,7 @@
 """Finding a baseline's parameters with CMA-ES."""
 
 import dataclasses
+import importlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -9,14 +10,15 @@ import numpy as np
 
 from ipgym.core.errors import check_count, check_number
 from ipgym.core.records import Array
-from ipgym.learning.tuning_trials import GaitTrials, PushTrials
-from ipgym.policies.registry import baseline_class
+from ipgym.learning.objectives.trials import Study
+from ipgym.policies.parameters import Parameter
 
 
 @dataclasses.dataclass(frozen=True)
 class Generation:
+    table: Mapping[str, Parameter]
     values: Array
-    """The search's mean, in the order of the baseline's table. Unlike the best, it owes nothing to luck."""
+    """The search's mean, in the order of the table. Unlike the best, it owes nothing to luck."""
     impulse: float
     """The impulse that fells the median candidate, in N s. This is a guide, not a `push-v1` score."""
     faults: dict[str, float]
@@ -37,14 +39,13 @@ def tune(
 
     `spread` is the first step size, as a share of each parameter's range. Each generation draws new trials.
     """
-    baseline = baseline_class(name)
-    check_count("population", population, 4, 1024)
+    study = Study(name, env_id, check_count("population", population, 4, 1024), dict(env_options or {}))
     random = np.random.default_rng(check_count("seed", seed, 0))
-    pushes = PushTrials(baseline, env_id, population, dict(env_options or {}))
-    gaits = GaitTrials(baseline, env_id, population, dict(env_options or {}))
+    baseline = study.baseline(start)
+    objective = importlib.import_module(f"ipgym.learning.objectives.{baseline.name}").objective(study)
 
     low, high = np.array([(parameter.low, parameter.high) for parameter in baseline.table.values()]).T
-    first = np.array(list(baseline(gaits.envs, start).parameters.values()))
+    first = np.array(list(baseline.parameters.values()))
     search = cma.CMAEvolutionStrategy(
         np.clip((first - low) / (high - low), 0, 1),
         check_number("spread", spread, 1e-4, 0.5),
@@ -59,9 +60,10 @@ def tune(
     while True:
         points = search.ask()
         candidates = low + np.array(points) * (high - low)
-        impulse, faults = pushes.impulse(candidates, random), gaits.faults(candidates, random)
+        impulse, faults = objective(candidates, random)
         search.tell(points, (sum(faults.values()) - np.log(impulse)).tolist())
         yield Generation(
+            table=baseline.table,
             values=low + search.result.xfavorite * (high - low),
             impulse=float(np.median(impulse)),
             faults={fault: float(np.median(costs)) for fault, costs in faults.items()},

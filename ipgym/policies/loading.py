@@ -9,7 +9,7 @@ from ipgym.core.imports import import_function
 from ipgym.policies.interface import spaces_of, world_of
 from ipgym.policies.parameters import read_parameters
 from ipgym.policies.protocol import FunctionPolicy, Policy
-from ipgym.policies.registry import NAMED, baseline_class
+from ipgym.policies.registry import NAMED, is_named, load_baseline, load_named
 from ipgym.policies.run_folder import DESCRIPTION, MODEL, Run, load_run
 
 
@@ -18,7 +18,8 @@ def load_policy(source: Any, env: Any, *, normalize: Any = None) -> Policy:
 
     `source` is one of:
 
-    - a name: `"coros"`, `"simbicon"`, or `"hold"` for the zero action;
+    - a name: `"coros"`, `"simbicon"`, `"preview"`, `"raibert"`, or `"hold"` for the zero action;
+    - a baseline with one of its gaits, as in `"simbicon:run"`;
     - a run folder from `ipgym train`, or a TOML file from `ipgym tune`;
     - a Stable-Baselines3 model, or its `.zip`, which runs code when it is loaded;
     - `"package.module:factory"` or `"file.py:factory"`, where `factory(env)` returns a policy;
@@ -49,7 +50,7 @@ def is_sb3_model(source: Any) -> bool:
 
 def path_of(source: Any) -> Path | None:
     """The file or folder that `source` names, if any. A built-in name wins over a folder of that name."""
-    if not isinstance(source, str | os.PathLike) or source in NAMED or source == "":
+    if not isinstance(source, str | os.PathLike) or is_named(source) or source == "":
         return None
     path = Path(source).expanduser()
     candidates = (path, Path(f"{path}.zip"))
@@ -68,16 +69,16 @@ def describes_itself(source: Any) -> bool:
     """Whether `source` is one of ipgym's own kinds, which know the env that they need."""
     if path := path_of(source):
         return path.is_dir() or path.suffix.lower() == ".toml"
-    return isinstance(source, str) and source in NAMED
+    return is_named(source)
 
 
 def _load_text(source: str | os.PathLike[str], env: Any, normalize: Any) -> Policy:
     if path := path_of(source):
         return _load_path(path, env, normalize)
     text = os.fspath(source)
-    if text in NAMED:
-        return import_function(NAMED[text][0])(env)
-    if ":" in text and text.partition(":")[0] not in NAMED:
+    if is_named(text):
+        return load_named(text, env)
+    if ":" in text:
         made = import_function(text)(env)
         if made is None or isinstance(made, str):
             raise InputError(f"the factory {text} must return a policy; it returned {made!r}")
@@ -92,7 +93,7 @@ def _load_path(path: Path, env: Any, normalize: Any) -> Policy:
         return load_run(path, env)
     if path.suffix.lower() == ".toml":
         baseline, parameters = read_parameters(path)
-        return baseline_class(baseline)(env, parameters)
+        return load_baseline(baseline, env, parameters)
     if path.suffix.lower() == ".zip":
         from ipgym.policies.sb3 import from_zip
 

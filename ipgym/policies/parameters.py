@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ipgym.bodies.morphology import Morphology, build_biped
 from ipgym.bodies.robot import Robot
+from ipgym.bodies.stock import size_ratios
 from ipgym.core.errors import InputError, check_names, check_number
 from ipgym.core.files import check_format, read_toml, write_text
 from ipgym.core.records import Array, record_type
@@ -34,7 +34,7 @@ _DIMENSIONS = {
 
 
 class Parameter(NamedTuple):
-    """`low` and `high` bound the search of `ipgym tune`. All figures are for the default biped."""
+    """`low` and `high` bound the search of `ipgym tune`. All figures are for a body of the stock size."""
 
     low: float
     high: float
@@ -48,15 +48,14 @@ class Parameter(NamedTuple):
 
 
 def scale_to(robot: Robot, table: Mapping[str, Parameter], values: Array) -> Array:
-    """Rows of values as records, converted so that this robot moves as the default biped would."""
-    default = build_biped(Morphology())
-    ratios = np.array([robot.leg_length / default.leg_length, robot.time_scale / default.time_scale])
+    """Rows of values as records, converted so that this robot moves as one of the stock size would."""
+    ratios = np.array(size_ratios(robot))
     factors = [np.prod(ratios ** _DIMENSIONS[parameter.unit]) for parameter in table.values()]
     return np.ascontiguousarray(values * factors).view(record_type(dict.fromkeys(table, ()))).ravel()
 
 
 def read_parameters(path: Path) -> tuple[str, dict[str, float]]:
-    """The baseline that a file is for, and the values in it."""
+    """The baseline that a file is for, as in "simbicon" or "simbicon:run", and the values in it."""
     content = read_toml(path)
     check_names(f"key of {path}", content, ["format_version", "baseline", "parameters"])
     check_format(path, content, FORMAT_VERSION)
@@ -66,9 +65,11 @@ def read_parameters(path: Path) -> tuple[str, dict[str, float]]:
     return baseline, {name: check_number(f"{name} in {path}", value) for name, value in values.items()}
 
 
-def write_parameters(path: Path, baseline: str, table: Mapping[str, Parameter], values: Array) -> None:
+def write_parameters(
+    path: Path, baseline: str, env_id: str, table: Mapping[str, Parameter], values: Array
+) -> None:
     lines = [
-        f"# Figures are for the default biped. To tune them: ipgym tune {baseline} --out FILE",
+        f"# To tune these: ipgym tune {baseline} --env {env_id} --out FILE",
         f"format_version = {FORMAT_VERSION}",
         f'baseline = "{baseline}"',
         "",

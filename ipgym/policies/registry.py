@@ -1,31 +1,90 @@
-"""The policies that have names."""
+"""The policies that have names.
 
-from typing import Any
+A baseline has a class for each kind of body that it drives, and a file `baselines/gaits/KIND/NAME.toml` for
+its usual gait there. `NAME.GAIT.toml` beside it is the gait that is asked for as "NAME:GAIT".
+"""
+
+from collections.abc import Mapping
+from importlib import resources
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ipgym.core.errors import check_names
+from ipgym.core.errors import InputError, check_names
 from ipgym.core.imports import import_function
 from ipgym.core.records import Array
+from ipgym.envs.registration import BODIES
 from ipgym.policies.interface import world_of
+from ipgym.policies.parameters import read_parameters
+
+
+class Baseline(NamedTuple):
+    meaning: str
+    classes: dict[str, str]
+    """For each kind of body, "module:class" within `ipgym.baselines`."""
+
 
 BASELINES = {
-    "coros": ("ipgym.baselines.coros:Coros", "generalized biped walking control (Coros et al. 2010)"),
-    "simbicon": (
-        "ipgym.baselines.simbicon:Simbicon",
-        "a state machine with balance feedback (Yin et al. 2007)",
+    "coros": Baseline(
+        "generalized biped walking control (Coros et al. 2010)",
+        {"biped": "coros:Coros", "biped2d": "coros:Coros"},
     ),
+    "simbicon": Baseline(
+        "a state machine with balance feedback (Yin et al. 2007)",
+        {"biped": "simbicon:Simbicon", "biped2d": "simbicon_planar:PlanarSimbicon"},
+    ),
+    "preview": Baseline("ZMP preview control (Kajita et al. 2003)", {"biped": "preview:Preview"}),
+    "raibert": Baseline("four legs as coupled pendulums (Raibert 1986)", {"quadruped": "raibert:Raibert"}),
 }
-"""Where each scripted controller is, and what it is."""
 
-NAMED = BASELINES | {
-    "hold": ("ipgym.policies.registry:Hold", "the zero action, which holds the nominal pose")
+NAMED = {name: baseline.meaning for name, baseline in BASELINES.items()} | {
+    "hold": "the zero action, which holds the nominal pose"
 }
 
+USUAL_GAITS = {"coros": "walk", "simbicon": "walk", "preview": "walk", "raibert": "trot"}
+"""What the gait in `NAME.toml` is called."""
 
-def baseline_class(name: str) -> Any:
+
+def is_named(source: Any) -> bool:
+    return isinstance(source, str) and (source in NAMED or source.partition(":")[0] in BASELINES)
+
+
+def load_named(source: str, env: Any) -> Any:
+    return Hold(env) if source == "hold" else load_baseline(source, env)
+
+
+def load_baseline(source: str, env: Any, parameters: Mapping[str, float] | None = None) -> Any:
+    """The controller for this env's body. `source` is "NAME" or "NAME:GAIT"."""
+    name, has_gait, gait = source.partition(":")
     check_names("baseline", [name], BASELINES)
-    return import_function(BASELINES[name][0])
+    kind, classes = world_of(env).robot.kind, BASELINES[name].classes
+    if kind not in classes:
+        ids = " and ".join(f"{stem}-v0" for stem, (body, _) in BODIES.items() if body in classes)
+        others = ", ".join(other for other, baseline in BASELINES.items() if kind in baseline.classes)
+        raise InputError(f"{name} cannot drive a {kind}: it is for the body of {ids}. Try: {others}")
+    if has_gait:
+        check_names(f"gait of {name} on the {kind}", [gait], gaits_of(name, kind))
+    baseline = import_function(f"ipgym.baselines.{classes[kind]}")
+    return baseline(env, parameters, "" if gait == USUAL_GAITS[name] else gait)
+
+
+def gaits_of(name: str, kind: str) -> list[str]:
+    """The names of a baseline's gaits on a kind of body, the usual one first."""
+    files = _gait_folder(kind).glob(f"{name}.*.toml")
+    return [USUAL_GAITS[name], *sorted(path.suffixes[0].lstrip(".") for path in files)]
+
+
+def shipped_parameters(name: str, kind: str, gait: str = "") -> dict[str, float]:
+    """A gait's numbers. Those that its file leaves out are the usual gait's."""
+    _, values = read_parameters(_gait_folder(kind) / f"{name}.toml")
+    if gait not in ("", USUAL_GAITS[name]):
+        values |= read_parameters(_gait_folder(kind) / f"{name}.{gait}.toml")[1]
+    return values
+
+
+def _gait_folder(kind: str) -> Path:
+    return Path(str(resources.files("ipgym.baselines"))) / "gaits" / kind
 
 
 class Hold:

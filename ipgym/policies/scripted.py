@@ -1,9 +1,7 @@
 """What every scripted controller shares: it is a policy, with parameters and a memory for each env."""
 
 import abc
-import inspect
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,8 +9,9 @@ import numpy as np
 from ipgym.core.errors import InputError, check_array, check_names
 from ipgym.core.records import Array, record_type
 from ipgym.policies.interface import require_unchanged, world_of
-from ipgym.policies.parameters import Parameter, read_parameters, scale_to
+from ipgym.policies.parameters import Parameter, scale_to
 from ipgym.policies.protocol import as_batch
+from ipgym.policies.registry import shipped_parameters
 
 
 class Scripted(abc.ABC):
@@ -21,16 +20,16 @@ class Scripted(abc.ABC):
     name: ClassVar[str]
     needs: ClassVar[tuple[str, ...]]
     """The observation terms that it reads."""
-    table: ClassVar[Mapping[str, Parameter]]
+    table: Mapping[str, Parameter]
     memory_type: ClassVar[np.dtype]
     """What it remembers of an episode. This is all zero at the first step."""
-    speed_range: ClassVar[tuple[float, float]]
+    speed_range: tuple[float, float]
     """The forward commands for which it is tuned, in m/s. It takes any other as the nearest of these."""
     can_stand: ClassVar[bool]
     """Whether it stops stepping for a command of zero."""
 
-    def __init__(self, env: Any, parameters: Mapping[str, float] | None = None) -> None:
-        """`parameters` replace some or all of those in the TOML file beside the controller's module."""
+    def __init__(self, env: Any, parameters: Mapping[str, float] | None = None, gait: str = "") -> None:
+        """`parameters` replace some or all of those of the gait's TOML file. "" is the usual gait."""
         world = world_of(env)
         require_unchanged(env, self.name)
         terms = world.observer.terms
@@ -43,13 +42,13 @@ class Scripted(abc.ABC):
             if self.table[name].is_duration and value <= 0:
                 raise InputError(f"the parameter {name} of {self.name} must be more than 0 s; got {value:g}")
 
-        self.robot, self.period = world.robot, world.period
+        self.robot, self.period, self.gait = world.robot, world.period, gait
         self._width = world.observer.latest.shape[1]
         self._first_step = terms["first_step"].start
         self._sources = np.concatenate([np.arange(self._width)[terms[name]] for name in self.needs])
         self._seen_type = record_type({name: (terms[name].stop - terms[name].start,) for name in self.needs})
         self._memory = np.zeros(0, self.memory_type)
-        _, shipped = read_parameters(Path(inspect.getfile(type(self))).with_suffix(".toml"))
+        shipped = shipped_parameters(self.name, self.robot.kind, gait)
         self.parameters = {name: (shipped | dict(parameters or {}))[name] for name in self.table}
         self.use(np.array([list(self.parameters.values())]))
 

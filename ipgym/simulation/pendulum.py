@@ -3,12 +3,12 @@
 import math
 
 from ipgym.balance import pendulum
-from ipgym.balance.polygon import convex_hull, margin
+from ipgym.balance.polygon import convex_hull, margin, planar_margin, simplify
 from ipgym.balance.pressure import cart_table_zmp
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
 from ipgym.core.rotations import along
-from ipgym.core.vectors import ground_distance, put, subtract, vector
+from ipgym.core.vectors import add, ground_distance, put, subtract, vector
 
 _LOWEST_PENDULUM = 0.2  # of the nominal height, so that omega stays finite in a fall
 
@@ -30,12 +30,10 @@ def derive_balance(s: Record, body: Record) -> None:
     put(s.cart_table_zmp, cart_table_zmp(com, vector(s.com_acceleration), height, body.gravity))
     put(s.capture_point, pendulum.capture_point(com, velocity, omega))
     put(s.step_target, pendulum.step_target(com, velocity, height, body.gravity))
-    _derive_support(s)
+    _derive_support(s, body)
 
-    offset, speed = (
-        along(s.facing, subtract(com, vector(s.foot_position[s.stance_foot]))),
-        along(s.facing, velocity),
-    )
+    offset = along(s.facing, subtract(com, vector(s.foot_position[s.stance_foot])))
+    offset, speed = add(offset, vector(body.foot_home[s.stance_foot])), along(s.facing, velocity)
     for axis in range(2):
         s.orbital_energy[axis] = pendulum.orbital_energy(offset[axis], speed[axis], omega)
     s.steps_to_capture = _steps_to_capture(s, body, omega)
@@ -47,19 +45,23 @@ def derive_balance(s: Record, body: Record) -> None:
 
 
 @kernel
-def support_margin(s: Record, point: Record) -> float:
+def support_margin(s: Record, body: Record, point: Record) -> float:
     """How far inside the support polygon a point is. In flight the polygon is the point under the mass."""
+    if body.is_planar:
+        return planar_margin(point[0], s.support_polygon, max(s.support_size, 1))
     return margin((point[0], point[1]), s.support_polygon, max(s.support_size, 1))
 
 
 @kernel
-def _derive_support(s: Record) -> None:
-    s.support_size = convex_hull(s.contact_points, s.contact_count, s.support_polygon)
-    if s.support_size == 0:
+def _derive_support(s: Record, body: Record) -> None:
+    s.support_size = convex_hull(s.contact_points, s.contact_count, s.contact_hull)
+    if s.support_size > 0:
+        s.support_size = simplify(s.contact_hull, s.support_size, s.support_polygon)
+    else:
         for vertex in s.support_polygon:
             put(vertex, vector(s.com))
-    s.zmp_margin = support_margin(s, s.zmp)
-    s.capture_margin = support_margin(s, s.capture_point)
+    s.zmp_margin = support_margin(s, body, s.zmp)
+    s.capture_margin = support_margin(s, body, s.capture_point)
     for foot in range(len(s.foot_contact)):
         if s.foot_force[foot, 2] > s.foot_force[s.stance_foot, 2]:
             s.stance_foot = foot

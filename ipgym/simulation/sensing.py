@@ -6,7 +6,7 @@ import numpy as np
 
 from ipgym.balance.pressure import zero_moment_point
 from ipgym.bodies.robot import Robot
-from ipgym.bodies.scene import GROUND_SENSOR, POINTS_PER_FOOT, points_sensor, wrench_sensor
+from ipgym.bodies.scene import GROUND_SENSOR, points_sensor, wrench_sensor
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, record
 from ipgym.core.rotations import along, quaternion, rotate, to_angles
@@ -28,6 +28,7 @@ def body_record(robot: Robot, is_torque_driven: bool) -> Record:
     thighs = [model.joint(leg.hip[-1]).bodyid[0] for leg in robot.legs]
     shanks = [model.joint(leg.knee).bodyid[0] for leg in robot.legs]
     trunk = model.body(robot.trunk).id
+    hips = model.body_pos[thighs]
     return record(
         mass=robot.mass,
         gravity=robot.gravity,
@@ -37,6 +38,8 @@ def body_record(robot: Robot, is_torque_driven: bool) -> Record:
         trunk_height=robot.trunk_height,
         com_height=robot.com_height,
         foot_radius=robot.foot_radius,
+        support_scale=robot.foot_radius or 0.1 * robot.leg_length,
+        is_planar=robot.is_planar,
         step_reach=robot.step_reach,
         shortest_step_time=robot.shortest_step_time,
         usual_step_time=robot.usual_step_time,
@@ -48,15 +51,21 @@ def body_record(robot: Robot, is_torque_driven: bool) -> Record:
         parts=np.flatnonzero(model.body_rootid == trunk),
         root_qpos=model.jnt_qposadr[model.body_jntadr[trunk]],
         root_qvel=model.body_dofadr[trunk],
+        height_axis=1 if robot.is_planar else 2,
         joint_qpos=[joint.qposadr[0] for joint in joints],
         joint_qvel=[joint.dofadr[0] for joint in joints],
         foot=[foot.bodyid[0] for foot in feet],
-        sole=[foot.pos - (0, 0, foot.size[2]) for foot in feet],
+        sole=[sole.centre for sole in robot.soles],
+        sole_rounding=[sole.rounding for sole in robot.soles],
+        foot_phase=[leg.phase for leg in robot.legs],
+        # Four legs work in pairs, each as one leg under the mass: a foot stands this far from that leg's.
+        foot_home=(hips - hips.mean(axis=0)) * (len(feet) > 2),
         thigh=thighs,
         thigh_direction=model.body_pos[shanks],
         ground_sensor=model.sensor(GROUND_SENSOR).adr[0],
         wrench_sensor=[model.sensor(wrench_sensor(leg.foot)).adr[0] for leg in robot.legs],
         points_sensor=[model.sensor(points_sensor(leg.foot)).adr[0] for leg in robot.legs],
+        points_per_foot=model.sensor(points_sensor(robot.legs[0].foot)).dim[0] // _POINT_SIZE,
     )
 
 
@@ -160,7 +169,7 @@ def _read_ground(s: Record, body: Record, sensors: Array) -> None:
     s.contact_count = 0
     for start in body.points_sensor:
         touches -= sensors[start]
-        for slot in range(min(int(sensors[start]), POINTS_PER_FOOT)):
+        for slot in range(min(int(sensors[start]), body.points_per_foot)):
             position = start + slot * _POINT_SIZE + 4
             put(s.contact_points[s.contact_count], (sensors[position], sensors[position + 1]))
             s.contact_count += 1
@@ -171,6 +180,7 @@ def _read_ground(s: Record, body: Record, sensors: Array) -> None:
 def _read_foot(s: Record, body: Record, data: Readings, i: int, leg: int) -> None:
     foot = body.foot[leg]
     sole = add(vector(data.xpos[i, foot]), rotate(quaternion(data.xquat[i, foot]), vector(body.sole[leg])))
+    sole = subtract(sole, (0.0, 0.0, body.sole_rounding[leg]))
     _, force, cop = _wrench(data.sensordata[i], body.wrench_sensor[leg])
     put(s.foot_position[leg], sole)
     put(s.foot_force[leg], force)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ipgym.bodies.robot import Robot
-from ipgym.bodies.scene import POINTS_PER_FOOT
+from ipgym.bodies.scene import MOST_CONTACTS
 from ipgym.core.records import Array, layout
 
 
 class Field(NamedTuple):
-    """A field of a record. The sizes "joints", "feet" and "points" in its shape depend on the robot."""
+    """A field of a record. The named sizes in its shape, which `shape_of` lists, depend on the robot."""
 
     shape: tuple[int | str, ...]
     meaning: str
@@ -60,8 +60,9 @@ BALANCE_FIELDS = {
 
 _WORKING_FIELDS = {
     "com_acceleration": Field((3,), "the mean over the last action"),
-    "contact_points": Field(("points", 2), "where the feet touch the ground"),
+    "contact_points": Field(("contacts", 2), "where the feet touch the ground"),
     "contact_count": Field((), "how many of those are in use", np.int64),
+    "contact_hull": Field(("contacts", 2), "their hull, before it is cut down to the support polygon"),
     "thigh_angles": Field(("feet",), "from the vertical, forward positive"),
     "thigh_rates": Field(("feet",), "rad/s"),
     "last_push_force": Field((3,), "of the latest push, which a picture shows for a while after it ends"),
@@ -97,7 +98,12 @@ class Balance:
 
 def shape_of(field: Field, robot: Robot) -> tuple[int, ...]:
     feet = len(robot.legs)
-    sizes = {"joints": len(robot.joint_names), "feet": feet, "points": feet * POINTS_PER_FOOT}
+    sizes = {
+        "joints": len(robot.joint_names),
+        "feet": feet,
+        "points": sum(sole.corners for sole in robot.soles),
+        "contacts": feet * MOST_CONTACTS,
+    }
     return tuple(sizes[size] if isinstance(size, str) else size for size in field.shape)
 
 

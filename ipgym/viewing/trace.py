@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from ipgym.bodies.robot import Robot
-from ipgym.bodies.scene import POINTS_PER_FOOT
 from ipgym.core.files import as_cell, make_folder, write_text
 from ipgym.core.records import Record
 from ipgym.simulation.state import BALANCE_FIELDS, BODY_FIELDS, Field
@@ -41,7 +40,7 @@ def _columns(name: str, robot: Robot) -> list[str]:
     parts: dict[Any, Sequence[Any]] = {
         "joints": robot.joint_names,
         "feet": [leg.foot for leg in robot.legs],
-        "points": range(len(robot.legs) * POINTS_PER_FOOT),
+        "points": range(sum(sole.corners for sole in robot.soles)),
     }
     columns = [name]
     for size in _FIELDS[name].shape:

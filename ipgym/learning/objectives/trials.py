@@ -1,0 +1,104 @@
+"""The trials on which `ipgym tune` scores a whole population of parameter sets at once.
+
+Every candidate meets the same seeds, commands and pushes. The figures here are for the stock bodies.
+"""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ipgym.core.records import Array
+from ipgym.envs.registration import make_batch
+from ipgym.evaluation.tally import Tally
+from ipgym.policies.interface import world_of
+from ipgym.policies.registry import load_baseline
+
+_PUSHES = 6
+_PUSH_GROWTH = 1.13
+_PUSH_GAP = 2.0  # seconds
+
+Objective = Callable[[Array, np.random.Generator], tuple[Array, dict[str, Array]]]
+"""For rows of candidates: the impulse that fells each, in N s, and its faults by name.
+
+The search maximises the logarithm of the impulse less the faults, so a fault of 0.1 costs a tenth of it.
+"""
+
+
+@dataclasses.dataclass(frozen=True)
+class Study:
+    """What is being tuned. `source` is "NAME" or "NAME:GAIT"."""
+
+    source: str
+    env_id: str
+    population: int
+    options: dict[str, Any]
+
+    def baseline(self, parameters: Mapping[str, float] | None = None) -> Any:
+        return load_baseline(self.source, make_batch(self.env_id, 1, **self.options), parameters)
+
+    def with_options(self, **options: Any) -> "Study":
+        return dataclasses.replace(self, options=self.options | options)
+
+
+class Trials:
+    """A batch with this many trials for each candidate."""
+
+    def __init__(self, study: Study, trials: int) -> None:
+        self.population, self.trials = study.population, trials
+        fixed = {"autoreset_mode": "Disabled", "max_episode_steps": -1, "pushes": None}
+        self.envs = make_batch(study.env_id, study.population * trials, **study.options | fixed)
+        self.world = world_of(self.envs)
+        self.policy = load_baseline(study.source, self.envs)
+
+    def start(self, candidates: Array, command: Array, random: np.random.Generator) -> None:
+        self.policy.use(np.repeat(candidates, self.trials, axis=0))
+        self.envs.set_command(command)
+        self.observations, _ = self.envs.reset(
+            seed=self.for_all(random.integers(2**32, size=self.trials)).tolist()
+        )
+        self.tally = Tally(self.world)
+
+    def run(self, seconds: float) -> None:
+        for _ in range(round(seconds / self.world.period)):
+            standing = ~self.world.terminated()
+            if not standing.any():
+                return
+            self.observations, *_ = self.envs.step(self.policy.predict(self.observations)[0])
+            self.tally.add(standing)
+
+    def for_all(self, per_trial: Array) -> Array:
+        return np.concatenate([per_trial] * self.population)
+
+    def mean(self, per_row: Array) -> Array:
+        return per_row.reshape(self.population, self.trials).mean(axis=1)
+
+
+class PushTrials(Trials):
+    """Each body is pushed again and again from one side, harder each time, until it falls."""
+
+    def __init__(self, study: Study, trials: int = 16, speed: float = 0.6) -> None:
+        super().__init__(study, trials)
+        self._speed, self._sides = speed, 2 if self.world.robot.is_planar else 8
+        self._first_kick = np.full(self._sides, 0.6)
+
+    def impulse(self, candidates: Array, random: np.random.Generator) -> Array:
+        """The impulse that fells each candidate, in N s: a harmonic mean, so that no side is left weak."""
+        self.start(candidates, np.array([self._speed, 0, 0]), random)
+        side = np.arange(self.trials) % self._sides
+        scatter = 0.0 if self.world.robot.is_planar else random.uniform(-0.3, 0.3, self.trials)
+        degrees = self.for_all((side + scatter) * 360 / self._sides)
+        first = self.for_all(self._first_kick[side] * _PUSH_GROWTH ** random.uniform(-0.5, 0.5, self.trials))
+        for push in range(_PUSHES):
+            delay = self.for_all(1.8 + push * _PUSH_GAP + random.uniform(-0.25, 0.25, self.trials))
+            self.world.push(first * _PUSH_GROWTH**push * self.world.robot.mass, degrees, 0.1, delay)
+        self.run(2.3 + _PUSHES * _PUSH_GAP)
+
+        # A fall takes most of a second. Counting time, not pushes, also ranks bodies that cannot yet walk.
+        survived = (self.world.states["time"] - 2.8) / _PUSH_GAP
+        survived = np.where(survived < 0, 3 * survived, survived)
+        felling = np.log(first) + survived * np.log(_PUSH_GROWTH)
+        usual = np.exp(np.median(felling.reshape(-1, self._sides), axis=0))
+        self._first_kick += 0.3 * (np.maximum(usual / _PUSH_GROWTH**2, 0.2) - self._first_kick)
+        return self.world.robot.mass / self.mean(np.exp(-felling))

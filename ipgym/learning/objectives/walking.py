@@ -1,0 +1,75 @@
+"""What makes a biped's walk natural."""
+
+from typing import Any
+
+import numpy as np
+
+from ipgym.core.records import Array
+from ipgym.evaluation.tally import Gait, gait_between
+from ipgym.learning.objectives.trials import Study, Trials
+
+_COMMAND_TIMES = (3.0, 3.5, 3.5)  # seconds; each command is judged over its last two
+
+
+class GaitTrials(Trials):
+    """Each body follows a few commands in turn."""
+
+    def __init__(self, study: Study) -> None:
+        super().__init__(study, 8)
+
+    def faults(self, candidates: Array, random: np.random.Generator) -> dict[str, Array]:
+        """What is wrong with each candidate's gait."""
+        faults: dict[str, Array] = {}
+        for index, (seconds, commands) in enumerate(zip(_COMMAND_TIMES, self._commands(random), strict=True)):
+            command = self.for_all(commands)
+            if index == 0:
+                self.start(candidates, command, random)
+            self.envs.set_command(command)
+            self.run(seconds - 2)
+            start = self.tally.totals.copy()
+            self.run(2)
+            is_up = ~self.world.terminated()
+            stands = ~command.any(axis=1) & self.policy.can_stand
+            for name, fault in _gait_faults(gait_between(start, self.tally.totals), command, stands).items():
+                share = np.where(is_up, np.minimum(fault, 1), 0) / len(_COMMAND_TIMES)
+                faults[name] = faults.get(name, 0) + self.mean(share)
+        lost = 1 - self.world.states["time"] / sum(_COMMAND_TIMES)
+        return faults | {"falls": self.mean(self.world.terminated() + 3 * lost)}
+
+    def _commands(self, random: np.random.Generator) -> Array:
+        """(turns, trials, 3). Every set has the protocol's speed from rest, both extremes, and stops."""
+        low, high = self.policy.speed_range
+        commands = np.zeros((len(_COMMAND_TIMES), self.trials, 3))
+        commands[..., 0] = random.uniform(low, high, commands.shape[:2])
+        commands[0, :4, 0] = (0.6, 0.6, high - 0.2, low + 0.1)
+        commands[1, :4, 0] = (0, high, high, low)
+        commands[2, :4, 0] = (0.6, 0.6, 0, 0)
+        commands[1:, 4:, 1] = random.uniform(-0.3, 0.3, commands[1:, 4:, 1].shape)
+        commands[1:, 5:, 2] = random.uniform(-1.0, 1.0, commands[1:, 5:, 2].shape)
+        return commands * (1, 0, 0) if self.world.robot.is_planar else commands
+
+
+def _gait_faults(gait: Gait, command: Array, stands: Array) -> dict[str, Array]:
+    """Each limit is inside the one in `docs/baselines.md`, to leave a margin."""
+
+    def over(values: Array, limit: float, weight: Any) -> Array:
+        return weight * np.maximum(values - limit, 0)
+
+    is_straight = ~command[:, 1:].any(axis=1)
+    return {
+        "speed": over(gait.speed_error, 0.05, 4.5),
+        "heading": over(gait.heading_error, 0.08, 0.5),
+        "tilt": over(gait.tilt, 0.07, 3.0),
+        "step rate": np.where(
+            stands, 0.1 * gait.step_rate, over(gait.step_rate, 2.5, 0.8 * is_straight + 0.1)
+        ),
+        "scuffs": over(gait.scuff_rate, 0.0, 0.04),
+        "flight": over(gait.flight, 0.0, 2.0),
+        "knee": over(gait.stance_knee, 0.33, 3.0),
+        "slip": over(gait.slip, 0.008, 8.0),
+        "clearance": np.where(
+            stands, 0, over(-gait.swing_height, -0.04, 8.0) + over(gait.swing_height, 0.08, 4.0)
+        ),
+        "width": over(gait.width, 0.24, 2.0 * is_straight),
+        "effort": over(gait.effort, 0.0, 3.0),
+    }
