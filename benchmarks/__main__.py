@@ -7,7 +7,9 @@ import tyro
 
 from benchmarks.pages import publish
 
-Name = typing.Literal["reference", "speed", "gaits", "pushes", "coverage", "learning", "pictures"]
+Name = typing.Literal[
+    "reference", "speed", "gaits", "pushes", "published", "coverage", "learning", "pictures"
+]
 
 
 def main(names: tyro.conf.Positional[tuple[Name, ...]] = (), write: bool = False) -> None:

@@ -20,12 +20,17 @@ _COMMANDS = [None, (-0.5, 0, 0), (0, 0, 0), (0.6, 0, 0), (1.0, 0, 0), (1.2, 0, 0
 
 
 def walk(
-    source: Any, seeds: int, seconds: float, env_id: str = "IPBiped-v0", **options: Any
+    source: Any,
+    seeds: int,
+    seconds: float,
+    env_id: str = "IPBiped-v0",
+    first_seed: int = FIRST_SEED,
+    **options: Any,
 ) -> tuple[Array, Gait]:
     """The time for which each seed stayed up, and its gait once it had settled."""
     envs = make_batch(env_id, seeds, autoreset_mode="Disabled", max_episode_steps=-1, **options)
     world, policy = world_of(envs), ipgym.load_policy(source, envs)
-    observations, _ = envs.reset(seed=FIRST_SEED)
+    observations, _ = envs.reset(seed=first_seed)
     tally = Tally(world)
     for step in range(round(seconds / world.period)):
         if step == round(_SETTLING / world.period):

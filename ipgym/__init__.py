@@ -18,6 +18,7 @@ register()
 
 if TYPE_CHECKING:
     from ipgym.bodies.morphology import Morphology
+    from ipgym.bodies.terrain import Bridge, Course, Rough, Slope, Stairs, Steps
     from ipgym.core.errors import InputError
     from ipgym.evaluation.entries import Entry
     from ipgym.evaluation.push_recovery import evaluate_push_recovery
@@ -27,10 +28,16 @@ if TYPE_CHECKING:
     from ipgym.policies.loading import load_policy
 
 __all__ = [
+    "Bridge",
+    "Course",
     "Entry",
     "InputError",
     "Morphology",
     "PushRecoveryCallback",
+    "Rough",
+    "Slope",
+    "Stairs",
+    "Steps",
     "evaluate_push_recovery",
     "load_policy",
     "make_sb3_vec_env",
@@ -47,7 +54,7 @@ _HOMES = {
     "load_policy": "policies.loading",
     "make_sb3_vec_env": "learning.vec_env",
     "recipe": "learning.recipes",
-}
+} | dict.fromkeys(["Bridge", "Course", "Rough", "Slope", "Stairs", "Steps"], "bodies.terrain")
 
 
 def __getattr__(name: str) -> Any:

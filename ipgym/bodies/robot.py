@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from ipgym.bodies.scene import compile_scene
 from ipgym.bodies.soles import Sole, sole_of
+from ipgym.bodies.terrain import Terrain
 from ipgym.core.errors import check_number
 from ipgym.core.records import Array
 
@@ -65,6 +66,9 @@ class Robot:
     kp: Array
     kv: Array
 
+    terrain: Terrain | None = None
+    """The ground in `model`. None is level."""
+
     def __repr__(self) -> str:
         return f"Robot({self.size}, {len(self.joint_names)} joints)"
 
@@ -101,6 +105,18 @@ class Robot:
         return np.clip((np.asarray(targets) - self.nominal_pose) / self.action_range, -1, 1).astype(
             np.float32
         )
+
+    def on(self, terrain: Terrain | None, delay_samples: int = 0) -> "Robot":
+        """The same body on this ground, with actuators that keep this many of their past controls."""
+        if terrain == self.terrain and (self.model.actuator_history[:, 0] == delay_samples).all():
+            return self
+        spec = self.new_spec()
+        for actuator in spec.actuators:
+            actuator.nsample = delay_samples
+        feet = [leg.foot for leg in self.legs]
+        model = compile_scene(spec, self.trunk, feet, terrain.landscape() if terrain else None)
+        model.opt.timestep = self.model.opt.timestep
+        return dataclasses.replace(self, model=model, terrain=terrain)
 
     def with_timestep(self, seconds: float) -> "Robot":
         """The same body at another physics step, for checking that a result does not depend on it."""

@@ -1,16 +1,28 @@
 """Putting a body on the ground, with the sensors that tell how it touches it."""
 
+import itertools
+import math
 from collections.abc import Sequence
 
 import mujoco
 
 from ipgym.bodies.assets import load_spec
+from ipgym.bodies.bridge import add_bridge
+from ipgym.bodies.landscape import CELL, BumpField, Landscape
+
+PREFIX = "scene/"
+"""How the names of all that is not the robot's begin."""
 
 MOST_CONTACTS = 12
-"""How many of a foot's contacts the support polygon takes in. On a plane a box makes only four."""
+"""How many of a foot's contacts the support polygon takes in."""
 
 GROUND_SENSOR = "ground"
 """The sensor for the ground's net wrench on the whole body, laid out as a foot's."""
+
+_CONTACTS_ON_A_PLANE = 4
+_HALF_WIDTH, _HALF_DEPTH = 40.0, 1.5  # metres, of the slabs of uneven ground
+
+Part = tuple[mujoco.mjtObj, str]
 
 
 def wrench_sensor(foot: str) -> str:
@@ -23,39 +35,71 @@ def points_sensor(foot: str) -> str:
     return f"{foot}_points"
 
 
-def compile_scene(body: mujoco.MjSpec, trunk: str, feet: Sequence[str]) -> mujoco.MjModel:
-    """The model of `body` on level ground. `trunk` names a body, and `feet` name geoms."""
+def compile_scene(
+    body: mujoco.MjSpec, trunk: str, feet: Sequence[str], land: Landscape | None = None
+) -> mujoco.MjModel:
+    """The model of `body` in a landscape, or on level ground. `trunk` names a body, and `feet` name geoms."""
     scene = load_spec("scene")
+    geom, subtree = mujoco.mjtObj.mjOBJ_GEOM, mujoco.mjtObj.mjOBJ_XBODY
+    ground, slots = (mujoco.mjtObj.mjOBJ_BODY, "world"), _CONTACTS_ON_A_PLANE
+    if land:
+        is_free = any(joint.type == mujoco.mjtJoint.mjJNT_FREE for joint in body.joints)
+        _shape_ground(scene, land, can_move_sideways=is_free)
+        ground, slots = (subtree, f"{PREFIX}ground"), MOST_CONTACTS
+        scene.memory *= 2
     body.option, body.memory, body.visual, body.stat = scene.option, scene.memory, scene.visual, scene.stat
-    body.attach(scene, prefix="scene/", frame=body.worldbody.add_frame())
+    body.attach(scene, prefix=PREFIX, frame=body.worldbody.add_frame())
 
     # Every sensor asks for a force, so that all of them describe the contacts of the same solve.
-    geom, subtree = mujoco.mjtObj.mjOBJ_GEOM, mujoco.mjtObj.mjOBJ_XBODY
     wrench = ["found", "force", "torque", "pos"]
-    _sense_ground(body, GROUND_SENSOR, (subtree, trunk), wrench, net=True)
+    _sense(body, GROUND_SENSOR, ground, (subtree, trunk), wrench)
     for foot in feet:
-        _sense_ground(body, wrench_sensor(foot), (geom, foot), wrench, net=True)
-        _sense_ground(body, points_sensor(foot), (geom, foot), ["found", "force", "pos"], 4)
+        _sense(body, wrench_sensor(foot), ground, (geom, foot), wrench)
+        _sense(body, points_sensor(foot), ground, (geom, foot), ["found", "force", "pos"], slots)
     return body.compile()
 
 
-def _sense_ground(
-    spec: mujoco.MjSpec,
-    name: str,
-    part: tuple[mujoco.mjtObj, str],
-    fields: Sequence[str],
-    slots: int = 1,
-    net: bool = False,
+def _shape_ground(scene: mujoco.MjSpec, land: Landscape, can_move_sideways: bool) -> None:
+    scene.delete(scene.geom("floor"))
+    ground = scene.worldbody.add_body(name="ground")
+    for (x0, z0), (x1, z1) in itertools.pairwise(land.profile):
+        if x1 > x0:
+            angle = math.atan2(z1 - z0, x1 - x0)
+            sink = (_HALF_DEPTH * math.sin(angle), -_HALF_DEPTH * math.cos(angle))
+            ground.add_geom(
+                type=mujoco.mjtGeom.mjGEOM_BOX,
+                pos=((x0 + x1) / 2 + sink[0], 0, (z0 + z1) / 2 + sink[1]),
+                quat=(math.cos(angle / 2), 0, -math.sin(angle / 2), 0),
+                size=(math.hypot(x1 - x0, z1 - z0) / 2, _HALF_WIDTH, _HALF_DEPTH),
+                density=0,
+            )
+    for number, field in enumerate(land.fields):
+        _add_bumps(scene, ground, f"bumps{number}", field)
+    if land.bridge:
+        add_bridge(scene, ground, land.bridge, swings=can_move_sideways)
+
+
+def _add_bumps(scene: mujoco.MjSpec, ground: mujoco.MjsBody, name: str, field: BumpField) -> None:
+    (rows, columns), (x, y, z) = field.heights.shape, field.corner
+    half_length, half_width = CELL * (columns - 1) / 2, CELL * (rows - 1) / 2
+    size = (half_length, half_width, field.heights.max(), _HALF_DEPTH)
+    scene.add_hfield(name=name, nrow=rows, ncol=columns, size=size, userdata=field.heights.ravel())
+    middle = (x + half_length, y + half_width, z)
+    ground.add_geom(type=mujoco.mjtGeom.mjGEOM_HFIELD, hfieldname=name, pos=middle, density=0)
+
+
+def _sense(
+    spec: mujoco.MjSpec, name: str, ground: Part, part: Part, fields: Sequence[str], slots: int = 0
 ) -> None:
-    """Add a contact sensor. The ground comes first, so forces are those that it exerts on `part`."""
+    """Add a sensor for this many of the ground's contacts with a part or, for none, their net wrench."""
     mask = sum(1 << getattr(mujoco.mjtConDataField, f"mjCONDATA_{field.upper()}").value for field in fields)
-    reduction = 3 if net else 0  # MJCF's "netforce" and "none"
+    reduction = 0 if slots else 3  # MJCF's "none" and "netforce"
     spec.add_sensor(
         name=name,
         type=mujoco.mjtSensor.mjSENS_CONTACT,
-        objtype=mujoco.mjtObj.mjOBJ_BODY,
-        objname="world",
+        objtype=ground[0],  # The ground comes first, so forces are those that it exerts.
+        objname=ground[1],
         reftype=part[0],
         refname=part[1],
-        intprm=[mask, reduction, slots],
+        intprm=[mask, reduction, slots or 1],
     )

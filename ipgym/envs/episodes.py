@@ -35,6 +35,7 @@ PRIVATE_FIELDS = {
     "has_user_command": Field((), "whether that one counts", np.bool_),
     "next_command_time": Field((), "when the task draws again"),
     "stream": Field((1,), "the random stream", np.uint64),
+    "scene_stream": Field((1,), "another, so that terrain and `randomize` leave that one's draws", np.uint64),
 }
 
 NOT_FINITE, UNPUSHED, PUSHED = range(3)
@@ -59,6 +60,7 @@ def start_episodes(states: Array, pushes: Array, body: Record, task: Record, row
         s.push_force.fill(0)
         s.last_push_force.fill(0)
         s.air_time.fill(0)
+        s.support_velocity.fill(0)
         s.clock = uniform(s.stream, 0.0, 1.0)
         _draw_command(s, task)
         for push in pushes[i]:

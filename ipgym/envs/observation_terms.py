@@ -6,7 +6,7 @@ from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record
 from ipgym.core.rotations import along
 from ipgym.core.vectors import Vector, put, scale, subtract, vector
-from ipgym.simulation.state import Field
+from ipgym.simulation.state import SCAN_ROWS, Field
 
 PLAIN_TERMS = {
     "joint_angles": Field(("joints",), "rad"),
@@ -46,7 +46,32 @@ PENDULUM_TERMS = {
 OPTIONAL_TERMS = {
     "support_polygon": Field(("points", 2), "from the centre of mass, starting at the hindmost vertex, m"),
     "support_size": Field((1,), "its number of vertices"),
+    "height_scan": Field(
+        (SCAN_ROWS, "scan columns"),
+        "the ground over the support, m: from 0.4 leg lengths behind the trunk to 1.4 ahead, "
+        "each row from 0.3 right to 0.3 left",
+    ),
 }
+
+NOISE = {
+    "joint_angles": 0.003,
+    "joint_rates": 0.1,
+    "trunk_height": 0.005,
+    "trunk_attitude": 0.005,
+    "trunk_velocity": 0.03,
+    "trunk_angular_velocity": 0.03,
+    "foot_force": 0.01,
+    "heading_error": 0.005,
+    "com_velocity": 0.03,
+    "angular_momentum": 0.003,
+    "capture_point": 0.01,
+    "capture_margin": 0.01,
+    "cart_table_zmp": 0.02,
+    "step_target": 0.01,
+    "orbital_energy": 0.02,
+    "gait_polar": 0.02,
+} | dict.fromkeys(["com", "foot_cop", "zmp", "zmp_margin", "support_polygon", "height_scan"], 0.005)
+"""Each term's standard deviation at a `sensor_noise` of 1. Flags, counts and commands have none."""
 
 TERMS = PLAIN_TERMS | PENDULUM_TERMS | OPTIONAL_TERMS
 
@@ -62,6 +87,7 @@ def observe(states: Array, boxed: Boxed, terms: Array, rows: Array) -> None:
             _observe_task(states[i], terms[i])
             _observe_pendulum(states[i], body, terms[i])
             _observe_polygon(states[i], terms[i])
+            _observe_ground(states[i], terms[i])
 
 
 @kernel
@@ -119,6 +145,13 @@ def _observe_polygon(s: Record, out: Record) -> None:
         vertex = (first + min(slot, size - 1)) % size
         put(out.support_polygon[slot], _seen_from(s, com, s.support_polygon[vertex]))
     out.support_size[0] = s.support_size
+
+
+@kernel
+def _observe_ground(s: Record, out: Record) -> None:
+    for row in range(SCAN_ROWS):
+        for column in range(s.ground_scan.shape[1]):
+            out.height_scan[row, column] = s.ground_scan[row, column] - s.support_height
 
 
 @kernel

@@ -8,9 +8,12 @@ import numpy as np
 
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_count, check_names, unknown
+from ipgym.core.kernel import kernel
+from ipgym.core.random import normal, scramble
 from ipgym.core.records import Array, Record, box, columns, record_type
-from ipgym.envs.observation_terms import PRESETS, TERMS, observe
+from ipgym.envs.observation_terms import NOISE, PRESETS, TERMS, observe
 from ipgym.envs.options import Options
+from ipgym.envs.randomize import choose_ranges
 from ipgym.envs.user_terms import UserTerm
 from ipgym.simulation.state import shape_of
 
@@ -37,6 +40,12 @@ class Observer:
                     sources[name] = [0] * self._user_terms[-1].values().shape[1]
         self._sources = np.concatenate([list(source) for source in sources.values()])
 
+        self._noise = None
+        if "sensor_noise" in choose_ranges(options.randomize):
+            self._noise = np.concatenate(
+                [np.full(math.prod(shapes[name]), NOISE.get(name, 0.0)) for name in shapes]
+            )
+
         sizes = {name: len(source) for name, source in sources.items()}
         self.depth = history = check_count("history", options.history, 1, 1000)
         if history > 1:
@@ -46,7 +55,7 @@ class Observer:
 
     def update(self, rows: Array, is_reset: bool) -> None:
         """Bring these rows of `latest` up to date. After a reset, the history repeats the first frame."""
-        observe(self._states, self._body, self._built_in, rows)
+        self._measure(rows)
         if self.depth == 1 and not self._user_terms:
             self._columns.take(self._sources, 1, self.latest, "clip")
             return
@@ -59,8 +68,25 @@ class Observer:
 
     def restore(self, latest: Array) -> None:
         """Go back to an observation that was saved with the present states."""
-        observe(self._states, self._body, self._built_in, np.ones(len(self._states), bool))
+        self._measure(np.ones(len(self._states), bool))
         self.latest[:] = latest
+
+    def _measure(self, rows: Array) -> None:
+        observe(self._states, self._body, self._built_in, rows)
+        if self._noise is not None:
+            _add_noise(self._states, self._noise, self._columns, rows)
+
+
+@kernel
+def _add_noise(states: Array, deviations: Array, values: Array, rows: Array) -> None:
+    """The noise follows from the episode and the step alone, so a state is always seen the same way."""
+    stream = np.zeros(1, np.uint64)
+    for i in range(len(states)):
+        if rows[i]:
+            stream[0] = scramble(states[i].scene_stream[0] ^ scramble(np.uint64(states[i].steps)))
+            for column, deviation in enumerate(deviations):
+                if deviation:
+                    values[i, column] += states[i].sensor_noise * deviation * normal(stream)
 
 
 def _chosen(choice: Any) -> dict[str, Any]:

@@ -10,7 +10,10 @@ import mujoco
 from ipgym.bodies.morphology import Morphology
 from ipgym.bodies.robot import Robot
 from ipgym.bodies.stock import choose_robot
+from ipgym.bodies.terrain import choose_terrain
 from ipgym.core.errors import InputError, check_names, check_number
+from ipgym.envs.randomize import choose_ranges, delay_samples
+from ipgym.envs.tasks import Task
 
 RENDER_MODES = ["human", "rgb_array"]
 
@@ -24,10 +27,12 @@ class Options:
 
     command: Any = None
     pushes: Any = "task"
+    terrain: Any = "task"
     robot: Morphology | Robot | Mapping[str, float] | None = None
     observations: Any = "default"
     history: int = 1
     rewards: Any = "default"
+    randomize: Any = None
     control: str = "position"
     control_hz: float = 50
     render_mode: str | None = None
@@ -42,8 +47,12 @@ class Options:
             check_names("render mode", [options.render_mode], RENDER_MODES)
         return options
 
-    def build_robot(self, kind: str) -> Robot:
-        return choose_robot(kind, self.robot)
+    def build_robot(self, kind: str, task: Task) -> Robot:
+        """The robot on its ground. One that was given on a terrain stays there, unless another is named."""
+        robot = choose_robot(kind, self.robot)
+        is_default = isinstance(self.terrain, str) and self.terrain == "task"
+        terrain = robot.terrain or task.terrain(robot) if is_default else choose_terrain(self.terrain)
+        return robot.on(terrain, delay_samples(choose_ranges(self.randomize), robot.model.opt.timestep))
 
     def build_model(self, robot: Robot) -> mujoco.MjModel:
         """A copy of the robot's model with the actuators that `control` asks for."""

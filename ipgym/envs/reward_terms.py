@@ -126,7 +126,7 @@ def swing_height(s: Record, body: Record) -> float:
     error = 0.0
     for foot in range(len(s.foot_contact)):
         goal = _SWING_HEIGHT * body.leg_length * _swing_lift(s, body, foot)
-        error += abs(s.foot_position[foot, 2] - s.support_height - goal)
+        error += abs(s.foot_position[foot, 2] - s.foot_ground[foot] - goal)
     return _near(error, 0.04 * body.leg_length)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from ipgym.bodies.robot import Robot
 from ipgym.bodies.stock import size_ratios, stock_robot
+from ipgym.bodies.terrain import Course, Terrain
 from ipgym.core.errors import InputError, check_array, check_names, check_number
 from ipgym.core.records import Record, record
 
@@ -24,6 +25,11 @@ class Task:
     command_interval: Range | None = None
     """The time between commands; None draws one for the whole episode."""
     is_pushed: bool = False
+    is_uneven: bool = False
+
+    def terrain(self, robot: Robot) -> Terrain | None:
+        scale = round(robot.leg_length / stock_robot("biped").leg_length, 2)
+        return Course(step=Course.step * scale, bumps=Course.bumps * scale) if self.is_uneven else None
 
 
 TASKS = {
@@ -33,7 +39,7 @@ TASKS = {
     "Joystick": Task(
         forward=(-0.5, 1.2), leftward=(-0.3, 0.3), turn=(-1.0, 1.0), stop_chance=0.15, command_interval=(3, 6)
     ),
-    "Terrain": Task(),
+    "Terrain": Task(is_uneven=True),
 }
 
 _PUSH_IMPULSE = (10.0, 70.0)  # N s on the default biped, and in proportion to the mass on another body

@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 
 from ipgym.core.errors import InputError, check_array, check_names
-from ipgym.core.random import stream_from
+from ipgym.core.random import streams_from
 from ipgym.core.records import Array, box, record
 from ipgym.envs import episodes
 from ipgym.envs.observations import Observer
 from ipgym.envs.options import Options
+from ipgym.envs.randomize import RANDOM_FIELDS, Randomizer, choose_ranges, resting_history
 from ipgym.envs.rewards import Scorer
 from ipgym.envs.tasks import TASKS, task_record
 from ipgym.kinematics.chain import leg_chains, pose_type
+from ipgym.simulation.ground import choose_start, relief_of, survey
 from ipgym.simulation.physics import BatchPhysics, Physics, SinglePhysics
 from ipgym.simulation.pushes import add_pushes, exert, no_pushes
 from ipgym.simulation.sensing import body_record, sense
@@ -42,7 +44,7 @@ class World:
         """With a `count` of None there is one body, in an ordinary `MjData`."""
         check_names("task", [task], TASKS)
         self.options = options
-        self.robot = options.build_robot(kind)
+        self.robot = options.build_robot(kind, TASKS[task])
         self.count = count or 1
         self.period = 1 / options.control_hz
         model = options.build_model(self.robot)
@@ -53,7 +55,7 @@ class World:
         self._chains = leg_chains(self.robot)
         self._pose = np.zeros(1, pose_type(self._chains))[0]
 
-        fields = episodes.TASK_FIELDS | episodes.PRIVATE_FIELDS
+        fields = episodes.TASK_FIELDS | RANDOM_FIELDS | episodes.PRIVATE_FIELDS
         self.states, self.readable = new_states(self.robot, fields, self.count)
         self.observer = Observer(self.robot, self.body, self.states, self.readable, options)
         self.scorer = Scorer(self.body, self.states, self.readable, options.rewards)
@@ -62,23 +64,29 @@ class World:
         self._actions = np.zeros((self.count, model.nu))
         self.all_rows = np.ones(self.count, bool)
         self.physics: Physics = SinglePhysics(model) if count is None else BatchPhysics(model, count, threads)
+        self._randomizer = Randomizer(self.robot, choose_ranges(options.randomize), self.physics, self.states)
+        self._resting_history = resting_history(model, self.body["ctrl_centre"])
+        self._relief = relief_of(self.robot, self.robot.terrain.landscape()) if self.robot.terrain else None
         self.is_started = False
 
     def seed(self, seeds: Sequence[int | None]) -> None:
         """Restart the random streams of the rows that get a seed."""
-        streams = {row: stream_from(seed) for row, seed in enumerate(seeds) if seed is not None}
-        for row, stream in streams.items():
-            self.states["stream"][row] = stream
+        streams = {row: streams_from(seed, 2) for row, seed in enumerate(seeds) if seed is not None}
+        for row, starts in streams.items():
+            self.states["stream"][row], self.states["scene_stream"][row] = starts
 
     def reset(self, rows: Array) -> None:
         physics = self.physics
         self._substeps = self.options.substeps(physics.model)
+        self._randomizer.draw(rows)
         physics.clear(rows)
         episodes.start_episodes(self.states, self.pushes, self.body, self._task, rows)
         qpos, qvel = physics.readings.qpos, physics.readings.qvel
         for row in np.flatnonzero(rows):
             episodes.stand_up(self.states[row], self.body, self._chains, self._pose, qpos[row], qvel[row])
-        physics.ctrl[rows] = self.body["ctrl_centre"]
+            if self._relief:
+                choose_start(self.states[row], self.body, self._relief, qpos[row], qvel[row])
+        physics.ctrl[rows], physics.history[rows] = self.body["ctrl_centre"], self._resting_history
         physics.forward(rows)
         self._catch_up(rows, steps=0)
         self.is_started = True
@@ -112,6 +120,9 @@ class World:
     def _catch_up(self, rows: Array, steps: int) -> None:
         physics = self.physics
         sense(self.states, self._boxed_body, physics.readings, physics.warnings, rows, steps * self.period)
+        if self._relief:
+            scans = "height_scan" in self.observer.terms
+            survey(self.states, self._boxed_body, self._relief, physics.readings, rows, scans)
         episodes.advance(self.states, self.pushes, self._boxed_both, rows, steps)
         self.observer.update(rows, is_reset=steps == 0)
 
@@ -161,8 +172,9 @@ class World:
             raise InputError(f"restore takes what snapshot() returned; got {type(saved).__name__}")
         if saved.kind != self._kind or saved.states.dtype != self.states.dtype:
             raise InputError(f"the snapshot is of other envs: it is of {saved.kind}, not {self._kind}")
-        self.physics.set_state(saved.physics)
         self.states[:] = saved.states
+        self._randomizer.apply(self.all_rows)
+        self.physics.set_state(saved.physics)
         self.pushes = saved.pushes.copy()
         self.observer.restore(saved.observations)
         self.is_started = True
@@ -170,7 +182,9 @@ class World:
     @property
     def _kind(self) -> str:
         control = f"{self.options.control} control at {self.options.control_hz:g} Hz"
-        return f"{self.robot.size}, {control} and observations of shape {self.observer.latest.shape}"
+        ground, ranges = self.robot.terrain or "level ground", self._randomizer.ranges
+        scene = f"{self.robot.size} on {ground}, randomize={ranges}"
+        return f"{scene}, {control} and observations of shape {self.observer.latest.shape}"
 
     def require_started(self, call: str) -> None:
         if not self.is_started:

@@ -133,7 +133,7 @@ def _add_feet(s: Record, body: Record, dt: float, was_loaded: Array, total: Reco
         total.touches += is_loaded and not was_loaded[foot]
         total.slip += s.foot_slip[foot] * s.foot_force[foot, 2] / (body.mass * body.gravity) * dt
         if not is_loaded:
-            total.swing_height += (s.foot_position[foot, 2] - s.support_height) * dt
+            total.swing_height += (s.foot_position[foot, 2] - s.foot_ground[foot]) * dt
         was_loaded[foot] = is_loaded
     total.free_time += (len(was_loaded) - loaded) * dt
     total.flight_time += (loaded == 0) * dt

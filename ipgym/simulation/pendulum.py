@@ -25,7 +25,7 @@ def pendulum_frequency(s: Record, body: Record) -> float:
 
 @kernel
 def derive_balance(s: Record, body: Record) -> None:
-    com, velocity = vector(s.com), vector(s.com_velocity)
+    com, velocity = vector(s.com), subtract(vector(s.com_velocity), vector(s.support_velocity))
     height, omega = pendulum_height(s, body), pendulum_frequency(s, body)
     put(s.cart_table_zmp, cart_table_zmp(com, vector(s.com_acceleration), height, body.gravity))
     put(s.capture_point, pendulum.capture_point(com, velocity, omega))
@@ -65,6 +65,7 @@ def _derive_support(s: Record, body: Record) -> None:
     for foot in range(len(s.foot_contact)):
         if s.foot_force[foot, 2] > s.foot_force[s.stance_foot, 2]:
             s.stance_foot = foot
+        s.foot_slip[foot] = math.hypot(s.foot_slide[foot, 0], s.foot_slide[foot, 1]) * s.foot_contact[foot]
 
 
 @kernel

@@ -34,6 +34,7 @@ class Physics(abc.ABC):
     model: mujoco.MjModel
     readings: Readings
     ctrl: Array
+    history: Array
     xfrc_applied: Array
     warnings: Array
     """How often MuJoCo has raised each of its warnings since the body's last reset."""
@@ -58,6 +59,14 @@ class Physics(abc.ABC):
         """Bring the readings up to date with a state that was written."""
 
     @abc.abstractmethod
+    def vary(self, field: str) -> Array:
+        """A field of the model, with a live value for each body."""
+
+    @abc.abstractmethod
+    def update_constants(self, rows: Array) -> None:
+        """Derive what follows from the masses again. Then call `clear` or `set_state`."""
+
+    @abc.abstractmethod
     def get_state(self) -> Array: ...
 
     @abc.abstractmethod
@@ -72,6 +81,7 @@ class SinglePhysics(Physics):
         self.data = mujoco.MjData(model)
         self.readings = Readings(*(getattr(self.data, name)[None] for name in Readings._fields))
         self.ctrl = self.data.ctrl[None]
+        self.history = self.data.history[None]
         self.xfrc_applied = self.data.xfrc_applied[None]
         self.warnings = self.data.warning.number[None]
 
@@ -92,6 +102,12 @@ class SinglePhysics(Physics):
 
     def forward(self, rows: Array) -> None:
         mujoco.mj_forward(self.model, self.data)
+
+    def vary(self, field: str) -> Array:
+        return getattr(self.model, field)[None]
+
+    def update_constants(self, rows: Array) -> None:
+        mujoco.mj_setConst(self.model, self.data)
 
     def get_state(self) -> Array:
         state = np.empty(mujoco.mj_stateSize(self.model, _FULL_STATE))
@@ -114,6 +130,7 @@ class BatchPhysics(Physics):
         self._process = None if threads == 1 else os.getpid()
         self.readings = Readings(*(self._batch.bind(name) for name in Readings._fields))
         self.ctrl = self._batch.bind("ctrl")
+        self.history = self._batch.bind("history")
         self.xfrc_applied = self._batch.bind("xfrc_applied")
         self.warnings = self._batch.warning[:, :, 1]
 
@@ -130,6 +147,13 @@ class BatchPhysics(Physics):
 
     def forward(self, rows: Array) -> None:
         self._batch.forward(rows)
+
+    def vary(self, field: str) -> Array:
+        return self._batch.expand(field)
+
+    def update_constants(self, rows: Array) -> None:
+        self._require_threads()
+        self._batch.set_const(rows)
 
     def get_state(self) -> Array:
         return self._batch.state.copy()

@@ -10,7 +10,7 @@ from ipgym.bodies.scene import GROUND_SENSOR, points_sensor, wrench_sensor
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, record
 from ipgym.core.rotations import along, quaternion, rotate, to_angles
-from ipgym.core.vectors import ZERO, Vector, add, cross, norm, put, scale, subtract, vector
+from ipgym.core.vectors import ZERO, Vector, add, cross, put, scale, subtract, vector
 from ipgym.simulation.physics import Readings
 
 _LOADED = 0.01  # of the body's weight
@@ -102,10 +102,10 @@ def _has_failed(warnings: Array, qpos: Array, qvel: Array) -> bool:
 
 
 @kernel
-def _point_velocity(body: Record, data: Readings, i: int, part: int, point: Vector) -> Vector:
-    """The velocity of the point of `part` that is now at `point`."""
+def point_velocity(data: Readings, i: int, root: int, part: int, point: Vector) -> Vector:
+    """The velocity of the point of `part` that is now at `point`. `root` is the first body of its tree."""
     twist = data.cvel[i, part]
-    arm = subtract(point, vector(data.subtree_com[i, body.trunk]))
+    arm = subtract(point, vector(data.subtree_com[i, root]))
     return add((twist[3], twist[4], twist[5]), cross(vector(twist), arm))
 
 
@@ -122,7 +122,7 @@ def _read_trunk(s: Record, body: Record, data: Readings, i: int) -> None:
     position = vector(data.xpos[i, body.trunk])
     roll, pitch, yaw = to_angles(quaternion(data.xquat[i, body.trunk]))
     put(s.trunk_position, position)
-    put(s.trunk_velocity, _point_velocity(body, data, i, body.trunk, position))
+    put(s.trunk_velocity, point_velocity(data, i, body.trunk, body.trunk, position))
     put(s.trunk_angles, (roll, pitch, yaw))
     put(s.trunk_angular_velocity, vector(data.cvel[i, body.trunk]))
     put(s.facing, (math.cos(yaw), math.sin(yaw)))
@@ -186,8 +186,7 @@ def _read_foot(s: Record, body: Record, data: Readings, i: int, leg: int) -> Non
     put(s.foot_force[leg], force)
     put(s.foot_cop[leg], cop if force[2] > 0 else (sole[0], sole[1], s.support_height))
     s.foot_contact[leg] = force[2] > _LOADED * body.mass * body.gravity
-    slide = _point_velocity(body, data, i, foot, cop)
-    s.foot_slip[leg] = norm((slide[0], slide[1], 0.0)) if s.foot_contact[leg] else 0.0
+    put(s.foot_slide[leg], point_velocity(data, i, body.trunk, foot, cop))
 
 
 @kernel

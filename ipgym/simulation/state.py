@@ -9,6 +9,8 @@ from ipgym.bodies.robot import Robot
 from ipgym.bodies.scene import MOST_CONTACTS
 from ipgym.core.records import Array, layout
 
+SCAN_ROWS = 10
+
 
 class Field(NamedTuple):
     """A field of a record. The named sizes in its shape, which `shape_of` lists, depend on the robot."""
@@ -29,7 +31,9 @@ BODY_FIELDS = {
     "facing": Field((2,), "the unit vector along the heading"),
     "foot_position": Field(("feet", 3), "of the middle of each sole"),
     "foot_slip": Field(("feet",), "how fast each loaded foot slides at its centre of pressure, m/s"),
+    "foot_ground": Field(("feet",), "the height of the ground under each sole"),
     "support_height": Field((), "the load-weighted height of the contacts; in flight, the last one"),
+    "support_velocity": Field((3,), "of the ground there, which is zero except on the bridge"),
     "stance_foot": Field((), "the index of the foot with the most load; in flight, the last one", np.int64),
     "fallen": Field((), "whether the body has fallen", np.bool_),
     "diverged": Field((), "whether the simulation has failed", np.bool_),
@@ -47,7 +51,9 @@ BALANCE_FIELDS = {
     "cart_table_zmp": Field(
         (2,), "`com - height / g * acceleration`, with the last action's mean acceleration"
     ),
-    "capture_point": Field((2,), "`com + com_velocity / omega`, with `omega = sqrt(g / height)`"),
+    "capture_point": Field(
+        (2,), "`com + velocity / omega`, with `omega = sqrt(g / height)`, both over the support"
+    ),
     "support_polygon": Field(("points", 2), "the contacts' hull, anticlockwise, padded with its last vertex"),
     "support_size": Field((), "the number of its vertices; 0 in flight", np.int64),
     "zmp_margin": Field((), "the distance from the ZMP to the polygon's edge, positive inside"),
@@ -63,6 +69,8 @@ _WORKING_FIELDS = {
     "contact_points": Field(("contacts", 2), "where the feet touch the ground"),
     "contact_count": Field((), "how many of those are in use", np.int64),
     "contact_hull": Field(("contacts", 2), "their hull, before it is cut down to the support polygon"),
+    "foot_slide": Field(("feet", 3), "each foot's velocity over the ground, at its centre of pressure"),
+    "ground_scan": Field((SCAN_ROWS, "scan columns"), "the ground's height around the trunk"),
     "thigh_angles": Field(("feet",), "from the vertical, forward positive"),
     "thigh_rates": Field(("feet",), "rad/s"),
     "last_push_force": Field((3,), "of the latest push, which a picture shows for a while after it ends"),
@@ -103,6 +111,7 @@ def shape_of(field: Field, robot: Robot) -> tuple[int, ...]:
         "feet": feet,
         "points": sum(sole.corners for sole in robot.soles),
         "contacts": feet * MOST_CONTACTS,
+        "scan columns": 1 if robot.is_planar else 3,
     }
     return tuple(sizes[size] if isinstance(size, str) else size for size in field.shape)
 
