@@ -1,20 +1,23 @@
 """Generalized biped walking control (Coros, Beaudoin and van de Panne, 2010).
 
 Splines give the style of a step, an inverted pendulum says where it lands, and a virtual force on the centre
-of mass tunes the speed in between. `docs/baselines.md` says where this departs from the paper.
+of mass tunes the speed in between. `docs/coros.md` says where this departs from the paper.
 """
 
 from typing import Any
 
 import numpy as np
 
+from ipgym.core.errors import InputError
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, box
 from ipgym.core.vectors import ZERO, norm, put, vector
+from ipgym.policies.parameters import scale_to
 from ipgym.policies.scripted import Scripted
 
-from .coros_parameters import TABLE
-from .coros_stance import is_settled, must_step, stand, support
+from .coros_parameters import PLANAR_TABLE, TABLE
+from .coros_stance import feel_slope, is_settled, must_step, stand, support
+from .coros_style import SHAPE, STYLE, STYLES, follow_style, shape_step, style_rows
 from .coros_swing import foothold, lift_off, swing, urgency
 from .figure import NEEDS, follow_command, has_landed, new_figure, read_pose
 
@@ -25,7 +28,7 @@ _LATEST_LANDING = 1.4
 class Coros(Scripted):
     name = "coros"
     needs = NEEDS
-    speed_range = (-0.6, 1.3)
+    speed_range = (-0.6, 1.7)
     can_stand = True
     table = TABLE
     memory_type = np.dtype(
@@ -33,9 +36,13 @@ class Coros(Scripted):
             ("is_stepping", np.bool_),
             ("swing", np.int64),
             ("phase", float),
-            ("step_time", float),
+            ("time", float),
             ("speed", float, 2),  # the command, approached at a bounded acceleration
             ("trim", float, 2),
+            ("slope", float, 2),  # the ground's rise, forward and leftward, as the feet have felt it
+            ("style", STYLE),  # the user's, approached smoothly
+            ("noise_seed", np.int64),
+            ("shape", SHAPE),
             ("lift_off", float, 3),  # the swing ankle's start, from the stance ankle
             ("last_goal", float, 6),  # the swing leg's angles, as asked for at the last action
         ],
@@ -45,15 +52,37 @@ class Coros(Scripted):
     def __init__(self, env: Any, parameters: Any = None, gait: str = "") -> None:
         super().__init__(env, parameters, gait)
         self._figure = box(new_figure(self.robot, self.period, self.speed_range))
+        self.set_style()
+
+    def set_style(self, **style: Any) -> None:
+        """Change to this style within a second, even in mid-stride. What is not named goes back to plain.
+
+        Each of `lean`, `knee_bend`, `step_height`, `period` and `noise` is one number, or one for each env.
+        """
+        self._styles = scale_to(self.robot, STYLES, style_rows(style))
 
     def control(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
-        _control(self._figure, seen, memory, tuning, targets)
+        if len(self._styles) not in (1, len(seen)):
+            raise InputError(f"the style is for {len(self._styles)} envs, and the observation of {len(seen)}")
+        _control(self._figure, seen, memory, tuning, self._styles, targets)
+
+
+class PlanarCoros(Coros):
+    """The same controller, with every sideways parameter at zero."""
+
+    table = PLANAR_TABLE
+
+    def use(self, values: Array) -> None:
+        full = np.zeros((len(values), len(TABLE)))
+        full[:, [list(TABLE).index(name) for name in self.table]] = values
+        self._tuning = scale_to(self.robot, TABLE, full)
 
 
 @kernel
-def _control(boxed: Boxed, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
+def _control(boxed: Boxed, seen: Array, memory: Array, tuning: Array, styles: Array, targets: Array) -> None:
     figure = boxed[()]
     for i in range(len(seen)):
+        follow_style(figure, seen[i], memory[i], styles[i % len(styles)])
         _act(figure, seen[i], memory[i], tuning[i % len(tuning)])
         put(targets[i], figure.target)
 
@@ -62,16 +91,17 @@ def _control(boxed: Boxed, seen: Array, memory: Array, tuning: Array, targets: A
 def _act(figure: Record, seen: Record, m: Record, p: Record) -> None:
     read_pose(figure, seen)
     follow_command(figure, seen, m, p)
+    feel_slope(figure, seen, m, p)
+    shape_step(figure, seen, m, p)
     _choose_mode(figure, seen, m, p)
     if m.is_stepping:
-        m.step_time = max(p.step_time - p.step_time_speed * abs(m.speed[0]), p.step_time / 2)
         landing = foothold(figure, seen, m, p)
-        m.phase += urgency(figure, m, p, landing) * figure.period / m.step_time
+        m.phase += urgency(figure, m, p, landing) * figure.period / m.shape.time
         swing(figure, seen, m, p, landing)
         support(figure, seen, m, p)
     else:
         put(m.trim, ZERO)
-        stand(figure, seen, p)
+        stand(figure, seen, m, p)
 
 
 @kernel

@@ -27,6 +27,7 @@ _PLACEMENT = {
     "half_width": Parameter(0.0, 0.12, "m", "how far outside it the foot lands"),
     "lead": Parameter(0.03, 0.3, "s", "the paper's alpha: how much the commanded speed shortens the step"),
     "backward_lead": Parameter(0.03, 0.3, "s", "the same going backward"),
+    "trim_lead": Parameter(0.02, 0.2, "s", "the same for the integral of the speed error"),
     "lateral_lead": Parameter(0.03, 0.35, "s", "the same sideways"),
     "forward_reach": Parameter(0.3, 0.7, "m", "the farthest landing ahead of the mass"),
     "backward_reach": Parameter(0.25, 0.6, "m", "behind it"),
@@ -41,6 +42,7 @@ _SWING = {
     "late_lift": Parameter(0.02, 0.12, "m", "at 2/3"),
     "stride_lift": Parameter(0.0, 1.5, "1/m", "how much a long stride raises all three"),
     "press": Parameter(0.0, 0.05, "m", "how far under the ground it aims at phase 1"),
+    "late_press": Parameter(0.0, 0.6, "m", "and how much farther for each unit of phase that it is late"),
     "toe_off_pitch": Parameter(0.0, 0.7, "rad s/m", "the foot's pitch at phase 0, toes down, for each m/s"),
     "mid_swing_pitch": Parameter(-0.2, 0.3, "rad s/m", "at 1/2"),
     "heel_strike_pitch": Parameter(-0.3, 0.1, "rad s/m", "at 1"),
@@ -59,6 +61,7 @@ _STANCE = {
     "most_thrust": Parameter(0.2, 1.2, "m/s²", "forward"),
     "most_lateral": Parameter(0.1, 0.7, "m/s²", "sideways"),
     "weight_share": Parameter(0.0, 1.2, "", "how much of the weight above it the stance hip compensates"),
+    "knee_support": Parameter(0.0, 1.0, "", "and how much of its load the stance knee does"),
     "lean": Parameter(-0.05, 0.12, "rad", "the trunk's forward lean"),
     "lean_speed": Parameter(0.0, 0.1, "rad s/m", "more lean for each m/s commanded"),
     "lean_error": Parameter(-0.3, 0.3, "rad s/m", "and for each m/s too fast"),
@@ -82,4 +85,53 @@ _STANDING = {
     "standing_knee": Parameter(0.05, 0.35, "rad", "both knees"),
 }
 
-TABLE = _TIMING | _PLACEMENT | _SWING | _STANCE | _STANDING | SHARED
+_BRISK = {
+    "brisk_speed": Parameter(0.7, 1.2, "m/s", "each m/s beyond this changes the step as follows"),
+    "brisk_time": Parameter(-0.05, 0.12, "s²/m", "a shorter period"),
+    "brisk_lead": Parameter(-0.1, 0.3, "s", "more lead"),
+    "brisk_reach": Parameter(0.0, 0.3, "s", "more forward reach"),
+    "brisk_narrowing": Parameter(-0.03, 0.06, "s", "less half width"),
+    "brisk_lean": Parameter(-0.1, 0.2, "rad s/m", "more lean"),
+    "brisk_push_off": Parameter(-0.2, 0.8, "rad s/m", "more rise of the heel"),
+    "brisk_landing_knee": Parameter(-0.3, 0.4, "rad s/m", "more bend at phase 0"),
+    "brisk_mid_stance_knee": Parameter(-0.3, 0.4, "rad s/m", "at 1/2"),
+    "brisk_leaving_knee": Parameter(-0.3, 0.6, "rad s/m", "at 1"),
+    "brisk_toe_off": Parameter(-0.8, 0.4, "rad s/m", "more pitch of the swing foot at phase 0"),
+    "brisk_heel_strike": Parameter(-0.5, 0.2, "rad s/m", "at 1"),
+    "brisk_first_lift": Parameter(0.0, 0.08, "s", "more lift at phase 0"),
+    "brisk_early_lift": Parameter(-0.06, 0.04, "s", "at 1/3"),
+    "brisk_late_lift": Parameter(-0.02, 0.04, "s", "at 2/3"),
+}
+
+_SLOPE = {
+    "steady_foot": Parameter(0.1, 1.0, "rad/s", "a foot that rocks slower than this shows the slope"),
+    "slope_rate": Parameter(0.5, 12.0, "1/s", "how fast the estimate follows it"),
+    "slope_lean": Parameter(-0.3, 1.0, "", "more lean for the slope"),
+    "slope_lead": Parameter(-0.2, 0.6, "m", "more lead"),
+    "uphill_knee": Parameter(0.0, 5.0, "rad s/m", "more bend at phase 0 for each m/s of climb"),
+    "slope_knee": Parameter(-1.0, 3.0, "rad s/m", "at 1/2, up or down"),
+    "downhill_knee": Parameter(0.0, 5.0, "rad s/m", "at 1 for each m/s of descent"),
+}
+
+_TURNING = {
+    "turn_drive": Parameter(0.0, 1.5, "", "how much of the commanded turn escapes the stance hip's damping"),
+    "turn_lead": Parameter(0.0, 0.3, "s", "how far ahead of the turn the swing foot points"),
+    "most_toe_in": Parameter(0.1, 1.0, "rad", "how far it may point toward the stance foot"),
+    "turn_hurry": Parameter(0.0, 0.25, "s", "the rise in step rate for each rad/s"),
+    "turn_width": Parameter(-0.02, 0.04, "m s", "more half width for each rad/s"),
+}
+
+_STYLE = {
+    "period_lead": Parameter(-0.2, 0.3, "s", "more lead, as a style lengthens the period"),
+    "late_height": Parameter(0.2, 1.0, "", "how much of a style's step height is left at phase 2/3"),
+}
+
+TABLE = _TIMING | _PLACEMENT | _SWING | _STANCE | _STANDING | _BRISK | _SLOPE | _TURNING | _STYLE | SHARED
+
+_SIDEWAYS = (
+    *(name for name in TABLE if name.startswith(("lateral_", "side_", "sway", "turn_"))),
+    *("calm_widest", "calm_narrowest", "hurry_wide", "hurry_narrow", "half_width", "brisk_narrowing"),
+    *("clearance", "passing_length", "crossing", "most_lateral", "most_toe_in", "banking"),
+)
+
+PLANAR_TABLE = {name: parameter for name, parameter in TABLE.items() if name not in _SIDEWAYS}

@@ -5,8 +5,17 @@ import math
 from ipgym.balance.pendulum import capture_point, natural_frequency
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
-from ipgym.core.rotations import difference, from_angles, quaternion, to_angles
-from ipgym.core.vectors import UP, Vector, add, clamp, cross, dot, scale, subtract, vector
+from ipgym.core.rotations import (
+    Quaternion,
+    about,
+    compose,
+    difference,
+    from_angles,
+    quaternion,
+    rotate,
+    to_angles,
+)
+from ipgym.core.vectors import UP, Vector, add, clamp, cross, dot, mix, put, scale, subtract, vector
 from ipgym.kinematics.chain import joint_torque, mass_moment
 
 from .figure import (
@@ -22,6 +31,8 @@ from .figure import (
 )
 from .splines import catmull_rom
 
+_STEEPEST = 0.4  # A foot that is tilted further has toppled.
+
 
 @kernel
 def support(figure: Record, seen: Record, m: Record, p: Record) -> None:
@@ -36,21 +47,23 @@ def support(figure: Record, seen: Record, m: Record, p: Record) -> None:
     )
     force = scale(acceleration, figure.mass * footing(seen, leg))
 
-    lean = clamp(p.lean + p.lean_speed * m.speed[0] + p.lean_error * fast, -0.4, 0.4)
+    lean = m.shape.lean + clamp(p.lean_error * fast, -0.4, 0.4)
     roll = clamp(p.side_lean * outward(m.swing) - p.side_lean_error * drift, -0.3, 0.3)
     weight = scale(_weight_on_hip(figure, leg), p.weight_share)
     reaction = scale(hip_torque(figure, seen, m.swing), p.swing_reaction)
-    torque = scale(add(weight, reaction), footing(seen, leg))
+    # The hip's damping would otherwise hold the trunk back in a turn.
+    turning = (0.0, 0.0, p.turn_drive * figure.damping[figure.chain[leg].joint[0]] * seen.command[2])
+    torque = scale(add(add(weight, reaction), turning), footing(seen, leg))
     hold_trunk(figure, seen, p, leg, from_angles(roll, lean, turn_goal(seen)), torque)
 
-    bend = catmull_rom((p.landing_knee, p.mid_stance_knee, p.leaving_knee), m.phase)
+    bend = catmull_rom(vector(m.shape.knees), m.phase)
     bend += p.crouch * max(math.hypot(fast, drift) - p.calm_speed, 0.0)
-    heel_rise = p.push_off * max(m.speed[0], 0.0) * clamp(2 * m.phase - 1, 0.0, 1.0)
-    _push_ground(figure, seen, p, leg, bend, heel_rise, force)
+    heel_rise = m.shape.heel_rise * clamp(2 * m.phase - 1, 0.0, 1.0)
+    _push_ground(figure, seen, m, p, leg, bend, heel_rise, force)
 
 
 @kernel
-def stand(figure: Record, seen: Record, p: Record) -> None:
+def stand(figure: Record, seen: Record, m: Record, p: Record) -> None:
     """Keep the centre of mass over the middle of the feet, with both legs."""
     error = _capture_offset(figure, seen)
     gain = p.standing_gain * figure.gravity / figure.leg_length
@@ -64,11 +77,34 @@ def stand(figure: Record, seen: Record, p: Record) -> None:
         force = scale(acceleration, figure.mass * share)
         # Sideways, ankles are too narrow: the hips shift the load from one foot to the other.
         shift = (figure.leg_length * force[1], 0.0, 0.0)
-        hold_trunk(figure, seen, p, leg, from_angles(0.0, 0.0, turn_goal(seen)), shift)
+        stoop = (0.0, -share * figure.gravity * figure.trunk_moment[2] * math.sin(m.style.lean), 0.0)
+        hold_trunk(figure, seen, p, leg, from_angles(0.0, m.style.lean, turn_goal(seen)), add(shift, stoop))
         # With no torque the foot would press under its ankle, which is behind the middle of the sole.
         toward_toes = (sole_of(figure, leg)[0] - ankle_of(figure, leg)[0]) / figure.leg_length
         forward = force[0] - toward_toes * figure.mass * figure.gravity * share
-        _push_ground(figure, seen, p, leg, p.standing_knee, 0.0, (forward, 0.0, 0.0))
+        bend = _levelling_bend(figure, leg, p.standing_knee + m.style.knee_bend)
+        _push_ground(figure, seen, m, p, leg, bend, 0.0, (forward, 0.0, 0.0))
+
+
+@kernel
+def feel_slope(figure: Record, seen: Record, m: Record, p: Record) -> None:
+    """A loaded foot that does not rock lies on the ground, and so shows its slope."""
+    turned = -seen.trunk_angular_velocity[2] * figure.period
+    put(m.slope, rotate(about(UP, turned), (m.slope[0], m.slope[1], 0.0)))
+    for leg in range(2):
+        pose = figure.pose[leg]
+        rocking = _link_spin(figure, seen, leg, len(pose.angles) - 1)
+        if footing(seen, leg) == 1 and math.hypot(rocking[0], rocking[1]) < p.steady_foot:
+            x, y, z = rotate(quaternion(pose.rotation[-1]), UP)
+            for axis, lean in enumerate((x, y)):
+                felt = clamp(-lean / max(z, 0.5), -_STEEPEST, _STEEPEST)
+                m.slope[axis] = mix(m.slope[axis], felt, min(p.slope_rate * figure.period, 1.0))
+
+
+@kernel
+def on_slope(m: Record, pitch: float, yaw: float) -> Quaternion:
+    """The attitude of a foot that has this pitch and yaw over the ground."""
+    return compose(from_angles(m.slope[1], -m.slope[0], 0.0), from_angles(0.0, pitch, yaw))
 
 
 @kernel
@@ -111,7 +147,7 @@ def _weight_on_hip(figure: Record, leg: int) -> Vector:
 
 @kernel
 def _push_ground(
-    figure: Record, seen: Record, p: Record, leg: int, bend: float, heel_rise: float, force: Vector
+    figure: Record, seen: Record, m: Record, p: Record, leg: int, bend: float, heel_rise: float, force: Vector
 ) -> None:
     """Drive a stance knee and ankle, with the torques that act like `force` on the centre of mass.
 
@@ -119,15 +155,37 @@ def _push_ground(
     """
     chain, pose, com = figure.chain[leg], figure.pose[leg], vector(figure.com)
     knee = chain.knee
-    steer(figure, leg, knee, knee_angle(chain, bend), 0.0, -joint_torque(pose, knee, com, force))
+    load = min(seen.foot_force[3 * leg + 2], 1.0) * figure.mass * figure.gravity
+    bearing = -p.knee_support * knee_angle(chain, load * _leg_span(chain) / 2 * math.sin(bend / 2))
+    steer(figure, leg, knee, knee_angle(chain, bend), 0.0, bearing - joint_torque(pose, knee, com, force))
 
     foot = quaternion(pose.rotation[-1])
-    tilt = difference(from_angles(0.0, heel_rise, to_angles(foot)[2]), foot)
-    shank_spin = vector(seen.trunk_angular_velocity)
-    for k in range(knee + 1):
-        shank_spin = add(shank_spin, scale(vector(pose.axis[k]), seen.joint_rates[chain.joint[k]]))
+    tilt = difference(on_slope(m, heel_rise, to_angles(foot)[2]), foot)
+    shank_spin = _link_spin(figure, seen, leg, knee)
     for k in range(knee + 1, len(pose.angles)):
         axis = vector(pose.axis[k])
         rate = -p.shank_following * dot(shank_spin, axis)
         level = pose.angles[k] + p.ankle_stiffness * dot(tilt, axis)
         steer(figure, leg, k, level, rate, -joint_torque(pose, k, com, force))
+
+
+@kernel
+def _link_spin(figure: Record, seen: Record, leg: int, link: int) -> Vector:
+    spin = vector(seen.trunk_angular_velocity)
+    for k in range(link + 1):
+        spin = add(
+            spin, scale(vector(figure.pose[leg].axis[k]), seen.joint_rates[figure.chain[leg].joint[k]])
+        )
+    return spin
+
+
+@kernel
+def _levelling_bend(figure: Record, leg: int, bend: float) -> float:
+    """The bend that makes a leg as long as the shorter leg is with this one."""
+    shorter = min(_leg_span(figure.chain[0]), _leg_span(figure.chain[1]))
+    return 2 * math.acos(math.cos(bend / 2) * shorter / _leg_span(figure.chain[leg]))
+
+
+@kernel
+def _leg_span(chain: Record) -> float:
+    return chain.anchor[0, 2] - chain.anchor[-1, 2]

@@ -5,11 +5,12 @@ import math
 from ipgym.balance.pendulum import coast, natural_frequency, stopping_distance
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
-from ipgym.core.rotations import about, from_angles, rotate
+from ipgym.core.rotations import about, quaternion, rotate, to_angles
 from ipgym.core.vectors import UP, Vector, add, clamp, mix, put, subtract, vector
-from ipgym.kinematics.chain import gravity_torque, lowest_point
+from ipgym.kinematics.chain import carried, gravity_torque
 from ipgym.kinematics.inverse import orient, reach
 
+from .coros_stance import on_slope
 from .figure import ankle_of, outward, sideways_aim, sole_of, start_goal, steer, turn_goal
 from .splines import catmull_rom
 
@@ -20,7 +21,7 @@ _FASTEST_JOINT = 3.0  # radians per time scale: 10 rad/s on the default biped
 def lift_off(figure: Record, m: Record, leg: int) -> None:
     m.is_stepping, m.swing, m.phase = True, leg, 0.0
     put(m.lift_off, subtract(ankle_of(figure, leg), ankle_of(figure, 1 - leg)))
-    put(m.last_goal, figure.pose[leg].angles)
+    m.last_goal[: len(figure.goal.angles)] = figure.pose[leg].angles
 
 
 @kernel
@@ -29,18 +30,16 @@ def foothold(figure: Record, seen: Record, m: Record, p: Record) -> Vector:
     stance = 1 - m.swing
     offset = subtract(vector(figure.com), ankle_of(figure, stance))
     height = max(figure.com[2] - sole_of(figure, stance)[2], 0.2 * figure.leg_length)
-    omega, remaining = natural_frequency(height, figure.gravity), max(1 - m.phase, 0.0) * m.step_time
+    omega, remaining = natural_frequency(height, figure.gravity), max(1 - m.phase, 0.0) * m.shape.time
     x, vx = coast(offset[0], seen.com_velocity[0], omega, p.foresight * remaining)
     y, vy = coast(offset[1], seen.com_velocity[1], omega, p.lateral_foresight * remaining)
 
-    ahead = p.step_gain * stopping_distance(vx, height, figure.gravity) + p.step_offset
-    ahead -= (p.lead if m.speed[0] > 0 else p.backward_lead) * m.speed[0] + p.lead * m.trim[0]
-    aside = (
-        p.lateral_step_gain * stopping_distance(vy, height, figure.gravity) + outward(m.swing) * p.half_width
-    )
+    ahead = p.step_gain * stopping_distance(vx, height, figure.gravity) + p.step_offset - m.shape.lead
+    aside = p.lateral_step_gain * stopping_distance(vy, height, figure.gravity)
+    aside += outward(m.swing) * (m.shape.half_width + p.turn_width * abs(seen.command[2]))
     aside -= p.lateral_lead * sideways_aim(seen, m, p)
     return (
-        x + clamp(ahead, -p.backward_reach, p.forward_reach),
+        x + clamp(ahead, -p.backward_reach, m.shape.reach),
         y + clamp(aside, -p.lateral_reach, p.lateral_reach),
         0.0,
     )
@@ -49,7 +48,7 @@ def foothold(figure: Record, seen: Record, m: Record, p: Record) -> Vector:
 @kernel
 def urgency(figure: Record, m: Record, p: Record, landing: Vector) -> float:
     """How many times faster than usual to step: more than 1 if the foothold is far from the usual one."""
-    length = abs(landing[0] - m.speed[0] * m.step_time)
+    length = abs(landing[0] - m.speed[0] * m.shape.time)
     width = outward(m.swing) * landing[1]
     excess = (
         p.hurry_long * max(length - p.calm_length, 0.0)
@@ -67,17 +66,25 @@ def swing(figure: Record, seen: Record, m: Record, p: Record, landing: Vector) -
     # The start is fixed on the ground, and the heading frame turns over it.
     put(m.lift_off, rotate(about(UP, -seen.trunk_angular_velocity[2] * figure.period), vector(m.lift_off)))
 
-    yaw = turn_goal(seen)
-    pitch = m.speed[0] * catmull_rom((p.toe_off_pitch, p.mid_swing_pitch, p.heel_strike_pitch), m.phase)
+    yaw = _foot_yaw(figure, seen, m, p)
+    pitch = catmull_rom(vector(m.shape.foot_pitches), m.phase)
     reach(chain, goal, _ankle_path(figure, m, p, landing), yaw)
-    orient(chain, goal, chain.knee + 1, len(goal.angles), from_angles(0.0, pitch, yaw))
+    orient(chain, goal, chain.knee + 1, len(goal.angles), on_slope(m, pitch, yaw))
 
     fastest = _FASTEST_JOINT / figure.time_scale
     for k in range(len(goal.angles)):
         rate = clamp((goal.angles[k] - m.last_goal[k]) / figure.period, -fastest, fastest)
         weight = gravity_torque(chain, pose, k, figure.gravity)
         steer(figure, leg, k, goal.angles[k], p.rate_following * rate, weight)
-    put(m.last_goal, goal.angles)
+        m.last_goal[k] = goal.angles[k]
+
+
+@kernel
+def _foot_yaw(figure: Record, seen: Record, m: Record, p: Record) -> float:
+    """Ahead of the turn, but not so far toward the stance foot that the toes meet."""
+    side, stance = outward(m.swing), to_angles(quaternion(figure.pose[1 - m.swing].rotation[-1]))[2]
+    yaw = turn_goal(seen) + p.turn_lead * seen.command[2]
+    return side * max(side * yaw, side * stance - p.most_toe_in)
 
 
 @kernel
@@ -90,13 +97,25 @@ def _ankle_path(figure: Record, m: Record, p: Record, landing: Vector) -> Vector
     y = _avoid_stance_leg(p, x, y, outward(m.swing))
 
     chain = figure.chain[stance]
-    ankle_height = chain.anchor[-1, 2] - chain.sole[2]
+    ankle_height = chain.anchor[-1, 2] - chain.sole[2] + chain.sole_rounding
     stride = math.hypot(landing[0] - m.lift_off[0], landing[1] - m.lift_off[1])
-    lift = catmull_rom((p.first_lift, p.early_lift, p.late_lift, 0.0), m.phase) * (1 + p.stride_lift * stride)
-    press = p.press * max(m.phase - 2 / 3, 0.0) * 3
+    first, early, late = vector(m.shape.lifts)
+    lift = catmull_rom((first, early, late, 0.0), m.phase) * (1 + p.stride_lift * stride)
+    press = p.press * max(m.phase - 2 / 3, 0.0) * 3 + p.late_press * max(m.phase - 1, 0.0)
     origin = ankle_of(figure, stance)
-    ground = lowest_point(chain, figure.pose[stance])
+    ground = _ground_under_ankle(figure, m, stance) + m.slope[0] * x + m.slope[1] * y
     return add((origin[0], origin[1], ground), (x, y, ankle_height + lift - press))
+
+
+@kernel
+def _ground_under_ankle(figure: Record, m: Record, leg: int) -> float:
+    """The ground has the slope that was felt, and touches the sole's heel or toe."""
+    chain, pose, ground = figure.chain[leg], figure.pose[leg], math.inf
+    for end in (-chain.sole_half_size[0], chain.sole_half_size[0]):
+        point = carried(chain, pose, len(pose.angles) - 1, add(vector(chain.sole), (end, 0.0, 0.0)))
+        x, y, _ = subtract(point, ankle_of(figure, leg))
+        ground = min(ground, point[2] - m.slope[0] * x - m.slope[1] * y)
+    return ground - chain.sole_rounding
 
 
 @kernel

@@ -28,7 +28,7 @@ class Baseline(NamedTuple):
 BASELINES = {
     "coros": Baseline(
         "generalized biped walking control (Coros et al. 2010)",
-        {"biped": "coros:Coros", "biped2d": "coros:Coros"},
+        {"biped": "coros:Coros", "biped2d": "coros:PlanarCoros"},
     ),
     "simbicon": Baseline(
         "a state machine with balance feedback (Yin et al. 2007)",

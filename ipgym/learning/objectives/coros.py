@@ -1,9 +1,99 @@
-"""What `coros` is tuned for."""
+"""What `coros` is tuned for: pushes, a natural gait at every speed and turn, slopes, and every style."""
 
-from ipgym.learning.objectives.trials import Objective, PushTrials, Study
+from collections import Counter
+
+import numpy as np
+
+from ipgym.bodies.terrain import Course, Slope
+from ipgym.core.records import Array
+from ipgym.evaluation.tally import Gait, gait_between
+from ipgym.learning.objectives.trials import Objective, PushTrials, Study, Trials
 from ipgym.learning.objectives.walking import GaitTrials
+
+_SETTLING, _JUDGED = 3.5, 3.0  # seconds
+_STYLE_RANGES = {"lean": (-0.2, 0.6), "knee_bend": (0, 0.8), "step_height": (0, 0.2), "period": (0.75, 1.5)}
 
 
 def objective(study: Study) -> Objective:
     pushes, gaits = PushTrials(study), GaitTrials(study)
-    return lambda candidates, random: (pushes.impulse(candidates, random), gaits.faults(candidates, random))
+    feats = [Brisk(study), Styled(study), Uneven(study.with_options(terrain=Course(10, 0.08, 0.05)))]
+    feats += [Uneven(study.with_options(terrain=Slope(degrees))) for degrees in (11, -11)]
+    if not gaits.world.robot.is_planar:
+        feats.append(Turning(study))
+
+    def score(candidates: Array, random: np.random.Generator) -> tuple[Array, dict[str, Array]]:
+        faults = Counter(gaits.faults(candidates, random))
+        for feat in feats:
+            faults.update({type(feat).__name__.lower(): feat.fault(candidates, random)})
+        return pushes.impulse(candidates, random), dict(faults)
+
+    return score
+
+
+class Feat(Trials):
+    """One hard command from rest, for which less is asked of the gait than in plain walking."""
+
+    count, weight = 2, 0.15
+
+    def __init__(self, study: Study) -> None:
+        super().__init__(study, self.count)
+
+    def commands(self, random: np.random.Generator) -> Array:
+        return random.uniform((0.3, 0, 0), (1, 0, 0), (self.trials, 3))
+
+    def fault(self, candidates: Array, random: np.random.Generator) -> Array:
+        self.start(candidates, self.for_all(self.commands(random)), random)
+        self.run(_SETTLING)
+        settled = self.tally.totals.copy()
+        self.run(_JUDGED)
+        flaws = np.minimum(self.flaws(gait_between(settled, self.tally.totals)), 1.5)
+        fall = 3 - self.world.states["time"] / (_SETTLING + _JUDGED)
+        return self.weight * self.mean(np.where(self.world.terminated(), fall, flaws))
+
+    def flaws(self, gait: Gait) -> Array:
+        return (
+            4 * np.maximum(gait.speed_error - 0.04, 0)
+            + 5 * np.maximum(gait.slip - 0.015, 0)
+            + 2 * gait.flight
+            + 0.05 * gait.scuff_rate
+            + 0.5 * np.maximum(gait.heading_error - 0.1, 0)
+        )
+
+
+class Uneven(Feat):
+    weight = 0.1
+
+
+class Brisk(Feat):
+    weight = 0.4
+
+    def commands(self, random: np.random.Generator) -> Array:
+        fastest = self.policy.speed_range[1]
+        return np.array([(fastest, 0, 0), (fastest - random.uniform(0, 0.4), 0, 0)])
+
+    def flaws(self, gait: Gait) -> Array:
+        posture = 3 * np.maximum(gait.tilt - 0.1, 0) + 3 * np.maximum(gait.stance_knee - 0.4, 0)
+        return super().flaws(gait) + posture + 1.5 * np.maximum(gait.step_rate - 2.75, 0)
+
+
+class Turning(Feat):
+    count, weight = 4, 0.25
+
+    def commands(self, random: np.random.Generator) -> Array:
+        speeds = random.uniform((-0.3, 0, 0.3, 0.5), (0, 0.1, 0.5, 0.7))
+        return np.column_stack([speeds, np.zeros(4), random.choice([-2.0, 2.0], 4)])
+
+
+class Styled(Feat):
+    """Each trial takes one side of the style to its end, and the last takes a little of all."""
+
+    count, weight = 6, 0.25
+
+    def commands(self, random: np.random.Generator) -> Array:
+        style = {"noise": np.arange(self.trials) == 5}
+        for trial, (name, (low, high)) in enumerate(_STYLE_RANGES.items()):
+            style[name] = np.full(self.trials, float(name == "period"))
+            style[name][trial] = high
+            style[name][4] = random.uniform(low, (low + high) / 2)
+        self.policy.set_style(**{name: self.for_all(values) for name, values in style.items()})
+        return super().commands(random)
