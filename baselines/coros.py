@@ -15,8 +15,9 @@ from ipgym.core.vectors import ZERO, norm, put, vector
 from ipgym.policies.parameters import scale_to
 from ipgym.policies.scripted import Scripted
 
+from .coros_ground import feel_height, feel_slope
 from .coros_parameters import PLANAR_TABLE, TABLE
-from .coros_stance import feel_slope, is_settled, must_step, stand, support
+from .coros_stance import is_settled, must_step, stand, support
 from .coros_style import SHAPE, STYLE, STYLES, follow_style, shape_step, style_rows
 from .coros_swing import foothold, lift_off, swing, urgency
 from .figure import NEEDS, follow_command, has_landed, new_figure, read_pose
@@ -40,6 +41,7 @@ class Coros(Scripted):
             ("speed", float, 2),  # the command, approached at a bounded acceleration
             ("trim", float, 2),
             ("slope", float, 2),  # the ground's rise, forward and leftward, as the feet have felt it
+            ("ground", float),  # its height under the stance ankle, from the hips
             ("style", STYLE),  # the user's, approached smoothly
             ("noise_seed", np.int64),
             ("shape", SHAPE),
@@ -90,11 +92,12 @@ def _control(boxed: Boxed, seen: Array, memory: Array, tuning: Array, styles: Ar
 @kernel
 def _act(figure: Record, seen: Record, m: Record, p: Record) -> None:
     read_pose(figure, seen)
-    follow_command(figure, seen, m, p)
+    _take_command(figure, seen, m, p)
     feel_slope(figure, seen, m, p)
     shape_step(figure, seen, m, p)
     _choose_mode(figure, seen, m, p)
     if m.is_stepping:
+        feel_height(figure, seen, m)
         landing = foothold(figure, seen, m, p)
         m.phase += urgency(figure, m, p, landing) * figure.period / m.shape.time
         swing(figure, seen, m, p, landing)
@@ -102,6 +105,14 @@ def _act(figure: Record, seen: Record, m: Record, p: Record) -> None:
     else:
         put(m.trim, ZERO)
         stand(figure, seen, m, p)
+
+
+@kernel
+def _take_command(figure: Record, seen: Record, m: Record, p: Record) -> None:
+    """A brisk walk has little push to spare, so it is reached more slowly."""
+    fastest = max(m.speed[0] + p.brisk_acceleration * figure.period, p.brisk_speed)
+    follow_command(figure, seen, m, p)
+    m.speed[0] = min(m.speed[0], fastest)
 
 
 @kernel

@@ -86,16 +86,17 @@ _STANDING = {
 }
 
 _BRISK = {
-    "brisk_speed": Parameter(0.7, 1.2, "m/s", "each m/s beyond this changes the step as follows"),
-    "brisk_time": Parameter(-0.05, 0.12, "s²/m", "a shorter period"),
+    "brisk_speed": Parameter(0.7, 1.2, "m/s", "where a brisk walk begins"),
+    "brisk_acceleration": Parameter(0.3, 1.5, "m/s²", "how fast a command beyond it is taken up"),
+    "brisk_time": Parameter(-0.08, 0.12, "s²/m", "for each m/s beyond it: a shorter period"),
     "brisk_lead": Parameter(-0.1, 0.3, "s", "more lead"),
     "brisk_reach": Parameter(0.0, 0.3, "s", "more forward reach"),
-    "brisk_narrowing": Parameter(-0.03, 0.06, "s", "less half width"),
+    "brisk_narrowing": Parameter(-0.03, 0.08, "s", "less half width"),
     "brisk_lean": Parameter(-0.1, 0.2, "rad s/m", "more lean"),
-    "brisk_push_off": Parameter(-0.2, 0.8, "rad s/m", "more rise of the heel"),
+    "brisk_push_off": Parameter(0.0, 4.0, "rad s/m", "more push of the ankle"),
     "brisk_landing_knee": Parameter(-0.3, 0.4, "rad s/m", "more bend at phase 0"),
     "brisk_mid_stance_knee": Parameter(-0.3, 0.4, "rad s/m", "at 1/2"),
-    "brisk_leaving_knee": Parameter(-0.3, 0.6, "rad s/m", "at 1"),
+    "brisk_leaving_knee": Parameter(-0.5, 0.6, "rad s/m", "at 1"),
     "brisk_toe_off": Parameter(-0.8, 0.4, "rad s/m", "more pitch of the swing foot at phase 0"),
     "brisk_heel_strike": Parameter(-0.5, 0.2, "rad s/m", "at 1"),
     "brisk_first_lift": Parameter(0.0, 0.08, "s", "more lift at phase 0"),
@@ -117,7 +118,7 @@ _TURNING = {
     "turn_drive": Parameter(0.0, 1.5, "", "how much of the commanded turn escapes the stance hip's damping"),
     "turn_lead": Parameter(0.0, 0.3, "s", "how far ahead of the turn the swing foot points"),
     "most_toe_in": Parameter(0.1, 1.0, "rad", "how far it may point toward the stance foot"),
-    "turn_hurry": Parameter(0.0, 0.25, "s", "the rise in step rate for each rad/s"),
+    "turn_hurry": Parameter(0.0, 0.2, "s", "the rise in step rate for each rad/s"),
     "turn_width": Parameter(-0.02, 0.04, "m s", "more half width for each rad/s"),
 }
 

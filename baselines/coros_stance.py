@@ -6,18 +6,15 @@ from ipgym.balance.pendulum import capture_point, natural_frequency
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
 from ipgym.core.rotations import (
-    Quaternion,
-    about,
-    compose,
     difference,
     from_angles,
     quaternion,
-    rotate,
     to_angles,
 )
-from ipgym.core.vectors import UP, Vector, add, clamp, cross, dot, mix, put, scale, subtract, vector
+from ipgym.core.vectors import UP, Vector, add, clamp, cross, dot, scale, subtract, vector
 from ipgym.kinematics.chain import joint_torque, mass_moment
 
+from .coros_ground import link_spin, on_slope
 from .figure import (
     ankle_of,
     footing,
@@ -30,8 +27,6 @@ from .figure import (
     turn_goal,
 )
 from .splines import catmull_rom
-
-_STEEPEST = 0.4  # A foot that is tilted further has toppled.
 
 
 @kernel
@@ -84,27 +79,6 @@ def stand(figure: Record, seen: Record, m: Record, p: Record) -> None:
         forward = force[0] - toward_toes * figure.mass * figure.gravity * share
         bend = _levelling_bend(figure, leg, p.standing_knee + m.style.knee_bend)
         _push_ground(figure, seen, m, p, leg, bend, 0.0, (forward, 0.0, 0.0))
-
-
-@kernel
-def feel_slope(figure: Record, seen: Record, m: Record, p: Record) -> None:
-    """A loaded foot that does not rock lies on the ground, and so shows its slope."""
-    turned = -seen.trunk_angular_velocity[2] * figure.period
-    put(m.slope, rotate(about(UP, turned), (m.slope[0], m.slope[1], 0.0)))
-    for leg in range(2):
-        pose = figure.pose[leg]
-        rocking = _link_spin(figure, seen, leg, len(pose.angles) - 1)
-        if footing(seen, leg) == 1 and math.hypot(rocking[0], rocking[1]) < p.steady_foot:
-            x, y, z = rotate(quaternion(pose.rotation[-1]), UP)
-            for axis, lean in enumerate((x, y)):
-                felt = clamp(-lean / max(z, 0.5), -_STEEPEST, _STEEPEST)
-                m.slope[axis] = mix(m.slope[axis], felt, min(p.slope_rate * figure.period, 1.0))
-
-
-@kernel
-def on_slope(m: Record, pitch: float, yaw: float) -> Quaternion:
-    """The attitude of a foot that has this pitch and yaw over the ground."""
-    return compose(from_angles(m.slope[1], -m.slope[0], 0.0), from_angles(0.0, pitch, yaw))
 
 
 @kernel
@@ -161,22 +135,12 @@ def _push_ground(
 
     foot = quaternion(pose.rotation[-1])
     tilt = difference(on_slope(m, heel_rise, to_angles(foot)[2]), foot)
-    shank_spin = _link_spin(figure, seen, leg, knee)
+    shank_spin = link_spin(figure, seen, leg, knee)
     for k in range(knee + 1, len(pose.angles)):
         axis = vector(pose.axis[k])
         rate = -p.shank_following * dot(shank_spin, axis)
         level = pose.angles[k] + p.ankle_stiffness * dot(tilt, axis)
         steer(figure, leg, k, level, rate, -joint_torque(pose, k, com, force))
-
-
-@kernel
-def _link_spin(figure: Record, seen: Record, leg: int, link: int) -> Vector:
-    spin = vector(seen.trunk_angular_velocity)
-    for k in range(link + 1):
-        spin = add(
-            spin, scale(vector(figure.pose[leg].axis[k]), seen.joint_rates[figure.chain[leg].joint[k]])
-        )
-    return spin
 
 
 @kernel

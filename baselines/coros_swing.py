@@ -7,10 +7,10 @@ from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
 from ipgym.core.rotations import about, quaternion, rotate, to_angles
 from ipgym.core.vectors import UP, Vector, add, clamp, mix, put, subtract, vector
-from ipgym.kinematics.chain import carried, gravity_torque
+from ipgym.kinematics.chain import gravity_torque
 from ipgym.kinematics.inverse import orient, reach
 
-from .coros_stance import on_slope
+from .coros_ground import on_slope
 from .figure import ankle_of, outward, sideways_aim, sole_of, start_goal, steer, turn_goal
 from .splines import catmull_rom
 
@@ -103,19 +103,8 @@ def _ankle_path(figure: Record, m: Record, p: Record, landing: Vector) -> Vector
     lift = catmull_rom((first, early, late, 0.0), m.phase) * (1 + p.stride_lift * stride)
     press = p.press * max(m.phase - 2 / 3, 0.0) * 3 + p.late_press * max(m.phase - 1, 0.0)
     origin = ankle_of(figure, stance)
-    ground = _ground_under_ankle(figure, m, stance) + m.slope[0] * x + m.slope[1] * y
+    ground = m.ground + m.slope[0] * x + m.slope[1] * y
     return add((origin[0], origin[1], ground), (x, y, ankle_height + lift - press))
-
-
-@kernel
-def _ground_under_ankle(figure: Record, m: Record, leg: int) -> float:
-    """The ground has the slope that was felt, and touches the sole's heel or toe."""
-    chain, pose, ground = figure.chain[leg], figure.pose[leg], math.inf
-    for end in (-chain.sole_half_size[0], chain.sole_half_size[0]):
-        point = carried(chain, pose, len(pose.angles) - 1, add(vector(chain.sole), (end, 0.0, 0.0)))
-        x, y, _ = subtract(point, ankle_of(figure, leg))
-        ground = min(ground, point[2] - m.slope[0] * x - m.slope[1] * y)
-    return ground - chain.sole_rounding
 
 
 @kernel
