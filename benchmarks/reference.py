@@ -3,14 +3,15 @@
 import math
 from collections.abc import Iterator, Mapping
 
-from ipgym.bodies.morphology import Morphology, build_biped
+from ipgym.bodies.stock import KINDS, stock_robot
 from ipgym.envs import observation_terms, reward_terms
 from ipgym.envs.episodes import TASK_FIELDS
+from ipgym.envs.randomize import SETTINGS
 from ipgym.envs.registration import BODIES, TASK_MEANINGS
 from ipgym.evaluation.tables import Table
 from ipgym.simulation.state import BALANCE_FIELDS, BODY_FIELDS, Field, shape_of
 
-_BIPED = build_biped(Morphology())
+_BIPED = stock_robot("biped")
 
 
 def measure() -> Iterator[Table]:
@@ -21,7 +22,8 @@ def measure() -> Iterator[Table]:
     yield _fields("state", BODY_FIELDS | TASK_FIELDS)
     yield _observations()
     yield _rewards()
-    yield _joints()
+    yield _randomize()
+    yield from map(_joints, KINDS)
 
 
 def _fields(title: str, fields: Mapping[str, Field]) -> Table:
@@ -37,9 +39,10 @@ def _observations() -> Table:
         size = math.prod(shape_of(field, _BIPED))
         is_default = name in observation_terms.PRESETS["default"]
         place = f"{start}:{start + size}" if is_default else f"optional, size {size}"
-        rows.append([f"`{name}`", place, "yes" * (name in observation_terms.PLAIN_TERMS), field.meaning])
+        plain, noise = "yes" * (name in observation_terms.PLAIN_TERMS), observation_terms.NOISE.get(name, "")
+        rows.append([f"`{name}`", place, plain, str(noise), field.meaning])
         start += size
-    return Table("observations", ["term", "slice", 'in `"plain"`', "meaning"], rows)
+    return Table("observations", ["term", "slice", 'in `"plain"`', "noise", "meaning"], rows)
 
 
 def _rewards() -> Table:
@@ -55,16 +58,24 @@ def _rewards() -> Table:
     return Table("rewards", ["term", "weight", 'in `"plain"`', "meaning"], rows)
 
 
-def _joints() -> Table:
-    figures = (_BIPED.nominal_pose, _BIPED.action_range, _BIPED.kp, _BIPED.kv, _BIPED.torque_limits)
+def _randomize() -> Table:
+    rows = [
+        [f"`{name}`", *("{:g} to {:g}".format(*bounds) for bounds in (usual, valid)), meaning]
+        for name, (usual, valid, meaning) in SETTINGS.items()
+    ]
+    return Table("randomize", ["setting", "usual", "valid", ""], rows)
+
+
+def _joints(kind: str) -> Table:
+    robot = stock_robot(kind)
+    figures = (robot.nominal_pose, robot.action_range, robot.kp, robot.kv, robot.torque_limits)
     rows = [
         [
-            name.removeprefix("left_"),
-            "{:g} to {:g}".format(*_BIPED.joint_limits[joint]),
+            name.partition("left_")[2],
+            "{:g} to {:g}".format(*robot.joint_limits[joint]),
             *(f"{values[joint]:g}" for values in figures),
         ]
-        for joint, name in enumerate(_BIPED.legs[0].joints)
+        for joint, name in enumerate(robot.legs[0].joints)
     ]
-    return Table(
-        "joints", ["joint", "limits, rad", "nominal", "action range", "kp", "kv", "torque limit, N m"], rows
-    )
+    header = ["joint", "limits, rad", "nominal", "action range", "kp", "kv", "torque limit, N m"]
+    return Table(f"joints of the {kind}", header, rows)

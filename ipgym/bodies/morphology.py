@@ -12,6 +12,8 @@ from ipgym.bodies.assets import load_description, load_spec
 from ipgym.bodies.robot import Robot, build_robot
 from ipgym.core.errors import check_number
 
+_CHATTER_LIMIT = 1.9  # on kv * timestep * dof_invweight0: `docs/physics.md` gives the reason
+
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Morphology:
@@ -55,6 +57,7 @@ def _spec(shape: Morphology) -> mujoco.MjSpec:
         factor = 1 + (growth + sign * leg_length * shape.leg_asymmetry / 2) / _hip_to_ankle(spec, side)
         for part in ("thigh", "shank"):
             _stretch(spec.body(f"{side}_{part}"), factor)
+    _prevent_chatter(spec)
     return spec
 
 
@@ -86,8 +89,8 @@ def _stretch(body: mujoco.MjsBody, factor: float) -> None:
     """Lengthen an upright part, and keep its mass and its girth."""
     stretch = np.array([1, 1, factor])
     body.ipos *= stretch
-    girth = body.inertia[2] / 2
-    body.inertia[:2] = girth + (body.inertia[:2] - girth) * factor**2
+    lengthwise = (body.inertia[0] + body.inertia[1] - body.inertia[2]) / 2  # the sum of m z^2
+    body.inertia[:2] += lengthwise * (factor**2 - 1)
     for child in body.bodies:
         child.pos *= stretch
     for geom in body.geoms:
@@ -95,6 +98,16 @@ def _stretch(body: mujoco.MjsBody, factor: float) -> None:
         geom.fromto *= np.tile(stretch, 2)
         if geom.type == mujoco.mjtGeom.mjGEOM_ELLIPSOID:
             geom.size *= stretch
+
+
+def _prevent_chatter(spec: mujoco.MjSpec) -> None:
+    """The physics step does not shrink with the body, so a small one's joints may need more armature."""
+    model, timestep = spec.copy().compile(), load_spec("scene").option.timestep
+    for actuator in spec.actuators:
+        needed = -actuator.biasprm[2] * timestep / _CHATTER_LIMIT
+        spec.joint(actuator.target).armature += max(
+            needed - 1 / model.joint(actuator.target).invweight0[0], 0
+        )
 
 
 def _hip_to_ankle(spec: mujoco.MjSpec, side: str) -> float:

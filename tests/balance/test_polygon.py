@@ -4,7 +4,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 
-from ipgym.balance.polygon import convex_hull, margin
+from ipgym.balance.polygon import convex_hull, margin, simplify
 
 # A coarse grid makes points coincide and line up, as the corners of feet do.
 point = st.tuples(st.integers(-4, 4), st.integers(-4, 4)).map(lambda p: (p[0] / 10, p[1] / 10))
@@ -42,3 +42,10 @@ def test_the_margin_is_the_signed_distance_to_the_outline(points, query):
 def test_a_point_and_a_segment_have_no_inside(points, size, expected):
     assert hull_of(points)[1] == size
     assert margin((3.0, 4.0), *hull_of(points)) == pytest.approx(expected)
+
+
+def test_a_hull_with_too_many_vertices_loses_those_that_matter_least():
+    hull = np.array([(0, 0), (1, -0.01), (2, 0), (2, 2), (1, 2.02), (0, 2)], float)
+    polygon = np.zeros((4, 2))
+    assert simplify(hull, 6, polygon) == 4
+    np.testing.assert_array_equal(polygon, [(0, 0), (2, 0), (2, 2), (0, 2)])

@@ -3,6 +3,7 @@
 import warnings
 
 import gymnasium as gym
+import mujoco
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
@@ -11,6 +12,7 @@ from stable_baselines3.common.env_checker import check_env as check_sb3_env
 import ipgym
 from ipgym.envs.registration import ENVS
 
+WALKERS = {"biped": "coros", "biped2d": "coros", "quadruped": "raibert"}
 pytestmark = pytest.mark.parametrize("env_id", ENVS)
 
 
@@ -23,14 +25,14 @@ def test_both_checkers_warn_of_nothing_but_unbounded_observations(env_id):
 
 
 def test_the_spaces_are_those_of_the_body(env_id):
-    env, walking = gym.make(env_id), gym.make("IPBiped-v0")
+    env, walking = gym.make(env_id), gym.make(env_id.replace(f"{ENVS[env_id].task}-v0", "-v0"))
     assert (env.observation_space, env.action_space) == (walking.observation_space, walking.action_space)
     assert env.unwrapped.observation_terms == walking.unwrapped.observation_terms
 
 
 def test_an_episode_lasts_twenty_seconds_and_its_terms_sum_to_the_reward(env_id):
     env = gym.make(env_id)
-    policy, (observation, _) = ipgym.load_policy("coros", env), env.reset(seed=1)
+    policy, (observation, _) = ipgym.load_policy(WALKERS[ENVS[env_id].body], env), env.reset(seed=1)
     for step in range(1, 1001):
         observation, reward, terminated, truncated, info = env.step(policy.predict(observation)[0])
         assert reward == pytest.approx(sum(info["reward_terms"].values()))
@@ -41,14 +43,34 @@ def test_an_episode_lasts_twenty_seconds_and_its_terms_sum_to_the_reward(env_id)
 def test_a_batch_gives_the_bits_of_single_envs_through_falls_and_resets(env_id, threads):
     singles = gym.make_vec(env_id, num_envs=4, vectorization_mode="sync")
     batch = gym.make_vec(env_id, num_envs=4, num_threads=threads)
-    policy, random = ipgym.load_policy("coros", batch), np.random.default_rng(0)
+    policy, random = ipgym.load_policy(WALKERS[ENVS[env_id].body], batch), np.random.default_rng(0)
     observations, _ = batch.reset(seed=7)
     np.testing.assert_array_equal(observations, singles.reset(seed=7)[0])
     falls = 0
     for _ in range(330):
-        actions = policy.predict(observations)[0] + random.normal(size=(4, 12)) * [[0], [0.02], [0.3], [1]]
+        actions = policy.predict(observations)[0] + random.normal(size=batch.action_space.shape) * [
+            [0],
+            [0.02],
+            [0.3],
+            [1],
+        ]
         ours, theirs = batch.step(actions), singles.step(actions)
         for our, their in zip(ours[:4], theirs[:4], strict=True):
             np.testing.assert_array_equal(our, their)
         observations, falls = ours[0], falls + ours[2].sum()
     assert falls >= 4
+
+
+def test_fill_data_gives_back_the_state_that_was_observed(env_id):
+    sim = gym.make(env_id).unwrapped
+    sim.reset(seed=0)
+    for _ in range(10):
+        observation = sim.step(np.full(sim.model.nu, 0.05))[0]
+    data = mujoco.MjData(sim.model)
+    sim.fill_data(observation, data)
+    mujoco.mj_forward(sim.model, data)
+    mujoco.mj_subtreeVel(sim.model, data)
+    trunk, balance = data.body(sim.robot.trunk), sim.balance
+    assert trunk.subtree_com[2] == pytest.approx(balance.com[2] - sim.state.support_height, abs=1e-5)
+    seen = observation[sim.observation_terms["com_velocity"]]
+    np.testing.assert_allclose(trunk.subtree_linvel, seen, atol=1e-5)
