@@ -21,7 +21,7 @@ _TIMING = {
 _PLACEMENT = {
     "foresight": Parameter(0.0, 1.0, "", "how much of the rest of the step the pendulum is run forward"),
     "lateral_foresight": Parameter(0.0, 1.0, "", "the same sideways"),
-    "step_gain": Parameter(0.6, 1.5, "", "on the stopping distance"),
+    "step_gain": Parameter(0.4, 1.5, "", "on the stopping distance"),
     "lateral_step_gain": Parameter(0.6, 1.6, "", "the same sideways"),
     "step_offset": Parameter(-0.1, 0.05, "m", "from that point to the ankle"),
     "half_width": Parameter(0.0, 0.12, "m", "how far outside it the foot lands"),

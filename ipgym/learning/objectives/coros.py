@@ -15,7 +15,7 @@ _STYLE_RANGES = {"lean": (-0.2, 0.6), "knee_bend": (0, 0.8), "step_height": (0, 
 
 
 def objective(study: Study) -> Objective:
-    pushes, gaits = PushTrials(study), GaitTrials(study)
+    pushes, gaits = PushTrials(study), GaitTrials(study, fastest=1.2)
     feats = [Brisk(study), Styled(study), Uneven(study.with_options(terrain=Course(10, 0.08, 0.05)))]
     feats += [Uneven(study.with_options(terrain=Slope(degrees))) for degrees in (11, -11)]
     if not gaits.world.robot.is_planar:

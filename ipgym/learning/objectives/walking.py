@@ -14,8 +14,10 @@ _COMMAND_TIMES = (3.0, 3.5, 3.5)  # seconds; each command is judged over its las
 class GaitTrials(Trials):
     """Each body follows a few commands in turn."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, fastest: float = np.inf) -> None:
+        """Commands go up to the baseline's highest speed, or to `fastest` if that is less."""
         super().__init__(study, 8)
+        self._speed_range = np.minimum(self.policy.speed_range, fastest)
 
     def faults(self, candidates: Array, random: np.random.Generator) -> dict[str, Array]:
         """What is wrong with each candidate's gait."""
@@ -38,7 +40,7 @@ class GaitTrials(Trials):
 
     def _commands(self, random: np.random.Generator) -> Array:
         """(turns, trials, 3). Every set has the protocol's speed from rest, both extremes, and stops."""
-        low, high = self.policy.speed_range
+        low, high = self._speed_range
         commands = np.zeros((len(_COMMAND_TIMES), self.trials, 3))
         commands[..., 0] = random.uniform(low, high, commands.shape[:2])
         commands[0, :4, 0] = (0.6, 0.6, high - 0.2, low + 0.1)
