@@ -1,6 +1,6 @@
 """How the baselines walk: 100 seeds for 60 s at each command."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -25,9 +25,13 @@ def walk(
     seconds: float,
     env_id: str = "IPBiped-v0",
     first_seed: int = FIRST_SEED,
+    direct: Callable[[Any, Any, int], None] = lambda policy, envs, step: None,
     **options: Any,
 ) -> tuple[Array, Gait]:
-    """The time for which each seed stayed up, and its gait once it had settled."""
+    """The time for which each seed stayed up, and its gait once it had settled.
+
+    `direct` is called before each action, and may push the bodies or change what they are to do.
+    """
     envs = make_batch(env_id, seeds, autoreset_mode="Disabled", max_episode_steps=-1, **options)
     world, policy = world_of(envs), ipgym.load_policy(source, envs)
     observations, _ = envs.reset(seed=first_seed)
@@ -35,6 +39,7 @@ def walk(
     for step in range(round(seconds / world.period)):
         if step == round(_SETTLING / world.period):
             settled = tally.totals.copy()
+        direct(policy, envs, step)
         is_up = ~world.terminated()
         observations, *_ = envs.step(policy.predict(observations)[0])
         tally.add(is_up)

@@ -1,22 +1,31 @@
-"""The baselines' push recovery, at the usual physics step and at a finer one."""
+"""The baselines' push recovery on each body, and on the biped at a finer physics step."""
 
 from collections.abc import Iterator
 
 import ipgym
-from ipgym.bodies.morphology import Morphology, build_biped
+from ipgym.bodies.stock import stock_robot
+from ipgym.envs.registration import BODIES
 from ipgym.evaluation.tables import Table, headline_tables, interval
+from ipgym.policies.registry import BASELINES
 
-_BASELINES = ["coros", "simbicon"]
+BASELINES_BY_ENV = {
+    f"{stem}-v0": [name for name, baseline in BASELINES.items() if kind in baseline.classes]
+    for stem, (kind, _) in BODIES.items()
+}
 
 
 def measure() -> Iterator[Table]:
-    results = ipgym.evaluate_push_recovery(_BASELINES)
-    yield headline_tables(results.summary)[0]._replace(title="baselines")
+    results = {
+        env_id: ipgym.evaluate_push_recovery(names, env_id) for env_id, names in BASELINES_BY_ENV.items()
+    }
+    tables = {env_id: headline_tables(result.summary)[0] for env_id, result in results.items()}
+    rows = [[f"`{env_id}`", *row] for env_id, table in tables.items() for row in table.rows]
+    yield Table("baselines", ["env", *tables["IPBiped-v0"].header], rows)
 
-    robot = build_biped(Morphology())
-    finer = ipgym.evaluate_push_recovery(_BASELINES, robot=robot.with_timestep(robot.model.opt.timestep / 4))
-    rows = [
-        [fine["name"], interval(fine["j50"]), f"{fine['j50']['value'] / usual['j50']['value'] - 1:+.1%}"]
-        for usual, fine in zip(results.summary["policies"], finer.summary["policies"], strict=True)
-    ]
+    robot, usual = stock_robot("biped"), results["IPBiped-v0"]
+    finer = robot.with_timestep(robot.model.opt.timestep / 4)
+    rows = []
+    for fine in ipgym.evaluate_push_recovery(["coros", "simbicon"], robot=finer).summary["policies"]:
+        change = fine["j50"]["value"] / usual[fine["name"]].j50.value - 1
+        rows.append([fine["name"], interval(fine["j50"]), f"{change:+.1%}"])
     yield Table("finer step", ["policy", "J50 at 1.25 ms, N s (95%)", "against 5 ms"], rows)

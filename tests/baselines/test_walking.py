@@ -23,7 +23,7 @@ def test_every_seed_walks_upright_at_a_human_pace_without_skating(name, seeds, s
     assert gait.speed_error.max() < 0.1
 
 
-@pytest.mark.parametrize(("name", "slowest", "fastest"), [("coros", -0.5, 1.2), ("simbicon", -0.5, 1.0)])
+@pytest.mark.parametrize(("name", "slowest", "fastest"), [("coros", -0.6, 1.7), ("simbicon", -0.5, 1.0)])
 def test_any_speed_in_its_range_is_held(name, slowest, fastest):
     speeds = np.linspace(slowest, fastest, 18)
     lifetimes, gait = measure_walk(name, 18, 12, command=speeds[:, None] * (1, 0, 0))
