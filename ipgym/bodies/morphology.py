@@ -38,7 +38,8 @@ def build_biped(morphology: Morphology) -> Robot:
     """The reference biped, with its gains and torque limits scaled so that it moves alike at this size."""
     description = load_description("biped")
     _level_hips(description, _spec(morphology))
-    return build_robot(functools.partial(_spec, morphology), description)
+    robot = build_robot(functools.partial(_spec, morphology), description)
+    return dataclasses.replace(robot, morphology=morphology)
 
 
 def _spec(shape: Morphology) -> mujoco.MjSpec:

@@ -4,7 +4,7 @@ import copy
 import dataclasses
 import math
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import mujoco
 import numpy as np
@@ -15,6 +15,9 @@ from ipgym.bodies.soles import Sole, sole_of
 from ipgym.bodies.terrain import Terrain
 from ipgym.core.errors import check_number
 from ipgym.core.records import Array
+
+if TYPE_CHECKING:
+    from ipgym.bodies.morphology import Morphology
 
 
 @dataclasses.dataclass(frozen=True)
@@ -68,6 +71,8 @@ class Robot:
 
     terrain: Terrain | None = None
     """The ground in `model`. None is level."""
+    morphology: "Morphology | None" = None
+    """The proportions from which a 3D biped was built."""
 
     def __repr__(self) -> str:
         return f"Robot({self.size}, {len(self.joint_names)} joints)"
