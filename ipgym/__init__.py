@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ipgym.core.errors import InputError
     from ipgym.evaluation.entries import Entry
     from ipgym.evaluation.push_recovery import evaluate_push_recovery
+    from ipgym.evaluation.sweep import sweep_push_recovery
     from ipgym.learning.push_callback import PushRecoveryCallback
     from ipgym.learning.recipes import recipe
     from ipgym.learning.vec_env import make_sb3_vec_env
@@ -42,6 +43,7 @@ __all__ = [
     "load_policy",
     "make_sb3_vec_env",
     "recipe",
+    "sweep_push_recovery",
 ]
 
 # Loaded on first use, so that `import ipgym` does not wait for MuJoCo, Numba or torch.
@@ -54,6 +56,7 @@ _HOMES = {
     "load_policy": "policies.loading",
     "make_sb3_vec_env": "learning.vec_env",
     "recipe": "learning.recipes",
+    "sweep_push_recovery": "evaluation.sweep",
 } | dict.fromkeys(["Bridge", "Course", "Rough", "Slope", "Stairs", "Steps"], "bodies.terrain")
 
 

@@ -1,12 +1,14 @@
 """`ipgym evaluate`"""
 
+import contextlib
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from tyro.conf import Positional
 
+from ipgym.cli.conditions import USUAL, ConditionFlags, parse_number
 from ipgym.cli.console import progress_bar
 from ipgym.cli.report import method_of, show
 from ipgym.core.errors import InputError
@@ -15,9 +17,10 @@ from ipgym.core.files import read_toml
 
 def main(
     policies: Positional[list[str]],
-    env: str = "IPBiped-v0",
-    out: Path = Path("report"),
+    env: str | None = None,
+    out: Path | None = None,
     quick: bool = False,
+    sweep: tuple[str, ...] | None = None,
     normalize: Path | None = None,
     options: Path | None = None,
     methods: tuple[str, ...] = (),
@@ -29,16 +32,20 @@ def main(
     at: str | None = None,
     directions: tuple[float, ...] | None = None,
     phase: float | None = None,
-    height: float | None = None,
-    mass: float | None = None,
+    conditions: ConditionFlags = USUAL,
 ) -> None:
     """Measure how hard a push each policy survives, and write a report.
 
     Args:
         policies: Names, run folders, SB3 .zip files, tuned .toml files or module:factory.
-        env: The env id, which gives the body.
-        out: The folder for the results. An interrupted evaluation continues from it.
+        env: The env id, which gives the body. The one that the policies need if not given.
+        out: The folder for the results: report, or sweep, if not given. An interrupted run continues from it.
         quick: Few trials, so wide intervals.
+        sweep: NAME VALUE VALUE ... evaluates at each value, and plots J50 against it.
+            NAME is mass (a factor), friction, motor_strength,
+            sensor_noise, action_delay, slope, steps, stairs,
+            rough, bridge, bridge_sag, height, body_mass,
+            leg_ratio or leg_asymmetry.
         normalize: The VecNormalize file of a .zip, if it is not beside it.
         options: A TOML file of the observations, history, control and control_hz of each .zip and factory.
         methods: NAME=PATTERN groups policies as the seeds of one method, as in 'ppo=runs/ppo-*'.
@@ -50,15 +57,32 @@ def main(
         at: Off-protocol: trunk, chest, head, pelvis or swing_foot.
         directions: Off-protocol: angles in degrees; 0 pushes forward and 90 to the left.
         phase: Off-protocol: push at this phase of the stride, from 0 as the left foot lands to 1.
-        height: Off-protocol: the body's height in m.
-        mass: Off-protocol: its mass in kg.
     """
     from ipgym.evaluation.push_recovery import evaluate_push_recovery
+    from ipgym.evaluation.sweep import sweep_push_recovery
 
     entries = make_entries(policies, normalize, options, methods)
     given = {"speed": speed, "duration": duration, "at": at, "directions": directions, "phase": phase}
-    changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    body = {name: value for name, value in {"height": height, "mass": mass}.items() if value is not None}
+    settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    settings |= conditions.options() | {"env_id": env, "quick": quick, "protocol": protocol}
+    settings |= {"num_threads": threads, "allow_imports": allow_imports}
+    if sweep is None:
+        out = out or Path("report")
+        with _progress() as report:
+            results = evaluate_push_recovery(entries, out=out, progress=report, **settings)
+        show(results, out)
+        return
+    if len(sweep) < 2:
+        raise InputError("--sweep takes a name and its values, as in: --sweep friction 0.4 0.6 0.9")
+    out, values = out or Path("sweep"), [parse_number("a value of --sweep", word) for word in sweep[1:]]
+    with _progress() as report:
+        found = sweep_push_recovery(entries, sweep[0], values, out=out, progress=report, **settings)
+    print(f"\n{found}\n\nThe plot is {out / 'sweep.png'}, and each value has its report beside it")
+
+
+@contextlib.contextmanager
+def _progress() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar for each name that is reported."""
     tasks: dict[str, Any] = {}
     with progress_bar() as bar, warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # They are printed under the table.
@@ -68,19 +92,7 @@ def main(
                 tasks[name] = bar.add_task(name, note="")
             bar.update(tasks[name], completed=done, total=expected, note=f"{done} trials")
 
-        results = evaluate_push_recovery(
-            entries,
-            env,
-            out=out,
-            quick=quick,
-            protocol=protocol,
-            robot=body,
-            num_threads=threads,
-            allow_imports=allow_imports,
-            progress=report,
-            **changes,
-        )
-    show(results, out)
+        yield report
 
 
 def make_entries(

@@ -15,7 +15,7 @@ def main(folders: Positional[list[Path]], out: Path = Path("merged"), methods: t
     """Merge earlier results into one table and report, without running any trial.
 
     Args:
-        folders: Folders that `ipgym evaluate` wrote, under one protocol.
+        folders: Folders that `ipgym evaluate` wrote, on one body and under one protocol.
         out: The folder for the merged results.
         methods: NAME=PATTERN groups policies as the seeds of one method, as in 'ppo=runs/ppo-*'.
     """

@@ -6,6 +6,7 @@ from typing import Any
 
 from tyro.conf import Positional
 
+from ipgym.cli.conditions import USUAL, ConditionFlags
 from ipgym.cli.evaluate import make_entries
 from ipgym.core.errors import InputError
 
@@ -28,16 +29,18 @@ def main(
     normalize: Path | None = None,
     options: Path | None = None,
     allow_imports: bool = False,
+    conditions: ConditionFlags = USUAL,
 ) -> None:
     """Watch a policy in a window, where keys steer it and the mouse shoves it, or record it.
 
     Args:
         policies: As for `ipgym evaluate`. A video shows several side by side, on the first run's body.
-        env: The env id. IPBiped-v0 if not given.
+        env: The env id. If not given, the first run's own, or the body that the policies need.
         video: Write this .mp4 or .gif, and open no window.
         trace: Write the balance quantities, forces and torques to this CSV file, and open no window.
         push: Push once, with this impulse in N s.
-        direction: The push's angle in degrees: 0 is forward, and 90 (if not given) to the left.
+        direction: The push's angle in degrees: 0 is forward, and 90 to the left. 90 if not given, or 0 on the
+            planar body.
         push_time: When to push. At 3 s if not given.
         command: Forward m/s, leftward m/s and turn rad/s. The task's own if not given.
         seconds: How long to record. 8 s if not given.
@@ -51,8 +54,7 @@ def main(
         allow_imports: Let run folders and results import the observation functions that they name.
     """
     from ipgym.evaluation import steering
-    from ipgym.evaluation.entries import trained_body
-    from ipgym.evaluation.playback import Player, Script
+    from ipgym.evaluation.playback import Player
     from ipgym.viewing.trace import write_trace
     from ipgym.viewing.video import check_video, write_video
 
@@ -62,6 +64,7 @@ def main(
     settings = {"env_id": env, "seed": seed, "command": command, "seconds": seconds}
     settings |= {"impulse": push, "direction": direction, "push_time": push_time}
     given: dict[str, Any] = {name: value for name, value in settings.items() if value is not None}
+    given |= conditions.options()
 
     if trial is not None or results is not None:
         robot, clips = _replay(entries, trial, results, bool(given), allow_imports)
@@ -70,7 +73,7 @@ def main(
     elif not entries or (len(entries) > 1 and not (video or trace)):
         raise InputError("name one policy, such as coros; or several, with --video or --trace")
     else:
-        script = Script(**given, robot=next(filter(None, map(trained_body, entries)), None))
+        script = _script(entries, given)
         players = [Player(entry, script, allow_imports) for entry in entries]
         if video or trace:
             robot, clips = players[0].world.robot, [player.record() for player in players]
@@ -85,6 +88,21 @@ def main(
         print(f"The video is {video}")
 
 
+def _script(entries: list[Any], given: dict[str, Any]) -> Any:
+    """What is not given comes from the first run among the entries: its env and its proportions."""
+    from ipgym.evaluation.entries import trained_body
+    from ipgym.evaluation.needs import choose_env, trained_env
+    from ipgym.evaluation.playback import Script
+    from ipgym.evaluation.setup import choose_body
+
+    needed = choose_env(entries, given.get("env_id"))
+    env_id = given.get("env_id") or trained_env(entries) or needed
+    trained = next(filter(None, map(trained_body, entries)), None)
+    shape = vars(trained.morphology) if trained and trained.morphology else {}
+    body: dict[str, Any] = {"env_id": env_id, "robot": choose_body(env_id, shape | given.get("robot", {}))}
+    return Script(**given | body)
+
+
 def _replay(
     entries: list[Any], number: int | None, folder: Path | None, has_script: bool, allow_imports: bool
 ) -> tuple[Any, list[Any]]:
@@ -93,7 +111,7 @@ def _replay(
     if number is None or folder is None or len(entries) > 1:
         raise InputError("a replay needs both --trial N and --results DIR, and at most one policy")
     if has_script:
-        raise InputError("a trial has its own env, seed, command, push and length: leave those options out")
+        raise InputError("a trial has its own env, body, ground, seed, command and push: leave those out")
     replay = replay_trial(folder, number, entries[0] if entries else None, allow_imports)
     trial = replay.replayed
     push = f"{trial.impulse:g} N s toward {trial.direction:g}° at {trial.push_time:g} s"

@@ -3,7 +3,8 @@
 import copy
 import dataclasses
 import os
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import gymnasium as gym
@@ -44,6 +45,29 @@ def default_name(source: Any) -> str:
     if isinstance(source, str | os.PathLike):
         return os.fspath(source).rstrip("/")
     return getattr(source, "__name__", type(source).__name__).strip("<>")
+
+
+def named_entries(policies: Any) -> list[Entry]:
+    """The policies as entries, each with a name of its own on one line."""
+    if isinstance(policies, Mapping):
+        policies = [
+            dataclasses.replace(p if isinstance(p, Entry) else Entry(p), name=name)
+            for name, p in policies.items()
+        ]
+    is_many = isinstance(policies, Iterable) and not isinstance(policies, str) and not callable(policies)
+    entries = [p if isinstance(p, Entry) else Entry(p) for p in (policies if is_many else [policies])]
+    if not entries:
+        raise InputError("there is nothing to evaluate: give at least one policy, such as 'coros'")
+    uses: Counter[str] = Counter()
+    named = []
+    for entry in entries:
+        name = stem = " ".join(str(entry.name or default_name(entry.policy)).split())
+        while uses[name]:
+            uses[stem] += 1
+            name = f"{stem} ({uses[stem]})"
+        uses[name] += 1
+        named.append(dataclasses.replace(entry, name=name))
+    return named
 
 
 def interface_options(entry: Entry, allow_imports: bool) -> dict[str, Any]:

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ipgym.core.files import make_folder
-from ipgym.evaluation.results import FORMAT_VERSION, Setup
+from ipgym.evaluation.results import FORMAT_VERSION
+from ipgym.evaluation.setup import Setup
 from ipgym.evaluation.storage import trial_from_row, trial_to_row
 from ipgym.evaluation.trials import Plan, Trial
 

@@ -8,7 +8,6 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from ipgym.bodies.morphology import Morphology, build_biped
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_count, check_names, check_number
 from ipgym.envs.registration import ENVS
@@ -30,16 +29,19 @@ class Script:
     command: tuple[float, float, float] | None = None
     seconds: float = 8.0
     impulse: float = 0.0
-    direction: float = 90.0
+    direction: float | None = None
+    """None is to the left, or forward for a planar body."""
     push_time: float = 3.0
     robot: Robot | None = None
+    terrain: Any = "task"
+    randomize: Any = None
 
     def __post_init__(self) -> None:
         check_names("env", [self.env_id], ENVS)
         check_count("seed", self.seed, 0)
         check_number("seconds", self.seconds, 0, 600)
         check_number("the push's impulse", self.impulse, 0)
-        check_number("direction", self.direction)
+        check_number("direction", self.direction or 0)
         check_number("the push's time", self.push_time, 0, self.seconds if self.impulse else np.inf)
 
 
@@ -49,10 +51,11 @@ class Player:
     def __init__(self, entry: Entry, script: Script, allow_imports: bool = False) -> None:
         self.name, self.script = entry.name or default_name(entry.policy), script
         options = interface_options(entry, allow_imports) | ({"pushes": None} if script.impulse else {})
-        self.env: Any = gym.make(
-            script.env_id, command=script.command, robot=script.robot, **options
-        ).unwrapped
+        options |= {name: getattr(script, name) for name in ("command", "robot", "terrain", "randomize")}
+        self.env: Any = gym.make(script.env_id, **options).unwrapped
         self.world = world_of(self.env)
+        usual = 0.0 if self.world.robot.is_planar else 90.0
+        self.direction = usual if script.direction is None else script.direction
         self._policy = load_policy(entry.policy, self.env, normalize=entry.normalize)
         self.restart(script.seed)
 
@@ -63,7 +66,7 @@ class Player:
     def restart(self, seed: int | None = None) -> None:
         self._observation, _ = self.env.reset(seed=seed)
         self._state, self._starts = None, np.ones(1, bool)
-        self.world.push(self.script.impulse, self.script.direction, 0.1, self.script.push_time)
+        self.world.push(self.script.impulse, self.direction, 0.1, self.script.push_time)
 
     def step(self) -> None:
         action, self._state = self._policy.predict(
@@ -116,11 +119,9 @@ def replay_trial(
         entry = dataclasses.replace(entry, env_options=entrant.env_options)
 
     setup = results.setup
-    robot = build_biped(Morphology(height=setup.robot["height"], mass=setup.robot["mass"]))
-    robot = robot.with_timestep(setup.robot["timestep"])
     runner = Runner(
-        entry, setup.env, interface_options(entry, allow_imports) | {"robot": robot}, setup.protocol
+        entry, setup.env, interface_options(entry, allow_imports) | setup.env_options(), setup.protocol
     )
     moments = []
     replayed = runner.replay(trial.plan, lambda world: moments.append(world.moment(0)))
-    return Replay(robot, Clip(entrant.name, runner.world.period, moments), trial, replayed)
+    return Replay(runner.world.robot, Clip(entrant.name, runner.world.period, moments), trial, replayed)

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import warnings
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
@@ -48,12 +49,20 @@ def styled(policies: Sequence[Entrant]) -> Iterator[tuple[Entrant, dict[str, Any
         yield entrant, {"color": colour, "linestyle": dashes}
 
 
-def add_legend(figure: Figure, policies: Sequence[Entrant]) -> None:
-    handles = [Line2D([], [], **style) for _, style in styled(policies)]
-    labels = [short(entrant.name) for entrant in policies]
-    columns = max(1, min(len(labels), 64 // (max(map(len, labels)) + 8)))
+def add_legend(figure: Figure, policies: Sequence[Entrant], keys: Sequence[Line2D] = ()) -> None:
+    """`keys` explain marks, by their labels."""
+    handles = [*(Line2D([], [], **style) for _, style in styled(policies)), *keys]
+    labels = [*(short(entrant.name) for entrant in policies), *(str(key.get_label()) for key in keys)]
+    columns = max(1, min(len(labels), 64 // (max(map(len, labels[: len(policies)])) + 8)))
+    columns = min(columns, 2) if keys else columns
     figure.set_figheight(figure.get_figheight() + 0.25 * -(-len(labels) // columns))
     figure.legend(handles, labels, loc="outside lower center", ncols=columns)
+
+
+def save_figure(figure: Figure, stem: Path) -> None:
+    """As a PDF and a PNG."""
+    figure.savefig(stem.with_suffix(".pdf"), metadata={"CreationDate": None})
+    figure.savefig(stem.with_suffix(".png"))
 
 
 def short(name: str, width: int = 44) -> str:

@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy.optimize import isotonic_regression
 
 from ipgym.balance.pendulum import capture_limit, natural_frequency
+from ipgym.bodies.stock import stock_robot
 from ipgym.core.records import Array
 from ipgym.evaluation.plot_style import add_legend, direction_name, new_figure, short, styled
 from ipgym.evaluation.results import Entrant, Results
@@ -25,14 +26,15 @@ def capture_impulses(robot: dict[str, float]) -> dict[str, float]:
     omega = natural_frequency(robot["com_height"], robot["gravity"])
     body = (omega, robot["step_reach"], robot["shortest_step_time"], robot["foot_radius"])
     steps = {"no step": 0.0, "1 step": 1.0, "any number": math.inf}
-    return {label: robot["mass"] * omega * capture_limit(count, *body) for label, count in steps.items()}
+    limits = {label: robot["mass"] * omega * capture_limit(count, *body) for label, count in steps.items()}
+    return {label: impulse for label, impulse in limits.items() if impulse > 0}  # A point foot must step.
 
 
 def polar(results: Results) -> Figure:
     figure = new_figure(5.0)
     axes: Any = figure.add_subplot(projection="polar")
     axes.set_theta_zero_location("N")
-    rings = capture_impulses(results.setup.robot)
+    rings = capture_impulses(results.setup.robot | {"mass": results.setup.mass})
     top = max(rings.values())
     for entrant, style in styled(results.policies):
         top = max(top, _draw_j50(axes, entrant, style))
@@ -94,9 +96,8 @@ def against_impulse(results: Results) -> Figure:
 
 def against_phase(results: Results) -> Figure:
     directions = results.setup.protocol.directions
-    figure, panels = _panels(
-        [d for d in directions if d % 90 == 0] or directions, "gait phase (0: left foot lands)"
-    )
+    foot = stock_robot(results.setup.kind).legs[0].foot.replace("_", " ")
+    figure, panels = _panels([d for d in directions if d % 90 == 0] or directions, f"phase (0: {foot} lands)")
     grid = np.linspace(0, 1, 101)
     for direction, axes in panels.items():
         for entrant, style in styled(results.policies):

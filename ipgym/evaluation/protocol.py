@@ -18,6 +18,8 @@ TOLERANCE = 0.15
 """How far the mean velocity may be from the command, in m/s."""
 
 PLACES = ("trunk", "chest", "head", "pelvis", "swing_foot")
+IN_PLANE = (0, 180)
+"""The directions of every protocol on a planar body."""
 
 _EARLIEST_PUSH, _LATEST_PUSH = 3.0, 7.0
 _PUSH_GRID = 0.02
@@ -37,7 +39,7 @@ class PushProtocol:
     pushes: int = 1
     """How many times the push is given, 5 s apart. One fall fails the trial."""
     phase: float | None = None
-    """If given, each push waits for this phase of the stride, which starts as the left foot lands."""
+    """If given, each push waits for this phase of the stride, which starts as the (front) left foot lands."""
 
     def __post_init__(self) -> None:
         check_names("place to push", [self.at], PLACES)
@@ -56,20 +58,10 @@ class PushProtocol:
         for name, value in checked.items():
             object.__setattr__(self, name, value)
 
-    @property
-    def departures(self) -> dict[str, Any]:
-        """The settings that differ from those of `push-v1`."""
-        standard = dataclasses.asdict(PushProtocol())
-        return {name: value for name, value in dataclasses.asdict(self).items() if value != standard[name]}
-
-    @property
-    def name(self) -> str:
-        return next((name for name, protocol in PROTOCOLS.items() if protocol == self), "custom")
-
 
 PROTOCOLS = {
     "push-v1": PushProtocol(),
-    "simbicon-2d": PushProtocol(directions=(0, 180), pushes=10),
+    "simbicon-2d": PushProtocol(directions=IN_PLANE, pushes=10),
     "simbicon-3d": PushProtocol(duration=0.4, at="chest", phase=0.1),
 }
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ipgym.bodies.robot import Robot
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record, record
 from ipgym.core.vectors import ground_distance, put, vector
@@ -15,7 +16,7 @@ from ipgym.evaluation.trials import Outcome, Plan, Trial
 from ipgym.simulation.pushes import TASK_SLOT, schedule
 
 _SMOOTHING = 1.0  # seconds over which the velocity is averaged to tell when it has recovered
-_LONGEST_STRIDE = 2.0  # seconds: a body that has not landed its left foot for longer has no gait phase
+_LONGEST_STRIDE = 2.0  # seconds: a body that has not landed its first foot for longer has no gait phase
 _INSTANT = 1e-6
 
 _BOOK = np.dtype(
@@ -107,19 +108,26 @@ def _figure(value: float, is_known: bool) -> float | None:
 
 
 def _rules(world: World, protocol: PushProtocol) -> Record:
-    model, trunk = world.robot.model, world.body["trunk"]
-    is_on_geom = protocol.at not in ("trunk", "swing_foot")
     return record(
         speed=protocol.speed,
         duration=protocol.duration,
         pushes=protocol.pushes,
         phase=math.nan if protocol.phase is None else protocol.phase,
         is_trip=protocol.at == "swing_foot",
-        trunk=trunk,
+        trunk=world.body["trunk"],
         feet=world.body["foot"],
-        arm=model.geom(protocol.at).pos - model.body_ipos[trunk] if is_on_geom else np.zeros(3),
+        arm=_arm(world.robot, protocol.at),
         period=world.period,
     )
+
+
+def _arm(robot: Robot, place: str) -> Array:
+    """From the centre of mass of the part that is pushed to the place on it."""
+    leg = robot.legs[0]
+    if place == "trunk" or (place == "swing_foot" and leg.ankle):
+        return np.zeros(3)
+    geom = robot.model.geom(leg.foot if place == "swing_foot" else place)  # A point foot is on the shank.
+    return geom.pos - robot.model.body_ipos[geom.bodyid[0]]
 
 
 @kernel
@@ -211,7 +219,9 @@ def _give_push(s: Record, push: Record, book: Record, rules: Record) -> None:
 
 @kernel
 def _swing_foot(s: Record, phase: float) -> int:
-    """The foot that is not the stance foot now or, for a push that waits, at its phase."""
-    if math.isnan(phase):
+    """The foot, or the front foot, that swings now or, for a push that waits, at its phase."""
+    if not math.isnan(phase):
+        return 1 if phase % 1.0 < 0.5 else 0
+    if len(s.foot_ground) == 2:
         return 1 - s.stance_foot
-    return 1 if phase % 1.0 < 0.5 else 0
+    return 0 if s.foot_position[0, 2] - s.foot_ground[0] > s.foot_position[1, 2] - s.foot_ground[1] else 1

@@ -10,8 +10,8 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from ipgym.core.files import make_folder, read_toml, write_text
-from ipgym.evaluation import plots
-from ipgym.evaluation.plot_style import report_style
+from ipgym.evaluation import planar_plots, plots
+from ipgym.evaluation.plot_style import report_style, save_figure
 from ipgym.evaluation.protocol import TOLERANCE, WATCH, WINDOW
 from ipgym.evaluation.results import Results
 from ipgym.evaluation.tables import Table, caption, detail_tables, escape_markdown, headline_tables
@@ -21,7 +21,6 @@ REPORT = "report.html"
 
 _WORDS = read_toml(Path(__file__).with_name("report.toml"))
 _PLOTS = {
-    "polar": plots.polar,
     "impulse": plots.against_impulse,
     "phase": plots.against_phase,
     "recovery": plots.recovery_effort,
@@ -36,18 +35,19 @@ def write_report(results: Results, folder: Path) -> None:
     _write_tables(summary, folder)
 
     make_folder(folder / "figures")
-    for stale in (folder / "figures").glob("from-above-*.p[dn][fg]"):
-        stale.unlink()
+    for stem in ("polar", "directions", "from-above-*", "over-time-*"):
+        for stale in (folder / "figures").glob(f"{stem}.p[dn][fg]"):
+            stale.unlink()
     with report_style():
         mark = "OFF-PROTOCOL: not comparable with push-v1" if summary["off_protocol"] else None
-        polar, *figures = (_figure(folder / "figures", mark, *figure) for figure in _figures(results))
+        by_direction, *figures = (_figure(folder / "figures", mark, *figure) for figure in _figures(results))
     versions = ", ".join(f"{name} {version}" for name, version in summary["versions"].items())
     content = [
         _paragraph(title, "warning" if summary["off_protocol"] else "note"),
         *(_paragraph(warning, "warning") for warning in summary["warnings"]),
         _table(headline[0]),
         _paragraph(_filled(_WORDS["definition"], results), "note"),
-        polar,
+        by_direction,
         *map(_table, headline[1:]),
         *figures,
         *map(_table, detail_tables(summary)),
@@ -72,23 +72,33 @@ def _write_tables(summary: dict[str, Any], folder: Path) -> None:
 
 def _figures(results: Results) -> Iterator[tuple[str, Figure, str, str]]:
     """Each figure's file name, the figure, its heading and its caption."""
-    for name, draw in _PLOTS.items():
+    first: dict[str, Any] = {"polar": plots.polar}
+    path, draw_path = "from-above", top_view
+    if results.setup.is_planar:
+        first, path, draw_path = (
+            {"directions": planar_plots.back_and_forth},
+            "over-time",
+            planar_plots.over_time,
+        )
+    for name, draw in (first | _PLOTS).items():
         yield name, draw(results), _WORDS[name]["heading"], _filled(_WORDS[name]["caption"], results)
     for number, entrant in enumerate(results.policies, 1):
         if entrant.traces:
-            heading, text = f"{entrant.name}, from above", _WORDS["from_above"]["caption"]
-            yield f"from-above-{number}", top_view(entrant), heading, text
+            heading, text = f"{entrant.name}, {_WORDS[path]['heading']}", _WORDS[path]["caption"]
+            yield f"{path}-{number}", draw_path(entrant), heading, _filled(text, results)
 
 
 def _filled(text: str, results: Results) -> str:
-    return text.format(watch=WATCH, window=WINDOW, tolerance=TOLERANCE, **results.setup.robot)
+    setup = results.setup
+    figures = setup.robot | {"mass": setup.mass, "watch": WATCH, "window": WINDOW, "tolerance": TOLERANCE}
+    words = _WORDS["bodies"]["biped"] | _WORDS["bodies"][setup.kind]
+    return text.format(**figures, **{name: phrase.format(**figures) for name, phrase in words.items()})
 
 
 def _figure(folder: Path, mark: str | None, name: str, figure: Figure, heading: str, text: str) -> str:
     if mark:
         figure.suptitle(mark, color="firebrick", size=9)
-    figure.savefig(folder / f"{name}.pdf", metadata={"CreationDate": None})
-    figure.savefig(folder / f"{name}.png")
+    save_figure(figure, folder / name)
     picture = base64.b64encode((folder / f"{name}.png").read_bytes()).decode()
     return (
         f"<h2>{html.escape(heading)}</h2>\n"

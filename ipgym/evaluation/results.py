@@ -10,36 +10,14 @@ from typing import Any
 import numpy as np
 
 from ipgym.core.errors import InputError
-from ipgym.evaluation.protocol import PushProtocol
 from ipgym.evaluation.search import PRECISION
+from ipgym.evaluation.setup import Setup
 from ipgym.evaluation.statistics import Curves, Estimate, interquartile_mean, unpaired_difference
 from ipgym.evaluation.trials import BEFORE_THE_PUSH, Outcome, Trial
 
 FORMAT_VERSION = 1
 
-_MANY = 0.05  # of the trials
-
-
-@dataclasses.dataclass(frozen=True)
-class Setup:
-    """What all the policies in one table have in common."""
-
-    env: str
-    protocol: PushProtocol
-    robot: dict[str, float]
-    """The body's `Morphology`, the physics step, and the figures of its pendulum."""
-    is_standard_body: bool
-    quick: bool
-
-    @property
-    def departures(self) -> dict[str, Any]:
-        """What makes these results incomparable with `push-v1` scores."""
-        body = {name: self.robot[name] for name in ("height", "mass", "timestep")}
-        return self.protocol.departures | ({} if self.is_standard_body else {"robot": body})
-
-    @property
-    def protocol_name(self) -> str:
-        return self.protocol.name if self.is_standard_body else "custom"
+MANY = 0.05  # of the trials
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -107,7 +85,7 @@ class Results:
             "env": setup.env,
             "robot": setup.robot,
             "versions": self.versions,
-            "policies": [_summarise(entrant, setup.robot["mass"]) for entrant in self.policies],
+            "policies": [_summarise(entrant, setup.mass) for entrant in self.policies],
             "differences": [
                 {"policy": a.name, "less": b.name, "j50": dataclasses.asdict(a.curves.less(b.curves))}
                 for a, b in itertools.combinations(self.policies, 2)
@@ -121,7 +99,8 @@ class Results:
                 for name, members in self._methods.items()
             ],
             "method_differences": self._method_differences(),
-            "warnings": [warning for entrant in self.policies for warning in _warnings(entrant, setup)],
+            "warnings": _setup_warnings(setup)
+            + [warning for entrant in self.policies for warning in _warnings(entrant, setup)],
         }
 
     @property
@@ -152,9 +131,12 @@ def merge(parts: Sequence[Results], labels: Sequence[str]) -> Results:
     """One table from several. `labels` name the parts, in errors and where two policies share a name."""
     first = parts[0].setup
     for part, label in zip(parts, labels, strict=True):
-        if (part.setup.protocol, part.setup.robot) != (first.protocol, first.robot):
+        if not first.is_comparable(part.setup):
+            cause = (
+                "follow different protocols" if first.kind == part.setup.kind else "are of different bodies"
+            )
             raise InputError(
-                f"{labels[0]} and {label} follow different protocols, so their scores cannot be compared: "
+                f"{labels[0]} and {label} {cause}, so their scores cannot be compared: "
                 f"{_describe(first)}, and {_describe(part.setup)}"
             )
     entrants: list[tuple[Entrant, str]] = []
@@ -177,7 +159,7 @@ def merge(parts: Sequence[Results], labels: Sequence[str]) -> Results:
 
 
 def _describe(setup: Setup) -> str:
-    return f"{setup.protocol_name} {setup.departures or ''}".strip()
+    return f"{setup.protocol_name} on {setup.env} {setup.departures or ''}".strip()
 
 
 def _summarise(entrant: Entrant, mass: float) -> dict[str, Any]:
@@ -210,15 +192,23 @@ def _summarise(entrant: Entrant, mass: float) -> dict[str, Any]:
     }
 
 
+def _setup_warnings(setup: Setup) -> list[str]:
+    if "terrain" in setup.conditions and setup.protocol.speed <= 0:
+        return [
+            "the terrain lies ahead of a level start, so at this speed the body is pushed on level ground"
+        ]
+    return []
+
+
 def _warnings(entrant: Entrant, setup: Setup) -> list[str]:
     total, warnings = len(entrant.trials), []
     if entrant.other_body:
         warnings.append(f"{entrant.name} was trained on another body, of {entrant.other_body}")
     pushed = [trial for trial in entrant.trials if trial.outcome not in BEFORE_THE_PUSH]
     unphased = sum(trial.gait_phase is None for trial in pushed)
-    if setup.protocol.phase is not None and unphased > _MANY * total:
+    if setup.protocol.phase is not None and unphased > MANY * total:
         warnings.append(f"{entrant.name} was not stepping in {unphased} trials, so their push had no phase")
-    if entrant.count(*BEFORE_THE_PUSH) > _MANY * total:
+    if entrant.count(*BEFORE_THE_PUSH) > MANY * total:
         warnings.append(
             f"{entrant.name} failed {entrant.count(*BEFORE_THE_PUSH)} of {total} trials before the push "
             f"({entrant.count(Outcome.FELL_BEFORE)} fell, {entrant.count(Outcome.OFF_SPEED_BEFORE)} missed "

@@ -44,11 +44,12 @@ def steer(player: Player) -> None:
 
 def press(player: Player, key: int, impulse: float) -> None:
     if key in _NUDGES:
-        player.env.set_command(np.round(player.env.state.command + _NUDGES[key], 2))
+        free = (1, 0, 0) if player.world.robot.is_planar else (1, 1, 1)
+        player.env.set_command(np.round(player.env.state.command + np.multiply(free, _NUDGES[key]), 2))
     elif key == glfw.KEY_SPACE:
         player.env.set_command((0, 0, 0))
     elif key == glfw.KEY_ENTER:
-        player.env.push(impulse, player.script.direction)
+        player.env.push(impulse, player.direction)
     elif key == glfw.KEY_BACKSPACE:
         player.restart()
 
@@ -64,10 +65,10 @@ def loop(robot: Robot, clip: Clip) -> None:
 
 def _legend(player: Player, impulse: float) -> dict[str, str]:
     forward, leftward, turn = player.world.states["command"][0]
+    sideways = {"Home, End": f"leftward {leftward:+.2f} m/s", "Left, Right": f"turn {turn:+.2f} rad/s"}
     return {
         "Up, Down": f"forward {forward:+.2f} m/s",
-        "Home, End": f"leftward {leftward:+.2f} m/s",
-        "Left, Right": f"turn {turn:+.2f} rad/s",
+        **({} if player.world.robot.is_planar else sideways),
         "Space": "stop",
         "Enter": f"push with {impulse:.0f} N s",
         "Ctrl + right drag": "shove",

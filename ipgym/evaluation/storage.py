@@ -19,12 +19,15 @@ from ipgym.core.files import (
     write_text,
 )
 from ipgym.evaluation.protocol import PushProtocol
-from ipgym.evaluation.results import FORMAT_VERSION, Entrant, Results, Setup
+from ipgym.evaluation.results import FORMAT_VERSION, Entrant, Results
+from ipgym.evaluation.setup import Setup
 from ipgym.evaluation.trials import Outcome, Trial
 
 RESULTS, TRIALS, TRACES = "results.json", "trials.csv", "traces.json"
+SWEEP = "sweep.json"
 
 _FIELDS = [field.name for field in dataclasses.fields(Trial)]
+_CONDITIONS = ("robot", "terrain", "randomize")
 _ALWAYS_MEASURED = ("direction", "impulse", "push_time", "end_time")
 
 
@@ -45,6 +48,8 @@ def save_results(results: Results, folder: Path) -> None:
 def load_results(folder: Path) -> Results:
     folder = folder.parent if folder.name == RESULTS else folder
     path = folder / RESULTS
+    if not path.is_file() and (folder / SWEEP).is_file():
+        raise InputError(f"{folder} holds a sweep: give the folder of one of its values, which is inside it")
     if not path.is_file():
         raise InputError(f"{folder} holds no {RESULTS}: give a folder that `ipgym evaluate` wrote")
     content = read_json(path)
@@ -53,8 +58,10 @@ def load_results(folder: Path) -> Results:
     try:
         traces = read_json(folder / TRACES)["traces"] if (folder / TRACES).exists() else {}
         protocol = PushProtocol(**content["settings"])
-        is_standard_body = "robot" not in content["off_protocol"]
-        setup = Setup(content["env"], protocol, dict(content["robot"]), is_standard_body, content["quick"])
+        conditions = {
+            name: {**value} for name, value in content["off_protocol"].items() if name in _CONDITIONS
+        }
+        setup = Setup(content["env"], protocol, dict(content["robot"]), conditions, content["quick"])
         policies = [_entrant(policy, trials, traces, folder) for policy in content["policies"]]
         return Results(setup, policies, dict(content["versions"]))
     except (AttributeError, KeyError, TypeError) as error:

@@ -59,9 +59,21 @@ def caption(summary: dict[str, Any]) -> str:
     """What was measured, in one line."""
     text = f"{summary['protocol']} on {summary['env']}"
     if summary["off_protocol"]:
-        changes = ", ".join(f"{name}={value}" for name, value in summary["off_protocol"].items())
-        text += f"; OFF-PROTOCOL, not comparable with push-v1: {changes}"
+        text += f"; OFF-PROTOCOL, not comparable with push-v1: {in_words(summary['off_protocol'])}"
     return text + ("; quick, with few trials" if summary["quick"] else "")
+
+
+def in_words(settings: dict[str, Any]) -> str:
+    """As in `speed=0, terrain=(kind=slope, degrees=5)`."""
+
+    def text(value: Any) -> str:
+        if isinstance(value, dict):
+            return f"({in_words(value)})"
+        if isinstance(value, list | tuple):
+            return f"({', '.join(map(text, value))})"
+        return f"{value:g}" if isinstance(value, float) else str(value)
+
+    return ", ".join(f"{name}={text(value)}" for name, value in settings.items())
 
 
 def headline_tables(summary: dict[str, Any]) -> list[Table]:

@@ -19,9 +19,11 @@ def telling_traces(runner: Runner, trials: list[Trial]) -> dict[str, Any]:
     traces = {}
     for kind, (outcome, order) in kinds.items():
         if candidates := [
-            (abs(t.direction - 90), order * t.impulse, t.plan) for t in trials if t.outcome is outcome
+            (abs(t.direction - 90), t.direction, order * t.impulse, t.plan)
+            for t in trials
+            if t.outcome is outcome
         ]:
-            traces[kind] = _trace(runner, min(candidates)[2])
+            traces[kind] = _trace(runner, min(candidates)[-1])
     return traces
 
 
@@ -50,6 +52,7 @@ def _trace(runner: Runner, plan: Any) -> dict[str, Any]:
         "direction": trial.direction,
         "impulse": trial.impulse,
         "bearing": round(math.atan2(y, x), 3),
+        "feet": [leg.foot.replace("_", " ") for leg in runner.world.robot.legs],
         "sole": sole.round(3).tolist(),
         "time": (rows[:, 0] - trial.push_time).round(3).tolist(),
         "com": rows[:, 1:3].round(3).tolist(),

@@ -7,7 +7,7 @@ from typing import Any
 from stable_baselines3.common.callbacks import BaseCallback
 
 from ipgym.core.errors import check_count
-from ipgym.evaluation.entries import Entry
+from ipgym.evaluation.entries import Entry, trained_body
 from ipgym.evaluation.push_recovery import evaluate_push_recovery
 from ipgym.evaluation.results import Results
 
@@ -20,7 +20,8 @@ class PushRecoveryCallback(BaseCallback):
     Args:
         every: The steps between evaluations.
         entry: Settings of `ipgym.Entry`, such as `wrap`, for a model that needs them.
-        settings: Passed to `evaluate_push_recovery`. `quick` is true unless it is given.
+        settings: Passed to `evaluate_push_recovery`. `quick` is true unless it is given, and without an
+            `env_id` or a `robot` the body is the one in training, on level ground.
     """
 
     def __init__(self, every: int = 500_000, entry: dict[str, Any] | None = None, **settings: Any) -> None:
@@ -32,6 +33,9 @@ class PushRecoveryCallback(BaseCallback):
         """The results at each number of steps."""
 
     def _on_training_start(self) -> None:
+        self._entry = dataclasses.replace(self._entry, policy=self.model)
+        if "env_id" not in self._settings and (body := trained_body(self._entry)):
+            self._settings.setdefault("robot", body.on(None))
         self._done = self.num_timesteps // self._every
         self._evaluate()  # So a wrong setting shows now, not after hours.
 
@@ -47,9 +51,7 @@ class PushRecoveryCallback(BaseCallback):
     def _evaluate(self) -> None:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # A model that cannot walk yet is no news.
-            results = evaluate_push_recovery(
-                dataclasses.replace(self._entry, policy=self.model), **self._settings
-            )
+            results = evaluate_push_recovery(self._entry, **self._settings)
         self.history[self.num_timesteps] = results
         summary = results.summary["policies"][0]
         figures = {

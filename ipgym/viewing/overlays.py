@@ -3,8 +3,8 @@
 import mujoco
 import numpy as np
 
-from ipgym.bodies.robot import Robot
 from ipgym.core.records import Array, Record
+from ipgym.viewing.stage import Stage
 
 Colour = tuple[float, float, float, float]
 
@@ -19,43 +19,39 @@ _IN_FRONT = 0.5  # Most marks lie under a foot or inside the body.
 _GEOM = mujoco.mjtGeom
 
 
-def draw_overlays(
-    scene: mujoco.MjvScene, view: mujoco.MjvCamera, robot: Robot, data: mujoco.MjData, state: Record
-) -> None:
-    """Add to a scene that shows `data`, the body in this state."""
-    _draw_balance(_Pen(scene, view, robot.leg_length, _IN_FRONT), robot, state)
-    _draw_push(_Pen(scene, view, robot.leg_length, 1.0), robot, data, state)
+def draw_overlays(scene: mujoco.MjvScene, view: mujoco.MjvCamera, stage: Stage, state: Record) -> None:
+    """Add to a scene that shows the stage, posed in this state."""
+    _draw_balance(_Pen(scene, view, stage.robot.leg_length, _IN_FRONT), stage, state)
+    _draw_push(_Pen(scene, view, stage.robot.leg_length, 1.0), stage, state)
 
 
-def _draw_balance(pen: "_Pen", robot: Robot, state: Record) -> None:
-    def on_ground(point: Array, rise: float) -> Array:
-        return np.array([point[0], point[1], state.support_height + rise * robot.leg_length])
-
-    corners = [on_ground(vertex, 0.004) for vertex in state.support_polygon[: state.support_size]]
+def _draw_balance(pen: "_Pen", stage: Stage, state: Record) -> None:
+    corners = [stage.ground_at(vertex)[0] for vertex in state.support_polygon[: state.support_size]]
     for start, end in zip(corners, corners[1:] + corners[:1], strict=True):
         pen.line(_GEOM.mjGEOM_CAPSULE, start, end, 0.006, POLYGON)
-    for x, y in ((1, 1), (1, -1)):
-        arm = 0.06 * robot.leg_length * np.array([x, y, 0])
-        middle = on_ground(state.step_target, 0.003)
+    middle, normal = stage.ground_at(state.step_target)
+    for diagonal in ((1, 1, 0), (1, -1, 0)):
+        arm = 0.06 * stage.robot.leg_length * np.cross(normal, diagonal)
         pen.line(_GEOM.mjGEOM_CAPSULE, middle - arm, middle + arm, 0.007, STEP_TARGET)
-    pen.ball(on_ground(state.capture_point, 0.0), 0.026, CAPTURE_POINT)
+    pen.ball(stage.ground_at(state.capture_point)[0], 0.026, CAPTURE_POINT)
     if state.zmp_valid:
         pen.ball(state.zmp, 0.022, ZMP)
         pen.line(_GEOM.mjGEOM_CAPSULE, state.zmp, state.com, 0.006, ZMP)
     pen.ball(state.com, 0.04, ZMP)
 
 
-def _draw_push(pen: "_Pen", robot: Robot, data: mujoco.MjData, state: Record) -> None:
+def _draw_push(pen: "_Pen", stage: Stage, state: Record) -> None:
     """An arrow that points at the place pushed. Its length grows with the force, and it fades afterwards."""
     size, age = np.linalg.norm(state.last_push_force), state.time - state.last_push_time
     if size == 0 or age >= _PUSH_LINGERS:
         return
-    part = data.body(state.last_push_part)
+    robot, part = stage.robot, stage.data.body(state.last_push_part)
     place = part.xipos + part.xmat.reshape(3, 3) @ state.last_push_arm
-    back = -robot.leg_length * state.last_push_force / size
-    length = 0.3 + 0.3 * min(size / (robot.mass * robot.gravity), 2.0)
+    back = -state.last_push_force / size
+    gap = max(0.17 * robot.leg_length, stage.depth_in(part.id, place, back))
+    length = robot.leg_length * (0.3 + 0.3 * min(size / (robot.mass * robot.gravity), 2.0))
     colour = (*PUSH[:3], min(2 * (1 - age / _PUSH_LINGERS), 1.0))
-    pen.arrow(place + (0.17 + length) * back, place + 0.17 * back, 0.035, colour)
+    pen.arrow(place + (gap + length) * back, place + gap * back, 0.035, colour)
 
 
 class _Pen:

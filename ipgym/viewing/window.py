@@ -13,8 +13,9 @@ from ipgym.bodies.robot import Robot
 from ipgym.core.errors import GraphicsError
 from ipgym.core.records import Array
 from ipgym.viewing.context import require_display
-from ipgym.viewing.moment import Moment, frame_body, pose
+from ipgym.viewing.moment import Moment
 from ipgym.viewing.overlays import draw_overlays
+from ipgym.viewing.stage import Stage
 
 
 class Window:
@@ -24,9 +25,10 @@ class Window:
         require_display()
         from mujoco import viewer  # It loads GLFW.
 
-        self._robot, self._period = robot, period
+        self._period = period
         model = copy.copy(robot.model)
         self._data = mujoco.MjData(model)
+        self._stage = Stage(robot, self._data)
         self._keys: collections.deque[int] = collections.deque(maxlen=64)
         earlier = set(threading.enumerate())
         try:
@@ -38,7 +40,7 @@ class Window:
         self._threads = set(threading.enumerate()) - earlier
         atexit.register(self.close)  # Before GLFW's own exit handler, which would crash a running viewer.
         with self._handle.lock():
-            frame_body(self._handle.cam, robot, azimuth=115)
+            self._stage.frame(self._handle.cam, azimuth=115, aspect=1)
             self._handle.perturb.select = model.body(robot.trunk).id
             self._handle.perturb.localpos[:] = model.body(robot.trunk).ipos
         self._due = time.monotonic()
@@ -66,9 +68,9 @@ class Window:
         if not self.is_open:
             return
         with self._handle.lock():
-            self._handle.cam.lookat[:] = pose(self._robot, self._data, moment)
+            self._handle.cam.lookat[:] = self._stage.pose(moment)
             self._handle.user_scn.ngeom = 0
-            draw_overlays(self._handle.user_scn, self._handle.cam, self._robot, self._data, moment.state)
+            draw_overlays(self._handle.user_scn, self._handle.cam, self._stage, moment.state)
         self._handle.sync()
         now = time.monotonic()
         self._due = max(self._due + self._period, now)

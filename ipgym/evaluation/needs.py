@@ -1,0 +1,60 @@
+"""Which env some policies need, so that nobody has to say it."""
+
+import itertools
+from collections.abc import Sequence
+
+from ipgym.core.errors import InputError
+from ipgym.envs.registration import ENVS, body_of
+from ipgym.evaluation.entries import Entry, default_name, trained_body
+from ipgym.policies.loading import path_of, run_of
+from ipgym.policies.parameters import read_parameters
+from ipgym.policies.registry import BASELINES, gaits_of, shipped_parameters
+from ipgym.policies.run_folder import Run
+
+_PLAIN_IDS = {parts.body: env_id for env_id, parts in ENVS.items() if not parts.task}
+
+
+def choose_env(entries: Sequence[Entry], env_id: str | None = None) -> str:
+    """`env_id` if it is given, else the plain id of the first body that suits every entry."""
+    if env_id is not None:
+        kind = body_of(env_id)
+        for entry in entries:
+            if (body := trained_body(entry)) and body.kind != kind:
+                raise InputError(f"{_describe(entry, [body.kind])}, not {env_id}")
+        return env_id
+    needs = [(entry, kinds) for entry in entries if (kinds := _kinds(entry))]
+    for kind, plain_id in _PLAIN_IDS.items():
+        if all(kind in kinds for _, kinds in needs):
+            return plain_id
+    raise InputError(f"no one body suits all the policies: {'; '.join(itertools.starmap(_describe, needs))}")
+
+
+def trained_env(entries: Sequence[Entry]) -> str | None:
+    """The id on which the first run among the entries was trained."""
+    return next((Run.load(folder).env for entry in entries if (folder := run_of(entry.policy))), None)
+
+
+def _kinds(entry: Entry) -> list[str]:
+    """The kinds of body that an entry can drive. None is listed if that is not known."""
+    if body := trained_body(entry):
+        return [body.kind]
+    source, path = entry.policy, path_of(entry.policy)
+    values: dict[str, float] = {}
+    if path and path.suffix.lower() == ".toml":
+        source, values = read_parameters(path)
+    name, _, gait = source.partition(":") if isinstance(source, str) else ("", "", "")
+    if name not in BASELINES:
+        return []
+
+    def lacks_a_parameter(kind: str) -> bool:
+        return bool(values) and not values.keys() <= shipped_parameters(name, kind).keys()
+
+    driven = list(BASELINES[name].classes)
+    with_gait = [kind for kind in driven if not gait or gait in gaits_of(name, kind)]
+    # If no body has that gait or those parameters, loading will say which are valid.
+    return list(itertools.dropwhile(lacks_a_parameter, with_gait)) or driven
+
+
+def _describe(entry: Entry, kinds: Sequence[str]) -> str:
+    ids = " or ".join(_PLAIN_IDS[kind] for kind in kinds)
+    return f"{entry.name or default_name(entry.policy)} is for the body of {ids}"
