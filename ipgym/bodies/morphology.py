@@ -89,6 +89,8 @@ def _stretch(body: mujoco.MjsBody, factor: float) -> None:
     body.ipos *= stretch
     girth = body.inertia[2] / 2
     body.inertia[:2] = girth + (body.inertia[:2] - girth) * factor**2
+    # No moment of a real body exceeds the sum of the other two, as a long trunk's would.
+    body.inertia[2] = max(body.inertia[2], 1.001 * abs(body.inertia[0] - body.inertia[1]))
     for child in body.bodies:
         child.pos *= stretch
     for geom in body.geoms:
