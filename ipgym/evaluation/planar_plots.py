@@ -13,7 +13,7 @@ from ipgym.evaluation.top_view import LINES, PUSH_COLOUR, add_key, foot_colours,
 def back_and_forth(results: Results) -> Figure:
     """A bar for each policy, to the right for a push forward and to the left for one backward."""
     count = len(results.policies)
-    figure = new_figure(1.5 + 0.45 * count)
+    figure = new_figure(1.1 + 0.45 * count)
     axes = figure.add_subplot()
     limits = capture_impulses(results.setup.robot | {"mass": results.setup.mass})
     reach = max(limits.values())
@@ -30,7 +30,7 @@ def back_and_forth(results: Results) -> Figure:
             reach = max(reach, high)
     for label, impulse in limits.items():
         axes.vlines([-impulse, impulse], -0.6, count - 0.5, color="0.35", linestyle=":", linewidth=1.1)
-        axes.text(impulse, -0.62, label, color="0.25", size=8.5, ha="center", va="bottom", rotation=90)
+        axes.text(impulse, -0.62, label, color="0.25", size=8.5, ha="center", va="bottom")
     axes.axvline(0, color="0.15", linewidth=0.8)
     axes.set_yticks(range(count), [short(entrant.name, 20) for entrant in results.policies])
     axes.set(xlim=(-1.08 * reach, 1.08 * reach), ylim=(count - 0.5, -0.6))

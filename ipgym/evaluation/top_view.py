@@ -88,3 +88,4 @@ def _draw_footprints(axes: Axes, trace: dict[str, Any], origin: Array) -> None:
         if time >= 0 and (foot == 0 or len(trace["feet"]) == 2):
             aside = (0.5 - foot) * 2.2 * max(width, 0.08)
             axes.text(x, y + aside, f"{time:.1f} s", size=7.5, ha="center", va="center")
+            axes.update_datalim([(x, y + aside)])

@@ -31,7 +31,7 @@ def test_train_then_evaluate(tmp_path, capsys):
     assert content["off_protocol"] == {
         "speed": 0,
         "directions": [90],
-        "robot": {"height": 1.75, "mass": 60, "timestep": 0.005},
+        "robot": {"mass": 60},
     }
     assert f"{content['policies'][1]['j50']['value']:.1f} (" in printed
     assert "WARNING: runs/[a] failed" in printed

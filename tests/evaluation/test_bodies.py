@@ -1,0 +1,160 @@
+"""The protocol on every body, and under other conditions."""
+
+import dataclasses
+import json
+
+import numpy as np
+import pytest
+
+import ipgym
+from ipgym import Entry, InputError
+from ipgym.bodies.stock import stock_robot
+from ipgym.envs.registration import ENVS
+from ipgym.evaluation.journal import Journal
+from ipgym.evaluation.needs import choose_env
+from ipgym.evaluation.playback import replay_trial
+from ipgym.evaluation.protocol import FIRST_SEED, choose_protocol, push_time
+from ipgym.evaluation.results import merge
+from ipgym.evaluation.runner import Runner
+from ipgym.evaluation.setup import set_up
+from ipgym.evaluation.storage import load_results, save_results
+from ipgym.evaluation.trials import Plan
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*before the push")
+
+FEW = {"quick": True, "directions": [0]}
+
+
+@pytest.fixture(scope="module")
+def planar_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("planar")
+    ipgym.evaluate_push_recovery("coros", "IPBiped2D-v0", out=folder, quick=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def quadruped_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("quadruped")
+    ipgym.evaluate_push_recovery("hold", "IPQuadruped-v0", out=folder, quick=True, speed=0, directions=[90])
+    return folder
+
+
+@pytest.mark.parametrize("env_id", ENVS)
+def test_every_id_is_push_v1_unless_it_has_a_terrain(env_id):
+    setup, robot = set_up(env_id)
+    assert len(setup.protocol.directions) == (2 if "2D" in env_id else 8)
+    if "Terrain" in env_id:
+        assert isinstance(robot.terrain, ipgym.Course)
+        assert (setup.protocol_name, list(setup.departures)) == ("custom", ["terrain"])
+        setup, _ = set_up(env_id, terrain=None)
+    assert (setup.protocol_name, setup.departures) == ("push-v1", {})
+
+
+def test_a_planar_body_is_not_pushed_sideways():
+    with pytest.raises(InputError, match="only at 0 or 180 degrees"):
+        ipgym.evaluate_push_recovery("hold", "IPBiped2D-v0", directions=[0, 90])
+
+
+def test_a_planar_report_is_push_v1_and_has_no_view_from_above(planar_folder):
+    assert load_results(planar_folder).summary["protocol"] == "push-v1"
+    names = {path.stem for path in (planar_folder / "figures").iterdir()}
+    assert names == {"directions", "impulse", "phase", "recovery", "gait", "over-time-1"}
+
+
+def test_a_quadrupeds_report_speaks_of_its_four_point_feet(quadruped_folder):
+    entrant = load_results(quadruped_folder)["hold"]
+    assert entrant.j50.found
+    assert {foot for _, foot, *_ in entrant.traces["fall"]["footprints"]} == {0, 1, 2, 3}
+    assert "one point foot" in (quadruped_folder / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("lifted", "joint"), [("front_left_foot", 2), ("front_right_foot", 5)])
+def test_a_trip_pushes_the_quadrupeds_raised_front_foot_itself(lifted, joint):
+    class Paw:
+        def predict(self, observation, state=None, **_):
+            action, steps = np.zeros((*observation.shape[:-1], 12)), (state or 0) + 1
+            action[..., joint] = 0.4 * (steps * 0.02 > push_time(FIRST_SEED) - 0.1)
+            return action, steps
+
+    protocol = choose_protocol("push-v1", speed=0, at="swing_foot")
+    runner, moments = Runner(Entry(Paw(), wrap=lambda env: env), "IPQuadruped-v0", {}, protocol), []
+    runner.replay(Plan(FIRST_SEED, 180, 0.1), lambda world: moments.append(world.moment(0)))
+    state = next(moment.state for moment in moments if moment.state.last_push_force.any())
+    model = runner.world.robot.model
+    assert state.last_push_part == model.geom(lifted).bodyid
+    np.testing.assert_allclose(state.last_push_arm + model.body_ipos[state.last_push_part], (0, 0, -0.24))
+
+
+@pytest.mark.parametrize(
+    ("env_id", "conditions"),
+    [
+        ("IPBiped-v0", {"robot": ipgym.Morphology(height=1.5, leg_ratio=0.36, leg_asymmetry=0.03)}),
+        ("IPBiped2DTerrain-v0", {"robot": stock_robot("biped2d").with_timestep(0.004), "randomize": True}),
+        ("IPQuadruped-v0", {"terrain": ipgym.Bridge(swing=0.2), "randomize": {"mass": (0.8, 1.2)}}),
+    ],
+)
+def test_a_trial_replays_under_the_conditions_that_the_results_record(tmp_path, env_id, conditions):
+    results = ipgym.evaluate_push_recovery("hold", env_id, **conditions, **FEW)
+    save_results(results, tmp_path)
+    assert set(conditions) < set(json.loads((tmp_path / "results.json").read_text())["off_protocol"])
+    assert load_results(tmp_path).setup == results.setup
+    replay, (_, robot) = replay_trial(tmp_path, 7), set_up(env_id, **conditions)
+    assert replay.replayed == replay.stored
+    assert (replay.robot.morphology, replay.robot.terrain) == (robot.morphology, robot.terrain)
+    assert (replay.clip.moments[0].state.mass != 1) == ("randomize" in conditions)
+
+
+def test_a_robot_that_was_built_by_hand_is_marked_and_not_replayed_as_the_stock_one():
+    setup, _ = set_up("IPBiped-v0", robot=dataclasses.replace(stock_robot("biped"), step_reach=0.1))
+    assert setup.protocol_name == "custom"
+    with pytest.raises(InputError, match="built by hand"):
+        setup.env_options()
+
+
+def test_the_speed_of_a_push_is_taken_over_the_mass_that_was_pushed():
+    results = ipgym.evaluate_push_recovery("hold", "IPQuadruped-v0", randomize={"mass": 1.5}, speed=0, **FEW)
+    assert results["hold"].j50.value > 0
+    assert results.summary["policies"][0]["j50_speed"]["value"] == pytest.approx(
+        results["hold"].j50.value / 30
+    )
+
+
+def test_standing_before_a_terrain_gets_a_warning(quadruped_folder):
+    setup, _ = set_up("IPQuadrupedTerrain-v0", speed=0)
+    results = dataclasses.replace(load_results(quadruped_folder), setup=setup)
+    assert "pushed on level ground" in results.summary["warnings"][0]
+
+
+def test_only_results_of_one_body_and_the_same_conditions_merge(planar_folder):
+    results = load_results(planar_folder)
+
+    def merged(env_id, **conditions):
+        setup, _ = set_up(env_id, directions=[0, 180], **conditions)
+        return merge([results, dataclasses.replace(results, setup=setup)], ["a", "b"])
+
+    assert merged("IPBiped2DPush-v0").setup == results.setup
+    with pytest.raises(InputError, match=r"different bodies.*IPBiped2D-v0.*IPQuadruped-v0"):
+        merged("IPQuadruped-v0")
+    for conditions in ({"terrain": ipgym.Slope(1)}, {"randomize": {"friction": 0.5}}):
+        with pytest.raises(InputError, match="different protocols"):
+            merged("IPBiped2D-v0", **conditions)
+
+
+def test_the_journal_keeps_conditions_apart(planar_folder, tmp_path):
+    trials = load_results(planar_folder)["coros"].trials
+    conditions = [{"terrain": ipgym.Slope(1)}, {"terrain": ipgym.Slope(2)}, {"randomize": True}, {}]
+    setups = [set_up("IPBiped2D-v0", **given)[0] for given in conditions]
+    Journal(tmp_path, setups[0], "hold").add(trials)
+    journals = [Journal(tmp_path, setup, "hold") for setup in setups]
+    for journal in journals:
+        journal.recall({trial.plan: trial for trial in trials}.get)
+    assert [len(journal.trials) for journal in journals] == [len(trials), 0, 0, 0]
+
+
+def test_the_env_is_that_of_the_body_which_the_policies_need(run_folder):
+    assert choose_env([Entry("hold"), Entry("raibert")]) == "IPQuadruped-v0"
+    assert choose_env([Entry("hold")]) == choose_env([Entry("coros"), Entry(run_folder)]) == "IPBiped-v0"
+    with pytest.raises(InputError, match="raibert is for the body of IPQuadruped-v0"):
+        choose_env([Entry("coros"), Entry("raibert")])
+    with pytest.raises(InputError, match="is for the body of IPBiped-v0, not IPQuadruped-v0"):
+        choose_env([Entry(run_folder)], "IPQuadruped-v0")
