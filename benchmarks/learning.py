@@ -20,6 +20,8 @@ _RUNS = [
     ("ppo", "IPBipedPush-v0", 0),
     ("ppo", "IPBipedStand-v0", 0),
     ("ppo", "IPBipedJoystick-v0", 0),
+    ("ppo", "IPBiped2D-v0", 1),
+    ("ppo", "IPQuadruped-v0", 1),
     ("sac", "IPBiped-v0", 0),
 ]
 _HEADER = [
@@ -63,7 +65,7 @@ def _row(algo: str, env_id: str, seed: int) -> list[str]:
 
     lifetimes, gait = walk(folder, seeds=100, seconds=EPISODE_SECONDS, env_id=env_id)
     speed = 0 if "Stand" in env_id else 0.6
-    j50 = ipgym.evaluate_push_recovery(folder, speed=speed).summary["policies"][0]["j50"]
+    j50 = ipgym.evaluate_push_recovery(folder, env_id, speed=speed).summary["policies"][0]["j50"]
     return [
         f"{algo}, `{env_id}`",
         str(seed),

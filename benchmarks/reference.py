@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 
+from ipgym.baselines.coros_style import PLAIN, STYLES
 from ipgym.bodies.stock import KINDS, stock_robot
 from ipgym.envs import observation_terms, reward_terms
 from ipgym.envs.episodes import TASK_FIELDS
@@ -23,6 +24,7 @@ def measure() -> Iterator[Table]:
     yield _observations()
     yield _rewards()
     yield _randomize()
+    yield _styles()
     yield from map(_joints, KINDS)
 
 
@@ -64,6 +66,14 @@ def _randomize() -> Table:
         for name, (usual, valid, meaning) in SETTINGS.items()
     ]
     return Table("randomize", ["setting", "usual", "valid", ""], rows)
+
+
+def _styles() -> Table:
+    rows = [
+        [f"`{name}`", f"{PLAIN[name]:g}", f"{low:g} to {high:g} {unit}".strip(), meaning]
+        for name, (low, high, unit, meaning) in STYLES.items()
+    ]
+    return Table("styles", ["style", "plain", "range", ""], rows)
 
 
 def _joints(kind: str) -> Table:

@@ -29,6 +29,7 @@
       <geom name="chest" type="sphere" pos="0 0 0.37" size="0.11"/>
       <geom name="head" type="sphere" pos="0.01 0 0.59" size="0.095"/>
       <geom class="cosmetic" fromto="0 0 0.17 0 0 0.37" size="0.112"/>
+      <geom class="cosmetic" fromto="0 0 0.45 0 0 0.54" size="0.045" material="dark"/>
 
       <body name="left_thigh">
         <inertial pos="0 0 -0.225" mass="5" diaginertia="0.0885 0.0885 0.01"/>

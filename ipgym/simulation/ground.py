@@ -118,7 +118,7 @@ def _scan(s: Record, body: Record, relief: Relief, data: Readings, i: int) -> No
 
 @kernel
 def _profile_height(profile: Array, x: float) -> float:
-    after = min(max(np.searchsorted(profile[:, 0], x, side="right"), 1), len(profile) - 1)
+    after = min(max(int(np.searchsorted(profile[:, 0], x, side="right")), 1), len(profile) - 1)
     (x0, z0), (x1, z1) = profile[after - 1], profile[after]
     return mix(z0, z1, (x - x0) / (x1 - x0))
 

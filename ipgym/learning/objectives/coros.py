@@ -1,7 +1,5 @@
 """What `coros` is tuned for: pushes, a natural gait at every speed and turn, slopes, and every style."""
 
-from collections import Counter
-
 import numpy as np
 
 from ipgym.bodies.terrain import Course, Slope
@@ -22,10 +20,11 @@ def objective(study: Study) -> Objective:
         feats.append(Turning(study))
 
     def score(candidates: Array, random: np.random.Generator) -> tuple[Array, dict[str, Array]]:
-        faults = Counter(gaits.faults(candidates, random))
+        faults = gaits.faults(candidates, random)
         for feat in feats:
-            faults.update({type(feat).__name__.lower(): feat.fault(candidates, random)})
-        return pushes.impulse(candidates, random), dict(faults)
+            name = type(feat).__name__.lower()
+            faults[name] = faults.get(name, 0) + feat.fault(candidates, random)
+        return pushes.impulse(candidates, random), faults
 
     return score
 
