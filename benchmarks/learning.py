@@ -20,8 +20,8 @@ _RUNS = [
     ("ppo", "IPBipedPush-v0", 0),
     ("ppo", "IPBipedStand-v0", 0),
     ("ppo", "IPBipedJoystick-v0", 0),
-    ("ppo", "IPBiped2D-v0", 1),
-    ("ppo", "IPQuadruped-v0", 1),
+    ("ppo", "IPBiped2D-v0", 0),
+    ("ppo", "IPQuadruped-v0", 0),
     ("sac", "IPBiped-v0", 0),
 ]
 _HEADER = [
