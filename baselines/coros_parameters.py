@@ -89,7 +89,7 @@ _BRISK = {
     "brisk_speed": Parameter(0.7, 1.2, "m/s", "where a brisk walk begins"),
     "brisk_acceleration": Parameter(0.3, 1.5, "m/s²", "how fast a command beyond it is taken up"),
     "brisk_time": Parameter(-0.08, 0.12, "s²/m", "for each m/s beyond it: a shorter period"),
-    "brisk_lead": Parameter(-0.1, 0.3, "s", "more lead"),
+    "brisk_lead": Parameter(-0.1, 0.4, "s", "more lead"),
     "brisk_reach": Parameter(0.0, 0.3, "s", "more forward reach"),
     "brisk_narrowing": Parameter(-0.03, 0.08, "s", "less half width"),
     "brisk_lean": Parameter(-0.1, 0.2, "rad s/m", "more lean"),

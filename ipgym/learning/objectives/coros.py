@@ -8,7 +8,7 @@ from ipgym.evaluation.tally import Gait, gait_between
 from ipgym.learning.objectives.trials import Objective, PushTrials, Study, Trials
 from ipgym.learning.objectives.walking import GaitTrials
 
-_SETTLING, _JUDGED = 3.5, 3.0  # seconds
+_SETTLING, _JUDGED = 4.0, 3.0  # seconds
 _STYLE_RANGES = {"lean": (-0.2, 0.6), "knee_bend": (0, 0.8), "step_height": (0, 0.2), "period": (0.75, 1.5)}
 
 
@@ -51,7 +51,7 @@ class Feat(Trials):
 
     def flaws(self, gait: Gait) -> Array:
         return (
-            4 * np.maximum(gait.speed_error - 0.04, 0)
+            6 * np.maximum(gait.speed_error - 0.02, 0)
             + 5 * np.maximum(gait.slip - 0.015, 0)
             + 2 * gait.flight
             + 0.05 * gait.scuff_rate
