@@ -23,7 +23,6 @@ from .coros_swing import foothold, lift_off, swing, urgency
 from .figure import NEEDS, follow_command, has_landed, new_figure, read_pose
 
 _EARLIEST_LANDING = 0.6  # phase
-_LATEST_LANDING = 1.4
 
 
 class Coros(Scripted):
@@ -123,7 +122,7 @@ def _choose_mode(figure: Record, seen: Record, m: Record, p: Record) -> None:
         if not is_told_to_stand or must_step(figure, seen):
             goes_right = seen.com_velocity[1] + seen.command[1] < 0
             lift_off(figure, m, int(goes_right))
-    elif m.phase > _LATEST_LANDING or (m.phase > _EARLIEST_LANDING and has_landed(seen, m.swing)):
+    elif m.phase > p.latest_landing or (m.phase > _EARLIEST_LANDING and has_landed(seen, m.swing)):
         if is_told_to_stand and is_settled(figure, seen):
             m.is_stepping = False
         else:

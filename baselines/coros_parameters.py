@@ -15,6 +15,9 @@ _TIMING = {
     "hurry_long": Parameter(0.0, 5.0, "1/m", "the rise in step rate for each metre too long"),
     "hurry_wide": Parameter(0.0, 5.0, "1/m", "too wide"),
     "hurry_narrow": Parameter(0.0, 8.0, "1/m", "too narrow"),
+    "latest_landing": Parameter(
+        1.0, 1.5, "", "the phase at which a step ends though the foot has not landed"
+    ),
     "most_hurry": Parameter(1.0, 2.2, "", "the highest step rate, over the usual one"),
 }
 
@@ -70,6 +73,9 @@ _STANCE = {
     "landing_knee": Parameter(0.0, 0.5, "rad", "the stance knee at phase 0"),
     "mid_stance_knee": Parameter(0.0, 0.5, "rad", "at 1/2"),
     "leaving_knee": Parameter(0.0, 0.6, "rad", "at 1"),
+    "most_extension": Parameter(
+        0.2, 1.0, "rad", "how much straighter than it is the knee may be asked to be"
+    ),
     "crouch": Parameter(0.0, 0.8, "rad s/m", "more bend for each m/s of speed error"),
     "calm_speed": Parameter(0.0, 0.6, "m/s", "beyond this much"),
     "push_off": Parameter(0.0, 0.5, "rad s/m", "the heel's rise at phase 1, for each m/s"),

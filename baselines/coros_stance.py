@@ -53,6 +53,9 @@ def support(figure: Record, seen: Record, m: Record, p: Record) -> None:
 
     bend = catmull_rom(vector(m.shape.knees), m.phase)
     bend += p.crouch * max(math.hypot(fast, drift) - p.calm_speed, 0.0)
+    # A knee that landed deeply bent would throw the body into the air if it straightened at once.
+    knee = figure.chain[leg].knee
+    bend = max(bend, abs(figure.pose[leg].angles[knee]) - p.most_extension)
     heel_rise = m.shape.heel_rise * clamp(2 * m.phase - 1, 0.0, 1.0)
     _push_ground(figure, seen, m, p, leg, bend, heel_rise, force)
 

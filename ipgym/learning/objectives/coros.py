@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ipgym.baselines.coros_style import STYLES
 from ipgym.bodies.terrain import Course, Slope
 from ipgym.core.records import Array
 from ipgym.evaluation.tally import Gait, gait_between
@@ -9,7 +10,6 @@ from ipgym.learning.objectives.trials import Objective, PushTrials, Study, Trial
 from ipgym.learning.objectives.walking import GaitTrials
 
 _SETTLING, _JUDGED = 4.0, 3.0  # seconds
-_STYLE_RANGES = {"lean": (-0.2, 0.6), "knee_bend": (0, 0.8), "step_height": (0, 0.2), "period": (0.75, 1.5)}
 
 
 def objective(study: Study) -> Objective:
@@ -17,7 +17,7 @@ def objective(study: Study) -> Objective:
     feats = [Brisk(study), Styled(study), Uneven(study.with_options(terrain=Course(10, 0.08, 0.05)))]
     feats += [Uneven(study.with_options(terrain=Slope(degrees))) for degrees in (11, -11)]
     if not gaits.world.robot.is_planar:
-        feats.append(Turning(study))
+        feats += [Turning(study), Shoved(study)]
 
     def score(candidates: Array, random: np.random.Generator) -> tuple[Array, dict[str, Array]]:
         faults = gaits.faults(candidates, random)
@@ -84,15 +84,34 @@ class Turning(Feat):
 
 
 class Styled(Feat):
-    """Each trial takes one side of the style to its end, and the last takes a little of all."""
+    """Each trial has a style of its own."""
 
-    count, weight = 6, 0.25
+    count, weight = 6, 0.3
 
     def commands(self, random: np.random.Generator) -> Array:
-        style = {"noise": np.arange(self.trials) == 5}
-        for trial, (name, (low, high)) in enumerate(_STYLE_RANGES.items()):
-            style[name] = np.full(self.trials, float(name == "period"))
-            style[name][trial] = high
-            style[name][4] = random.uniform(low, (low + high) / 2)
+        style = {name: random.uniform(low, high, self.trials) for name, (low, high, *_) in STYLES.items()}
         self.policy.set_style(**{name: self.for_all(values) for name, values in style.items()})
         return super().commands(random)
+
+
+class Shoved(Feat):
+    """Pushes that it should always survive, most of them sideways, where the legs are in each other's way.
+
+    Falls are too rare to steer by, so the trunk's greatest tilt counts as well.
+    """
+
+    count, weight = 28, 1.5
+
+    def fault(self, candidates: Array, random: np.random.Generator) -> Array:
+        self.start(candidates, np.array([0.6, 0, 0]), random)
+        side = np.resize([90, 270, 90, 270, 90, 270, 0, 90, 270, 90, 270, 90, 270, 180], self.trials)
+        kicks = random.uniform(0.85, 1.25, self.trials) * np.where(side % 180, 1, 1.5)
+        delays = 1.3 + 0.9 * (random.permutation(self.trials) + random.random()) / self.trials
+        pushes = (kicks * self.world.robot.mass, side + random.uniform(-35, 35, self.trials), delays)
+        impulse, degrees, delay = map(self.for_all, pushes)
+        self.world.push(impulse, degrees, 0.1, delay)
+        tilt = np.zeros(self.world.count)
+        for _ in range(40):
+            self.run(0.1)
+            tilt = np.maximum(tilt, np.hypot(*self.world.states["trunk_angles"][:, :2].T))
+        return self.weight * self.mean(np.where(self.world.terminated(), 1, np.minimum(tilt, 1)))
