@@ -1,0 +1,115 @@
+"""What `raibert` knows of a quadruped, and what its feet tell it of the ground.
+
+Everything is in the heading frame (forward, left, up), with the origin at the trunk's.
+"""
+
+import mujoco
+import numpy as np
+
+from ipgym.bodies.robot import Robot
+from ipgym.bodies.stock import size_ratios
+from ipgym.core.errors import InputError
+from ipgym.core.kernel import kernel
+from ipgym.core.records import Array, Record, record
+from ipgym.core.rotations import about, rotate
+from ipgym.core.vectors import UP, ZERO, Vector, add, clamp, put, scale, subtract, vector
+
+from .figure import has_landed, new_figure, sole_of
+from .raibert_parameters import Pattern
+
+LEGS = 4
+EVENLY = (1 / LEGS,) * LEGS
+
+_STEEPEST = 0.7  # the tangent of a slope
+_NARROWEST = 0.03  # leg lengths: feet that are less spread than this say little about that direction
+
+
+def new_quadruped(robot: Robot, period: float, pattern: Pattern) -> Record:
+    """The record of `new_figure`, with each leg's place in the body and in the gait."""
+    if [len(leg.joints) for leg in robot.legs] != [3] * LEGS:
+        raise InputError("raibert needs four legs of three joints each")
+    figure, (length, time) = new_figure(robot, period, pattern.speed_range), size_ratios(robot)
+    hips = figure["chain"]["anchor"][:, 0, :2]
+    corner = np.where(hips > hips.mean(axis=0), 1.0, -1.0)
+    legs = {(x, y): leg for leg, (x, y) in enumerate(corner)}
+    if len(legs) < LEGS:
+        raise InputError("raibert needs a hip at each corner of the trunk: front and hind, left and right")
+
+    feet, inertia = _nominal_stance(robot)
+    friction = [robot.model.joint(name).damping[0] for name in robot.joint_names]
+    figure["damping"] += friction
+    return record(
+        **{name: figure[name] for name in figure.dtype.names},
+        corner=corner,  # 1 for front and for left, else -1
+        beside=[legs[x, -y] for x, y in corner],
+        in_line=[legs[-x, y] for x, y in corner],
+        lift_phase=(pattern.lag * (corner[:, 0] > 0) + 0.5 * (corner[:, 1] < 0)) % 1,
+        home=feet - feet.mean(axis=0),
+        inertia=inertia,
+        height=robot.trunk_height,
+        shares=np.zeros(LEGS),
+        fastest_sideways=pattern.fastest_sideways * length / time,
+        fastest_turn=pattern.fastest_turn / time,
+    )
+
+
+def _nominal_stance(robot: Robot) -> tuple[Array, Array]:
+    """Where the feet are in the nominal pose, and the whole body's moments of inertia."""
+    data = mujoco.MjData(robot.model)
+    for name, angle in zip(robot.joint_names, robot.nominal_pose, strict=True):
+        data.joint(name).qpos = angle
+    mujoco.mj_fwdPosition(robot.model, data)
+    return np.array([data.geom(leg.foot).xpos for leg in robot.legs]), data.body(robot.trunk).crb[:3].copy()
+
+
+@kernel
+def feel_ground(figure: Record, seen: Record, m: Record, p: Record) -> None:
+    """Keep each footprint still on the ground as the trunk moves on, and fit a slope to the four."""
+    turn = about(UP, -seen.trunk_angular_velocity[2] * figure.period)
+    travel = scale(vector(seen.trunk_velocity), figure.period)
+    is_firm = True
+    for leg in range(LEGS):
+        if m.is_swinging[leg]:
+            put(m.footprint[leg], subtract(rotate(turn, vector(m.footprint[leg])), travel))
+        else:
+            put(m.footprint[leg], sole_of(figure, leg))
+            is_firm = is_firm and has_landed(seen, leg)
+
+    middle, rise = middle_of(m, EVENLY), ZERO
+    for leg in range(LEGS):
+        arm = subtract(vector(m.footprint[leg]), middle)
+        rise = add(rise, scale(arm, arm[2] / LEGS))
+    felt = over_spread(figure, m, EVENLY, rise)
+    known = rotate(turn, (m.slope[0], m.slope[1], 0.0))
+    share = min(figure.period / p.slope_time, 1.0) * is_firm
+    for axis in range(2):
+        m.slope[axis] = clamp(known[axis] + share * (felt[axis] - known[axis]), -_STEEPEST, _STEEPEST)
+
+
+@kernel
+def ground_height(m: Record, point: Vector) -> float:
+    """The height under a point of the plane through the footprints."""
+    middle = middle_of(m, EVENLY)
+    return middle[2] + m.slope[0] * (point[0] - middle[0]) + m.slope[1] * (point[1] - middle[1])
+
+
+@kernel
+def middle_of(m: Record, shares: Vector) -> Vector:
+    """The mean of the footprints, with these shares of a whole."""
+    total = ZERO
+    for leg in range(LEGS):
+        total = add(total, scale(vector(m.footprint[leg]), shares[leg]))
+    return total
+
+
+@kernel
+def over_spread(figure: Record, m: Record, shares: Vector, v: Vector) -> Vector:
+    """A level vector times the inverse of the footprints' covariance: the heart of a least-squares fit."""
+    middle = middle_of(m, shares)
+    xx = yy = floor = (_NARROWEST * figure.leg_length) ** 2
+    xy = 0.0
+    for leg in range(LEGS):
+        x, y, _ = subtract(vector(m.footprint[leg]), middle)
+        xx, xy, yy = xx + shares[leg] * x * x, xy + shares[leg] * x * y, yy + shares[leg] * y * y
+    determinant = max(xx * yy - xy * xy, floor**2)
+    return ((yy * v[0] - xy * v[1]) / determinant, (xx * v[1] - xy * v[0]) / determinant, 0.0)

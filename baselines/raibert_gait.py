@@ -1,0 +1,117 @@
+"""The timing of `raibert`: the speed that it aims for, when it steps at all, and which legs are in the air."""
+
+import math
+
+from ipgym.balance.pendulum import capture_point, natural_frequency
+from ipgym.core.kernel import kernel
+from ipgym.core.records import Record
+from ipgym.core.vectors import Vector, clamp, ground_distance, norm, subtract, vector
+
+from .figure import has_landed, turn_goal
+from .raibert_figure import EVENLY, LEGS, middle_of
+
+_EARLIEST_LANDING = 0.6  # of a swing
+_SETTLED = 0.4  # strain
+_FARTHEST_FOOT = 0.25  # leg lengths from its place, while standing
+_WIDEST_TWIST = 0.3  # radians of heading error, while standing
+
+
+@kernel
+def follow_command(figure: Record, seen: Record, m: Record, p: Record) -> None:
+    """Move toward the command, and integrate the speed error so that it is met exactly."""
+    command = (
+        clamp(seen.command[0], figure.speed_range[0], figure.speed_range[1]),
+        clamp(seen.command[1], -figure.fastest_sideways, figure.fastest_sideways),
+    )
+    change = p.acceleration * figure.period
+    for axis in range(2):
+        m.command[axis] += clamp(command[axis] - m.command[axis], -change, change)
+        error = clamp(m.command[axis] - seen.com_velocity[axis], -p.trim_error, p.trim_error)
+        trim = clamp(m.trim[axis] + p.trim_rate * error * figure.period, -p.trim_limit, p.trim_limit)
+        m.trim[axis] = trim if m.is_stepping else 0.0
+    turn = clamp(seen.command[2] + p.heading_gain * turn_goal(seen), -figure.fastest_turn, figure.fastest_turn)
+    change /= norm(vector(figure.home[0]))
+    m.command[2] += clamp(turn - m.command[2], -change, change)
+
+
+@kernel
+def speed_error(seen: Record, m: Record) -> Vector:
+    """The velocity of the centre of mass, less the one to aim for."""
+    return (
+        seen.com_velocity[0] - m.command[0] - m.trim[0],
+        seen.com_velocity[1] - m.command[1] - m.trim[1],
+        0.0,
+    )
+
+
+@kernel
+def upset(seen: Record, m: Record, p: Record) -> float:
+    """How far the velocity is from the command, beyond what any stride brings, in m/s."""
+    return max(ground_distance(seen.com_velocity, m.command) - p.calm_speed, 0.0)
+
+
+@kernel
+def advance_gait(figure: Record, seen: Record, m: Record, p: Record) -> None:
+    """Turn the clock. Each leg lifts at its own phase, and lands when its time is up or it meets the ground."""
+    _choose_mode(figure, seen, m, p)
+    pace = abs(m.command[0]) + 2 * abs(m.command[1])
+    usual = max(p.stride_time - p.stride_time_speed * pace, p.stride_time / 2)
+    m.stride_time = usual / clamp(1 + p.hurry * upset(seen, m, p), 1.0, max(p.most_hurry, 1.0))
+    tick = figure.period / m.stride_time
+    for leg in range(LEGS):
+        wait = time_to_lift(figure, m, leg)
+        if m.is_swinging[leg]:
+            m.progress[leg] += tick / (1 - p.duty)
+            is_early = m.progress[leg] > _EARLIEST_LANDING and has_landed(seen, leg)
+            m.is_swinging[leg] = m.progress[leg] < 1 and not is_early
+        elif m.is_stepping and wait < figure.period:
+            m.is_swinging[leg], m.progress[leg] = True, -wait / swing_time(m, p)
+    m.phase = (m.phase + tick) % 1
+
+
+@kernel
+def time_to_lift(figure: Record, m: Record, leg: int) -> float:
+    return (figure.lift_phase[leg] - m.phase) % 1 * m.stride_time
+
+
+@kernel
+def swing_time(m: Record, p: Record) -> float:
+    return (1 - p.duty) * m.stride_time
+
+
+@kernel
+def _choose_mode(figure: Record, seen: Record, m: Record, p: Record) -> None:
+    """Stop lifting feet when all is calm, and start again for a command or a push."""
+    is_told_to_stand = norm(vector(seen.command)) < 1e-3
+    if m.is_stepping:
+        is_slow = math.hypot(m.command[0], m.command[1]) < 1e-3
+        m.is_stepping = not (is_told_to_stand and is_slow and _strain(figure, seen, m, p) < _SETTLED)
+    elif not is_told_to_stand or _strain(figure, seen, m, p) > 1:
+        m.is_stepping, m.phase = True, figure.lift_phase[_freest_leg(seen, m)]
+
+
+@kernel
+def _freest_leg(seen: Record, m: Record) -> int:
+    freest = 0
+    for leg in range(1, LEGS):
+        if seen.foot_force[3 * leg + 2] < seen.foot_force[3 * freest + 2]:
+            freest = leg
+    return freest
+
+
+@kernel
+def _strain(figure: Record, seen: Record, m: Record, p: Record) -> float:
+    """0 at rest on a square stance, and 1 where the capture point, a foot or the heading calls for a step."""
+    middle = middle_of(m, EVENLY)
+    omega = natural_frequency(figure.height, figure.gravity)
+    capture = capture_point(subtract(vector(figure.com), middle), seen.com_velocity, omega)
+    strain = abs(seen.heading_error[0]) / _WIDEST_TWIST
+    for leg in range(LEGS):
+        place = subtract(vector(m.footprint[leg]), middle)
+        strain = max(
+            strain,
+            capture[0] / figure.home[leg, 0],
+            capture[1] / (figure.home[leg, 1] + figure.corner[leg, 1] * p.splay),
+            ground_distance(place, figure.home[leg]) / (_FARTHEST_FOOT * figure.leg_length),
+        )
+    return strain
