@@ -78,10 +78,11 @@ class Trials:
 class PushTrials(Trials):
     """Each body is pushed again and again from one side, harder each time, until it falls."""
 
-    def __init__(self, study: Study, trials: int = 16, speed: float = 0.6) -> None:
+    def __init__(self, study: Study, trials: int = 16, speed: float = 0.6, kick: float = 0.6) -> None:
+        """`kick` is the first push over the mass, in m/s, until the results suggest a better one."""
         super().__init__(study, trials)
         self._speed, self._sides = speed, 2 if self.world.robot.is_planar else 8
-        self._first_kick = np.full(self._sides, 0.6)
+        self._first_kick = np.full(self._sides, kick)
 
     def impulse(self, candidates: Array, random: np.random.Generator) -> Array:
         """The impulse that fells each candidate, in N s: a harmonic mean, so that no side is left weak."""
