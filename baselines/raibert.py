@@ -31,7 +31,8 @@ class Raibert(Scripted):
         [
             ("is_stepping", np.bool_),
             ("phase", float),  # of the stride
-            ("stride_time", float),  # as it is now, which a push shortens
+            ("haste", float),  # the stride rate over the usual one
+            ("stride_time", float),
             ("is_swinging", np.uint8, LEGS),
             ("progress", float, LEGS),  # of each swing, from 0 to 1
             ("footprint", float, (LEGS, 3)),  # where each foot stands, or last stood
@@ -43,12 +44,12 @@ class Raibert(Scripted):
     )
 
     def __init__(self, env: Any, parameters: Any = None, gait: str = "") -> None:
-        pattern = GAITS[gait]
-        self.table, self.speed_range = table_of(pattern), pattern.speed_range
+        self.pattern = GAITS[gait]
+        self.table, self.speed_range = table_of(self.pattern), self.pattern.speed_range
         super().__init__(env, parameters, gait)
         if not 0 < (duty := self.parameters["duty"]) < 1:
             raise InputError(f"the parameter duty of raibert must be between 0 and 1; got {duty:g}")
-        self._figure = box(new_quadruped(self.robot, self.period, pattern))
+        self._figure = box(new_quadruped(self.robot, self.period, self.pattern))
 
     def control(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
         _control(self._figure, seen, memory, tuning, targets)

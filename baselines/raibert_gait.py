@@ -5,9 +5,9 @@ import math
 from ipgym.balance.pendulum import capture_point, natural_frequency
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
-from ipgym.core.vectors import Vector, clamp, ground_distance, norm, subtract, vector
+from ipgym.core.vectors import Vector, clamp, ground_distance, norm, put, subtract, vector
 
-from .figure import has_landed, turn_goal
+from .figure import has_landed, sole_of, turn_goal
 from .raibert_figure import EVENLY, LEGS, middle_of
 
 _EARLIEST_LANDING = 0.6  # of a swing
@@ -45,28 +45,36 @@ def speed_error(seen: Record, m: Record) -> Vector:
 
 
 @kernel
-def upset(seen: Record, m: Record, p: Record) -> float:
-    """How far the velocity is from the command, beyond what any stride brings, in m/s."""
-    return max(ground_distance(seen.com_velocity, m.command) - p.calm_speed, 0.0)
-
-
-@kernel
 def advance_gait(figure: Record, seen: Record, m: Record, p: Record) -> None:
-    """Turn the clock. Each leg lifts at its own phase, and lands when its time is up or it meets the ground."""
+    """Turn the clock, and lift each leg at its own phase. The clock waits for a foot that is late."""
     _choose_mode(figure, seen, m, p)
     pace = abs(m.command[0]) + 2 * abs(m.command[1])
     usual = max(p.stride_time - p.stride_time_speed * pace, p.stride_time / 2)
-    m.stride_time = usual / clamp(1 + p.hurry * upset(seen, m, p), 1.0, max(p.most_hurry, 1.0))
-    tick = figure.period / m.stride_time
+    upset = ground_distance(seen.com_velocity, m.command) - p.calm_speed
+    m.haste = max(min(1 + p.hurry * upset, p.most_hurry), 1.0)
+    m.stride_time = usual / m.haste
+
+    is_waiting = False
     for leg in range(LEGS):
-        wait = time_to_lift(figure, m, leg)
         if m.is_swinging[leg]:
-            m.progress[leg] += tick / (1 - p.duty)
-            is_early = m.progress[leg] > _EARLIEST_LANDING and has_landed(seen, leg)
-            m.is_swinging[leg] = m.progress[leg] < 1 and not is_early
-        elif m.is_stepping and wait < figure.period:
-            m.is_swinging[leg], m.progress[leg] = True, -wait / swing_time(m, p)
-    m.phase = (m.phase + tick) % 1
+            _advance_swing(figure, seen, m, p, leg)
+            is_waiting |= m.is_swinging[leg] and m.progress[leg] >= 1
+    if m.is_stepping and not is_waiting:
+        for leg in range(LEGS):
+            since_lift = figure.period - time_to_lift(figure, m, leg)
+            if since_lift > 0 and not m.is_swinging[leg]:
+                m.is_swinging[leg], m.progress[leg] = True, since_lift / swing_time(m, p)
+        m.phase = (m.phase + figure.period / m.stride_time) % 1
+
+
+@kernel
+def _advance_swing(figure: Record, seen: Record, m: Record, p: Record, leg: int) -> None:
+    """A swing ends when its foot meets the ground, or is so late that the leg must thrust to find it."""
+    m.progress[leg] += figure.period / swing_time(m, p)
+    has_met_ground = m.progress[leg] > _EARLIEST_LANDING and has_landed(seen, leg)
+    if has_met_ground or m.progress[leg] >= 1 + p.patience / m.haste**2:
+        m.is_swinging[leg] = False
+        put(m.footprint[leg], sole_of(figure, leg))
 
 
 @kernel

@@ -29,6 +29,7 @@ _TIMING = {
     "calm_speed": Parameter(0.1, 0.6, "m/s", "a speed error beyond this is an upset"),
     "hurry": Parameter(0.0, 3.0, "s/m", "the rise in stride rate for each m/s of upset"),
     "most_hurry": Parameter(1.0, 2.2, "", "the highest stride rate, over the usual one"),
+    "patience": Parameter(0.0, 0.4, "", "how long a late foot is waited for, as a share of a swing"),
     "handover": Parameter(0.01, 0.2, "s", "how long a leg takes to shed its load before it lifts"),
 }
 
@@ -45,7 +46,7 @@ _PLACEMENT = {
     "lateral_step_gain": Parameter(0.0, 0.25, "s", "the same sideways"),
     "banking": Parameter(0.0, 1.5, "", "the step outside a turn, over a pendulum's lean in it"),
     "foresight": Parameter(0.5, 1.2, "", "how much of the mass's travel until the landing is allowed for"),
-    "reach": Parameter(0.18, 0.4, "m", "the virtual foot's farthest landing ahead of the mass or behind it"),
+    "reach": Parameter(0.15, 0.35, "m", "the virtual foot's farthest landing ahead of the mass or behind it"),
     "lateral_reach": Parameter(0.12, 0.4, "m", "beside it"),
     "splay": Parameter(-0.03, 0.04, "m", "how much farther out than in the nominal pose each foot lands"),
     "side_room": Parameter(0.0, 0.14, "m", "the least gap to the foot on the other side"),
@@ -57,13 +58,12 @@ _SWING = {
     "early_lift": Parameter(0.04, 0.11, "m", "the sole's rise at 1/3 of the swing"),
     "late_lift": Parameter(0.03, 0.11, "m", "at 2/3"),
     "press": Parameter(-0.01, 0.02, "m", "how far under the ground it aims at the end"),
+    "descent": Parameter(0.02, 0.2, "m", "how far a late foot goes on down, in the time of a swing"),
     "rate_following": Parameter(0.5, 1.1, "", "how much of the path's joint rates is fed forward"),
-    "lead": Parameter(0.0, 0.05, "s", "how far beyond this action those rates look"),
 }
 
 _STANCE = {
     "sink": Parameter(0.0, 0.03, "m", "how far below its nominal height the trunk is carried"),
-    "crouch": Parameter(0.0, 0.08, "s", "and farther for each m/s of upset"),
     "height_stiffness": Parameter(50.0, 400.0, "1/s²", "the thrust, over the mass, on the error in height"),
     "height_damping": Parameter(0.0, 15.0, "1/s", "on its rate, beyond the actuators' own damping"),
     "roll_stiffness": Parameter(50.0, 700.0, "1/s²", "the hip's torque, over the inertia, on the roll"),
@@ -77,7 +77,7 @@ _STANCE = {
     "lateral_speed_gain": Parameter(0.0, 10.0, "1/s", "the same sideways"),
     "standing_gain": Parameter(8.0, 16.0, "1/s", "the same while it stands"),
     "least_load": Parameter(0.05, 0.6, "", "the least load on a stance leg, over an even share"),
-    "friction": Parameter(0.4, 1.2, "", "the most shear that a foot is asked for, over its load"),
+    "friction": Parameter(0.3, 1.0, "", "the most shear that a foot is asked for, over its load"),
     "coasting": Parameter(0.5, 1.0, "", "how much of a speed error escapes the actuators' damping"),
     "slope_time": Parameter(0.1, 0.6, "s", "how long the slope that the feet feel takes to be believed"),
 }

@@ -14,10 +14,10 @@ from ipgym.kinematics.point_foot import rates_for
 
 from .figure import steer
 from .raibert_figure import EVENLY, LEGS, ground_height, middle_of, over_spread
-from .raibert_gait import speed_error, time_to_lift, upset
+from .raibert_gait import speed_error, time_to_lift
 
 _THRUST_RANGE = (0.3, 2.0)  # body weights
-_DEEPEST_CROUCH = 0.2  # of the height
+_LEAST_STANDING_LOAD = 0.1  # of an even share
 
 
 @kernel
@@ -42,8 +42,7 @@ def support(figure: Record, seen: Record, m: Record, p: Record) -> None:
 @kernel
 def _thrust(figure: Record, seen: Record, m: Record, p: Record) -> float:
     """The upward force that holds the trunk's height over the ground."""
-    crouch = min(p.crouch * upset(seen, m, p), _DEEPEST_CROUCH * figure.height)
-    low = figure.height - p.sink - crouch + ground_height(m, (0.0, 0.0))
+    low = figure.height - p.sink + ground_height(m, (0.0, 0.0))
     lift = p.height_stiffness * low + p.height_damping * (_climb(seen, m) - seen.com_velocity[2])
     return figure.mass * figure.gravity * clamp(1 + lift / figure.gravity, _THRUST_RANGE[0], _THRUST_RANGE[1])
 
@@ -87,8 +86,9 @@ def _share_load(figure: Record, m: Record, p: Record, goal: Vector) -> Vector:
     _normalise(shares)
     middle = middle_of(m, shares)
     tilt = over_spread(figure, m, shares, subtract(goal, middle))
+    least = p.least_load if m.is_stepping else _LEAST_STANDING_LOAD
     for leg in range(LEGS):
-        shares[leg] *= clamp(1 + dot(tilt, subtract(vector(m.footprint[leg]), middle)), p.least_load, 4.0)
+        shares[leg] *= max(1 + dot(tilt, subtract(vector(m.footprint[leg]), middle)), least)
     _normalise(shares)
     return shares
 

@@ -23,12 +23,12 @@ def swing(figure: Record, seen: Record, m: Record, p: Record, leg: int) -> None:
     chain, pose, goal = figure.chain[leg], figure.pose[leg], start_goal(figure, leg)
     start, landing = vector(m.footprint[leg]), _make_room(figure, m, p, leg, foothold(figure, seen, m, p, leg))
     now = _path(p, start, landing, m.progress[leg])
-    soon = _path(p, start, landing, m.progress[leg] + (figure.period + p.lead) / swing_time(m, p))
+    soon = _path(p, start, landing, m.progress[leg] + figure.period / swing_time(m, p))
     reach_point(chain, goal, add(now, scale(UP, chain.sole_rounding)))
 
     foot = foot_centre(chain, goal)
     carried = add(vector(seen.trunk_velocity), cross(vector(seen.trunk_angular_velocity), foot))
-    velocity = subtract(scale(subtract(soon, now), 1 / (figure.period + p.lead)), carried)
+    velocity = subtract(scale(subtract(soon, now), 1 / figure.period), carried)
     rates, fastest = rates_for(goal, foot, velocity), _FASTEST_JOINT / figure.time_scale
     for k in range(3):
         rate = p.rate_following * clamp(rates[k], -fastest, fastest)
@@ -42,7 +42,7 @@ def foothold(figure: Record, seen: Record, m: Record, p: Record, leg: int) -> Ve
     A real foot keeps its own place beside the virtual one, as the trunk will face at mid-stance.
     """
     velocity, error = (seen.com_velocity[0], seen.com_velocity[1], 0.0), speed_error(seen, m)
-    stance_time, remaining = p.duty * m.stride_time, (1 - m.progress[leg]) * swing_time(m, p)
+    stance_time, remaining = p.duty * m.stride_time, max(1 - m.progress[leg], 0.0) * swing_time(m, p)
     neutral = scale(velocity, stance_time / 2)
     banking = scale(cross(velocity, UP), p.banking * m.command[2] * figure.height / figure.gravity)
     x, y, _ = add(add(neutral, banking), (p.step_gain * error[0], p.lateral_step_gain * error[1], 0.0))
@@ -69,6 +69,7 @@ def _path(p: Record, start: Vector, landing: Vector, progress: float) -> Vector:
     t = clamp(progress / p.arrival, 0.0, 1.0)
     share = t * t * (3 - 2 * t)
     lift = catmull_rom((0.0, p.early_lift, p.late_lift, -p.press), progress)
+    lift -= p.descent * max(progress - 1, 0.0)
     return (
         mix(start[0], landing[0], share),
         mix(start[1], landing[1], share),
