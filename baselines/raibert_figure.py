@@ -63,6 +63,12 @@ def _nominal_stance(robot: Robot) -> tuple[Array, Array]:
 
 
 @kernel
+def home_of(figure: Record, p: Record, leg: int) -> Vector:
+    """A foot's place in a square stance, from the middle of the four."""
+    return (figure.home[leg, 0], figure.home[leg, 1] + figure.corner[leg, 1] * p.splay, 0.0)
+
+
+@kernel
 def feel_ground(figure: Record, seen: Record, m: Record, p: Record) -> None:
     """Keep each footprint still on the ground as the trunk moves on, and fit a slope to the four."""
     turn = about(UP, -seen.trunk_angular_velocity[2] * figure.period)

@@ -5,13 +5,13 @@ import math
 from ipgym.balance.pendulum import capture_point, natural_frequency
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
-from ipgym.core.vectors import Vector, clamp, ground_distance, norm, put, subtract, vector
+from ipgym.core.vectors import Vector, add, clamp, ground_distance, norm, put, subtract, vector
 
 from .figure import has_landed, sole_of, turn_goal
-from .raibert_figure import EVENLY, LEGS, middle_of
+from .raibert_figure import EVENLY, LEGS, home_of, middle_of
 
 _EARLIEST_LANDING = 0.6  # of a swing
-_SETTLED = 0.4  # strain
+_SETTLED = 0.5  # strain
 _FARTHEST_FOOT = 0.25  # leg lengths from its place, while standing
 _WIDEST_TWIST = 0.3  # radians of heading error, while standing
 
@@ -28,7 +28,7 @@ def follow_command(figure: Record, seen: Record, m: Record, p: Record) -> None:
         m.command[axis] += clamp(command[axis] - m.command[axis], -change, change)
         error = clamp(m.command[axis] - seen.com_velocity[axis], -p.trim_error, p.trim_error)
         trim = clamp(m.trim[axis] + p.trim_rate * error * figure.period, -p.trim_limit, p.trim_limit)
-        m.trim[axis] = trim if m.is_stepping else 0.0
+        m.trim[axis] = 0.0 if _is_told_to_stand(seen) else trim
     turn = clamp(seen.command[2] + p.heading_gain * turn_goal(seen), -figure.fastest_turn, figure.fastest_turn)
     change /= norm(vector(figure.home[0]))
     m.command[2] += clamp(turn - m.command[2], -change, change)
@@ -90,16 +90,20 @@ def swing_time(m: Record, p: Record) -> float:
 @kernel
 def _choose_mode(figure: Record, seen: Record, m: Record, p: Record) -> None:
     """Stop lifting feet when all is calm, and start again for a command or a push."""
-    is_told_to_stand = norm(vector(seen.command)) < 1e-3
     if m.is_stepping:
         is_slow = math.hypot(m.command[0], m.command[1]) < 1e-3
-        m.is_stepping = not (is_told_to_stand and is_slow and _strain(figure, seen, m, p) < _SETTLED)
-    elif not is_told_to_stand or _strain(figure, seen, m, p) > 1:
-        m.is_stepping, m.phase = True, figure.lift_phase[_freest_leg(seen, m)]
+        m.is_stepping = not (_is_told_to_stand(seen) and is_slow and _strain(figure, seen, m, p) < _SETTLED)
+    elif not _is_told_to_stand(seen) or _strain(figure, seen, m, p) > 1:
+        m.is_stepping, m.phase = True, figure.lift_phase[_freest_leg(seen)]
 
 
 @kernel
-def _freest_leg(seen: Record, m: Record) -> int:
+def _is_told_to_stand(seen: Record) -> bool:
+    return norm(vector(seen.command)) < 1e-3
+
+
+@kernel
+def _freest_leg(seen: Record) -> int:
     freest = 0
     for leg in range(1, LEGS):
         if seen.foot_force[3 * leg + 2] < seen.foot_force[3 * freest + 2]:
@@ -115,11 +119,7 @@ def _strain(figure: Record, seen: Record, m: Record, p: Record) -> float:
     capture = capture_point(subtract(vector(figure.com), middle), seen.com_velocity, omega)
     strain = abs(seen.heading_error[0]) / _WIDEST_TWIST
     for leg in range(LEGS):
-        place = subtract(vector(m.footprint[leg]), middle)
-        strain = max(
-            strain,
-            capture[0] / figure.home[leg, 0],
-            capture[1] / (figure.home[leg, 1] + figure.corner[leg, 1] * p.splay),
-            ground_distance(place, figure.home[leg]) / (_FARTHEST_FOOT * figure.leg_length),
-        )
+        home = home_of(figure, p, leg)
+        astray = ground_distance(m.footprint[leg], add(middle, home)) / (_FARTHEST_FOOT * figure.leg_length)
+        strain = max(strain, astray, capture[0] / home[0], capture[1] / home[1])
     return strain

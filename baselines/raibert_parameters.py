@@ -71,14 +71,11 @@ _STANCE = {
     "pitch_stiffness": Parameter(50.0, 500.0, "1/s²", "on the pitch"),
     "pitch_damping": Parameter(0.0, 20.0, "1/s", "on its rate"),
     "turn_gain": Parameter(0.0, 25.0, "1/s", "on the error in the turn rate"),
-    "lean": Parameter(-0.15, 0.15, "rad s/m", "the trunk's lean against a speed error"),
-    "side_lean": Parameter(-0.15, 0.15, "rad s/m", "the same sideways"),
     "speed_gain": Parameter(0.0, 10.0, "1/s", "the braking that the sharing of the load aims for"),
     "lateral_speed_gain": Parameter(0.0, 10.0, "1/s", "the same sideways"),
     "standing_gain": Parameter(8.0, 16.0, "1/s", "the same while it stands"),
     "least_load": Parameter(0.05, 0.6, "", "the least load on a stance leg, over an even share"),
-    "friction": Parameter(0.3, 1.0, "", "the most shear that a foot is asked for, over its load"),
-    "coasting": Parameter(0.5, 1.0, "", "how much of a speed error escapes the actuators' damping"),
+    "friction": Parameter(0.55, 1.0, "", "the most shear that a foot is asked for, over its load"),
     "slope_time": Parameter(0.1, 0.6, "s", "how long the slope that the feet feel takes to be believed"),
 }
 

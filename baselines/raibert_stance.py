@@ -8,11 +8,11 @@ import math
 
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
-from ipgym.core.vectors import UP, Vector, add, clamp, cross, dot, mix, scale, subtract, vector
-from ipgym.kinematics.chain import gravity_torque, joint_torque
+from ipgym.core.vectors import UP, Vector, add, clamp, cross, dot, put, scale, subtract, vector
+from ipgym.kinematics.chain import gravity_torque, joint_torque, place
 from ipgym.kinematics.point_foot import rates_for
 
-from .figure import steer
+from .figure import start_goal, steer
 from .raibert_figure import EVENLY, LEGS, ground_height, middle_of, over_spread
 from .raibert_gait import speed_error, time_to_lift
 
@@ -55,9 +55,8 @@ def _climb(seen: Record, m: Record) -> float:
 @kernel
 def _hip_torque(figure: Record, seen: Record, m: Record, p: Record) -> Vector:
     """The torque that keeps the trunk level from side to side, along the slope, and on its heading."""
-    error, spin = speed_error(seen, m), seen.trunk_angular_velocity
-    roll = clamp(p.side_lean * error[1], -0.3, 0.3) - seen.trunk_attitude[0]
-    pitch = clamp(-p.lean * error[0], -0.3, 0.3) - math.atan(m.slope[0]) - seen.trunk_attitude[1]
+    spin = seen.trunk_angular_velocity
+    roll, pitch = -seen.trunk_attitude[0], -math.atan(m.slope[0]) - seen.trunk_attitude[1]
     return (
         figure.inertia[0] * (p.roll_stiffness * roll - p.roll_damping * spin[0]),
         figure.inertia[1] * (p.pitch_stiffness * pitch - p.pitch_damping * spin[1]),
@@ -127,12 +126,12 @@ def _push_ground(figure: Record, seen: Record, m: Record, p: Record, leg: int, f
     damping resists only its bouncing and rocking.
     """
     chain, pose, foot = figure.chain[leg], figure.pose[leg], vector(m.footprint[leg])
-    travel = (
-        mix(m.command[0], seen.trunk_velocity[0], p.coasting),
-        mix(m.command[1], seen.trunk_velocity[1], p.coasting),
-        _climb(seen, m),
-    )
-    rates = rates_for(pose, foot, subtract(cross(foot, scale(UP, m.command[2])), travel))
+    travel = (seen.trunk_velocity[0], seen.trunk_velocity[1], _climb(seen, m))
+    ground = subtract(cross(foot, scale(UP, m.command[2])), travel)
+    halfway, moved = start_goal(figure, leg), scale(ground, figure.period / 2)
+    put(halfway.angles, add(vector(pose.angles), rates_for(pose, foot, moved)))
+    place(chain, halfway)
+    rates = rates_for(halfway, add(foot, moved), ground)
     for k in range(3):
         torque = gravity_torque(chain, pose, k, figure.gravity) - joint_torque(pose, k, foot, force)
         steer(figure, leg, k, pose.angles[k], rates[k], torque)

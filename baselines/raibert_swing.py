@@ -10,7 +10,7 @@ from ipgym.kinematics.chain import gravity_torque
 from ipgym.kinematics.point_foot import foot_centre, rates_for, reach_point
 
 from .figure import start_goal, steer
-from .raibert_figure import ground_height
+from .raibert_figure import ground_height, home_of
 from .raibert_gait import speed_error, swing_time
 from .splines import catmull_rom
 
@@ -48,8 +48,7 @@ def foothold(figure: Record, seen: Record, m: Record, p: Record, leg: int) -> Ve
     x, y, _ = add(add(neutral, banking), (p.step_gain * error[0], p.lateral_step_gain * error[1], 0.0))
     shrink = 1 / max(math.hypot(x / p.reach, y / p.lateral_reach), 1.0)
 
-    home = add(vector(figure.home[leg]), (0.0, figure.corner[leg, 1] * p.splay, 0.0))
-    home = rotate(about(UP, m.command[2] * (remaining + stance_time / 2)), home)
+    home = rotate(about(UP, m.command[2] * (remaining + stance_time / 2)), home_of(figure, p, leg))
     mass = add(vector(figure.com), scale(velocity, p.foresight * remaining))
     return add(add(mass, home), (shrink * x, shrink * y, 0.0))
 

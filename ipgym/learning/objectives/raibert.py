@@ -15,7 +15,7 @@ _HARD_TIME = 7.0
 
 
 def objective(study: Study) -> Objective:
-    pushes = PushTrials(study, kick=1.5 if study.source.endswith(":walk") else 3.0)
+    pushes = PushTrials(study, kick=2.0 if study.source.endswith(":walk") else 4.5)
     gaits, hardships = GaitTrials(study), HardTrials(study)
     return lambda candidates, random: (
         pushes.impulse(candidates, random),
