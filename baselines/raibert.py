@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ipgym.core.errors import InputError
+from ipgym.core.errors import check_names
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, box
 from ipgym.core.vectors import put
@@ -18,7 +18,7 @@ from ipgym.policies.scripted import Scripted
 from .figure import NEEDS, read_pose
 from .raibert_figure import LEGS, feel_ground, new_quadruped
 from .raibert_gait import advance_gait, follow_command
-from .raibert_parameters import GAITS, table_of
+from .raibert_parameters import GAITS, check_parameters, table_of
 from .raibert_stance import support
 from .raibert_swing import swing
 
@@ -44,11 +44,11 @@ class Raibert(Scripted):
     )
 
     def __init__(self, env: Any, parameters: Any = None, gait: str = "") -> None:
-        self.pattern = GAITS[gait]
+        check_names("gait of raibert", [gait or "trot"], GAITS)
+        self.pattern = GAITS[gait or "trot"]
         self.table, self.speed_range = table_of(self.pattern), self.pattern.speed_range
         super().__init__(env, parameters, gait)
-        if not 0 < (duty := self.parameters["duty"]) < 1:
-            raise InputError(f"the parameter duty of raibert must be between 0 and 1; got {duty:g}")
+        check_parameters(self.parameters)
         self._figure = box(new_quadruped(self.robot, self.period, self.pattern))
 
     def control(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:

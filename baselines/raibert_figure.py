@@ -36,8 +36,8 @@ def new_quadruped(robot: Robot, period: float, pattern: Pattern) -> Record:
         raise InputError("raibert needs a hip at each corner of the trunk: front and hind, left and right")
 
     feet, inertia = _nominal_stance(robot)
-    friction = [robot.model.joint(name).damping[0] for name in robot.joint_names]
-    figure["damping"] += friction
+    # Some bodies have their damping in the joints instead of the actuators.
+    figure["damping"] += [robot.model.joint(name).damping[0] for name in robot.joint_names]
     return record(
         **{name: figure[name] for name in figure.dtype.names},
         corner=corner,  # 1 for front and for left, else -1
@@ -47,7 +47,7 @@ def new_quadruped(robot: Robot, period: float, pattern: Pattern) -> Record:
         home=feet - feet.mean(axis=0),
         inertia=inertia,
         height=robot.trunk_height,
-        shares=np.zeros(LEGS),
+        shares=np.zeros(LEGS),  # of the load
         fastest_sideways=pattern.fastest_sideways * length / time,
         fastest_turn=pattern.fastest_turn / time,
     )
@@ -73,7 +73,7 @@ def feel_ground(figure: Record, seen: Record, m: Record, p: Record) -> None:
     """Keep each footprint still on the ground as the trunk moves on, and fit a slope to the four."""
     turn = about(UP, -seen.trunk_angular_velocity[2] * figure.period)
     travel = scale(vector(seen.trunk_velocity), figure.period)
-    is_firm = True
+    is_firm = True  # A stance foot in the air says nothing of the slope.
     for leg in range(LEGS):
         if m.is_swinging[leg]:
             put(m.footprint[leg], subtract(rotate(turn, vector(m.footprint[leg])), travel))

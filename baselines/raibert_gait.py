@@ -1,4 +1,4 @@
-"""The timing of `raibert`: the speed that it aims for, when it steps at all, and which legs are in the air."""
+"""The timing of `raibert`: the speed that it aims for, whether it steps, and which legs are in the air."""
 
 import math
 
@@ -29,9 +29,10 @@ def follow_command(figure: Record, seen: Record, m: Record, p: Record) -> None:
         error = clamp(m.command[axis] - seen.com_velocity[axis], -p.trim_error, p.trim_error)
         trim = clamp(m.trim[axis] + p.trim_rate * error * figure.period, -p.trim_limit, p.trim_limit)
         m.trim[axis] = 0.0 if _is_told_to_stand(seen) else trim
-    turn = clamp(seen.command[2] + p.heading_gain * turn_goal(seen), -figure.fastest_turn, figure.fastest_turn)
-    change /= norm(vector(figure.home[0]))
-    m.command[2] += clamp(turn - m.command[2], -change, change)
+    turn = seen.command[2] + p.heading_gain * turn_goal(seen)
+    turn = clamp(turn, -figure.fastest_turn, figure.fastest_turn)
+    spin_up = change / norm(vector(figure.home[0]))  # The feet accelerate no faster around the trunk.
+    m.command[2] += clamp(turn - m.command[2], -spin_up, spin_up)
 
 
 @kernel
@@ -48,7 +49,7 @@ def speed_error(seen: Record, m: Record) -> Vector:
 def advance_gait(figure: Record, seen: Record, m: Record, p: Record) -> None:
     """Turn the clock, and lift each leg at its own phase. The clock waits for a foot that is late."""
     _choose_mode(figure, seen, m, p)
-    pace = abs(m.command[0]) + 2 * abs(m.command[1])
+    pace = abs(m.command[0]) + 2 * abs(m.command[1])  # Sideways, the legs have half the room.
     usual = max(p.stride_time - p.stride_time_speed * pace, p.stride_time / 2)
     upset = ground_distance(seen.com_velocity, m.command) - p.calm_speed
     m.haste = max(min(1 + p.hurry * upset, p.most_hurry), 1.0)

@@ -1,7 +1,9 @@
 """The gaits of `raibert`, what the numbers in their files mean, and where `ipgym tune` looks for them."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
+from ipgym.core.errors import InputError
 from ipgym.policies.parameters import Parameter
 
 Range = tuple[float, float]
@@ -20,14 +22,14 @@ class Pattern(NamedTuple):
 
 
 GAITS = {
-    "": Pattern(0.5, (0.36, 0.5), (0.5, 0.65), (-0.5, 1.5), fastest_sideways=0.5, fastest_turn=2.5),
+    "trot": Pattern(0.5, (0.36, 0.5), (0.5, 0.65), (-0.5, 1.5), fastest_sideways=0.5, fastest_turn=2.5),
     "walk": Pattern(0.25, (0.65, 1.0), (0.75, 0.82), (-0.3, 0.6), fastest_sideways=0.2, fastest_turn=1.3),
 }
 
 _TIMING = {
     "stride_time_speed": Parameter(0.0, 0.2, "s²/m", "how much speed shortens a stride"),
-    "calm_speed": Parameter(0.1, 0.6, "m/s", "a speed error beyond this is an upset"),
-    "hurry": Parameter(0.0, 3.0, "s/m", "the rise in stride rate for each m/s of upset"),
+    "calm_speed": Parameter(0.1, 0.6, "m/s", "a speed error beyond this hurries the stride"),
+    "hurry": Parameter(0.0, 3.0, "s/m", "the rise in stride rate for each m/s more"),
     "most_hurry": Parameter(1.0, 2.2, "", "the highest stride rate, over the usual one"),
     "patience": Parameter(0.0, 0.4, "", "how long a late foot is waited for, as a share of a swing"),
     "handover": Parameter(0.01, 0.2, "s", "how long a leg takes to shed its load before it lifts"),
@@ -86,3 +88,12 @@ def table_of(pattern: Pattern) -> dict[str, Parameter]:
         "duty": Parameter(*pattern.duties, "", "the share of it for which a foot is down"),
     }
     return stride | _TIMING | _COMMAND | _PLACEMENT | _SWING | _STANCE
+
+
+def check_parameters(values: Mapping[str, float]) -> None:
+    """Refuse the values with which there is no gait at all."""
+    if not 0 < values["duty"] < 1:
+        raise InputError(f"the parameter duty of raibert must be between 0 and 1; got {values['duty']:g}")
+    for name in ("reach", "lateral_reach", "arrival"):
+        if values[name] <= 0:
+            raise InputError(f"the parameter {name} of raibert must be more than 0; got {values[name]:g}")

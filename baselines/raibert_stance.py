@@ -8,7 +8,7 @@ import math
 
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
-from ipgym.core.vectors import UP, Vector, add, clamp, cross, dot, put, scale, subtract, vector
+from ipgym.core.vectors import UP, Vector, add, clamp, cross, dot, norm, put, scale, subtract, vector
 from ipgym.kinematics.chain import gravity_torque, joint_torque, place
 from ipgym.kinematics.point_foot import rates_for
 
@@ -17,18 +17,20 @@ from .raibert_figure import EVENLY, LEGS, ground_height, middle_of, over_spread
 from .raibert_gait import speed_error, time_to_lift
 
 _THRUST_RANGE = (0.3, 2.0)  # body weights
-_LEAST_STANDING_LOAD = 0.1  # of an even share
+_LIGHTEST = 0.1  # of an even share: the load on a foot as it lifts, and the least on one that stands still
 
 
 @kernel
 def support(figure: Record, seen: Record, m: Record, p: Record) -> None:
+    """Put the virtual foot where it best tunes the speed, and share that leg's force among the real ones."""
     com, thrust, torque = vector(figure.com), _thrust(figure, seen, m, p), _hip_torque(figure, seen, m, p)
     height = max(com[2] - ground_height(m, com), figure.height / 2)
 
     # Along the leg, a force leaves the trunk's attitude alone. The hip's torque adds one across it.
     across = scale(cross(UP, torque), 1 / height)
     wanted = add(scale(_acceleration(figure, seen, m, p), figure.mass), scale(UP, thrust))
-    shares = _share_load(figure, m, p, subtract(com, scale(subtract(wanted, across), height / thrust)))
+    best_foot = subtract(com, scale(subtract(wanted, across), height / thrust))
+    shares = _share_load(figure, m, p, best_foot)
     foot = middle_of(m, shares)
     force = add(scale((com[0] - foot[0], com[1] - foot[1], height), thrust / height), across)
 
@@ -49,6 +51,7 @@ def _thrust(figure: Record, seen: Record, m: Record, p: Record) -> float:
 
 @kernel
 def _climb(seen: Record, m: Record) -> float:
+    """How fast the slope rises under the moving mass."""
     return m.slope[0] * seen.com_velocity[0] + m.slope[1] * seen.com_velocity[1]
 
 
@@ -71,7 +74,7 @@ def _acceleration(figure: Record, seen: Record, m: Record, p: Record) -> Vector:
     if m.is_stepping:
         bend = scale(cross(UP, vector(seen.com_velocity)), m.command[2])
         return add(bend, (-p.speed_gain * error[0], -p.lateral_speed_gain * error[1], 0.0))
-    x, y, _ = subtract(vector(figure.com), middle_of(m, EVENLY))
+    x, y, _ = subtract(vector(figure.com), middle_of(m, EVENLY))  # A critically damped spring acts on this.
     return add(scale((x, y, 0.0), -(p.standing_gain**2) / 4), scale(error, -p.standing_gain))
 
 
@@ -80,12 +83,12 @@ def _share_load(figure: Record, m: Record, p: Record, goal: Vector) -> Vector:
     """Each leg's share of the load: the most even that puts the virtual foot at `goal`, or toward it."""
     shares = figure.shares
     for leg in range(LEGS):
-        ready = min(time_to_lift(figure, m, leg) / p.handover + 0.1, 1.0) if m.is_stepping else 1.0
+        ready = min(time_to_lift(figure, m, leg) / p.handover + _LIGHTEST, 1.0) if m.is_stepping else 1.0
         shares[leg] = 0.0 if m.is_swinging[leg] else ready
     _normalise(shares)
     middle = middle_of(m, shares)
     tilt = over_spread(figure, m, shares, subtract(goal, middle))
-    least = p.least_load if m.is_stepping else _LEAST_STANDING_LOAD
+    least = p.least_load if m.is_stepping else _LIGHTEST
     for leg in range(LEGS):
         shares[leg] *= max(1 + dot(tilt, subtract(vector(m.footprint[leg]), middle)), least)
     _normalise(shares)
@@ -114,7 +117,7 @@ def _grip(m: Record, p: Record, force: Vector) -> Vector:
     normal = scale((-m.slope[0], -m.slope[1], 1.0), 1 / math.sqrt(1 + m.slope[0] ** 2 + m.slope[1] ** 2))
     load = max(dot(force, normal), 0.0)
     shear = subtract(force, scale(normal, dot(force, normal)))
-    kept = min(p.friction * load / max(math.sqrt(dot(shear, shear)), 1e-9), 1.0)
+    kept = min(p.friction * load / max(norm(shear), 1e-9), 1.0)
     return add(scale(normal, load), scale(shear, kept))
 
 
@@ -123,7 +126,7 @@ def _push_ground(figure: Record, seen: Record, m: Record, p: Record, leg: int, f
     """Drive a leg so that the ground puts `force` on its foot.
 
     The joints are asked for the rates that a steady trunk would give them, so that the actuators' own
-    damping resists only its bouncing and rocking.
+    damping resists only its bouncing and rocking. They are the rates halfway through the action.
     """
     chain, pose, foot = figure.chain[leg], figure.pose[leg], vector(m.footprint[leg])
     travel = (seen.trunk_velocity[0], seen.trunk_velocity[1], _climb(seen, m))

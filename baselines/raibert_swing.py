@@ -21,7 +21,8 @@ _FASTEST_JOINT = 5.0  # radians per time scale: 22 rad/s on the stock quadruped
 def swing(figure: Record, seen: Record, m: Record, p: Record, leg: int) -> None:
     """Follow the foot's path by inverse kinematics, and hold the leg up against gravity."""
     chain, pose, goal = figure.chain[leg], figure.pose[leg], start_goal(figure, leg)
-    start, landing = vector(m.footprint[leg]), _make_room(figure, m, p, leg, foothold(figure, seen, m, p, leg))
+    start = vector(m.footprint[leg])
+    landing = _make_room(figure, m, p, leg, foothold(figure, seen, m, p, leg))
     now = _path(p, start, landing, m.progress[leg])
     soon = _path(p, start, landing, m.progress[leg] + figure.period / swing_time(m, p))
     reach_point(chain, goal, add(now, scale(UP, chain.sole_rounding)))

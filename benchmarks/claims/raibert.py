@@ -57,7 +57,7 @@ def footfalls(source: str, speed: float) -> Array:
 
 
 def steps_after_push(impulse: float, seeds: int) -> Array:
-    """The steps with which each standing body, pushed from its own side, comes to stand again. -1 if never."""
+    """The steps that each standing body takes after a push from its own side; -1 if it never stands."""
     states = np.array(list(_play("raibert", seeds, 7, (0, 0, 0), impulse)))
     stands = states["foot_contact"][-50:].all(axis=(0, 2)) & ~states["fallen"][-1]
     return np.where(stands, states["touchdown"].sum(axis=(0, 2), dtype=int), -1)

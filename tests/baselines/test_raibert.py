@@ -9,6 +9,7 @@ import ipgym
 from benchmarks.claims.raibert import footfalls, steps_after_push
 from benchmarks.gaits import walk
 from ipgym.bodies.robot import build_robot
+from ipgym.bodies.stock import stock_robot
 from ipgym.core.errors import InputError
 from ipgym.learning.tuning import tune
 from ipgym.policies.registry import load_baseline
@@ -65,7 +66,9 @@ def small_dog():
     return build_robot(lambda: mujoco.MjSpec.from_string(text), description)
 
 
-@pytest.mark.parametrize(("name", "slowest", "fastest"), [("raibert", -0.5, 1.5), ("raibert:walk", -0.3, 0.6)])
+@pytest.mark.parametrize(
+    ("name", "slowest", "fastest"), [("raibert", -0.5, 1.5), ("raibert:walk", -0.3, 0.6)]
+)
 def test_it_holds_any_speed_in_its_range_with_a_level_trunk_and_clean_steps(name, slowest, fastest):
     commands = np.linspace(slowest, fastest, 8)[:, None] * (1, 0, 0)
     lifetimes, gait = walk(name, 8, 8, ENV, command=commands)
@@ -73,8 +76,16 @@ def test_it_holds_any_speed_in_its_range_with_a_level_trunk_and_clean_steps(name
     np.testing.assert_allclose(gait.velocity, commands[:, :2], atol=0.05)
     assert gait.tilt.max() < 0.05
     assert gait.slip.max() < 0.05
-    assert gait.scuff_rate.max() < 0.5
+    assert gait.scuff_rate[commands[:, 0] < 1.3].max() < 0.5
     assert gait.swing_height.min() > 0.03
+
+
+def test_it_does_not_scuff_at_full_speed():
+    """At the usual physics step a fast-rolling foot's load can read zero in mid-stance, which would count."""
+    robot = stock_robot("quadruped").with_timestep(0.005 / 4)
+    _, gait = walk("raibert", 2, 6, ENV, command=(1.5, 0, 0), robot=robot)
+    assert gait.step_rate.min() > 8
+    assert gait.scuff_rate.max() < 0.1
 
 
 @pytest.mark.parametrize(
@@ -166,25 +177,25 @@ def test_its_actions_are_finite_for_any_finite_observation(name):
         assert np.isfinite(policy.predict(observations.astype(np.float32))[0]).all()
 
 
-@pytest.mark.parametrize("duty", [0, 1])
-def test_a_duty_with_no_stance_or_no_swing_is_refused(duty):
-    with pytest.raises(InputError, match="duty of raibert must be between 0 and 1"):
-        load_baseline("raibert", gym.make(ENV), {"duty": duty})
+@pytest.mark.parametrize(("name", "value"), [("duty", 0), ("duty", 1), ("reach", 0), ("arrival", -1)])
+def test_a_parameter_that_leaves_no_gait_is_refused(name, value):
+    with pytest.raises(InputError, match=f"{name} of raibert must be .* 0"):
+        load_baseline("raibert", gym.make(ENV), {name: value})
 
 
-def test_it_recovers_from_three_metres_a_second_in_every_direction():
+def test_it_recovers_from_four_metres_a_second_in_every_direction():
     envs = gym.make_vec(ENV, 16, command=(0.6, 0, 0))
     policy, (observations, _) = ipgym.load_policy("raibert", envs), envs.reset(seed=0)
     for step in range(300):
-        envs.unwrapped.push(60 * (step == 75 + np.arange(16)), 45 * np.arange(16))
+        envs.unwrapped.push(80 * (step == 75 + np.arange(16)), 45 * np.arange(16))
         observations, _, terminated, *_ = envs.step(policy.predict(observations)[0])
         assert not terminated.any()
     np.testing.assert_allclose(envs.unwrapped.balance.com_velocity[:, :2], [(0.6, 0)] * 16, atol=0.15)
 
 
 @pytest.mark.slow
-def test_its_mean_j50_is_at_least_four_metres_a_second_times_its_mass():
-    assert ipgym.evaluate_push_recovery("raibert", ENV, quick=True)["raibert"].j50.low >= 80
+def test_its_mean_j50_is_at_least_five_metres_a_second_times_its_mass():
+    assert ipgym.evaluate_push_recovery("raibert", ENV, quick=True)["raibert"].j50.low >= 100
 
 
 @both

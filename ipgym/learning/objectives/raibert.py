@@ -1,4 +1,4 @@
-"""What `raibert` is tuned for: hard pushes, a natural gait, and bad ground under a body that it does not know."""
+"""What `raibert` is tuned for: hard pushes, a natural gait, and bad ground on a randomised body."""
 
 from typing import Any
 
@@ -90,6 +90,8 @@ def _gait_faults(gait: Gait, command: Array) -> dict[str, Array]:
         "step rate": np.where(stands, 0.05 * gait.step_rate, over(gait.step_rate / 4, 2.85, 1.0)),
         "scuffs": over(gait.scuff_rate, 0.0, 0.1),
         "slip": over(gait.slip, 0.01, 8.0),
-        "clearance": np.where(stands, 0, over(-gait.swing_height, -0.038, 15.0) + over(gait.swing_height, 0.055, 5.0)),
+        "clearance": np.where(
+            stands, 0, over(-gait.swing_height, -0.038, 15.0) + over(gait.swing_height, 0.055, 5.0)
+        ),
         "effort": over(gait.effort, 0.0, 3.0),
     }
