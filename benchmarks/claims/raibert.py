@@ -46,7 +46,7 @@ def _measure() -> Iterator[tuple[str, str]]:
 def _follows(source: str, commands: Array) -> str:
     """Each seed has its own command."""
     lifetimes, gait = walk(source, SEEDS, SECONDS, _ENV, command=commands)
-    errors = f"{gait.speed_error.max():.2f} m/s and {gait.heading_error.max():.2f} rad"
+    errors = f"{gait.speed_error.max():.3f} m/s and {gait.heading_error.max():.2f} rad"
     return f"{(lifetimes == SECONDS).sum()} of {SEEDS}, within {errors}"
 
 
