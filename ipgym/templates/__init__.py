@@ -1,0 +1,1 @@
+"""Reduced models of walking, without MuJoCo or Gymnasium."""
