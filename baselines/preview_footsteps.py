@@ -1,0 +1,103 @@
+"""The footsteps of `preview`: a queue of where the feet have landed and will land, laid from the command.
+
+A point on the ground is a complex number x + iy, and a direction is one of length 1: multiplying by it turns
+a point. The queue's frame is fixed to the ground, and the body finds itself there from its stance foot.
+"""
+
+import cmath
+
+import numpy as np
+
+from ipgym.core.kernel import kernel
+from ipgym.core.records import Array, Record
+from ipgym.core.vectors import clamp
+
+from .figure import outward
+
+FOOTSTEP = np.dtype(
+    [
+        ("leg", np.int64),
+        ("place", complex),  # of the middle of the sole
+        ("facing", complex),
+        ("velocity", complex),  # forward and leftward, of the stride that ends here
+        ("duration", float),  # from this landing to the next
+        ("is_step", np.bool_),  # standing is a run of footsteps for which no foot lifts
+    ],
+    align=True,
+)
+
+QUEUE_LENGTH = 8
+LAST, STANCE, NEXT = range(3)
+"""Places in the queue. The foot that stood at LAST swings to NEXT."""
+
+_SQUARE = 0.25  # of the step width: feet this near their usual places may stay there
+_STRAIGHT = 0.15  # radians: and this near the commanded heading
+
+
+@kernel
+def lay(steps: Array, first: int, p: Record, velocity: complex, heading: complex, turn: float) -> None:
+    """Fill the queue from `first` on, to take up a commanded `velocity` and rate of `turn`.
+
+    `heading` is the direction that is commanded as the STANCE footstep begins.
+    """
+    time = 0.0
+    for k in range(STANCE, first):
+        time += steps[k].duration
+    for k in range(first, len(steps)):
+        step, other, own = steps[k], steps[k - 1], steps[k - 2]
+        step.leg = own.leg
+        step.velocity = other.velocity + limit(velocity - other.velocity, p.speed_change)
+        step.duration = max(p.step_time - p.step_time_speed * abs(step.velocity), p.step_time / 2)
+        goal = heading * cmath.rect(1.0, turn * (time + step.duration / 2))
+        _stride(step, other, p, goal)
+        time += step.duration
+
+        is_there = abs(step.place - own.place) < _SQUARE * p.width
+        is_straight = abs(angle_between(own.facing, goal)) < _STRAIGHT
+        step.is_step = abs(step.velocity) > 1e-3 or abs(turn) > 1e-3 or not (is_there and is_straight)
+        if not step.is_step:
+            step.place, step.facing = own.place, own.facing
+
+
+@kernel
+def _stride(step: Record, other: Record, p: Record, goal: complex) -> None:
+    """Place a foot from the other one. The legs cannot cross, so the leading foot does all the sidestepping."""
+    side = outward(step.leg)
+    turn = side * clamp(side * angle_between(other.facing, goal), -p.toe_in, p.toe_out)
+    travel = step.velocity * other.duration
+    stride = complex(travel.real, side * (p.width + 2 * max(side * travel.imag, 0.0)))
+    step.place = other.place + stride * other.facing * cmath.rect(1.0, turn / 2)
+    step.facing = other.facing * cmath.rect(1.0, turn)
+
+
+@kernel
+def advance(steps: Array) -> None:
+    """Make NEXT the STANCE footstep. The end of the queue is then to be laid again."""
+    for k in range(len(steps) - 1):
+        steps[k] = steps[k + 1]
+
+
+@kernel
+def move_coming(steps: Array, shift: complex) -> None:
+    """Move the NEXT footstep, and with it all that follow."""
+    for k in range(NEXT, len(steps)):
+        steps[k].place = steps[k].place + shift if steps[k].is_step else steps[k - 2].place
+
+
+@kernel
+def angle_between(start: complex, end: complex) -> float:
+    return cmath.phase(end * start.conjugate())
+
+
+@kernel
+def limit(offset: complex, length: float) -> complex:
+    """The same direction, but no longer than this."""
+    return offset * (length / abs(offset)) if abs(offset) > abs(length) else offset
+
+
+@kernel
+def into_box(offset: complex, facing: complex, half_length: float, half_width: float) -> complex:
+    """The nearest point of a rectangle that lies around the origin, along `facing`."""
+    local = offset * facing.conjugate()
+    ahead, aside = clamp(local.real, -half_length, half_length), clamp(local.imag, -half_width, half_width)
+    return complex(ahead, aside) * facing

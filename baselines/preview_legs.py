@@ -1,0 +1,113 @@
+"""The joints of `preview`: inverse kinematics gives their angles and rates, and inverse dynamics their torques.
+
+These joints are too soft to carry the body on position alone, so the torque goes into the target as well.
+"""
+
+import numpy as np
+
+from ipgym.core.kernel import kernel
+from ipgym.core.records import Record, record
+from ipgym.core.rotations import difference, quaternion
+from ipgym.core.vectors import ZERO, Vector, add, clamp, cross, dot, norm, put, scale, subtract, vector
+from ipgym.kinematics.chain import carried
+
+from .figure import steer
+from .preview_footsteps import NEXT
+from .preview_ik import solve_leg
+from .preview_motion import (
+    Motion,
+    ground_level,
+    planted,
+    position_at,
+    rotation_at,
+    seen_from_body,
+    swing,
+    trunk_motion,
+)
+from .preview_stabiliser import is_swinging
+
+_FASTEST_JOINT = 4.0  # radians per time scale: 13 rad/s on the default biped
+_HARDEST = 8.0  # g: near a straight knee, a smooth path of the foot asks for more of the links
+
+
+def new_legs(figure: Record) -> Record:
+    """Room to work in."""
+    legs, joints = figure["chain"]["joint"].shape
+    return record(
+        poses=np.zeros(3, figure["pose"].dtype),  # an action ago, now, and an action ahead
+        angle=np.zeros((legs, joints)),
+        rate=np.zeros((legs, joints)),
+        com=np.zeros((legs, joints, 3)),
+        inertia=np.zeros((legs, joints, 3)),  # each link's mass times its acceleration
+    )
+
+
+@kernel
+def drive_legs(figure: Record, servo: Record, legs: Record, seen: Record, m: Record, p: Record) -> None:
+    for leg in range(2):
+        is_free = leg == m.steps[NEXT].leg and is_swinging(m, p)
+        grip = 0.0 if is_free else p.least_grip + (1 - p.least_grip) * m.load[leg]
+        foot = swing(figure, m, p) if is_free else planted(figure, leg)
+        _solve(figure, legs, leg, trunk_motion(figure, servo, seen, m, p, grip), foot)
+
+    trunk_acceleration = seen_from_body(m, servo.omega**2 * (m.com - m.zmp), 0.0)
+    moment = scale(_momentum_rate(figure, legs, trunk_acceleration), p.swing_reaction)
+    weight, ground = figure.mass * figure.gravity, ground_level(figure, m)
+    height = max(figure.com[2] - ground, servo.height / 2)
+    for leg in range(2):
+        # The ground's force points at the centre of mass, but for the moment that the legs' motion takes.
+        x, y, _ = seen_from_body(m, m.com - m.cop[leg], 0.0)
+        force = ((weight * x - moment[1]) / height, (weight * y + moment[0]) / height, weight)
+        cop = seen_from_body(m, m.cop[leg] - m.hips, ground)
+        _steer_leg(figure, legs, p, leg, cop, scale(force, m.load[leg]))
+
+
+@kernel
+def _solve(figure: Record, legs: Record, leg: int, trunk: Motion, foot: Motion) -> None:
+    """Pose a leg at three instants, whose differences are its joints' rates and its links' accelerations."""
+    chain, pose, period = figure.chain[leg], figure.pose[leg], figure.period
+    for instant in range(3):
+        time = (instant - 1) * period
+        put(legs.poses[instant].base, rotation_at(trunk, time))
+        ankle = subtract(position_at(foot, time), position_at(trunk, time))
+        solve_leg(chain, legs.poses[instant], ankle, rotation_at(foot, time))
+
+    before, now, after = legs.poses[0], legs.poses[1], legs.poses[2]
+    tilt = difference(foot.rotation, quaternion(pose.rotation[-1]))
+    fastest, hardest = _FASTEST_JOINT / figure.time_scale, _HARDEST * figure.gravity
+    for k in range(len(pose.angles)):
+        # The ankle levels the foot from the real shank, so that the leg's errors do not move the ZMP.
+        level = pose.angles[k] + dot(tilt, vector(pose.axis[k]))
+        legs.angle[leg, k] = level if k > chain.knee else now.angles[k]
+        legs.rate[leg, k] = clamp((after.angles[k] - now.angles[k]) / period, -fastest, fastest)
+        if chain.mass[k] > 0:
+            com = vector(chain.com[k])
+            ends = add(carried(chain, before, k, com), carried(chain, after, k, com))
+            curve = subtract(ends, scale(carried(chain, now, k, com), 2.0))
+            acceleration = add(scale(curve, 1 / period**2), trunk.acceleration)
+            put(legs.inertia[leg, k], scale(acceleration, chain.mass[k] / max(norm(acceleration) / hardest, 1.0)))
+            put(legs.com[leg, k], carried(chain, pose, k, com))
+
+
+@kernel
+def _momentum_rate(figure: Record, legs: Record, trunk_acceleration: Vector) -> Vector:
+    """The rate of the angular momentum about the centre of mass, if the trunk does not turn."""
+    total = ZERO
+    for leg in range(2):
+        for k in range(legs.angle.shape[1]):
+            relative = subtract(vector(legs.inertia[leg, k]), scale(trunk_acceleration, figure.chain[leg].mass[k]))
+            total = add(total, cross(subtract(vector(legs.com[leg, k]), vector(figure.com)), relative))
+    return total
+
+
+@kernel
+def _steer_leg(figure: Record, legs: Record, p: Record, leg: int, cop: Vector, ground_force: Vector) -> None:
+    """Sum the wrench that each joint must pass on, from the foot up."""
+    chain, pose = figure.chain[leg], figure.pose[leg]
+    force = scale(ground_force, -1.0)
+    moment = cross(cop, force)
+    for k in range(len(pose.angles) - 1, -1, -1):
+        link = add(scale(vector(legs.inertia[leg, k]), p.inertia_share), (0.0, 0.0, chain.mass[k] * figure.gravity))
+        force, moment = add(force, link), add(moment, cross(vector(legs.com[leg, k]), link))
+        torque = dot(vector(pose.axis[k]), subtract(moment, cross(vector(pose.anchor[k]), force)))
+        steer(figure, leg, k, legs.angle[leg, k], legs.rate[leg, k], torque)

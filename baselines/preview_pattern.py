@@ -1,0 +1,111 @@
+"""The pattern generator of `preview`: a reference ZMP from the footsteps, and a cart that follows it."""
+
+import numpy as np
+
+from ipgym.bodies.robot import Robot
+from ipgym.bodies.stock import size_ratios
+from ipgym.core.kernel import kernel
+from ipgym.core.records import Array, Record, record
+from ipgym.core.vectors import clamp
+from ipgym.templates.preview import cart_table, complete_preview, preview_gains
+
+from .figure import outward
+from .preview_footsteps import STANCE
+
+CART = np.dtype([("state", complex, 3), ("error_sum", complex), ("jerk", complex)], align=True)
+
+_HORIZON = 1.6  # seconds, on a body of the stock size
+_JERK_WEIGHT = 1e-6  # likewise, in s^6
+_CROUCH = 0.96  # the mass's height while it walks, over that in the nominal pose
+
+
+def new_servo(robot: Robot, period: float) -> Record:
+    """The cart-table model of this robot, and its gains."""
+    _, slowness = size_ratios(robot)
+    height = _CROUCH * robot.com_height
+    model = cart_table(height, period, robot.gravity)
+    gains = preview_gains(model, max(round(_HORIZON * slowness / period), 1), _JERK_WEIGHT * slowness**6)
+    return record(
+        **model._asdict(),
+        period=period,
+        height=height,
+        omega=np.sqrt(robot.gravity / height),
+        integral=gains.integral,
+        state=gains.state,
+        preview=complete_preview(gains),
+    )
+
+
+@kernel
+def footprint(steps: Array, k: int, p: Record) -> tuple[complex, complex]:
+    """Where the reference ZMP enters footstep k and where it leaves: from heel to toe, or between the feet."""
+    step = steps[k]
+    if k + 1 < len(steps) and not steps[k + 1].is_step:
+        middle = (step.place + steps[k + 1].place) * 0.5
+        return middle, middle
+    centre = step.place + step.facing * complex(p.zmp_ahead, -outward(step.leg) * p.zmp_inward)
+    roll = step.facing * clamp(p.zmp_roll * step.velocity.real, -p.longest_roll, p.longest_roll)
+    return centre - roll, centre + roll
+
+
+@kernel
+def _along(start: complex, heel: complex, toe: complex, phase: float, transfer: float) -> complex:
+    """The reference during one footstep: across from the last foot, and then along the sole."""
+    if phase < transfer:
+        return start + (heel - start) * (phase / transfer)
+    return heel + (toe - heel) * min((phase - transfer) / (1 - transfer), 1.0)
+
+
+@kernel
+def reference(m: Record, p: Record, ahead: float) -> complex:
+    """The reference ZMP this many seconds from now."""
+    steps, k = m.steps, STANCE
+    time = m.phase * steps[k].duration + ahead
+    while time > steps[k].duration and k + 1 < len(steps):
+        time, k = time - steps[k].duration, k + 1
+    heel, toe = footprint(steps, k, p)
+    return _along(footprint(steps, k - 1, p)[1], heel, toe, time / steps[k].duration, p.transfer)
+
+
+@kernel
+def foresee(servo: Record, m: Record, p: Record) -> complex:
+    """The preview term: the sum of each coming `reference` times its gain, in one pass over the queue."""
+    steps, total, sample = m.steps, 0j, 0
+    time = m.phase * steps[STANCE].duration + servo.period
+    toe = footprint(steps, STANCE - 1, p)[1]
+    for k in range(STANCE, len(steps)):
+        start, duration = toe, steps[k].duration
+        heel, toe = footprint(steps, k, p)
+        while sample < len(servo.preview) and (time <= duration or k + 1 == len(steps)):
+            total += servo.preview[sample] * _along(start, heel, toe, time / duration, p.transfer)
+            time, sample = time + servo.period, sample + 1
+        time -= duration
+    return total
+
+
+@kernel
+def choose_jerk(servo: Record, cart: Record, zmp: complex, foreseen: complex) -> None:
+    """Kajita's control law, for the present reference `zmp` and the preview term."""
+    cart.error_sum += _weigh(servo.c, cart.state) - zmp
+    cart.jerk = -servo.integral * cart.error_sum - _weigh(servo.state, cart.state) + foreseen
+
+
+@kernel
+def roll_cart(servo: Record, cart: Record) -> None:
+    """Move the cart on by one period. Its matrix is upper triangular, so the rows can be done in place."""
+    for row in range(3):
+        cart.state[row] = _weigh(servo.a[row], cart.state) + servo.b[row] * cart.jerk
+
+
+@kernel
+def rejoin(servo: Record, cart: Record, change: complex) -> None:
+    """Give the cart the velocity that it would have had, had it foreseen this `change` in the preview term.
+
+    Left to itself it would catch up by throwing its ZMP far outside the feet.
+    """
+    cart.state[1] += change * (1 / servo.state[1])
+
+
+@kernel
+def _weigh(weights: Array, state: Array) -> complex:
+    return weights[0] * state[0] + weights[1] * state[1] + weights[2] * state[2]
