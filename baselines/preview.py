@@ -4,7 +4,6 @@ Footsteps give a reference ZMP, a cart on a table follows it by looking ahead, a
 the joints. A stabiliser keeps the body with the cart. `docs/preview.md` says where this departs from the paper.
 """
 
-import cmath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,18 +11,17 @@ import numpy as np
 from ipgym.core.errors import InputError, check_number
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, box, record
-from ipgym.core.vectors import Vector, clamp, put
+from ipgym.core.vectors import put
 from ipgym.policies.scripted import Scripted
 
 from .figure import NEEDS, new_figure, read_pose, sole_of
-from .preview_footsteps import FOOTSTEP, LAST, NEXT, QUEUE_LENGTH, STANCE, advance, lay
+from .preview_footsteps import FOOTSTEP, NEXT, QUEUE_LENGTH, STANCE
 from .preview_legs import drive_legs, new_legs
-from .preview_motion import foot_facing, seen_from_body, settle_height
+from .preview_motion import settle_height
 from .preview_parameters import TABLE
 from .preview_pattern import CART, choose_jerk, foresee, new_servo, reference, rejoin, roll_cart
-from .preview_stabiliser import capture_error, dodge, is_swinging, must_step, press
-
-_FASTEST_SIDEWAYS = 0.35  # of the highest forward speed
+from .preview_stabiliser import capture_error, stabilise
+from .preview_stepping import flat, foot_facing, locate, revise_steps
 
 
 class Plan(NamedTuple):
@@ -72,7 +70,9 @@ class Preview(Scripted):
     def __init__(self, env: Any, parameters: Any = None, gait: str = "") -> None:
         super().__init__(env, parameters, gait)
         figure = new_figure(self.robot, self.period, self.speed_range)
-        self._parts = box(record(figure=figure, servo=new_servo(self.robot, self.period), legs=new_legs(figure)))
+        self._parts = box(
+            record(figure=figure, servo=new_servo(self.robot, self.period), legs=new_legs(figure))
+        )
 
     def control(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
         _control(self._parts, seen, memory, tuning, targets)
@@ -91,7 +91,13 @@ class Preview(Scripted):
 
         zmp = _references(memory, self._tuning, ahead)
         cart = memory["cart"]["state"][:, 0]
-        return Plan(from_com(zmp), from_com(cart), from_com(step["place"]), step["leg"].copy(), memory["steps"]["duration"][:, STANCE].copy())
+        return Plan(
+            from_com(zmp),
+            from_com(cart),
+            from_com(step["place"]),
+            step["leg"].copy(),
+            memory["steps"]["duration"][:, STANCE].copy(),
+        )
 
 
 @kernel
@@ -115,17 +121,17 @@ def _act(figure: Record, servo: Record, legs: Record, seen: Record, m: Record, p
     read_pose(figure, seen)
     if not m.has_begun:
         _begin(figure, m, p)
-    _locate(figure, m, p)
+    locate(figure, m, p)
     m.phase += figure.period / m.steps[STANCE].duration
     roll_cart(servo, m.cart)
 
     expected = foresee(servo, m, p)
-    _revise_steps(figure, servo, seen, m, p)
+    revise_steps(figure, servo, seen, m, p, capture_error(servo, seen, m, p))
     foreseen = foresee(servo, m, p)
     rejoin(servo, m.cart, foreseen - expected)
     choose_jerk(servo, m.cart, reference(m, p, 0.0), foreseen)
 
-    press(figure, servo, seen, m, p)
+    stabilise(figure, servo, seen, m, p)
     settle_height(figure, m, p)
     drive_legs(figure, servo, legs, seen, m, p)
 
@@ -136,50 +142,6 @@ def _begin(figure: Record, m: Record, p: Record) -> None:
     for k in range(len(m.steps)):
         step = m.steps[k]
         step.leg, step.duration = k % 2, p.step_time
-        step.place, step.facing = _flat(sole_of(figure, k % 2)), foot_facing(figure, k % 2)
+        step.place, step.facing = flat(sole_of(figure, k % 2)), foot_facing(figure, k % 2)
     m.cart.state[0] = m.zmp = reference(m, p, 0.0)
     m.has_begun, m.height, m.phase = True, -sole_of(figure, 0)[2], 1.0
-
-
-@kernel
-def _locate(figure: Record, m: Record, p: Record) -> None:
-    """Find the body in the footsteps' frame, from the foot that the plan loads more."""
-    step = m.steps[LAST if m.phase < p.transfer / 2 else STANCE]
-    m.facing = step.facing * foot_facing(figure, step.leg).conjugate()
-    m.hips = step.place - _flat(sole_of(figure, step.leg)) * m.facing
-    m.com = m.hips + _flat(figure.com) * m.facing
-    if not is_swinging(m, p):
-        m.foot, m.foot_velocity = m.hips + _flat(sole_of(figure, m.steps[LAST].leg)) * m.facing, 0j
-
-
-@kernel
-def _revise_steps(figure: Record, servo: Record, seen: Record, m: Record, p: Record) -> None:
-    """Begin the next footstep when it is due, note where its foot has really landed, and answer a push."""
-    error = capture_error(servo, seen, m, p)
-    is_standing = not m.steps[NEXT].is_step
-    stumbles = is_standing and must_step(m, p, error)
-    is_idle = is_standing and not m.steps[NEXT + 1].is_step and m.phase > p.transfer
-    is_due = m.phase >= 1 or is_idle or stumbles
-    if is_due:
-        m.phase, m.dodge = max(m.phase - 1, 0.0) % 1, 0j
-        advance(m.steps)
-    if is_due or m.phase < p.transfer / 2:
-        stance = m.steps[STANCE]
-        stance.place = m.hips + _flat(sole_of(figure, stance.leg)) * m.facing
-        stance.facing = m.facing * foot_facing(figure, stance.leg)
-        if not m.steps[NEXT + 1].is_step:
-            m.steps[NEXT + 1].place = stance.place
-    if is_due:
-        slowest, fastest = figure.speed_range[0], figure.speed_range[1]
-        sideways = _FASTEST_SIDEWAYS * fastest
-        velocity = complex(clamp(seen.command[0], slowest, fastest), clamp(seen.command[1], -sideways, sideways))
-        lay(m.steps, NEXT + 1, p, velocity, m.facing * cmath.rect(1.0, seen.heading_error[0]), seen.command[2])
-    if stumbles and m.steps[NEXT].leg == int(seen_from_body(m, error, 0.0)[1] < 0):
-        m.steps[NEXT].is_step = m.steps[NEXT + 1].is_step = True
-    if m.steps[NEXT].is_step and not is_due:
-        dodge(servo, m, p, error)
-
-
-@kernel
-def _flat(point: Vector) -> complex:
-    return complex(point[0], point[1])

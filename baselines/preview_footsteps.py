@@ -61,7 +61,7 @@ def lay(steps: Array, first: int, p: Record, velocity: complex, heading: complex
 
 @kernel
 def _stride(step: Record, other: Record, p: Record, goal: complex) -> None:
-    """Place a foot from the other one. The legs cannot cross, so the leading foot does all the sidestepping."""
+    """Place a foot from the other one. Only the leading foot steps sideways: the other closes up."""
     side = outward(step.leg)
     turn = side * clamp(side * angle_between(other.facing, goal), -p.toe_in, p.toe_out)
     travel = step.velocity * other.duration
@@ -79,14 +79,26 @@ def advance(steps: Array) -> None:
 
 @kernel
 def move_coming(steps: Array, shift: complex) -> None:
-    """Move the NEXT footstep, and with it all that follow."""
+    """Move the NEXT footstep, and all that follow. A foot that is not to lift stays where it is."""
     for k in range(NEXT, len(steps)):
         steps[k].place = steps[k].place + shift if steps[k].is_step else steps[k - 2].place
 
 
 @kernel
+def narrowest(p: Record, ahead: float) -> float:
+    """How far to its own side of the stance foot the other must keep. Well ahead or behind, it may cross."""
+    return p.clearance - p.crossing * max(abs(ahead) - p.passing_length, 0.0)
+
+
+@kernel
+def local(offset: complex, facing: complex) -> complex:
+    """An offset as forward + i leftward, for someone with this `facing`."""
+    return offset * facing.conjugate()
+
+
+@kernel
 def angle_between(start: complex, end: complex) -> float:
-    return cmath.phase(end * start.conjugate())
+    return cmath.phase(local(end, start))
 
 
 @kernel
@@ -98,6 +110,6 @@ def limit(offset: complex, length: float) -> complex:
 @kernel
 def into_box(offset: complex, facing: complex, half_length: float, half_width: float) -> complex:
     """The nearest point of a rectangle that lies around the origin, along `facing`."""
-    local = offset * facing.conjugate()
-    ahead, aside = clamp(local.real, -half_length, half_length), clamp(local.imag, -half_width, half_width)
+    point = local(offset, facing)
+    ahead, aside = clamp(point.real, -half_length, half_length), clamp(point.imag, -half_width, half_width)
     return complex(ahead, aside) * facing

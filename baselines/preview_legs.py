@@ -22,11 +22,13 @@ from .preview_motion import (
     rotation_at,
     seen_from_body,
     swing,
+    trunk_acceleration,
     trunk_motion,
 )
-from .preview_stabiliser import is_swinging
+from .preview_stepping import is_swinging
 
 _FASTEST_JOINT = 4.0  # radians per time scale: 13 rad/s on the default biped
+_MARGIN = 0.03  # radians from a joint's limit, which would jolt the body
 _HARDEST = 8.0  # g: near a straight knee, a smooth path of the foot asks for more of the links
 
 
@@ -50,8 +52,7 @@ def drive_legs(figure: Record, servo: Record, legs: Record, seen: Record, m: Rec
         foot = swing(figure, m, p) if is_free else planted(figure, leg)
         _solve(figure, legs, leg, trunk_motion(figure, servo, seen, m, p, grip), foot)
 
-    trunk_acceleration = seen_from_body(m, servo.omega**2 * (m.com - m.zmp), 0.0)
-    moment = scale(_momentum_rate(figure, legs, trunk_acceleration), p.swing_reaction)
+    moment = scale(_momentum_rate(figure, legs, trunk_acceleration(servo, m)), p.swing_reaction)
     weight, ground = figure.mass * figure.gravity, ground_level(figure, m)
     height = max(figure.com[2] - ground, servo.height / 2)
     for leg in range(2):
@@ -78,25 +79,31 @@ def _solve(figure: Record, legs: Record, leg: int, trunk: Motion, foot: Motion) 
     for k in range(len(pose.angles)):
         # The ankle levels the foot from the real shank, so that the leg's errors do not move the ZMP.
         level = pose.angles[k] + dot(tilt, vector(pose.axis[k]))
-        legs.angle[leg, k] = level if k > chain.knee else now.angles[k]
-        legs.rate[leg, k] = clamp((after.angles[k] - now.angles[k]) / period, -fastest, fastest)
+        angle = level if k > chain.knee else now.angles[k]
+        low, high = chain.limits[k, 0] + _MARGIN, chain.limits[k, 1] - _MARGIN
+        start, end = clamp(angle, low, high), clamp(angle + after.angles[k] - now.angles[k], low, high)
+        legs.angle[leg, k], legs.rate[leg, k] = start, clamp((end - start) / period, -fastest, fastest)
         if chain.mass[k] > 0:
             com = vector(chain.com[k])
             ends = add(carried(chain, before, k, com), carried(chain, after, k, com))
             curve = subtract(ends, scale(carried(chain, now, k, com), 2.0))
             acceleration = add(scale(curve, 1 / period**2), trunk.acceleration)
-            put(legs.inertia[leg, k], scale(acceleration, chain.mass[k] / max(norm(acceleration) / hardest, 1.0)))
+            put(
+                legs.inertia[leg, k],
+                scale(acceleration, chain.mass[k] / max(norm(acceleration) / hardest, 1.0)),
+            )
             put(legs.com[leg, k], carried(chain, pose, k, com))
 
 
 @kernel
-def _momentum_rate(figure: Record, legs: Record, trunk_acceleration: Vector) -> Vector:
-    """The rate of the angular momentum about the centre of mass, if the trunk does not turn."""
+def _momentum_rate(figure: Record, legs: Record, acceleration: Vector) -> Vector:
+    """The rate of the angular momentum about the centre of mass, if the trunk has this `acceleration`."""
     total = ZERO
     for leg in range(2):
         for k in range(legs.angle.shape[1]):
-            relative = subtract(vector(legs.inertia[leg, k]), scale(trunk_acceleration, figure.chain[leg].mass[k]))
-            total = add(total, cross(subtract(vector(legs.com[leg, k]), vector(figure.com)), relative))
+            arm = subtract(vector(legs.com[leg, k]), vector(figure.com))
+            carried_along = scale(acceleration, figure.chain[leg].mass[k])
+            total = add(total, cross(arm, subtract(vector(legs.inertia[leg, k]), carried_along)))
     return total
 
 
@@ -107,7 +114,9 @@ def _steer_leg(figure: Record, legs: Record, p: Record, leg: int, cop: Vector, g
     force = scale(ground_force, -1.0)
     moment = cross(cop, force)
     for k in range(len(pose.angles) - 1, -1, -1):
-        link = add(scale(vector(legs.inertia[leg, k]), p.inertia_share), (0.0, 0.0, chain.mass[k] * figure.gravity))
+        link = add(
+            scale(vector(legs.inertia[leg, k]), p.inertia_share), (0.0, 0.0, chain.mass[k] * figure.gravity)
+        )
         force, moment = add(force, link), add(moment, cross(vector(legs.com[leg, k]), link))
         torque = dot(vector(pose.axis[k]), subtract(moment, cross(vector(pose.anchor[k]), force)))
         steer(figure, leg, k, legs.angle[leg, k], legs.rate[leg, k], torque)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
 from ipgym.core.rotations import Quaternion, about, compose, difference, from_angles, quaternion, rotate
-from ipgym.core.vectors import FORWARD, ZERO, Vector, add, clamp, mix, norm, scale, subtract, vector
+from ipgym.core.vectors import ZERO, Vector, add, clamp, mix, norm, scale, subtract, vector
 
 from .figure import ankle_of, outward, sole_of
-from .preview_footsteps import LAST, NEXT, STANCE, angle_between, limit
-from .preview_stabiliser import narrowest
+from .preview_footsteps import LAST, NEXT, STANCE, angle_between, limit, local, narrowest
+from .preview_stepping import foot_facing
 
 
 class Motion(NamedTuple):
@@ -41,15 +41,8 @@ def _turned(rotation: Quaternion, turn: Vector) -> Quaternion:
 @kernel
 def seen_from_body(m: Record, offset: complex, up: float) -> Vector:
     """An offset on the ground, as a vector in the heading frame."""
-    local = offset * m.facing.conjugate()
-    return (local.real, local.imag, up)
-
-
-@kernel
-def foot_facing(figure: Record, leg: int) -> complex:
-    """Which way a foot points, in the heading frame."""
-    x, y, _ = rotate(quaternion(figure.pose[leg].rotation[-1]), FORWARD)
-    return cmath.rect(1.0, math.atan2(y, x))
+    point = local(offset, m.facing)
+    return (point.real, point.imag, up)
 
 
 @kernel
@@ -70,28 +63,42 @@ def settle_height(figure: Record, m: Record, p: Record) -> None:
 
 
 @kernel
+def trunk_acceleration(servo: Record, m: Record) -> Vector:
+    return seen_from_body(m, servo.omega**2 * (m.com - m.zmp), 0.0)
+
+
+@kernel
 def trunk_motion(figure: Record, servo: Record, seen: Record, m: Record, p: Record, grip: float) -> Motion:
-    """The trunk as one leg should take it to be. With a `grip` of 1 that is on the pattern; with 0, as it is."""
-    rise = clamp(m.height + ground_level(figure, m), -p.most_rise, p.most_rise)
-    offset = seen_from_body(m, p.tracking * limit(m.cart.state[0] - m.com, p.most_tracking), p.height_stiffness * rise)
+    """The trunk as one leg should take it to be: as it is for a `grip` of 0, and toward its goal for more."""
+    rise = p.height_stiffness * clamp(m.height + ground_level(figure, m), -p.most_rise, p.most_rise)
+    offset = seen_from_body(m, p.tracking * limit(m.cart.state[0] - m.com, p.most_tracking), rise)
     velocity = (
         mix(seen.com_velocity[0], seen.trunk_velocity[0], p.hip_following),
         mix(seen.com_velocity[1], seen.trunk_velocity[1], p.hip_following),
         mix(seen.trunk_velocity[2], m.climb, grip * p.height_damping),
     )
-    acceleration = seen_from_body(m, servo.omega**2 * (m.com - m.zmp), 0.0)
+    attitude, spin = _trunk_turning(figure, seen, m, p, grip)
+    return Motion(scale(offset, grip), velocity, trunk_acceleration(servo, m), attitude, spin)
 
+
+@kernel
+def _trunk_turning(
+    figure: Record, seen: Record, m: Record, p: Record, grip: float
+) -> tuple[Quaternion, Vector]:
+    """The trunk stays upright and faces between the feet. It lunges when they cannot hold the body."""
     stance = m.steps[STANCE]
-    turns = angle_between(stance.facing, m.steps[LAST].facing), angle_between(stance.facing, m.steps[NEXT].facing)
-    yaw = angle_between(m.facing, stance.facing) + mix(turns[0], turns[1], m.phase) / 2
-    attitude = quaternion(figure.pose[0].base)
+    start = angle_between(stance.facing, m.steps[LAST].facing) / 2
+    end = angle_between(stance.facing, m.steps[NEXT].facing) / 2
+    yaw = angle_between(m.facing, stance.facing) + mix(start, end, m.phase)
     forward, left, _ = seen_from_body(m, limit(m.shortfall, p.most_shortfall), 0.0)
-    error = difference(from_angles(-p.side_lunge * left, p.lean + p.lunge * forward, yaw), attitude)
+    goal = from_angles(-p.side_lunge * left, p.lean + p.lunge * forward, yaw)
+
+    attitude, spin = quaternion(figure.pose[0].base), vector(seen.trunk_angular_velocity)
+    error = difference(goal, attitude)
     turn = (p.trunk_stiffness * error[0], p.trunk_stiffness * error[1], p.turn_stiffness * error[2])
-    spin = vector(seen.trunk_angular_velocity)
-    excess = (p.trunk_damping * spin[0], p.trunk_damping * spin[1], p.turn_damping * (spin[2] - (turns[1] - turns[0]) / (2 * stance.duration)))
-    steadied = subtract(scale(spin, p.spin_following), scale(excess, grip))
-    return Motion(scale(offset, grip), velocity, acceleration, _turned(attitude, scale(turn, grip)), steadied)
+    too_fast = spin[2] - (end - start) / stance.duration
+    braking = (p.trunk_damping * spin[0], p.trunk_damping * spin[1], p.turn_damping * too_fast)
+    return _turned(attitude, scale(turn, grip)), subtract(scale(spin, p.spin_following), scale(braking, grip))
 
 
 @kernel
@@ -136,8 +143,8 @@ def swing(figure: Record, m: Record, p: Record) -> Motion:
 def _clear_aim(m: Record, p: Record) -> complex:
     """The next footstep, but no further across than is safe where the foot is about to be."""
     stance, step = m.steps[STANCE], m.steps[NEXT]
-    aim = (step.place - stance.place) * stance.facing.conjugate()
-    soon = (m.foot + p.passing_time * m.foot_velocity - stance.place) * stance.facing.conjugate()
+    aim = local(step.place - stance.place, stance.facing)
+    soon = local(m.foot + p.passing_time * m.foot_velocity - stance.place, stance.facing)
     side, past = outward(step.leg), clamp(soon.real * math.copysign(1.0, aim.real), 0.0, abs(aim.real))
     return stance.place + complex(aim.real, side * max(side * aim.imag, narrowest(p, past))) * stance.facing
 

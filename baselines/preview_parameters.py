@@ -23,11 +23,13 @@ _STABILISER = {
     "capture_gain": Parameter(1.2, 4.0, "", "how far the ZMP moves for an error in the capture point"),
     "zmp_gain": Parameter(0.0, 0.6, "", "and for its own error"),
     "spin_share": Parameter(0.0, 1.2, "", "how much of the angular momentum counts as speed"),
-    "lag": Parameter(0.0, 0.04, "s", "how far the body is to trail the cart, for each m/s"),
+    "head_start": Parameter(0.0, 0.03, "s", "how far the body is to lead the cart, for each m/s"),
     "lead": Parameter(0.0, 1.5, "", "how many actions ahead the reference is read"),
     "sole_length": Parameter(0.6, 1.0, "", "the share of the sole that may be pressed on"),
     "sole_width": Parameter(0.5, 1.0, "", "the same sideways"),
-    "standing_length": Parameter(0.07, 0.12, "m", "the error in the capture point at which it stops standing"),
+    "standing_length": Parameter(
+        0.07, 0.12, "m", "the error in the capture point at which it stops standing"
+    ),
     "standing_width": Parameter(0.06, 0.14, "m", "the same sideways"),
 }
 
@@ -35,6 +37,9 @@ _DODGING = {
     "calm_length": Parameter(0.03, 0.1, "m", "the error in the capture point that moves no footstep"),
     "calm_width": Parameter(0.015, 0.05, "m", "the same sideways"),
     "commitment": Parameter(0.02, 0.15, "s", "how long before its landing a footstep is fixed"),
+    "earliest_landing": Parameter(
+        0.75, 1.0, "", "the phase from which a foot that is firmly down ends its step"
+    ),
     "forward_reach": Parameter(0.45, 0.85, "m", "the longest step"),
     "backward_reach": Parameter(0.35, 0.75, "m", "backward"),
     "widest": Parameter(0.4, 0.85, "m", "sideways"),
@@ -42,7 +47,9 @@ _DODGING = {
     "passing_length": Parameter(0.1, 0.35, "m", "how far ahead or behind that holds"),
     "crossing": Parameter(0.0, 2.5, "", "how steeply a foot may cross over beyond it"),
     "passing_time": Parameter(0.0, 0.12, "s", "how far ahead the swing looks for that"),
-    "hurry_forward": Parameter(0.0, 20.0, "1/m", "how fast a step's time shrinks, for each metre that it must move forward"),
+    "hurry_forward": Parameter(
+        0.0, 20.0, "1/m", "how fast a step's time shrinks, for each metre that it must move forward"
+    ),
     "hurry_backward": Parameter(0.0, 20.0, "1/m", "backward"),
     "hurry_wide": Parameter(0.0, 40.0, "1/m", "outward"),
     "hurry_narrow": Parameter(0.0, 40.0, "1/m", "inward"),
@@ -53,7 +60,7 @@ _DODGING = {
 _SWING = {
     "lift": Parameter(0.045, 0.09, "m", "the sole's highest"),
     "softness": Parameter(2.0, 4.0, "", "the power of the time left with which it comes down"),
-    "press": Parameter(-0.005, 0.015, "m", "how far under the ground it aims"),
+    "press": Parameter(-0.004, 0.006, "m", "how far under the ground it aims"),
     "arrival": Parameter(0.8, 1.0, "", "the share of the swing after which it is over its footstep"),
     "swing_acceleration": Parameter(30.0, 90.0, "m/s²", "the bound on its acceleration"),
 }
@@ -69,9 +76,13 @@ _TRUNK = {
     "height_damping": Parameter(0.2, 1.2, "", "and of its rate"),
     "tracking": Parameter(0.0, 1.0, "", "how much of the way to the cart they are posed"),
     "most_tracking": Parameter(0.02, 0.2, "m", "the longest such way"),
-    "hip_following": Parameter(0.0, 1.0, "", "0 moves the joints at the speed of the mass, and 1 at that of the hips"),
+    "hip_following": Parameter(
+        0.4, 1.0, "", "0 moves the joints at the speed of the mass, and 1 at that of the hips"
+    ),
     "lean": Parameter(-0.03, 0.08, "rad", "the trunk's forward lean"),
-    "lunge": Parameter(-0.5, 1.5, "rad/m", "more lean for each metre that the ZMP falls short of where it is wanted"),
+    "lunge": Parameter(
+        -0.5, 1.5, "rad/m", "more lean for each metre that the ZMP falls short of where it is wanted"
+    ),
     "side_lunge": Parameter(-0.5, 1.5, "rad/m", "the same sideways"),
     "most_shortfall": Parameter(0.1, 0.6, "m", "the most that counts"),
     "trunk_stiffness": Parameter(0.4, 2.5, "", "on its tilt, in multiples of the hip's kp"),
@@ -80,8 +91,10 @@ _TRUNK = {
     "turn_damping": Parameter(0.0, 1.2, "", "and the rate of that"),
     "spin_following": Parameter(0.0, 1.0, "", "how much of its spin the hips give way to"),
     "least_grip": Parameter(0.0, 1.0, "", "how firmly an unloaded foot on the ground holds it"),
-    "inertia_share": Parameter(0.5, 1.3, "", "how much of the links' inertia is fed forward"),
-    "swing_reaction": Parameter(0.0, 1.3, "", "how much of the legs' moment the ground takes, and not the trunk"),
+    "inertia_share": Parameter(0.7, 1.2, "", "how much of the links' inertia is fed forward"),
+    "swing_reaction": Parameter(
+        0.6, 1.3, "", "how much of the legs' moment the ground takes, and not the trunk"
+    ),
 }
 
 TABLE = _FOOTSTEPS | _REFERENCE | _STABILISER | _DODGING | _SWING | _TRUNK
