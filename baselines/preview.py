@@ -1,7 +1,7 @@
 """Walking by preview control of the zero-moment point (Kajita et al., 2003).
 
 Footsteps give a reference ZMP, a cart on a table follows it by looking ahead, and inverse kinematics gives
-the joints. A stabiliser keeps the body with the cart. `docs/preview.md` says where this departs from the paper.
+the joints. A stabiliser keeps the body with the cart. `docs/preview.md` lists the departures.
 """
 
 from typing import Any, NamedTuple
@@ -22,6 +22,9 @@ from .preview_parameters import TABLE
 from .preview_pattern import CART, choose_jerk, foresee, new_servo, reference, rejoin, roll_cart
 from .preview_stabiliser import capture_error, stabilise
 from .preview_stepping import flat, foot_facing, locate, revise_steps
+
+_VALID = {"transfer": (0.05, 0.6), "softness": (1, 10)}
+"""The parameters that shape a curve, which has no meaning far outside these ranges."""
 
 
 class Plan(NamedTuple):
@@ -69,10 +72,11 @@ class Preview(Scripted):
 
     def __init__(self, env: Any, parameters: Any = None, gait: str = "") -> None:
         super().__init__(env, parameters, gait)
+        for name, (low, high) in _VALID.items():
+            check_number(f"the parameter {name} of preview", self.parameters[name], low, high)
         figure = new_figure(self.robot, self.period, self.speed_range)
-        self._parts = box(
-            record(figure=figure, servo=new_servo(self.robot, self.period), legs=new_legs(figure))
-        )
+        servo = new_servo(self.robot, self.period)
+        self._parts = box(record(figure=figure, servo=servo, legs=new_legs(figure)))
 
     def control(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
         _control(self._parts, seen, memory, tuning, targets)

@@ -1,4 +1,4 @@
-"""The joints of `preview`: inverse kinematics gives their angles and rates, and inverse dynamics their torques.
+"""The joints of `preview`: angles and rates by inverse kinematics, and torques by inverse dynamics.
 
 These joints are too soft to carry the body on position alone, so the torque goes into the target as well.
 """
@@ -60,7 +60,7 @@ def drive_legs(figure: Record, servo: Record, legs: Record, seen: Record, m: Rec
         x, y, _ = seen_from_body(m, m.com - m.cop[leg], 0.0)
         force = ((weight * x - moment[1]) / height, (weight * y + moment[0]) / height, weight)
         cop = seen_from_body(m, m.cop[leg] - m.hips, ground)
-        _steer_leg(figure, legs, p, leg, cop, scale(force, m.load[leg]))
+        _steer_leg(figure, legs, leg, cop, scale(force, m.load[leg]))
 
 
 @kernel
@@ -108,15 +108,13 @@ def _momentum_rate(figure: Record, legs: Record, acceleration: Vector) -> Vector
 
 
 @kernel
-def _steer_leg(figure: Record, legs: Record, p: Record, leg: int, cop: Vector, ground_force: Vector) -> None:
+def _steer_leg(figure: Record, legs: Record, leg: int, cop: Vector, ground_force: Vector) -> None:
     """Sum the wrench that each joint must pass on, from the foot up."""
     chain, pose = figure.chain[leg], figure.pose[leg]
     force = scale(ground_force, -1.0)
     moment = cross(cop, force)
     for k in range(len(pose.angles) - 1, -1, -1):
-        link = add(
-            scale(vector(legs.inertia[leg, k]), p.inertia_share), (0.0, 0.0, chain.mass[k] * figure.gravity)
-        )
+        link = add(vector(legs.inertia[leg, k]), (0.0, 0.0, chain.mass[k] * figure.gravity))
         force, moment = add(force, link), add(moment, cross(vector(legs.com[leg, k]), link))
         torque = dot(vector(pose.axis[k]), subtract(moment, cross(vector(pose.anchor[k]), force)))
         steer(figure, leg, k, legs.angle[leg, k], legs.rate[leg, k], torque)

@@ -98,7 +98,7 @@ def _trunk_turning(
     turn = (p.trunk_stiffness * error[0], p.trunk_stiffness * error[1], p.turn_stiffness * error[2])
     too_fast = spin[2] - (end - start) / stance.duration
     braking = (p.trunk_damping * spin[0], p.trunk_damping * spin[1], p.turn_damping * too_fast)
-    return _turned(attitude, scale(turn, grip)), subtract(scale(spin, p.spin_following), scale(braking, grip))
+    return _turned(attitude, scale(turn, grip)), subtract(spin, scale(braking, grip))
 
 
 @kernel
@@ -151,6 +151,6 @@ def _clear_aim(m: Record, p: Record) -> complex:
 
 @kernel
 def _lift(p: Record, phase: float) -> float:
-    """The sole's height over a swing. It comes down more gently than it goes up: an impact throws the ZMP."""
+    """The sole's height over a swing. It must come down gently, since an impact throws the ZMP."""
     phase, top = clamp(phase, 0.0, 1.0), 2 / (2 + p.softness)
     return p.lift * (phase / top) ** 2 * ((1 - phase) / (1 - top)) ** p.softness - p.press * phase

@@ -5,7 +5,7 @@ from ipgym.policies.parameters import Parameter
 _FOOTSTEPS = {
     "step_time": Parameter(0.36, 0.6, "s", "the period of a step on the spot"),
     "step_time_speed": Parameter(0.0, 0.12, "s²/m", "how much speed shortens it"),
-    "transfer": Parameter(0.1, 0.35, "", "the share of a step with both feet down"),
+    "transfer": Parameter(0.12, 0.3, "", "the share of a step with both feet down"),
     "width": Parameter(0.15, 0.22, "m", "between the middles of the soles"),
     "speed_change": Parameter(0.25, 0.6, "m/s", "the most from one step to the next"),
     "toe_out": Parameter(0.5, 1.1, "rad", "the most that a foot turns away from the other"),
@@ -27,21 +27,16 @@ _STABILISER = {
     "lead": Parameter(0.0, 1.5, "", "how many actions ahead the reference is read"),
     "sole_length": Parameter(0.6, 1.0, "", "the share of the sole that may be pressed on"),
     "sole_width": Parameter(0.5, 1.0, "", "the same sideways"),
-    "standing_length": Parameter(
-        0.07, 0.12, "m", "the error in the capture point at which it stops standing"
-    ),
-    "standing_width": Parameter(0.06, 0.14, "m", "the same sideways"),
+    "standing_length": Parameter(0.08, 0.1, "m", "the error in the capture point at which it stops standing"),
+    "standing_width": Parameter(0.08, 0.12, "m", "the same sideways"),
 }
 
 _DODGING = {
     "calm_length": Parameter(0.03, 0.1, "m", "the error in the capture point that moves no footstep"),
     "calm_width": Parameter(0.015, 0.05, "m", "the same sideways"),
     "commitment": Parameter(0.02, 0.15, "s", "how long before its landing a footstep is fixed"),
-    "earliest_landing": Parameter(
-        0.75, 1.0, "", "the phase from which a foot that is firmly down ends its step"
-    ),
     "forward_reach": Parameter(0.45, 0.85, "m", "the longest step"),
-    "backward_reach": Parameter(0.35, 0.75, "m", "backward"),
+    "backward_reach": Parameter(0.45, 0.85, "m", "backward"),
     "widest": Parameter(0.4, 0.85, "m", "sideways"),
     "clearance": Parameter(0.1, 0.15, "m", "the least sideways gap between the feet as they pass"),
     "passing_length": Parameter(0.1, 0.35, "m", "how far ahead or behind that holds"),
@@ -54,7 +49,7 @@ _DODGING = {
     "hurry_wide": Parameter(0.0, 40.0, "1/m", "outward"),
     "hurry_narrow": Parameter(0.0, 40.0, "1/m", "inward"),
     "patience": Parameter(0.0, 2.0, "", "how much of that rate is ignored"),
-    "shortest_step": Parameter(0.18, 0.34, "s", "the least time of a step"),
+    "shortest_step": Parameter(0.18, 0.28, "s", "the least time of a step"),
 }
 
 _SWING = {
@@ -66,9 +61,9 @@ _SWING = {
 }
 
 _TRUNK = {
-    "knee": Parameter(0.35, 0.7, "rad", "the bend with the feet side by side"),
+    "knee": Parameter(0.38, 0.7, "rad", "the bend with the feet side by side"),
     "span": Parameter(0.35, 0.75, "", "the share of a stride that one leg must span, which lowers the hips"),
-    "height_gain": Parameter(3.0, 25.0, "1/s", "how promptly they move to that height"),
+    "height_gain": Parameter(2.0, 15.0, "1/s", "how promptly they move to that height"),
     "sinking": Parameter(0.1, 0.8, "m/s", "the fastest that they go down"),
     "rising": Parameter(0.03, 0.2, "m/s", "and up"),
     "most_rise": Parameter(0.01, 0.08, "m", "the largest error in their height that the legs act on"),
@@ -83,15 +78,13 @@ _TRUNK = {
     "lunge": Parameter(
         -0.5, 1.5, "rad/m", "more lean for each metre that the ZMP falls short of where it is wanted"
     ),
-    "side_lunge": Parameter(-0.5, 1.5, "rad/m", "the same sideways"),
+    "side_lunge": Parameter(-1.0, 1.0, "rad/m", "the same sideways"),
     "most_shortfall": Parameter(0.1, 0.6, "m", "the most that counts"),
-    "trunk_stiffness": Parameter(0.4, 2.5, "", "on its tilt, in multiples of the hip's kp"),
+    "trunk_stiffness": Parameter(0.2, 1.5, "", "on its tilt, in multiples of the hip's kp"),
     "trunk_damping": Parameter(0.3, 2.0, "", "on its rate, in multiples of the hip's damping"),
     "turn_stiffness": Parameter(0.2, 1.5, "", "on its heading"),
     "turn_damping": Parameter(0.0, 1.2, "", "and the rate of that"),
-    "spin_following": Parameter(0.0, 1.0, "", "how much of its spin the hips give way to"),
     "least_grip": Parameter(0.0, 1.0, "", "how firmly an unloaded foot on the ground holds it"),
-    "inertia_share": Parameter(0.7, 1.2, "", "how much of the links' inertia is fed forward"),
     "swing_reaction": Parameter(
         0.6, 1.3, "", "how much of the legs' moment the ground takes, and not the trunk"
     ),

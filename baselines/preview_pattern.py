@@ -38,7 +38,7 @@ def new_servo(robot: Robot, period: float) -> Record:
 
 @kernel
 def footprint(steps: Array, k: int, p: Record) -> tuple[complex, complex]:
-    """Where the reference ZMP enters footstep k and where it leaves: from heel to toe, or between the feet."""
+    """Where the reference ZMP enters and leaves footstep k: at heel and toe, or between the feet."""
     step = steps[k]
     if k + 1 < len(steps) and not steps[k + 1].is_step:
         middle = (step.place + steps[k + 1].place) * 0.5

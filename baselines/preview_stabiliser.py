@@ -55,6 +55,5 @@ def _share_load(figure: Record, m: Record, p: Record, wanted: complex) -> None:
 @kernel
 def _on_sole(figure: Record, step: Record, p: Record, point: complex) -> complex:
     half = figure.chain[step.leg].sole_half_size
-    return step.place + into_box(
-        point - step.place, step.facing, p.sole_length * half[0], p.sole_width * half[1]
-    )
+    length, width = p.sole_length * half[0], p.sole_width * half[1]
+    return step.place + into_box(point - step.place, step.facing, length, width)

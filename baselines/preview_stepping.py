@@ -8,7 +8,7 @@ from ipgym.core.records import Record
 from ipgym.core.rotations import quaternion, rotate
 from ipgym.core.vectors import FORWARD, Vector, clamp
 
-from .figure import footing, outward, sole_of, turn_goal
+from .figure import outward, sole_of, turn_goal
 from .preview_footsteps import LAST, NEXT, STANCE, advance, into_box, lay, local, move_coming, narrowest
 
 _FASTEST_SIDEWAYS = 0.35  # of the highest forward speed
@@ -51,7 +51,7 @@ def revise_steps(figure: Record, servo: Record, seen: Record, m: Record, p: Reco
         # The foot on the side of the fall must go first. If it is not its turn, it is at the next action.
         if outward(m.steps[NEXT].leg) * local(error, m.facing).imag >= 0:
             m.steps[NEXT].is_step = m.steps[NEXT + 1].is_step = True
-    elif _is_over(seen, m, p):
+    elif _is_over(m, p):
         _begin_step(figure, seen, m, p)
     else:
         if m.phase < p.transfer / 2:
@@ -61,11 +61,9 @@ def revise_steps(figure: Record, servo: Record, seen: Record, m: Record, p: Reco
 
 
 @kernel
-def _is_over(seen: Record, m: Record, p: Record) -> bool:
-    """A step ends on time, or a little early if its foot is down. Standing is cut short, to hear commands."""
-    if m.steps[NEXT].is_step:
-        return m.phase >= (p.earliest_landing if footing(seen, m.steps[NEXT].leg) >= 1 else 1.0)
-    return m.phase >= (1.0 if m.steps[NEXT + 1].is_step else p.transfer)
+def _is_over(m: Record, p: Record) -> bool:
+    """A footstep ends on time. While no step is in sight it is cut short, so that a command is soon heard."""
+    return m.phase >= (1.0 if m.steps[NEXT].is_step or m.steps[NEXT + 1].is_step else p.transfer)
 
 
 @kernel
@@ -116,7 +114,7 @@ def _dodge(servo: Record, m: Record, p: Record, error: complex) -> None:
 
 @kernel
 def _within_reach(stance: Record, p: Record, side: float, laid: complex, place: complex) -> complex:
-    """The nearest place to which the leg on this side can step. It can always go where the step was `laid`."""
+    """The nearest place to which the leg on this side can step. Where it was `laid` is always allowed."""
     usual, stride = local(laid - stance.place, stance.facing), local(place - stance.place, stance.facing)
     ahead = clamp(stride.real, min(-p.backward_reach, usual.real), max(p.forward_reach, usual.real))
     width = side * usual.imag

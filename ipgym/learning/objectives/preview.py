@@ -47,9 +47,9 @@ class PlanTrials(Trials):
 
         lost = 1 - self.world.states["time"] / (_SETTLING + _JUDGING)
         return {
-            "zmp": over(zmp_error, 0.018, 20.0),
+            "zmp": over(zmp_error, 0.018, 15.0),
             "speed": over(gait.speed_error, 0.05, 3.0),
-            "heading": over(gait.heading_error, 0.1, 0.5),
+            "heading": over(gait.heading_error, 0.06, 1.5),
             "tilt": over(gait.tilt, 0.05, 3.0),
             "step rate": over(1 / self.policy.plan().step_time, 2.5, 0.8),
             "scuffs": over(gait.scuff_rate, 0.0, 0.04),
