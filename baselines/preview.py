@@ -23,9 +23,6 @@ from .preview_pattern import CART, choose_jerk, foresee, new_servo, reference, r
 from .preview_stabiliser import capture_error, stabilise
 from .preview_stepping import flat, foot_facing, locate, revise_steps
 
-_VALID = {"transfer": (0.05, 0.6), "softness": (1, 10)}
-"""The parameters that shape a curve, which has no meaning far outside these ranges."""
-
 
 class Plan(NamedTuple):
     """A row for each env. Points are (forward, left) from the real centre of mass, as the `zmp` term is."""
@@ -63,7 +60,6 @@ class Preview(Scripted):
             ("foot", complex),  # the swing foot's path
             ("foot_velocity", complex),
             ("zmp", complex),  # what the stabiliser asks for
-            ("shortfall", complex),  # and how much further it would go on larger feet
             ("cop", complex, 2),
             ("load", float, 2),
         ],
@@ -72,14 +68,13 @@ class Preview(Scripted):
 
     def __init__(self, env: Any, parameters: Any = None, gait: str = "") -> None:
         super().__init__(env, parameters, gait)
-        for name, (low, high) in _VALID.items():
-            check_number(f"the parameter {name} of preview", self.parameters[name], low, high)
+        check_number("the parameter transfer of preview", self.parameters["transfer"], 0.05, 0.6)
         figure = new_figure(self.robot, self.period, self.speed_range)
-        servo = new_servo(self.robot, self.period)
+        servo, self._preview = new_servo(self.robot, self.period)
         self._parts = box(record(figure=figure, servo=servo, legs=new_legs(figure)))
 
     def control(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
-        _control(self._parts, seen, memory, tuning, targets)
+        _control(self._parts, self._preview, seen, memory, tuning, targets)
 
     def plan(self, ahead: float = 0.0) -> Plan:
         """The plan at the last observation given to `predict`, with the ZMP for `ahead` seconds after it."""
@@ -113,15 +108,16 @@ def _references(memory: Array, tuning: Array, ahead: float) -> Array:
 
 
 @kernel
-def _control(boxed: Boxed, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
+def _control(boxed: Boxed, preview: Array, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
     parts = boxed[()]
     for i in range(len(seen)):
-        _act(parts.figure, parts.servo, parts.legs, seen[i], memory[i], tuning[i % len(tuning)])
+        _act(parts, preview, seen[i], memory[i], tuning[i % len(tuning)])
         put(targets[i], parts.figure.target)
 
 
 @kernel
-def _act(figure: Record, servo: Record, legs: Record, seen: Record, m: Record, p: Record) -> None:
+def _act(parts: Record, preview: Array, seen: Record, m: Record, p: Record) -> None:
+    figure, servo = parts.figure, parts.servo
     read_pose(figure, seen)
     if not m.has_begun:
         _begin(figure, m, p)
@@ -129,15 +125,15 @@ def _act(figure: Record, servo: Record, legs: Record, seen: Record, m: Record, p
     m.phase += figure.period / m.steps[STANCE].duration
     roll_cart(servo, m.cart)
 
-    expected = foresee(servo, m, p)
+    expected = foresee(servo, preview, m, p)
     revise_steps(figure, servo, seen, m, p, capture_error(servo, seen, m, p))
-    foreseen = foresee(servo, m, p)
+    foreseen = foresee(servo, preview, m, p)
     rejoin(servo, m.cart, foreseen - expected)
     choose_jerk(servo, m.cart, reference(m, p, 0.0), foreseen)
 
     stabilise(figure, servo, seen, m, p)
     settle_height(figure, m, p)
-    drive_legs(figure, servo, legs, seen, m, p)
+    drive_legs(figure, servo, parts.legs, seen, m, p)
 
 
 @kernel

@@ -85,16 +85,14 @@ def trunk_motion(figure: Record, servo: Record, seen: Record, m: Record, p: Reco
 def _trunk_turning(
     figure: Record, seen: Record, m: Record, p: Record, grip: float
 ) -> tuple[Quaternion, Vector]:
-    """The trunk stays upright and faces between the feet. It lunges when they cannot hold the body."""
+    """The trunk stays upright and faces between the feet."""
     stance = m.steps[STANCE]
     start = angle_between(stance.facing, m.steps[LAST].facing) / 2
     end = angle_between(stance.facing, m.steps[NEXT].facing) / 2
     yaw = angle_between(m.facing, stance.facing) + mix(start, end, m.phase)
-    forward, left, _ = seen_from_body(m, limit(m.shortfall, p.most_shortfall), 0.0)
-    goal = from_angles(-p.side_lunge * left, p.lean + p.lunge * forward, yaw)
 
     attitude, spin = quaternion(figure.pose[0].base), vector(seen.trunk_angular_velocity)
-    error = difference(goal, attitude)
+    error = difference(from_angles(0.0, p.lean, yaw), attitude)
     turn = (p.trunk_stiffness * error[0], p.trunk_stiffness * error[1], p.turn_stiffness * error[2])
     too_fast = spin[2] - (end - start) / stance.duration
     braking = (p.trunk_damping * spin[0], p.trunk_damping * spin[1], p.turn_damping * too_fast)
@@ -114,7 +112,7 @@ def swing(figure: Record, m: Record, p: Record) -> Motion:
     last, step, period = m.steps[LAST], m.steps[NEXT], figure.period
     duration = (1 - p.transfer) * m.steps[STANCE].duration
     phase = (m.phase - p.transfer) / (1 - p.transfer)
-    remaining = max((p.arrival - phase) * duration, 2 * period)
+    remaining = max((1 - phase) * duration, 2 * period)
     # The gains are a cubic's 6 and 4, corrected for an acceleration that is held over each period.
     pull = 6 * (_clear_aim(m, p) - m.foot) - (4 * remaining + period) * m.foot_velocity
     acceleration = limit(pull * (1 / (remaining * (remaining + period))), p.swing_acceleration)
@@ -152,5 +150,5 @@ def _clear_aim(m: Record, p: Record) -> complex:
 @kernel
 def _lift(p: Record, phase: float) -> float:
     """The sole's height over a swing. It must come down gently, since an impact throws the ZMP."""
-    phase, top = clamp(phase, 0.0, 1.0), 2 / (2 + p.softness)
-    return p.lift * (phase / top) ** 2 * ((1 - phase) / (1 - top)) ** p.softness - p.press * phase
+    phase = clamp(phase, 0.0, 1.0)
+    return p.lift * (4 * phase * (1 - phase)) ** 2 - p.press * phase

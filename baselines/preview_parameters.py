@@ -54,9 +54,7 @@ _DODGING = {
 
 _SWING = {
     "lift": Parameter(0.045, 0.09, "m", "the sole's highest"),
-    "softness": Parameter(2.0, 4.0, "", "the power of the time left with which it comes down"),
     "press": Parameter(-0.004, 0.006, "m", "how far under the ground it aims"),
-    "arrival": Parameter(0.8, 1.0, "", "the share of the swing after which it is over its footstep"),
     "swing_acceleration": Parameter(30.0, 90.0, "m/s²", "the bound on its acceleration"),
 }
 
@@ -75,11 +73,6 @@ _TRUNK = {
         0.4, 1.0, "", "0 moves the joints at the speed of the mass, and 1 at that of the hips"
     ),
     "lean": Parameter(-0.03, 0.08, "rad", "the trunk's forward lean"),
-    "lunge": Parameter(
-        -0.5, 1.5, "rad/m", "more lean for each metre that the ZMP falls short of where it is wanted"
-    ),
-    "side_lunge": Parameter(-1.0, 1.0, "rad/m", "the same sideways"),
-    "most_shortfall": Parameter(0.1, 0.6, "m", "the most that counts"),
     "trunk_stiffness": Parameter(0.2, 1.5, "", "on its tilt, in multiples of the hip's kp"),
     "trunk_damping": Parameter(0.3, 2.0, "", "on its rate, in multiples of the hip's damping"),
     "turn_stiffness": Parameter(0.2, 1.5, "", "on its heading"),

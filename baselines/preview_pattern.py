@@ -19,21 +19,24 @@ _JERK_WEIGHT = 1e-6  # likewise, in s^6
 _CROUCH = 0.96  # the mass's height while it walks, over that in the nominal pose
 
 
-def new_servo(robot: Robot, period: float) -> Record:
-    """The cart-table model of this robot, and its gains."""
+def new_servo(robot: Robot, period: float) -> tuple[Record, Array]:
+    """The cart-table model of this robot with its feedback gains, and the preview gains.
+
+    Their number depends on the robot: inside the record, it would compile the kernels anew for each.
+    """
     _, slowness = size_ratios(robot)
     height = _CROUCH * robot.com_height
     model = cart_table(height, period, robot.gravity)
     gains = preview_gains(model, max(round(_HORIZON * slowness / period), 1), _JERK_WEIGHT * slowness**6)
-    return record(
+    servo = record(
         **model._asdict(),
         period=period,
         height=height,
         omega=np.sqrt(robot.gravity / height),
         integral=gains.integral,
         state=gains.state,
-        preview=complete_preview(gains),
     )
+    return servo, complete_preview(gains)
 
 
 @kernel
@@ -68,7 +71,7 @@ def reference(m: Record, p: Record, ahead: float) -> complex:
 
 
 @kernel
-def foresee(servo: Record, m: Record, p: Record) -> complex:
+def foresee(servo: Record, preview: Array, m: Record, p: Record) -> complex:
     """The preview term: the sum of each coming `reference` times its gain, in one pass over the queue."""
     steps, total, sample = m.steps, 0j, 0
     time = m.phase * steps[STANCE].duration + servo.period
@@ -76,8 +79,8 @@ def foresee(servo: Record, m: Record, p: Record) -> complex:
     for k in range(STANCE, len(steps)):
         start, duration = toe, steps[k].duration
         heel, toe = footprint(steps, k, p)
-        while sample < len(servo.preview) and (time <= duration or k + 1 == len(steps)):
-            total += servo.preview[sample] * _along(start, heel, toe, time / duration, p.transfer)
+        while sample < len(preview) and (time <= duration or k + 1 == len(steps)):
+            total += preview[sample] * _along(start, heel, toe, time / duration, p.transfer)
             time, sample = time + servo.period, sample + 1
         time -= duration
     return total

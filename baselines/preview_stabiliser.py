@@ -49,7 +49,6 @@ def _share_load(figure: Record, m: Record, p: Record, wanted: complex) -> None:
     m.cop[last.leg] = _on_sole(figure, last, p, start + rest)
     m.cop[stance.leg] = _on_sole(figure, stance, p, end + rest)
     m.zmp = m.load[0] * m.cop[0] + m.load[1] * m.cop[1]
-    m.shortfall = wanted - m.zmp
 
 
 @kernel

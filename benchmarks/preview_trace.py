@@ -72,8 +72,8 @@ def trace(seeds: int, seconds: float, first_seed: int = FIRST_SEED, **options: A
 
 
 def error_between_actions(seeds: int, seconds: float, first_seed: int = FIRST_SEED, **options: Any) -> Array:
-    """Each seed's RMS ZMP error over every physics step, so that no brief impact falls between two samples."""
-    policy = load_baseline("preview", make_batch("IPBiped-v0", 1, **options))
+    """Each seed's RMS ZMP error over every physics step, so that no brief impact falls between samples."""
+    policy = load_baseline("preview", make_batch("IPBiped-v0", seeds, **options))
     tick = policy.robot.model.opt.timestep
     envs = make_batch(
         "IPBiped-v0", seeds, autoreset_mode="Disabled", max_episode_steps=-1, control_hz=1 / tick, **options
