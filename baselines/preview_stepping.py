@@ -12,6 +12,7 @@ from .figure import outward, sole_of, turn_goal
 from .preview_footsteps import LAST, NEXT, STANCE, advance, into_box, lay, local, move_coming, narrowest
 
 _FASTEST_SIDEWAYS = 0.35  # of the highest forward speed
+_SHARPEST_TURN = 0.8  # of what the feet allow: the rest is for catching up with the heading
 
 
 @kernel
@@ -74,7 +75,10 @@ def _begin_step(figure: Record, seen: Record, m: Record, p: Record) -> None:
     _note_landing(figure, m)
 
     slowest, fastest = figure.speed_range[0], figure.speed_range[1]
-    sideways, sharpest = _FASTEST_SIDEWAYS * fastest, (p.toe_in + p.toe_out) / (2 * p.step_time)
+    sideways, sharpest = (
+        _FASTEST_SIDEWAYS * fastest,
+        _SHARPEST_TURN * (p.toe_in + p.toe_out) / (2 * p.step_time),
+    )
     velocity = complex(clamp(seen.command[0], slowest, fastest), clamp(seen.command[1], -sideways, sideways))
     heading = m.facing * cmath.rect(1.0, turn_goal(seen))
     lay(m.steps, NEXT + 1, p, velocity, heading, clamp(seen.command[2], -sharpest, sharpest))
