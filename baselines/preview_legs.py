@@ -57,7 +57,8 @@ def drive_legs(figure: Record, servo: Record, legs: Record, seen: Record, m: Rec
     height = max(figure.com[2] - ground, servo.height / 2)
     for leg in range(2):
         # The ground's force points at the centre of mass, but for the moment that the legs' motion takes.
-        x, y, _ = seen_from_body(m, m.com - m.cop[leg], 0.0)
+        # Standing, the two forces are parallel instead: feet that push apart creep.
+        x, y, _ = seen_from_body(m, m.com - (m.cop[leg] if m.steps[NEXT].is_step else m.zmp), 0.0)
         force = ((weight * x - moment[1]) / height, (weight * y + moment[0]) / height, weight)
         cop = seen_from_body(m, m.cop[leg] - m.hips, ground)
         _steer_leg(figure, legs, leg, cop, scale(force, m.load[leg]))

@@ -62,10 +62,10 @@ def trace(seeds: int, seconds: float, first_seed: int = FIRST_SEED, **options: A
     for _ in range(round(seconds / world.period)):
         actions, _ = policy.predict(observations)
         state, plan = world.readable, policy.plan()
-        com, facing = state.com[:, :2] @ _XY, state.facing @ _XY
+        com, facing = state["com"][:, :2] @ _XY, state["facing"] @ _XY
         points = (plan.zmp, policy.plan(FORESIGHT).zmp, plan.com, plan.foothold)
         planned = [com + facing * (point @ _XY) for point in points]
-        zmp, soles = state.zmp[:, :2] @ _XY, state.foot_position[..., :2] @ _XY
+        zmp, soles = state["zmp"][:, :2] @ _XY, state["foot_position"][..., :2] @ _XY
         rows.append((~world.terminated(), zmp, com, *planned, plan.leg, soles))
         observations, *_ = envs.step(actions)
     return Trace(world.period, *map(np.array, zip(*rows, strict=True)))
@@ -81,10 +81,10 @@ def error_between_actions(seeds: int, seconds: float, first_seed: int = FIRST_SE
     state, (observations, _), errors = world_of(envs).readable, envs.reset(seed=first_seed), []
     for _ in range(round(seconds / policy.period)):
         actions, _ = policy.predict(observations)
-        com, facing = state.com[:, :2] @ _XY, state.facing @ _XY
+        com, facing = state["com"][:, :2] @ _XY, state["facing"] @ _XY
         for count in range(1, round(policy.period / tick) + 1):
             observations, *_ = envs.step(actions)
-            errors.append(state.zmp[:, :2] @ _XY - com - facing * (policy.plan(count * tick).zmp @ _XY))
+            errors.append(state["zmp"][:, :2] @ _XY - com - facing * (policy.plan(count * tick).zmp @ _XY))
     return _rms(np.array(errors))
 
 

@@ -29,7 +29,7 @@ def test_the_measured_zmp_is_within_3_cm_rms_of_the_plan(walked):
 
 
 def test_that_holds_between_the_actions_too():
-    assert error_between_actions(8, 6, command=SPEEDS).max() < 0.03
+    assert error_between_actions(8, 20, command=SPEEDS).max() < 0.03
 
 
 def test_the_feet_land_where_they_were_planned(walked):
@@ -71,6 +71,11 @@ def test_it_follows_commands_upright_and_without_skating():
     assert gait.stance_knee.max() < 0.75
     assert gait.swing_height.min() > 0.025
     assert 0.35 < 1 / gait.step_rate.max() < 1 / gait.step_rate.min() < 0.7
+
+
+def test_its_feet_do_not_creep_while_it_stands():
+    soles = trace(4, 20, command=(0, 0, 0)).soles
+    assert np.abs(soles[50:] - soles[50]).max() < 0.003
 
 
 def test_it_stops_with_its_feet_side_by_side_and_starts_again(env, walk):
