@@ -9,7 +9,6 @@ from benchmarks.claims import SECONDS, SEEDS, Claim, walkers
 from benchmarks.gaits import walk
 from benchmarks.preview_trace import FORESIGHT, error_between_actions, trace
 from ipgym.core.records import Array
-from ipgym.evaluation.tables import interval
 from ipgym.templates.preview import PreviewGains, cart_table, preview_gains
 
 # The integral gain, the state gains, then the preview gains 2, 3, 10, 100 and all the samples ahead.
@@ -40,8 +39,6 @@ def claims() -> Iterator[Claim]:
         yield Claim(name, "-", f"{(lifetimes == SECONDS).sum()} of {SEEDS}, {detail}")
     small = ipgym.Morphology(height=1.3, mass=35)
     yield Claim("walks at 1.3 m and 35 kg", "-", walkers("preview", "IPBiped-v0", robot=small))
-    j50 = ipgym.evaluate_push_recovery("preview").summary["policies"][0]["j50"]
-    yield Claim("mean J50, N s", "-", interval(j50))
 
 
 def _gains() -> Iterator[Claim]:

@@ -8,10 +8,8 @@ import numpy as np
 import ipgym
 from benchmarks.claims import SECONDS, SEEDS, Claim, walkers
 from benchmarks.gaits import FIRST_SEED, walk
-from ipgym.bodies.stock import stock_robot
 from ipgym.core.records import Array
 from ipgym.envs.registration import make_batch
-from ipgym.evaluation.tables import interval
 from ipgym.policies.interface import world_of
 
 _ENV = "IPQuadruped-v0"
@@ -34,8 +32,6 @@ def _measure() -> Iterator[tuple[str, str]]:
     share = (footfalls("raibert:walk", 0.4).sum(axis=1) >= 3).mean()
     yield "`raibert:walk` has three feet down at 0.4 m/s", f"{share:.0%} of the time"
 
-    j50 = ipgym.evaluate_push_recovery("raibert", _ENV).summary["policies"][0]["j50"]
-    yield "mean J50, N s", f"{interval(j50)}: {j50['value'] / stock_robot('quadruped').mass:.2f} m/s"
     for task in ("Push", "Stand", "Joystick", "Terrain"):
         lifetimes, _ = walk("raibert", SEEDS, SECONDS, f"IPQuadruped{task}-v0")
         yield f"lasts the {task} task", f"{(lifetimes == SECONDS).sum()} of {SEEDS}"

@@ -1,12 +1,12 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-from ipgym.baselines.preview_ik import solve_leg
 
 import ipgym
 from benchmarks.gaits import walk as measure_walk
 from benchmarks.preview_plot import draw_preview
 from benchmarks.preview_trace import error_between_actions, trace
+from ipgym.baselines.preview_ik import solve_leg
 from ipgym.core.errors import InputError
 from ipgym.core.rotations import from_angles
 from ipgym.kinematics.chain import leg_chains, pose_type, set_pose
