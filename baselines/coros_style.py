@@ -9,7 +9,7 @@ from ipgym.core.errors import InputError, check_array, check_names
 from ipgym.core.kernel import kernel
 from ipgym.core.random import scramble
 from ipgym.core.records import Array, Record, record_type
-from ipgym.core.vectors import clamp, mix, put
+from ipgym.core.vectors import clamp, mix
 from ipgym.policies.parameters import Parameter
 
 from .splines import catmull_rom
@@ -18,7 +18,7 @@ STYLES = {
     "lean": Parameter(-0.2, 0.6, "rad", "more forward lean of the trunk"),
     "knee_bend": Parameter(0.0, 0.8, "rad", "more bend in the stance knee"),
     "step_height": Parameter(0.0, 0.2, "m", "more lift of the swing foot"),
-    "period": Parameter(0.75, 1.5, "", "a factor on the time that a step takes"),
+    "period": Parameter(0.75, 1.5, "", "a factor on the time that a step takes, up to a step of half a metre"),
     "noise": Parameter(0.0, 1.0, "", "how much all four wander, smoothly and at random"),
 }
 PLAIN = {"lean": 0.0, "knee_bend": 0.0, "step_height": 0.0, "period": 1.0, "noise": 0.0}
@@ -32,6 +32,7 @@ SHAPE = record_type(
         "half_width": (),
         "lean": (),
         "heel_rise": (),
+        "extra_lift": (),
         "knees": (3,),  # These are the knots of splines over the step.
         "foot_pitches": (3,),
         "lifts": (3,),
@@ -39,6 +40,7 @@ SHAPE = record_type(
 )
 
 _CHANGE_TIME = 1.5  # time scales: the lag with which a new style is taken up
+_LONGEST_STEP = 0.55  # leg lengths: a style does not slow a step to beyond this
 _NOISE_TIME = 4.0  # time scales from one random value to the next
 _NOISE_LEAN, _NOISE_KNEE, _NOISE_LIFT, _NOISE_PERIOD = 0.12, 0.3, 0.08, 0.15  # rad, rad, leg lengths, share
 
@@ -124,12 +126,13 @@ def _shape_for_style(figure: Record, m: Record, p: Record) -> None:
         lift, period = _noise(m.noise_seed + 2, clock), _noise(m.noise_seed + 3, clock)
     shape.lean += style.lean + style.noise * _NOISE_LEAN * lean
     stretch = style.period * (1 + style.noise * _NOISE_PERIOD * period)
+    step_length = max(abs(m.speed[0]) * shape.time, 1e-6)
+    stretch = min(stretch, max(_LONGEST_STEP * figure.leg_length / step_length, 1.0))
     shape.time *= stretch
     shape.lead += p.period_lead * (stretch - 1) * m.speed[0]
     for knot in range(3):
         shape.knees[knot] += style.knee_bend + style.noise * _NOISE_KNEE * max(knee, 0.0)
-    height = style.step_height + style.noise * _NOISE_LIFT * figure.leg_length * max(lift, 0.0)
-    put(shape.lifts, (shape.lifts[0], shape.lifts[1] + height, shape.lifts[2] + p.late_height * height))
+    shape.extra_lift = style.step_height + style.noise * _NOISE_LIFT * figure.leg_length * max(lift, 0.0)
 
 
 @kernel

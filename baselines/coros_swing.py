@@ -101,6 +101,7 @@ def _ankle_path(figure: Record, m: Record, p: Record, landing: Vector) -> Vector
     stride = math.hypot(landing[0] - m.lift_off[0], landing[1] - m.lift_off[1])
     first, early, late = vector(m.shape.lifts)
     lift = catmull_rom((first, early, late, 0.0), m.phase) * (1 + p.stride_lift * stride)
+    lift += m.shape.extra_lift * catmull_rom((0.0, 1.0, p.late_height, 0.0), m.phase)
     press = p.press * max(m.phase - 2 / 3, 0.0) * 3 + p.late_press * max(m.phase - 1, 0.0)
     origin = ankle_of(figure, stance)
     ground = m.ground + m.slope[0] * x + m.slope[1] * y
