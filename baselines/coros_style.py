@@ -18,7 +18,7 @@ STYLES = {
     "lean": Parameter(-0.2, 0.6, "rad", "more forward lean of the trunk"),
     "knee_bend": Parameter(0.0, 0.8, "rad", "more bend in the stance knee"),
     "step_height": Parameter(0.0, 0.2, "m", "more lift of the swing foot"),
-    "period": Parameter(0.75, 1.5, "", "a factor on the time that a step takes, up to a step of half a metre"),
+    "period": Parameter(0.75, 1.5, "", "a factor on the time of a step, until that is half a metre long"),
     "noise": Parameter(0.0, 1.0, "", "how much all four wander, smoothly and at random"),
 }
 PLAIN = {"lean": 0.0, "knee_bend": 0.0, "step_height": 0.0, "period": 1.0, "noise": 0.0}
