@@ -1,0 +1,84 @@
+"""Table 1 of the SIMBICON paper: its twelve planar gaits, with this body's signs.
+
+A lean is positive forward and a knee positive when bent, which are the opposite of the paper's.
+"""
+
+from typing import NamedTuple
+
+STATES = ("lift", "spring", "soar", "strike")
+"""The states of one step, in order. A gait passes over those that it lacks."""
+
+CONTACT = 1.0
+"""The time of a state that ends when the swing foot lands. It waits no longer than this, in seconds."""
+
+
+class State(NamedTuple):
+    time: float
+    cd: float
+    cv: float
+    lean: float
+    hip: float
+    knee: float
+    ankle: float
+    stance_knee: float
+    stance_ankle: float
+
+
+TABLE_1 = {
+    "walk": {
+        "lift": State(0.30, 0.00, 0.20, 0.0, 0.40, 1.10, 0.20, 0.05, 0.20),
+        "strike": State(CONTACT, 2.20, 0.00, 0.0, -0.70, 0.05, 0.20, 0.10, 0.20),
+    },
+    "in_place": {
+        "lift": State(0.30, 0.00, 0.40, 0.0, 0.62, 1.10, 0.20, 0.05, 0.20),
+        "strike": State(CONTACT, 1.55, 0.00, 0.0, -0.10, 0.05, 0.20, 0.10, 0.20),
+    },
+    "fast_walk": {
+        "lift": State(0.27, 0.00, 0.20, 0.1, 0.73, 1.83, 0.20, 0.05, 0.20),
+        "strike": State(CONTACT, 2.00, 0.00, 0.1, -0.70, 0.05, 0.20, 0.10, -0.06),
+    },
+    "high_step": {
+        "lift": State(0.30, 0.00, 0.20, 0.0, 1.00, 2.40, 0.20, 0.05, 0.20),
+        "strike": State(CONTACT, 2.00, 0.00, 0.0, -0.70, 0.05, 0.20, 0.10, 0.20),
+    },
+    "half_bent": {
+        "lift": State(0.23, 0.00, 0.20, 0.2, 0.62, 1.10, 0.00, 0.05, 0.00),
+        "strike": State(CONTACT, 0.60, 0.00, 0.2, -0.10, 0.05, 0.00, 0.10, 0.00),
+    },
+    "bent": {
+        "lift": State(0.30, 0.00, 0.20, 0.6, 0.80, 1.10, 0.00, 0.05, 0.00),
+        "strike": State(CONTACT, 0.60, 0.00, 0.6, -0.10, 0.05, 0.00, 0.10, 0.00),
+    },
+    "crouch": {
+        "lift": State(0.30, 0.00, 0.20, 0.2, 1.10, 2.17, 0.62, 0.97, 0.44),
+        "strike": State(CONTACT, 2.20, 0.00, 0.3, -0.70, 0.05, 0.20, 0.92, 0.44),
+    },
+    "scissor_hop": {
+        "lift": State(0.27, 0.00, 0.77, 0.2, 0.70, 0.58, 0.20, 0.05, 0.09),
+        "strike": State(CONTACT, 0.11, 0.01, 1.0, -0.82, 0.27, 0.20, 0.10, 0.12),
+    },
+    "backwards": {
+        "lift": State(0.22, 0.00, 0.28, -0.2, 0.37, 1.41, 0.00, 0.05, 0.00),
+        "strike": State(CONTACT, 0.60, 0.00, -0.3, -0.10, 0.05, 0.00, 0.10, 0.00),
+    },
+    "fast_run": {"lift": State(0.15, 0.00, 0.20, 0.2, 1.08, 2.18, 0.20, 0.05, 0.27)},
+    # The paper gives the run a second state, which lasts for no time.
+    "run": {"lift": State(0.21, 0.00, 0.20, 0.0, 0.80, 1.84, 0.20, 0.05, 0.27)},
+    "skip": {
+        "lift": State(0.19, 0.00, 0.40, 0.0, 1.04, 1.75, 0.20, 0.19, 0.20),
+        "spring": State(0.12, 0.00, 0.40, 0.0, 2.25, 2.18, 0.20, 0.05, -1.60),
+        "soar": State(0.26, 0.00, 0.04, 0.0, 2.44, 2.09, 0.20, 0.05, 0.20),
+        "strike": State(CONTACT, 0.18, 0.37, 0.0, -0.46, 0.05, 0.20, 0.10, 0.20),
+    },
+}
+
+
+def published(gait: str) -> dict[str, float]:
+    """A gait's row of the table, by the names of its parameters. One that is not there is a kind of walk."""
+    states = TABLE_1.get(gait, TABLE_1["walk"])
+    return {
+        f"{name}_{field}": value
+        for name, state in states.items()
+        for field, value in state._asdict().items()
+        if (name, field) != ("strike", "time")
+    }

@@ -1,0 +1,89 @@
+"""What makes each planar gait of `simbicon` the gait that it is named for."""
+
+import numpy as np
+
+from ipgym.core.records import Array
+from ipgym.evaluation.tally import Gait, gait_between
+from ipgym.learning.objectives.trials import Study, Trials
+
+Range = tuple[float, float]
+
+_WEIGHTS = {
+    "speed": 2.0,
+    "flight": 10.0,
+    "tilt": 3.0,
+    "stance_knee": 2.0,
+    "swing_height": 10.0,
+    "step_rate": 0.5,
+    "scuff_rate": 0.2,
+    "slip": 5.0,
+}
+"""The fault for each unit by which a figure of the gait is out of its range."""
+
+_ANY = {"scuff_rate": (0, 0), "slip": (0, 0.03)}
+_WALK = _ANY | {"flight": (0, 0), "tilt": (0, 0.1), "stance_knee": (0, 0.45), "step_rate": (1.5, 3.0)}
+_RUN = _ANY | {"flight": (0.3, 0.7), "slip": (0, 0.08)}
+
+STYLES: dict[str, dict[str, Range]] = {
+    "in_place": _WALK | {"speed": (0, 0), "swing_height": (0.06, 0.15)},
+    "fast_walk": _WALK | {"speed": (1.55, 2.2), "tilt": (0, 0.25)},
+    "high_step": _WALK | {"speed": (0.5, 1.2), "swing_height": (0.2, 0.5)},
+    "half_bent": _WALK | {"speed": (0.6, 1.6), "tilt": (0.35, 0.55)},
+    "bent": _WALK | {"speed": (0.6, 1.6), "tilt": (0.8, 1.2)},
+    "crouch": _WALK | {"speed": (0.5, 1.5), "tilt": (0, 0.5), "stance_knee": (1.15, 1.5)},
+    "scissor_hop": _RUN | {"speed": (0.5, 2.0), "flight": (0.25, 0.6), "step_rate": (1.5, 3.5)},
+    "backwards": _WALK | {"speed": (-1.2, -0.6), "tilt": (0, 0.45)},
+    "fast_run": _RUN | {"speed": (3.8, 4.6), "tilt": (0, 0.5)},
+    "run": _RUN | {"speed": (2.2, 3.0), "tilt": (0, 0.25)},
+    "skip": _RUN | {"speed": (0.6, 2.5), "flight": (0.2, 0.6), "tilt": (0, 0.3), "step_rate": (2.5, 4.5)},
+}
+
+_WALKING, _SETTLING, _JUDGING, _ENDING = 1.5, 2.5, 2.0, 3.0  # seconds
+_RUN_UP = {"fast_run": 6.0, "run": 2.0}  # more seconds to settle, since these gather speed slowly
+_KICKS = (0.2, 0.35, 0.5)  # m/s
+_KICK_GAP = 0.9  # seconds
+
+
+class StyleTrials(Trials):
+    """Half of the bodies start in the gait, and are pushed. The others come from the walk, and go back."""
+
+    def __init__(self, study: Study, gait: str) -> None:
+        super().__init__(study, 4)
+        self._gait = gait
+        self._judged = _WALKING + _SETTLING + _RUN_UP.get(gait, 0.0)
+        self._is_visitor = self.for_all(np.arange(self.trials) >= self.trials // 2)
+
+    def score(self, candidates: Array, random: np.random.Generator) -> tuple[Array, dict[str, Array]]:
+        """The impulse that the pushed bodies had taken when they fell, in N s, and the faults."""
+        self.start(candidates, self.for_all(random.uniform(0.3, 1.0, (self.trials, 1))) * (1, 0, 0), random)
+        left = self._judged + _JUDGING
+        degrees = self.for_all(180.0 * (np.arange(self.trials) % 2))
+        for index, kick in enumerate(_KICKS):
+            impulse = kick * self.world.robot.mass * ~self._is_visitor
+            self.world.push(impulse, degrees, 0.1, left + index * _KICK_GAP + random.uniform(0, 0.3))
+
+        entry = _WALKING + random.uniform(-0.2, 0.2)
+        self._run_with_visitors_in("walk", entry)
+        self._run_with_visitors_in(self._gait, self._judged - entry)
+        start = self.tally.totals.copy()
+        self.run(_JUDGING)
+        gait, was_up = gait_between(start, self.tally.totals), ~self.world.terminated()
+        self._run_with_visitors_in("walk", _ENDING)
+
+        time = self.world.states["time"]
+        faults = {name: self.mean(fault * was_up) for name, fault in self._style_faults(gait).items()}
+        faults["falls"] = self.mean(~was_up * (5 + 5 * (1 - time / left)))
+        faults["leaving"] = self.mean(2.0 * (self._is_visitor & was_up & self.world.terminated()))
+        kick = np.interp(time, (left, left + _ENDING), (_KICKS[0], _KICKS[-1]))[~self._is_visitor]
+        return self.world.robot.mass * kick.reshape(self.population, -1).mean(axis=1), faults
+
+    def _run_with_visitors_in(self, gait: str, seconds: float) -> None:
+        self.policy.set_gait(np.where(self._is_visitor, gait, self._gait))
+        self.run(seconds)
+
+    def _style_faults(self, gait: Gait) -> dict[str, Array]:
+        figures = vars(gait) | {"speed": gait.velocity[:, 0]}
+        return {
+            name: _WEIGHTS[name] * np.abs(figures[name] - np.clip(figures[name], *bounds))
+            for name, bounds in STYLES[self._gait].items()
+        }
