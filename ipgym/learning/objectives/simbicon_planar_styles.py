@@ -3,7 +3,7 @@
 import numpy as np
 
 from ipgym.core.records import Array
-from ipgym.evaluation.tally import Gait, gait_between
+from ipgym.evaluation.tally import gait_between
 from ipgym.learning.objectives.trials import Study, Trials
 
 Range = tuple[float, float]
@@ -17,6 +17,7 @@ _WEIGHTS = {
     "step_rate": 0.5,
     "scuff_rate": 0.2,
     "slip": 5.0,
+    "split": 4.0,
 }
 """The fault for each unit by which a figure of the gait is out of its range."""
 
@@ -31,7 +32,7 @@ STYLES: dict[str, dict[str, Range]] = {
     "half_bent": _WALK | {"speed": (0.6, 1.6), "tilt": (0.35, 0.55)},
     "bent": _WALK | {"speed": (0.6, 1.6), "tilt": (0.8, 1.2)},
     "crouch": _WALK | {"speed": (0.5, 1.5), "tilt": (0, 0.5), "stance_knee": (1.15, 1.5)},
-    "scissor_hop": _RUN | {"speed": (0.5, 2.0), "flight": (0.25, 0.6), "step_rate": (1.5, 3.5)},
+    "scissor_hop": _RUN | {"speed": (0.5, 2.2), "flight": (0.22, 0.6), "split": (1.2, 2.0), "tilt": (0, 0.6)},
     "backwards": _WALK | {"speed": (-1.2, -0.6), "tilt": (0, 0.45)},
     "fast_run": _RUN | {"speed": (3.8, 4.6), "tilt": (0, 0.5)},
     "run": _RUN | {"speed": (2.2, 3.0), "tilt": (0, 0.25)},
@@ -40,6 +41,7 @@ STYLES: dict[str, dict[str, Range]] = {
 
 _WALKING, _SETTLING, _JUDGING, _ENDING = 1.5, 2.5, 2.0, 3.0  # seconds
 _RUN_UP = {"fast_run": 6.0, "run": 2.0}  # more seconds to settle, since these gather speed slowly
+_NEIGHBOURS = {"fast_run": "run"}  # The walk cannot take over at such a speed.
 _KICKS = (0.2, 0.35, 0.5)  # m/s
 _KICK_GAP = 0.9  # seconds
 
@@ -62,16 +64,14 @@ class StyleTrials(Trials):
             impulse = kick * self.world.robot.mass * ~self._is_visitor
             self.world.push(impulse, degrees, 0.1, left + index * _KICK_GAP + random.uniform(0, 0.3))
 
-        entry = _WALKING + random.uniform(-0.2, 0.2)
-        self._run_with_visitors_in("walk", entry)
+        neighbour, entry = _NEIGHBOURS.get(self._gait, "walk"), _WALKING + random.uniform(-0.2, 0.2)
+        self._run_with_visitors_in(neighbour, entry)
         self._run_with_visitors_in(self._gait, self._judged - entry)
-        start = self.tally.totals.copy()
-        self.run(_JUDGING)
-        gait, was_up = gait_between(start, self.tally.totals), ~self.world.terminated()
-        self._run_with_visitors_in("walk", _ENDING)
+        styles, was_up = self._style_faults(), ~self.world.terminated()
+        self._run_with_visitors_in(neighbour, _ENDING)
 
         time = self.world.states["time"]
-        faults = {name: self.mean(fault * was_up) for name, fault in self._style_faults(gait).items()}
+        faults = {name: self.mean(fault * was_up) for name, fault in styles.items()}
         faults["falls"] = self.mean(~was_up * (5 + 5 * (1 - time / left)))
         faults["leaving"] = self.mean(2.0 * (self._is_visitor & was_up & self.world.terminated()))
         kick = np.interp(time, (left, left + _ENDING), (_KICKS[0], _KICKS[-1]))[~self._is_visitor]
@@ -81,8 +81,14 @@ class StyleTrials(Trials):
         self.policy.set_gait(np.where(self._is_visitor, gait, self._gait))
         self.run(seconds)
 
-    def _style_faults(self, gait: Gait) -> dict[str, Array]:
-        figures = vars(gait) | {"speed": gait.velocity[:, 0]}
+    def _style_faults(self) -> dict[str, Array]:
+        """Watch the gait for a while. Its split is the widest angle between the thighs."""
+        start, splits = self.tally.totals.copy(), []
+        for _ in range(round(_JUDGING / self.world.period)):
+            self.run(self.world.period)
+            splits.append(np.diff(self.world.states["thigh_angles"])[:, 0])
+        gait = gait_between(start, self.tally.totals)
+        figures = vars(gait) | {"speed": gait.velocity[:, 0], "split": np.ptp(splits, axis=0) / 2}
         return {
             name: _WEIGHTS[name] * np.abs(figures[name] - np.clip(figures[name], *bounds))
             for name, bounds in STYLES[self._gait].items()
