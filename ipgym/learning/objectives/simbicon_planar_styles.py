@@ -24,6 +24,7 @@ _WEIGHTS = {
 _ANY = {"scuff_rate": (0, 0), "slip": (0, 0.03)}
 _WALK = _ANY | {"flight": (0, 0), "tilt": (0, 0.1), "stance_knee": (0, 0.45), "step_rate": (1.5, 3.0)}
 _RUN = _ANY | {"flight": (0.3, 0.7), "slip": (0, 0.08)}
+_HOP = _RUN | {"speed": (0.6, 2.5), "flight": (0.25, 0.6), "swing_height": (0.14, 0.5)}
 
 STYLES: dict[str, dict[str, Range]] = {
     "in_place": _WALK | {"speed": (0, 0), "swing_height": (0.06, 0.15)},
@@ -32,11 +33,11 @@ STYLES: dict[str, dict[str, Range]] = {
     "half_bent": _WALK | {"speed": (0.6, 1.6), "tilt": (0.35, 0.55)},
     "bent": _WALK | {"speed": (0.6, 1.6), "tilt": (0.8, 1.2)},
     "crouch": _WALK | {"speed": (0.5, 1.5), "tilt": (0, 0.5), "stance_knee": (1.15, 1.5)},
-    "scissor_hop": _RUN | {"speed": (0.5, 2.2), "flight": (0.22, 0.6), "split": (1.2, 2.0), "tilt": (0, 0.6)},
+    "scissor_hop": _HOP | {"step_rate": (1.5, 3.0), "split": (1.2, 2.0), "tilt": (0, 0.6)},
     "backwards": _WALK | {"speed": (-1.2, -0.6), "tilt": (0, 0.45)},
     "fast_run": _RUN | {"speed": (3.8, 4.6), "tilt": (0, 0.5)},
     "run": _RUN | {"speed": (2.2, 3.0), "tilt": (0, 0.25)},
-    "skip": _RUN | {"speed": (0.6, 2.5), "flight": (0.2, 0.6), "tilt": (0, 0.3), "step_rate": (2.5, 4.5)},
+    "skip": _HOP | {"step_rate": (2.5, 4.5), "tilt": (0, 0.3)},
 }
 
 _WALKING, _SETTLING, _JUDGING, _ENDING = 1.5, 2.5, 2.0, 3.0  # seconds
