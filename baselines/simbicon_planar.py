@@ -53,7 +53,7 @@ class PlanarSimbicon(Scripted):
         self._body = box(new_body(self.robot, self.period, self.speed_range))
         self._count = world_of(env).count
         self.gaits = gaits_of(self.name, self.robot.kind)
-        self._shipped = np.concatenate([self._load(name) for name in self.gaits], dtype=self._tuning.dtype)
+        self._records = np.concatenate([self._load(name) for name in self.gaits], dtype=self._tuning.dtype)
         self._own = self.gaits.index(own)
         self.set_gait(own)
 
@@ -76,7 +76,7 @@ class PlanarSimbicon(Scripted):
         self._wanted = np.array([self.gaits.index(name) for name in names])
 
     def control(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
-        _control(self._body, seen, memory, tuning, self._own, self._shipped, self._wanted, targets)
+        _control(self._body, seen, memory, tuning, self._own, self._records, self._wanted, targets)
 
 
 @kernel
@@ -92,7 +92,7 @@ def _control(
 ) -> None:
     body = boxed[()]
     for i in range(len(seen)):
-        gaits[own] = tuning[i % len(tuning)]
+        gaits[own] = tuning[i % len(tuning)]  # Its own gait may have other parameters in each row.
         m, next_gait = memory[i], wanted[i % len(wanted)]
         if seen[i].first_step[0] > 0.5:
             m.gait = next_gait

@@ -23,8 +23,8 @@ LOOKS = {
     "crouch": {"speed": (0.4, 1.6), "stance_knee": (1.1, 1.6)},
     "scissor_hop": {"speed": (0.4, 2.3), "flight": (0.15, 0.7)},
     "backwards": {"speed": (-1.4, -0.5)},
-    "fast_run": {"speed": (3.2, 5), "flight": (0.3, 0.8)},
-    "run": {"speed": (2, 3.1), "flight": (0.3, 0.8)},
+    "fast_run": {"speed": (3.0, 5), "flight": (0.3, 0.8)},
+    "run": {"speed": (2, 3.0), "flight": (0.3, 0.8)},
     "skip": {"speed": (0.4, 2.5), "flight": (0.15, 0.7)},
 }
 
@@ -41,8 +41,8 @@ def actions_of(policy, envs, steps, before_step=lambda step: None):
 
 @pytest.mark.parametrize("name", TABLE_1)
 def test_each_gait_stays_up_and_looks_like_its_name(name):
-    lifetimes, gait = walk(f"simbicon:{name}", 4, 14, ENV_ID)
-    assert (lifetimes == 14).all()
+    lifetimes, gait = walk(f"simbicon:{name}", 4, 20, ENV_ID)
+    assert (lifetimes == 20).all()
     figures = vars(gait) | {"speed": gait.velocity[:, 0]}
     for figure, (low, high) in LOOKS[name].items():
         assert low <= figures[figure].mean() <= high, figure

@@ -35,13 +35,13 @@ STYLES: dict[str, dict[str, Range]] = {
     "crouch": _WALK | {"speed": (0.5, 1.5), "tilt": (0, 0.5), "stance_knee": (1.15, 1.5)},
     "scissor_hop": _HOP | {"step_rate": (1.5, 3.0), "split": (1.2, 2.0), "tilt": (0, 0.6)},
     "backwards": _WALK | {"speed": (-1.2, -0.6), "tilt": (0, 0.45)},
-    "fast_run": _RUN | {"speed": (3.8, 4.6), "tilt": (0, 0.5)},
+    "fast_run": _RUN | {"speed": (3.8, 4.2), "tilt": (0, 0.5)},
     "run": _RUN | {"speed": (2.2, 3.0), "tilt": (0, 0.25)},
     "skip": _HOP | {"step_rate": (2.5, 4.5), "tilt": (0, 0.3)},
 }
 
 _WALKING, _SETTLING, _JUDGING, _ENDING = 1.5, 2.5, 2.0, 3.0  # seconds
-_RUN_UP = {"fast_run": 6.0, "run": 2.0}  # more seconds to settle, since these gather speed slowly
+_RUN_UP = {"fast_run": 20.0, "run": 8.0}  # more seconds to settle, since these gather speed slowly
 _NEIGHBOURS = {"fast_run": "run"}  # The walk cannot take over at such a speed.
 _KICKS = (0.2, 0.35, 0.5)  # m/s
 _KICK_GAP = 0.9  # seconds
