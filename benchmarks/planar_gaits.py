@@ -8,13 +8,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 import ipgym
-from ipgym.baselines.simbicon_planar_table import TABLE_1
 from ipgym.bodies.robot import Robot
 from ipgym.core.records import Array
 from ipgym.envs.registration import make_batch
 from ipgym.policies.interface import world_of
 
-_SETTLING, _WATCHED = 6.0, 3.0  # seconds
+GAITS = (
+    *("walk", "in_place", "fast_walk", "high_step", "half_bent", "bent", "crouch", "scissor_hop"),
+    *("backwards", "skip", "run", "fast_run"),
+)
+
+_SETTLING, _WATCHED = 20.0, 3.0  # seconds
 _FRAMES = 10
 _SPACING = 0.95  # metres between frames
 _COLOURS = ("#2b6cb0", "#dd6b20")
@@ -22,9 +26,9 @@ _COLOURS = ("#2b6cb0", "#dd6b20")
 
 def draw_gaits(path: Path) -> None:
     """Write a PNG with a labelled strip of frames for each gait."""
-    envs = make_batch("IPBiped2D-v0", len(TABLE_1), command=(1.0, 0, 0), num_threads=1)
+    envs = make_batch("IPBiped2D-v0", len(GAITS), command=(1.0, 0, 0), num_threads=1)
     world, policy = world_of(envs), ipgym.load_policy("simbicon", envs)
-    policy.set_gait(list(TABLE_1))  # type: ignore[attr-defined]
+    policy.set_gait(GAITS)  # type: ignore[attr-defined]
     observations, _ = envs.reset(seed=0)
     history = []
     for _ in range(round((_SETTLING + _WATCHED) / world.period)):
@@ -33,7 +37,7 @@ def draw_gaits(path: Path) -> None:
     poses = np.array(history[round(_SETTLING / world.period) :])
 
     figure = Figure(figsize=(13, 8.4), layout="constrained")
-    for row, (axes, name) in enumerate(zip(figure.subplots(6, 2).flat, TABLE_1, strict=True)):
+    for row, (axes, name) in enumerate(zip(figure.subplots(6, 2).flat, GAITS, strict=True)):
         stride = _one_stride(world.robot, poses[:, row])
         seconds = (len(stride) - 1) * world.period
         speed = (stride[-1, 0] - stride[0, 0]) / seconds

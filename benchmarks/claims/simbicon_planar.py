@@ -8,7 +8,7 @@ import numpy as np
 import ipgym
 from benchmarks.claims import SECONDS, SEEDS, Claim, walkers
 from benchmarks.gaits import FIRST_SEED, walk
-from ipgym.baselines.simbicon_planar_table import TABLE_1
+from benchmarks.planar_gaits import GAITS
 from ipgym.core.records import Array
 from ipgym.envs.registration import make_batch
 from ipgym.policies.interface import world_of
@@ -26,7 +26,7 @@ _WATCHED = 4.0  # seconds
 
 
 def claims() -> Iterator[Claim]:
-    for name in TABLE_1:
+    for name in GAITS:
         yield Claim(f"the gait `{name}`", "shown", _gait_row(name))
     yield Claim("a tour of all twelve gaits, on the move", "-", _count(tour(TOUR, SEEDS)))
     for newtons, way in ((600, "forward"), (-500, "backward")):

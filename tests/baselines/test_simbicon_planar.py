@@ -7,8 +7,7 @@ import pytest
 import ipgym
 from benchmarks.claims.simbicon_planar import ENV_ID, TOUR, pushed, sway, tour
 from benchmarks.gaits import walk
-from benchmarks.planar_gaits import draw_gaits
-from ipgym.baselines.simbicon_planar_table import TABLE_1, published
+from benchmarks.planar_gaits import GAITS, draw_gaits
 from ipgym.core.errors import InputError
 from ipgym.learning.tuning import tune
 from ipgym.policies.registry import load_baseline
@@ -39,7 +38,7 @@ def actions_of(policy, envs, steps, before_step=lambda step: None):
     return np.array(actions)
 
 
-@pytest.mark.parametrize("name", TABLE_1)
+@pytest.mark.parametrize("name", GAITS)
 def test_each_gait_stays_up_and_looks_like_its_name(name):
     lifetimes, gait = walk(f"simbicon:{name}", 4, 20, ENV_ID)
     assert (lifetimes == 20).all()
@@ -59,9 +58,9 @@ def test_a_skip_lands_twice_on_each_foot_in_turn():
 
 
 def test_the_papers_own_numbers_walk():
-    paper = {name: value for name, value in published("walk").items() if not name.endswith("lean")}
-    shipped = ipgym.load_policy("simbicon", gym.make(ENV_ID)).parameters
-    bare = dict.fromkeys(shipped, 0.0) | paper | {"most_forward": 3.0, "most_backward": 1.5}
+    shipped = ipgym.load_policy("simbicon", gym.make(ENV_ID))
+    bare = {name: shipped.published.get(name, 0.0) for name in shipped.table}
+    bare |= {"most_forward": 3.0, "most_backward": 1.5}
     lifetimes, gait = walk(load_baseline("simbicon", gym.make(ENV_ID), bare), 4, 10, ENV_ID)
     assert (lifetimes == 10).all()
     np.testing.assert_allclose(gait.velocity[:, 0], 1.0, atol=0.15)
@@ -91,7 +90,7 @@ def test_learning_cuts_the_trunks_sway_fivefold():
 
 
 def test_it_tours_every_gait_without_stopping():
-    assert set(TOUR) == set(TABLE_1)
+    assert set(TOUR) == set(GAITS)
     assert tour(TOUR, 4).all()
 
 

@@ -44,11 +44,12 @@ def objective(study: Study) -> Objective:
 
 def _distance(policy: Any, candidates: Array) -> Array:
     """The sum of the distances from the paper's table, as shares of each search range."""
-    return sum(
+    shares = [
         np.abs(values - policy.published[name]) / (parameter.high - parameter.low)
         for (name, parameter), values in zip(policy.table.items(), candidates.T, strict=True)
         if name in policy.published
-    )
+    ]
+    return np.sum(shares, axis=0)
 
 
 class TerrainTrials(Trials):

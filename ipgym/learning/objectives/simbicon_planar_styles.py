@@ -35,7 +35,7 @@ STYLES: dict[str, dict[str, Range]] = {
     "crouch": _WALK | {"speed": (0.5, 1.5), "tilt": (0, 0.5), "stance_knee": (1.15, 1.5)},
     "scissor_hop": _HOP | {"step_rate": (1.5, 3.0), "split": (1.2, 2.0), "tilt": (0, 0.6)},
     "backwards": _WALK | {"speed": (-1.2, -0.6), "tilt": (0, 0.45)},
-    "fast_run": _RUN | {"speed": (3.8, 4.2), "tilt": (0, 0.5)},
+    "fast_run": _RUN | {"speed": (3.6, 3.9), "tilt": (0, 0.5)},
     "run": _RUN | {"speed": (2.2, 3.0), "tilt": (0, 0.25)},
     "skip": _HOP | {"step_rate": (2.5, 4.5), "tilt": (0, 0.3)},
 }
