@@ -26,7 +26,7 @@ _COLOURS = ("#2b6cb0", "#dd6b20")
 
 def draw_gaits(path: Path) -> None:
     """Write a PNG with a labelled strip of frames for each gait."""
-    envs = make_batch("IPBiped2D-v0", len(GAITS), command=(1.0, 0, 0), num_threads=1)
+    envs = make_batch("IPBiped2D-v0", len(GAITS), command=(1.0, 0, 0), num_threads=1, max_episode_steps=-1)
     world, policy = world_of(envs), ipgym.load_policy("simbicon", envs)
     policy.set_gait(GAITS)  # type: ignore[attr-defined]
     observations, _ = envs.reset(seed=0)
