@@ -12,7 +12,7 @@ from ipgym.evaluation.tables import Table
 from ipgym.evaluation.tally import Gait, Tally, gait_between
 from ipgym.policies.interface import world_of
 
-FIRST_SEED = 2**40
+FIRST_SEED = 2**41
 """Far from the seeds of training, of tuning and of the push protocol."""
 
 _SETTLING = 3.0  # seconds

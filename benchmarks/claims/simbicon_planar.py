@@ -46,8 +46,6 @@ def claims() -> Iterator[Claim]:
         f"{before:.2f} to {after:.2f} degrees, {before / after:.1f} times less",
     )
     yield Claim("commands from -0.5 to 1.2 m/s", "-", _speed_row())
-    j50 = ipgym.evaluate_push_recovery("simbicon", ENV_ID)["simbicon"].j50
-    yield Claim("mean J50", "-", f"{j50.value:.0f} N s ({j50.low:.0f} to {j50.high:.0f})")
 
 
 class _Bodies:
