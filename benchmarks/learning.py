@@ -21,7 +21,7 @@ _RUNS = [
     ("ppo", "IPBipedStand-v0", 0),
     ("ppo", "IPBipedJoystick-v0", 0),
     ("ppo", "IPBiped2D-v0", 0),
-    ("ppo", "IPQuadruped-v0", 0),
+    ("ppo", "IPQuadruped-v0", 1),
     ("sac", "IPBiped-v0", 0),
 ]
 _HEADER = [

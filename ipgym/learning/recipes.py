@@ -7,7 +7,7 @@ import torch
 
 from ipgym.core.errors import check_names
 from ipgym.core.files import read_toml
-from ipgym.envs.registration import ENVS
+from ipgym.envs.registration import body_of
 from ipgym.learning.sac_policy import NarrowPolicy
 
 
@@ -21,10 +21,12 @@ def recipe(env_id: str, algo: str = "ppo") -> dict[str, Any]:
 
 def stored_recipe(env_id: str, algo: str) -> dict[str, Any]:
     """A recipe as plain data, with the number of steps and of envs."""
-    check_names("env", [env_id], ENVS)
+    body = body_of(env_id)
     recipes = read_toml(Path(__file__).with_name("recipes.toml"))
     check_names("algorithm", [algo], recipes)
-    return recipes[algo]
+    usual = recipes[algo]
+    changes = usual.pop("bodies", {}).get(body, {})
+    return usual | changes | {"model": usual["model"] | changes.get("model", {})}
 
 
 def model_arguments(stored: dict[str, Any]) -> dict[str, Any]:
