@@ -1,4 +1,4 @@
-"""The pictures in the README: both baselines, and a policy trained under pushes."""
+"""The pictures in the README and the docs."""
 
 import shutil
 import tempfile
@@ -7,6 +7,9 @@ from pathlib import Path
 import ipgym
 from benchmarks.learning import trained
 from benchmarks.pages import ROOT
+from benchmarks.planar_gaits import draw_gaits
+from benchmarks.preview_plot import draw_preview
+from benchmarks.sweep_plot import draw_sweep
 from ipgym.evaluation.playback import Player, Script
 from ipgym.viewing.video import write_video
 
@@ -15,12 +18,19 @@ _SCRIPT = Script(command=(0.6, 0, 0), seconds=6.3, impulse=70, direction=90, pus
 
 def draw(into_docs: bool) -> Path:
     folder = ROOT / "docs" if into_docs else Path(tempfile.mkdtemp())
-    learned = ipgym.Entry(trained("ppo", "IPBipedPush-v0", 0).folder, name="PPO")
-    entries = [ipgym.Entry("coros"), ipgym.Entry("simbicon"), learned]
+    draw_pushes(folder, trained("ppo", "IPBipedPush-v0", 0).folder)
+    draw_gaits(folder / "planar-gaits.png")
+    draw_preview(folder)
+    draw_sweep(folder)
+    return folder
+
+
+def draw_pushes(folder: Path, run: Path) -> None:
+    """Two baselines and a policy trained under pushes: one push, and the protocol's polar plot."""
+    entries = [ipgym.Entry("coros"), ipgym.Entry("simbicon"), ipgym.Entry(run, name="PPO")]
     players = [Player(entry, _SCRIPT) for entry in entries]
     clips = [player.record() for player in players]
     write_video(folder / "push.gif", players[0].world.robot, clips, azimuth=150, start=3.2)
     with tempfile.TemporaryDirectory() as report:
         ipgym.evaluate_push_recovery(entries, out=report)
         shutil.copy(Path(report, "figures", "polar.png"), folder)
-    return folder
