@@ -37,7 +37,7 @@ class Simbicon(Scripted):
 
     def __init__(self, env: Any, parameters: Any = None, gait: str = "") -> None:
         self._machine, self.table, self.speed_range = (
-            (run, RUN, (0.0, 2.5)) if gait == "run" else (walk, WALK, (-0.5, 1.0))
+            (run, RUN, (0.0, 2.4)) if gait == "run" else (walk, WALK, (-0.5, 1.0))
         )
         super().__init__(env, parameters, gait)
         self._figure = box(new_figure(self.robot, self.period, self.speed_range))

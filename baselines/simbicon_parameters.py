@@ -66,13 +66,12 @@ _STANCE = {
 
 _UPSET = {
     "calm_upset": Parameter(0.15, 0.6, "m/s", "a speed error beyond this much is an upset"),
+    "upset_trim": Parameter(0.1, 1.0, "", "the share of the speed error that is integrated during one"),
     "forward_lead": Parameter(-0.02, 0.06, "s²/m", "added to the thigh's forward angle as an upset grows"),
     "outward_lead": Parameter(-0.02, 0.08, "s²/m", "and to its outward angle"),
     "knee_in": Parameter(0.0, 1.0, "rad s/m", "the thigh's inward turn, for an upset toward its side"),
     "upset_knee": Parameter(0.0, 0.8, "rad s/m", "more lift in the swing knee, for a sideways upset"),
     "upset_lean": Parameter(0.0, 0.7, "rad s/m", "the trunk's lean against a sideways upset"),
-    "rebound_damping": Parameter(0.0, 1.5, "", "more damping of a straightening stance knee, over its own"),
-    "full_upset": Parameter(0.3, 1.5, "m/s", "the upset at which that acts in full"),
 }
 
 WALK = (

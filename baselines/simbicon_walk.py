@@ -32,13 +32,23 @@ def walk(boxed: Boxed, seen: Array, memory: Array, tuning: Array, targets: Array
     for i in range(len(seen)):
         m, p = memory[i], tuning[i % len(tuning)]
         read_pose(figure, seen[i])
-        follow_command(figure, seen[i], m, p)
+        _follow_command(figure, seen[i], m, p)
         _feel_upset(figure, seen[i], m, p)
         _advance_state(figure, seen[i], m, p)
         _swing_leg(figure, seen[i], m, p)
         _stance_hip(figure, seen[i], m, p)
         _stance_knee_and_ankle(figure, seen[i], m, p)
         put(targets[i], figure.target)
+
+
+@kernel
+def _follow_command(figure: Record, seen: Record, m: Record, p: Record) -> None:
+    """An upset says little about the steady speed error, and integrating it would slow the recovery."""
+    before = (m.trim[0], m.trim[1])
+    follow_command(figure, seen, m, p)
+    if m.upset[0] != 0 or m.upset[1] != 0:
+        for axis in range(2):
+            m.trim[axis] = mix(before[axis], m.trim[axis], p.upset_trim)
 
 
 @kernel
@@ -135,15 +145,12 @@ def _stance_hip(figure: Record, seen: Record, m: Record, p: Record) -> None:
 
 @kernel
 def _stance_knee_and_ankle(figure: Record, seen: Record, m: Record, p: Record) -> None:
-    """In an upset the knee straightens slowly: a rebound from a hard landing would lift the body."""
     leg, strike = 1 - m.swing, _strike_share(figure, m, p)
     chain = figure.chain[leg]
     fast, drift = seen.com_velocity[0] - m.speed[0], seen.com_velocity[1] - m.speed[1]
 
     bend = mix(p.lift_stance_knee, p.strike_stance_knee, strike) + p.knee_cv * max(abs(fast), abs(drift))
-    straightening = max(-knee_angle(chain, seen.joint_rates[chain.joint[chain.knee]]), 0.0)
-    damping = p.rebound_damping * min(math.hypot(m.upset[0], m.upset[1]) / p.full_upset, 1.0)
-    steer(figure, leg, chain.knee, knee_angle(chain, bend), knee_angle(chain, damping * straightening), 0.0)
+    steer(figure, leg, chain.knee, knee_angle(chain, bend), 0.0, 0.0)
 
     brake = clamp(p.ankle_cv * fast, -p.most_ankle, p.most_ankle)
     side_brake = clamp(p.lateral_ankle_cv * drift, -p.most_lateral_ankle, p.most_lateral_ankle)

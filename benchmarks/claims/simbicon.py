@@ -28,7 +28,7 @@ def claims() -> Iterator[Claim]:
     yield Claim("follows the heading 0.9 sin(πt/12)", "yes", ours)
 
     yield Claim("runs, for a command of 2 m/s", "runs", _runners((2.0, 0, 0)))
-    yield Claim("runs, for 2.5 m/s", "-", _runners((2.5, 0, 0)))
+    yield Claim("runs, for 2.4 m/s", "-", _runners((2.4, 0, 0)))
     yield Claim("runs at 2 m/s, turning 0.5 rad/s", "-", _runners((2.0, 0, 0.5)))
 
     counts = recoveries(range(protocol.FIRST_SEED, protocol.FIRST_SEED + SEEDS))

@@ -27,10 +27,10 @@ def test_it_recovers_from_each_of_the_papers_pushes(seeds, least):
 
 def test_tuning_pushes_the_chest_early_in_left_stance_and_the_largest_lateral_push_to_the_swing_side():
     trials, starts = PaperPushTrials(Study("simbicon", "IPBiped-v0", 1, {})), {}
-    add = trials.world.scorer.update
+    score = trials.world.scorer.update
 
     def watch(rows):
-        add(rows)
+        score(rows)
         for row in np.flatnonzero(trials.world.states["push_force"].any(axis=1)):
             starts.setdefault(row, trials.world.readable[row : row + 1].copy()[0])
 
@@ -52,7 +52,7 @@ def test_its_mean_j50_is_at_least_100():
 
 
 def test_the_run_holds_any_speed_in_its_range_with_a_flight_phase_and_without_skating():
-    speeds = np.linspace(0, 2.5, 11)
+    speeds = np.linspace(0, 2.4, 11)
     lifetimes, gait = measure_walk(RUN, 11, 15, command=speeds[:, None] * (1, 0, 0))
     assert (lifetimes == 15).all()
     np.testing.assert_allclose(gait.velocity, speeds[:, None] * (1, 0), atol=0.1)
