@@ -100,7 +100,7 @@ _BRISK = {
     "brisk_narrowing": Parameter(-0.03, 0.08, "s", "less half width"),
     "brisk_lean": Parameter(-0.1, 0.2, "rad s/m", "more lean"),
     "brisk_push_off": Parameter(0.0, 4.0, "rad s/m", "more push of the ankle"),
-    "brisk_landing_knee": Parameter(-0.3, 0.4, "rad s/m", "more bend at phase 0"),
+    "brisk_landing_knee": Parameter(-0.3, 0.7, "rad s/m", "more bend at phase 0"),
     "brisk_mid_stance_knee": Parameter(-0.3, 0.4, "rad s/m", "at 1/2"),
     "brisk_leaving_knee": Parameter(-0.5, 0.6, "rad s/m", "at 1"),
     "brisk_toe_off": Parameter(-0.8, 0.4, "rad s/m", "more pitch of the swing foot at phase 0"),
