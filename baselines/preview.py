@@ -41,7 +41,8 @@ class Plan(NamedTuple):
 
 class Preview(Scripted):
     name = "preview"
-    needs = (*NEEDS, "trunk_velocity", "angular_momentum", "zmp")
+    # Numba warns of a record that begins with all the fields of another, as it would with NEEDS first.
+    needs = ("trunk_velocity", "angular_momentum", "zmp", *NEEDS)
     speed_range = (-0.6, 1.1)
     can_stand = True
     table = TABLE
