@@ -16,7 +16,7 @@ FIRST_SEED = 2**41
 """Far from the seeds of training, of tuning and of the push protocol."""
 
 _SETTLING = 3.0  # seconds
-_COMMANDS = [None, (-0.5, 0, 0), (0, 0, 0), (0.6, 0, 0), (1.0, 0, 0), (1.2, 0, 0), (0, 0.3, 0), (0.6, 0, 0.8)]
+_COMMANDS = [None, (-0.5, 0, 0), (0, 0, 0), (0.6, 0, 0), (0, 0.3, 0), (0.6, 0, 0.8)]
 
 
 def walk(
@@ -48,8 +48,9 @@ def walk(
 
 def measure() -> Iterator[Table]:
     header = ["command", "up", "speed error, m/s", "step, s", "stance knee, rad", "tilt, rad", "slip, m/s"]
-    for name in ("coros", "simbicon"):
-        yield Table(f"gait of {name}", header, [_row(name, command) for command in _COMMANDS])
+    for name, fastest in (("coros", 1.7), ("simbicon", 1.0)):
+        commands = [*_COMMANDS, (fastest, 0, 0)]
+        yield Table(f"gait of {name}", header, [_row(name, command) for command in commands])
 
 
 def _row(name: str, command: tuple[float, float, float] | None) -> list[str]:

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.spatial.transform import Rotation
 
-from ipgym.core.random import stream_from, uniform
+from ipgym.core.random import streams_from, uniform
 from ipgym.core.rotations import difference, from_angles, rotate, to_angles
 
 angles = st.tuples(st.floats(-3, 3), st.floats(-1.5, 1.5), st.floats(-3, 3))
@@ -26,5 +26,5 @@ def test_the_difference_turns_one_rotation_into_the_other(goal, current):
 
 
 def test_the_first_draws_of_neighbouring_seeds_are_uniform():
-    draws = [uniform(np.array([stream_from(seed)], np.uint64), 2.0, 5.0) for seed in range(2000)]
+    draws = [uniform(streams_from(seed, 1), 2.0, 5.0) for seed in range(2000)]
     assert stats.kstest(draws, stats.uniform(2, 3).cdf).pvalue > 0.01
