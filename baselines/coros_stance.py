@@ -133,7 +133,10 @@ def _push_ground(
     chain, pose, com = figure.chain[leg], figure.pose[leg], vector(figure.com)
     knee = chain.knee
     load = min(seen.foot_force[3 * leg + 2], 1.0) * figure.mass * figure.gravity
-    bearing = -p.knee_support * knee_angle(chain, load * _leg_span(chain) / 2 * math.sin(bend / 2))
+    share = p.knee_support
+    if not m.is_stepping:  # The longer of two legs is bent further, and must sag no more than the other.
+        share = 1 - (1 - share) * ((p.standing_knee + m.style.knee_bend) / max(bend, 1e-6)) ** 2
+    bearing = -share * knee_angle(chain, load * _leg_span(chain) / 2 * math.sin(bend / 2))
     steer(figure, leg, knee, knee_angle(chain, bend), 0.0, bearing - joint_torque(pose, knee, com, force))
 
     foot = quaternion(pose.rotation[-1])

@@ -13,7 +13,7 @@ from ipgym.kinematics.chain import carried
 
 from .figure import steer
 from .preview_footsteps import NEXT
-from .preview_ik import solve_leg
+from .preview_ik import LINKS, Solution, joint_angles, link_centres, solve_leg
 from .preview_motion import (
     Motion,
     ground_level,
@@ -36,7 +36,6 @@ def new_legs(figure: Record) -> Record:
     """Room to work in."""
     legs, joints = figure["chain"]["joint"].shape
     return record(
-        poses=np.zeros(3, figure["pose"].dtype),  # an action ago, now, and an action ahead
         angle=np.zeros((legs, joints)),
         rate=np.zeros((legs, joints)),
         com=np.zeros((legs, joints, 3)),
@@ -68,32 +67,35 @@ def drive_legs(figure: Record, servo: Record, legs: Record, seen: Record, m: Rec
 def _solve(figure: Record, legs: Record, leg: int, trunk: Motion, foot: Motion) -> None:
     """Pose a leg at three instants, whose differences are its joints' rates and its links' accelerations."""
     chain, pose, period = figure.chain[leg], figure.pose[leg], figure.period
-    for instant in range(3):
-        time = (instant - 1) * period
-        put(legs.poses[instant].base, rotation_at(trunk, time))
-        ankle = subtract(position_at(foot, time), position_at(trunk, time))
-        solve_leg(chain, legs.poses[instant], ankle, rotation_at(foot, time))
+    before, now = _solve_at(chain, trunk, foot, -period), _solve_at(chain, trunk, foot, 0.0)
+    after = _solve_at(chain, trunk, foot, period)
 
-    before, now, after = legs.poses[0], legs.poses[1], legs.poses[2]
-    tilt = difference(foot.rotation, quaternion(pose.rotation[-1]))
-    fastest, hardest = _FASTEST_JOINT / figure.time_scale, _HARDEST * figure.gravity
-    for k in range(len(pose.angles)):
+    present, coming = joint_angles(chain, now), joint_angles(chain, after)
+    tilt, fastest = (
+        difference(foot.rotation, quaternion(pose.rotation[-1])),
+        _FASTEST_JOINT / figure.time_scale,
+    )
+    for k in range(len(present)):
         # The ankle levels the foot from the real shank, so that the leg's errors do not move the ZMP.
         level = pose.angles[k] + dot(tilt, vector(pose.axis[k]))
-        angle = level if k > chain.knee else now.angles[k]
+        angle = level if k > chain.knee else present[k]
         low, high = chain.limits[k, 0] + _MARGIN, chain.limits[k, 1] - _MARGIN
-        start, end = clamp(angle, low, high), clamp(angle + after.angles[k] - now.angles[k], low, high)
+        start, end = clamp(angle, low, high), clamp(angle + coming[k] - present[k], low, high)
         legs.angle[leg, k], legs.rate[leg, k] = start, clamp((end - start) / period, -fastest, fastest)
-        if chain.mass[k] > 0:
-            com = vector(chain.com[k])
-            ends = add(carried(chain, before, k, com), carried(chain, after, k, com))
-            curve = subtract(ends, scale(carried(chain, now, k, com), 2.0))
-            acceleration = add(scale(curve, 1 / period**2), trunk.acceleration)
-            put(
-                legs.inertia[leg, k],
-                scale(acceleration, chain.mass[k] / max(norm(acceleration) / hardest, 1.0)),
-            )
-            put(legs.com[leg, k], carried(chain, pose, k, com))
+
+    first, middle, last = link_centres(chain, before), link_centres(chain, now), link_centres(chain, after)
+    for link, k in enumerate(LINKS):
+        curve = subtract(add(first[link], last[link]), scale(middle[link], 2.0))
+        acceleration = add(scale(curve, 1 / period**2), trunk.acceleration)
+        excess = max(norm(acceleration) / (_HARDEST * figure.gravity), 1.0)
+        put(legs.inertia[leg, k], scale(acceleration, chain.mass[k] / excess))
+        put(legs.com[leg, k], carried(chain, pose, k, vector(chain.com[k])))
+
+
+@kernel
+def _solve_at(chain: Record, trunk: Motion, foot: Motion, time: float) -> Solution:
+    ankle = subtract(position_at(foot, time), position_at(trunk, time))
+    return solve_leg(chain, rotation_at(trunk, time), ankle, rotation_at(foot, time))
 
 
 @kernel

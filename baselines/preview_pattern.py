@@ -20,9 +20,10 @@ _CROUCH = 0.96  # the mass's height while it walks, over that in the nominal pos
 
 
 def new_servo(robot: Robot, period: float) -> tuple[Record, Array]:
-    """The cart-table model of this robot with its feedback gains, and the preview gains.
+    """The cart-table model of this robot with its feedback gains, and the preview gains' running sums.
 
-    Their number depends on the robot: inside the record, it would compile the kernels anew for each.
+    Row j of those adds up the first j gains, and each of them times how far it looks ahead. Their number
+    depends on the robot: inside the record, it would compile the kernels anew for each.
     """
     _, slowness = size_ratios(robot)
     height = _CROUCH * robot.com_height
@@ -36,7 +37,8 @@ def new_servo(robot: Robot, period: float) -> tuple[Record, Array]:
         integral=gains.integral,
         state=gains.state,
     )
-    return servo, complete_preview(gains)
+    preview = np.append(0.0, complete_preview(gains))
+    return servo, np.column_stack([preview, preview * period * np.arange(len(preview))]).cumsum(axis=0)
 
 
 @kernel
@@ -72,18 +74,30 @@ def reference(m: Record, p: Record, ahead: float) -> complex:
 
 @kernel
 def foresee(servo: Record, preview: Array, m: Record, p: Record) -> complex:
-    """The preview term: the sum of each coming `reference` times its gain, in one pass over the queue."""
-    steps, total, sample = m.steps, 0j, 0
-    time = m.phase * steps[STANCE].duration + servo.period
-    toe = footprint(steps, STANCE - 1, p)[1]
+    """The preview term: the sum of each coming `reference` times its gain, a straight piece at a time."""
+    steps, total = m.steps, 0j
+    time, toe = -m.phase * steps[STANCE].duration, footprint(steps, STANCE - 1, p)[1]
     for k in range(STANCE, len(steps)):
-        start, duration = toe, steps[k].duration
+        start, across, end = toe, time + p.transfer * steps[k].duration, time + steps[k].duration
         heel, toe = footprint(steps, k, p)
-        while sample < len(preview) and (time <= duration or k + 1 == len(steps)):
-            total += preview[sample] * _along(start, heel, toe, time / duration, p.transfer)
-            time, sample = time + servo.period, sample + 1
-        time -= duration
-    return total
+        total += _piece(servo, preview, time, across, start, heel)
+        total += _piece(servo, preview, across, end, heel, toe)
+        time = end
+    return total + toe * (preview[-1, 0] - _sums_before(servo, preview, time)[0])
+
+
+@kernel
+def _piece(servo: Record, preview: Array, begin: float, end: float, first: complex, last: complex) -> complex:
+    """The share of the preview term from a reference that goes straight between two times."""
+    before, after = _sums_before(servo, preview, begin), _sums_before(servo, preview, end)
+    gain, moment = after[0] - before[0], after[1] - before[1]
+    return first * gain + (last - first) * ((moment - begin * gain) / (end - begin))
+
+
+@kernel
+def _sums_before(servo: Record, preview: Array, time: float) -> tuple[float, float]:
+    samples = int(clamp(time / servo.period, 0.0, len(preview) - 1.0))
+    return preview[samples, 0], preview[samples, 1]
 
 
 @kernel

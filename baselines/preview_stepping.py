@@ -24,7 +24,7 @@ def flat(point: Vector) -> complex:
 def foot_facing(figure: Record, leg: int) -> complex:
     """Which way a foot points, in the heading frame."""
     x, y, _ = rotate(quaternion(figure.pose[leg].rotation[-1]), FORWARD)
-    return cmath.rect(1.0, math.atan2(y, x))
+    return complex(x, y) * (1 / max(math.sqrt(x * x + y * y), 1e-12))
 
 
 @kernel

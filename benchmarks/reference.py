@@ -7,7 +7,7 @@ from ipgym.baselines.coros_style import PLAIN, STYLES
 from ipgym.bodies.stock import KINDS, stock_robot
 from ipgym.envs import observation_terms, reward_terms
 from ipgym.envs.episodes import TASK_FIELDS
-from ipgym.envs.randomize import SETTINGS
+from ipgym.envs.randomize import RANDOM_FIELDS, SETTINGS
 from ipgym.envs.registration import BODIES, TASK_MEANINGS
 from ipgym.evaluation.tables import Table
 from ipgym.simulation.state import BALANCE_FIELDS, BODY_FIELDS, Field, shape_of
@@ -20,7 +20,7 @@ def measure() -> Iterator[Table]:
     tasks = [[f"`{task}`" if task else "(none)", meaning] for task, meaning in TASK_MEANINGS.items()]
     yield Table("tasks", ["task", ""], tasks)
     yield _fields("balance", BALANCE_FIELDS)
-    yield _fields("state", BODY_FIELDS | TASK_FIELDS)
+    yield _fields("state", BODY_FIELDS | TASK_FIELDS | RANDOM_FIELDS)
     yield _observations()
     yield _rewards()
     yield _randomize()

@@ -54,7 +54,9 @@ def _turns(speed: float) -> str:
     commands = [(speed, 0, 2.0), (speed, 0, -2.0)] * (SEEDS // 2)
     lifetimes, gait = walk("coros", SEEDS, SECONDS, command=commands)
     is_up = lifetimes == SECONDS
-    return f"{is_up.sum()} of {SEEDS}, within {gait.heading_error[is_up].max():.2f} rad of the heading"
+    return (
+        f"{is_up.sum()} of {SEEDS}, within {gait.heading_error[is_up].max(initial=0):.2f} rad of the heading"
+    )
 
 
 def _pushed() -> str:

@@ -15,18 +15,18 @@ HANG = 2.2
 """How far above the ends of the deck the frame is hinged, in metres."""
 
 _PLANKS = 10
-_HALF_WIDTH, _HALF_THICKNESS = 1.2, 0.03  # metres
+_HALF_THICKNESS = 0.03  # metres
 _MASS_PER_METRE = 25.0  # kg
 _WOOD = ((0.62, 0.45, 0.28, 1), (0.7, 0.53, 0.34, 1))
 _GEOM = mujoco.mjtGeom
 
 
 def add_bridge(spec: mujoco.MjSpec, ground: mujoco.MjsBody, span: Span, swings: bool) -> None:
-    (x, z), length = span.start, span.length
+    (x, z), length, half_width = span.start, span.length, span.width / 2
     frame = ground.add_body(name="bridge", pos=(x, 0, z), mass=1, inertia=(1, 1, 1), explicitinertial=True)
     if swings:
         frame.add_joint(name=SWING_JOINT, axis=(1, 0, 0), pos=(0, 0, HANG), damping=60)
-    for end, side in itertools.product((0, length), (-_HALF_WIDTH, _HALF_WIDTH)):
+    for end, side in itertools.product((0, length), (-half_width, half_width)):
         _rope(frame, (end, side, 0), (end, side, HANG))
         _rope(frame, (end, side, HANG), (end, 0, HANG))
 
@@ -43,7 +43,7 @@ def add_bridge(spec: mujoco.MjSpec, ground: mujoco.MjsBody, span: Span, swings: 
         parent.add_geom(
             type=_GEOM.mjGEOM_BOX,
             pos=(reach / 2, 0, -_HALF_THICKNESS),
-            size=(reach / 2, _HALF_WIDTH, _HALF_THICKNESS),
+            size=(reach / 2, half_width, _HALF_THICKNESS),
             mass=_MASS_PER_METRE * length / _PLANKS,
             material="",
             rgba=_WOOD[number % 2],

@@ -28,6 +28,7 @@ class Span(NamedTuple):
     length: float
     sag: float
     swing: float
+    width: float
 
 
 class Landscape:
@@ -64,8 +65,8 @@ class Landscape:
             self.fields.append(BumpField((x, -CELL * (_BUMP_ROWS // 2 + 0.25), z), heights))
         self.ramp(length)
 
-    def span(self, length: float, sag: float, swing: float) -> None:
-        self.bridge = Span(self.profile[-1], length, sag, swing)
+    def span(self, length: float, sag: float, swing: float, width: float) -> None:
+        self.bridge = Span(self.profile[-1], length, sag, swing, width)
         self.stairs(1, -_GAP_DEPTH, length)
         self._step(_GAP_DEPTH)
 

@@ -32,6 +32,11 @@ def choose_robot(kind: str, choice: Any) -> Robot:
     """The robot that the option `robot=choice` asks for, in an env for this kind of body."""
     if choice is None or (isinstance(choice, Mapping) and not choice):
         return stock_robot(kind)
+    if isinstance(choice, Mapping | Morphology) and kind != "biped":
+        raise InputError(
+            f"only the 3D biped has a height, a mass and legs to choose, and this env is for a {kind}. "
+            "Any body's mass can be scaled with randomize"
+        )
     if isinstance(choice, Mapping):
         check_names("robot setting", choice, [field.name for field in dataclasses.fields(Morphology)])
         choice = Morphology(**choice)

@@ -108,14 +108,16 @@ class Bridge(Terrain):
     """Of its middle, with no load."""
     swing: float = 0.05
     """How far it swings to either side as an episode starts."""
+    width: float = 2.4
 
     def __post_init__(self) -> None:
         self._check("length", 3, 20)
         self._check("sag", round(self.length / 100, 3), round(self.length / 10, 3))
         self._check("swing", 0, 0.5)
+        self._check("width", 0.5, 20)
 
     def lay(self, land: Landscape) -> None:
-        land.span(self.length, self.sag, self.swing)
+        land.span(self.length, self.sag, self.swing, self.width)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -154,6 +156,8 @@ def choose_terrain(choice: Any) -> Terrain | None:
     if choice is None or choice is False or isinstance(choice, Terrain):
         return choice or None
     if isinstance(choice, str):
+        if choice == "level":
+            return None
         choice = {"kind": choice}
     if not isinstance(choice, Mapping) or "kind" not in choice:
         raise InputError(

@@ -70,6 +70,8 @@ def parse_randomize(words: tuple[str, ...]) -> dict[str, Any]:
         if word != "all":
             name, has_value, value = word.partition("=")
             check_names("setting of --randomize", [name], SETTINGS)
+            if sum(other.partition("=")[0] == name for other in words) > 1:
+                raise InputError(f"--randomize gives {name} twice")
             ends = value.split(":", 1) if has_value else []
             bounds = [parse_number(f"the {name} of --randomize", end) for end in ends]
             ranges[name] = (bounds[0], bounds[-1]) if bounds else True

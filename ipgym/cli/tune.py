@@ -12,7 +12,7 @@ from ipgym.core.files import make_folder, read_toml
 def main(
     baseline: Positional[str],
     out: Path,
-    env: str = "IPBiped-v0",
+    env: str | None = None,
     generations: int = 100,
     population: int = 24,
     spread: float = 0.05,
@@ -24,17 +24,24 @@ def main(
     Args:
         baseline: A name, such as coros or simbicon:run, or a TOML file of parameters to start from.
         out: The new TOML file, rewritten after each generation. It loads as a policy.
-        env: The env id, which gives the body.
+        env: The env id, which gives the body. By default, the first that the baseline or its file suits.
         generations: How many generations to run.
         population: The candidates in each.
         spread: The first step size, as a share of each parameter's range.
         seed: Seeds the search and its trials.
         options: A TOML file of env options, such as robot and control_hz.
     """
+    from ipgym.envs.registration import body_of
+    from ipgym.evaluation.entries import Entry
+    from ipgym.evaluation.needs import choose_env
     from ipgym.learning.tuning import tune
     from ipgym.policies.parameters import read_parameters, write_parameters
 
-    name, start = read_parameters(Path(baseline)) if baseline.endswith(".toml") else (baseline, None)
+    env, name, start = choose_env([Entry(baseline)], env), baseline, None
+    if baseline.endswith(".toml"):
+        file = read_parameters(Path(baseline))
+        file.require_body(body_of(env), Path(baseline))
+        name, start = file.baseline, file.values
     check_count("generations", generations)
     if out.suffix != ".toml" or out.exists():
         raise InputError(f"--out must name a .toml file that does not exist yet; got {out}")

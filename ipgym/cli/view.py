@@ -90,16 +90,20 @@ def main(
 
 def _script(entries: list[Any], given: dict[str, Any]) -> Any:
     """What is not given comes from the first run among the entries: its env and its proportions."""
+    from ipgym.bodies.stock import choose_robot
+    from ipgym.envs.registration import body_of
     from ipgym.evaluation.entries import trained_body
     from ipgym.evaluation.needs import choose_env, trained_env
     from ipgym.evaluation.playback import Script
-    from ipgym.evaluation.setup import choose_body
 
     needed = choose_env(entries, given.get("env_id"))
     env_id = given.get("env_id") or trained_env(entries) or needed
     trained = next(filter(None, map(trained_body, entries)), None)
     shape = vars(trained.morphology) if trained and trained.morphology else {}
-    body: dict[str, Any] = {"env_id": env_id, "robot": choose_body(env_id, shape | given.get("robot", {}))}
+    body: dict[str, Any] = {
+        "env_id": env_id,
+        "robot": choose_robot(body_of(env_id), shape | given.get("robot", {})),
+    }
     return Script(**given | body)
 
 

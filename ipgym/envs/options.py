@@ -51,7 +51,7 @@ class Options:
         """The robot on its ground. One that was given on a terrain stays there, unless another is named."""
         robot = choose_robot(kind, self.robot)
         is_default = isinstance(self.terrain, str) and self.terrain == "task"
-        terrain = robot.terrain or task.terrain(robot) if is_default else choose_terrain(self.terrain)
+        terrain = (robot.terrain or task.terrain(robot)) if is_default else choose_terrain(self.terrain)
         return robot.on(terrain, delay_samples(choose_ranges(self.randomize), robot.model.opt.timestep))
 
     def build_model(self, robot: Robot) -> mujoco.MjModel:

@@ -29,6 +29,15 @@ class LeggedEnv(Controls, gym.Env[Array, Array], gym.utils.EzPickle):
         self._fallen, self._diverged = world.states["fallen"], world.states["diverged"]
         self._screen = Screen(world)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy is built from the same options, and goes on from the same state."""
+        return {**super().__getstate__(), "snapshot": self.snapshot() if self._world.is_started else None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if state["snapshot"]:
+            self.restore(state["snapshot"])
+
     @property
     def data(self) -> mujoco.MjData:
         """The live simulation state."""

@@ -183,7 +183,7 @@ class World:
     def _kind(self) -> str:
         control = f"{self.options.control} control at {self.options.control_hz:g} Hz"
         ground, ranges = self.robot.terrain or "level ground", self._randomizer.ranges
-        scene = f"{self.robot.size} on {ground}, randomize={ranges}"
+        scene = f"{self.robot.size} on {ground}, shape={self.robot.morphology}, randomize={ranges}"
         return f"{scene}, {control} and observations of shape {self.observer.latest.shape}"
 
     def require_started(self, call: str) -> None:

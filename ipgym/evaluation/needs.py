@@ -41,7 +41,9 @@ def _kinds(entry: Entry) -> list[str]:
     source, path = entry.policy, path_of(entry.policy)
     values: dict[str, float] = {}
     if path and path.suffix.lower() == ".toml":
-        source, values = read_parameters(path)
+        source, kind, values = read_parameters(path)
+        if kind:
+            return [kind]
     name, _, gait = source.partition(":") if isinstance(source, str) else ("", "", "")
     if name not in BASELINES:
         return []

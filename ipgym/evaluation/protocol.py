@@ -58,6 +58,11 @@ class PushProtocol:
         for name, value in checked.items():
             object.__setattr__(self, name, value)
 
+    @property
+    def longest_trial(self) -> float:
+        """In seconds, not counting any wait for a phase."""
+        return _LATEST_PUSH + self.pushes * WATCH
+
 
 PROTOCOLS = {
     "push-v1": PushProtocol(),

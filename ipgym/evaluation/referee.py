@@ -79,12 +79,13 @@ class Referee:
         robot, books = self._world.robot, self._books
         gait = gait_between(books["window_start"].copy(), books["at_first_push"].copy())
         speed = np.linalg.norm(gait.velocity, axis=1)
+        weights = self._world.states["mass"] * robot.mass * robot.gravity
         trials = []
         for row in np.flatnonzero(books["outcome"]).tolist():
             book, outcome = books[row], Outcome(books["outcome"][row])
             is_measured, is_recovered = book["at_first_push"]["time"] > 0, outcome is Outcome.RECOVERED
             travels = is_measured and self._rules["speed"] != 0 and speed[row] > TOLERANCE
-            cost = gait.power[row] / (robot.mass * robot.gravity * max(speed[row], TOLERANCE))
+            cost = gait.power[row] / (weights[row] * max(speed[row], TOLERANCE))
             trials.append(
                 Trial(
                     **self._plans[row]._asdict(),

@@ -99,7 +99,7 @@ class Results:
                 for name, members in self._methods.items()
             ],
             "method_differences": self._method_differences(),
-            "warnings": _setup_warnings(setup)
+            "warnings": setup.warnings
             + [warning for entrant in self.policies for warning in _warnings(entrant, setup)],
         }
 
@@ -190,14 +190,6 @@ def _summarise(entrant: Entrant, mass: float) -> dict[str, Any]:
             for degrees, j50 in j50s.items()
         ],
     }
-
-
-def _setup_warnings(setup: Setup) -> list[str]:
-    if "terrain" in setup.conditions and setup.protocol.speed <= 0:
-        return [
-            "the terrain lies ahead of a level start, so at this speed the body is pushed on level ground"
-        ]
-    return []
 
 
 def _warnings(entrant: Entrant, setup: Setup) -> list[str]:

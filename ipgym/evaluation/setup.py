@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from ipgym.bodies.morphology import Morphology
 from ipgym.bodies.robot import Robot
 from ipgym.bodies.stock import choose_robot, stock_robot
 from ipgym.core.errors import InputError
@@ -17,6 +16,12 @@ from ipgym.envs.tasks import TASKS
 from ipgym.evaluation.protocol import IN_PLANE, PROTOCOLS, PushProtocol, choose_protocol
 
 _PENDULUM = ("mass", "gravity", "com_height", "foot_radius", "step_reach", "shortest_step_time")
+_WIDE_BRIDGE = 10  # metres
+_BUILD = (
+    *("actuator_forcerange", "actuator_gainprm", "actuator_biasprm", "actuator_gear"),
+    *("body_mass", "body_inertia", "body_pos", "geom_size", "geom_friction"),
+    *("jnt_range", "dof_armature", "dof_damping"),
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,6 +59,28 @@ class Setup:
         names = [name for name in PROTOCOLS if _named_protocol(name, self.kind) == self.protocol]
         return names[0] if names and not self.conditions else "custom"
 
+    @property
+    def warnings(self) -> list[str]:
+        """Where the trials measure something other than pushes on the terrain."""
+        terrain, protocol = self.conditions.get("terrain", {}), self.protocol
+        if terrain and protocol.speed <= 0:
+            return [
+                "the terrain lies ahead of a level start, so at this speed the body is pushed on level ground"
+            ]
+        if terrain.get("kind") != "bridge":
+            return []
+        warnings = []
+        if (walked := protocol.speed * protocol.longest_trial) > terrain["length"]:
+            warnings.append(
+                f"a trial walks up to {walked:.1f} m, so the body may have left the bridge by its end"
+            )
+        if terrain["width"] < _WIDE_BRIDGE and not set(protocol.directions) <= set(IN_PLANE):
+            warnings.append(
+                f"a sideways push can carry the body off a bridge {terrain['width']:g} m wide, which counts "
+                f"as a fall: give it a width of {_WIDE_BRIDGE} m to measure balance alone"
+            )
+        return warnings
+
     def is_comparable(self, other: "Setup") -> bool:
         """The id's task and the number of trials change no score."""
         shared = ("kind", "protocol", "robot", "conditions")
@@ -82,7 +109,7 @@ def set_up(
 ) -> tuple[Setup, Robot]:
     """Check the settings of `evaluate_push_recovery`. Returns them, and the body on its ground."""
     kind = body_of(env_id)
-    options = Options(robot=choose_body(env_id, robot), terrain=terrain)
+    options = Options(robot=robot, terrain=terrain)
     body = options.build_robot(kind, TASKS[ENVS[env_id].task])
     ranges = choose_ranges(randomize)
     conditions = {
@@ -95,17 +122,6 @@ def set_up(
         raise InputError(f"a planar body can be pushed only at 0 or 180 degrees; got {changes['directions']}")
     changed = {name: value for name, value in conditions.items() if value}
     return Setup(env_id, rules, _measurements(body), changed, quick), body
-
-
-def choose_body(env_id: str, robot: Any) -> Robot:
-    """As the option `robot` chooses it."""
-    kind = body_of(env_id)
-    if robot and isinstance(robot, Mapping | Morphology) and not stock_robot(kind).morphology:
-        raise InputError(
-            f"only the 3D biped has a height, a mass and legs to choose, and {env_id} is another body. "
-            "Any body's mass can be scaled with randomize"
-        )
-    return choose_robot(kind, robot)
 
 
 def _named_protocol(name: str, kind: str, /, **changes: Any) -> PushProtocol:
@@ -126,8 +142,14 @@ def _differences(robot: Robot) -> dict[str, Any]:
 
     stock = settings(stock_robot(robot.kind))
     changed = {name: float(value) for name, value in settings(robot).items() if value != stock[name]}
-    is_known = _measurements(_rebuilt(robot.kind, changed)) == _measurements(robot)
+    known = _rebuilt(robot.kind, changed)
+    is_known = _measurements(known) == _measurements(robot) and _is_built_alike(known, robot)
     return changed if is_known else {"custom": robot.size}
+
+
+def _is_built_alike(known: Robot, robot: Robot) -> bool:
+    model = known.on(robot.terrain).model
+    return all(np.array_equal(getattr(model, field), getattr(robot.model, field)) for field in _BUILD)
 
 
 def _rebuilt(kind: str, differences: Mapping[str, Any]) -> Robot:

@@ -131,7 +131,7 @@ def _add_feet(s: Record, body: Record, dt: float, was_loaded: Array, total: Reco
         loaded += is_loaded
         total.landings += s.touchdown[foot]
         total.touches += is_loaded and not was_loaded[foot]
-        total.slip += s.foot_slip[foot] * s.foot_force[foot, 2] / (body.mass * body.gravity) * dt
+        total.slip += s.foot_slip[foot] * s.foot_force[foot, 2] / (s.mass * body.mass * body.gravity) * dt
         if not is_loaded:
             total.swing_height += (s.foot_position[foot, 2] - s.foot_ground[foot]) * dt
         was_loaded[foot] = is_loaded

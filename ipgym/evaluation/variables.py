@@ -4,10 +4,11 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from ipgym.bodies.stock import choose_robot
 from ipgym.bodies.terrain import choose_terrain
 from ipgym.core.errors import InputError
 from ipgym.envs.randomize import choose_ranges
-from ipgym.evaluation.setup import choose_body
+from ipgym.envs.registration import body_of
 
 
 class Variable(NamedTuple):
@@ -23,9 +24,9 @@ class Variable(NamedTuple):
             ranges = choose_ranges(settings.get("randomize"))
             return {**settings, "randomize": {**ranges, self.setting: value}}
         if self.option == "robot":
-            given = choose_body(env_id, settings.get("robot"))
+            given = choose_robot(body_of(env_id), settings.get("robot"))
             shape = dataclasses.asdict(given.morphology) if given.morphology else {}
-            robot = choose_body(env_id, shape | {self.setting: value})
+            robot = choose_robot(body_of(env_id), shape | {self.setting: value})
             return {**settings, "robot": robot.with_timestep(given.model.opt.timestep).on(given.terrain)}
         return {**settings, "terrain": self._ground(settings.get("terrain", "task")) | {self.setting: value}}
 

@@ -92,8 +92,9 @@ def _load_path(path: Path, env: Any, normalize: Any) -> Policy:
     if path.is_dir():
         return load_run(path, env)
     if path.suffix.lower() == ".toml":
-        baseline, parameters = read_parameters(path)
-        return load_baseline(baseline, env, parameters)
+        file = read_parameters(path)
+        file.require_body(world_of(env).robot.kind, path)
+        return load_baseline(file.baseline, env, file.values)
     if path.suffix.lower() == ".zip":
         from ipgym.policies.sb3 import from_zip
 

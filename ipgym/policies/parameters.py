@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ipgym.bodies.robot import Robot
-from ipgym.bodies.stock import size_ratios
+from ipgym.bodies.stock import KINDS, size_ratios
 from ipgym.core.errors import InputError, check_names, check_number
 from ipgym.core.files import check_format, read_toml, write_text
 from ipgym.core.records import Array, record_type
+from ipgym.envs.registration import body_of
 
 FORMAT_VERSION = 1
 
@@ -56,15 +57,29 @@ def scale_to(robot: Robot, table: Mapping[str, Parameter], values: Array) -> Arr
     return np.ascontiguousarray(values * factors).view(record_type(dict.fromkeys(table, ()))).ravel()
 
 
-def read_parameters(path: Path) -> tuple[str, dict[str, float]]:
-    """The baseline that a file is for, as in "simbicon" or "simbicon:run", and the values in it."""
+class ParameterFile(NamedTuple):
+    baseline: str
+    """As in "simbicon" or "simbicon:run"."""
+    body: str | None
+    """The kind of body that the values are for, if the file says."""
+    values: dict[str, float]
+
+    def require_body(self, kind: str, path: Path) -> None:
+        if self.body not in (None, kind):
+            raise InputError(f"{path} holds parameters for a {self.body}, and this env is for a {kind}")
+
+
+def read_parameters(path: Path) -> ParameterFile:
     content = read_toml(path)
-    check_names(f"key of {path}", content, ["format_version", "baseline", "parameters"])
+    check_names(f"key of {path}", content, ["format_version", "baseline", "body", "parameters"])
     check_format(path, content, FORMAT_VERSION)
-    baseline, values = content.get("baseline"), content.get("parameters")
+    baseline, body, values = (content.get(key) for key in ("baseline", "body", "parameters"))
     if not isinstance(baseline, str) or not isinstance(values, dict):
         raise InputError(f'{path} must hold `baseline = "NAME"` and a [parameters] table')
-    return baseline, {name: check_number(f"{name} in {path}", value) for name, value in values.items()}
+    if body is not None:
+        check_names(f"body in {path}", [body], KINDS)
+    numbers = {name: check_number(f"{name} in {path}", value) for name, value in values.items()}
+    return ParameterFile(baseline, body, numbers)
 
 
 def write_parameters(
@@ -74,6 +89,7 @@ def write_parameters(
         f"# To tune these: ipgym tune {baseline} --env {env_id} --out FILE",
         f"format_version = {FORMAT_VERSION}",
         f'baseline = "{baseline}"',
+        f'body = "{body_of(env_id)}"',
         "",
         "[parameters]",
     ]

@@ -77,9 +77,9 @@ def gaits_of(name: str, kind: str) -> list[str]:
 
 def shipped_parameters(name: str, kind: str, gait: str = "") -> dict[str, float]:
     """A gait's numbers. Those that its file leaves out are the usual gait's."""
-    _, values = read_parameters(_gait_folder(kind) / f"{name}.toml")
+    values = read_parameters(_gait_folder(kind) / f"{name}.toml").values
     if gait not in ("", USUAL_GAITS[name]):
-        values |= read_parameters(_gait_folder(kind) / f"{name}.{gait}.toml")[1]
+        values |= read_parameters(_gait_folder(kind) / f"{name}.{gait}.toml").values
     return values
 
 

@@ -24,13 +24,24 @@ def styled(seconds=9, command=(0.6, 0, 0), **style):
     [
         ({"lean": 0.5}, "tilt", 0.5),
         ({"knee_bend": 0.6}, "stance_knee", 0.6),
-        ({"step_height": 0.15}, "swing_height", 0.1),
         ({"period": 1.4}, "step_rate", -0.6),
     ],
 )
 def test_a_style_taken_up_on_the_move_changes_the_gait_as_it_says(style, figure, change):
     measured = getattr(styled(**style), figure) - getattr(styled(), figure)
     np.testing.assert_allclose(measured, change, rtol=0.35)
+
+
+def test_a_step_height_raises_the_top_of_the_swing_by_that_much():
+    heights = []
+
+    def direct(policy, envs, step):
+        policy.set_style(step_height=[0, 0.15])
+        heights.append(envs.state.foot_position[:, :, 2].max(axis=1))
+
+    measure_walk("coros", 2, 6, direct=direct, command=(0.6, 0, 0))
+    plain, high = np.max(heights[200:], axis=0)
+    assert high - plain == pytest.approx(0.15, rel=0.35)
 
 
 def test_it_keeps_its_style_while_it_stands():

@@ -6,10 +6,10 @@ import ipgym
 from benchmarks.gaits import walk as measure_walk
 from benchmarks.preview_plot import draw_preview
 from benchmarks.preview_trace import error_between_actions, trace
-from ipgym.baselines.preview_ik import solve_leg
+from ipgym.baselines.preview_ik import LINKS, joint_angles, link_centres, solve_leg
 from ipgym.core.errors import InputError
 from ipgym.core.rotations import from_angles
-from ipgym.kinematics.chain import leg_chains, pose_type, set_pose
+from ipgym.kinematics.chain import carried, leg_chains, pose_type, set_pose
 from ipgym.learning.objectives.preview import PlanTrials
 from ipgym.learning.objectives.trials import Study
 from ipgym.policies.registry import load_baseline
@@ -146,14 +146,15 @@ def test_any_finite_observation_gives_a_finite_action(env, size):
 
 def test_its_inverse_kinematics_undoes_the_forward_kinematics(env):
     chains, random = leg_chains(env.unwrapped.robot), np.random.default_rng(0)
-    posed, solved = np.zeros(2, pose_type(chains))
+    posed = np.zeros(1, pose_type(chains))[0]
     for chain in [*chains] * 20:
         angles = random.uniform(-0.4, 0.4, 12)
         angles[[3, 9]] = random.uniform(0.2, 1.5)
         set_pose(chain, posed, angles, from_angles(*random.uniform(-0.3, 0.3, 3)))
-        solved["base"] = posed["base"]
-        solve_leg(chain, solved, tuple(posed["anchor"][-1]), tuple(posed["rotation"][-1]))
-        np.testing.assert_allclose(solved["angles"], posed["angles"], atol=1e-9)
+        leg = solve_leg(chain, tuple(posed["base"]), tuple(posed["anchor"][-1]), tuple(posed["rotation"][-1]))
+        np.testing.assert_allclose(joint_angles(chain, leg), posed["angles"], atol=1e-9)
+        centres = [carried(chain, posed, link, tuple(chain["com"][link])) for link in LINKS]
+        np.testing.assert_allclose(link_centres(chain, leg), centres, atol=1e-9)
 
 
 def test_bad_input_is_refused_by_name(env):

@@ -79,7 +79,7 @@ def test_actions_and_targets_convert_both_ways():
 
 @pytest.mark.parametrize("env_id", ["IPBiped2D-v0", "IPQuadruped-v0"])
 def test_a_morphology_is_only_for_the_biped(env_id):
-    with pytest.raises(InputError, match="this robot is a biped, and the env is for a"):
+    with pytest.raises(InputError, match="only the 3D biped has a height"):
         gym.make(env_id, robot=Morphology(height=1.5))
 
 

@@ -81,3 +81,18 @@ def test_fill_data_rebuilds_the_motion_in_the_heading_frame(walk):
     for name, rebuilt in (("com_velocity", "subtree_linvel"), ("angular_momentum", "subtree_angmom")):
         per_mass = getattr(data.body("trunk"), rebuilt) / (70 if name == "angular_momentum" else 1)
         np.testing.assert_allclose(per_mass, observation[sim.observation_terms[name]], atol=1e-5)
+
+
+def test_a_copied_env_goes_on_from_the_same_state():
+    env, action = gym.make("IPBiped-v0", randomize=True).unwrapped, np.full(12, 0.05)
+    env.reset(seed=0)
+    env.step(action)
+    twin = pickle.loads(pickle.dumps(env))
+    np.testing.assert_array_equal(twin.step(action)[0], env.step(action)[0])
+
+
+def test_a_snapshot_of_other_proportions_is_refused():
+    even, uneven = (gym.make("IPBiped-v0", robot={"leg_asymmetry": a}).unwrapped for a in (0, 0.05))
+    even.reset(seed=0)
+    with pytest.raises(InputError, match="leg_asymmetry"):
+        uneven.restore(even.snapshot())

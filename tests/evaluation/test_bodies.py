@@ -158,3 +158,17 @@ def test_the_env_is_that_of_the_body_which_the_policies_need(run_folder):
         choose_env([Entry("coros"), Entry("raibert")])
     with pytest.raises(InputError, match="is for the body of IPBiped-v0, not IPQuadruped-v0"):
         choose_env([Entry(run_folder)], "IPQuadruped-v0")
+
+
+def test_a_body_with_stronger_motors_is_off_protocol():
+    robot = stock_robot("biped").with_timestep(0.005)
+    assert set_up("IPBiped-v0", robot=robot)[0].protocol_name == "push-v1"
+    robot.model.actuator_forcerange[:] *= 2
+    assert set_up("IPBiped-v0", robot=robot)[0].protocol_name == "custom"
+
+
+def test_a_bridge_that_is_too_short_or_narrow_for_the_trials_gets_a_warning():
+    short, narrow = set_up("IPBiped-v0", terrain=ipgym.Bridge(length=4))[0].warnings
+    assert "left the bridge" in short
+    assert "2.4 m wide" in narrow
+    assert not set_up("IPBiped-v0", terrain=ipgym.Bridge(width=10))[0].warnings

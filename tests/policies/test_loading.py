@@ -10,6 +10,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 import ipgym
 from ipgym import InputError
 from ipgym.envs.observation_terms import PRESETS
+from ipgym.evaluation.needs import choose_env
 
 TRAINED = {"observations": "plain", "history": 2}
 
@@ -138,3 +139,11 @@ def test_a_damaged_run_folder_is_named(run_folder, tmp_path, name, content, caus
     (copy / name).write_text(content)
     with pytest.raises(InputError, match=cause):
         ipgym.load_policy(copy, gym.make("IPBiped-v0", **TRAINED))
+
+
+def test_parameters_for_another_body_are_refused(tmp_path):
+    path = tmp_path / "planar.toml"
+    path.write_text('format_version = 1\nbaseline = "coros"\nbody = "biped2d"\n[parameters]\n')
+    with pytest.raises(InputError, match="for a biped2d, and this env is for a biped"):
+        ipgym.load_policy(path, gym.make("IPBiped-v0"))
+    assert choose_env([ipgym.Entry(path)]) == "IPBiped2D-v0"

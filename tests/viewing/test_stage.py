@@ -8,15 +8,18 @@ import numpy as np
 import pytest
 
 import ipgym
+from ipgym.bodies.stock import choose_robot
+from ipgym.envs.registration import body_of
 from ipgym.evaluation.playback import Player, Script
-from ipgym.evaluation.setup import choose_body
 from ipgym.evaluation.steering import press
 from ipgym.viewing.stage import Stage
 
 
 def staged(env_id="IPBiped-v0", shape=None, **script):
     """A stage at the start of an episode, the moment that it shows, and the point to look at."""
-    world = Player(ipgym.Entry("hold"), Script(env_id, robot=choose_body(env_id, shape), **script)).world
+    world = Player(
+        ipgym.Entry("hold"), Script(env_id, robot=choose_robot(body_of(env_id), shape), **script)
+    ).world
     stage = Stage(world.robot, mujoco.MjData(world.robot.model))
     return stage, world.moment(0), stage.pose(world.moment(0))
 
