@@ -64,7 +64,8 @@ class Scripted(abc.ABC):
         seen = check_array("the observation", batch.take(self._sources, 1), (len(batch), len(self._sources)))
         if len(self._memory) != len(batch):
             self._memory = np.zeros(len(batch), self.memory_type)
-        self._memory[batch[:, self._first_step] > 0.5] = 0
+        if (is_new := batch[:, self._first_step] > 0.5).any():  # Even an empty write to records is slow.
+            self._memory[is_new] = 0
         targets = np.empty((len(batch), len(self.robot.joint_names)))
         self.control(seen.view(self._seen_type).ravel(), self._memory, self._tuning, targets)
         actions = self.robot.to_action(targets)
