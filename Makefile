@@ -16,7 +16,7 @@ demo: $(READY)
 	$(BIN)/ipgym evaluate runs/demo coros simbicon --out report
 
 test: $(READY)
-	$(BIN)/pytest -m "not slow"
+	$(BIN)/pytest -m "not slow" --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-all: $(READY)
 	$(BIN)/pytest
