@@ -47,7 +47,7 @@ def support(figure: Record, seen: Record, m: Record, p: Record) -> None:
     weight = scale(_weight_on_hip(figure, leg), p.weight_share)
     reaction = scale(hip_torque(figure, seen, m.swing), p.swing_reaction)
     # The hip's damping would otherwise hold the trunk back in a turn.
-    turning = (0.0, 0.0, p.turn_drive * figure.damping[figure.chain[leg].joint[0]] * seen.command[2])
+    turning = (0.0, 0.0, p.turn_drive * figure.turn_damping * seen.command[2])
     torque = scale(add(add(weight, reaction), turning), footing(seen, leg))
     hold_trunk(figure, seen, p, leg, from_angles(roll, lean, turn_goal(seen)), torque)
 

@@ -33,6 +33,10 @@ def new_figure(robot: Robot, period: float, speed_range: tuple[float, float]) ->
     """`speed_range` is for a body of the stock size."""
     chains = leg_chains(robot)
     trunk_mass = robot.mass - chains["mass"].sum()
+    # A target is held while the joint moves on, which resists it as more damping would.
+    damping = (
+        robot.kv + [robot.model.joint(name).damping[0] for name in robot.joint_names] + robot.kp * period / 2
+    )
     return record(
         period=period,
         mass=robot.mass,
@@ -42,14 +46,14 @@ def new_figure(robot: Robot, period: float, speed_range: tuple[float, float]) ->
         speed_range=np.multiply(speed_range, robot.speed_scale / stock_robot(robot.kind).speed_scale),
         torque_limits=robot.torque_limits,
         kp=robot.kp,
-        # A target is held while the joint moves on, which resists it as more damping would.
-        damping=robot.kv + robot.kp * period / 2,
+        damping=damping,
+        turn_damping=damping[chains["joint"][0, np.argmax(np.abs(chains["axis"][0, :, 2]))]],
         trunk_moment=trunk_mass * robot.model.body(robot.trunk).ipos,
         chain=chains,
         pose=np.zeros(len(chains), pose_type(chains)),
         goal=np.zeros((), pose_type(chains)),
         com=np.zeros(3),
-        target=np.zeros(len(robot.joint_names)),
+        target=robot.nominal_pose,
     )
 
 

@@ -45,6 +45,7 @@ class Preview(Scripted):
     needs = ("trunk_velocity", "angular_momentum", "zmp", *NEEDS)
     speed_range = (-0.6, 1.1)
     can_stand = True
+    needs_stock_joints = True
     table = TABLE
     memory_type = np.dtype(
         [

@@ -26,8 +26,6 @@ _NARROWEST = 0.03  # leg lengths: feet that are less spread than this say little
 
 def new_quadruped(robot: Robot, period: float, pattern: Pattern) -> Record:
     """The record of `new_figure`, with each leg's place in the body and in the gait."""
-    if [len(leg.joints) for leg in robot.legs] != [3] * LEGS:
-        raise InputError("raibert needs four legs of three joints each")
     figure, (length, time) = new_figure(robot, period, pattern.speed_range), size_ratios(robot)
     hips = figure["chain"]["anchor"][:, 0, :2]
     corner = np.where(hips > hips.mean(axis=0), 1.0, -1.0)
@@ -36,8 +34,6 @@ def new_quadruped(robot: Robot, period: float, pattern: Pattern) -> Record:
         raise InputError("raibert needs a hip at each corner of the trunk: front and hind, left and right")
 
     feet, inertia = _nominal_stance(robot)
-    # Some bodies have their damping in the joints instead of the actuators.
-    figure["damping"] += [robot.model.joint(name).damping[0] for name in robot.joint_names]
     return record(
         **{name: figure[name] for name in figure.dtype.names},
         corner=corner,  # 1 for front and for left, else -1
@@ -55,11 +51,9 @@ def new_quadruped(robot: Robot, period: float, pattern: Pattern) -> Record:
 
 def _nominal_stance(robot: Robot) -> tuple[Array, Array]:
     """Where the feet are in the nominal pose, and the whole body's moments of inertia."""
-    data = mujoco.MjData(robot.model)
-    for name, angle in zip(robot.joint_names, robot.nominal_pose, strict=True):
-        data.joint(name).qpos = angle
+    data = robot.posed(robot.nominal_pose)
     mujoco.mj_fwdPosition(robot.model, data)
-    return np.array([data.geom(leg.foot).xpos for leg in robot.legs]), data.body(robot.trunk).crb[:3].copy()
+    return np.array([sole.place(data) for sole in robot.soles]), data.body(robot.trunk).crb[:3].copy()
 
 
 @kernel

@@ -31,6 +31,7 @@ class PlanarSimbicon(Scripted):
     needs = NEEDS
     speed_range = (-0.5, 1.2)
     can_stand = False
+    needs_stock_joints = True
     memory_type = np.dtype(
         [
             ("gait", np.int64),

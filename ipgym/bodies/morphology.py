@@ -12,7 +12,7 @@ from ipgym.bodies.assets import load_description, load_spec
 from ipgym.bodies.robot import Robot, build_robot
 from ipgym.core.errors import check_number
 
-_CHATTER_LIMIT = 1.9  # on kv * timestep * dof_invweight0: `docs/physics.md` gives the reason
+CHATTER_LIMIT = 1.9  # on kv * timestep * dof_invweight0: `docs/physics.md` gives the reason
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -105,7 +105,7 @@ def _prevent_chatter(spec: mujoco.MjSpec) -> None:
     """The physics step does not shrink with the body, so a small one's joints may need more armature."""
     model, timestep = spec.copy().compile(), load_spec("scene").option.timestep
     for actuator in spec.actuators:
-        needed = -actuator.biasprm[2] * timestep / _CHATTER_LIMIT
+        needed = -actuator.biasprm[2] * timestep / CHATTER_LIMIT
         spec.joint(actuator.target).armature += max(
             needed - 1 / model.joint(actuator.target).invweight0[0], 0
         )

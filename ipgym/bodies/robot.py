@@ -3,14 +3,15 @@
 import copy
 import dataclasses
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ipgym.bodies.scene import compile_scene
+from ipgym.bodies.legs import Leg
+from ipgym.bodies.scene import compile_scene, copy_solver
 from ipgym.bodies.soles import Sole, sole_of
 from ipgym.bodies.terrain import Terrain
 from ipgym.core.errors import check_number
@@ -18,22 +19,6 @@ from ipgym.core.records import Array
 
 if TYPE_CHECKING:
     from ipgym.bodies.morphology import Morphology
-
-
-@dataclasses.dataclass(frozen=True)
-class Leg:
-    """The names of a leg's joints from the trunk outward, and of the geom that is its foot."""
-
-    hip: tuple[str, ...]
-    knee: str
-    ankle: tuple[str, ...]
-    foot: str
-    phase: float
-    """Its lead on the gait clock, as a share of a stride."""
-
-    @property
-    def joints(self) -> tuple[str, ...]:
-        return (*self.hip, self.knee, *self.ankle)
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +33,7 @@ class Robot:
     """One of "biped", "biped2d" or "quadruped"."""
     trunk: str
     legs: tuple[Leg, ...]
+    soles: tuple[Sole, ...]
     mass: float
     gravity: float
     leg_length: float
@@ -68,11 +54,15 @@ class Robot:
     action_range: Array
     kp: Array
     kv: Array
+    held: Mapping[str, float]
+    """The angles at which further actuators hold joints, such as the arms', that no action moves."""
 
     terrain: Terrain | None = None
     """The ground in `model`. None is level."""
     morphology: "Morphology | None" = None
     """The proportions from which a 3D biped was built."""
+    description: Mapping[str, Any] | None = None
+    """Of a robot from a user's file: all that builds it again, as plain data that `robot=` takes."""
 
     def __repr__(self) -> str:
         return f"Robot({self.size}, {len(self.joint_names)} joints)"
@@ -88,10 +78,6 @@ class Robot:
         return bool(self.model.body(self.trunk).dofnum[0] < 6)
 
     @property
-    def soles(self) -> list[Sole]:
-        return [sole_of(self.model, leg.foot) for leg in self.legs]
-
-    @property
     def time_scale(self) -> float:
         """sqrt(leg length / g), in seconds: similar bodies move alike in this unit of time."""
         return math.sqrt(self.leg_length / self.gravity)
@@ -100,6 +86,10 @@ class Robot:
     def speed_scale(self) -> float:
         """sqrt(g * leg length), in m/s."""
         return self.leg_length / self.time_scale
+
+    def posed(self, angles: ArrayLike) -> mujoco.MjData:
+        """New data, with the trunk upright and these joint angles, whose positions are up to date."""
+        return _posed(self.model, self.joint_names, angles, self.held)
 
     def to_targets(self, action: ArrayLike) -> Array:
         """The joint targets that an action asks for under position control."""
@@ -118,9 +108,8 @@ class Robot:
         spec = self.new_spec()
         for actuator in spec.actuators:
             actuator.nsample = delay_samples
-        feet = [leg.foot for leg in self.legs]
-        model = compile_scene(spec, self.trunk, feet, terrain.landscape() if terrain else None)
-        model.opt.timestep = self.model.opt.timestep
+        model = compile_scene(spec, self.trunk, self.legs, terrain.landscape() if terrain else None)
+        copy_solver(self.model, model)
         return dataclasses.replace(self, model=model, terrain=terrain)
 
     def with_timestep(self, seconds: float) -> "Robot":
@@ -136,21 +125,18 @@ def build_robot(new_spec: Callable[[], mujoco.MjSpec], description: Mapping[str,
         Leg(tuple(leg["hip"]), leg["knee"], tuple(leg["ankle"]), leg["foot"], leg["phase"])
         for leg in description["legs"]
     )
-    model = compile_scene(new_spec(), description["trunk"], [leg.foot for leg in legs])
-    joints = [model.joint(joint) for joint in model.actuator_trnid[:, 0]]
-    settings = [description["joints"][joint.name] for joint in joints]
-    nominal_pose = [setting["nominal"] for setting in settings]
-    trunk = model.body(description["trunk"]).id
+    spec, settings = new_spec(), description["joints"]
+    model = compile_scene(spec, description["trunk"], legs)
+    names, count = tuple(model.joint(joint).name for joint in model.actuator_trnid[:, 0]), len(settings)
+    held = {name: description["held"][name]["nominal"] for name in names[count:]}
+    names, trunk = names[:count], model.body(description["trunk"]).id
+    nominal_pose = [settings[name]["nominal"] for name in names]
 
-    data = mujoco.MjData(model)
-    mujoco.mj_kinematics(model, data)
-    leg_length = float(
-        np.mean([data.joint(leg.hip[0]).xanchor[2] - _sole_height(model, data, leg) for leg in legs])
-    )
-    data.qpos[[joint.qposadr[0] for joint in joints]] = nominal_pose
-    mujoco.mj_kinematics(model, data)
-    mujoco.mj_comPos(model, data)
-    ground = min(_sole_height(model, data, leg) for leg in legs)
+    data, straight = _posed(model, names, nominal_pose, held), _posed(model, names, 0.0, held)
+    soles = tuple(sole_of(model, data, leg.foot_part(spec)) for leg in legs)
+    ground = min(_sole_height(data, sole) for sole in soles)
+    # Legs that sprawl, as an insect's do, hold the hips higher when they are bent.
+    leg_length = max(_hip_height(pose, legs, soles) for pose in (straight, data))
 
     gravity = float(-model.opt.gravity[2])
     time_scale = math.sqrt(leg_length / gravity)
@@ -160,28 +146,51 @@ def build_robot(new_spec: Callable[[], mujoco.MjSpec], description: Mapping[str,
         kind=description["kind"],
         trunk=description["trunk"],
         legs=legs,
+        soles=soles,
         mass=float(model.body_subtreemass[trunk]),
         gravity=gravity,
         leg_length=leg_length,
         trunk_height=float(data.xpos[trunk, 2] - ground),
         com_height=float(data.subtree_com[trunk, 2] - ground),
-        foot_radius=sole_of(model, legs[0].foot).disc_radius,
+        foot_radius=soles[0].disc_radius,
         step_reach=description["step_reach"] * leg_length,
         shortest_step_time=description["shortest_step"] * time_scale,
         usual_step_time=description["usual_step"] * time_scale,
-        joint_names=tuple(joint.name for joint in joints),
-        joint_limits=_read_only([joint.range for joint in joints]),
-        torque_limits=_read_only(model.actuator_forcerange[:, 1]),
+        joint_names=names,
+        joint_limits=_read_only([joint_range(model, name) for name in names]),
+        torque_limits=_read_only(model.actuator_forcerange[:count, 1]),
         nominal_pose=_read_only(nominal_pose),
-        action_range=_read_only([setting["action_range"] for setting in settings]),
-        kp=_read_only(model.actuator_gainprm[:, 0]),
-        kv=_read_only(-model.actuator_biasprm[:, 2]),
+        action_range=_read_only([settings[name]["action_range"] for name in names]),
+        kp=_read_only(model.actuator_gainprm[:count, 0]),
+        kv=_read_only(-model.actuator_biasprm[:count, 2]),
+        held=held,
     )
 
 
-def _sole_height(model: mujoco.MjModel, data: mujoco.MjData, leg: Leg) -> float:
-    sole, foot = sole_of(model, leg.foot), data.body(model.geom(leg.foot).bodyid[0])
-    return float(foot.xpos[2] + foot.xmat[6:] @ sole.centre - sole.rounding)
+def joint_range(model: mujoco.MjModel, name: str) -> tuple[float, float]:
+    """A hinge's limits. One that has none is taken to go once around."""
+    joint = model.joint(name)
+    return tuple(joint.range) if joint.limited[0] else (-math.pi, math.pi)
+
+
+def _posed(
+    model: mujoco.MjModel, joints: Sequence[str], angles: ArrayLike, held: Mapping[str, float]
+) -> mujoco.MjData:
+    data = mujoco.MjData(model)
+    for name, angle in (*zip(joints, np.broadcast_to(angles, len(joints)), strict=True), *held.items()):
+        data.joint(name).qpos = angle
+    mujoco.mj_kinematics(model, data)
+    mujoco.mj_comPos(model, data)
+    return data
+
+
+def _hip_height(data: mujoco.MjData, legs: Sequence[Leg], soles: Sequence[Sole]) -> float:
+    hips = [data.joint(leg.hip[0]).xanchor[2] for leg in legs]
+    return float(np.mean(np.subtract(hips, [_sole_height(data, sole) for sole in soles])))
+
+
+def _sole_height(data: mujoco.MjData, sole: Sole) -> float:
+    return float(sole.place(data)[2] - sole.rounding)
 
 
 def _read_only(values: ArrayLike) -> Array:

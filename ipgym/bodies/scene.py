@@ -9,6 +9,7 @@ import mujoco
 from ipgym.bodies.assets import load_spec
 from ipgym.bodies.bridge import add_bridge
 from ipgym.bodies.landscape import CELL, BumpField, Landscape
+from ipgym.bodies.legs import Leg, Part
 
 PREFIX = "scene/"
 """How the names of all that is not the robot's begin."""
@@ -16,32 +17,36 @@ PREFIX = "scene/"
 MOST_CONTACTS = 12
 """How many of a foot's contacts the support polygon takes in."""
 
-GROUND_SENSOR = "ground"
+GROUND_SENSOR = f"{PREFIX}ground"
 """The sensor for the ground's net wrench on the whole body, laid out as a foot's."""
 
-_CONTACTS_ON_A_PLANE = 4
+_CONTACTS_OF_A_GEOM = 4  # at most, on a plane
+_SOLVER = (
+    *("timestep", "integrator", "solver", "jacobian", "cone", "impratio"),
+    *("iterations", "tolerance", "ls_iterations", "ls_tolerance", "noslip_iterations", "noslip_tolerance"),
+)
 _HALF_WIDTH, _HALF_DEPTH = 40.0, 1.5  # metres, of the slabs of uneven ground
-
-Part = tuple[mujoco.mjtObj, str]
 
 
 def wrench_sensor(foot: str) -> str:
     """The sensor for the ground's net wrench on a foot: count, force, torque, position."""
-    return f"{foot}_wrench"
+    return f"{PREFIX}{foot}_wrench"
 
 
 def points_sensor(foot: str) -> str:
     """The sensor for each of a foot's ground contacts: count, force, position."""
-    return f"{foot}_points"
+    return f"{PREFIX}{foot}_points"
 
 
 def compile_scene(
-    body: mujoco.MjSpec, trunk: str, feet: Sequence[str], land: Landscape | None = None
+    body: mujoco.MjSpec, trunk: str, legs: Sequence[Leg], land: Landscape | None = None
 ) -> mujoco.MjModel:
-    """The model of `body` in a landscape, or on level ground. `trunk` names a body, and `feet` name geoms."""
+    """The model of `body` in a landscape, or on level ground. `trunk` names its root."""
     scene = load_spec("scene")
-    geom, subtree = mujoco.mjtObj.mjOBJ_GEOM, mujoco.mjtObj.mjOBJ_XBODY
-    ground, slots = (mujoco.mjtObj.mjOBJ_BODY, "world"), _CONTACTS_ON_A_PLANE
+    scene.memory, subtree = max(scene.memory, body.memory), mujoco.mjtObj.mjOBJ_XBODY
+    feet = {leg.foot: leg.foot_part(body) for leg in legs}
+    slots = min(max(_contacts_on_a_plane(body, foot) for foot in feet.values()), MOST_CONTACTS)
+    ground = (mujoco.mjtObj.mjOBJ_BODY, "world")
     if land:
         is_free = any(joint.type == mujoco.mjtJoint.mjJNT_FREE for joint in body.joints)
         _shape_ground(scene, land, can_move_sideways=is_free)
@@ -53,10 +58,22 @@ def compile_scene(
     # Every sensor asks for a force, so that all of them describe the contacts of the same solve.
     wrench = ["found", "force", "torque", "pos"]
     _sense(body, GROUND_SENSOR, ground, (subtree, trunk), wrench)
-    for foot in feet:
-        _sense(body, wrench_sensor(foot), ground, (geom, foot), wrench)
-        _sense(body, points_sensor(foot), ground, (geom, foot), ["found", "force", "pos"], slots)
+    for name, foot in feet.items():
+        _sense(body, wrench_sensor(name), ground, foot, wrench)
+        _sense(body, points_sensor(name), ground, foot, ["found", "force", "pos"], slots)
     return body.compile()
+
+
+def copy_solver(source: mujoco.MjModel, target: mujoco.MjModel) -> None:
+    """Give a model the physics step and the solver settings of another."""
+    for name in _SOLVER:
+        setattr(target.opt, name, getattr(source.opt, name))
+
+
+def _contacts_on_a_plane(body: mujoco.MjSpec, foot: Part) -> int:
+    kind, name = foot
+    geoms = [body.geom(name)] if kind == mujoco.mjtObj.mjOBJ_GEOM else body.body(name).find_all("geom")
+    return _CONTACTS_OF_A_GEOM * sum(geom.conaffinity & 1 for geom in geoms)
 
 
 def _shape_ground(scene: mujoco.MjSpec, land: Landscape, can_move_sideways: bool) -> None:

@@ -1,16 +1,19 @@
-"""The built-in bodies, and the `robot` option that chooses among them."""
+"""The built-in bodies."""
 
-import dataclasses
 import functools
-from collections.abc import Mapping
-from typing import Any
+import math
+from typing import NamedTuple
+
+import numpy as np
 
 from ipgym.bodies.assets import load_description, load_spec
 from ipgym.bodies.morphology import Morphology, build_biped
 from ipgym.bodies.robot import Robot, build_robot
-from ipgym.core.errors import InputError, check_names
+from ipgym.core.errors import check_names
+from ipgym.core.records import Array
 
-KINDS = ("biped", "biped2d", "quadruped")
+KINDS = {"biped": "IPBiped-v0", "biped2d": "IPBiped2D-v0", "quadruped": "IPQuadruped-v0"}
+"""Each kind of body, and the plainest env for it."""
 
 
 @functools.cache
@@ -28,21 +31,26 @@ def size_ratios(robot: Robot) -> tuple[float, float]:
     return robot.leg_length / stock.leg_length, robot.time_scale / stock.time_scale
 
 
-def choose_robot(kind: str, choice: Any) -> Robot:
-    """The robot that the option `robot=choice` asks for, in an env for this kind of body."""
-    if choice is None or (isinstance(choice, Mapping) and not choice):
-        return stock_robot(kind)
-    if isinstance(choice, Mapping | Morphology) and kind != "biped":
-        raise InputError(
-            f"only the 3D biped has a height, a mass and legs to choose, and this env is for a {kind}. "
-            "Any body's mass can be scaled with randomize"
-        )
-    if isinstance(choice, Mapping):
-        check_names("robot setting", choice, [field.name for field in dataclasses.fields(Morphology)])
-        choice = Morphology(**choice)
-    robot = build_biped(choice) if isinstance(choice, Morphology) else choice
-    if not isinstance(robot, Robot):
-        raise InputError(f"robot must be an ipgym.Morphology, or a dict of its settings; got {choice!r}")
-    if robot.kind != kind:
-        raise InputError(f"this robot is a {robot.kind}, and the env is for a {kind}: choose another env id")
-    return robot
+class Servo(NamedTuple):
+    action_range: float
+    kp: float
+    kv: float
+    torque_limit: float
+
+
+def scaled_servos(kind: str, mass: float, leg_length: float, knee: int, axes: Array) -> list[Servo]:
+    """What the stock body would have at this size, for a leg with these axes and its knee at this index.
+
+    Each joint takes after the one of the same hip, knee or ankle whose axis is nearest to its own.
+    """
+    stock = stock_robot(kind)
+    leg, data, length = stock.legs[0], stock.posed(0.0), leg_length / stock.leg_length
+    torque = mass / stock.mass * length
+    figures = np.column_stack([stock.action_range, stock.kp, stock.kv, stock.torque_limits])
+    servos = []
+    for index, axis in enumerate(axes):
+        names = leg.hip if index < knee else (leg.ankle if index > knee and leg.ankle else (leg.knee,))
+        nearest = names[np.argmax([abs(data.joint(name).xaxis @ axis) for name in names])]
+        scale = (1, torque, torque * math.sqrt(length), torque)
+        servos.append(Servo(*figures[stock.joint_names.index(nearest)] * scale))
+    return servos

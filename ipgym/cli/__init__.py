@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 
 import tyro
 
-from ipgym.cli import evaluate, listing, report, train, tune, view
+from ipgym.cli import evaluate, inspection, listing, report, train, tune, view
 from ipgym.core.errors import GraphicsError, InputError
 
 _COMMANDS: dict[str, Callable[..., None]] = {
     "list": listing.main,
+    "inspect": inspection.main,
     "train": train.main,
     "evaluate": evaluate.main,
     "report": report.main,

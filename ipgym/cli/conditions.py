@@ -1,17 +1,21 @@
-"""The flags for the body and its ground, which `ipgym evaluate` and `ipgym view` share."""
+"""The flags for the body and its ground, which several commands share."""
 
 import dataclasses
+from pathlib import Path
 from typing import Annotated, Any
 
 import tyro
 
 from ipgym.core.errors import InputError, check_names
+from ipgym.core.files import read_toml
 
 
 @dataclasses.dataclass(frozen=True)
 class Conditions:
     """The body and its ground. In an evaluation, each of these is off-protocol."""
 
+    robot: Path | None = None
+    """A robot of your own: its MJCF file, or its description from `ipgym inspect`."""
     terrain: str | None = None
     """slope:5, steps:-0.1, stairs:0.05,0.4, rough:0.03, bridge, bridge:swing=0.2, course or level."""
     randomize: tuple[str, ...] | None = None
@@ -29,7 +33,11 @@ class Conditions:
     def options(self) -> dict[str, Any]:
         """The env options that were given."""
         shape = {name: value for name, value in vars(self).items() if isinstance(value, int | float)}
-        options: dict[str, Any] = {"robot": shape} if shape else {}
+        if shape and self.robot:
+            raise InputError(
+                f"--{min(shape).replace('_', '-')} shapes the built-in biped, and cannot go with --robot"
+            )
+        options: dict[str, Any] = {"robot": shape or self.robot} if shape or self.robot else {}
         if self.terrain is not None:
             options["terrain"] = parse_terrain(self.terrain)
         if self.randomize is not None:
@@ -39,6 +47,14 @@ class Conditions:
 
 ConditionFlags = Annotated[Conditions, tyro.conf.OmitArgPrefixes]
 USUAL = Conditions()
+
+
+def read_options(path: Path | None, robot: Path | None) -> dict[str, Any]:
+    """The env options in a file, with --robot in place of its own. A path in it is relative to it."""
+    options = read_toml(path) if path else {}
+    if path and isinstance(options.get("robot"), str):
+        options["robot"] = path.parent / Path(options["robot"]).expanduser()
+    return options | ({"robot": robot} if robot else {})
 
 
 def parse_terrain(text: str) -> dict[str, Any] | None:

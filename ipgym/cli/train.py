@@ -4,14 +4,15 @@ import itertools
 from pathlib import Path
 from typing import Any
 
+from ipgym.cli.conditions import read_options
 from ipgym.cli.console import progress_bar
 from ipgym.core.errors import InputError
-from ipgym.core.files import read_toml
 
 
 def main(
     env: str | None = None,
     out: Path | None = None,
+    robot: Path | None = None,
     algo: str | None = None,
     steps: int | None = None,
     seed: int | None = None,
@@ -21,20 +22,29 @@ def main(
     """Train a policy with Stable-Baselines3.
 
     Args:
-        env: The env id. IPBiped-v0 if not given.
+        env: The env id. If not given, IPBiped-v0, or the plain id that suits --robot.
         out: The run folder. A new one under runs/ if not given.
+        robot: A robot of your own: its MJCF file, or its description.
         algo: ppo (if not given) or sac.
         steps: How many steps to take in all. The recipe's own if not given.
         seed: 0 if not given.
         options: A TOML file of env options, such as rewards and observations.
         resume: Continue the run in --out from its last checkpoint.
     """
+    from ipgym.bodies.choice import names_a_file
+    from ipgym.bodies.imported.assembly import import_robot
+    from ipgym.bodies.stock import KINDS
     from ipgym.learning import training
 
-    env_options = read_toml(options) if options else None
+    env_options, usual_env = read_options(options, robot) or None, "IPBiped-v0"
+    if env_options and names_a_file(env_options.get("robot")):
+        own = import_robot(
+            env_options["robot"]
+        )  # The run keeps the description, whatever becomes of its file.
+        env_options["robot"], usual_env = own.description, KINDS[own.kind]
     if resume:
         out = _resumable(out, {"env": env, "algo": algo, "seed": seed, "env_options": env_options})
-    env, algo = env or "IPBiped-v0", algo or "ppo"
+    env, algo = env or usual_env, algo or "ppo"
     folder = out or _new_folder(f"{env}-{algo}")
 
     with progress_bar() as bar:

@@ -5,14 +5,16 @@ from pathlib import Path
 
 from tyro.conf import Positional
 
+from ipgym.cli.conditions import read_options
 from ipgym.core.errors import InputError, check_count
-from ipgym.core.files import make_folder, read_toml
+from ipgym.core.files import make_folder
 
 
 def main(
     baseline: Positional[str],
     out: Path,
     env: str | None = None,
+    robot: Path | None = None,
     generations: int = 100,
     population: int = 24,
     spread: float = 0.05,
@@ -25,6 +27,7 @@ def main(
         baseline: A name, such as coros or simbicon:run, or a TOML file of parameters to start from.
         out: The new TOML file, rewritten after each generation. It loads as a policy.
         env: The env id, which gives the body. By default, the first that the baseline or its file suits.
+        robot: A robot of your own: its MJCF file, or its description.
         generations: How many generations to run.
         population: The candidates in each.
         spread: The first step size, as a share of each parameter's range.
@@ -33,11 +36,13 @@ def main(
     """
     from ipgym.envs.registration import body_of
     from ipgym.evaluation.entries import Entry
-    from ipgym.evaluation.needs import choose_env
+    from ipgym.evaluation.needs import choose_env_and_robot
     from ipgym.learning.tuning import tune
     from ipgym.policies.parameters import read_parameters, write_parameters
 
-    env, name, start = choose_env([Entry(baseline)], env), baseline, None
+    env_options = read_options(options, robot)
+    env, env_options["robot"] = choose_env_and_robot([Entry(baseline)], env, env_options.get("robot"))
+    name, start = baseline, None
     if baseline.endswith(".toml"):
         file = read_parameters(Path(baseline))
         file.require_body(body_of(env), Path(baseline))
@@ -45,7 +50,6 @@ def main(
     check_count("generations", generations)
     if out.suffix != ".toml" or out.exists():
         raise InputError(f"--out must name a .toml file that does not exist yet; got {out}")
-    env_options = read_toml(options) if options else None
     search = tune(
         name, env, start=start, population=population, spread=spread, seed=seed, env_options=env_options
     )

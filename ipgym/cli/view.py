@@ -89,21 +89,20 @@ def main(
 
 
 def _script(entries: list[Any], given: dict[str, Any]) -> Any:
-    """What is not given comes from the first run among the entries: its env and its proportions."""
-    from ipgym.bodies.stock import choose_robot
+    """What is not given comes from the first run among the entries: its env and its body."""
+    from ipgym.bodies.choice import choose_robot
+    from ipgym.bodies.robot import Robot
     from ipgym.envs.registration import body_of
     from ipgym.evaluation.entries import trained_body
-    from ipgym.evaluation.needs import choose_env, trained_env
+    from ipgym.evaluation.needs import choose_env_and_robot, trained_env
     from ipgym.evaluation.playback import Script
 
-    needed = choose_env(entries, given.get("env_id"))
+    needed, robot = choose_env_and_robot(entries, given.get("env_id"), given.get("robot"))
     env_id = given.get("env_id") or trained_env(entries) or needed
-    trained = next(filter(None, map(trained_body, entries)), None)
-    shape = vars(trained.morphology) if trained and trained.morphology else {}
-    body: dict[str, Any] = {
-        "env_id": env_id,
-        "robot": choose_robot(body_of(env_id), shape | given.get("robot", {})),
-    }
+    if not isinstance(robot, Robot):
+        trained = next(filter(None, map(trained_body, entries)), None)
+        robot = (vars(trained.morphology) if trained and trained.morphology else {}) | (robot or {})
+    body: dict[str, Any] = {"env_id": env_id, "robot": choose_robot(body_of(env_id), robot)}
     return Script(**given | body)
 
 

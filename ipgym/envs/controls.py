@@ -99,6 +99,8 @@ class Controls:
             data.qvel[body["root_qvel"] :][:6] = (*velocity, *rotate(inverse(rotation), tuple(spin)))
         data.qpos[body["joint_qpos"]] = angles
         data.qvel[body["joint_qvel"]] = rates
+        for name, angle in self.robot.held.items():
+            data.joint(name).qpos, data.joint(name).qvel = angle, 0
 
     def _observation(self) -> Array:
         return self._world.observer.latest[self._rows].copy()

@@ -2,14 +2,15 @@
 
 import copy
 import dataclasses
+import os
 from collections.abc import Mapping
 from typing import Any
 
 import mujoco
 
+from ipgym.bodies.choice import choose_robot
 from ipgym.bodies.morphology import Morphology
 from ipgym.bodies.robot import Robot
-from ipgym.bodies.stock import choose_robot
 from ipgym.bodies.terrain import choose_terrain
 from ipgym.core.errors import InputError, check_names, check_number
 from ipgym.envs.randomize import choose_ranges, delay_samples
@@ -28,7 +29,7 @@ class Options:
     command: Any = None
     pushes: Any = "task"
     terrain: Any = "task"
-    robot: Morphology | Robot | Mapping[str, float] | None = None
+    robot: Morphology | Robot | Mapping[str, Any] | str | os.PathLike[str] | None = None
     observations: Any = "default"
     history: int = 1
     rewards: Any = "default"
@@ -58,9 +59,10 @@ class Options:
         """A copy of the robot's model with the actuators that `control` asks for."""
         model = copy.copy(robot.model)
         if self.control == "torque":
-            model.actuator_gainprm[:, 0] = 1
-            model.actuator_biasprm[:] = 0
-            model.actuator_biastype[:] = mujoco.mjtBias.mjBIAS_NONE
+            driven = slice(len(robot.joint_names))
+            model.actuator_gainprm[driven, 0] = 1
+            model.actuator_biasprm[driven] = 0
+            model.actuator_biastype[driven] = mujoco.mjtBias.mjBIAS_NONE
         return model
 
     def substeps(self, model: mujoco.MjModel) -> int:

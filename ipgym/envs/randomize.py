@@ -64,7 +64,7 @@ class Randomizer:
     def __init__(self, robot: Robot, ranges: Mapping[str, Range], physics: Physics, states: Array) -> None:
         self._physics, self._states, self.ranges = physics, states, ranges
         model = physics.model
-        friction = model.geom(robot.legs[0].foot).friction[0]
+        friction = robot.soles[0].friction
         nominal = {"mass": 1, "friction": friction, "motor_strength": 1, "sensor_noise": 0, "action_delay": 0}
         self._bounds = np.array([ranges.get(name, (nominal[name],) * 2) for name in SETTINGS], float)
         for name, value in nominal.items():

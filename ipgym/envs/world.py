@@ -61,7 +61,8 @@ class World:
         self.scorer = Scorer(self.body, self.states, self.readable, options.rewards)
         self.set_command(options.command)
         self.pushes = no_pushes(self.count)
-        self._actions = np.zeros((self.count, model.nu))
+        self._actions = np.zeros((self.count, len(self.robot.joint_names)))
+        self._held = {model.joint(name).qposadr[0]: angle for name, angle in self.robot.held.items()}
         self.all_rows = np.ones(self.count, bool)
         self.physics: Physics = SinglePhysics(model) if count is None else BatchPhysics(model, count, threads)
         self._randomizer = Randomizer(self.robot, choose_ranges(options.randomize), self.physics, self.states)
@@ -82,6 +83,8 @@ class World:
         physics.clear(rows)
         episodes.start_episodes(self.states, self.pushes, self.body, self._task, rows)
         qpos, qvel = physics.readings.qpos, physics.readings.qvel
+        for place, angle in self._held.items():
+            qpos[rows, place] = angle
         for row in np.flatnonzero(rows):
             episodes.stand_up(self.states[row], self.body, self._chains, self._pose, qpos[row], qvel[row])
             if self._relief:

@@ -10,8 +10,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from ipgym.bodies.choice import choose_robot
 from ipgym.bodies.robot import Robot
-from ipgym.bodies.stock import choose_robot
 from ipgym.core.errors import InputError, check_names
 from ipgym.core.records import Array
 from ipgym.envs.options import INTERFACE, Options
@@ -103,6 +103,15 @@ def trained_body(entry: Entry) -> Robot | None:
     if is_sb3_model(entry.policy) and is_ipgym(entry.policy.get_env()):
         return world_of(entry.policy.get_env()).robot
     return None
+
+
+def trained_kind_and_size(entry: Entry) -> tuple[str, str] | tuple[None, None]:
+    """Those of `trained_body`, which a run knows even if its robot's file has moved."""
+    if folder := run_of(entry.policy):
+        run = Run.load(folder)
+        return body_of(run.env), run.interface.body
+    body = trained_body(entry)
+    return (body.kind, body.size) if body else (None, None)
 
 
 def check_imports(env_options: Mapping[str, Any], origin: str, is_allowed: bool) -> None:

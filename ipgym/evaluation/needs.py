@@ -2,16 +2,29 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import Any
 
+from ipgym.bodies.choice import names_a_file
+from ipgym.bodies.imported.assembly import import_robot
+from ipgym.bodies.robot import Robot
+from ipgym.bodies.stock import KINDS
 from ipgym.core.errors import InputError
-from ipgym.envs.registration import ENVS, body_of
-from ipgym.evaluation.entries import Entry, default_name, trained_body
+from ipgym.envs.registration import body_of
+from ipgym.evaluation.entries import Entry, default_name, trained_kind_and_size, trained_options
 from ipgym.policies.loading import path_of, run_of
 from ipgym.policies.parameters import read_parameters
 from ipgym.policies.registry import BASELINES, gaits_of, shipped_parameters
 from ipgym.policies.run_folder import Run
 
-_PLAIN_IDS = {parts.body: env_id for env_id, parts in ENVS.items() if not parts.task}
+
+def choose_env_and_robot(entries: Sequence[Entry], env_id: str | None, robot: Any) -> tuple[str, Any]:
+    """A robot from a file is built, and then says which env. With none given, it is a run's own."""
+    if robot is None:
+        trained = (trained_options(entry).get("robot") for entry in entries)
+        robot = next((own for own in trained if names_a_file(own) or getattr(own, "description", None)), None)
+    if names_a_file(robot):
+        robot = import_robot(robot)
+    return choose_env(entries, env_id or (KINDS[robot.kind] if isinstance(robot, Robot) else None)), robot
 
 
 def choose_env(entries: Sequence[Entry], env_id: str | None = None) -> str:
@@ -19,11 +32,11 @@ def choose_env(entries: Sequence[Entry], env_id: str | None = None) -> str:
     if env_id is not None:
         kind = body_of(env_id)
         for entry in entries:
-            if (body := trained_body(entry)) and body.kind != kind:
-                raise InputError(f"{_describe(entry, [body.kind])}, not {env_id}")
+            if (trained := trained_kind_and_size(entry)[0]) and trained != kind:
+                raise InputError(f"{_describe(entry, [trained])}, not {env_id}")
         return env_id
     needs = [(entry, kinds) for entry in entries if (kinds := _kinds(entry))]
-    for kind, plain_id in _PLAIN_IDS.items():
+    for kind, plain_id in KINDS.items():
         if all(kind in kinds for _, kinds in needs):
             return plain_id
     raise InputError(f"no one body suits all the policies: {'; '.join(itertools.starmap(_describe, needs))}")
@@ -36,8 +49,8 @@ def trained_env(entries: Sequence[Entry]) -> str | None:
 
 def _kinds(entry: Entry) -> list[str]:
     """The kinds of body that an entry can drive. None is listed if that is not known."""
-    if body := trained_body(entry):
-        return [body.kind]
+    if trained := trained_kind_and_size(entry)[0]:
+        return [trained]
     source, path = entry.policy, path_of(entry.policy)
     values: dict[str, float] = {}
     if path and path.suffix.lower() == ".toml":
@@ -58,5 +71,5 @@ def _kinds(entry: Entry) -> list[str]:
 
 
 def _describe(entry: Entry, kinds: Sequence[str]) -> str:
-    ids = " or ".join(_PLAIN_IDS[kind] for kind in kinds)
+    ids = " or ".join(KINDS[kind] for kind in kinds)
     return f"{entry.name or default_name(entry.policy)} is for the body of {ids}"

@@ -12,9 +12,15 @@ from ipgym.bodies.robot import Robot
 from ipgym.core.errors import check_count
 from ipgym.core.files import make_folder
 from ipgym.core.versions import library_versions
-from ipgym.evaluation.entries import Entry, default_name, interface_options, named_entries, trained_body
+from ipgym.evaluation.entries import (
+    Entry,
+    default_name,
+    interface_options,
+    named_entries,
+    trained_kind_and_size,
+)
 from ipgym.evaluation.journal import Journal
-from ipgym.evaluation.needs import choose_env
+from ipgym.evaluation.needs import choose_env_and_robot
 from ipgym.evaluation.results import Entrant, Results
 from ipgym.evaluation.runner import Runner
 from ipgym.evaluation.search import search, usual_trials
@@ -50,7 +56,8 @@ def evaluate_push_recovery(
         out: A folder for the results and the report. An interrupted evaluation continues from it.
         quick: A quarter of the trials or fewer, so wider intervals.
         protocol: "push-v1", "simbicon-2d" or "simbicon-3d".
-        robot: Off-protocol, as in `gym.make`: other proportions for every policy.
+        robot: Off-protocol, as in `gym.make`: other proportions, or a robot from a file, for every policy.
+            A run that was trained on such a robot brings it.
         terrain: Likewise, uneven ground.
         randomize: Likewise, bodies that are drawn from each trial's seed.
         num_threads: 0 uses every core. The results do not depend on it.
@@ -59,8 +66,9 @@ def evaluate_push_recovery(
         changes: Off-protocol settings: `speed`, `duration`, `at`, `directions`, `pushes` and `phase`.
     """
     entries = named_entries(policies)
+    env_id, robot = choose_env_and_robot(entries, env_id, robot)
     conditions = {"robot": robot, "terrain": terrain, "randomize": randomize}
-    setup, body = set_up(choose_env(entries, env_id), quick=quick, protocol=protocol, **conditions, **changes)
+    setup, body = set_up(env_id, quick=quick, protocol=protocol, **conditions, **changes)
     folder = None if out is None else Path(out)
     results = run_evaluation(entries, setup, body, folder, num_threads, allow_imports, progress)
     discard_journals(results, folder)
@@ -127,7 +135,7 @@ def _run_trials(runner: Runner, journal: Journal, setup: Setup, report: Callable
 def _entrant(
     entry: Entry, options: dict[str, Any], runner: Runner, trials: list[Trial], with_traces: bool
 ) -> Entrant:
-    body = trained_body(entry)
+    _, size = trained_kind_and_size(entry)
     return Entrant(
         name=str(entry.name),
         trials=trials,
@@ -135,7 +143,7 @@ def _entrant(
         source=_text(entry.policy),
         normalize=False if entry.normalize is False else _text(entry.normalize),
         env_options=json.loads(json.dumps(options, default=default_name)),
-        other_body=body.size if body and body.size != runner.world.robot.size else None,
+        other_body=size if size != runner.world.robot.size else None,
         is_wrapped=entry.wrap is not None,
         control=runner.world.options.control,
         control_hz=runner.world.options.control_hz,

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Sequence
 
+import mujoco
 import numpy as np
 
 from ipgym.bodies.robot import Robot
+from ipgym.core.errors import InputError
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record, record
 from ipgym.core.vectors import ground_distance, put, vector
@@ -117,18 +119,22 @@ def _rules(world: World, protocol: PushProtocol) -> Record:
         is_trip=protocol.at == "swing_foot",
         trunk=world.body["trunk"],
         feet=world.body["foot"],
-        arm=_arm(world.robot, protocol.at),
+        arm=push_arm(world.robot, protocol.at),
         period=world.period,
     )
 
 
-def _arm(robot: Robot, place: str) -> Array:
+def push_arm(robot: Robot, place: str) -> Array:
     """From the centre of mass of the part that is pushed to the place on it."""
-    leg = robot.legs[0]
-    if place == "trunk" or (place == "swing_foot" and leg.ankle):
+    model, sole = robot.model, robot.soles[0]
+    if place == "swing_foot":  # A point foot is on the shank.
+        return np.zeros(3) if robot.legs[0].ankle else sole.centre - model.body(sole.body).ipos
+    if place == "trunk":
         return np.zeros(3)
-    geom = robot.model.geom(leg.foot if place == "swing_foot" else place)  # A point foot is on the shank.
-    return geom.pos - robot.model.body_ipos[geom.bodyid[0]]
+    if mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_GEOM, place) < 0:
+        raise InputError(f"this robot has no geom named {place}: push it at the trunk or the swing_foot")
+    data = robot.posed(robot.nominal_pose)
+    return (data.geom(place).xpos - data.body(robot.trunk).xipos).round(9)
 
 
 @kernel

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ipgym.bodies.choice import choose_robot
 from ipgym.bodies.robot import Robot
-from ipgym.bodies.stock import choose_robot, stock_robot
+from ipgym.bodies.stock import stock_robot
 from ipgym.core.errors import InputError
 from ipgym.envs.options import Options
 from ipgym.envs.randomize import choose_ranges
@@ -138,10 +139,13 @@ def _differences(robot: Robot) -> dict[str, Any]:
     """What builds this robot from the stock one of its kind."""
 
     def settings(body: Robot) -> dict[str, Any]:
-        return (vars(body.morphology) if body.morphology else {}) | {"timestep": body.model.opt.timestep}
+        shape = vars(body.morphology) if body.morphology else {}
+        return {name: float(value) for name, value in (shape | {"timestep": body.model.opt.timestep}).items()}
 
     stock = settings(stock_robot(robot.kind))
-    changed = {name: float(value) for name, value in settings(robot).items() if value != stock[name]}
+    changed = {name: value for name, value in settings(robot).items() if value != stock[name]}
+    if robot.description:
+        changed = {**robot.description, **settings(robot)}
     known = _rebuilt(robot.kind, changed)
     is_known = _measurements(known) == _measurements(robot) and _is_built_alike(known, robot)
     return changed if is_known else {"custom": robot.size}

@@ -11,7 +11,7 @@ from ipgym.bodies.stock import stock_robot
 from ipgym.core.errors import InputError, check_names, check_number
 from ipgym.envs.registration import body_of
 from ipgym.evaluation.entries import named_entries
-from ipgym.evaluation.needs import choose_env
+from ipgym.evaluation.needs import choose_env_and_robot
 from ipgym.evaluation.push_recovery import Progress, discard_journals, run_evaluation
 from ipgym.evaluation.setup import Setup, set_up
 from ipgym.evaluation.sweep_results import Sweep, point_name, save_sweep
@@ -39,7 +39,8 @@ def sweep_push_recovery(
         out: A folder for the table, the plot and each value's results. An interrupted sweep continues.
     """
     entries = named_entries(policies)
-    plans = _plan(variable, values, choose_env(entries, env_id), settings)
+    env_id, settings["robot"] = choose_env_and_robot(entries, env_id, settings.get("robot"))
+    plans = _plan(variable, values, env_id, settings)
     folder = None if out is None else Path(out)
     points = {}
     for value, (setup, robot) in plans.items():

@@ -67,8 +67,8 @@ def in_words(settings: dict[str, Any]) -> str:
     """As in `speed=0, terrain=(kind=slope, degrees=5)`."""
 
     def text(value: Any) -> str:
-        if isinstance(value, dict):
-            return f"({in_words(value)})"
+        if isinstance(value, dict):  # A robot's whole description would fill a page.
+            return str(value["model"]) if "model" in value else f"({in_words(value)})"
         if isinstance(value, list | tuple):
             return f"({', '.join(map(text, value))})"
         return f"{value:g}" if isinstance(value, float) else str(value)

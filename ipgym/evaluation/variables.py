@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ipgym.bodies.stock import choose_robot
+from ipgym.bodies.choice import choose_robot
 from ipgym.bodies.terrain import choose_terrain
 from ipgym.core.errors import InputError
 from ipgym.envs.randomize import choose_ranges
@@ -25,6 +25,10 @@ class Variable(NamedTuple):
             return {**settings, "randomize": {**ranges, self.setting: value}}
         if self.option == "robot":
             given = choose_robot(body_of(env_id), settings.get("robot"))
+            if given.description:
+                raise InputError(
+                    "a robot from a file has its own proportions: sweep mass, which scales any body"
+                )
             shape = dataclasses.asdict(given.morphology) if given.morphology else {}
             robot = choose_robot(body_of(env_id), shape | {self.setting: value})
             return {**settings, "robot": robot.with_timestep(given.model.opt.timestep).on(given.terrain)}

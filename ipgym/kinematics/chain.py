@@ -4,13 +4,16 @@ A chain is described at zero angles, in the trunk's frame. Link k is whatever jo
 rotation is counted from that zero pose. Positions are relative to the trunk's origin.
 """
 
+import itertools
 import math
 
 import mujoco
 import numpy as np
 
-from ipgym.bodies.robot import Leg, Robot
-from ipgym.bodies.soles import sole_of
+from ipgym.bodies.legs import Leg
+from ipgym.bodies.robot import Robot
+from ipgym.bodies.shapes import centre_of_mass, subtree
+from ipgym.bodies.soles import Sole
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record, record, record_type
 from ipgym.core.rotations import Quaternion, about, compose, quaternion, rotate
@@ -19,28 +22,31 @@ from ipgym.core.vectors import ZERO, Vector, add, cross, dot, put, scale, subtra
 
 def leg_chains(robot: Robot) -> Array:
     """One chain record for each leg."""
-    data = mujoco.MjData(robot.model)
-    mujoco.mj_kinematics(robot.model, data)
-    return np.array([_chain(robot, data, leg) for leg in robot.legs])
+    data = robot.posed(0.0)
+    return np.array([_chain(robot, data, *parts) for parts in zip(robot.legs, robot.soles, strict=True)])
 
 
-def _chain(robot: Robot, data: mujoco.MjData, leg: Leg) -> Record:
+def _chain(robot: Robot, data: mujoco.MjData, leg: Leg, sole: Sole) -> Record:
     model = robot.model
     joints = [model.joint(name).id for name in leg.joints]
     actions = [robot.joint_names.index(name) for name in leg.joints]
-    bodies = model.jnt_bodyid[joints]
-    carries_body = np.append(bodies[:-1] != bodies[1:], True)
-    origin = data.body(robot.trunk).xpos
-    sole, foot = sole_of(model, leg.foot), data.body(model.geom(leg.foot).bodyid[0])
+    beyond = [subtree(model, body) for body in model.jnt_bodyid[joints]]
+    links = [own & ~further for own, further in itertools.pairwise([*beyond, np.False_])]
+    origin, foot = data.body(robot.trunk).xpos, data.body(sole.body)
+    rotation, anchors = foot.xmat.reshape(3, 3), data.xanchor[joints] - origin
     return record(
         joint=actions,
         knee=len(leg.hip),
         axis=data.xaxis[joints],
-        anchor=data.xanchor[joints] - origin,
+        anchor=anchors,
+        is_offset=bool(
+            (anchors[: len(leg.hip)] != anchors[0]).any()
+        ),  # whether the hip's axes miss each other
         limits=robot.joint_limits[actions],
-        mass=model.body_mass[bodies] * carries_body,
-        com=data.xipos[bodies] - origin,
-        sole=foot.xpos + foot.xmat.reshape(3, 3) @ sole.centre - origin,
+        mass=[model.body_mass[link].sum() for link in links],
+        com=[centre_of_mass(model, data, link) for link in links] - origin,
+        sole=sole.place(data) - origin,
+        sole_axes=sole.axes @ rotation.T,
         sole_half_size=sole.half_size,
         sole_rounding=sole.rounding,
     )
@@ -128,6 +134,7 @@ def lowest_point(chain: Record, pose: Record) -> float:
     lowest = math.inf
     for forward in (-chain.sole_half_size[0], chain.sole_half_size[0]):
         for left in (-chain.sole_half_size[1], chain.sole_half_size[1]):
-            corner = add(vector(chain.sole), (forward, left, 0.0))
+            offset = add(scale(vector(chain.sole_axes[0]), forward), scale(vector(chain.sole_axes[1]), left))
+            corner = add(vector(chain.sole), offset)
             lowest = min(lowest, carried(chain, pose, len(pose.angles) - 1, corner)[2])
     return lowest - chain.sole_rounding

@@ -8,7 +8,7 @@ import math
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
 from ipgym.core.rotations import Quaternion, about, compose, difference, quaternion, rotate
-from ipgym.core.vectors import UP, Vector, clamp, cross, dot, norm, scale, subtract, vector
+from ipgym.core.vectors import UP, Vector, add, clamp, cross, dot, norm, scale, subtract, vector
 from ipgym.kinematics.chain import place
 
 _SWEEPS = 3
@@ -32,6 +32,15 @@ def orient(chain: Record, pose: Record, first: int, stop: int, goal: Quaternion)
 @kernel
 def reach(chain: Record, pose: Record, ankle: Vector, yaw: float) -> None:
     """Set the hip and knee to put the ankle at this point, or toward it, with the knee facing `yaw`."""
+    aim = ankle
+    for _ in range(_SWEEPS if chain.is_offset else 1):
+        _reach_from_a_ball(chain, pose, aim, yaw)
+        aim = add(aim, subtract(ankle, vector(pose.anchor[-1])))
+
+
+@kernel
+def _reach_from_a_ball(chain: Record, pose: Record, ankle: Vector, yaw: float) -> None:
+    """This is exact if the hip's axes meet. If they do not, it misses by about their distance."""
     knee = chain.knee
     line = subtract(ankle, vector(pose.anchor[0]))
     pose.angles[knee] = _knee_angle(chain, norm(line))

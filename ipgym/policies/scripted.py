@@ -8,6 +8,7 @@ import numpy as np
 
 from ipgym.core.errors import InputError, check_array, check_names
 from ipgym.core.records import Array, record_type
+from ipgym.policies.fit import require_legs
 from ipgym.policies.interface import require_unchanged, world_of
 from ipgym.policies.parameters import Parameter, scale_to
 from ipgym.policies.protocol import as_batch
@@ -27,6 +28,8 @@ class Scripted(abc.ABC):
     """The forward commands for which it is tuned, in m/s. It takes any other as the nearest of these."""
     can_stand: ClassVar[bool]
     """Whether it stops stepping for a command of zero."""
+    needs_stock_joints: ClassVar[bool] = False
+    """Whether it is written for the order and the signs of a built-in body's joints."""
 
     def __init__(self, env: Any, parameters: Mapping[str, float] | None = None, gait: str = "") -> None:
         """`parameters` replace some or all of those of the gait's TOML file. "" is the usual gait."""
@@ -37,6 +40,7 @@ class Scripted(abc.ABC):
             raise InputError(f"{self.name} needs observation terms that this env lacks: {', '.join(missing)}")
         if world.options.control != "position":
             raise InputError(f"{self.name} needs control='position', not {world.options.control!r}")
+        require_legs(world.robot, self.name, self.needs_stock_joints)
         check_names(f"parameter of {self.name}", parameters or {}, self.table)
         for name, value in (parameters or {}).items():
             if self.table[name].is_duration and value <= 0:

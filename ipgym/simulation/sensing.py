@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ipgym.balance.pressure import zero_moment_point
+from ipgym.bodies.legs import Leg
 from ipgym.bodies.robot import Robot
 from ipgym.bodies.scene import GROUND_SENSOR, points_sensor, wrench_sensor
 from ipgym.core.kernel import kernel
@@ -24,11 +25,11 @@ def body_record(robot: Robot, is_torque_driven: bool) -> Record:
     """A robot's constants, and where its parts are in MuJoCo's arrays."""
     model = robot.model
     joints = [model.joint(name) for name in robot.joint_names]
-    feet = [model.geom(leg.foot) for leg in robot.legs]
     thighs = [model.joint(leg.hip[-1]).bodyid[0] for leg in robot.legs]
-    shanks = [model.joint(leg.knee).bodyid[0] for leg in robot.legs]
-    trunk = model.body(robot.trunk).id
-    hips = model.body_pos[thighs]
+    trunk, standing = model.body(robot.trunk).id, robot.posed(robot.nominal_pose)
+    feet = [standing.body(sole.body) for sole in robot.soles]
+    places = np.array([sole.place(standing) for sole in robot.soles])
+    resting = np.zeros(len(joints)) if is_torque_driven else robot.nominal_pose
     return record(
         mass=robot.mass,
         gravity=robot.gravity,
@@ -45,7 +46,7 @@ def body_record(robot: Robot, is_torque_driven: bool) -> Record:
         usual_step_time=robot.usual_step_time,
         nominal_pose=robot.nominal_pose,
         torque_limits=robot.torque_limits,
-        ctrl_centre=np.zeros(model.nu) if is_torque_driven else robot.nominal_pose,
+        ctrl_centre=[*resting, *robot.held.values()],
         ctrl_range=robot.torque_limits if is_torque_driven else robot.action_range,
         trunk=trunk,
         parts=np.flatnonzero(model.body_rootid == trunk),
@@ -54,19 +55,26 @@ def body_record(robot: Robot, is_torque_driven: bool) -> Record:
         height_axis=1 if robot.is_planar else 2,
         joint_qpos=[joint.qposadr[0] for joint in joints],
         joint_qvel=[joint.dofadr[0] for joint in joints],
-        foot=[foot.bodyid[0] for foot in feet],
+        foot=[foot.id for foot in feet],
         sole=[sole.centre for sole in robot.soles],
         sole_rounding=[sole.rounding for sole in robot.soles],
         foot_phase=[leg.phase for leg in robot.legs],
         # Four legs work in pairs, each as one leg under the mass: a foot stands this far from that leg's.
-        foot_home=(hips - hips.mean(axis=0)) * (len(feet) > 2),
+        foot_home=(places - places.mean(axis=0)).round(9) * (len(feet) > 2),
         thigh=thighs,
-        thigh_direction=model.body_pos[shanks],
+        thigh_direction=[_thigh_direction(robot, leg) for leg in robot.legs],
         ground_sensor=model.sensor(GROUND_SENSOR).adr[0],
         wrench_sensor=[model.sensor(wrench_sensor(leg.foot)).adr[0] for leg in robot.legs],
         points_sensor=[model.sensor(points_sensor(leg.foot)).adr[0] for leg in robot.legs],
         points_per_foot=model.sensor(points_sensor(robot.legs[0].foot)).dim[0] // _POINT_SIZE,
     )
+
+
+def _thigh_direction(robot: Robot, leg: Leg) -> Array:
+    """From the hip to the knee, in the frame of the thigh's body."""
+    data = robot.posed(0.0)
+    thigh = data.body(robot.model.joint(leg.hip[-1]).bodyid[0]).xmat.reshape(3, 3)
+    return ((data.joint(leg.knee).xanchor - data.joint(leg.hip[0]).xanchor) @ thigh).round(9)
 
 
 @kernel

@@ -6,6 +6,7 @@ import mujoco
 import numpy as np
 
 from ipgym.bodies.robot import Robot
+from ipgym.bodies.shapes import outline, subtree
 from ipgym.core.records import Array
 from ipgym.viewing.moment import Moment
 
@@ -20,8 +21,13 @@ class Stage:
         self.robot, self.data = robot, data
         model = robot.model
         trunk = model.body(robot.trunk).id
-        on_trunk = model.geom_bodyid == trunk
-        places, radii = model.geom_pos[on_trunk], model.geom_size[on_trunk, 0]
+        standing = robot.posed(robot.nominal_pose)
+        in_legs = np.any([subtree(model, model.joint(leg.hip[0]).bodyid[0]) for leg in robot.legs], axis=0)
+        upper = np.flatnonzero((subtree(model, trunk) & ~in_legs)[model.geom_bodyid])
+        places, radii = outline(
+            model, standing, upper if upper.size else np.flatnonzero(in_legs[model.geom_bodyid])
+        )
+        places -= standing.xpos[trunk]
         self._stature = robot.trunk_height + (places[:, 2] + radii).max()
         self._length = 2 * (np.abs(places[:, 0]) + radii).max()
 
@@ -66,7 +72,7 @@ class Stage:
         """How far from a point, in this unit direction, the last of a part's surface is."""
         model, data, far = self.robot.model, self.data, self._stature + self._length
         start, depths = point + far * direction, [0.0]
-        for geom in np.flatnonzero(model.geom_bodyid == part):
+        for geom in np.flatnonzero((model.geom_bodyid == part) & (model.geom_dataid < 0)):
             shape = (data.geom_xpos[geom], data.geom_xmat[geom], model.geom_size[geom])
             if (gap := mujoco.mju_rayGeom(*shape, start, -direction, model.geom_type[geom])) >= 0:
                 depths.append(far - gap)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import ipgym
-from ipgym.bodies.stock import choose_robot
+from ipgym.bodies.choice import choose_robot
 from ipgym.envs.registration import body_of
 from ipgym.evaluation.playback import Player, Script
 from ipgym.evaluation.steering import press

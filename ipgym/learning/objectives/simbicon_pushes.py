@@ -4,6 +4,7 @@ import numpy as np
 
 from ipgym.core.records import Array
 from ipgym.evaluation.protocol import PROTOCOLS
+from ipgym.evaluation.referee import push_arm
 from ipgym.learning.objectives.trials import Study, Trials
 
 PROTOCOL = PROTOCOLS["simbicon-3d"]
@@ -26,8 +27,7 @@ class PaperPushTrials(Trials):
 
     def __init__(self, study: Study) -> None:
         super().__init__(study, len(FORCES))
-        robot = self.world.robot
-        self._arm = robot.model.geom(PROTOCOL.at).pos - robot.model.body(robot.trunk).ipos
+        self._arm = push_arm(self.world.robot, PROTOCOL.at)
 
     def faults(self, candidates: Array, random: np.random.Generator) -> dict[str, Array]:
         """The share of these pushes that each candidate does not survive."""
