@@ -17,13 +17,13 @@ from ipgym.kinematics.chain import joint_torque, mass_moment
 from .coros_ground import link_spin, on_slope
 from .figure import (
     ankle_of,
+    bear,
     footing,
     hip_torque,
     hold_trunk,
     knee_angle,
     outward,
     sole_of,
-    steer,
     turn_goal,
 )
 from .splines import catmull_rom
@@ -137,7 +137,7 @@ def _push_ground(
     if not m.is_stepping:  # The longer of two legs is bent further, and must sag no more than the other.
         share = 1 - (1 - share) * ((p.standing_knee + m.style.knee_bend) / max(bend, 1e-6)) ** 2
     bearing = -share * knee_angle(chain, load * _leg_span(chain) / 2 * math.sin(bend / 2))
-    steer(figure, leg, knee, knee_angle(chain, bend), 0.0, bearing - joint_torque(pose, knee, com, force))
+    bear(figure, seen, leg, knee, knee_angle(chain, bend), 0.0, bearing - joint_torque(pose, knee, com, force))
 
     foot = quaternion(pose.rotation[-1])
     tilt = difference(on_slope(m, heel_rise, to_angles(foot)[2]), foot)
@@ -146,7 +146,7 @@ def _push_ground(
         axis = vector(pose.axis[k])
         rate = -p.shank_following * dot(shank_spin, axis)
         level = pose.angles[k] + p.ankle_stiffness * dot(tilt, axis)
-        steer(figure, leg, k, level, rate, -joint_torque(pose, k, com, force))
+        bear(figure, seen, leg, k, level, rate, -joint_torque(pose, k, com, force))
 
 
 @kernel

@@ -11,7 +11,7 @@ from ipgym.kinematics.chain import gravity_torque
 from ipgym.kinematics.inverse import orient, reach
 
 from .coros_ground import on_slope
-from .figure import ankle_of, outward, sideways_aim, sole_of, start_goal, steer, turn_goal
+from .figure import ankle_of, bear, outward, sideways_aim, sole_of, start_goal, steer, turn_goal
 from .splines import catmull_rom
 
 _FASTEST_JOINT = 3.0  # radians per time scale: 10 rad/s on the default biped
@@ -75,7 +75,10 @@ def swing(figure: Record, seen: Record, m: Record, p: Record, landing: Vector) -
     for k in range(len(goal.angles)):
         rate = clamp((goal.angles[k] - m.last_goal[k]) / figure.period, -fastest, fastest)
         weight = gravity_torque(chain, pose, k, figure.gravity)
-        steer(figure, leg, k, goal.angles[k], p.rate_following * rate, weight)
+        if k <= chain.knee:
+            bear(figure, seen, leg, k, goal.angles[k], p.rate_following * rate, weight)
+        else:  # A free foot is so light that it follows any gains.
+            steer(figure, leg, k, goal.angles[k], p.rate_following * rate, weight)
         m.last_goal[k] = goal.angles[k]
 
 

@@ -6,9 +6,9 @@ Everything is in the heading frame (forward, left, up), with the origin between 
 import numpy as np
 
 from ipgym.bodies.robot import Robot
-from ipgym.bodies.stock import stock_robot
+from ipgym.bodies.stock import scaled_servos, stock_robot
 from ipgym.core.kernel import kernel
-from ipgym.core.records import Record, record
+from ipgym.core.records import Array, Record, record
 from ipgym.core.rotations import Quaternion, difference, from_angles, quaternion, rotate
 from ipgym.core.vectors import ZERO, Vector, add, clamp, dot, put, scale, vector
 from ipgym.kinematics.chain import carried, leg_chains, mass_moment, pose_type, set_pose
@@ -37,6 +37,7 @@ def new_figure(robot: Robot, period: float, speed_range: tuple[float, float]) ->
     damping = (
         robot.kv + [robot.model.joint(name).damping[0] for name in robot.joint_names] + robot.kp * period / 2
     )
+    usual_kp, usual_damping = _usual_gains(robot, chains, period) if robot.description else (robot.kp, damping)
     return record(
         period=period,
         mass=robot.mass,
@@ -47,7 +48,9 @@ def new_figure(robot: Robot, period: float, speed_range: tuple[float, float]) ->
         torque_limits=robot.torque_limits,
         kp=robot.kp,
         damping=damping,
-        turn_damping=damping[chains["joint"][0, np.argmax(np.abs(chains["axis"][0, :, 2]))]],
+        usual_kp=usual_kp,
+        usual_damping=usual_damping,
+        turn_damping=usual_damping[chains["joint"][0, np.argmax(np.abs(chains["axis"][0, :, 2]))]],
         trunk_moment=trunk_mass * robot.model.body(robot.trunk).ipos,
         chain=chains,
         pose=np.zeros(len(chains), pose_type(chains)),
@@ -55,6 +58,15 @@ def new_figure(robot: Robot, period: float, speed_range: tuple[float, float]) ->
         com=np.zeros(3),
         target=robot.nominal_pose,
     )
+
+
+def _usual_gains(robot: Robot, chains: Array, period: float) -> tuple[Array, Array]:
+    """The stiffness and damping that the stock body, on which gaits are tuned, would have at this size."""
+    kp, kv = robot.kp.copy(), robot.kv.copy()
+    for chain in chains:
+        servos = scaled_servos(robot.kind, robot.mass, robot.leg_length, chain["knee"], chain["axis"])
+        kp[chain["joint"]], kv[chain["joint"]] = np.transpose([(servo.kp, servo.kv) for servo in servos])
+    return kp, kv + kp * period / 2
 
 
 @kernel
@@ -124,6 +136,15 @@ def steer(figure: Record, leg: int, k: int, angle: float, rate: float, torque: f
 
 
 @kernel
+def bear(figure: Record, seen: Record, leg: int, k: int, angle: float, rate: float, torque: float) -> None:
+    """As `steer`, for a joint under load: it yields as the stock body's would, whatever its own gains."""
+    joint = figure.chain[leg].joint[k]
+    spring = (figure.usual_kp[joint] - figure.kp[joint]) * (angle - seen.joint_angles[joint])
+    damper = (figure.usual_damping[joint] - figure.damping[joint]) * (rate - seen.joint_rates[joint])
+    steer(figure, leg, k, angle, rate, torque + spring + damper)
+
+
+@kernel
 def hip_torque(figure: Record, seen: Record, leg: int) -> Vector:
     """The torque that a hip's targets put on its thigh."""
     chain, total = figure.chain[leg], ZERO
@@ -154,7 +175,7 @@ def hold_trunk(figure: Record, seen: Record, p: Record, leg: int, goal: Quaterni
         axis = vector(pose.axis[k])
         thigh_rate = seen.joint_rates[chain.joint[k]] + dot(spin, axis)
         rate = p.thigh_following * footing(seen, leg) * thigh_rate
-        steer(figure, leg, k, pose.angles[k] - dot(error, axis), rate, -dot(torque, axis))
+        bear(figure, seen, leg, k, pose.angles[k] - dot(error, axis), rate, -dot(torque, axis))
 
 
 @kernel

@@ -17,6 +17,7 @@ TIMESTEPS = (0.005, 0.004, 0.0025, 0.002, 0.001)
 """The usual physics step, and the shorter ones that also divide an action."""
 
 _HOLDING_ERROR = 0.2  # radians: a motor that holds a joint gives its whole torque at this error
+_ARM_RANGE = 1.0  # radians: the action range of a joint that is not in a leg
 _SLOWEST = 4.0  # per time scale: the least natural frequency of a joint's own rotor
 _HELD_TORQUE = 0.1  # of the weight times the leg length, where the file sets no limit
 
@@ -40,8 +41,7 @@ def find_servos(source: Source, legs: Sequence[Leg], size: Size, facing: np.ndar
             limit = limit if math.isfinite(limit) else _HELD_TORQUE * size.mass * 9.81 * size.leg_length
             kp, inertia = limit / _HOLDING_ERROR, model.joint(name).M0[0]
             kp = min(kp, 1 / (model.joint(name).invweight0[0] * TIMESTEPS[0] ** 2))
-            reach = np.ptp(joint_range(model, name)) / 2
-            servos[name] = _servo(source, name, Servo(reach, kp, 2 * math.sqrt(kp * inertia), limit))
+            servos[name] = _servo(source, name, Servo(_ARM_RANGE, kp, 2 * math.sqrt(kp * inertia), limit))
     return servos
 
 
@@ -61,10 +61,11 @@ def _servo(source: Source, name: str, usual: Servo) -> Servo:
     """The file's own figures, with the usual ones for those that it lacks."""
     own, joint = _in_file(source, name), source.model.joint(name)
     limit = own.torque_limit if math.isfinite(own.torque_limit) else usual.torque_limit
-    if own.kp > 0:
-        return Servo(usual.action_range, own.kp, own.kv, limit)
     quietest = CHATTER_LIMIT / (joint.invweight0[0] * TIMESTEPS[0])
-    return Servo(usual.action_range, usual.kp, np.clip(usual.kv - joint.damping[0], 0, quietest), limit)
+    kp, kv = (own.kp, own.kv) if own.kp > 0 else (usual.kp, np.clip(usual.kv - joint.damping[0], 0, quietest))
+    # A target need go no farther than gives the whole torque at either of the joint's limits.
+    farthest = np.abs(joint_range(source.model, name) - source.data.joint(name).qpos).max() + limit / kp
+    return Servo(min(usual.action_range, farthest), kp, kv, limit)
 
 
 def _in_file(source: Source, name: str) -> Servo:
