@@ -20,15 +20,19 @@ if TYPE_CHECKING:
     from ipgym.bodies.morphology import Morphology
     from ipgym.bodies.terrain import Bridge, Course, Rough, Slope, Stairs, Steps
     from ipgym.core.errors import InputError
+    from ipgym.envs.balance_observation import BalanceObservation
     from ipgym.evaluation.entries import Entry
     from ipgym.evaluation.push_recovery import evaluate_push_recovery
     from ipgym.evaluation.sweep import sweep_push_recovery
     from ipgym.learning.push_callback import PushRecoveryCallback
     from ipgym.learning.recipes import recipe
     from ipgym.learning.vec_env import make_sb3_vec_env
+    from ipgym.measuring.meter import BalanceMeter, measure_balance
     from ipgym.policies.loading import load_policy
 
 __all__ = [
+    "BalanceMeter",
+    "BalanceObservation",
     "Bridge",
     "Course",
     "Entry",
@@ -42,12 +46,15 @@ __all__ = [
     "evaluate_push_recovery",
     "load_policy",
     "make_sb3_vec_env",
+    "measure_balance",
     "recipe",
     "sweep_push_recovery",
 ]
 
 # Loaded on first use, so that `import ipgym` does not wait for MuJoCo, Numba or torch.
 _HOMES = {
+    "BalanceMeter": "measuring.meter",
+    "BalanceObservation": "envs.balance_observation",
     "Entry": "evaluation.entries",
     "InputError": "core.errors",
     "Morphology": "bodies.morphology",
@@ -55,6 +62,7 @@ _HOMES = {
     "evaluate_push_recovery": "evaluation.push_recovery",
     "load_policy": "policies.loading",
     "make_sb3_vec_env": "learning.vec_env",
+    "measure_balance": "measuring.meter",
     "recipe": "learning.recipes",
     "sweep_push_recovery": "evaluation.sweep",
 } | dict.fromkeys(["Bridge", "Course", "Rough", "Slope", "Stairs", "Steps"], "bodies.terrain")

@@ -85,8 +85,8 @@ def observe(states: Array, boxed: Boxed, terms: Array, rows: Array) -> None:
         if rows[i]:
             _observe_body(states[i], body, terms[i])
             _observe_task(states[i], terms[i])
-            _observe_pendulum(states[i], body, terms[i])
-            _observe_polygon(states[i], terms[i])
+            observe_pendulum(states[i], body, terms[i])
+            observe_polygon(states[i], terms[i])
             _observe_ground(states[i], terms[i])
 
 
@@ -98,6 +98,11 @@ def _observe_body(s: Record, body: Record, out: Record) -> None:
     put(out.trunk_attitude, vector(s.trunk_angles))
     put(out.trunk_velocity, along(s.facing, vector(s.trunk_velocity)))
     put(out.trunk_angular_velocity, along(s.facing, vector(s.trunk_angular_velocity)))
+    observe_feet(s, body, out)
+
+
+@kernel
+def observe_feet(s: Record, body: Record, out: Record) -> None:
     put(out.foot_contact, s.foot_contact)
     for foot in range(len(s.foot_contact)):
         force = along(s.facing, vector(s.foot_force[foot]))
@@ -114,7 +119,7 @@ def _observe_task(s: Record, out: Record) -> None:
 
 
 @kernel
-def _observe_pendulum(s: Record, body: Record, out: Record) -> None:
+def observe_pendulum(s: Record, body: Record, out: Record) -> None:
     com, stance = vector(s.com), vector(s.foot_position[s.stance_foot])
     put(out.com, along(s.facing, subtract(com, stance)))
     put(out.com_velocity, along(s.facing, vector(s.com_velocity)))
@@ -134,7 +139,7 @@ def _observe_pendulum(s: Record, body: Record, out: Record) -> None:
 
 
 @kernel
-def _observe_polygon(s: Record, out: Record) -> None:
+def observe_polygon(s: Record, out: Record) -> None:
     """The hull starts at a vertex that depends on the yaw, so start again from the hindmost."""
     com, size = vector(s.com), max(s.support_size, 1)
     first = 0

@@ -27,7 +27,7 @@ class Observer:
         shapes = {name: shape_of(field, robot) for name, field in TERMS.items()}
         self._built_in = np.zeros(len(states), record_type(shapes, np.float32))
         self._columns = columns(self._built_in, np.float32)
-        available = _consecutive({name: math.prod(shape) for name, shape in shapes.items()})
+        available = consecutive({name: math.prod(shape) for name, shape in shapes.items()})
 
         sources: dict[str, Sequence[int]] = {}
         self._user_terms = []
@@ -50,7 +50,7 @@ class Observer:
         self.depth = history = check_count("history", options.history, 1, 1000)
         if history > 1:
             sizes[HISTORY] = (history - 1) * len(self._sources)
-        self.terms = _consecutive(sizes)
+        self.terms = consecutive(sizes)
         self.latest = np.zeros((len(states), history * len(self._sources)), np.float32)
 
     def update(self, rows: Array, is_reset: bool) -> None:
@@ -127,6 +127,6 @@ def _merged(changes: Mapping[str, Any]) -> dict[str, Any]:
     return chosen
 
 
-def _consecutive(sizes: Mapping[str, int]) -> dict[str, slice]:
+def consecutive(sizes: Mapping[str, int]) -> dict[str, slice]:
     stops = np.cumsum(list(sizes.values())).tolist()
     return {name: slice(stop - size, stop) for (name, size), stop in zip(sizes.items(), stops, strict=True)}

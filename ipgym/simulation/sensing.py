@@ -13,8 +13,8 @@ from ipgym.core.rotations import along, quaternion, rotate, to_angles
 from ipgym.core.vectors import ZERO, Vector, add, cross, put, scale, subtract, vector
 from ipgym.simulation.physics import Readings
 
-_LOADED = 0.01  # of the body's weight
-_TOUCHING = 1e-6  # newtons
+LOADED = 0.01  # of the body's weight
+TOUCHING = 1e-6  # newtons
 _FALLEN = 0.6  # of the trunk's nominal height
 _RUNAWAY = 1e6  # No position or velocity of a working simulation comes near this.
 _POINT_SIZE = 7  # count, force, position
@@ -152,7 +152,7 @@ def _read_momentum(s: Record, body: Record, data: Readings, i: int, elapsed: flo
 def _wrench(sensors: Array, start: int) -> tuple[float, Vector, Vector]:
     """A wrench sensor's number of contacts, its force and, if that is not zero, its centre of pressure."""
     count, fx, fy, fz, tx, ty, tz, x, y, z = sensors[start : start + 10]
-    if fz <= _TOUCHING:
+    if fz <= TOUCHING:
         return count, ZERO, ZERO
     moment = add((tx, ty, tz), cross((x, y, z), (fx, fy, fz)))
     return count, (fx, fy, fz), zero_moment_point((fx, fy, fz), moment, z)
@@ -185,16 +185,21 @@ def _read_foot(s: Record, body: Record, data: Readings, i: int, leg: int) -> Non
     put(s.foot_position[leg], sole)
     put(s.foot_force[leg], force)
     put(s.foot_cop[leg], cop if force[2] > 0 else (sole[0], sole[1], s.support_height))
-    s.foot_contact[leg] = force[2] > _LOADED * body.mass * body.gravity
+    s.foot_contact[leg] = force[2] > LOADED * body.mass * body.gravity
     put(s.foot_slide[leg], point_velocity(data, i, body.trunk, foot, cop))
 
 
 @kernel
 def _read_thigh(s: Record, body: Record, data: Readings, i: int, leg: int) -> None:
-    """The thigh's angle from the vertical and its rate, seen from the side."""
     thigh = body.thigh[leg]
     direction = rotate(quaternion(data.xquat[i, thigh]), vector(body.thigh_direction[leg]))
+    watch_thigh(s, leg, direction, cross(vector(data.cvel[i, thigh]), direction))
+
+
+@kernel
+def watch_thigh(s: Record, leg: int, direction: Vector, rate: Vector) -> None:
+    """The thigh's angle from the vertical and its rate, seen from the side. It points from hip to knee."""
     x, _, z = along(s.facing, direction)
-    dx, _, dz = along(s.facing, cross(vector(data.cvel[i, thigh]), direction))
+    dx, _, dz = along(s.facing, rate)
     s.thigh_angles[leg] = math.atan2(x, -z)
     s.thigh_rates[leg] = (x * dz - z * dx) / max(x * x + z * z, 1e-6)

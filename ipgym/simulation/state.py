@@ -1,6 +1,7 @@
 """The record that holds all that is known about one body. Kernels and users' terms read it by field name."""
 
 import dataclasses
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ SCAN_ROWS = 10
 
 
 class Field(NamedTuple):
-    """A field of a record. The named sizes in its shape, which `shape_of` lists, depend on the robot."""
+    """A field of a record. The named sizes in its shape, which `_sizes_of` lists, depend on the robot."""
 
     shape: tuple[int | str, ...]
     meaning: str
@@ -104,25 +105,36 @@ class Balance:
     gait_polar: Array
 
 
-def shape_of(field: Field, robot: Robot) -> tuple[int, ...]:
+def _sizes_of(robot: Robot) -> dict[str, int]:
     feet = len(robot.legs)
-    sizes = {
+    return {
         "joints": len(robot.joint_names),
         "feet": feet,
         "points": sum(sole.corners for sole in robot.soles),
         "contacts": feet * MOST_CONTACTS,
         "scan columns": 1 if robot.is_planar else 3,
     }
+
+
+def shape_in(field: Field, sizes: Mapping[str, int]) -> tuple[int, ...]:
     return tuple(sizes[size] if isinstance(size, str) else size for size in field.shape)
 
 
+def shape_of(field: Field, robot: Robot) -> tuple[int, ...]:
+    return shape_in(field, _sizes_of(robot))
+
+
 def new_states(robot: Robot, task_fields: dict[str, Field], count: int) -> tuple[Array, Array]:
+    return sized_states(_sizes_of(robot), task_fields, count)
+
+
+def sized_states(sizes: Mapping[str, int], task_fields: dict[str, Field], count: int) -> tuple[Array, Array]:
     """Zeroed records with a task's fields after the body's own, and a read-only view of them for NumPy code.
 
     They differ only in that Numba cannot nest an array of booleans in a record, and gets bytes.
     """
     fields = BODY_FIELDS | BALANCE_FIELDS | task_fields | _WORKING_FIELDS
-    plain = [(name, field.dtype, shape_of(field, robot)) for name, field in fields.items()]
+    plain = [(name, field.dtype, shape_in(field, sizes)) for name, field in fields.items()]
     as_bytes = [
         (name, np.uint8 if shape and kind is np.bool_ else kind, shape) for name, kind, shape in plain
     ]

@@ -1,0 +1,138 @@
+"""A wrapper that adds the pendulum terms to the observation of anyone's MuJoCo env."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+import mujoco
+import numpy as np
+
+from ipgym.core.errors import InputError, check_names
+from ipgym.core.kernel import kernel
+from ipgym.core.records import Array, Boxed, columns, record_type
+from ipgym.envs.observation_terms import (
+    PENDULUM_TERMS,
+    TERMS,
+    observe_feet,
+    observe_pendulum,
+    observe_polygon,
+)
+from ipgym.envs.observations import consecutive
+from ipgym.measuring.feet import Feet
+from ipgym.measuring.meter import ROOM, BalanceMeter
+from ipgym.simulation.state import Balance, shape_in
+
+DEFAULT_TERMS = ("foot_contact", "foot_force", *PENDULUM_TERMS)
+_ALL_TERMS = (*DEFAULT_TERMS, "support_polygon", "support_size")
+_VALUES = record_type({name: shape_in(TERMS[name], ROOM) for name in _ALL_TERMS})
+_KEY = "balance"
+
+
+class BalanceObservation(gym.Wrapper, gym.utils.RecordConstructorArgs):
+    """Appends these terms to a flat observation, or adds them to a dict as `"balance"`.
+
+    They are those of ipgym's own envs, in the heading frame. `feet` is as for `measure_balance`.
+    """
+
+    def __init__(self, env: gym.Env, feet: Feet | None = None, terms: Sequence[str] = DEFAULT_TERMS) -> None:
+        _check_env(env)
+        if not (isinstance(terms, list | tuple) and terms):
+            raise InputError(f"terms must be a list of some of: {', '.join(_ALL_TERMS)}; got {terms!r}")
+        check_names("balance term", terms, _ALL_TERMS)
+        gym.utils.RecordConstructorArgs.__init__(self, feet=feet, terms=terms)
+        gym.Wrapper.__init__(self, env)
+        self._sim: Any = env.unwrapped
+        self._given_feet = feet
+        self._meter = meter = BalanceMeter(self._sim.model, feet)
+        self._values, self._is_measured = np.zeros(1, _VALUES), False
+
+        numbered = np.arange(columns(self._values).size, dtype=np.float64).view(_VALUES)
+        places = {name: meter.in_use(numbered[name], TERMS[name]).ravel() for name in terms}
+        self._places = np.concatenate(list(places.values())).astype(np.intp)
+        self.observation_space, start = _extended(env.observation_space, len(self._places))
+        self.balance_terms = {
+            name: slice(start + place.start, start + place.stop)
+            for name, place in consecutive({name: len(place) for name, place in places.items()}).items()
+        }
+        """Where each term is in the observation or, if that is a dict, in its `"balance"`."""
+
+    @property
+    def feet(self) -> tuple[str, ...]:
+        """The names of the feet, in the order of the terms."""
+        return self._meter.feet
+
+    @property
+    def balance(self) -> Balance:
+        """The balance quantities of the state just returned, in the world frame."""
+        if not self._is_measured:
+            raise InputError("call reset() before reading the balance")
+        return self._meter.latest()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Numba knows the records' type faster by its identity, which a pickle loses."""
+        self.__dict__.update(state, _values=np.zeros(1, _VALUES), _is_measured=False)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        self._meter.reset()
+        return self._extend(observation), info
+
+    def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict]:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        return self._extend(observation), reward, terminated, truncated, info
+
+    def _extend(self, observation: Any) -> Any:
+        if self._meter.model is not self._sim.model:
+            self._follow_model()
+        self._meter.update(self._sim.data)
+        self._is_measured = True
+        _observe(self._meter.states, self._meter.body, self._values)
+        terms = self._values.view(np.float64).take(self._places)
+        if isinstance(observation, dict):
+            return {**observation, _KEY: terms.astype(np.float32)}
+        return np.concatenate([observation, terms], dtype=self.observation_space.dtype)
+
+    def _follow_model(self) -> None:
+        """An env has a new model after unpickling, and some build one at every reset."""
+        meter = BalanceMeter(self._sim.model, self._given_feet)
+        if any(meter.body[size] != self._meter.body[size] for size in ("feet", "corners")):
+            raise InputError(
+                f"the env's new model has other feet ({', '.join(meter.feet)}) than the observation was "
+                f"laid out for ({', '.join(self.feet)}): keep their number and shapes, or wrap it again"
+            )
+        self._meter = meter
+
+
+@kernel
+def _observe(states: Array, boxed: Boxed, values: Array) -> None:
+    observe_feet(states[0], boxed[()], values[0])
+    observe_pendulum(states[0], boxed[()], values[0])
+    observe_polygon(states[0], values[0])
+
+
+def _check_env(env: Any) -> None:
+    if not isinstance(env, gym.Env):
+        raise InputError(
+            f"BalanceObservation wraps one env from gym.make; got {type(env).__name__}. For many, write "
+            "gym.make_vec(ID, num_envs, wrappers=[ipgym.BalanceObservation])"
+        )
+    sim = env.unwrapped
+    if not (isinstance(getattr(sim, "model", None), mujoco.MjModel) and hasattr(sim, "data")):
+        raise InputError(
+            f"{type(sim).__name__} is not a MuJoCo env: BalanceObservation needs an MjModel and an MjData "
+            "as env.unwrapped.model and env.unwrapped.data"
+        )
+
+
+def _extended(space: gym.Space, size: int) -> tuple[gym.Space, int]:
+    """The space with this many more numbers, and the index at which they start."""
+    if isinstance(space, gym.spaces.Dict) and _KEY not in space.spaces:
+        return gym.spaces.Dict([*space.items(), (_KEY, gym.spaces.Box(-np.inf, np.inf, (size,)))]), 0
+    if isinstance(space, gym.spaces.Box) and len(space.shape) == 1 and space.low.dtype.kind == "f":
+        limit = np.full(size, np.inf, space.dtype)
+        low, high = np.append(space.low, -limit), np.append(space.high, limit)
+        return gym.spaces.Box(low, high, dtype=space.low.dtype.type), len(space.low)
+    raise InputError(
+        f"the observation must be a flat Box of floats, or a Dict with no {_KEY!r}; got {space}. "
+        "Put BalanceObservation inside the wrapper that makes it so"
+    )

@@ -1,0 +1,157 @@
+"""Which geoms are a robot's feet: those that the user names, or else those that it stands on."""
+
+import itertools
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ipgym.core.errors import InputError, check_count, unknown
+from ipgym.core.records import Array
+from ipgym.measuring.skeleton import Skeleton
+
+Feet: TypeAlias = Sequence[str | int | Sequence[str | int]]
+"""For each foot a body's name, a geom's name or id, or a list of these."""
+
+MOST_FEET = 16
+
+_NEAR_THE_GROUND = 0.25  # of the centre of mass's height: a limb that ends as low as this is a leg
+_ON_THE_GROUND = 0.01  # likewise: a link as low as this, behind a toe, is part of the foot
+_FOOT_NAME = re.compile("foot|ankle|toe|paw|hoof", re.IGNORECASE)
+_EXAMPLE = "feet=['left_foot', 'right_foot']"
+
+
+class Foot(NamedTuple):
+    name: str
+    geoms: Array
+
+
+def choose_feet(skeleton: Skeleton, feet: Feet | None) -> tuple[int, list[Foot]]:
+    """The root body of the robot, and its feet."""
+    chosen = _find(skeleton) if feet is None else _look_up(skeleton, feet)
+    if len(chosen) > MOST_FEET:
+        raise InputError(f"at most {MOST_FEET} feet can be measured; got {len(chosen)}. Group them in lists")
+    for first, second in itertools.combinations(chosen, 2):
+        if set(first.geoms) & set(second.geoms):
+            raise InputError(f"the feet {first.name!r} and {second.name!r} share a geom: name each foot once")
+    return _root_of(skeleton, chosen), chosen
+
+
+def _root_of(skeleton: Skeleton, feet: list[Foot]) -> int:
+    roots = {}
+    for foot in feet:
+        for body in skeleton.model.geom_bodyid[foot.geoms]:
+            links = skeleton.links_to(body)
+            if not (links and skeleton.can_fall(links[0])):
+                raise InputError(
+                    f"{foot.name!r} is not on a robot that can fall: name feet whose robot's root body has "
+                    "a <freejoint/>, or slides along x and z"
+                )
+            roots[links[0]] = foot.name
+    if len(roots) > 1:
+        raise InputError(
+            f"the feet {', '.join(map(repr, roots.values()))} are on different robots: "
+            "name those of one, as in " + _EXAMPLE
+        )
+    return next(iter(roots))
+
+
+def _look_up(skeleton: Skeleton, feet: Any) -> list[Foot]:
+    if not _is_list(feet):
+        raise InputError(f"feet must be a list of body or geom names, as in {_EXAMPLE}; got {feet!r}")
+    groups = [foot if _is_list(foot) else [foot] for foot in feet]
+    return [
+        Foot(
+            "+".join(part if isinstance(part, str) else f"geom {part}" for part in parts),
+            np.unique(np.concatenate([_geoms_of(skeleton, part) for part in parts])),
+        )
+        for parts in groups
+    ]
+
+
+def _is_list(value: Any) -> bool:
+    is_array = isinstance(value, np.ndarray) and value.ndim > 0
+    return (is_array or isinstance(value, list | tuple)) and len(value) > 0
+
+
+def _geoms_of(skeleton: Skeleton, part: Any) -> Array:
+    model = skeleton.model
+    if isinstance(part, str):
+        bodies = {model.body(body).name: body for body in range(1, model.nbody)}
+        geoms = {model.geom(geom).name: geom for geom in range(model.ngeom)}
+        if not part or part not in bodies | geoms:
+            raise unknown("body or geom", part, filter(None, bodies | geoms))
+        found = skeleton.solids_within(bodies[part]) if part in bodies else np.array([geoms[part]])
+    else:
+        found = np.array(
+            [check_count("a foot that is not a name, but a geom's id,", part, 0, model.ngeom - 1)]
+        )
+    if not skeleton.is_solid[found].any():
+        raise InputError(
+            f"the foot {part!r} cannot touch anything: name a geom that has a contype, a conaffinity or "
+            "a contact pair, or a body that holds one"
+        )
+    return found
+
+
+def _find(skeleton: Skeleton) -> list[Foot]:
+    links = np.flatnonzero(skeleton.model.body_jntnum).tolist()
+    roots = [link for link in links if skeleton.links_to(link) == [link] and skeleton.can_fall(link)]
+    if not roots:
+        raise InputError(
+            "this model is not a legged robot: nothing in it can fall. A robot's root body has a "
+            "<freejoint/>, or slides along x and z"
+        )
+    feet = [foot for root in roots for foot in _feet_of(skeleton, root, links)]
+    if not feet:
+        raise InputError(
+            f"found no legs under {', '.join(repr(skeleton.name_of(root)) for root in roots)}. "
+            f"If the robot has feet, name their bodies or geoms, as in {_EXAMPLE}"
+        )
+    return feet
+
+
+def _feet_of(skeleton: Skeleton, root: int, links: list[int]) -> list[Foot]:
+    """The ends of the limbs that hold this robot up or, if it is not written standing, are named as feet."""
+    solids = {link: skeleton.solids_on(link) for link in links if skeleton.is_within[root, link]}
+    lows = {link: skeleton.outline(geoms).heights.min() for link, geoms in solids.items() if len(geoms)}
+    limbs = [link for link in lows if link > skeleton.trunk_of(root)]
+    ends = [link for link in limbs if skeleton.is_within[link, limbs].sum() == 1]
+    if not ends:
+        return []
+
+    ground = min(lows.values())
+    height = skeleton.standing.subtree_com[root, 2] - ground
+    low_ends = [end for end in ends if lows[end] - ground < _NEAR_THE_GROUND * height]
+    feet = {_heel_of(skeleton, end, {link: lows[link] for link in limbs}, height) for end in low_ends}
+    others = [low for link, low in lows.items() if not skeleton.is_within[list(feet), link].any()]
+    if feet and min(others, default=np.inf) > ground + _ON_THE_GROUND * height:
+        outermost = [link for link in sorted(feet) if skeleton.is_within[list(feet), link].sum() == 1]
+        return [_foot_at(skeleton, link) for link in outermost]
+    return [foot for end in ends if (foot := _named_foot_at(skeleton, end))]
+
+
+def _heel_of(skeleton: Skeleton, end: int, lows: dict[int, float], height: float) -> int:
+    """The first of the links at a limb's end that are all on the ground."""
+    inward = [link for link in reversed(skeleton.links_to(end)) if link in lows]
+    return min(itertools.takewhile(lambda link: lows[link] <= lows[end] + _ON_THE_GROUND * height, inward))
+
+
+def _foot_at(skeleton: Skeleton, link: int) -> Foot:
+    """A leg that ends in a point has no foot of its own: its last link is a shank, whose tip alone counts."""
+    model, geoms = skeleton.model, skeleton.solids_within(link)
+    sole = skeleton.outline(geoms).underside()
+    if len(sole.geoms) == 1:
+        geoms = sole.geoms
+    name = model.geom(geoms[0]).name if len(geoms) == 1 else ""
+    return Foot(name or skeleton.name_of(link), geoms)
+
+
+def _named_foot_at(skeleton: Skeleton, link: int) -> Foot | None:
+    model, matches = skeleton.model, {}
+    for geom in skeleton.solids_on(link):
+        for name in (model.geom(geom).name, model.body(model.geom_bodyid[geom]).name):
+            if _FOOT_NAME.search(name):
+                matches[geom] = name
+    return Foot(next(iter(matches.values())), np.array(list(matches))) if matches else None
