@@ -68,9 +68,14 @@ class BalanceObservation(gym.Wrapper, gym.utils.RecordConstructorArgs):
             raise InputError("call reset() before reading the balance")
         return self._meter.latest()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """An unpickled env builds its model anew, so the meter's is left behind."""
+        return {name: value for name, value in vars(self).items() if name not in ("_meter", "_values")}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Numba knows the records' type faster by its identity, which a pickle loses."""
-        self.__dict__.update(state, _values=np.zeros(1, _VALUES), _is_measured=False)
+        vars(self).update(state)
+        self._meter = BalanceMeter(self._sim.model, self._given_feet)
+        self._values, self._is_measured = np.zeros(1, _VALUES), False
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict]:
         observation, info = self.env.reset(seed=seed, options=options)
@@ -93,7 +98,7 @@ class BalanceObservation(gym.Wrapper, gym.utils.RecordConstructorArgs):
         return np.concatenate([observation, terms], dtype=self.observation_space.dtype)
 
     def _follow_model(self) -> None:
-        """An env has a new model after unpickling, and some build one at every reset."""
+        """Some envs build a new model at every reset."""
         meter = BalanceMeter(self._sim.model, self._given_feet)
         if any(meter.body[size] != self._meter.body[size] for size in ("feet", "corners")):
             raise InputError(

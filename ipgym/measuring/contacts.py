@@ -14,7 +14,7 @@ from ipgym.simulation.physics import Readings
 from ipgym.simulation.sensing import LOADED, TOUCHING, point_velocity
 
 _BEARING = 0.5  # the least upward part of a contact's normal, if the robot is to stand on a loose thing
-_NO_FOOT, _WHOLE_BODY = -1, -2
+_NO_FOOT, _WHOLE_BODY = -1, np.int64(-2)  # For a plain int, Numba would compile `_net_force` once more.
 
 _COPIED = [
     ("geom", np.int32, (2,)),
@@ -144,7 +144,7 @@ def _mark_ground(contacts: Array, geoms: Array) -> None:
 
 
 @kernel
-def _net_force(contacts: Array, foot: int) -> tuple[Vector, Vector]:
+def _net_force(contacts: Array, foot: int | np.int64) -> tuple[Vector, Vector]:
     """The ground's force on a foot or the whole body, and its centre of pressure. Zeros unless it lifts.
 
     Heights are weighted by the size of each force, as in the sensor that the envs read.

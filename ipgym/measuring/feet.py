@@ -1,6 +1,7 @@
 """Which geoms are a robot's feet: those that the user names, or else those that it stands on."""
 
 import itertools
+import math
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
@@ -18,6 +19,7 @@ MOST_FEET = 16
 
 _NEAR_THE_GROUND = 0.25  # of the centre of mass's height: a limb that ends as low as this is a leg
 _ON_THE_GROUND = 0.01  # likewise: a link as low as this, behind a toe, is part of the foot
+_UNDER_THE_MASS = 0.5  # likewise: how far aside the middle of the feet may be, if it stands on them
 _FOOT_NAME = re.compile("foot|ankle|toe|paw|hoof", re.IGNORECASE)
 _EXAMPLE = "feet=['left_foot', 'right_foot']"
 
@@ -116,19 +118,22 @@ def _feet_of(skeleton: Skeleton, root: int, links: list[int]) -> list[Foot]:
     """The ends of the limbs that hold this robot up or, if it is not written standing, are named as feet."""
     solids = {link: skeleton.solids_on(link) for link in links if skeleton.is_within[root, link]}
     lows = {link: skeleton.outline(geoms).heights.min() for link, geoms in solids.items() if len(geoms)}
-    limbs = [link for link in lows if link > skeleton.trunk_of(root)]
-    ends = [link for link in limbs if skeleton.is_within[link, limbs].sum() == 1]
+    trunk = skeleton.trunk_of(root)
+    limbs = {link: low for link, low in lows.items() if link > trunk}
+    ends = [link for link in limbs if skeleton.is_within[link, list(limbs)].sum() == 1]
     if not ends:
         return []
 
-    ground = min(lows.values())
-    height = skeleton.standing.subtree_com[root, 2] - ground
+    com, ground = skeleton.standing.subtree_com[root], min(lows.values())
+    height = com[2] - ground
     low_ends = [end for end in ends if lows[end] - ground < _NEAR_THE_GROUND * height]
-    feet = {_heel_of(skeleton, end, {link: lows[link] for link in limbs}, height) for end in low_ends}
-    others = [low for link, low in lows.items() if not skeleton.is_within[list(feet), link].any()]
-    if feet and min(others, default=np.inf) > ground + _ON_THE_GROUND * height:
-        outermost = [link for link in sorted(feet) if skeleton.is_within[list(feet), link].sum() == 1]
-        return [_foot_at(skeleton, link) for link in outermost]
+    heels = sorted({_heel_of(skeleton, end, limbs, height) for end in low_ends})
+    rest = [low for link, low in lows.items() if not skeleton.is_within[heels, link].any()]
+    if min(rest, default=np.inf) > ground + _ON_THE_GROUND * height:
+        feet = [_foot_at(skeleton, heel) for heel in heels if skeleton.is_within[heels, heel].sum() == 1]
+        places = [skeleton.standing.geom_xpos[foot.geoms].mean(axis=0) for foot in feet]
+        if feet and math.dist(np.mean(places, axis=0)[:2], com[:2]) < _UNDER_THE_MASS * height:
+            return feet
     return [foot for end in ends if (foot := _named_foot_at(skeleton, end))]
 
 

@@ -6,6 +6,7 @@ import mujoco
 import numpy as np
 
 from ipgym.core.errors import InputError, check_number
+from ipgym.core.interpreting import interpreted
 from ipgym.core.records import Array, box
 from ipgym.measuring.constants import MOST_CORNERS, estimate_body
 from ipgym.measuring.contacts import Contacts, sense_contacts
@@ -23,7 +24,7 @@ ROOM = {
     "points": MOST_FEET * MOST_CORNERS,
     "contacts": MOST_FEET * MOST_CORNERS + 32,
 }
-"""Every robot's record has these sizes, so that all robots share the compiled code. Spare feet are unloaded."""
+"""Every robot's record has these sizes, so that all share the compiled code. Spare feet carry no load."""
 
 _MOTION = sum(
     getattr(mujoco.mjtState, f"mjSTATE_{name}").value for name in ("QPOS", "QVEL", "MOCAP_POS", "MOCAP_QUAT")
@@ -34,9 +35,9 @@ def measure_balance(model: mujoco.MjModel, data: mujoco.MjData, feet: Feet | Non
     """The balance quantities after `mj_step` or `mj_forward`. Neither the model nor the data is changed.
 
     `feet` has, for each foot, a body's name, a geom's name or id, or a list of these. Without it they are
-    found. In a loop, use a `BalanceMeter`, which studies the model only once.
+    found. In a loop, use a `BalanceMeter`, which studies the model only once and runs compiled code.
     """
-    return BalanceMeter(model, feet).measure(data)
+    return _UncompiledMeter(model, feet).measure(data)
 
 
 class BalanceMeter:
@@ -45,6 +46,9 @@ class BalanceMeter:
     The other arguments, in metres and seconds, replace estimates from the legs' length. They bear only on
     `steps_to_capture` and `gait_polar`.
     """
+
+    _sense_contacts = staticmethod(sense_contacts)
+    _sense_motion = staticmethod(sense_motion)
 
     def __init__(
         self,
@@ -98,7 +102,8 @@ class BalanceMeter:
     def reset(self) -> None:
         """Forget earlier calls. It happens by itself when the time goes back, or with another `MjData`."""
         self.states[:] = np.zeros(1, self.states.dtype)
-        self._data, self._time, self._has_stood = None, math.inf, False
+        self._data: mujoco.MjData | None = None
+        self._time, self._has_stood = math.inf, False
 
     def measure(self, data: mujoco.MjData) -> Balance:
         """The balance quantities after `mj_step` or `mj_forward`, in arrays that are safe to keep."""
@@ -115,17 +120,16 @@ class BalanceMeter:
 
     def update(self, data: mujoco.MjData) -> None:
         """Bring `states` up to date."""
-        if data is not self._data:
+        if self._data is None or data is not self._data or data.time < self._time:
             self._check_fit(data)
-        time = data.time
-        if data is not self._data or time < self._time:
             self.reset()
+        time = data.time
         is_repeat = time == self._time and self._is_unmoved(data)
         self._refresh(data)
 
         acceleration = self.states["com_acceleration"].copy() if is_repeat else None
         contacts = self._contacts.read(data)
-        if sense_contacts(self.states, self.body, self._contacts.geoms, contacts, self._readings):
+        if self._sense_contacts(self.states, self.body, self._contacts.geoms, contacts, self._readings):
             self._has_stood = True
         else:
             self._look_down()
@@ -135,7 +139,7 @@ class BalanceMeter:
         elif not elapsed:
             pushes = data.xfrc_applied[self._parts, :3].sum(axis=0)
             self.states["com_acceleration"] += pushes / self.body["mass"] + self.model.opt.gravity
-        sense_motion(self.states, self.body, self._readings, self._velocity, self._spin, elapsed)
+        self._sense_motion(self.states, self.body, self._readings, self._velocity, self._spin, elapsed)
         self._data, self._time = data, time
 
     def _check_fit(self, data: mujoco.MjData) -> None:
@@ -172,3 +176,8 @@ class BalanceMeter:
         if not self._has_stood:
             self._support_height[0] = z - (depth if depth < math.inf else self.body["com_height"])
         self._zmp[:] = (x, y, z - depth if depth < math.inf else self._support_height[0])
+
+
+class _UncompiledMeter(BalanceMeter):
+    _sense_contacts = staticmethod(interpreted(sense_contacts))
+    _sense_motion = staticmethod(interpreted(sense_motion))

@@ -15,7 +15,7 @@ from ipgym.simulation.sensing import point_velocity, watch_thigh
 def sense_motion(
     states: Array, boxed: Boxed, data: Readings, velocity: Array, spin: Array, elapsed: float
 ) -> None:
-    """Complete a state whose contacts are sensed. Unless `elapsed` is 0, take the mean acceleration over it."""
+    """Complete a state whose contacts are sensed. Unless `elapsed` is 0, average the acceleration over it."""
     s, body = states[0], boxed[()]
     if elapsed > 0:
         put(s.com_acceleration, scale(subtract(vector(velocity), vector(s.com_velocity)), 1 / elapsed))
