@@ -43,11 +43,10 @@ class BalanceObservation(gym.Wrapper, gym.utils.RecordConstructorArgs):
         gym.Wrapper.__init__(self, env)
         self._sim: Any = env.unwrapped
         self._given_feet = feet
-        self._meter = meter = BalanceMeter(self._sim.model, feet)
-        self._values, self._is_measured = np.zeros(1, _VALUES), False
+        self._attach()
 
-        numbered = np.arange(columns(self._values).size, dtype=np.float64).view(_VALUES)
-        places = {name: meter.in_use(numbered[name], TERMS[name]).ravel() for name in terms}
+        numbered = np.arange(len(self._flat), dtype=np.float64).view(_VALUES)
+        places = {name: self._meter.in_use(numbered[name], TERMS[name]).ravel() for name in terms}
         self._places = np.concatenate(list(places.values())).astype(np.intp)
         self.observation_space, start = _extended(env.observation_space, len(self._places))
         self.balance_terms = {
@@ -70,12 +69,13 @@ class BalanceObservation(gym.Wrapper, gym.utils.RecordConstructorArgs):
 
     def __getstate__(self) -> dict[str, Any]:
         """An unpickled env builds its model anew, so the meter's is left behind."""
-        return {name: value for name, value in vars(self).items() if name not in ("_meter", "_values")}
+        return {
+            name: value for name, value in vars(self).items() if name not in ("_meter", "_values", "_flat")
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._meter = BalanceMeter(self._sim.model, self._given_feet)
-        self._values, self._is_measured = np.zeros(1, _VALUES), False
+        self._attach()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict]:
         observation, info = self.env.reset(seed=seed, options=options)
@@ -86,13 +86,18 @@ class BalanceObservation(gym.Wrapper, gym.utils.RecordConstructorArgs):
         observation, reward, terminated, truncated, info = self.env.step(action)
         return self._extend(observation), reward, terminated, truncated, info
 
+    def _attach(self) -> None:
+        self._meter, self._is_measured = BalanceMeter(self._sim.model, self._given_feet), False
+        self._values = np.zeros(1, _VALUES)
+        self._flat = columns(self._values)[0]
+
     def _extend(self, observation: Any) -> Any:
         if self._meter.model is not self._sim.model:
             self._follow_model()
         self._meter.update(self._sim.data)
         self._is_measured = True
         _observe(self._meter.states, self._meter.body, self._values)
-        terms = self._values.view(np.float64).take(self._places)
+        terms = self._flat.take(self._places)
         if isinstance(observation, dict):
             return {**observation, _KEY: terms.astype(np.float32)}
         return np.concatenate([observation, terms], dtype=self.observation_space.dtype)

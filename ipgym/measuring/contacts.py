@@ -6,7 +6,7 @@ import numpy as np
 from ipgym.balance.polygon import convex_hull, simplify
 from ipgym.balance.pressure import zero_moment_point
 from ipgym.core.kernel import kernel
-from ipgym.core.records import Array, Boxed, Record, layout
+from ipgym.core.records import Array, Record, layout
 from ipgym.core.vectors import ZERO, Vector, add, cross, norm, put, scale, vector
 from ipgym.measuring.feet import Foot
 from ipgym.measuring.skeleton import Skeleton
@@ -43,7 +43,7 @@ _GEOM = layout(
 
 
 class Contacts:
-    """Copies of MuJoCo's contacts, whose own arrays change their place and their strides at every step."""
+    """Copies of MuJoCo's contacts, whose own arrays change their type, for Numba, with their number."""
 
     def __init__(self, skeleton: Skeleton, root: int, feet: list[Foot]) -> None:
         self._model = model = skeleton.model
@@ -79,24 +79,19 @@ class Contacts:
 
 
 @kernel
-def sense_contacts(states: Array, boxed: Boxed, geoms: Array, contacts: Array, data: Readings) -> bool:
-    """Fill in the forces and the support, and return whether anything holds the robot up.
-
-    `com_acceleration` gets what all contacts with other things give at this instant.
-    """
-    s, body = states[0], boxed[()]
+def sense_contacts(s: Record, body: Record, geoms: Array, contacts: Array, data: Readings) -> Vector:
+    """Fill in the ground's forces and the support. Return the net force of all things, ground or not."""
     total = ZERO
     for c in contacts:
-        _orient(c, geoms, data.subtree_com[0, body.root, 2])
+        _orient(c, geoms, s.com[2])
         total = add(total, vector(c.force))
-    put(s.com_acceleration, scale(total, 1 / body.mass))
     _mark_ground(contacts, geoms)
 
     force, zmp = _net_force(contacts, _WHOLE_BODY)
     s.zmp_valid = force[2] > 0
     if s.zmp_valid:
         s.support_height = zmp[2]
-        put(s.zmp, zmp)
+    put(s.zmp, zmp if s.zmp_valid else (s.com[0], s.com[1], s.support_height))
     for foot in range(body.feet):
         force, cop = _net_force(contacts, foot)
         put(s.foot_force[foot], force)
@@ -104,7 +99,7 @@ def sense_contacts(states: Array, boxed: Boxed, geoms: Array, contacts: Array, d
         s.foot_contact[foot] = force[2] > LOADED * body.mass * body.gravity
     _gather_points(s, body, contacts)
     _follow_ground(s, geoms, contacts, data)
-    return s.zmp_valid
+    return total
 
 
 @kernel

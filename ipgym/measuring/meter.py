@@ -9,10 +9,10 @@ from ipgym.core.errors import InputError, check_number
 from ipgym.core.interpreting import interpreted
 from ipgym.core.records import Array, box
 from ipgym.measuring.constants import MOST_CORNERS, estimate_body
-from ipgym.measuring.contacts import Contacts, sense_contacts
+from ipgym.measuring.contacts import Contacts
 from ipgym.measuring.feet import MOST_FEET, Feet, choose_feet
-from ipgym.measuring.motion import sense_motion
 from ipgym.measuring.plumb import PlumbLine
+from ipgym.measuring.sensing import sense
 from ipgym.measuring.skeleton import Skeleton
 from ipgym.simulation.physics import Readings
 from ipgym.simulation.state import BALANCE_FIELDS, Balance, Field, shape_in, sized_states
@@ -47,8 +47,7 @@ class BalanceMeter:
     `steps_to_capture` and `gait_polar`.
     """
 
-    _sense_contacts = staticmethod(sense_contacts)
-    _sense_motion = staticmethod(sense_motion)
+    _sense = staticmethod(sense)
 
     def __init__(
         self,
@@ -83,12 +82,11 @@ class BalanceMeter:
         # After mj_step the user's positions are a substep old. They are worked out afresh in this copy.
         self._fresh = fresh = skeleton.standing
         self._readings = Readings(*(getattr(fresh, name)[None] for name in Readings._fields))
-        self._com, self._velocity = fresh.subtree_com[root], fresh.subtree_linvel[root]
-        self._spin = fresh.subtree_angmom[root]
+        self._com = fresh.subtree_com[root]
+        self._momenta = fresh.subtree_linvel[root], fresh.subtree_angmom[root]
 
         self.states, readable = sized_states(ROOM, {}, 1)
         self._results = [self.in_use(readable[name], field) for name, field in BALANCE_FIELDS.items()]
-        self._zmp, self._support_height = self.states["zmp"][0], self.states["support_height"]
         self.reset()
 
     def __getstate__(self) -> tuple:
@@ -101,7 +99,7 @@ class BalanceMeter:
 
     def reset(self) -> None:
         """Forget earlier calls. It happens by itself when the time goes back, or with another `MjData`."""
-        self.states[:] = np.zeros(1, self.states.dtype)
+        self.states.view(np.uint8).fill(0)
         self._data: mujoco.MjData | None = None
         self._time, self._has_stood = math.inf, False
 
@@ -111,7 +109,10 @@ class BalanceMeter:
         return self.latest()
 
     def latest(self) -> Balance:
-        return Balance(*[values.copy()[0] for values in self._results])
+        balance = Balance(*[values.copy()[0] for values in self._results])
+        if not balance.zmp_valid:
+            balance.zmp[2] = self._ground_height(otherwise=balance.zmp[2])
+        return balance
 
     def in_use(self, rows: Array, field: Field) -> Array:
         """A view of a field's rows, without the room that this robot's feet and polygon do not need."""
@@ -124,22 +125,19 @@ class BalanceMeter:
             self._check_fit(data)
             self.reset()
         time = data.time
-        is_repeat = time == self._time and self._is_unmoved(data)
+        if time == self._time and not self._is_unmoved(data):
+            self.reset()
         self._refresh(data)
 
-        acceleration = self.states["com_acceleration"].copy() if is_repeat else None
-        contacts = self._contacts.read(data)
-        if self._sense_contacts(self.states, self.body, self._contacts.geoms, contacts, self._readings):
-            self._has_stood = True
-        else:
-            self._look_down()
-        elapsed = max(time - self._time, 0.0)
-        if is_repeat:
-            self.states["com_acceleration"] = acceleration
-        elif not elapsed:
+        if self._data is None:
             pushes = data.xfrc_applied[self._parts, :3].sum(axis=0)
-            self.states["com_acceleration"] += pushes / self.body["mass"] + self.model.opt.gravity
-        self._sense_motion(self.states, self.body, self._readings, self._velocity, self._spin, elapsed)
+            self.states["com_acceleration"] = pushes / self.body["mass"] + self.model.opt.gravity
+        if not self._has_stood:  # There is no last support, over which to take the height in flight.
+            self.states["support_height"] = self._ground_height(self._com[2] - self.body["com_height"])
+        geoms, contacts, elapsed = self._contacts.geoms, self._contacts.read(data), time - self._time
+        self._has_stood |= self._sense(
+            self.states, self.body, geoms, contacts, self._readings, self._momenta, elapsed
+        )
         self._data, self._time = data, time
 
     def _check_fit(self, data: mujoco.MjData) -> None:
@@ -166,18 +164,14 @@ class BalanceMeter:
         mujoco.mj_comPos(model, fresh)
         mujoco.mj_comVel(model, fresh)
         mujoco.mj_subtreeVel(model, fresh)
-        if not math.isfinite(sum(self._spin.tolist())):  # Every position and velocity bears on it.
+        if not math.isfinite(sum(self._momenta[1].tolist())):  # Every position and velocity bears on it.
             raise InputError("data.qpos and data.qvel must be finite; the robot's hold NaN or infinity")
 
-    def _look_down(self) -> None:
-        """In flight the ZMP is on the ground under the mass. Until it has stood, that is also its support."""
-        x, y, z = self._com.tolist()
+    def _ground_height(self, otherwise: float) -> float:
+        """Under the centre of mass."""
         depth = self._plumb_line.drop(self._fresh, self._com)
-        if not self._has_stood:
-            self._support_height[0] = z - (depth if depth < math.inf else self.body["com_height"])
-        self._zmp[:] = (x, y, z - depth if depth < math.inf else self._support_height[0])
+        return self._com[2] - depth if depth < math.inf else otherwise
 
 
 class _UncompiledMeter(BalanceMeter):
-    _sense_contacts = staticmethod(interpreted(sense_contacts))
-    _sense_motion = staticmethod(interpreted(sense_motion))
+    _sense = staticmethod(interpreted(sense))

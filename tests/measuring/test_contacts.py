@@ -69,7 +69,9 @@ def test_at_rest_the_ground_carries_the_weight_under_the_mass(foot, ground):
     for _ in range(300):
         mujoco.mj_step(model, data)
         balances.append(meter.measure(data))
-    forces, zmps, coms = (np.array([vars(b)[name] for b in balances]) for name in ("foot_force", "zmp", "com"))
+    forces, zmps, coms = (
+        np.array([vars(b)[name] for b in balances]) for name in ("foot_force", "zmp", "com")
+    )
     np.testing.assert_allclose(forces.sum(axis=1).mean(axis=0) / WEIGHT, (0, 0, 1), atol=0.01)
     offset = np.average(zmps - coms, axis=0, weights=forces[..., 2].sum(axis=1))
     np.testing.assert_allclose(offset, (0, 0, -0.25), atol=1e-3)

@@ -14,8 +14,7 @@ import pytest
 import ipgym
 from benchmarks.measuring import GYMNASIUM, UNITREE, load, plain_zmp, stagger
 from benchmarks.pages import ROOT
-from ipgym.measuring.contacts import sense_contacts
-from ipgym.measuring.motion import sense_motion
+from ipgym.measuring.sensing import sense
 
 
 def assert_alike(ours, theirs, atol, skip=()):
@@ -89,7 +88,7 @@ def test_on_others_robots_the_zmp_is_that_of_a_plain_loop_and_the_motion_is_fres
         np.testing.assert_allclose(balance.com_velocity, jacobian @ data.qvel, atol=1e-9)
         np.testing.assert_allclose(balance.angular_momentum, spin @ data.qvel, atol=1e-9)
     assert supported > 30
-    assert len(sense_contacts.signatures) == len(sense_motion.signatures) == 1
+    assert len(sense.signatures) == 1, "every robot must share the compiled code"
 
 
 @pytest.mark.parametrize("robot", ["Humanoid-v5", "Ant-v5", "Walker2d-v5"])

@@ -1,4 +1,4 @@
-"""Where a bare model's mass, feet and thighs are, and how they move."""
+"""From a bare model's arrays to a state record."""
 
 import math
 
@@ -6,22 +6,36 @@ from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record
 from ipgym.core.rotations import quaternion, rotate
 from ipgym.core.vectors import Vector, add, put, scale, subtract, vector
+from ipgym.measuring.contacts import sense_contacts
 from ipgym.simulation.pendulum import derive_balance
 from ipgym.simulation.physics import Readings
 from ipgym.simulation.sensing import point_velocity, watch_thigh
 
 
 @kernel
-def sense_motion(
-    states: Array, boxed: Boxed, data: Readings, velocity: Array, spin: Array, elapsed: float
-) -> None:
-    """Complete a state whose contacts are sensed. Unless `elapsed` is 0, average the acceleration over it."""
+def sense(
+    states: Array,
+    boxed: Boxed,
+    geoms: Array,
+    contacts: Array,
+    data: Readings,
+    momenta: tuple[Array, Array],
+    elapsed: float,
+) -> bool:
+    """Read the robot `elapsed` seconds after the last reading, and return whether anything holds it up.
+
+    `momenta` are its velocity and its angular momentum. With no last reading `elapsed` is negative, and
+    `com_acceleration` holds the effect of all forces but those of the contacts.
+    """
     s, body = states[0], boxed[()]
-    if elapsed > 0:
-        put(s.com_acceleration, scale(subtract(vector(velocity), vector(s.com_velocity)), 1 / elapsed))
     put(s.com, vector(data.subtree_com[0, body.root]))
-    put(s.com_velocity, vector(velocity))
-    put(s.angular_momentum, vector(spin))
+    force, velocity = sense_contacts(s, body, geoms, contacts, data), vector(momenta[0])
+    if elapsed > 0:
+        put(s.com_acceleration, scale(subtract(velocity, vector(s.com_velocity)), 1 / elapsed))
+    elif elapsed < 0:
+        put(s.com_acceleration, add(vector(s.com_acceleration), scale(force, 1 / body.mass)))
+    put(s.com_velocity, velocity)
+    put(s.angular_momentum, vector(momenta[1]))
 
     x, y, _ = rotate(quaternion(data.xquat[0, body.trunk]), vector(body.forward))
     yaw = 0.0 if body.is_planar else math.atan2(y, x)
@@ -29,6 +43,7 @@ def sense_motion(
     for leg in range(body.feet):
         _read_leg(s, body, data, leg)
     derive_balance(s, body)
+    return s.zmp_valid
 
 
 @kernel
