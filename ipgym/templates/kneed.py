@@ -188,6 +188,11 @@ class DrivenWalker(KneedWalker):
     """The oscillator senses the angle between the thighs times this, plus its rate times the next."""
     rate_gain: float = figure(0.4, -1e3, 1e3)
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.oscillator, Matsuoka):
+            raise InputError(f"oscillator must be a Matsuoka; got {self.oscillator!r}")
+
     def start(self) -> KneedState:
         return self.from_section(np.array([0.2485, -1.0238, 0.2713, 0.2355, -0.3411, 0.0589, 0.3622]))
 

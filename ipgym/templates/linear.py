@@ -8,10 +8,10 @@ import numpy as np
 
 from ipgym.core.records import Array
 from ipgym.templates.feet import within
-from ipgym.templates.model import Event, PointMass, Pose, Rates, figure, length
+from ipgym.templates.model import Event, PointMass, Pose, Rates, State, figure, length
 
-_ANKLE_GAIN = 2.0  # With 1 the capture point would stay where it is. With 2 it returns at the rate omega.
-_LONGEST_LEAN = 1.5  # of the height
+ANKLE_GAIN = 2.0  # With 1 the capture point would stay where it is. With 2 it returns at the rate omega.
+LONGEST_LEAN = 1.5  # of the height
 
 
 class LinearState(NamedTuple):
@@ -24,54 +24,41 @@ class LinearState(NamedTuple):
     is_stepping: bool = True
 
 
-class FlywheelState(NamedTuple):
-    position: Array
-    velocity: Array
-    foot: Array
-    lean: Array
-    """How far the flywheel has turned, as a horizontal vector the way that its top has gone."""
-    spin: Array
-    torque: Array
-    """Likewise."""
-    phase: str = "ready"
-    """Then "spinning", "braking" and "spent"."""
-
-
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class _Level(PointMass):
+class LevelMass(PointMass):
     height: float = figure(0.9)
 
     @property
     def omega(self) -> float:
         return math.sqrt(self.gravity / self.height)
 
-    def offset(self, s: LinearState | FlywheelState) -> Array:
+    def offset(self, s: State) -> Array:
         """From the foot to the ground under the mass."""
         return s.position - s.foot - self.vector(up=self.height)
 
-    def capture_offset(self, s: LinearState | FlywheelState) -> Array:
+    def capture_offset(self, s: State) -> Array:
         """From the foot to the capture point."""
         return self.offset(s) + s.velocity / self.omega
 
-    def energy(self, s: LinearState | FlywheelState) -> float:
+    def energy(self, s: State) -> float:
         """The orbital energy, which a pendulum on a point foot conserves."""
         return float(self.mass * (s.velocity @ s.velocity - (self.omega * length(self.offset(s))) ** 2) / 2)
 
     def _fall(self) -> Event:
-        return Event("fall", lambda s: _LONGEST_LEAN * self.height - length(self.offset(s)))
+        return Event("fall", lambda s: LONGEST_LEAN * self.height - length(self.offset(s)))
 
     def _place(self, point: Array) -> tuple[Array, Array, Array]:
         offset, velocity = point.reshape(2, -1)
         return np.append(offset, self.height), np.append(velocity, 0), self.vector()
 
-    def to_section(self, s: LinearState | FlywheelState) -> Array:
+    def to_section(self, s: State) -> Array:
         """The horizontal offset from the foot and the velocity, as on the left foot."""
         side = getattr(s, "side", 1)
         return np.append(self.mirrored(self.offset(s), side)[:-1], self.mirrored(s.velocity, side)[:-1])
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class _Stepping(_Level):
+class _Stepping(LevelMass):
     step_length: float = figure(0.5, -10, 10)
     step_width: float = figure(0.2, 0, 10)
     step_time: float = figure(0.5, 1e-3, 10)
@@ -107,7 +94,7 @@ class LinearPendulum(_Stepping):
 
     def centre_of_pressure(self, s: LinearState) -> Array:
         error = self.capture_offset(s) - self._lead(s.side) * math.exp(self.omega * s.clock)
-        return s.foot + within(_ANKLE_GAIN * error, self.foot_radius)
+        return s.foot + within(ANKLE_GAIN * error, self.foot_radius)
 
     def flow(self, s: LinearState) -> Rates:
         lean = self.offset(s) + s.foot - self.centre_of_pressure(s)
@@ -163,66 +150,3 @@ class GravityCompensatedPendulum(_Stepping):
     def pose(self, s: LinearState) -> Pose:
         swing = s.foot + self.swing_foot(s)
         return Pose([s.position, swing], [[s.position, s.foot], [s.position, swing]])
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class FlywheelPendulum(_Level):
-    """The extended linear pendulum: a standing one whose trunk is a flywheel (after Pratt et al., 2006).
-
-    If the capture point leaves the foot it lunges once, at full torque one way and then the other.
-    """
-
-    foot_radius: float = figure(0.1)
-    inertia: float = figure(6.0)
-    torque_limit: float = figure(150.0)
-    lean_limit: float = figure(1.0)
-
-    def start(self) -> FlywheelState:
-        return self.from_section(np.zeros(2 * (self.dimensions - 1)))
-
-    def flow(self, s: FlywheelState) -> Rates:
-        """During a lunge it presses on the edge of the foot. The torque moves the pivot further still."""
-        if s.phase in ("spinning", "braking"):
-            pressed = self.foot_radius * self._way(s)
-        else:
-            pressed = within(_ANKLE_GAIN * self.capture_offset(s), self.foot_radius)
-        lean = self.offset(s) - pressed - s.torque / (self.mass * self.gravity)
-        spinning = {"lean": s.spin, "spin": s.torque / self.inertia}
-        return {"position": s.velocity, "velocity": self.omega**2 * lean, **spinning}
-
-    def events(self, s: FlywheelState) -> list[Event]:
-        def lunge(s: FlywheelState) -> FlywheelState:
-            way = self.capture_offset(s) / length(self.capture_offset(s))
-            return s._replace(torque=self.torque_limit * way, phase="spinning")
-
-        def stop(s: FlywheelState) -> FlywheelState:
-            return s._replace(spin=self.vector(), torque=self.vector(), phase="spent")
-
-        following = {
-            "ready": [Event("lunge", lambda s: self.foot_radius - length(self.capture_offset(s)), lunge)],
-            "spinning": [Event("brake", self._need, lambda s: s._replace(torque=-s.torque, phase="braking"))],
-            "braking": [Event("stop", lambda s: s.spin @ self._way(s), stop)],
-        }
-        return [*following.get(s.phase, []), self._fall()]
-
-    def _way(self, s: FlywheelState) -> Array:
-        return s.torque / self.torque_limit * (1 if s.phase == "spinning" else -1)
-
-    def _need(self, s: FlywheelState) -> float:
-        """Positive while there is room to spin, and braking now would leave the capture point far out."""
-        pivot = self.foot_radius - self.torque_limit / (self.mass * self.gravity)
-        growth = math.exp(self.omega * length(s.spin) * self.inertia / self.torque_limit)
-        left_at = pivot + growth * (self.capture_offset(s) @ self._way(s) - pivot)
-        return min(left_at - self.foot_radius / 2, self.lean_limit / 2 - length(s.lean))
-
-    def pose(self, s: FlywheelState) -> Pose:
-        angle = length(s.lean)
-        half = self.height / 3 * (s.lean * np.sinc(angle / math.pi) + self.vector(up=math.cos(angle)))
-        return Pose([s.position], [[s.position, s.foot], [s.position - half / 2, s.position + half]])
-
-    @property
-    def cycle(self) -> int:
-        return 0
-
-    def from_section(self, point: Array) -> FlywheelState:
-        return FlywheelState(*self._place(point), self.vector(), self.vector(), self.vector())

@@ -16,10 +16,10 @@ def coherent_noise(places: ArrayLike, seed: int = 0) -> Array:
 
     It is 0 at whole numbers, and repeats after 4,096.
     """
-    cell, within = np.divmod(check_array("places", places, np.shape(places)), 1)
+    cell, part = np.divmod(check_array("places", places, np.shape(places)), 1)
     slopes, index = _slopes(check_count("seed", seed, 0)), (cell % _REPEAT).astype(int)
-    blend = within**3 * (10 - 15 * within + 6 * within**2)
-    return 2 * ((1 - blend) * slopes[index] * within + blend * slopes[(index + 1) % _REPEAT] * (within - 1))
+    blend = part**3 * (10 - 15 * part + 6 * part**2)
+    return 2 * ((1 - blend) * slopes[index] * part + blend * slopes[(index + 1) % _REPEAT] * (part - 1))
 
 
 @functools.lru_cache(16)

@@ -89,7 +89,9 @@ class ImpulsePendulum(RigidPendulum):
     def __post_init__(self) -> None:
         super().__post_init__()
         if length(self._stride(1)) >= math.sqrt(2) * self.leg_length:
-            raise InputError("the legs must meet at less than a right angle: shorten step_length or step_width")
+            raise InputError(
+                "the legs must meet at less than a right angle: shorten step_length or step_width"
+            )
 
     def _stride(self, side: int) -> Array:
         run, drop = self.step_length * math.cos(self.slope), self.step_length * math.sin(self.slope)

@@ -1,8 +1,6 @@
-"""The damped spring leg that steps at a threshold, alone or joined to others (after Kenwright, 2012)."""
+"""The damped spring leg that steps at a threshold (after Kenwright, 2012)."""
 
 import dataclasses
-import functools
-import itertools
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -12,7 +10,7 @@ import numpy as np
 from ipgym.core.errors import InputError
 from ipgym.core.records import Array
 from ipgym.templates.feet import within
-from ipgym.templates.model import Event, PointMass, Pose, Rates, Template, figure, length
+from ipgym.templates.model import Event, PointMass, Pose, Rates, figure, length
 from ipgym.templates.noise import coherent_noise
 from ipgym.templates.periodic import NoGaitError
 
@@ -53,6 +51,11 @@ class SpringLeg(PointMass):
     seed: int = figure(0, 0)
     ground: Callable[[float], float] | None = None
     """The ground's height at each x. Level by default."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not (self.ground is None or callable(self.ground)):
+            raise InputError(f"ground must be a function of x, or None; got {self.ground!r}")
 
     def start(self) -> LegState:
         height = self.leg_length - self.mass * self.gravity / self.stiffness
@@ -114,99 +117,10 @@ class SpringLeg(PointMass):
 
     def to_section(self, s: LegState) -> Array:
         """The leg and the velocity, as on the left foot."""
-        return np.append(self.mirrored(s.position - s.foot, int(s.side)), self.mirrored(s.velocity, int(s.side)))
+        return np.append(
+            self.mirrored(s.position - s.foot, int(s.side)), self.mirrored(s.velocity, int(s.side))
+        )
 
     def from_section(self, point: Array) -> LegState:
         leg, velocity = point.reshape(2, -1)
         return LegState(leg, velocity, self.vector(), np.array(1))
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class PendulumChain(Template):
-    """Spring legs in a row, joined by damped springs. Each stands for a pair of legs that take turns.
-
-    So two make a dog, and many a centipede. Neighbours start on opposite feet, as in a trot. They fall into
-    step, so its "step" is a calmer moment than a landing: as the leader passes over its foot.
-    """
-
-    pairs: int = figure(2, 2, 100)
-    pendulum: SpringLeg = SpringLeg(  # noqa: RUF009 (It is frozen.)
-        mass=10.0, leg_length=0.4, stiffness=4e3, damping=120.0, threshold=0.3, speed=0.85, splay=0.015
-    )
-    spacing: float = figure(0.5)
-    stiffness: float = figure(1e3, 0)
-    damping: float = figure(40.0, 0)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not isinstance(self.pendulum, SpringLeg):
-            raise InputError(f"pendulum must be a SpringLeg; got {self.pendulum!r}")
-
-    def start(self) -> LegState:
-        one, rows = self.pendulum, []
-        height = length(one.start().position - one.start().foot)
-        for pair in range(self.pairs):
-            side, x = (-1) ** pair, -pair * self.spacing
-            foot = one.vector(x, side * one.splay, one.ground_at(x))
-            rows.append((foot + one.vector(0, -side * one.splay, height), one.vector(one.speed), foot, side))
-        return _stacked(rows)
-
-    def flow(self, s: LegState) -> Rates:
-        links, closing = np.diff(s.position, axis=0), np.diff(s.velocity, axis=0)
-        spans = np.linalg.norm(links, axis=1, keepdims=True)
-        stretching = (links * closing).sum(axis=1, keepdims=True) / spans
-        pulls = (self.stiffness * (spans - self.spacing) + self.damping * stretching) * links / spans
-        joined = np.diff(pulls, axis=0, prepend=0, append=0) / self.pendulum.mass
-        alone = [self.pendulum.acceleration(_row(s, pair)) for pair in range(self.pairs)]
-        return {"position": s.velocity, "velocity": joined + alone}
-
-    def events(self, s: LegState) -> list[Event]:
-        def approach(s: LegState) -> float:
-            return float(s.foot[0, 0] - s.position[0, 0])
-
-        landings = [
-            Event(f"landing {pair}", functools.partial(self._slack, pair), functools.partial(self._step, pair))
-            for pair in range(self.pairs)
-        ]
-        passing = [Event("step", approach, lambda s: s)] if approach(s) > 1e-9 else []
-        return [*landings, *passing, Event("fall", lambda s: min(map(self.pendulum.headroom, self._rows(s))))]
-
-    def _slack(self, pair: int, s: LegState) -> float:
-        return self.pendulum.slack(_row(s, pair))
-
-    def _step(self, pair: int, s: LegState) -> LegState:
-        rows = self._rows(s)
-        rows[pair] = self.pendulum.step(rows[pair])
-        return _stacked(rows)
-
-    def _rows(self, s: LegState) -> list[LegState]:
-        return [_row(s, pair) for pair in range(self.pairs)]
-
-    def energy(self, s: LegState) -> float:
-        stretches = [length(a - b) - self.spacing for a, b in itertools.pairwise(s.position)]
-        return sum(map(self.pendulum.energy, self._rows(s))) + self.stiffness * sum(np.square(stretches)) / 2
-
-    def pose(self, s: LegState) -> Pose:
-        return Pose(list(s.position), [*zip(s.position, s.foot, strict=True), list(s.position)])
-
-    @property
-    def cycle(self) -> int:
-        return self.pendulum.cycle
-
-    def to_section(self, s: LegState) -> Array:
-        """The masses and the other feet from the leader's foot, and the velocities, as on its left foot."""
-        rows = np.concatenate([s.position - s.foot[0], s.velocity, s.foot[1:] - s.foot[0]])
-        return self.pendulum.mirrored(rows, s.side[0]).ravel()[1:]
-
-    def from_section(self, point: Array) -> LegState:
-        rows = np.append(0, point).reshape(-1, self.pendulum.dimensions)
-        position, velocity, feet = np.split(rows, [self.pairs, 2 * self.pairs])
-        return LegState(position, velocity, np.insert(feet, 0, 0, axis=0), (-1) ** np.arange(self.pairs))
-
-
-def _row(s: LegState, pair: int) -> LegState:
-    return LegState(*(field[pair] for field in s))
-
-
-def _stacked(rows: list) -> LegState:
-    return LegState(*map(np.array, zip(*rows, strict=True)))

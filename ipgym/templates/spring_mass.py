@@ -1,4 +1,4 @@
-"""A mass on springy legs that lose no energy: running (Seyfarth et al., 2002) and walking (Geyer et al., 2006).
+"""A mass on lossless springs: running (Seyfarth et al., 2002) and walking (Geyer et al., 2006).
 
 Every energy has its own gaits, so the energy is a parameter and the section holds it fixed.
 """
@@ -52,7 +52,9 @@ class _SpringMass(PointMass):
 
     def _next_foot(self, s: SpringState) -> Array:
         out, splay = math.cos(self.landing_angle), self.splay * (self.dimensions == 3)
-        leg = self.vector(out * math.cos(splay), -s.side * out * math.sin(splay), -math.sin(self.landing_angle))
+        leg = self.vector(
+            out * math.cos(splay), -s.side * out * math.sin(splay), -math.sin(self.landing_angle)
+        )
         return s.position + self.leg_length * leg
 
     def _touchdown(self) -> Event:
@@ -120,7 +122,9 @@ class SpringWalker(_SpringMass):
     def events(self, s: SpringState) -> list[Event]:
         if len(s.feet) == 2:
             return [self._lift_off(0), self._lift_off(1, is_a_fall=True), *self._falls()]
-        passing = Event("step", lambda s: s.feet[0][0] - s.position[0], lambda s: s._replace(is_reaching=True))
+        passing = Event(
+            "step", lambda s: s.feet[0][0] - s.position[0], lambda s: s._replace(is_reaching=True)
+        )
         return [self._touchdown() if s.is_reaching else passing, self._lift_off(0, True), *self._falls()]
 
     def to_section(self, s: SpringState) -> Array:
