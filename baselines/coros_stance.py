@@ -137,7 +137,8 @@ def _push_ground(
     if not m.is_stepping:  # The longer of two legs is bent further, and must sag no more than the other.
         share = 1 - (1 - share) * ((p.standing_knee + m.style.knee_bend) / max(bend, 1e-6)) ** 2
     bearing = -share * knee_angle(chain, load * _leg_span(chain) / 2 * math.sin(bend / 2))
-    bear(figure, seen, leg, knee, knee_angle(chain, bend), 0.0, bearing - joint_torque(pose, knee, com, force))
+    torque = bearing - joint_torque(pose, knee, com, force)
+    bear(figure, seen, leg, knee, knee_angle(chain, bend), 0.0, torque)
 
     foot = quaternion(pose.rotation[-1])
     tilt = difference(on_slope(m, heel_rise, to_angles(foot)[2]), foot)

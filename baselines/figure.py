@@ -37,7 +37,9 @@ def new_figure(robot: Robot, period: float, speed_range: tuple[float, float]) ->
     damping = (
         robot.kv + [robot.model.joint(name).damping[0] for name in robot.joint_names] + robot.kp * period / 2
     )
-    usual_kp, usual_damping = _usual_gains(robot, chains, period) if robot.description else (robot.kp, damping)
+    usual_kp, usual_damping = (
+        _usual_gains(robot, chains, period) if robot.description else (robot.kp, damping)
+    )
     return record(
         period=period,
         mass=robot.mass,

@@ -26,8 +26,8 @@ def find_legs(source: Source, given: Sequence[Mapping[str, Any]], held: Collecti
     feet = [leg["foot"] for leg in given] or _lowest_feet(source, driven)
     if len(feet) not in ((2,) if source.is_planar else _PHASES):
         raise source.error(
-            f"this is not a biped or a quadruped: it has {len(feet)} legs, or limbs with actuators that reach "
-            f"the ground ({', '.join(feet) or 'none'}). {_NAME_FEET}"
+            f"this is not a biped or a quadruped: it has {len(feet)} legs, or limbs with actuators that "
+            f"reach the ground ({', '.join(feet) or 'none'}). {_NAME_FEET}"
         )
     paths = [_hinges_to(source, _foot_body(source, foot), driven) for foot in feet]
     uses = Counter(name for path in paths for name in path)

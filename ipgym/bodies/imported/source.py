@@ -93,7 +93,7 @@ class Source:
         return found
 
     def _stand(self) -> None:
-        """Take the keyframe that is named for standing, or the first; then bring joints within their limits."""
+        """Take the keyframe that is named for standing, or the first, with joints kept within limits."""
         model, qpos = self.model, self.data.qpos
         if model.nkey:
             names = [model.key(key).name.lower() for key in range(model.nkey)]

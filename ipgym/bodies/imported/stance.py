@@ -17,7 +17,7 @@ _STAYING = 0.01  # the weight that keeps joints as they were, where the foot doe
 
 
 def standing_angles(source: Source, leg: Leg, bend: float) -> dict[str, float]:
-    """A leg's angles in the file's own pose, or with the knee bent this far if it is straight or locked there.
+    """A leg's angles in the file's own pose, or with the knee bent this far if it is straight or locked.
 
     A straight knee can lift no foot and cushion no landing. The foot stays under the same place, and level.
     """
