@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ipgym.bodies.stock import extra_width
 from ipgym.core.errors import InputError
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, box
@@ -54,6 +55,14 @@ class Coros(Scripted):
         super().__init__(env, parameters, gait)
         self._figure = box(new_figure(self.robot, self.period, self.speed_range))
         self.set_style()
+
+    def use(self, values: Array) -> None:
+        """Where the hips are wide for the legs, the feet keep farther apart by half the excess."""
+        super().use(values)
+        spread = extra_width(self.robot) / 2
+        self._tuning["half_width"] += spread / 2
+        for gap in ("clearance", "calm_widest", "calm_narrowest"):
+            self._tuning[gap] += spread
 
     def set_style(self, **style: Any) -> None:
         """Change to this style within a second, even in mid-stride. What is not named goes back to plain.

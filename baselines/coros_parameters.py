@@ -135,6 +135,9 @@ _STYLE = {
 
 TABLE = _TIMING | _PLACEMENT | _SWING | _STANCE | _STANDING | _BRISK | _SLOPE | _TURNING | _STYLE | SHARED
 
+FOR_FEATS = (*_BRISK, *_SLOPE, *_STYLE)
+"""The parameters that a plain walk on level ground does not try."""
+
 _SIDEWAYS = (
     *(name for name in TABLE if name.startswith(("lateral_", "side_", "sway", "turn_"))),
     *("calm_widest", "calm_narrowest", "hurry_wide", "hurry_narrow", "half_width", "brisk_narrowing"),

@@ -31,6 +31,18 @@ def size_ratios(robot: Robot) -> tuple[float, float]:
     return robot.leg_length / stock.leg_length, robot.time_scale / stock.time_scale
 
 
+def extra_width(robot: Robot) -> float:
+    """How much farther apart a user's robot has its legs than the stock body would at its size, in metres."""
+
+    def width(body: Robot) -> float:
+        left, right = (sole.place(body.posed(0.0))[1] for sole in body.soles[:2])
+        return float(left - right)
+
+    if robot.description is None:
+        return 0.0
+    return max(width(robot) - width(stock_robot(robot.kind)) * size_ratios(robot)[0], 0.0)
+
+
 class Servo(NamedTuple):
     action_range: float
     kp: float

@@ -1,14 +1,13 @@
 """What a bare model tells about its bodies: how they hang together, and where they are when it stands."""
 
-import itertools
 from typing import NamedTuple
 
 import mujoco
 import numpy as np
 
+from ipgym.bodies.shapes import outline
 from ipgym.core.records import Array
 
-_CORNERS = np.array(list(itertools.product((-1, 1), repeat=3)))
 _STEEPEST_SOLE = 0.2  # rise over run: a foot may be tilted this much in the standing pose
 _ROUGHNESS = 1e-4  # metres
 
@@ -81,34 +80,9 @@ class Skeleton:
 
     def outline(self, geoms: Array) -> Outline:
         """Of these geoms, in the standing pose."""
-        centres, radii = [], []
-        for geom in geoms:
-            points, radius = _balls_of(self.model, geom)
-            rotation = self.standing.geom_xmat[geom].reshape(3, 3)
-            centres.append(self.standing.geom_xpos[geom] + points @ rotation.T)
-            radii.append(radius)
+        centres, radii = zip(*(outline(self.model, self.standing, [geom]) for geom in geoms), strict=True)
         counts = [len(points) for points in centres]
-        return Outline(np.concatenate(centres), np.repeat(radii, counts), np.repeat(geoms, counts))
+        return Outline(np.concatenate(centres), np.concatenate(radii), np.repeat(geoms, counts))
 
     def name_of(self, body: int) -> str:
         return self.model.body(body).name or f"body {body}"
-
-
-def _balls_of(model: mujoco.MjModel, geom: int) -> tuple[Array, float]:
-    """Their centres in the geom's frame, and their radius."""
-    size = model.geom_size[geom]
-    match mujoco.mjtGeom(model.geom_type[geom]):
-        case mujoco.mjtGeom.mjGEOM_SPHERE:
-            return np.zeros((1, 3)), size[0]
-        case mujoco.mjtGeom.mjGEOM_CAPSULE:
-            return np.array([(0, 0, -size[1]), (0, 0, size[1])]), size[0]
-        case mujoco.mjtGeom.mjGEOM_ELLIPSOID:
-            return np.vstack([np.diag(size - size.min()), np.diag(size.min() - size)]), size.min()
-        case mujoco.mjtGeom.mjGEOM_CYLINDER:
-            rims = np.vstack([_CORNERS * (0.5**0.5, 0.5**0.5, 1), _CORNERS * (1, 0, 1), _CORNERS * (0, 1, 1)])
-            return rims * (size[0], size[0], size[1]), 0.0
-        case mujoco.mjtGeom.mjGEOM_MESH:
-            mesh = model.geom_dataid[geom]
-            return model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]], 0.0
-        case _:
-            return model.geom_aabb[geom, :3] + _CORNERS * model.geom_aabb[geom, 3:], 0.0

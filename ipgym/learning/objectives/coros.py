@@ -1,23 +1,33 @@
-"""What `coros` is tuned for: pushes, a natural gait at every speed and turn, slopes, and every style."""
+"""What `coros` is tuned for: pushes, a natural gait at every speed and turn, slopes, and every style.
+
+A user's robot may not be built for such feats, and is slow to simulate: it only has to walk, and take pushes.
+"""
 
 import numpy as np
 
+from ipgym.baselines.coros_parameters import FOR_FEATS
 from ipgym.baselines.coros_style import STYLES
 from ipgym.bodies.terrain import Course, Slope
 from ipgym.core.records import Array
-from ipgym.evaluation.tally import Gait, gait_between
+from ipgym.evaluation.tally import Gait
 from ipgym.learning.objectives.trials import Objective, PushTrials, Study, Trials
 from ipgym.learning.objectives.walking import GaitTrials
 
 _SETTLING, _JUDGED = 4.0, 3.0  # seconds
 
+UNTRIED_IF_IMPORTED = FOR_FEATS
+
 
 def objective(study: Study) -> Objective:
-    pushes, gaits = PushTrials(study), GaitTrials(study, fastest=1.2)
-    feats = [Brisk(study), Styled(study), Uneven(study.with_options(terrain=Course(10, 0.08, 0.05)))]
-    feats += [Uneven(study.with_options(terrain=Slope(degrees))) for degrees in (11, -11)]
-    if not gaits.world.robot.is_planar:
-        feats += [Turning(study), Shoved(study)]
+    robot = study.baseline().robot
+    if robot.description:
+        pushes, gaits, feats = PushTrials(study, trials=8), GaitTrials(study, fastest=1.0), []
+    else:
+        pushes, gaits, feats = (
+            PushTrials(study),
+            GaitTrials(study, fastest=1.2),
+            _feats(study, robot.is_planar),
+        )
 
     def score(candidates: Array, random: np.random.Generator) -> tuple[Array, dict[str, Array]]:
         faults = gaits.faults(candidates, random)
@@ -27,6 +37,12 @@ def objective(study: Study) -> Objective:
         return pushes.impulse(candidates, random), faults
 
     return score
+
+
+def _feats(study: Study, is_planar: bool) -> list["Feat"]:
+    grounds = [Course(10, 0.08, 0.05), Slope(11), Slope(-11)]
+    feats = [Brisk(study), Styled(study), *(Uneven(study.with_options(terrain=ground)) for ground in grounds)]
+    return feats if is_planar else [*feats, Turning(study), Shoved(study)]
 
 
 class Feat(Trials):
@@ -45,7 +61,7 @@ class Feat(Trials):
         self.run(_SETTLING)
         settled = self.tally.totals.copy()
         self.run(_JUDGED)
-        flaws = np.minimum(self.flaws(gait_between(settled, self.tally.totals)), 1.5)
+        flaws = np.minimum(self.flaws(self.gait_since(settled)), 1.5)
         fall = 3 - self.world.states["time"] / (_SETTLING + _JUDGED)
         return self.weight * self.mean(np.where(self.world.terminated(), fall, flaws))
 
@@ -107,7 +123,7 @@ class Shoved(Feat):
         side = np.resize([90, 270, 90, 270, 90, 270, 0, 90, 270, 90, 270, 90, 270, 180], self.trials)
         kicks = random.uniform(0.85, 1.25, self.trials) * np.where(side % 180, 1, 1.5)
         delays = 1.3 + 0.9 * (random.permutation(self.trials) + random.random()) / self.trials
-        pushes = (kicks * self.world.robot.mass, side + random.uniform(-35, 35, self.trials), delays)
+        pushes = (kicks * self.kick, side + random.uniform(-35, 35, self.trials), delays)
         impulse, degrees, delay = map(self.for_all, pushes)
         self.world.push(impulse, degrees, 0.1, delay)
         tilt = np.zeros(self.world.count)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ipgym.core.records import Array
-from ipgym.evaluation.tally import gait_between
 from ipgym.learning.objectives.trials import Objective, PushTrials, Study, Trials
 
 _SETTLING, _JUDGING = 2.4, 1.8  # seconds
@@ -40,7 +39,7 @@ class PlanTrials(Trials):
         self.run(_SETTLING)
         start = self.tally.totals.copy()
         zmp_error = self._run_against_plan(_JUDGING)
-        gait, is_up = gait_between(start, self.tally.totals), ~self.world.terminated()
+        gait, is_up = self.gait_since(start), ~self.world.terminated()
 
         def over(values: Array, limit: float, weight: float) -> Array:
             return self.mean(np.where(is_up, np.clip(weight * (values - limit), 0, 1), 0))

@@ -6,7 +6,7 @@ import numpy as np
 
 from ipgym.bodies.terrain import Course
 from ipgym.core.records import Array
-from ipgym.evaluation.tally import Gait, gait_between
+from ipgym.evaluation.tally import Gait
 from ipgym.learning.objectives.trials import Objective, PushTrials, Study, Trials
 
 _SETTLING, _JUDGED = 1.6, 1.6  # seconds of each command
@@ -34,10 +34,10 @@ class GaitTrials(Trials):
         commands = self._commands(random)
         self.start(candidates, self.for_all(commands[0]), random)
         for command in map(self.for_all, commands):
-            self.envs.set_command(command)
+            self.command(command)
             self.run(_SETTLING)
             start, few_feet = self.tally.totals.copy(), self._share_on_few_feet(_JUDGED)
-            found = _gait_faults(gait_between(start, self.tally.totals), command) | {"support": few_feet}
+            found = _gait_faults(self.gait_since(start), command) | {"support": few_feet}
             for name, fault in found.items():
                 share = np.where(self.world.terminated(), 0, np.minimum(fault, 1)) / len(commands)
                 faults[name] = faults.get(name, 0) + self.mean(share)
@@ -73,7 +73,7 @@ class HardTrials(Trials):
         self.run(_SETTLING)
         start = self.tally.totals.copy()
         self.run(_HARD_TIME - _SETTLING)
-        gait = gait_between(start, self.tally.totals)
+        gait = self.gait_since(start)
         stumbles = np.minimum(gait.speed_error + 0.5 * gait.slip + 0.01 * gait.scuff_rate, 0.5)
         return {"hardship": self.mean(np.where(self.world.terminated(), 0.8, stumbles))}
 

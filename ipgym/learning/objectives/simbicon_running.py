@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ipgym.core.records import Array
-from ipgym.evaluation.tally import Gait, gait_between
+from ipgym.evaluation.tally import Gait
 from ipgym.learning.objectives.trials import Study, Trials
 
 _COMMAND_TIMES = (4.5, 3.5)  # seconds
@@ -24,12 +24,12 @@ class RunTrials(Trials):
         commands = self._commands(random)
         self.start(candidates, self.for_all(commands[0]), random)
         for seconds, command in zip(_COMMAND_TIMES, commands, strict=True):
-            self.envs.set_command(self.for_all(command))
+            self.command(self.for_all(command))
             self.run(seconds - _JUDGED)
             start = self.tally.totals.copy()
             self.run(_JUDGED)
             is_up = ~self.world.terminated()
-            for name, fault in _run_faults(gait_between(start, self.tally.totals)).items():
+            for name, fault in _run_faults(self.gait_since(start)).items():
                 share = np.where(is_up, np.log1p(fault), 0) / len(_COMMAND_TIMES)
                 faults[name] = faults.get(name, 0) + self.mean(share)
         lost = 1 - self.world.states["time"] / sum(_COMMAND_TIMES)

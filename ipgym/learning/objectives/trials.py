@@ -1,6 +1,7 @@
 """The trials on which `ipgym tune` scores a whole population of parameter sets at once.
 
-Every candidate meets the same seeds, commands and pushes. The figures here are for the stock bodies.
+Every candidate meets the same seeds, commands and pushes. Commands, kicks and gaits are given as for the
+stock body, and converted to and from the size of the one that is tuned.
 """
 
 import dataclasses
@@ -9,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from ipgym.bodies.stock import size_ratios
 from ipgym.core.records import Array
 from ipgym.envs.registration import make_batch
-from ipgym.evaluation.tally import Tally
+from ipgym.evaluation.tally import Gait, Tally, gait_between
 from ipgym.policies.interface import world_of
 from ipgym.policies.registry import load_baseline
 
@@ -51,14 +53,28 @@ class Trials:
         self.envs = make_batch(study.env_id, study.population * trials, **study.options | fixed)
         self.world = world_of(self.envs)
         self.policy = load_baseline(study.source, self.envs)
+        self._length, self._time = size_ratios(self.world.robot)
+        self.kick = self.world.robot.mass * self._length / self._time
+        """The impulse that is to this body what 1 m/s is to the stock one."""
 
     def start(self, candidates: Array, command: Array, random: np.random.Generator) -> None:
         self.policy.use(np.repeat(candidates, self.trials, axis=0))
-        self.envs.set_command(command)
+        self.command(command)
         self.observations, _ = self.envs.reset(
             seed=self.for_all(random.integers(2**32, size=self.trials)).tolist()
         )
         self.tally = Tally(self.world)
+
+    def command(self, command: Array) -> None:
+        self.envs.set_command(command * (self._length, self._length, 1) / self._time)
+
+    def gait_since(self, start: Array) -> Gait:
+        """`start` is an earlier copy of the tally's totals."""
+        gait, speed = gait_between(start, self.tally.totals), self._length / self._time
+        units = dict.fromkeys(["velocity", "speed_error", "slip"], speed)
+        units |= dict.fromkeys(["step_rate", "scuff_rate"], 1 / self._time)
+        units |= dict.fromkeys(["swing_height", "width"], self._length)
+        return dataclasses.replace(gait, **{name: getattr(gait, name) / unit for name, unit in units.items()})
 
     def run(self, seconds: float) -> None:
         for _ in range(round(seconds / self.world.period)):
@@ -93,7 +109,7 @@ class PushTrials(Trials):
         first = self.for_all(self._first_kick[side] * _PUSH_GROWTH ** random.uniform(-0.5, 0.5, self.trials))
         for push in range(_PUSHES):
             delay = self.for_all(1.8 + push * _PUSH_GAP + random.uniform(-0.25, 0.25, self.trials))
-            self.world.push(first * _PUSH_GROWTH**push * self.world.robot.mass, degrees, 0.1, delay)
+            self.world.push(first * _PUSH_GROWTH**push * self.kick, degrees, 0.1, delay)
         self.run(2.3 + _PUSHES * _PUSH_GAP)
 
         # A fall takes most of a second. Counting time, not pushes, also ranks bodies that cannot yet walk.
@@ -102,4 +118,4 @@ class PushTrials(Trials):
         felling = np.log(first) + survived * np.log(_PUSH_GROWTH)
         usual = np.exp(np.median(felling.reshape(-1, self._sides), axis=0))
         self._first_kick += 0.3 * (np.maximum(usual / _PUSH_GROWTH**2, 0.2) - self._first_kick)
-        return self.world.robot.mass / self.mean(np.exp(-felling))
+        return self.kick / self.mean(np.exp(-felling))

@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from ipgym.bodies.stock import extra_width, size_ratios
 from ipgym.core.records import Array
-from ipgym.evaluation.tally import Gait, gait_between
+from ipgym.evaluation.tally import Gait
 from ipgym.learning.objectives.trials import Study, Trials
 
 _COMMAND_TIMES = (3.0, 3.5, 3.5)  # seconds; each command is judged over its last two
+_WIDEST = 0.24  # metres between the feet
 
 
 class GaitTrials(Trials):
@@ -18,6 +20,7 @@ class GaitTrials(Trials):
         """Commands go up to the baseline's highest speed, or to `fastest` if that is less."""
         super().__init__(study, 8)
         self._speed_range = np.minimum(self.policy.speed_range, fastest)
+        self._widest = _WIDEST + extra_width(self.world.robot) / size_ratios(self.world.robot)[0]
 
     def faults(self, candidates: Array, random: np.random.Generator) -> dict[str, Array]:
         """What is wrong with each candidate's gait."""
@@ -26,13 +29,13 @@ class GaitTrials(Trials):
             command = self.for_all(commands)
             if index == 0:
                 self.start(candidates, command, random)
-            self.envs.set_command(command)
+            self.command(command)
             self.run(seconds - 2)
             start = self.tally.totals.copy()
             self.run(2)
             is_up = ~self.world.terminated()
             stands = ~command.any(axis=1) & self.policy.can_stand
-            for name, fault in _gait_faults(gait_between(start, self.tally.totals), command, stands).items():
+            for name, fault in _gait_faults(self.gait_since(start), command, stands, self._widest).items():
                 share = np.where(is_up, np.minimum(fault, 1), 0) / len(_COMMAND_TIMES)
                 faults[name] = faults.get(name, 0) + self.mean(share)
         lost = 1 - self.world.states["time"] / sum(_COMMAND_TIMES)
@@ -51,7 +54,7 @@ class GaitTrials(Trials):
         return commands * (1, 0, 0) if self.world.robot.is_planar else commands
 
 
-def _gait_faults(gait: Gait, command: Array, stands: Array) -> dict[str, Array]:
+def _gait_faults(gait: Gait, command: Array, stands: Array, widest: float) -> dict[str, Array]:
     """Each limit is inside the one in `docs/baselines.md`, to leave a margin."""
 
     def over(values: Array, limit: float, weight: Any) -> Array:
@@ -72,6 +75,6 @@ def _gait_faults(gait: Gait, command: Array, stands: Array) -> dict[str, Array]:
         "clearance": np.where(
             stands, 0, over(-gait.swing_height, -0.04, 8.0) + over(gait.swing_height, 0.08, 4.0)
         ),
-        "width": over(gait.width, 0.24, 2.0 * is_straight),
+        "width": over(gait.width, widest, 2.0 * is_straight),
         "effort": over(gait.effort, 0.0, 3.0),
     }
