@@ -42,10 +42,10 @@ def main(
 
     env_options = read_options(options, robot)
     env, env_options["robot"] = choose_env_and_robot([Entry(baseline)], env, env_options.get("robot"))
-    name, start = baseline, None
+    name, start, kind = baseline, None, body_of(env)
     if baseline.endswith(".toml"):
         file = read_parameters(Path(baseline))
-        file.require_body(body_of(env), Path(baseline))
+        file.require_body(kind, Path(baseline))
         name, start = file.baseline, file.values
     check_count("generations", generations)
     if out.suffix != ".toml" or out.exists():

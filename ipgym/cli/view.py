@@ -53,8 +53,11 @@ def main(
         options: A TOML file of the observations, history, control and control_hz of each .zip and factory.
         allow_imports: Let run folders and results import the observation functions that they name.
     """
+    from ipgym.envs.registration import REDUCED
     from ipgym.evaluation import steering
+    from ipgym.evaluation.needs import choose_env
     from ipgym.evaluation.playback import Player
+    from ipgym.evaluation.reduced_playback import record_steps
     from ipgym.viewing.trace import write_trace
     from ipgym.viewing.video import check_video, write_video
 
@@ -68,10 +71,15 @@ def main(
 
     if trial is not None or results is not None:
         robot, clips = _replay(entries, trial, results, bool(given), allow_imports)
+        if robot is None:
+            _require_video(video, trace)
         if not (video or trace):
             steering.loop(robot, clips[0])
     elif not entries or (len(entries) > 1 and not (video or trace)):
         raise InputError("name one policy, such as coros; or several, with --video or --trace")
+    elif (env_id := choose_env(entries, env)) in REDUCED:
+        _require_video(video, trace)
+        robot, clips = None, [record_steps(entry, **given | {"env_id": env_id}) for entry in entries]
     else:
         script = _script(entries, given)
         players = [Player(entry, script, allow_imports) for entry in entries]
@@ -86,6 +94,11 @@ def main(
     if video:
         write_video(video, robot, clips, azimuth, start)
         print(f"The video is {video}")
+
+
+def _require_video(video: Path | None, trace: Path | None) -> None:
+    if trace or not video:
+        raise InputError("a reduced model has no window and no --trace: give --video FILE.mp4 or FILE.gif")
 
 
 def _script(entries: list[Any], given: dict[str, Any]) -> Any:

@@ -22,39 +22,18 @@ _MOTION_TERMS = (
 )
 
 
-class Controls:
+class CommonControls:
     """On a vector env results have a leading batch axis, and an argument may hold one value for each env."""
 
-    _world: World
+    _world: Any
+    """A `World`, or a `ReducedWorld`."""
     _rows: Any = slice(None)
     """Indexes the world's arrays: a single env drops the batch axis."""
-
-    @property
-    def robot(self) -> Robot:
-        """The nominal body."""
-        return self._world.robot
-
-    @property
-    def model(self) -> mujoco.MjModel:
-        """The model: live in a single env. A vector env simulates a copy, and does not see changes to it."""
-        return self._world.physics.model
-
-    @property
-    def dt(self) -> float:
-        """The duration of one action, in seconds."""
-        return self._world.period
 
     @property
     def observation_terms(self) -> dict[str, slice]:
         """Where each term is in the observation."""
         return dict(self._world.observer.terms)
-
-    @property
-    def balance(self) -> Balance:
-        """The balance quantities of the state just returned, in arrays that are safe to keep."""
-        self._world.require_started("reading the balance")
-        states = self._world.readable
-        return Balance(**{name: states[name].copy()[self._rows] for name in BALANCE_FIELDS})
 
     @property
     def state(self) -> Any:
@@ -83,6 +62,37 @@ class Controls:
         self._world.restore(saved)
         return self._observation()
 
+    def _observation(self) -> Array:
+        return self._world.observer.latest[self._rows].copy()
+
+
+class Controls(CommonControls):
+    """The calls that need a full body."""
+
+    _world: World
+
+    @property
+    def robot(self) -> Robot:
+        """The nominal body."""
+        return self._world.robot
+
+    @property
+    def model(self) -> mujoco.MjModel:
+        """The model: live in a single env. A vector env simulates a copy, and does not see changes to it."""
+        return self._world.physics.model
+
+    @property
+    def dt(self) -> float:
+        """The duration of one action, in seconds."""
+        return self._world.period
+
+    @property
+    def balance(self) -> Balance:
+        """The balance quantities of the state just returned, in arrays that are safe to keep."""
+        self._world.require_started("reading the balance")
+        states = self._world.readable
+        return Balance(**{name: states[name].copy()[self._rows] for name in BALANCE_FIELDS})
+
     def fill_data(self, observation: ArrayLike, data: mujoco.MjData) -> None:
         """Write one observation into `data.qpos` and `data.qvel`, over the origin and facing +x."""
         terms, body = self._world.observer.terms, self._world.body
@@ -101,6 +111,3 @@ class Controls:
         data.qvel[body["joint_qvel"]] = rates
         for name, angle in self.robot.held.items():
             data.joint(name).qpos, data.joint(name).qvel = angle, 0
-
-    def _observation(self) -> Array:
-        return self._world.observer.latest[self._rows].copy()

@@ -4,9 +4,10 @@ from typing import Any, NamedTuple
 
 import gymnasium as gym
 
-from ipgym.core.errors import check_names
+from ipgym.core.errors import InputError, check_names
 
 EPISODE_SECONDS = 20
+REDUCED_EPISODE_STEPS = 100
 
 BODIES = {
     "IPBiped": ("biped", "a 3D biped of 70 kg, with 12 actuators"),
@@ -33,9 +34,26 @@ class Id(NamedTuple):
 ENVS = {f"{stem}{task}-v0": Id(kind, task) for stem, (kind, _) in BODIES.items() for task in TASK_MEANINGS}
 
 
+REDUCED = {
+    "IPLipm-v0": ("lipm", "a linear pendulum chooses its foothold and step time under pushes"),
+    "IPSlip-v0": ("slip", "a spring-mass runner chooses its landing angle over uneven ground"),
+    "IPCompass-v0": ("compass", "the compass gait chooses its hip torque and push-off"),
+}
+"""The envs on reduced models, which take one action for each step: the kind of each, and what it is."""
+
+REDUCED_IDS = {kind: env_id for env_id, (kind, _) in REDUCED.items()}
+
+
+def kind_of(env_id: str) -> str:
+    """The kind of robot, or of reduced model."""
+    check_names("env", [env_id], [*ENVS, *REDUCED])
+    return REDUCED[env_id][0] if env_id in REDUCED else ENVS[env_id].body
+
+
 def body_of(env_id: str) -> str:
-    check_names("env", [env_id], ENVS)
-    return ENVS[env_id].body
+    if (kind := kind_of(env_id)) in REDUCED_IDS:
+        raise InputError(f"{env_id} is a reduced model, and this needs a full body, such as IPBiped-v0's")
+    return kind
 
 
 def register() -> None:
@@ -47,11 +65,19 @@ def register() -> None:
             max_episode_steps=EPISODE_SECONDS * 50,
             kwargs=parts._asdict(),
         )
+    for kind, env_id in REDUCED_IDS.items():
+        gym.register(
+            env_id,
+            entry_point="ipgym.envs.reduced.env:ReducedEnv",
+            vector_entry_point="ipgym.envs.reduced.env:ReducedVectorEnv",
+            max_episode_steps=REDUCED_EPISODE_STEPS,
+            kwargs={"kind": kind},
+        )
 
 
 def make_batch(env_id: str, count: int, **options: Any) -> Any:
     """`gym.make_vec` for one of our ids, with episodes of the usual length at any control rate."""
-    check_names("env", [env_id], ENVS)
+    kind_of(env_id)
     if isinstance(rate := options.get("control_hz"), int | float) and 1 <= rate < 1e6:
         options.setdefault("max_episode_steps", round(EPISODE_SECONDS * rate))
     return gym.make_vec(env_id, num_envs=count, **options)

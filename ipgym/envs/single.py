@@ -7,27 +7,25 @@ import mujoco
 
 from ipgym.core.records import Array
 from ipgym.envs import spaces
-from ipgym.envs.controls import Controls
+from ipgym.envs.controls import CommonControls, Controls
 from ipgym.envs.options import RENDER_MODES, Options
 from ipgym.envs.screen import Screen
 from ipgym.envs.world import World
 from ipgym.simulation.physics import SinglePhysics
 
 
-class LeggedEnv(Controls, gym.Env[Array, Array], gym.utils.EzPickle):
-    metadata = {"render_modes": RENDER_MODES, "render_fps": 50}  # noqa: RUF012 (Gymnasium's convention)
+class WorldEnv(CommonControls, gym.Env[Array, Array], gym.utils.EzPickle):
+    """Gymnasium's face of a world that has one row."""
+
     _rows = 0
 
-    def __init__(self, body: str = "biped", task: str = "", **options: Any) -> None:
-        gym.utils.EzPickle.__init__(self, body, task, **options)
-        self._world = world = World(body, task, Options.parse(options), count=None)
+    def _attach(self, world: Any, screen: Any) -> None:
+        self._world, self._screen = world, screen
         self.action_space = spaces.action_space(world)
         self.observation_space = spaces.observation_space(world)
         self.render_mode = world.options.render_mode
-        self.metadata = {**self.metadata, "render_fps": round(world.options.control_hz)}
-        self._action_shape = (len(world.robot.joint_names),)
+        self._action_shape = (len(world.action_names),)
         self._fallen, self._diverged = world.states["fallen"], world.states["diverged"]
-        self._screen = Screen(world)
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy is built from the same options, and goes on from the same state."""
@@ -37,11 +35,6 @@ class LeggedEnv(Controls, gym.Env[Array, Array], gym.utils.EzPickle):
         super().__setstate__(state)
         if state["snapshot"]:
             self.restore(state["snapshot"])
-
-    @property
-    def data(self) -> mujoco.MjData:
-        """The live simulation state."""
-        return cast(SinglePhysics, self._world.physics).data
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -72,3 +65,18 @@ class LeggedEnv(Controls, gym.Env[Array, Array], gym.utils.EzPickle):
 
     def close(self) -> None:
         self._screen.close()
+
+
+class LeggedEnv(Controls, WorldEnv):
+    metadata = {"render_modes": RENDER_MODES, "render_fps": 50}  # noqa: RUF012 (Gymnasium's convention)
+
+    def __init__(self, body: str = "biped", task: str = "", **options: Any) -> None:
+        gym.utils.EzPickle.__init__(self, body, task, **options)
+        world = World(body, task, Options.parse(options), count=None)
+        self._attach(world, Screen(world))
+        self.metadata = {**self.metadata, "render_fps": round(world.options.control_hz)}
+
+    @property
+    def data(self) -> mujoco.MjData:
+        """The live simulation state."""
+        return cast(SinglePhysics, self._world.physics).data

@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 from ipgym.core.errors import InputError, check_count, unknown
 from ipgym.core.records import Array
 from ipgym.envs import spaces
-from ipgym.envs.controls import Controls
+from ipgym.envs.controls import CommonControls, Controls
 from ipgym.envs.options import RENDER_MODES, Options
 from ipgym.envs.screen import Screen
 from ipgym.envs.world import World
@@ -18,38 +18,31 @@ from ipgym.envs.world import World
 _MOST_ENVS = 65_536
 
 
-class LeggedVectorEnv(Controls, VectorEnv[Array, Array, Array]):
+class WorldVectorEnv(CommonControls, VectorEnv[Array, Array, Array]):
     """After `reset(seed=s)`, env i gives the same bits as a single env after `reset(seed=s + i)`."""
 
-    def __init__(
+    def _configure(
         self,
-        body: str = "biped",
-        task: str = "",
-        num_envs: int = 1,
-        num_threads: int = 0,
-        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        max_episode_steps: int | None = None,
-        **options: Any,
+        num_envs: int,
+        num_threads: int,
+        autoreset_mode: AutoresetMode | str,
+        max_episode_steps: int | None,
     ) -> None:
         self.num_envs = check_count("num_envs", num_envs, 1, _MOST_ENVS)
-        threads = check_count("num_threads", num_threads, 0, 1024)
+        check_count("num_threads", num_threads, 0, 1024)
         self._autoreset = _autoreset_mode(autoreset_mode)
         is_endless = max_episode_steps in (None, -1)
         self._last_step = np.inf if is_endless else check_count("max_episode_steps", max_episode_steps)
-        self._world = world = World(body, task, Options.parse(options), self.num_envs, threads)
 
+    def _attach(self, world: Any, screen: Any) -> None:
+        self._world, self._screen = world, screen
         self.single_action_space = spaces.action_space(world)
         self.single_observation_space = spaces.observation_space(world)
-        self.action_space = batch_space(self.single_action_space, num_envs)
-        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.render_mode = world.options.render_mode
-        self.metadata = {
-            "render_modes": RENDER_MODES,
-            "render_fps": round(world.options.control_hz),
-            "autoreset_mode": self._autoreset,
-        }
-        self._action_shape = (self.num_envs, len(world.robot.joint_names))
-        self._screen = Screen(world)
+        self.metadata = {**self.metadata, "autoreset_mode": self._autoreset}
+        self._action_shape = (self.num_envs, len(world.action_names))
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
@@ -125,6 +118,23 @@ class LeggedVectorEnv(Controls, VectorEnv[Array, Array, Array]):
         if len(seed) != self.num_envs:
             raise InputError(f"give one seed, or one for each of the {self.num_envs} envs; got {len(seed)}")
         return list(seed)
+
+
+class LeggedVectorEnv(Controls, WorldVectorEnv):
+    def __init__(
+        self,
+        body: str = "biped",
+        task: str = "",
+        num_envs: int = 1,
+        num_threads: int = 0,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
+        **options: Any,
+    ) -> None:
+        self._configure(num_envs, num_threads, autoreset_mode, max_episode_steps)
+        world = World(body, task, Options.parse(options), self.num_envs, int(num_threads))
+        self.metadata = {"render_modes": RENDER_MODES, "render_fps": round(world.options.control_hz)}
+        self._attach(world, Screen(world))
 
 
 def _autoreset_mode(given: AutoresetMode | str) -> AutoresetMode:

@@ -18,12 +18,10 @@ from ipgym.envs.tasks import TASKS, task_record
 from ipgym.kinematics.chain import leg_chains, pose_type
 from ipgym.simulation.ground import choose_start, relief_of, survey
 from ipgym.simulation.physics import BatchPhysics, Physics, SinglePhysics
-from ipgym.simulation.pushes import add_pushes, exert, no_pushes
+from ipgym.simulation.pushes import add_pushes, check_push, exert, no_pushes
 from ipgym.simulation.sensing import body_record, sense
 from ipgym.simulation.state import new_states
 from ipgym.viewing.moment import Moment
-
-_LARGEST_IMPULSE = 1e9  # Far beyond this the solver overflows, and ignores the force without a warning.
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -45,7 +43,7 @@ class World:
         check_names("task", [task], TASKS)
         self.options = options
         self.robot = options.build_robot(kind, TASKS[task])
-        self.count = count or 1
+        self.count, self.action_names = count or 1, self.robot.joint_names
         self.period = 1 / options.control_hz
         model = options.build_model(self.robot)
         self._substeps = options.substeps(model)
@@ -139,14 +137,7 @@ class World:
     def push(self, impulse: Any, degrees: Any, duration: Any, delay: Any = 0.0) -> None:
         """Each argument is one number, or one for each row."""
         self.require_started("push")
-        given = {"impulse": impulse, "direction": degrees, "duration": duration, "delay": delay}
-        values = {}
-        for name, value in given.items():
-            values[name] = np.broadcast_to(check_array(name, value, (), (self.count,)), self.count)
-            if name != "direction" and (values[name] < 0).any():
-                raise InputError(f"a push's {name} must be 0 or more; got {values[name].min():g}")
-        if values["impulse"].max() > _LARGEST_IMPULSE:
-            raise InputError(f"a push's impulse must be at most {_LARGEST_IMPULSE:g} N s; got {impulse!r}")
+        values = check_push(self.count, impulse, degrees, duration, delay)
         if self.robot.is_planar and (values["direction"] % 180).any():
             raise InputError(f"a planar body can be pushed only at 0 or 180 degrees; got {degrees!r}")
         start, direction = self.states["time"] + values["delay"], np.radians(values["direction"])
@@ -181,6 +172,10 @@ class World:
         self.pushes = saved.pushes.copy()
         self.observer.restore(saved.observations)
         self.is_started = True
+
+    @property
+    def size(self) -> str:
+        return self.robot.size
 
     @property
     def _kind(self) -> str:

@@ -15,8 +15,8 @@ from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_names
 from ipgym.core.records import Array
 from ipgym.envs.options import INTERFACE, Options
-from ipgym.envs.registration import body_of
-from ipgym.policies.interface import is_ipgym, world_of
+from ipgym.envs.registration import ENVS, body_of, kind_of
+from ipgym.policies.interface import any_world_of, is_ipgym
 from ipgym.policies.loading import describes_itself, is_sb3_model, load_policy, path_of, run_of
 from ipgym.policies.protocol import FunctionPolicy, Policy
 from ipgym.policies.run_folder import Run
@@ -91,7 +91,7 @@ def trained_options(entry: Entry) -> Mapping[str, Any]:
     if folder := run_of(entry.policy):
         return Run.load(folder).env_options
     if is_sb3_model(entry.policy) and is_ipgym(entry.policy.get_env()):
-        return vars(world_of(entry.policy.get_env()).options)
+        return vars(any_world_of(entry.policy.get_env()).options)
     return {}
 
 
@@ -99,9 +99,9 @@ def trained_body(entry: Entry) -> Robot | None:
     """The body on which an entry was trained, if that is known."""
     if folder := run_of(entry.policy):
         run = Run.load(folder)
-        return choose_robot(body_of(run.env), run.env_options.get("robot"))
+        return choose_robot(body_of(run.env), run.env_options.get("robot")) if run.env in ENVS else None
     if is_sb3_model(entry.policy) and is_ipgym(entry.policy.get_env()):
-        return world_of(entry.policy.get_env()).robot
+        return getattr(any_world_of(entry.policy.get_env()), "robot", None)
     return None
 
 
@@ -109,9 +109,11 @@ def trained_kind_and_size(entry: Entry) -> tuple[str, str] | tuple[None, None]:
     """Those of `trained_body`, which a run knows even if its robot's file has moved."""
     if folder := run_of(entry.policy):
         run = Run.load(folder)
-        return body_of(run.env), run.interface.body
-    body = trained_body(entry)
-    return (body.kind, body.size) if body else (None, None)
+        return kind_of(run.env), run.interface.body
+    if is_sb3_model(entry.policy) and is_ipgym(entry.policy.get_env()):
+        world = any_world_of(entry.policy.get_env())
+        return getattr(world, "robot", world).kind, world.size
+    return None, None
 
 
 def check_imports(env_options: Mapping[str, Any], origin: str, is_allowed: bool) -> None:

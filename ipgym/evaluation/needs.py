@@ -9,12 +9,14 @@ from ipgym.bodies.imported.assembly import import_robot
 from ipgym.bodies.robot import Robot
 from ipgym.bodies.stock import KINDS
 from ipgym.core.errors import InputError
-from ipgym.envs.registration import body_of
+from ipgym.envs.registration import REDUCED_IDS, kind_of
 from ipgym.evaluation.entries import Entry, default_name, trained_kind_and_size, trained_options
 from ipgym.policies.loading import path_of, run_of
 from ipgym.policies.parameters import read_parameters
-from ipgym.policies.registry import BASELINES, gaits_of, shipped_parameters
+from ipgym.policies.registry import BASELINES, STEPWISE, gaits_of, shipped_parameters
 from ipgym.policies.run_folder import Run
+
+_PLAIN_IDS = KINDS | REDUCED_IDS
 
 
 def choose_env_and_robot(entries: Sequence[Entry], env_id: str | None, robot: Any) -> tuple[str, Any]:
@@ -30,13 +32,13 @@ def choose_env_and_robot(entries: Sequence[Entry], env_id: str | None, robot: An
 def choose_env(entries: Sequence[Entry], env_id: str | None = None) -> str:
     """`env_id` if it is given, else the plain id of the first body that suits every entry."""
     if env_id is not None:
-        kind = body_of(env_id)
+        kind = kind_of(env_id)
         for entry in entries:
             if (trained := trained_kind_and_size(entry)[0]) and trained != kind:
                 raise InputError(f"{_describe(entry, [trained])}, not {env_id}")
         return env_id
     needs = [(entry, kinds) for entry in entries if (kinds := _kinds(entry))]
-    for kind, plain_id in KINDS.items():
+    for kind, plain_id in _PLAIN_IDS.items():
         if all(kind in kinds for _, kinds in needs):
             return plain_id
     raise InputError(f"no one body suits all the policies: {'; '.join(itertools.starmap(_describe, needs))}")
@@ -59,7 +61,7 @@ def _kinds(entry: Entry) -> list[str]:
             return [kind]
     name, _, gait = source.partition(":") if isinstance(source, str) else ("", "", "")
     if name not in BASELINES:
-        return []
+        return list(STEPWISE[name].classes) if name in STEPWISE else []
 
     def lacks_a_parameter(kind: str) -> bool:
         return bool(values) and not values.keys() <= shipped_parameters(name, kind).keys()
@@ -71,5 +73,5 @@ def _kinds(entry: Entry) -> list[str]:
 
 
 def _describe(entry: Entry, kinds: Sequence[str]) -> str:
-    ids = " or ".join(KINDS[kind] for kind in kinds)
+    ids = " or ".join(_PLAIN_IDS[kind] for kind in kinds)
     return f"{entry.name or default_name(entry.policy)} is for the body of {ids}"

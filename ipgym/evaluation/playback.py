@@ -9,8 +9,8 @@ import gymnasium as gym
 import numpy as np
 
 from ipgym.bodies.robot import Robot
-from ipgym.core.errors import InputError, check_count, check_names, check_number
-from ipgym.envs.registration import ENVS
+from ipgym.core.errors import InputError, check_count, check_number
+from ipgym.envs.registration import body_of
 from ipgym.evaluation.entries import Entry, check_imports, default_name, interface_options
 from ipgym.evaluation.runner import Runner
 from ipgym.evaluation.storage import load_results, numbered_trials
@@ -37,7 +37,7 @@ class Script:
     randomize: Any = None
 
     def __post_init__(self) -> None:
-        check_names("env", [self.env_id], ENVS)
+        body_of(self.env_id)
         check_count("seed", self.seed, 0)
         check_number("seconds", self.seconds, 0, 600)
         check_number("the push's impulse", self.impulse, 0)
@@ -86,7 +86,8 @@ class Player:
 
 @dataclasses.dataclass(frozen=True)
 class Replay:
-    robot: Robot
+    robot: Robot | None
+    """None for a reduced model."""
     clip: Clip
     stored: Trial
     replayed: Trial
@@ -124,4 +125,9 @@ def replay_trial(
     )
     moments = []
     replayed = runner.replay(trial.plan, lambda world: moments.append(world.moment(0)))
-    return Replay(runner.world.robot, Clip(entrant.name, runner.world.period, moments), trial, replayed)
+    return Replay(
+        getattr(runner.world, "robot", None),
+        Clip(entrant.name, runner.world.period, moments),
+        trial,
+        replayed,
+    )

@@ -11,9 +11,10 @@ from matplotlib.ticker import MaxNLocator
 from scipy.optimize import isotonic_regression
 
 from ipgym.balance.pendulum import capture_limit, natural_frequency
-from ipgym.bodies.stock import stock_robot
+from ipgym.bodies.stock import KINDS, stock_robot
 from ipgym.core.records import Array
 from ipgym.evaluation.plot_style import add_legend, direction_name, new_figure, short, styled
+from ipgym.evaluation.reduced import closed_form_j50
 from ipgym.evaluation.results import Entrant, Results
 from ipgym.evaluation.trials import Trial
 
@@ -34,17 +35,25 @@ def polar(results: Results) -> Figure:
     figure = new_figure(5.0)
     axes: Any = figure.add_subplot(projection="polar")
     axes.set_theta_zero_location("N")
-    rings = capture_impulses(results.setup.robot | {"mass": results.setup.mass})
-    top = max(rings.values())
+    limits = capture_impulses(results.setup.robot | {"mass": results.setup.mass})
+    rings = {label: np.full(361, impulse) for label, impulse in limits.items()}
+    if "closed_form_j50" in results.setup.robot:
+        rings = {"closed form": closed_form_j50(results.setup.protocol, np.arange(361))}
+    top = max(map(max, rings.values()))
     for entrant, style in styled(results.policies):
         top = max(top, _draw_j50(axes, entrant, style))
-    for label, impulse in rings.items():
-        axes.plot(
-            np.linspace(0, math.tau, 181), np.full(181, impulse), color="0.35", linestyle=":", linewidth=1.1
-        )
+    for label, ring in rings.items():
+        axes.plot(np.radians(np.arange(361)), ring, color="0.35", linestyle=":", linewidth=1.1)
         backing = {"facecolor": "white", "edgecolor": "none", "pad": 1, "alpha": 0.8}
         axes.text(
-            math.radians(200), impulse, label, color="0.25", size=8.5, ha="center", va="center", bbox=backing
+            math.radians(200),
+            ring[200],
+            label,
+            color="0.25",
+            size=8.5,
+            ha="center",
+            va="center",
+            bbox=backing,
         )
     spokes = range(0, 360, 45)
     axes.set_thetagrids(spokes, [direction_name(degrees).replace(" ", "\n") for degrees in spokes])
@@ -96,7 +105,8 @@ def against_impulse(results: Results) -> Figure:
 
 def against_phase(results: Results) -> Figure:
     directions = results.setup.protocol.directions
-    foot = stock_robot(results.setup.kind).legs[0].foot.replace("_", " ")
+    kind = results.setup.kind
+    foot = stock_robot(kind).legs[0].foot.replace("_", " ") if kind in KINDS else "left foot"
     figure, panels = _panels([d for d in directions if d % 90 == 0] or directions, f"phase (0: {foot} lands)")
     grid = np.linspace(0, 1, 101)
     for direction, axes in panels.items():

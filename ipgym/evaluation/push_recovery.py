@@ -143,7 +143,7 @@ def _entrant(
         source=_text(entry.policy),
         normalize=False if entry.normalize is False else _text(entry.normalize),
         env_options=json.loads(json.dumps(options, default=default_name)),
-        other_body=size if size != runner.world.robot.size else None,
+        other_body=size if size != runner.world.size else None,
         is_wrapped=entry.wrap is not None,
         control=runner.world.options.control,
         control_hz=runner.world.options.control_hz,

@@ -1,7 +1,8 @@
 """Carries out the protocol inside a world: gives the pushes, and judges each trial."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -20,6 +21,8 @@ from ipgym.simulation.pushes import TASK_SLOT, schedule
 _SMOOTHING = 1.0  # seconds over which the velocity is averaged to tell when it has recovered
 _LONGEST_STRIDE = 2.0  # seconds: a body that has not landed its first foot for longer has no gait phase
 _INSTANT = 1e-6
+
+Watcher = Callable[[World], None]
 
 _BOOK = np.dtype(
     [
@@ -46,10 +49,10 @@ _BOOK = np.dtype(
 class Referee:
     """Row i of the world runs plan i. Make one right after the reset, and call `judge` after every step."""
 
-    def __init__(self, world: World, protocol: PushProtocol, plans: Sequence[Plan]) -> None:
-        self._world, self._plans = world, plans
-        self._tally = Tally(world)
-        self._rules = _rules(world, protocol)
+    def __init__(self, world: World, protocol: PushProtocol, plans: Sequence[Plan], watch: Watcher) -> None:
+        """`watch` is called now, and after each judgement."""
+        self._world, self._plans, self._watch = world, plans, watch
+        self._rules = _rules(world, protocol, self._meet_body(protocol))
         self._recent = np.zeros((world.count, max(round(_SMOOTHING / world.period), 2)), TALLY)
         self._errors: dict[int, str] = {}
         self._books = books = np.zeros(len(plans), _BOOK)
@@ -58,17 +61,30 @@ class Referee:
         books["due"] = books["first_push"] = [push_time(plan.seed) for plan in plans]
         books["gait_phase"], books["left_landings"] = math.nan, -math.inf
         self.running = np.arange(world.count) < len(plans)
+        watch(world)
+
+    def _meet_body(self, protocol: PushProtocol) -> dict[str, Any]:
+        """Set up what depends on the kind of world, and return where it is pushed."""
+        world, robot = self._world, self._world.robot
+        self._tally: Any = Tally(world)
+        self._weights = world.states["mass"] * robot.mass * robot.gravity
+        return {"trunk": world.body["trunk"], "feet": world.body["foot"], "arm": push_arm(robot, protocol.at)}
 
     def judge(self) -> None:
-        world = self._world
-        self._tally.add(self.running)
+        self._judge_rows(self.running)
+        self._watch(self._world)
+
+    def _judge_rows(self, rows: Array) -> None:
+        world, tally = self._world, self._tally
+        tally.add(rows)
         _judge(
             world.states,
             world.pushes,
-            self._tally.totals,
+            tally.totals,
             self._recent,
             self._books,
             self._rules,
+            rows,
             self.running,
         )
 
@@ -78,16 +94,15 @@ class Referee:
 
     def trials(self) -> list[Trial]:
         """Those that have ended."""
-        robot, books = self._world.robot, self._books
+        books = self._books
         gait = gait_between(books["window_start"].copy(), books["at_first_push"].copy())
         speed = np.linalg.norm(gait.velocity, axis=1)
-        weights = self._world.states["mass"] * robot.mass * robot.gravity
         trials = []
         for row in np.flatnonzero(books["outcome"]).tolist():
             book, outcome = books[row], Outcome(books["outcome"][row])
             is_measured, is_recovered = book["at_first_push"]["time"] > 0, outcome is Outcome.RECOVERED
             travels = is_measured and self._rules["speed"] != 0 and speed[row] > TOLERANCE
-            cost = gait.power[row] / (weights[row] * max(speed[row], TOLERANCE))
+            cost = gait.power[row] / (self._weights[row] * max(speed[row], TOLERANCE))
             trials.append(
                 Trial(
                     **self._plans[row]._asdict(),
@@ -110,16 +125,14 @@ def _figure(value: float, is_known: bool) -> float | None:
     return round(float(value), 4) if is_known else None
 
 
-def _rules(world: World, protocol: PushProtocol) -> Record:
+def _rules(world: World, protocol: PushProtocol, places: dict[str, Any]) -> Record:
     return record(
         speed=protocol.speed,
         duration=protocol.duration,
         pushes=protocol.pushes,
         phase=math.nan if protocol.phase is None else protocol.phase,
         is_trip=protocol.at == "swing_foot",
-        trunk=world.body["trunk"],
-        feet=world.body["foot"],
-        arm=push_arm(world.robot, protocol.at),
+        **places,
         period=world.period,
     )
 
@@ -139,10 +152,17 @@ def push_arm(robot: Robot, place: str) -> Array:
 
 @kernel
 def _judge(
-    states: Array, pushes: Array, totals: Array, recent: Array, books: Array, rules: Record, running: Array
+    states: Array,
+    pushes: Array,
+    totals: Array,
+    recent: Array,
+    books: Array,
+    rules: Record,
+    rows: Array,
+    running: Array,
 ) -> None:
     for i in range(len(books)):
-        if not running[i]:
+        if not rows[i]:
             continue
         s, book = states[i], books[i]
         _keep_book(s, totals[i], recent[i], book, rules)
@@ -166,7 +186,7 @@ def _keep_book(s: Record, total: Record, recent: Array, book: Record, rules: Rec
         book.last_window_start = total
 
     # A mean over the last second describes the moment half a second ago.
-    slot = s.steps % len(recent)
+    slot = round(s.time / rules.period) % len(recent)
     middle = recent[(slot + len(recent) // 2) % len(recent)]
     if book.given and _speed_error(recent[slot], total) > TOLERANCE:
         book.last_astray = middle.time

@@ -81,7 +81,10 @@ def _figures(results: Results) -> Iterator[tuple[str, Figure, str, str]]:
             planar_plots.over_time,
         )
     for name, draw in (first | _PLOTS).items():
-        yield name, draw(results), _WORDS[name]["heading"], _filled(_WORDS[name]["caption"], results)
+        words = _WORDS[
+            "closed-form" if name == "polar" and "closed_form_j50" in results.setup.robot else name
+        ]
+        yield name, draw(results), words["heading"], _filled(words["caption"], results)
     for number, entrant in enumerate(results.policies, 1):
         if entrant.traces:
             heading, text = f"{entrant.name}, {_WORDS[path]['heading']}", _WORDS[path]["caption"]

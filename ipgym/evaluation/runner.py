@@ -1,7 +1,7 @@
 """Running one entry's trials: in a batch if its policy takes one, else one by one, to the same effect."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -9,18 +9,17 @@ import numpy as np
 
 from ipgym.core.errors import InputError, check_array
 from ipgym.core.records import Array
-from ipgym.envs.registration import make_batch
+from ipgym.envs.registration import REDUCED, make_batch
 from ipgym.envs.world import World
 from ipgym.evaluation.entries import Entry, Instances
 from ipgym.evaluation.protocol import PushProtocol, push_time
-from ipgym.evaluation.referee import Referee
+from ipgym.evaluation.reduced import PendulumReferee
+from ipgym.evaluation.referee import Referee, Watcher
 from ipgym.evaluation.trials import Plan, Trial
-from ipgym.policies.interface import world_of
+from ipgym.policies.interface import any_world_of
 from ipgym.policies.protocol import Policy
 
 _BATCH = 128
-
-Watcher = Callable[[World], None]
 
 
 class Runner:
@@ -37,11 +36,11 @@ class Runner:
         self._options: dict[str, Any] = {
             **env_options,
             "command": (protocol.speed, 0, 0),
-            "pushes": None,
+            **({"disturbance": 0} if env_id in REDUCED else {"pushes": None}),
             "max_episode_steps": -1,
         }
         self._single = _Refereed(gym.make(env_id, **self._options, disable_env_checker=True).unwrapped)
-        self.world = world_of(self._single)
+        self.world = any_world_of(self._single)
         self._instances = Instances(entry, self._wrapped())
         self._is_batched = not entry.wrap and self._instances.take_batch(
             self._single, self._varied_observations()
@@ -97,19 +96,18 @@ class Runner:
     def _run_together(self, plans: Sequence[Plan], watch: Watcher = lambda _: None) -> list[Trial]:
         """If the policy raises, there is no telling for which row: only the ended trials are returned."""
         if self._batch is None:
-            self._batch = world_of(
+            self._batch = any_world_of(
                 make_batch(self._env_id, _BATCH, num_threads=self._threads, **self._options)
             )
         world, policy = self._batch, self._instances.new(self._single)
         world.seed([plans[row % len(plans)].seed for row in range(_BATCH)])
         world.reset(world.all_rows)
-        referee = Referee(world, self._protocol, plans)
-        watch(world)
+        referee = _referee(world, self._protocol, plans, watch)
         state, starts = None, np.ones(_BATCH, bool)
         while referee.running.any():
             try:
                 given, state = self._predict(policy, world.observer.latest.copy(), state, starts)
-                actions = np.array(given, np.float64).reshape(_BATCH, len(world.robot.joint_names))
+                actions = np.array(given, np.float64).reshape(_BATCH, len(world.action_names))
             except Exception:
                 break
             if not np.isfinite(actions).all():
@@ -118,7 +116,6 @@ class Runner:
                 actions[~referee.running] = 0
             world.step(actions, referee.running, actions.shape)
             referee.judge()
-            watch(world)
             starts = np.zeros(_BATCH, bool)
         return referee.trials()
 
@@ -143,8 +140,12 @@ class Runner:
         while len(observations) < _BATCH:
             observations.append(env.reset(seed=len(observations))[0])
             while not self.world.terminated()[0] and len(observations) < _BATCH:
-                observations.append(env.step(np.full(len(self.world.robot.joint_names), 0.1))[0])
+                observations.append(env.step(np.full(len(self.world.action_names), 0.1))[0])
         return np.array(observations)
+
+
+def _referee(world: Any, protocol: PushProtocol, plans: Sequence[Plan], watch: Watcher) -> Referee:
+    return (Referee if isinstance(world, World) else PendulumReferee)(world, protocol, plans, watch)
 
 
 class _Refereed(gym.Wrapper):
@@ -154,7 +155,7 @@ class _Refereed(gym.Wrapper):
 
     def __init__(self, env: gym.Env) -> None:
         super().__init__(env)
-        self._world = world_of(env)
+        self._world = any_world_of(env)
         self._trial: tuple[PushProtocol, Plan, Watcher] | None = None
 
     def prepare(self, protocol: PushProtocol, plan: Plan, watch: Watcher) -> None:
@@ -165,14 +166,12 @@ class _Refereed(gym.Wrapper):
             return self.env.reset(seed=seed)
         protocol, plan, watch = self._trial
         result = self.env.reset(seed=plan.seed)
-        self.referee = Referee(self._world, protocol, [plan])
-        watch(self._world)
+        self.referee = _referee(self._world, protocol, [plan], watch)
         return result
 
     def step(self, action: Any) -> Any:
         observation, reward, _, _, info = self.env.step(action)
         if self._trial is not None and self.referee.running[0]:
             self.referee.judge()
-            self._trial[2](self._world)
         # The referee ends the trial. A wrapper that saw the end might reset, and hide it.
         return observation, reward, False, False, info

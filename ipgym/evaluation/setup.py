@@ -12,9 +12,10 @@ from ipgym.bodies.stock import stock_robot
 from ipgym.core.errors import InputError
 from ipgym.envs.options import Options
 from ipgym.envs.randomize import choose_ranges
-from ipgym.envs.registration import ENVS, body_of
+from ipgym.envs.registration import ENVS, REDUCED, REDUCED_IDS, body_of, kind_of
 from ipgym.envs.tasks import TASKS
 from ipgym.evaluation.protocol import IN_PLANE, PROTOCOLS, PushProtocol, choose_protocol
+from ipgym.evaluation.reduced import pendulum_figures
 
 _PENDULUM = ("mass", "gravity", "com_height", "foot_radius", "step_reach", "shortest_step_time")
 _WIDE_BRIDGE = 10  # metres
@@ -37,11 +38,11 @@ class Setup:
 
     @property
     def kind(self) -> str:
-        return body_of(self.env)
+        return kind_of(self.env)
 
     @property
     def is_planar(self) -> bool:
-        return stock_robot(self.kind).is_planar
+        return _is_planar(self.kind)
 
     @property
     def mass(self) -> float:
@@ -89,6 +90,8 @@ class Setup:
 
     def env_options(self, robot: Robot | None = None) -> dict[str, Any]:
         """The options that give these conditions. The robot is built again unless it is given."""
+        if self.env in REDUCED:
+            return {}
         if robot is None and "custom" in self.conditions.get("robot", {}):
             raise InputError("these trials ran on a Robot that was built by hand, so they cannot be replayed")
         return {
@@ -107,8 +110,14 @@ def set_up(
     terrain: Any = "task",
     randomize: Any = None,
     **changes: Any,
-) -> tuple[Setup, Robot]:
-    """Check the settings of `evaluate_push_recovery`. Returns them, and the body on its ground."""
+) -> tuple[Setup, Any]:
+    """Check the settings of `evaluate_push_recovery`. Returns them, and the body on its ground, if any."""
+    if kind_of(env_id) in REDUCED_IDS:
+        rules = choose_protocol(protocol, **changes)
+        figures = pendulum_figures(
+            env_id, rules, {"robot": robot, "terrain": terrain, "randomize": randomize}
+        )
+        return Setup(env_id, rules, figures, {}, quick), None
     kind = body_of(env_id)
     options = Options(robot=robot, terrain=terrain)
     body = options.build_robot(kind, TASKS[ENVS[env_id].task])
@@ -126,8 +135,12 @@ def set_up(
 
 
 def _named_protocol(name: str, kind: str, /, **changes: Any) -> PushProtocol:
-    usual = {"directions": IN_PLANE} if stock_robot(kind).is_planar else {}
+    usual = {"directions": IN_PLANE} if _is_planar(kind) else {}
     return choose_protocol(name, **usual | changes)
+
+
+def _is_planar(kind: str) -> bool:
+    return kind not in REDUCED_IDS and stock_robot(kind).is_planar
 
 
 def _measurements(robot: Robot) -> dict[str, float]:

@@ -69,7 +69,8 @@ def _plan(
     name: str, values: Iterable[float], env_id: str, settings: Mapping[str, Any]
 ) -> dict[float, tuple[Setup, Robot]]:
     check_names("variable to sweep", [name], VARIABLES)
-    if name == "bridge" and stock_robot(body_of(env_id)).is_planar:
+    kind = body_of(env_id)
+    if name == "bridge" and stock_robot(kind).is_planar:
         raise InputError("the bridge does not swing under a planar body: sweep bridge_sag")
     given = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else []
     if not given:

@@ -60,6 +60,8 @@ def caption(summary: dict[str, Any]) -> str:
     text = f"{summary['protocol']} on {summary['env']}"
     if summary["off_protocol"]:
         text += f"; OFF-PROTOCOL, not comparable with push-v1: {in_words(summary['off_protocol'])}"
+    if limit := summary["robot"].get("closed_form_j50"):
+        text += f"; the closed-form limit of J50 is {limit:.1f} N s"
     return text + ("; quick, with few trials" if summary["quick"] else "")
 
 
@@ -139,7 +141,7 @@ def detail_tables(summary: dict[str, Any]) -> list[Table]:
                 _number(policy["cost_of_transport"], 2),
                 _number(policy["steps_to_recover"], 1),
                 _number(policy["time_to_recover"], 2),
-                f"{policy['control']}, {policy['control_hz']:g} Hz",
+                policy["control"] + f", {policy['control_hz']:g} Hz" * bool(policy["control_hz"]),
                 _number(policy["seconds_per_action"] and policy["seconds_per_action"] * 1e6, 1),
             ]
             for policy in policies

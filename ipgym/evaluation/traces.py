@@ -11,6 +11,7 @@ from ipgym.evaluation.runner import Runner
 from ipgym.evaluation.trials import Outcome, Trial
 
 _BEFORE, _AFTER = 1.2, 2.5  # seconds around the push
+_POINT = 0.08  # metres: how wide a point is drawn
 
 
 def telling_traces(runner: Runner, trials: list[Trial]) -> dict[str, Any]:
@@ -28,7 +29,7 @@ def telling_traces(runner: Runner, trials: list[Trial]) -> dict[str, Any]:
 
 
 def _trace(runner: Runner, plan: Any) -> dict[str, Any]:
-    states, footprints = [], []
+    states, footprints, robot = [], [], getattr(runner.world, "robot", None)  # The pendulum has none.
 
     def watch(world: World) -> None:
         state = world.readable[0]
@@ -36,7 +37,9 @@ def _trace(runner: Runner, plan: Any) -> dict[str, Any]:
             (state.time, *state.com[:2], *state.zmp[:2], *state.capture_point, *state.push_force[:2])
         )
         for foot in np.flatnonzero(state.touchdown | (state.time == 0)):
-            yaw = to_angles(tuple(world.physics.readings.xquat[0, world.body["foot"][foot]]))[2]
+            yaw = (
+                to_angles(tuple(world.physics.readings.xquat[0, world.body["foot"][foot]]))[2] if robot else 0
+            )
             footprints.append((state.time, foot, *state.foot_position[foot, :2], yaw))
 
     trial = runner.replay(plan, watch)
@@ -46,13 +49,13 @@ def _trace(runner: Runner, plan: Any) -> dict[str, Any]:
     prints = np.array([row for row in footprints if planted[row[1]] <= row[0] <= trial.push_time + _AFTER])
     prints[:, 0] -= trial.push_time
     x, y = rows[:, 7:].sum(axis=0)
-    sole = 2 * np.add(runner.world.robot.soles[0].half_size, runner.world.robot.soles[0].rounding)
+    sole = 2 * np.add(robot.soles[0].half_size, robot.soles[0].rounding) if robot else np.full(2, _POINT)
     return {
         "seed": trial.seed,
         "direction": trial.direction,
         "impulse": trial.impulse,
         "bearing": round(math.atan2(y, x), 3),
-        "feet": [leg.foot.replace("_", " ") for leg in runner.world.robot.legs],
+        "feet": [leg.foot.replace("_", " ") for leg in robot.legs] if robot else ["left foot", "right foot"],
         "sole": sole.round(3).tolist(),
         "time": (rows[:, 0] - trial.push_time).round(3).tolist(),
         "com": rows[:, 1:3].round(3).tolist(),

@@ -12,8 +12,9 @@ from stable_baselines3 import SAC
 from stable_baselines3.common.callbacks import BaseCallback
 
 from ipgym.core.files import replacing
+from ipgym.envs.world import World
 from ipgym.policies import run_folder
-from ipgym.policies.interface import world_of
+from ipgym.policies.interface import any_world_of
 from ipgym.policies.network import Network, Normaliser
 
 _CHECKPOINT_SECONDS = 30
@@ -40,9 +41,12 @@ class Logger(BaseCallback):
         self._errors: list[float] = []
 
     def _on_step(self) -> bool:
-        world = world_of(self.training_env)
+        world = any_world_of(self.training_env)
         states = world.states
-        forward = (states["com_velocity"][:, :2] * states["facing"]).sum(axis=1)
+        if isinstance(world, World):
+            forward, period = (states["com_velocity"][:, :2] * states["facing"]).sum(axis=1), world.period
+        else:
+            forward, period = world.last_steps["velocity"][:, 0], world.last_steps["duration"].mean()
         self._terms.append(world.scorer.terms.mean(axis=0))
         self._errors.append(np.abs(forward - states["command"][:, 0]).mean())
         if len(self._terms) * world.count >= _LOG_STEPS:
@@ -51,9 +55,7 @@ class Logger(BaseCallback):
             error = float(np.mean(self._errors))
             self.logger.record("rollout/speed_error", error)
             lengths = [episode["l"] for episode in self.model.ep_info_buffer or ()] or [0]
-            self._report(
-                Progress(self.num_timesteps, self._total, float(np.mean(lengths)) * world.period, error)
-            )
+            self._report(Progress(self.num_timesteps, self._total, float(np.mean(lengths)) * period, error))
             self._terms, self._errors = [], []
         return True
 

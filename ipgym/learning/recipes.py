@@ -7,7 +7,7 @@ import torch
 
 from ipgym.core.errors import check_names
 from ipgym.core.files import read_toml
-from ipgym.envs.registration import body_of
+from ipgym.envs.registration import kind_of
 from ipgym.learning.sac_policy import NarrowPolicy
 
 
@@ -21,7 +21,7 @@ def recipe(env_id: str, algo: str = "ppo") -> dict[str, Any]:
 
 def stored_recipe(env_id: str, algo: str) -> dict[str, Any]:
     """A recipe as plain data, with the number of steps and of envs."""
-    body = body_of(env_id)
+    body = kind_of(env_id)
     recipes = read_toml(Path(__file__).with_name("recipes.toml"))
     check_names("algorithm", [algo], recipes)
     usual = recipes[algo]

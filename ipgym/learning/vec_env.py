@@ -11,7 +11,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 
 from ipgym.core.errors import InputError, check_count
 from ipgym.core.records import Array
-from ipgym.envs.controls import Controls
+from ipgym.envs.controls import CommonControls, Controls
 from ipgym.envs.registration import make_batch
 
 
@@ -21,13 +21,14 @@ def make_sb3_vec_env(env_id: str, n_envs: int = 256, seed: int | None = None, **
         raise InputError("autoreset_mode cannot be set: Stable-Baselines3 always resets in the same step")
     if seed is not None:
         check_count("a seed", seed, 0)
-    venv = BatchVecEnv(make_batch(env_id, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options))
+    batch = make_batch(env_id, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options)
+    venv = (LeggedVecEnv if isinstance(batch, Controls) else BatchVecEnv)(batch)
     if seed is not None:
         venv.seed(seed)
     return VecMonitor(venv)
 
 
-class BatchVecEnv(Controls, VecEnv):
+class BatchVecEnv(CommonControls, VecEnv):
     def __init__(self, batch: Any) -> None:
         self._batch, self._world = batch, batch._world
         VecEnv.__init__(self, batch.num_envs, batch.single_observation_space, batch.single_action_space)
@@ -95,3 +96,7 @@ class BatchVecEnv(Controls, VecEnv):
             raise InputError(
                 "these envs are one batch: drop `indices`, and give an array with a value for each env"
             )
+
+
+class LeggedVecEnv(Controls, BatchVecEnv):
+    """With the calls of a full body."""

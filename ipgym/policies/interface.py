@@ -9,7 +9,8 @@ from typing import Any
 import gymnasium as gym
 
 from ipgym.core.errors import InputError
-from ipgym.envs.controls import Controls
+from ipgym.envs.controls import CommonControls
+from ipgym.envs.registration import REDUCED_IDS, body_of
 from ipgym.envs.world import World
 
 _CHANGING_WRAPPERS = (
@@ -34,10 +35,10 @@ class Interface:
 
     @classmethod
     def of(cls, env: Any) -> "Interface":
-        world = world_of(env)
+        world = any_world_of(env)
         terms = {name: place.stop - place.start for name, place in world.observer.terms.items()}
-        robot, options = world.robot, world.options
-        return cls(terms, list(robot.joint_names), options.control, options.control_hz, robot.size)
+        options = world.options
+        return cls(terms, list(world.action_names), options.control, options.control_hz, world.size)
 
     def require(self, env: Any, policy: str) -> None:
         """Refuse an env that differs from this interface, and name each difference."""
@@ -62,9 +63,16 @@ class Interface:
 
 
 def world_of(env: Any) -> World:
-    """The simulation inside any kind of ipgym env."""
+    """The simulation inside any kind of ipgym env that has a full body."""
+    if not isinstance(world := any_world_of(env), World):
+        body_of(REDUCED_IDS[world.kind])  # This refuses it.
+    return world
+
+
+def any_world_of(env: Any) -> Any:
+    """The same, or the `ReducedWorld` of a reduced model."""
     *_, core = layers_of(env)
-    if not isinstance(core, Controls):
+    if not isinstance(core, CommonControls):
         raise InputError(f"expected an ipgym env, such as gym.make('IPBiped-v0'); got {core!r}")
     return core._world
 
@@ -78,7 +86,7 @@ def layers_of(env: Any) -> Iterator[Any]:
 
 
 def is_ipgym(env: Any) -> bool:
-    return any(isinstance(layer, Controls) for layer in layers_of(env))
+    return any(isinstance(layer, CommonControls) for layer in layers_of(env))
 
 
 def spaces_of(env: Any) -> tuple[gym.Space, gym.Space]:

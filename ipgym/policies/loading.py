@@ -6,7 +6,7 @@ from typing import Any
 
 from ipgym.core.errors import InputError, unknown
 from ipgym.core.imports import import_function
-from ipgym.policies.interface import spaces_of, world_of
+from ipgym.policies.interface import any_world_of, spaces_of, world_of
 from ipgym.policies.parameters import read_parameters
 from ipgym.policies.protocol import FunctionPolicy, Policy
 from ipgym.policies.registry import NAMED, is_named, load_baseline, load_named
@@ -19,6 +19,7 @@ def load_policy(source: Any, env: Any, *, normalize: Any = None) -> Policy:
     `source` is one of:
 
     - a name: `"coros"`, `"simbicon"`, `"preview"`, `"raibert"`, or `"hold"` for the zero action;
+    - for a reduced model, `"capture"`, `"hopper"` or `"lqr"`;
     - a baseline with one of its gaits, as in `"simbicon:run"`;
     - a run folder from `ipgym train`, or a TOML file from `ipgym tune`;
     - a Stable-Baselines3 model, or its `.zip`, which runs code when it is loaded;
@@ -28,7 +29,7 @@ def load_policy(source: Any, env: Any, *, normalize: Any = None) -> Policy:
     `normalize` is an SB3 model's `VecNormalize`, or its file. By default it is taken from the model's env or
     from beside the zip; False says that there is none. A policy that does not fit the env is refused.
     """
-    world_of(env)
+    any_world_of(env)
     if is_sb3_model(source):
         from ipgym.policies.sb3 import from_model  # torch takes a second to import
 

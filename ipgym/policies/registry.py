@@ -14,8 +14,8 @@ import numpy as np
 from ipgym.core.errors import InputError, check_names
 from ipgym.core.imports import import_function
 from ipgym.core.records import Array
-from ipgym.envs.registration import BODIES
-from ipgym.policies.interface import world_of
+from ipgym.envs.registration import BODIES, REDUCED_IDS
+from ipgym.policies.interface import any_world_of, require_unchanged, world_of
 from ipgym.policies.parameters import read_parameters
 
 
@@ -38,7 +38,14 @@ BASELINES = {
     "raibert": Baseline("four legs as coupled pendulums (Raibert 1986)", {"quadruped": "raibert:Raibert"}),
 }
 
-NAMED = {name: baseline.meaning for name, baseline in BASELINES.items()} | {
+STEPWISE = {
+    "capture": Baseline("capture-point stepping (Pratt et al. 2006)", {"lipm": "capture:Capture"}),
+    "hopper": Baseline("the hopper's foot placement (Raibert 1986)", {"slip": "hopper:Hopper"}),
+    "lqr": Baseline("once-a-step feedback on the return map", {"compass": "lqr:Lqr"}),
+}
+"""The controllers of the reduced models. They have no gaits and no parameter files."""
+
+NAMED = {name: baseline.meaning for name, baseline in (BASELINES | STEPWISE).items()} | {
     "hold": "the zero action, which holds the nominal pose"
 }
 
@@ -51,6 +58,12 @@ def is_named(source: Any) -> bool:
 
 
 def load_named(source: str, env: Any) -> Any:
+    if source in STEPWISE:
+        ((kind, location),) = STEPWISE[source].classes.items()
+        if getattr(any_world_of(env), "kind", None) != kind:
+            raise InputError(f"{source} cannot drive this env: it is for {REDUCED_IDS[kind]}")
+        require_unchanged(env, source)
+        return import_function(f"ipgym.baselines.{location}")(env)
     return Hold(env) if source == "hold" else load_baseline(source, env)
 
 
@@ -89,7 +102,7 @@ def _gait_folder(kind: str) -> Path:
 
 class Hold:
     def __init__(self, env: Any) -> None:
-        self._joints = len(world_of(env).robot.joint_names)
+        self._joints = len(any_world_of(env).action_names)
 
     def predict(
         self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True

@@ -1,9 +1,11 @@
 """Horizontal pushes. Each body has a row of slots, so that pushes can overlap and add up."""
 
 import math
+from typing import Any
 
 import numpy as np
 
+from ipgym.core.errors import InputError, check_array
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record
 from ipgym.core.rotations import quaternion, rotate
@@ -28,10 +30,24 @@ TASK_SLOT = 0
 """The slot kept for the pushes of the task, or of the push protocol."""
 
 _INSTANT = 1e-9  # seconds
+_LARGEST_IMPULSE = 1e9  # Far beyond this the solver overflows, and ignores the force without a warning.
 
 
 def no_pushes(count: int) -> Array:
     return np.zeros((count, 2), PUSH)
+
+
+def check_push(count: int, impulse: Any, degrees: Any, duration: Any, delay: Any) -> dict[str, Array]:
+    """A user's push, with a value for each body. Each argument is one number, or has one for each."""
+    given = {"impulse": impulse, "direction": degrees, "duration": duration, "delay": delay}
+    values = {}
+    for name, value in given.items():
+        values[name] = np.broadcast_to(check_array(name, value, (), (count,)), count)
+        if name != "direction" and (values[name] < 0).any():
+            raise InputError(f"a push's {name} must be 0 or more; got {values[name].min():g}")
+    if values["impulse"].max() > _LARGEST_IMPULSE:
+        raise InputError(f"a push's impulse must be at most {_LARGEST_IMPULSE:g} N s; got {impulse!r}")
+    return values
 
 
 def add_pushes(

@@ -1,7 +1,7 @@
 """Videos of recorded moments, several bodies side by side."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,8 +16,11 @@ from ipgym.core.errors import InputError, check_number
 from ipgym.core.files import make_folder, replacing
 from ipgym.core.records import Array
 from ipgym.viewing.camera import Camera
-from ipgym.viewing.moment import Clip
+from ipgym.viewing.moment import Clip, Moment
 from ipgym.viewing.overlays import CAPTURE_POINT, POLYGON, STEP_TARGET
+from ipgym.viewing.sketch import sketch
+
+_Draw = Callable[[Sequence[Moment], int], Array]
 
 
 class _Format(NamedTuple):
@@ -48,13 +51,18 @@ def check_video(path: Path, azimuth: float, start: float) -> None:
         raise InputError(f"a video's name must end in {' or '.join(_FORMATS)}; got {path}")
 
 
-def write_video(path: Path, robot: Robot, clips: Sequence[Clip], azimuth: float, start: float = 0) -> None:
-    """Play the clips together from the time `start`. One that ends early keeps its last picture."""
+def write_video(
+    path: Path, robot: Robot | None, clips: Sequence[Clip], azimuth: float, start: float = 0
+) -> None:
+    """Play the clips together from the time `start`. One that ends early keeps its last picture.
+
+    With no robot they are of a reduced model, and are sketched.
+    """
     check_video(path, azimuth, start)
     form = _FORMATS[path.suffix.lower()]
     make_folder(path.parent)
     end = max(clip.moments[-1].state.time for clip in clips) + _LINGER
-    with replacing(path) as draft, contextlib.closing(Camera(robot, *form.panel, azimuth)) as camera:
+    with replacing(path) as draft, _artist(robot, form.panel, azimuth) as draw:
         writer = imageio_ffmpeg.write_frames(
             draft.absolute(),
             (form.panel[0] * len(clips), form.panel[1]),
@@ -66,18 +74,27 @@ def write_video(path: Path, robot: Robot, clips: Sequence[Clip], azimuth: float,
         )
         with contextlib.closing(writer):
             writer.send(None)
-            for frame in _frames(camera, clips, np.arange(min(start, end - _LINGER), end, 1 / form.fps)):
+            for frame in _frames(draw, clips, np.arange(min(start, end - _LINGER), end, 1 / form.fps)):
                 writer.send(frame)
 
 
-def _frames(camera: Camera, clips: Sequence[Clip], times: Array) -> Iterator[Array]:
+@contextlib.contextmanager
+def _artist(robot: Robot | None, panel: tuple[int, int], azimuth: float) -> Iterator[_Draw]:
+    if robot is None:
+        yield lambda moments, now: sketch(moments, now, *panel)
+        return
+    with contextlib.closing(Camera(robot, *panel, azimuth)) as camera:
+        yield lambda moments, now: camera.draw(moments[now])
+
+
+def _frames(draw: _Draw, clips: Sequence[Clip], times: Array) -> Iterator[Array]:
     # Matplotlib's font covers most scripts, and Pillow's own only Latin.
     font = ImageFont.truetype(Path(mpl.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"), 16)
     for time in times:
         panels = []
         for clip in clips:
-            moment = clip.moments[min(round(time / clip.period), len(clip.moments) - 1)]
-            picture = Image.fromarray(camera.draw(moment))
+            now = min(max(round((time - clip.moments[0].state.time) / clip.period), 0), len(clip.moments) - 1)
+            moment, picture = clip.moments[now], Image.fromarray(draw(clip.moments, now))
             ImageDraw.Draw(picture).text(
                 (8, 6), clip.name + " (fell)" * bool(moment.state.fallen), "black", font
             )

@@ -1,6 +1,7 @@
 """What every model promises, and the tools that take any of them."""
 
 import dataclasses
+import itertools
 import math
 
 import numpy as np
@@ -96,7 +97,7 @@ def test_energy_is_held_between_events(model):
     motion = simulate(model, start, seconds=8, steps=3)
     edges = sorted({0, motion.duration, *(transition.time for transition in motion.transitions)})
     assert motion.duration > 0.5
-    for begin, end in zip(edges, edges[1:], strict=False):
+    for begin, end in itertools.pairwise(edges):
         energies = [model.energy(motion.at(time)) for time in np.linspace(begin, end, 8, endpoint=False)]
         assert energies == pytest.approx([energies[0]] * 8, rel=1e-8)
 

@@ -1,0 +1,86 @@
+"""What `gym.make` and `gym.make_vec` return for a reduced model."""
+
+from collections import deque
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode
+
+from ipgym.core.errors import check_names
+from ipgym.core.records import Array
+from ipgym.envs.reduced.compass import Compass
+from ipgym.envs.reduced.lipm import Lipm
+from ipgym.envs.reduced.slip import Slip
+from ipgym.envs.reduced.world import ReducedWorld
+from ipgym.envs.single import WorldEnv
+from ipgym.envs.vector import WorldVectorEnv
+from ipgym.viewing.moment import Moment
+from ipgym.viewing.sketch import sketch
+
+WORLDS: dict[str, type[ReducedWorld]] = {world.kind: world for world in (Lipm, Slip, Compass)}
+
+_METADATA = {"render_modes": ["rgb_array"], "render_fps": 3}
+_REMEMBERED = 400  # ticks
+
+
+class ReducedEnv(WorldEnv):
+    metadata = _METADATA
+
+    def __init__(self, kind: str, **options: Any) -> None:
+        gym.utils.EzPickle.__init__(self, kind, **options)
+        check_names("reduced model", [kind], WORLDS)
+        world = WORLDS[kind](1, options)
+        self._attach(world, _Sketchbook(world))
+
+
+class ReducedVectorEnv(WorldVectorEnv):
+    metadata = _METADATA
+
+    def __init__(
+        self,
+        kind: str,
+        num_envs: int = 1,
+        num_threads: int = 0,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
+        **options: Any,
+    ) -> None:
+        """`num_threads` is taken as for a body, but one thread is enough."""
+        self._configure(num_envs, num_threads, autoreset_mode, max_episode_steps)
+        check_names("reduced model", [kind], WORLDS)
+        world = WORLDS[kind](self.num_envs, options)
+        self._attach(world, _Sketchbook(world))
+
+
+class _Sketchbook:
+    """There is a picture for each step, so it also shows the way there."""
+
+    is_live = False
+
+    def __init__(self, world: ReducedWorld) -> None:
+        self._world = world
+        self._pasts: list[deque[Moment]] = []
+        if world.options.render_mode:
+            self._pasts = [deque(maxlen=_REMEMBERED) for _ in range(world.count)]
+            world.on_tick = self._remember
+
+    def _remember(self, rows: Array) -> None:
+        for row in np.flatnonzero(rows).tolist():
+            past, moment = self._pasts[row], self._world.moment(row)
+            if past and (
+                moment.state.steps < past[-1].state.steps or moment.state.time < past[-1].state.time
+            ):
+                past.clear()  # It has been reset or restored.
+            past.append(moment)
+
+    def render(self) -> tuple[Array, ...] | None:
+        if not self._pasts:
+            gym.logger.warn("render() draws nothing unless the env is made with a render_mode")
+            return None
+        self._world.require_started("render")
+        self._remember(self._world.all_rows)
+        return tuple(sketch(list(past), len(past) - 1) for past in self._pasts)
+
+    def close(self) -> None:
+        pass
