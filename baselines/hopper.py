@@ -6,7 +6,7 @@ from ipgym.core.records import Array
 from ipgym.envs.reduced.slip import LANDING_ANGLES
 from ipgym.policies.stepwise import Stepwise
 
-SPEED_GAIN = 0.1
+SPEED_GAIN = 0.15
 """How much further ahead the foot lands for each m/s too many, in metres."""
 
 

@@ -7,14 +7,15 @@ import torch
 
 from ipgym.core.errors import check_names
 from ipgym.core.files import read_toml
-from ipgym.envs.registration import kind_of
+from ipgym.envs.registration import REDUCED, kind_of
 from ipgym.learning.sac_policy import NarrowPolicy
 
 
 def recipe(env_id: str, algo: str = "ppo") -> dict[str, Any]:
     """The arguments of `PPO(env=venv, **recipe(env_id))`, or of `SAC` with `algo="sac"`.
 
-    They are tuned behind `VecNormalize(venv, gamma=...)`, on 256 envs for PPO and 64 for SAC.
+    They are tuned behind `VecNormalize(venv, gamma=...)`, on 256 envs for PPO and 64 for SAC, or half as many
+    for a reduced model.
     """
     return model_arguments(stored_recipe(env_id, algo))
 
@@ -24,9 +25,11 @@ def stored_recipe(env_id: str, algo: str) -> dict[str, Any]:
     body = kind_of(env_id)
     recipes = read_toml(Path(__file__).with_name("recipes.toml"))
     check_names("algorithm", [algo], recipes)
-    usual = recipes[algo]
-    changes = usual.pop("bodies", {}).get(body, {})
-    return usual | changes | {"model": usual["model"] | changes.get("model", {})}
+    chosen = recipes[algo]
+    reduced, own = chosen.pop("reduced"), chosen.pop("bodies", {}).get(body, {})
+    for changes in (reduced if env_id in REDUCED else {}, own):
+        chosen = chosen | changes | {"model": chosen["model"] | changes.get("model", {})}
+    return chosen
 
 
 def model_arguments(stored: dict[str, Any]) -> dict[str, Any]:

@@ -19,7 +19,7 @@ FIRST_STATE = (0.2, -1.0, -0.84)
 """The stance leg's angle and both legs' rates: about those of the gait with a push-off of 4 N s."""
 
 _KICK = 0.03  # rad/s either way, on each leg after each heel strike
-_SUBSTEP = 0.005  # seconds
+_SUBSTEP = 0.01  # seconds
 _LEG, _CENTRE = WALKER.leg_length, WALKER.leg_centre
 _FIGURES = record(
     leg=_LEG,
