@@ -8,7 +8,17 @@ import tyro
 from benchmarks.pages import publish
 
 Name = typing.Literal[
-    "reference", "speed", "gaits", "pushes", "published", "coverage", "learning", "measuring", "pictures"
+    "reference",
+    "speed",
+    "gaits",
+    "pushes",
+    "published",
+    "coverage",
+    "learning",
+    "measuring",
+    "robots",
+    "against_envpool",
+    "pictures",
 ]
 
 
