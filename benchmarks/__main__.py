@@ -18,7 +18,9 @@ Name = typing.Literal[
     "measuring",
     "robots",
     "against_envpool",
+    "templates",
     "pictures",
+    "template_pictures",
 ]
 
 
@@ -31,7 +33,7 @@ def main(names: tyro.conf.Positional[tuple[Name, ...]] = (), write: bool = False
     """
     for name in names or typing.get_args(Name):
         module = importlib.import_module(f"benchmarks.{name}")
-        if name == "pictures":
+        if name.endswith("pictures"):
             print(f"The pictures are in {module.draw(into_docs=write)}")
             continue
         for table in module.measure():

@@ -67,7 +67,9 @@ def test_the_compass_gait_doubles_its_period_near_4_4_degrees():
         model = CompassGait(slope=math.radians(degrees))
         gait = periodic_gait(model, gait and gait.state)
         assert gait.is_stable == (degrees < 4.4)
-    limping = periodic_gait(model, gait.state._replace(rates=gait.state.rates + np.array([0, 0.1])), cycles=2, settle=9)
+    limping = periodic_gait(
+        model, gait.state._replace(rates=gait.state.rates + np.array([0, 0.1])), cycles=2, settle=9
+    )
     first, second = np.diff([0, *(step.time for step in limping.motion.steps)])
     assert limping.is_stable
     assert abs(first - second) > 0.01
