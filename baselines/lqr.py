@@ -21,7 +21,7 @@ _NUDGE = 1e-4
 
 
 class Lqr(Stepwise):
-    """It finds the periodic gaits of a few push-offs, and regulates about the one with the commanded speed."""
+    """It finds the periodic gaits of a few push-offs, and regulates about that of the commanded speed."""
 
     def control(self, seen: dict[str, Array]) -> Array:
         speeds, points, inputs, gains = _design(self.model)

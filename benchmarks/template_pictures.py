@@ -56,7 +56,7 @@ def _strobes() -> Iterator[tuple[str, Any, dict[str, Any], float, int]]:
 
 
 def _strobe(model: Any, motion: t.Motion, count: int) -> Axes:
-    axes = _new_axes()
+    axes: Any = _new_axes()
     path = np.array([model.pose(motion.at(time)).masses for time in np.linspace(0, motion.duration, 200)])
     axes.plot(*path[:, 0].T, color=_ORANGE, linewidth=1)
     for order, time in enumerate(np.linspace(motion.duration, 0, count)[::-1], 1):
@@ -161,6 +161,6 @@ def _save(axes: Any, stem: Path) -> None:
 
 
 def _write(pixels: Any, stem: Path) -> None:
-    Image.fromarray(pixels).quantize(64, Image.Quantize.MAXCOVERAGE).save(
+    Image.fromarray(pixels).quantize(200, Image.Quantize.MAXCOVERAGE).save(
         stem.with_suffix(".png"), optimize=True
     )

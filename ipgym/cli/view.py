@@ -79,7 +79,8 @@ def main(
         raise InputError("name one policy, such as coros; or several, with --video or --trace")
     elif (env_id := choose_env(entries, env)) in REDUCED:
         _require_video(video, trace)
-        robot, clips = None, [record_steps(entry, **given | {"env_id": env_id}) for entry in entries]
+        given["env_id"] = env_id
+        robot, clips = None, [record_steps(entry, **given) for entry in entries]
     else:
         script = _script(entries, given)
         players = [Player(entry, script, allow_imports) for entry in entries]

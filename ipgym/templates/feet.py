@@ -55,7 +55,7 @@ def swing_path(
         raise InputError(f"phases must be from 0 to 1; got {times.min():g} to {times.max():g}")
     clearance, height = check_number("clearance", clearance, 0), check_number("height", height, 0)
 
-    line = np.linspace(*ends, _CONTROL_POINTS)
+    line = np.linspace(ends[0], ends[1], _CONTROL_POINTS)
     angles = np.arctan2(line[:, 0], side * line[:, 1])  # 0 on the foot's own side
     radii = np.hypot(line[:, 0], line[:, 1])
     if abs(angles[-1] - angles[0]) >= math.pi:  # The straight line passes on the wrong side.

@@ -131,7 +131,7 @@ class ImpulsePendulum(RigidPendulum):
         if (spare := self.leg_length**2 - along**2 - left @ left) <= 0:
             raise NoGaitError(f"the legs cannot reach a mass that is {point[1]:g} m to the side")
         forward = along * math.cos(self.slope) + math.sqrt(spare) * math.sin(self.slope)
-        offset = (self.vector(forward) + left)[:-1]
+        offset = (self.vector(float(forward)) + left)[:-1]
         return RigidState(*self.leaning(offset, point[::2]), self.vector())
 
 

@@ -67,9 +67,12 @@ class SpringLeg(PointMass):
     def acceleration(self, s: LegState) -> Array:
         """The leg can only push."""
         leg = s.position - s.foot
-        span, rest = length(leg), self.leg_length * (1 - self.limp * (s.side < 0))
+        span, rest = length(leg), self._rest_length(s)
         push = self.stiffness * (rest - span) - self.damping * (s.velocity @ leg) / span if span < rest else 0
         return max(push, 0) / (self.mass * span) * leg - self.vector(up=self.gravity)
+
+    def _rest_length(self, s: LegState) -> float:
+        return self.leg_length * (1 - self.limp * bool(s.side < 0))
 
     def flow(self, s: LegState) -> Rates:
         return {"position": s.velocity, "velocity": self.acceleration(s)}
@@ -89,7 +92,7 @@ class SpringLeg(PointMass):
         """It steps near its capture point, but never so far off that the next step is due at once."""
         level = (s.position[-1] - s.foot[-1]) * math.tan(self.threshold)
         place = s.position[0] / (_WAVELENGTH * self.leg_length)
-        wander = self.vector(*self.noise * coherent_noise([place, place + 2000.5], self.seed))
+        wander = self.noise * self.vector(*coherent_noise([place, place + 2000.5], self.seed).tolist())
         aim = self.vector(level - self._time_scale * self.speed, -s.side * self.splay) + wander
         foot = s.position + self._time_scale * s.velocity + within(aim, 0.9 * level)
         foot[-1] = self.ground_at(foot[0])
@@ -103,7 +106,7 @@ class SpringLeg(PointMass):
         return self.ground(x) if self.ground else 0.0
 
     def energy(self, s: LegState) -> float:
-        squeeze = max(self.leg_length * (1 - self.limp * (s.side < 0)) - length(s.position - s.foot), 0)
+        squeeze = max(self._rest_length(s) - length(s.position - s.foot), 0)
         return super().energy(s) + float(self.stiffness * squeeze**2 / 2)
 
     def pose(self, s: LegState) -> Pose:

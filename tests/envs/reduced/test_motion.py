@@ -21,7 +21,7 @@ def started(env_id, seed=0, disturbance=0):
 
 def test_a_step_of_the_pendulum_is_the_templates_and_keeps_within_reach():
     env = started("IPLipm-v0")
-    for action in ([-0.05, 0.02, 0], [0.1, -0.1, -1], [1, 1, -0.5]):
+    for action in ([-0.05, 0.02, 0], [0.1, -0.1, -1], [0.7, -0.5, -1]):
         before = env.state
         env.step(action)
         model = dataclasses.replace(PENDULUM, step_time=0.55 + 0.25 * action[2])
@@ -30,7 +30,8 @@ def test_a_step_of_the_pendulum_is_the_templates_and_keeps_within_reach():
         assert [*env.state.com, *env.state.com_velocity] == pytest.approx([*end.position, *end.velocity])
         wanted = (before.com - before.zmp)[:2] + action[:2]
         assert (env.state.zmp - before.zmp)[:2] == pytest.approx(wanted * min(1, 0.8 / np.hypot(*wanted)))
-        assert env.state.fallen or env.state.time - before.time == pytest.approx(model.step_time)
+        assert env.state.time - before.time == pytest.approx(model.step_time)
+    assert np.hypot(*wanted) > 0.8
 
 
 def test_a_push_gives_the_pendulum_its_impulse():
