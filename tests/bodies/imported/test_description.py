@@ -74,7 +74,7 @@ def test_held_joints_leave_the_legs():
         ("timstep = 0.002", "'timstep'; did you mean 'timestep'"),
         ('[joints]\n"left knee" = { torque_limt = 1 }', "did you mean 'torque_limit'"),
         ('[joints]\n"left kne" = {}', "did you mean 'left knee'"),
-        ('[joints]\n"left knee" = { nominal = -1 }', "nominal angle of left knee must be.* 0 to 2.5"),
+        ('[joints]\n"left knee" = { nominal = -1 }', "nominal angle of left knee must be.* 0.0 to 2.5"),
         ('[joints]\n"left knee" = { kp = "stiff" }', "kp in the joint left knee"),
         ('[[legs]]\nfoot = "left fot"\n[[legs]]\nfoot = "right foot"', "did you mean 'left foot'"),
         ('[[legs]]\nknee = "left knee"', 'write foot = "NAME"'),

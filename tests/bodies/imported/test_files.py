@@ -15,6 +15,7 @@ from benchmarks.gaits import walk
 from benchmarks.outside_models import gymnasium_model
 from ipgym.bodies.imported.assembly import import_robot
 from ipgym.core.errors import InputError
+from ipgym.envs.tasks import TASKS, task_record
 from tests.robots import ACTUATORS, FEET, TORQUES, write_humanoid
 
 LEG = ["pitch", "roll", "yaw", "knee", "ankle", "sway"]
@@ -115,7 +116,8 @@ def test_pushes_and_commands_scale_with_the_body(tmp_path):
     ours.reset(seed=3), stock.reset(seed=3)
     np.testing.assert_allclose(ours.state.command, speed * stock.state.command)
     assert ours.robot.usual_step_time == pytest.approx(speed * stock.robot.usual_step_time)
-    np.testing.assert_allclose(ours.world.task["push_impulse"], np.array([10, 70]) * speed * 42.6 / 70)
+    impulses = task_record(TASKS["Push"], ours.robot, "task", ours.dt)["push_impulse"]
+    np.testing.assert_allclose(impulses, np.array([10, 70]) * speed * 42.6 / 70)
 
 
 def test_a_pickled_env_on_a_terrain_goes_on_alike(tmp_path):
@@ -157,7 +159,7 @@ def test_another_kind_of_model_is_refused(name, message):
 
 
 def test_a_baseline_says_why_it_cannot_drive_a_robot(tmp_path):
-    with pytest.raises(InputError, match="simbicon is written for the joints of the built-in biped"):
-        ipgym.load_policy("simbicon", gym.make("IPBiped-v0", robot=write_humanoid(tmp_path)))
+    with pytest.raises(InputError, match="preview is written for the joints of the built-in biped"):
+        ipgym.load_policy("preview", gym.make("IPBiped-v0", robot=write_humanoid(tmp_path)))
     with pytest.raises(InputError, match=r"coros needs legs with 3 hip joints.*have 2 at the hip"):
         ipgym.load_policy("coros", gym.make("IPBiped-v0", robot=write_humanoid(tmp_path, hip="pitch roll")))
