@@ -92,8 +92,8 @@ class SpringLeg(PointMass):
         """It steps near its capture point, but never so far off that the next step is due at once."""
         level = (s.position[-1] - s.foot[-1]) * math.tan(self.threshold)
         place = s.position[0] / (_WAVELENGTH * self.leg_length)
-        wander = self.noise * self.vector(*coherent_noise([place, place + 2000.5], self.seed).tolist())
-        aim = self.vector(level - self._time_scale * self.speed, -s.side * self.splay) + wander
+        ahead, aside = self.noise * coherent_noise([place, place + 2000.5], self.seed)
+        aim = self.vector(level - self._time_scale * self.speed + ahead, aside - int(s.side) * self.splay)
         foot = s.position + self._time_scale * s.velocity + within(aim, 0.9 * level)
         foot[-1] = self.ground_at(foot[0])
         return s._replace(foot=foot, side=-s.side)
