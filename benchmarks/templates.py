@@ -16,7 +16,7 @@ from ipgym.policies.interface import any_world_of
 CONTROLLERS = {"IPLipm-v0": "capture", "IPSlip-v0": "hopper", "IPCompass-v0": "lqr"}
 
 _WALKERS = ("SimplestWalker", "CompassGait", "KneedWalker", "DrivenWalker", "SpringWalker", "SpringRunner")
-_SEEDS = (0, 1, 2)
+_SEEDS = (3, 4, 5)
 
 
 def measure() -> Iterator[Table]:
