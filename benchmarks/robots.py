@@ -11,7 +11,6 @@ from benchmarks.outside_models import menagerie
 from ipgym.cli import main
 from ipgym.envs.registration import EPISODE_SECONDS
 from ipgym.evaluation.tables import Table, interval
-from ipgym.learning.training import train
 
 ENVS = {"g1": "IPBiped-v0", "go1": "IPQuadruped-v0"}
 HEADER = ["robot", "policy", "command", "up", "speed error, m/s", "slip, m/s", "J50, N s (95%)"]
@@ -52,7 +51,7 @@ def measure() -> Iterator[Table]:
         raise SystemExit("this benchmark needs the Unitree robots: pip install envpool")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for robot, env_id in ENVS.items():
-            train(folder / robot, env_id, env_options={"robot": menagerie(robot)})
+        for robot in ENVS:
+            main(["train", "--robot", str(menagerie(robot)), "--out", str(folder / robot)])
         main(["tune", "coros", "--robot", str(menagerie("g1")), "--out", str(folder / "g1.toml"), *TUNING])
         yield table(folder)
