@@ -1,4 +1,4 @@
-"""The recipes and the baselines on the Unitree G1 and Go1. It needs `pip install envpool`, which holds them."""
+"""The recipes and the baselines on the Unitree G1 and Go1. `pip install envpool` brings them."""
 
 import tempfile
 from collections.abc import Iterator

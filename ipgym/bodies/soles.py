@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import mujoco
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from ipgym.bodies.legs import Part
 from ipgym.bodies.shapes import outline, subtree
 from ipgym.core.records import Array
 
 _NEARLY_FLAT = 0.03  # of a foot's length: what is this near the ground will touch it
+_MOST_TILT = 0.3  # radians: a foot that is tilted less is measured as if it stood flat
 _DIGITS = 12  # Rounding errors must not give a ball a length.
 
 
@@ -35,14 +37,17 @@ class Sole(NamedTuple):
 
     @property
     def disc_radius(self) -> float:
-        """The radius of a disc that supports as well."""
-        length, width = self.half_size
-        return math.sqrt(4 * length * width / math.pi) if width else length
+        return disc_radius(*self.half_size)
 
     def place(self, data: mujoco.MjData) -> Array:
         """Where its centre is in the world."""
         foot = data.body(self.body)
         return foot.xpos + foot.xmat.reshape(3, 3) @ self.centre
+
+
+def disc_radius(half_length: float, half_width: float) -> float:
+    """The radius of a disc that supports as well as this rectangle."""
+    return math.sqrt(4 * half_length * half_width / math.pi) if half_width else half_length
 
 
 def sole_of(model: mujoco.MjModel, standing: mujoco.MjData, foot: Part) -> Sole:
@@ -54,18 +59,28 @@ def sole_of(model: mujoco.MjModel, standing: mujoco.MjData, foot: Part) -> Sole:
         body = standing.body(name)
         geoms = np.flatnonzero(subtree(model, body.id)[model.geom_bodyid] & (model.geom_conaffinity & 1 > 0))
     centres, radii = outline(model, standing, geoms)
+    friction = float(model.geom_friction[geoms, 0].max())
+    axes = body.xmat.reshape(3, 3)
+    soles = [
+        Sole(body.name, *_underside((centres - body.xpos) @ turn.T, radii, turn @ axes), friction)
+        for turn in (np.eye(3), _levelling(axes), _levelling(standing.geom_xmat[geoms[0]].reshape(3, 3)))
+    ]
+    return max(soles, key=lambda sole: round(sum(sole.half_size), 6))
+
+
+def _levelling(axes: Array) -> Array:
+    """The rotation that makes a frame's nearly upright axis upright, if it has one."""
+    axis = axes[:, np.abs(axes[2]).argmax()]
+    turn = Rotation.align_vectors((0, 0, 1), axis * np.sign(axis[2]))[0]
+    return turn.as_matrix() if turn.magnitude() < _MOST_TILT else np.eye(3)
+
+
+def _underside(centres: Array, radii: Array, axes: Array) -> tuple[Array, Array, tuple[float, float], float]:
+    """A sole's centre, axes, half size and rounding, from the balls around a body that has these axes."""
     heights = centres[:, 2] - radii
     is_low = heights <= heights.min() + _NEARLY_FLAT * np.ptp(centres, axis=0).max()
-    low, high, rounding = (
-        centres[is_low, :2].min(axis=0),
-        centres[is_low, :2].max(axis=0),
-        float(radii[is_low].min()),
-    )
-
-    axes = body.xmat.reshape(3, 3)
-    centre = (np.append((low + high) / 2, heights.min() + rounding) - body.xpos) @ axes
+    low, high = centres[is_low, :2].min(axis=0), centres[is_low, :2].max(axis=0)
+    rounding = float(radii[is_low].min())
+    centre = np.append((low + high) / 2, heights.min() + rounding) @ axes
     length, width = ((high - low) / 2).round(_DIGITS).tolist()
-    friction = float(model.geom_friction[geoms, 0].max())
-    return Sole(
-        body.name, centre.round(_DIGITS), axes[:2].round(_DIGITS), (length, width), rounding, friction
-    )
+    return centre.round(_DIGITS), axes[:2].round(_DIGITS), (length, width), rounding

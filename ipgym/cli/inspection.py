@@ -27,6 +27,7 @@ def main(file: Positional[Path], out: Path | None = None, feet: tuple[str, ...] 
     )
     print(_findings(robot))
     if out is None and file.suffix.lower() == ".toml":
+        print("\nTo save this as a whole description, give --out")
         return
     out = out or Path(f"{file.stem}.toml")
     text = description_text(robot.description or {}, out.parent)
@@ -53,8 +54,8 @@ def _findings(robot: Any) -> str:
         for name, servo in description[table].items()
     ]
     lines = [
-        f"A {robot.kind} for {KINDS[robot.kind]}: a mass of {robot.size}",
-        f"The trunk is {robot.trunk}, and faces {description['heading']:g}° from x. "
+        f"A {robot.kind} for {KINDS[robot.kind]}, of {robot.size}",
+        f"The trunk is {robot.trunk}, and faces {description['heading']:g} degrees from x. "
         f"In the nominal pose the hips are {robot.trunk_height:.3f} m high.",
         f"The physics step is {1000 * description['timestep']:g} ms.",
         "",

@@ -18,6 +18,8 @@ from ipgym.envs.tasks import Task
 
 RENDER_MODES = ["human", "rgb_array"]
 
+_RATE_DIGITS = 5e-4  # A rate need only be right to four digits.
+
 INTERFACE = ("observations", "history", "control", "control_hz")
 """The options that decide what a policy sees and what its actions mean."""
 
@@ -69,11 +71,12 @@ class Options:
         """The number of physics steps in one action."""
         physics_hz = 1 / model.opt.timestep
         substeps = round(physics_hz / self.control_hz)
-        if abs(substeps * self.control_hz - physics_hz) > 1e-6:
-            whole = round(physics_hz)
-            valid = ", ".join(str(rate) for rate in range(10, whole + 1) if whole % rate == 0)
+        if abs(substeps * self.control_hz / physics_hz - 1) > _RATE_DIGITS:
+            rates = [physics_hz / count for count in range(int(physics_hz // 10), 0, -1)]
+            whole = [rate for rate in rates if abs(rate - round(rate)) < 1e-6]
+            valid = ", ".join(f"{rate:.4g}" for rate in whole or rates[-8:])
             raise InputError(
-                f"control_hz must divide the physics rate of {physics_hz:g} Hz, as {valid} do; "
-                f"got {self.control_hz!r}"
+                f"control_hz must divide the physics rate of {physics_hz:g} Hz, as {valid} do; got "
+                f"{self.control_hz!r}. For a robot of your own, timestep in its description sets that rate"
             )
         return substeps

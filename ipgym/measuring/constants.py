@@ -6,7 +6,7 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
-from ipgym.bodies.soles import Sole
+from ipgym.bodies.soles import disc_radius
 from ipgym.core.errors import InputError
 from ipgym.core.records import Array, Record, record
 from ipgym.measuring.feet import MOST_FEET, Foot
@@ -41,7 +41,8 @@ class _Leg(NamedTuple):
     knee: _Point
     foot: _Point
     """The middle of its sole, before the rounding."""
-    sole: Sole
+    rounding: float
+    disc_radius: float
     length: float
 
 
@@ -63,7 +64,7 @@ def estimate_body(skeleton: Skeleton, root: int, feet: list[Foot]) -> Record:
     leg_length = float(np.mean([leg.length for leg in legs]))
     shortest, usual = _SHORTEST_AND_USUAL_STEP["more" if len(legs) > 2 else "up to two legs"]
     hips = np.array([leg.hip.place(standing) for leg in legs]) @ axes
-    ground = np.mean([leg.foot.place(standing) - (0, 0, leg.sole.rounding) for leg in legs], axis=0)
+    ground = np.mean([leg.foot.place(standing) - (0, 0, leg.rounding) for leg in legs], axis=0)
     return record(
         root=root,
         trunk=trunk,
@@ -73,7 +74,7 @@ def estimate_body(skeleton: Skeleton, root: int, feet: list[Foot]) -> Record:
         mass=float(model.body_subtreemass[root]),
         gravity=gravity,
         com_height=max(math.dist(standing.subtree_com[root], ground), 1e-3),
-        foot_radius=float(np.mean([leg.sole.disc_radius for leg in legs])),
+        foot_radius=float(np.mean([leg.disc_radius for leg in legs])),
         step_reach=_REACH * leg_length,
         shortest_step_time=shortest * math.sqrt(leg_length / gravity),
         usual_step_time=usual * math.sqrt(leg_length / gravity),
@@ -81,7 +82,7 @@ def estimate_body(skeleton: Skeleton, root: int, feet: list[Foot]) -> Record:
         corners=sum(_corners_of(model, foot) for foot in feet),
         # Two legs side by side step in turn under the mass. Any others stand under their own hips.
         foot_home=_padded((hips - hips.mean(axis=0)) * (1, len(legs) > 2, 0)),
-        sole_rounding=_padded([leg.sole.rounding for leg in legs]),
+        sole_rounding=_padded([leg.rounding for leg in legs]),
         **_points("hip", [leg.hip for leg in legs]),
         **_points("knee", [leg.knee for leg in legs]),
         **_points("foot", [leg.foot for leg in legs]),
@@ -132,7 +133,7 @@ def _measure_leg(
         return abs(math.dist(hip.place(written), knee.place(written)) - reach_from(knee))
 
     knee = min(joints[1:], key=unevenness, default=centre)
-    return _Leg(hip, knee, centre, Sole(centre.offset, (length, width), rounding), max(reach_from(hip), 1e-3))
+    return _Leg(hip, knee, centre, rounding, disc_radius(length, width), max(reach_from(hip), 1e-3))
 
 
 def _corners_of(model: mujoco.MjModel, foot: Foot) -> int:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+import mujoco
 import numpy as np
 
 from ipgym.core.errors import InputError, check_count, unknown
@@ -21,6 +22,7 @@ _NEAR_THE_GROUND = 0.25  # of the centre of mass's height: a limb that ends as l
 _ON_THE_GROUND = 0.01  # likewise: a link as low as this, behind a toe, is part of the foot
 _UNDER_THE_MASS = 0.5  # likewise: how far aside the middle of the feet may be, if it stands on them
 _FOOT_NAME = re.compile("foot|ankle|toe|paw|hoof", re.IGNORECASE)
+_ON_A_JOINT = mujoco.mjtTrn.mjTRN_JOINT
 _EXAMPLE = "feet=['left_foot', 'right_foot']"
 
 
@@ -105,6 +107,9 @@ def _find(skeleton: Skeleton) -> list[Foot]:
             "this model is not a legged robot: nothing in it can fall. A robot's root body has a "
             "<freejoint/>, or slides along x and z"
         )
+    model = skeleton.model
+    driven = model.jnt_bodyid[model.actuator_trnid[model.actuator_trntype == _ON_A_JOINT, 0]]
+    roots = [root for root in roots if skeleton.is_within[root, driven].any()] or roots
     feet = [foot for root in roots for foot in _feet_of(skeleton, root, links)]
     if not feet:
         raise InputError(

@@ -1,6 +1,7 @@
 """Finding a robot's legs, and the way that it faces."""
 
 import dataclasses
+import math
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -16,20 +17,29 @@ from ipgym.core.errors import check_names
 from ipgym.core.records import Array
 
 _NEAR_GROUND = 0.15  # of the trunk's height: a limb that comes this low is a leg
+_ON_GROUND = 0.01  # likewise: a link that is as low as the toe beyond it is the foot
 _PHASES = {2: (0.0, 0.5), 4: (0.0, 0.5, 0.5, 0.0)}
+_ADD_ACTUATORS = 'give each joint a <motor joint="..."/> or a <position joint="..."/>'
 _NAME_FEET = "If it has two or four, name their feet: ipgym inspect FILE --feet NAME NAME"
 
 
 def find_legs(source: Source, given: Sequence[Mapping[str, Any]], held: Collection[str]) -> list[Leg]:
     """Complete these legs, of which each names at least its foot; or find them all, if there are none."""
     driven = [name for name in source.actuators if name not in held]
+    if not (source.actuators and source.friction):
+        lack = "no geom that can touch the ground" if source.actuators else "no actuator on a hinge"
+        cure = 'give its feet contype="1"' if source.actuators else _ADD_ACTUATORS
+        raise source.error(f"this is not a legged robot that can walk: it has {lack}. If it has legs, {cure}")
     feet = [leg["foot"] for leg in given] or _lowest_feet(source, driven)
+    if len(set(feet)) < len(feet):
+        raise source.error(f"name each foot once; got {', '.join(feet)}")
     if len(feet) not in ((2,) if source.is_planar else _PHASES):
         raise source.error(
             f"this is not a biped or a quadruped: it has {len(feet)} legs, or limbs with actuators that "
             f"reach the ground ({', '.join(feet) or 'none'}). {_NAME_FEET}"
         )
     paths = [_hinges_to(source, _foot_body(source, foot), driven) for foot in feet]
+    given = [_without(leg, held) for leg in given]
     uses = Counter(name for path in paths for name in path)
     legs = [
         _divide(source, {**leg, "foot": foot}, [name for name in path if uses[name] == 1])
@@ -47,12 +57,16 @@ def find_legs(source: Source, given: Sequence[Mapping[str, Any]], held: Collecti
 def find_heading(source: Source, legs: Sequence[Leg]) -> float:
     """Degrees from x to the robot's front. Knees bend about a sideways axis, and feet point forward."""
     data = source.data
-    quarter = 90.0 * all(abs(data.joint(leg.knee).xaxis[0]) > 0.9 for leg in legs)
-    if not legs[0].ankle:
-        return quarter
-    centres, _ = outline(source.model, data, foot_geoms(source, legs[0]))
-    ahead = (centres - data.joint(legs[0].ankle[-1]).xanchor) @ turning(quarter).apply((1, 0, 0))
-    return quarter + 180.0 * bool(-ahead.min() > 1.2 * ahead.max())
+    x, y, z = data.xmat[source.root].reshape(3, 3)[:, 0]
+    heading = round(math.degrees(math.atan2(y, x)), 6) + 0.0 if abs(z) < 0.7 else 0.0
+    if all(abs(data.joint(leg.knee).xaxis @ turning(heading).apply((1, 0, 0))) > 0.9 for leg in legs):
+        heading += 90
+    if legs[0].ankle:
+        centres, _ = outline(source.model, data, foot_geoms(source, legs[0]))
+        ahead = (centres - data.joint(legs[0].ankle[-1]).xanchor) @ turning(heading).apply((1, 0, 0))
+        if -ahead.min() > 1.2 * ahead.max():
+            heading += 180
+    return heading % 360
 
 
 def in_order(source: Source, legs: Sequence[Leg], heading: float) -> list[Leg]:
@@ -84,14 +98,26 @@ def _lowest_feet(source: Source, driven: Collection[str]) -> list[str]:
     model, data = source.model, source.data
     heights = {geom: bottom(model, data, [geom]) for geom in source.friction}
     ground = min(heights.values(), default=0.0)
-    limbs: dict[tuple[str, ...], int] = {}
+    height = data.xpos[source.root, 2] - ground
+    lowest: dict[tuple[str, ...], int] = {}  # for each path of hinges from the trunk, the geom at its end
     for geom in sorted(heights, key=heights.__getitem__):
-        if heights[geom] < ground + _NEAR_GROUND * (data.xpos[source.root, 2] - ground):
-            limbs.setdefault(tuple(_hinges_to(source, model.geom_bodyid[geom], driven)), geom)
-    ends = [
-        path for path in limbs if path and not any(other[: len(path)] == path != other for other in limbs)
+        path = tuple(_hinges_to(source, model.geom_bodyid[geom], driven))
+        if path and heights[geom] < ground + _NEAR_GROUND * height:
+            lowest.setdefault(path, geom)
+
+    def heel_of(toe: tuple[str, ...]) -> int:
+        inner = [lowest[path] for path in sorted(lowest, key=len) if toe[: len(path)] == path]
+        return next(geom for geom in inner if heights[geom] <= heights[lowest[toe]] + _ON_GROUND * height)
+
+    inner_paths = {path[:count] for path in lowest for count in range(len(path))}
+    return [
+        _foot_name(source, geom) for geom in sorted({heel_of(toe) for toe in lowest.keys() - inner_paths})
     ]
-    return [_foot_name(source, limbs[path]) for path in sorted(ends, key=limbs.__getitem__)]
+
+
+def _without(leg: Mapping[str, Any], held: Collection[str]) -> dict[str, Any]:
+    lists = {key: [name for name in leg[key] if name not in held] for key in ("hip", "ankle") if key in leg}
+    return {**leg, **lists}
 
 
 def _foot_name(source: Source, geom: int) -> str:
@@ -126,10 +152,16 @@ def _divide(source: Source, given: Mapping[str, Any], path: list[str]) -> Leg:
     foot = given["foot"]
     named = [*given.get("hip", ()), *([given["knee"]] if "knee" in given else ()), *given.get("ankle", ())]
     check_names(f"driven hinge of the leg of {foot}", named, path)
+    model = source.model
+    for joint in np.flatnonzero(model.jnt_type == mujoco.mjtJoint.mjJNT_BALL):
+        if subtree(model, model.jnt_bodyid[joint])[_foot_body(source, foot)]:
+            raise source.error(
+                f"the leg of {foot} has the ball joint {model.joint(joint).name}: write three hinges"
+            )
     if len(path) < 2:
         raise source.error(
-            f"the leg of {foot} needs a hip and a knee of its own, as hinges with actuators; it has {path}. "
-            'Give each a <motor joint="..."/> or a <position joint="..."/>'
+            f"the leg of {foot} needs a hip and a knee of its own, as hinges with actuators; it has {path}: "
+            + _ADD_ACTUATORS
         )
     knee = path.index(given["knee"]) if "knee" in given else _middle_joint(source, path, foot)
     hip, ankle = given.get("hip", path[:knee]), given.get("ankle", path[knee + 1 :])

@@ -13,6 +13,7 @@ from scipy.spatial.transform import Rotation
 
 from ipgym.bodies.imported.anatomy import turning
 from ipgym.bodies.imported.description import read_description
+from ipgym.bodies.imported.scenery import remove_scene
 from ipgym.bodies.imported.source import Source
 from ipgym.bodies.imported.survey import survey
 from ipgym.bodies.robot import Robot, build_robot
@@ -47,8 +48,9 @@ def _fitted_spec(description: Mapping[str, Any]) -> mujoco.MjSpec:
     servos = description["joints"] | description["held"]
     source.pose({name: servo["nominal"] for name, servo in servos.items()})
     _freeze_inertia(source)
+    _move_rotors(source)
     _collide_with_ground(source)
-    _remove_scene(source)
+    remove_scene(source)
     _centre_trunk(source, description["legs"], description["heading"])
 
     spec = source.spec
@@ -63,6 +65,7 @@ def _add_servo(spec: mujoco.MjSpec, joint: str, servo: Mapping[str, float]) -> N
     actuator = spec.add_actuator(name=joint, target=joint, trntype=mujoco.mjtTrn.mjTRN_JOINT)
     # It has the file's defaults so far.
     actuator.dyntype, actuator.gear[0], actuator.delay = mujoco.mjtDyn.mjDYN_NONE, 1, 0
+    actuator.armature = actuator.damping[:] = 0
     actuator.ctrllimited, actuator.actlimited, actuator.forcelimited = _NO, _NO, _YES
     actuator.forcerange = (-servo["torque_limit"], servo["torque_limit"])
     actuator.set_to_position(kp=servo["kp"], kv=servo["kv"])
@@ -72,12 +75,22 @@ def _freeze_inertia(source: Source) -> None:
     """Write down the masses as they were compiled, so that they do not depend on the rest of the scene."""
     compiler = source.spec.compiler
     compiler.inertiafromgeom, compiler.settotalmass = mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_AUTO, -1
+    compiler.boundmass = compiler.boundinertia = 0
     for part in np.flatnonzero(source.parts):
         compiled = source.model.body(part)
         body = source.spec.body(compiled.name)
         body.mass, body.inertia, body.fullinertia[0] = compiled.mass[0], compiled.inertia, np.nan
         body.ipos, body.iquat, body.explicitinertial = compiled.ipos, compiled.iquat, True
         body.ialt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
+
+
+def _move_rotors(source: Source) -> None:
+    """Give each joint the armature and the damping of the actuators that are about to be replaced."""
+    model = source.model
+    for name, numbers in source.actuators.items():
+        joint, squares = source.spec.joint(name), model.actuator_gear[numbers, 0] ** 2
+        joint.armature += squares @ model.actuator_armature[numbers]
+        joint.damping[0] += squares @ model.actuator_damping[numbers]
 
 
 def _collide_with_ground(source: Source) -> None:
@@ -87,20 +100,6 @@ def _collide_with_ground(source: Source) -> None:
         geom.contype = (geom.contype & 2**30 - 1) << 1
         geom.conaffinity = (geom.conaffinity & 2**30 - 1) << 1 | (number in source.friction)
         geom.friction[0] = source.friction.get(number, geom.friction[0])
-
-
-def _remove_scene(source: Source) -> None:
-    """Delete all but the robot, and also its lights, its keyframes and its actuators."""
-    spec, model = source.spec, source.model
-    own = {model.geom(geom).name for geom in np.flatnonzero(source.parts[model.geom_bodyid])}
-    pairs = [pair for pair in spec.pairs if not {pair.geomname1, pair.geomname2} <= own]
-    skies = [texture for texture in spec.textures if texture.type == mujoco.mjtTexture.mjTEXTURE_SKYBOX]
-    for part in (*spec.keys, *spec.actuators, *spec.lights, *pairs, *skies, *spec.worldbody.geoms):
-        spec.delete(part)
-    for body in spec.worldbody.bodies:
-        if body.name != model.body(source.root).name:
-            spec.delete(body)
-    spec.nkey = 0
 
 
 def _centre_trunk(source: Source, legs: Sequence[Mapping[str, Any]], heading: float) -> None:

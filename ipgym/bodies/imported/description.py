@@ -13,7 +13,7 @@ from ipgym.core.files import check_format, read_toml
 FORMAT_VERSION = 1
 
 SETTINGS = {
-    "model": "the MJCF file, relative to this one",
+    "model": "the MJCF file, from this one's folder",
     "trunk": "the body that has the free joint",
     "heading": "degrees from the file's x axis to the robot's front",
     "solver": 'whose integrator and solver settings count: "ipgym" or "file"',
@@ -35,7 +35,7 @@ SERVO_KEYS = {
     "held": ("nominal", "kp", "kv", "torque_limit"),
 }
 _HEADINGS = {
-    "joints": "The joints that actions move, in their order. Radians, N m/rad, N m s/rad and N m.",
+    "joints": "The joints that actions move, the legs' first. Radians, N m/rad, N m s/rad and N m.",
     "held": "The joints that are held in their pose. To let the policy move one, put it under [joints].",
 }
 
@@ -54,7 +54,7 @@ def read_description(choice: str | os.PathLike[str] | Mapping[str, Any]) -> dict
 
 def description_text(description: Mapping[str, Any], folder: Path) -> str:
     """A whole description as TOML, for a file in this folder."""
-    model = Path(description["model"])
+    model = Path(os.path.normpath(description["model"]))
     if model.is_relative_to(folder := folder.absolute()):
         model = model.relative_to(folder)
     settings = {**description, "model": model.as_posix()}
@@ -77,6 +77,8 @@ def _checked(content: Mapping[str, Any], origin: str, folder: Path) -> dict[str,
         raise InputError(f'{origin} must name its MJCF file: write model = "scene.xml"')
     given = {key: _value(key, content[key], origin) for key in SETTINGS if key in content}
     check_names(f"solver of {origin}", [given.get("solver", "ipgym")], ["ipgym", "file"])
+    if not given["model"].isprintable():
+        raise InputError(f"in the path of the model in {origin}, write / for each backslash")
     given["model"] = str((folder / Path(given["model"]).expanduser()).absolute())
 
     for table, keys in SERVO_KEYS.items():

@@ -16,6 +16,7 @@ from ipgym.bodies.stock import Servo, scaled_servos
 TIMESTEPS = (0.005, 0.004, 0.0025, 0.002, 0.001)
 """The usual physics step, and the shorter ones that also divide an action."""
 
+_BIAS = mujoco.mjtBias
 _HOLDING_ERROR = 0.2  # radians: a motor that holds a joint gives its whole torque at this error
 _ARM_RANGE = 1.0  # radians: the action range of a joint that is not in a leg
 _SLOWEST = 4.0  # per time scale: the least natural frequency of a joint's own rotor
@@ -74,15 +75,16 @@ def _in_file(source: Source, name: str) -> Servo:
     kp = kv = limit = 0.0
     for number in source.actuators[name]:
         gear, force = abs(model.actuator_gear[number, 0]), math.inf
-        if model.actuator_biastype[number] == mujoco.mjtBias.mjBIAS_AFFINE:
-            kp -= model.actuator_biasprm[number, 1] * gear**2
-            kv -= model.actuator_biasprm[number, 2] * gear**2
-        elif model.actuator_biastype[number] != mujoco.mjtBias.mjBIAS_NONE:
+        if model.actuator_biastype[number] not in (_BIAS.mjBIAS_NONE.value, _BIAS.mjBIAS_AFFINE.value):
             raise source.error(
                 f"the actuator of {name} is of a kind that is not read: write a <motor> or a <position>"
             )
-        elif model.actuator_ctrllimited[number]:
-            force = abs(model.actuator_gainprm[number, 0]) * np.abs(model.actuator_ctrlrange[number]).min()
+        is_biased, gain = model.actuator_biastype[number] > 0, model.actuator_gainprm[number, 0]
+        stiffness, damping = -model.actuator_biasprm[number, 1:3] * is_biased
+        kp, kv = kp + stiffness * gear**2, kv + damping * gear**2
+        is_servo = stiffness > 0 or gain == damping  # Its control is an angle or a rate, not a force.
+        if model.actuator_ctrllimited[number] and not is_servo:
+            force = abs(gain) * np.abs(model.actuator_ctrlrange[number]).min()
         if model.actuator_forcelimited[number]:
             force = min(force, np.abs(model.actuator_forcerange[number]).min())
         limit += force * gear

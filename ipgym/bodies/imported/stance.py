@@ -1,6 +1,7 @@
 """The nominal pose of a user's robot."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -16,41 +17,55 @@ _ROOM = 0.05  # of a joint's range: a nominal angle keeps this far from its limi
 _STAYING = 0.01  # the weight that keeps joints as they were, where the foot does not need them
 
 
-def standing_angles(source: Source, leg: Leg, bend: float) -> dict[str, float]:
-    """A leg's angles in the file's own pose, or with the knee bent this far if it is straight or locked.
+def standing_angles(
+    source: Source, leg: Leg, given: Mapping[str, float], bend: float, left: Array
+) -> dict[str, float]:
+    """A leg's angles in the file's own pose, but for those given, and with a straight knee bent this far.
 
-    A straight knee can lift no foot and cushion no landing. The foot stays under the same place, and level.
+    A straight knee can lift no foot and cushion no landing. The other joints keep the foot under the same
+    place, and level. `left` is the robot's, in the file's axes.
     """
     model, data = source.model, source.data
-    start = np.array([data.joint(name).qpos[0] for name in leg.joints])
-    low, high = np.array([joint_range(model, name) for name in leg.joints]).T
-    knee = len(leg.hip)
-    is_locked = min(start[knee] - low[knee], high[knee] - start[knee]) < 1e-6
-    if abs(start[knee]) > bend / 2 and not is_locked:
-        return dict(zip(leg.joints, start.tolist(), strict=True))
+    start = {name: source.written[name] for name in leg.joints}
+    fixed = {name: given[name] for name in leg.joints if name in given}
+    source.pose(start)
+    is_locked = np.isclose(joint_range(model, leg.knee), start[leg.knee], rtol=0, atol=1e-6).any()
+    if leg.knee not in fixed and (is_locked or abs(start[leg.knee]) <= bend / 2):
+        fixed[leg.knee] = _bent_knee(source, leg, bend, left)
+    free = [name for name in leg.joints if name not in fixed]
+    if not free or start | fixed == start:
+        return start | fixed
 
     foot = data.geom(foot_geoms(source, leg)[0])
     point = data.joint(leg.ankle[-1]).xanchor if leg.ankle else foot.xpos
 
-    def place(angles: Array) -> tuple[Array, Rotation]:
-        source.pose(dict(zip(leg.joints, angles, strict=True)))
+    def place(angles: dict[str, float]) -> tuple[Array, Rotation]:
+        source.pose(angles)
         return point.copy(), Rotation.from_matrix(foot.xmat.reshape(3, 3))
 
-    start[knee] *= not is_locked
-    home, level = place(start)
+    home, level = place(start | {leg.knee: 0.0} if is_locked else start)
     length = float(np.linalg.norm(home - data.joint(leg.hip[0]).xanchor))
-    low, high = low + _ROOM * (high - low), high - _ROOM * (high - low)
-    # A knee bends to the side on which it has more room; with equal room, as a person's does.
-    side = low[knee] + high[knee] or data.joint(leg.knee).xaxis[1]
-    bent = np.clip(math.copysign(bend, side), low[knee], high[knee])
+    first = np.array([start[name] for name in free])
 
-    def errors(others: Array) -> Array:
-        position, rotation = place(np.insert(others, knee, bent))
+    def errors(angles: Array) -> Array:
+        position, rotation = place(dict(zip(free, angles, strict=True)) | fixed)
         tilt = (rotation * level.inv()).as_rotvec() * bool(leg.ankle)
-        return np.concatenate([(position - home)[:2] / length, tilt, _STAYING * (others - first)])
+        return np.concatenate([(position - home)[:2] / length, tilt, _STAYING * (angles - first)])
 
-    first, limits = np.delete(start, knee), np.delete([low, high], knee, axis=1)
-    # The other joints may start at a limit, and then stay there if the foot needs it.
-    limits = np.minimum(limits[0], first), np.maximum(limits[1], first)
-    others = least_squares(errors, first, bounds=limits, diff_step=1e-6).x
-    return dict(zip(leg.joints, np.insert(others, knee, bent).round(4).tolist(), strict=True))
+    low, high = np.transpose([_roomy_range(source, name) for name in free])
+    # A joint may start at a limit, and then stays there if the foot needs it.
+    bounds = np.minimum(low, first), np.maximum(high, first)
+    found = least_squares(errors, first, bounds=bounds, diff_step=1e-6).x
+    return dict(zip(free, found.round(4).tolist(), strict=True)) | fixed
+
+
+def _bent_knee(source: Source, leg: Leg, bend: float, left: Array) -> float:
+    """It bends to the side on which it has more room or, with equal room, as a person's does."""
+    low, high = _roomy_range(source, leg.knee)
+    side = low + high if low != -high else source.data.joint(leg.knee).xaxis @ left
+    return round(float(np.clip(math.copysign(bend, side), low, high)), 4)
+
+
+def _roomy_range(source: Source, joint: str) -> tuple[float, float]:
+    low, high = joint_range(source.model, joint)
+    return low + _ROOM * (high - low), high - _ROOM * (high - low)

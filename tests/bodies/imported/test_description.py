@@ -63,6 +63,19 @@ def test_what_is_given_counts_and_the_rest_is_found():
     assert (robot.kp[3], robot.torque_limits[3], robot.model.opt.timestep) == (77, 160, 0.002)
 
 
+def test_the_other_joints_keep_the_foot_level_under_a_given_knee():
+    pitch, _, _, knee, ankle, _ = described('[joints]\n"left knee" = { nominal = 0.6 }').nominal_pose[:6]
+    assert knee == 0.6
+    assert pitch + knee + ankle == pytest.approx(0, abs=1e-3)
+
+
+def test_a_step_that_divides_no_action_is_refused_with_a_rate_that_does():
+    robot = described("timestep = 0.003")
+    with pytest.raises(InputError, match=r"47\.62.*timestep in its description"):
+        gym.make("IPBiped-v0", robot=robot)
+    assert gym.make("IPBiped-v0", robot=robot, control_hz=47.62).unwrapped.dt == pytest.approx(0.021, 1e-4)
+
+
 def test_held_joints_leave_the_legs():
     robot = described('[held]\n"left yaw" = {}\n"right yaw" = {}')
     assert robot.legs[0].hip == ("left pitch", "left roll")
@@ -74,7 +87,7 @@ def test_held_joints_leave_the_legs():
         ("timstep = 0.002", "'timstep'; did you mean 'timestep'"),
         ('[joints]\n"left knee" = { torque_limt = 1 }', "did you mean 'torque_limit'"),
         ('[joints]\n"left kne" = {}', "did you mean 'left knee'"),
-        ('[joints]\n"left knee" = { nominal = -1 }', "nominal angle of left knee must be.* 0.0 to 2.5"),
+        ('[joints]\n"left knee" = { nominal = -1 }', "nominal angle of left knee must be from 0 to 2.5 rad"),
         ('[joints]\n"left knee" = { kp = "stiff" }', "kp in the joint left knee"),
         ('[[legs]]\nfoot = "left fot"\n[[legs]]\nfoot = "right foot"', "did you mean 'left foot'"),
         ('[[legs]]\nknee = "left knee"', 'write foot = "NAME"'),

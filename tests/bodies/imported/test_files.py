@@ -21,6 +21,16 @@ from tests.robots import ACTUATORS, FEET, TORQUES, write_humanoid
 LEG = ["pitch", "roll", "yaw", "knee", "ankle", "sway"]
 
 
+def edited(folder, *changes, **how):
+    """The humanoid, with each (old, new) pair replaced in its file."""
+    path, text = write_humanoid(folder, **how), (folder / "body.xml").read_text()
+    for old, new in changes:
+        assert old in text
+        text = text.replace(old, new)
+    (folder / "body.xml").write_text(text)
+    return path
+
+
 def test_it_finds_the_trunk_the_legs_and_the_arms_among_other_things(tmp_path):
     robot = import_robot(write_humanoid(tmp_path, scene=True))
     assert (robot.kind, robot.trunk) == ("biped", "pelvis")
@@ -80,6 +90,59 @@ def test_in_flight_its_joints_accelerate_as_in_the_file(tmp_path, name):
     np.testing.assert_allclose(accelerations(copy.copy(robot.model)), theirs, rtol=1e-6, atol=1e-8)
 
 
+@pytest.mark.parametrize("degrees", [30, 135, 180, 270])
+def test_it_faces_forward_however_it_is_turned(tmp_path, degrees):
+    robot = import_robot(write_humanoid(tmp_path, turn=math.radians(degrees)))
+    assert robot.description["heading"] == pytest.approx(degrees)
+    np.testing.assert_allclose(robot.posed(0.0).joint("left knee").xaxis, (0, 1, 0), atol=1e-6)
+    assert robot.joint_names[0] == "left pitch"
+
+
+def test_a_foot_that_stands_tilted_keeps_its_sole(tmp_path):
+    robot = import_robot(edited(tmp_path, ('euler="0 0 0"', 'euler="0 0.09 0"')))
+    np.testing.assert_allclose(robot.soles[0].half_size, (0.1, 0.045), atol=1e-6)
+
+
+def test_driven_toes_are_held_as_part_of_the_foot(tmp_path):
+    toe = '<body pos="0.16 0 -0.04"><joint name="{} toe"/><geom type="box" size="0.03 0.045 0.02"/></body>'
+    feet = {side: f'<body name="{side} foot" pos="0 0 -0.34">' for side in ("left", "right")}
+    motors = "".join(f'<motor joint="{side} toe"/>' for side in feet)
+    changes = [(foot, foot + toe.format(side)) for side, foot in feet.items()]
+    robot = import_robot(edited(tmp_path, *changes, ("</actuator>", motors + "</actuator>")))
+    assert robot.legs[0].ankle == ("left ankle", "left sway")
+    assert "left toe" in robot.held
+    assert robot.soles[0].half_size[0] == pytest.approx(0.13)
+
+
+def test_ties_to_the_scene_go_with_it(tmp_path):
+    scene = """<geom name="floor" type="plane" size="0 0 1"/><site name="hook" pos="1 2 3"/></worldbody>
+        <equality><weld body1="pelvis"/></equality><sensor><contact geom1="floor" body2="left foot"/></sensor>
+        <tendon><spatial stiffness="500"><site site="hook"/><site site="ring"/></spatial></tendon>"""
+    path = edited(tmp_path, ("</worldbody>", scene), ("<freejoint/>", '<freejoint/><site name="ring"/>'))
+    model = import_robot(path).model
+    assert (model.neq, model.ntendon) == (0, 0)
+
+
+def test_an_actuators_rotor_stays_with_its_joint(tmp_path):
+    path = edited(tmp_path, ('gear="160"', 'gear="160" armature="1e-5" damping="1e-4"'))
+    knee = import_robot(path).model.joint("left knee")
+    assert knee.M0 == pytest.approx(mujoco.MjModel.from_xml_path(str(path)).joint("left knee").M0)
+    assert knee.damping[0] == pytest.approx(2.56)
+
+
+def test_angles_count_from_the_written_pose(tmp_path):
+    robot = import_robot(edited(tmp_path, ('range="0 2.5"', 'ref="1" range="1 3.5"')))
+    np.testing.assert_allclose(robot.joint_limits[3], (0, 2.5))
+    assert robot.leg_length == pytest.approx(0.76)
+
+
+def test_an_actuator_that_is_left_out_is_named(tmp_path):
+    tendon = """<motor name="cable" tendon="arm"/></actuator>
+        <tendon><fixed name="arm"><joint joint="left shoulder" coef="1"/></fixed></tendon>"""
+    with pytest.warns(UserWarning, match="left free: cable"):
+        import_robot(edited(tmp_path, ("</actuator>", tendon)))
+
+
 def test_a_push_acts_at_the_centre_of_all_but_the_legs(tmp_path):
     robot = import_robot(write_humanoid(tmp_path))
     above_hips = (25 * 0.315 + 4 * 0.25) / 29
@@ -130,9 +193,9 @@ def test_a_pickled_env_on_a_terrain_goes_on_alike(tmp_path):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda text: text.replace("<freejoint/>", ""), "no body is free to move.*<freejoint/>"),
+        (lambda text: text.replace("<freejoint/>", ""), "no body has a free joint.*<freejoint/>"),
         (lambda text: text.replace("shoe.obj", "boot.obj"), "boot.obj.*meshdir"),
-        (lambda text: re.sub("<actuator>.*</actuator>", "", text), "not a biped or a quadruped: it has 0"),
+        (lambda text: re.sub("<actuator>.*</actuator>", "", text), "it has no actuator on a hinge.*<motor"),
         (lambda text: text.replace('ctrlrange="-1 1"', 'ctrlrange="0 1"'), "cannot be driven both ways"),
         (lambda text: text[:200], "MuJoCo cannot load.*scene.xml"),
     ],
@@ -149,6 +212,7 @@ def test_a_file_that_will_not_do_is_refused_with_the_cause(tmp_path, spoil, mess
     [
         ("reacher", "not a legged robot"),
         ("swimmer", "not a legged robot"),
+        ("humanoidstandup", "would touch the ground.*<keyframe>"),
         ("hopper", "not a biped or a quadruped: it has 1"),
         ("ant", "is a quadruped.*use IPQuadruped-v0"),
     ],
