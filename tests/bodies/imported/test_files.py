@@ -126,7 +126,7 @@ def test_ties_to_the_scene_go_with_it(tmp_path):
 def test_an_actuators_rotor_stays_with_its_joint(tmp_path):
     path = edited(tmp_path, ('gear="160"', 'gear="160" armature="1e-5" damping="1e-4"'))
     knee = import_robot(path).model.joint("left knee")
-    assert knee.M0 == pytest.approx(mujoco.MjModel.from_xml_path(str(path)).joint("left knee").M0)
+    assert pytest.approx(mujoco.MjModel.from_xml_path(str(path)).joint("left knee").M0) == knee.M0
     assert knee.damping[0] == pytest.approx(2.56)
 
 
