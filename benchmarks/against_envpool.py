@@ -23,7 +23,7 @@ COUNT, STEPS, ROUNDS, FRAME_SKIP = 256, 60, 7, 5
 def our_humanoids() -> Any:
     description = {"model": gymnasium_model("humanoid"), "solver": "file"}
     robot = import_robot(description)
-    every_joint = {name: {} for name in (*robot.joint_names, *robot.held)}
+    every_joint: dict[str, Any] = {name: {} for name in (*robot.joint_names, *robot.held)}
     return gym.make_vec(
         "IPBiped-v0",
         COUNT,

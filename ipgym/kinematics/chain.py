@@ -31,7 +31,7 @@ def _chain(robot: Robot, data: mujoco.MjData, leg: Leg, sole: Sole) -> Record:
     joints = [model.joint(name).id for name in leg.joints]
     actions = [robot.joint_names.index(name) for name in leg.joints]
     beyond = [subtree(model, body) for body in model.jnt_bodyid[joints]]
-    links = [own & ~further for own, further in itertools.pairwise([*beyond, np.False_])]
+    links = [own & ~further for own, further in itertools.pairwise([*beyond, np.zeros_like(beyond[0])])]
     origin, foot = data.body(robot.trunk).xpos, data.body(sole.body)
     rotation, anchors = foot.xmat.reshape(3, 3), data.xanchor[joints] - origin
     return record(

@@ -44,7 +44,7 @@ class Source:
             joint = model.joint(model.actuator_trnid[number, 0])
             is_scalar = int(joint.type[0]) in (_JOINT.mjJNT_HINGE, _JOINT.mjJNT_SLIDE)
             if is_scalar and self.parts[joint.bodyid[0]] and joint.bodyid[0] != self.root:
-                found.setdefault(joint.name, []).append(number)
+                found.setdefault(joint.name, []).append(int(number))
         return found
 
     @property
