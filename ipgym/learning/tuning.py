@@ -46,8 +46,15 @@ def tune(
 
     low, high = np.array([(parameter.low, parameter.high) for parameter in baseline.table.values()]).T
     first = np.array(list(baseline.parameters.values()))
+    free = low < high  # The others keep their values.
+
+    def values_at(points: Array) -> Array:
+        values = np.broadcast_to(first, (*points.shape[:-1], len(first))).copy()
+        values[..., free] = low[free] + points * (high - low)[free]
+        return values
+
     search = cma.CMAEvolutionStrategy(
-        np.clip((first - low) / (high - low), 0, 1),
+        np.clip((first - low)[free] / (high - low)[free], 0, 1),
         check_number("spread", spread, 1e-4, 0.5),
         {
             "bounds": [0, 1],
@@ -59,12 +66,12 @@ def tune(
     )
     while True:
         points = search.ask()
-        candidates = low + np.array(points) * (high - low)
+        candidates = values_at(np.array(points))
         impulse, faults = objective(candidates, random)
         search.tell(points, (sum(faults.values()) - np.log(impulse)).tolist())
         yield Generation(
             table=baseline.table,
-            values=low + search.result.xfavorite * (high - low),
+            values=values_at(search.result.xfavorite),
             impulse=float(np.median(impulse)),
             faults={fault: float(np.median(costs)) for fault, costs in faults.items()},
         )

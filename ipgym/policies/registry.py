@@ -45,6 +45,9 @@ NAMED = {name: baseline.meaning for name, baseline in BASELINES.items()} | {
 USUAL_GAITS = {"coros": "walk", "simbicon": "walk", "preview": "walk", "raibert": "trot"}
 """What the gait in `NAME.toml` is called."""
 
+TRACKER = "simbicon:track"
+"""It plays the stride in its parameters on any body that `simbicon` drives, so it is a class of its own."""
+
 
 def is_named(source: Any) -> bool:
     return isinstance(source, str) and (source in NAMED or source.partition(":")[0] in BASELINES)
@@ -63,6 +66,8 @@ def load_baseline(source: str, env: Any, parameters: Mapping[str, float] | None 
         ids = " and ".join(f"{stem}-v0" for stem, (body, _) in BODIES.items() if body in classes)
         others = ", ".join(other for other, baseline in BASELINES.items() if kind in baseline.classes)
         raise InputError(f"{name} cannot drive a {kind}: it is for the body of {ids}. Try: {others}")
+    if source == TRACKER:
+        return import_function("ipgym.baselines.simbicon_track:TrackingSimbicon")(env, parameters)
     if has_gait:
         check_names(f"gait of {name} on the {kind}", [gait], gaits_of(name, kind))
     baseline = import_function(f"ipgym.baselines.{classes[kind]}")
@@ -78,7 +83,7 @@ def gaits_of(name: str, kind: str) -> list[str]:
 def shipped_parameters(name: str, kind: str, gait: str = "") -> dict[str, float]:
     """A gait's numbers. Those that its file leaves out are the usual gait's."""
     values = read_parameters(_gait_folder(kind) / f"{name}.toml").values
-    if gait not in ("", USUAL_GAITS[name]):
+    if gait and gait != USUAL_GAITS[name]:
         values |= read_parameters(_gait_folder(kind) / f"{name}.{gait}.toml").values
     return values
 

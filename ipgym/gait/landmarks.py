@@ -1,0 +1,81 @@
+"""The points of a body that ipgym follows, and the names that skeletons give them."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from ipgym.core.errors import InputError, check_names, unknown
+from ipgym.gait.animation import Animation
+
+SIDES = ("left", "right")
+
+# A joint is often named after the bone that it moves. The surest names come first.
+_PAIRED = {
+    "hip": ("upleg", "upperleg", "thigh", "thighbend", "femur", "hip", "leg"),
+    "knee": ("lowleg", "lowerleg", "shin", "shank", "calf", "tibia", "knee", "leg"),
+    "ankle": ("ankle", "foot"),
+    "toe": ("toebase", "toe", "toes", "toe0", "ball"),
+    "shoulder": ("upperarm", "uparm", "arm", "humerus", "shldr", "shldrbend", "shoulder"),
+    "elbow": ("forearm", "forearmbend", "lowerarm", "lowarm", "radius", "elbow"),
+    "wrist": ("hand", "wrist"),
+}
+_SINGLE = {"neck": ("lowerneck", "necklower", "neck", "neck1", "neck01"), "head": ("head",)}
+
+LANDMARKS = (*(f"{side}_{part}" for side in SIDES for part in _PAIRED), *_SINGLE)
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+
+
+def pair(part: str) -> list[int]:
+    """The places of the left and the right one among the landmarks."""
+    return [LANDMARKS.index(f"{side}_{part}") for side in SIDES]
+
+
+def check_mapping(mapping: Mapping[str, str]) -> None:
+    check_names("landmark", mapping, LANDMARKS)
+    for landmark, name in mapping.items():
+        if not isinstance(name, str):
+            raise InputError(f"{landmark} must be the name of a joint, in quotes; got {name!r}")
+
+
+def find_landmarks(animation: Animation, mapping: Mapping[str, str], path: Path) -> dict[str, int]:
+    """The joint at each landmark that the skeleton has. It must have hips, knees and ankles."""
+    names = [joint.name for joint in animation.joints]
+    known: dict[str, int] = {}
+    for index, name in enumerate(names):
+        words = _WORD.findall(name)
+        for start in range(len(words)):  # Whatever comes before may be a prefix, such as "mixamorig:".
+            known.setdefault("".join(words[start:]).lower(), index)
+
+    found = {}
+    for landmark in LANDMARKS:
+        if mapping.get(landmark) in names:
+            found[landmark] = names.index(mapping[landmark])
+        elif matches := [known[spelling] for spelling in _spellings(landmark) if spelling in known]:
+            found[landmark] = matches[0]
+        elif landmark in mapping:
+            raise unknown(f"joint of {path}", mapping[landmark], dict.fromkeys(names))
+    for side in SIDES:
+        _check_leg(animation, found, side, path)
+        below = [i for i, joint in enumerate(animation.joints) if joint.parent == found[f"{side}_ankle"]]
+        found = {f"{side}_toe": joint for joint in below[:1]} | found
+    return found
+
+
+def _spellings(landmark: str) -> list[str]:
+    side, _, part = landmark.rpartition("_")
+    if not side:
+        return list(_SINGLE[part])
+    return [name for word in _PAIRED[part] for mark in (side, side[0]) for name in (mark + word, word + mark)]
+
+
+def _check_leg(animation: Animation, found: Mapping[str, int], side: str, path: Path) -> None:
+    above = None
+    for landmark in (f"{side}_{part}" for part in ("hip", "knee", "ankle")):
+        if landmark not in found or above not in (None, *animation.lineage(found[landmark])[:-1]):
+            names = ", ".join(dict.fromkeys(joint.name for joint in animation.joints))
+            raise InputError(
+                f"{path}: no joint is known as its {landmark}. Name it in a TOML file for --joints, "
+                f'as in {landmark} = "NAME". Its joints: {names[:600]}'
+            )
+        above = found[landmark]

@@ -1,0 +1,90 @@
+"""What `simbicon:track` is tuned for: to stay up, and near to each of many variations of its stride.
+
+So the gains suit other clips than the one in the file.
+"""
+
+import numpy as np
+
+from ipgym.baselines.simbicon_track_parameters import CYCLE
+from ipgym.core.records import Array
+from ipgym.evaluation.tally import gait_between
+from ipgym.gait.cycle import KNOTS
+from ipgym.learning.objectives.trials import Objective, Study, Trials
+
+_SETTLING, _WATCHED, _PUSHED = 3.0, 2.5, 2.5  # seconds
+_KICK = 0.45  # m/s
+_SLOW = 0.6  # m/s: the push protocol's command
+
+
+def objective(study: Study) -> Objective:
+    return TrackingTrials(study, 8).score
+
+
+class TrackingTrials(Trials):
+    """Each body gets up to its clip's speed, is watched, and is pushed. The first two go slowly instead."""
+
+    def score(self, candidates: Array, random: np.random.Generator) -> tuple[Array, dict[str, Array]]:
+        strides = np.array([_vary(candidates[0, -len(CYCLE) :], random) for _ in range(self.trials)])
+        is_slow = np.arange(self.trials) < 2
+        speeds = np.where(is_slow, np.minimum(strides[:, 1], _SLOW), strides[:, 1])
+        self.start(candidates, self.for_all(np.outer(speeds, (1, 0, 0))), random)
+        rows = np.repeat(candidates, self.trials, axis=0)
+        rows[:, -len(CYCLE) :] = self.for_all(strides)
+        self.policy.use(rows)
+
+        self.run(_SETTLING)
+        start = self.tally.totals.copy()
+        error = self._tracking_error(self.for_all(strides[:, 2:]))
+        gait = gait_between(start, self.tally.totals)
+        is_up, is_clip = ~self.world.terminated(), self.for_all(~is_slow)
+        faults = {
+            "tracking": 5 * error * is_clip,
+            "step rate": 1.5 * np.abs(gait.step_rate * self.for_all(strides[:, 0]) - 1) * is_clip,
+            "speed": 2 * gait.speed_error,
+            "tilt": 2 * np.maximum(gait.tilt - 0.07, 0),
+            "heading": 0.5 * gait.heading_error,
+            "scuffs": 0.03 * gait.scuff_rate,
+            "slip": 2 * gait.slip,
+            "flight": 2 * gait.flight,
+        }
+        faults = {name: self.mean(np.where(is_up, np.minimum(fault, 1), 0.3)) for name, fault in faults.items()}
+
+        robot = self.world.robot
+        degrees = 180 * random.integers(2, size=self.trials) if robot.is_planar else random.uniform(0, 360, 8)
+        self.world.push(_KICK * robot.mass, self.for_all(degrees), 0.1)
+        self.run(_PUSHED)
+        lost = 1 - self.world.states["time"] / (_SETTLING + _WATCHED + _PUSHED)
+        faults["falls"] = self.mean(0.5 * self.world.terminated() + 4 * lost)
+        return np.full(self.population, _KICK * robot.mass), faults
+
+    def _tracking_error(self, curves: Array) -> Array:
+        """Run for the watched time. Returns the RMS error of the thighs and the knees, in radians."""
+        robot, states = self.world.robot, self.world.states
+        knees = [robot.joint_names.index(leg.knee) for leg in robot.legs]
+        knots, rows = curves.reshape(len(curves), -1, KNOTS), np.arange(len(curves))[:, None]
+        errors = []
+        for _ in range(round(_WATCHED / self.world.period)):
+            self.run(self.world.period)
+            place, share = np.divmod(self.policy.phases * KNOTS, 1)
+            before, after = (knots[rows, :2, (place.astype(int) + k) % KNOTS] for k in (0, 1))
+            measured = np.stack([states["thigh_angles"], np.abs(states["joint_angles"][:, knees])], axis=-1)
+            errors.append(measured - before - share[..., None] * (after - before))
+        return np.sqrt(np.mean(np.square(errors), axis=(0, 2, 3)))
+
+
+def _vary(stride: Array, random: np.random.Generator) -> Array:
+    """Another walker's stride: of another length and cadence, on knees that are more or less bent."""
+    step_time, speed = stride[:2]
+    thigh, knee, ankle = stride[2:].reshape(-1, KNOTS)
+    length, slowness, crouch = random.uniform(0.65, 1.1), random.uniform(0.82, 1.25), random.uniform(0, 0.25)
+    sweep = length * (thigh - knee / 2) + random.uniform(-0.05, 0.05)
+    knee = random.uniform(0.85, 1.15) * knee + crouch + _wobble(random)
+    ankle = random.uniform(0.6, 1.3) * ankle + crouch / 2 + random.uniform(-0.06, 0.06) + _wobble(random)
+    timing = (step_time * slowness, speed * length / slowness * random.uniform(0.9, 1.1))
+    return np.concatenate([timing, sweep + knee / 2, knee, ankle])
+
+
+def _wobble(random: np.random.Generator) -> Array:
+    """A smooth closed curve of a few degrees."""
+    harmonics = 0.04 * (random.standard_normal(3) + 1j * random.standard_normal(3))
+    return np.fft.irfft([0, *harmonics], KNOTS) * KNOTS / 3
