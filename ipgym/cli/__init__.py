@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 
 import tyro
 
-from ipgym.cli import evaluate, listing, report, train, tune, view
+from ipgym.cli import evaluate, gait, listing, report, train, tune, view
 from ipgym.core.errors import GraphicsError, InputError
 
+_DESCRIPTION = "Train legged robots, push them, and compare them with classic controllers."
 _COMMANDS: dict[str, Callable[..., None]] = {
     "list": listing.main,
     "train": train.main,
@@ -15,16 +16,19 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "report": report.main,
     "view": view.main,
     "tune": tune.main,
+    "gait": gait.main,
 }
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    is_gait = words[:1] == ["gait"]  # It has subcommands of its own.
     try:
         tyro.extras.subcommand_cli_from_dict(
-            _COMMANDS,
-            prog="ipgym",
-            description="Train legged robots, push them, and compare them with classic controllers.",
-            args=arguments,
+            gait.COMMANDS if is_gait else _COMMANDS,
+            prog="ipgym gait" if is_gait else "ipgym",
+            description=gait.main.__doc__ if is_gait else _DESCRIPTION,
+            args=words[is_gait:],
             config=(tyro.conf.FlagCreatePairsOff,),
         )
     except (InputError, GraphicsError, OSError) as error:

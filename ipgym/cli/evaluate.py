@@ -24,6 +24,7 @@ def main(
     normalize: Path | None = None,
     options: Path | None = None,
     methods: tuple[str, ...] = (),
+    people: Path | None = None,
     allow_imports: bool = False,
     threads: int = 0,
     protocol: str = "push-v1",
@@ -49,6 +50,7 @@ def main(
         normalize: The VecNormalize file of a .zip, if it is not beside it.
         options: A TOML file of the observations, history, control and control_hz of each .zip and factory.
         methods: NAME=PATTERN groups policies as the seeds of one method, as in 'ppo=runs/ppo-*'.
+        people: A file from `ipgym gait build`. Each policy's gait is scored for its likeness to those steps.
         allow_imports: Let run folders import the observation functions that they name.
         threads: 0 uses every core. The results do not depend on it.
         protocol: push-v1, simbicon-2d or simbicon-3d.
@@ -65,7 +67,7 @@ def main(
     given = {"speed": speed, "duration": duration, "at": at, "directions": directions, "phase": phase}
     settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     settings |= conditions.options() | {"env_id": env, "quick": quick, "protocol": protocol}
-    settings |= {"num_threads": threads, "allow_imports": allow_imports}
+    settings |= {"num_threads": threads, "allow_imports": allow_imports, "people": people}
     if sweep is None:
         out = out or Path("report")
         with _progress() as report:

@@ -10,6 +10,7 @@ from ipgym.core.errors import InputError, check_array, check_names
 from ipgym.core.random import streams_from
 from ipgym.core.records import Array, box, record
 from ipgym.envs import episodes
+from ipgym.envs.likeness import with_likeness
 from ipgym.envs.observations import Observer
 from ipgym.envs.options import Options
 from ipgym.envs.randomize import RANDOM_FIELDS, Randomizer, choose_ranges, resting_history
@@ -58,7 +59,7 @@ class World:
         fields = episodes.TASK_FIELDS | RANDOM_FIELDS | episodes.PRIVATE_FIELDS
         self.states, self.readable = new_states(self.robot, fields, self.count)
         self.observer = Observer(self.robot, self.body, self.states, self.readable, options)
-        self.scorer = Scorer(self.body, self.states, self.readable, options.rewards)
+        self.scorer = Scorer(self.body, self.states, self.readable, with_likeness(options.rewards, self.robot))
         self.set_command(options.command)
         self.pushes = no_pushes(self.count)
         self._actions = np.zeros((self.count, model.nu))

@@ -35,6 +35,8 @@ class Script:
     robot: Robot | None = None
     terrain: Any = "task"
     randomize: Any = None
+    is_calm: bool = False
+    """Whether the task's own pushes are off."""
 
     def __post_init__(self) -> None:
         check_names("env", [self.env_id], ENVS)
@@ -50,7 +52,8 @@ class Player:
 
     def __init__(self, entry: Entry, script: Script, allow_imports: bool = False) -> None:
         self.name, self.script = entry.name or default_name(entry.policy), script
-        options = interface_options(entry, allow_imports) | ({"pushes": None} if script.impulse else {})
+        options = interface_options(entry, allow_imports)
+        options |= {"pushes": None} if script.impulse or script.is_calm else {}
         options |= {name: getattr(script, name) for name in ("command", "robot", "terrain", "randomize")}
         self.env: Any = gym.make(script.env_id, **options).unwrapped
         self.world = world_of(self.env)

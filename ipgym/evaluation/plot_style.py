@@ -16,7 +16,7 @@ from ipgym.evaluation.results import Entrant
 WIDTH = 5.6
 """Inches: narrow enough that the text can be read on a phone, and about a paper's text width."""
 
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")  # Okabe and Ito's
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")  # Okabe and Ito's
 _DIRECTION_NAMES = {0: "forward", 90: "left", 180: "backward", 270: "right"}
 
 
@@ -44,7 +44,7 @@ def new_figure(height: float) -> Figure:
 
 def styled(policies: Sequence[Entrant]) -> Iterator[tuple[Entrant, dict[str, Any]]]:
     """Each policy with its line style."""
-    styles = itertools.cycle(itertools.product(("-", "--", "-.", ":"), _COLOURS))
+    styles = itertools.cycle(itertools.product(("-", "--", "-.", ":"), COLOURS))
     for entrant, (dashes, colour) in zip(policies, styles, strict=False):
         yield entrant, {"color": colour, "linestyle": dashes}
 

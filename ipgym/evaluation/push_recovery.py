@@ -1,5 +1,6 @@
 """The push benchmark, from a list of policies to their results."""
 
+import dataclasses
 import functools
 import json
 import os
@@ -14,6 +15,7 @@ from ipgym.core.files import make_folder
 from ipgym.core.versions import library_versions
 from ipgym.evaluation.entries import Entry, default_name, interface_options, named_entries, trained_body
 from ipgym.evaluation.journal import Journal
+from ipgym.evaluation.likeness import Judge
 from ipgym.evaluation.needs import choose_env
 from ipgym.evaluation.results import Entrant, Results
 from ipgym.evaluation.runner import Runner
@@ -36,6 +38,7 @@ def evaluate_push_recovery(
     robot: Any = None,
     terrain: Any = "task",
     randomize: Any = None,
+    people: Any = None,
     num_threads: int = 0,
     allow_imports: bool = False,
     progress: Progress = lambda name, done, expected: None,
@@ -53,6 +56,7 @@ def evaluate_push_recovery(
         robot: Off-protocol, as in `gym.make`: other proportions for every policy.
         terrain: Likewise, uneven ground.
         randomize: Likewise, bodies that are drawn from each trial's seed.
+        people: A gait database, or its file. Each policy's gait is then scored for its likeness to it.
         num_threads: 0 uses every core. The results do not depend on it.
         allow_imports: Whether a run folder may import the observation functions that it names.
         progress: Called with a policy's name, its trials so far, and how many are expected.
@@ -62,7 +66,7 @@ def evaluate_push_recovery(
     conditions = {"robot": robot, "terrain": terrain, "randomize": randomize}
     setup, body = set_up(choose_env(entries, env_id), quick=quick, protocol=protocol, **conditions, **changes)
     folder = None if out is None else Path(out)
-    results = run_evaluation(entries, setup, body, folder, num_threads, allow_imports, progress)
+    results = run_evaluation(entries, setup, body, folder, num_threads, allow_imports, progress, people)
     discard_journals(results, folder)
     for warning in results.summary["warnings"]:
         warnings.warn(warning, stacklevel=2)
@@ -77,9 +81,11 @@ def run_evaluation(
     threads: int,
     allow_imports: bool,
     progress: Progress,
+    people: Any = None,
 ) -> Results:
     """Run the trials and write the folder. Its journals stay, until `discard_journals`."""
     check_count("num_threads", threads, 0, 1024)
+    judge = None if people is None else Judge(people, robot)
     options = [interface_options(entry, allow_imports) for entry in entries]
     runners = [
         Runner(entry, setup.env, own | setup.env_options(robot), setup.protocol, threads)
@@ -92,7 +98,8 @@ def run_evaluation(
     for entry, own, runner in zip(entries, options, runners, strict=True):
         name = str(entry.name)
         trials = _run_trials(runner, Journal(folder, setup, name), setup, functools.partial(progress, name))
-        entrants.append(_entrant(entry, own, runner, trials, with_traces=folder is not None))
+        entrant = _entrant(entry, own, runner, trials, with_traces=folder is not None)
+        entrants.append(dataclasses.replace(entrant, gait_likeness=judge and judge.score(runner, trials)))
     results = Results(setup, entrants, library_versions())
     if folder:
         from ipgym.evaluation.report import write_report  # Matplotlib is slow to import.

@@ -37,6 +37,8 @@ class Entrant:
     control: str = "position"
     control_hz: float = 50
     seconds_per_action: float | None = None
+    gait_likeness: dict[str, Any] | None = None
+    """Its "value", and the fingerprint of the "database" that it was scored against."""
     traces: dict[str, Any] = dataclasses.field(default_factory=dict, repr=False)
     """One "recovery" and one "fall", seen from above."""
 
@@ -100,6 +102,7 @@ class Results:
             ],
             "method_differences": self._method_differences(),
             "warnings": setup.warnings
+            + _likeness_warnings(self.policies)
             + [warning for entrant in self.policies for warning in _warnings(entrant, setup)],
         }
 
@@ -190,6 +193,11 @@ def _summarise(entrant: Entrant, mass: float) -> dict[str, Any]:
             for degrees, j50 in j50s.items()
         ],
     }
+
+
+def _likeness_warnings(entrants: Sequence[Entrant]) -> list[str]:
+    databases = {entrant.gait_likeness["database"] for entrant in entrants if entrant.gait_likeness}
+    return ["the gait likenesses are to different databases, so they cannot be compared"] * (len(databases) > 1)
 
 
 def _warnings(entrant: Entrant, setup: Setup) -> list[str]:

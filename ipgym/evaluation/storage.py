@@ -94,7 +94,7 @@ def trial_from_row(row: dict[str, Any]) -> Trial:
 def _entrant(
     policy: dict[str, Any], trials: dict[str, list[Trial]], traces: dict[str, Any], folder: Path
 ) -> Entrant:
-    name = policy["name"]
+    name, policy = policy["name"], {"gait_likeness": None} | policy
     own = sorted(trials.get(name, []), key=lambda trial: trial.plan)
     if len(own) != policy["trials"]:
         raise InputError(

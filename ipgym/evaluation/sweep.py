@@ -25,6 +25,7 @@ def sweep_push_recovery(
     env_id: str | None = None,
     *,
     out: str | os.PathLike[str] | None = None,
+    people: Any = None,
     num_threads: int = 0,
     allow_imports: bool = False,
     progress: Progress = lambda name, done, expected: None,
@@ -49,7 +50,7 @@ def sweep_push_recovery(
             progress(f"{policy}, {name}", done, expected)
 
         points[value] = run_evaluation(
-            entries, setup, robot, folder and folder / name, num_threads, allow_imports, report
+            entries, setup, robot, folder and folder / name, num_threads, allow_imports, report, people
         )
     sweep = Sweep(variable, points)
     if folder:

@@ -93,6 +93,10 @@ def headline_tables(summary: dict[str, Any]) -> list[Table]:
             for policy in summary["policies"]
         ],
     )
+    if any(policy["gait_likeness"] for policy in summary["policies"]):
+        scores.header.append("gait likeness")
+        for row, policy in zip(scores.rows, summary["policies"], strict=True):
+            row.append(_number((policy["gait_likeness"] or {}).get("value"), 2))
     methods = Table(
         "Methods: the interquartile mean over training seeds",
         ["method", "seeds", "J50, N s (95%)"],

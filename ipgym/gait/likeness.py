@@ -26,3 +26,8 @@ class Likeness:
         is_finite = np.isfinite(points).all(axis=1)
         distances = self._tree.query(np.where(is_finite[:, None], points, 0), _NEIGHBOURS)[0].mean(axis=1)
         return is_finite / (1 + (distances / TOLERANCE) ** 2)
+
+    def of_steps(self, steps: Database) -> float:
+        """The mean over their time."""
+        each = self(steps.plane.reshape(-1, 2), steps.poses[..., both("knee")].reshape(-1, 2))
+        return float(np.average(each.reshape(len(steps), -1).mean(axis=1), weights=steps.durations))

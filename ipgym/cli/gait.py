@@ -1,0 +1,233 @@
+"""`ipgym gait`"""
+
+import dataclasses
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import tyro
+from tyro.conf import Positional
+
+from ipgym.cli.evaluate import make_entries
+from ipgym.core.errors import InputError, check_count, check_number
+from ipgym.core.files import make_folder, read_toml
+
+
+@dataclasses.dataclass(frozen=True)
+class Clips:
+    """What a clip's file may not say."""
+
+    joints: Path | None = None
+    """A TOML file of the joints whose names are not known, as in: left_knee = "Bone07"."""
+    leg_length: float = 0.84
+    """The walker's, from hip to ankle, in metres."""
+    amc_rate: float = 120
+    """The frames a second of AMC files."""
+
+    def reading(self) -> Any:
+        from ipgym.gait.motion import Reading
+
+        return Reading(read_toml(self.joints) if self.joints else {}, self.leg_length, self.amc_rate)
+
+
+@dataclasses.dataclass(frozen=True)
+class Recording:
+    """How a policy is recorded."""
+
+    env: str | None = None
+    """The env id, which gives the body. The one that each policy needs if not given."""
+    speeds: tuple[float, ...] | None = None
+    """The forward commands in m/s, with a walk at each. 0.4 to 1 for build, and 0.6 for plot."""
+    seconds: float = 6.0
+    """How long each walk is, once it has settled."""
+    normalize: Path | None = None
+    """The VecNormalize file of a .zip, if it is not beside it."""
+    options: Path | None = None
+    """A TOML file of the observations, history, control and control_hz of each .zip and factory."""
+    allow_imports: bool = False
+    """Let run folders import the observation functions that they name."""
+
+
+ClipFlags = Annotated[Clips, tyro.conf.OmitArgPrefixes]
+RecordingFlags = Annotated[Recording, tyro.conf.OmitArgPrefixes]
+_CLIPS, _RECORDING = Clips(), Recording()
+
+
+def main() -> None:
+    """Work with walks in the polar space of the thighs: motion capture, policies and the kneed walker."""
+
+
+def build(
+    sources: Positional[tuple[str, ...]] = (),
+    out: Path = Path("gaits.npz"),
+    clips: ClipFlags = _CLIPS,
+    recording: RecordingFlags = _RECORDING,
+) -> None:
+    """Make a database of single steps.
+
+    Args:
+        sources: BVH or AMC clips, folders of them, databases, or policies. The bundled baselines if none.
+        out: The .npz file to write.
+    """
+    from ipgym.gait.database import join
+
+    _check_out(out, ".npz")
+    database = join(list(_gather(sources, clips, recording).values()))
+    database.save(out)
+    print(f"{len(database)} steps of {len(set(database.clips))} walks are in {out}")
+
+
+def plot(
+    sources: Positional[tuple[str, ...]] = (),
+    people: Path | None = None,
+    out: Path = Path("portraits.png"),
+    clips: ClipFlags = _CLIPS,
+    recording: RecordingFlags = _RECORDING,
+) -> None:
+    """Plot the phase portraits of policies, over those of people.
+
+    Args:
+        sources: As for build. Each gets a colour.
+        people: A database, or a folder of clips, to draw behind them and to score their likeness to.
+        out: The .png, .pdf or .svg file to write.
+    """
+    from ipgym.evaluation.gait_plots import check_plot, write_portraits
+    from ipgym.gait.likeness import Likeness
+
+    check_plot(out)
+    behind = _gather([str(people)], clips, recording) if people else {}
+    walkers = _gather(sources, clips, dataclasses.replace(recording, speeds=recording.speeds or (0.6,)))
+    for likeness in map(Likeness, behind.values()):
+        for name, steps in walkers.items():
+            print(f"{name}: likeness {likeness.of_steps(steps):.2f}, over {len(steps)} steps")
+    write_portraits(out, walkers, behind)
+    print(f"The plot is {out}")
+
+
+def walker(
+    people: Path | None = None,
+    out: Path = Path("walker.bvh"),
+    method: Literal["nearest", "icp", "mls"] = "mls",
+    neighbours: int = 16,
+    smoothing: float = 0.03,
+    seconds: float = 5.0,
+    clips: ClipFlags = _CLIPS,
+) -> None:
+    """Give the kneed walker a whole body, as a BVH file and a GIF.
+
+    Args:
+        people: The database, or the folder of clips, from which the poses come. The baselines' if not given.
+        out: The .bvh file to write. The GIF goes beside it.
+        method: Nearest neighbours, iterative closest point, or moving least squares.
+        neighbours: How many steps are blended.
+        smoothing: The deviation of the Gaussian that smooths the poses, in seconds.
+        seconds: How long it walks.
+    """
+    from ipgym.gait.bvh import write_bvh
+    from ipgym.gait.database import join
+    from ipgym.gait.flipbook import write_flipbook
+    from ipgym.gait.mannequin import animate
+    from ipgym.gait.queries import rebuild
+    from ipgym.gait.walker import PERIOD, kneed_walk
+
+    _check_out(out, ".bvh")
+    check_number("seconds", seconds, 0.5, 60)
+    database = join(list(_gather([str(people)] if people else [], clips, _RECORDING).values()))
+    walk = kneed_walk(seconds)
+    animation = animate(rebuild(database, walk.polar, PERIOD, method, neighbours, smoothing), PERIOD)
+    make_folder(out.parent)
+    write_bvh(out, animation)
+    write_flipbook(out.with_suffix(".gif"), walk, animation)
+    print(f"The motion is {out}, and its picture {out.with_suffix('.gif')}")
+
+
+def balance(clip: Positional[Path], out: Path | None = None, clips: ClipFlags = _CLIPS) -> None:
+    """Check a clip's balance: the ZMP that its motion implies, against its feet.
+
+    Args:
+        clip: A BVH or AMC file.
+        out: Also plot it, to this .png, .pdf or .svg file.
+    """
+    from ipgym.evaluation.gait_plots import write_balance
+    from ipgym.gait.motion import read_clip
+    from ipgym.gait.zmp import check_balance
+
+    check = check_balance(read_clip(clip, clips.reading()))
+    print(check)
+    if out:
+        write_balance(out, check)
+        print(f"The plot is {out}")
+
+
+def track(
+    clip: Positional[str], out: Path, env: str = "IPBiped-v0", seeds: int = 4, clips: ClipFlags = _CLIPS
+) -> None:
+    """Turn a clip's mean stride into a gait file that simbicon tracks, and try it.
+
+    Args:
+        clip: A BVH or AMC file; or a folder or a database, for the mean of all its steps.
+        out: The new TOML file. It loads as a policy.
+        env: The env id, which gives the body: the 3D or the planar biped.
+        seeds: How many walks of 20 s to try it on.
+    """
+    from ipgym.evaluation.tracking import SECONDS, try_gait, write_gait
+    from ipgym.gait.cycle import CURVES, cycle_of
+
+    _check_out(out, ".toml")
+    if out.exists():
+        raise InputError(f"{out} exists, and may hold tuned gains: choose another --out")
+    check_count("seeds", seeds, 0, 1000)
+    steps = _gather([clip], clips, _RECORDING)[clip]
+    cycle = cycle_of(steps)
+    speed = write_gait(out, cycle, env)
+    print(f"The mean of {len(steps)} steps takes {cycle.step_time:.2f} s, at {cycle.speed:.2f} m/s. It is in {out}")
+    if seeds:
+        tracking = try_gait(out, env, range(seeds))
+        print(f"simbicon walks for {SECONDS:g} s on {tracking.walked} of {seeds} seeds")
+        if walked := tracking.cycle:
+            errors = ", ".join(f"{name} {e:.1f}°" for name, e in zip(CURVES, tracking.errors(cycle), strict=True))
+            print(f"Its step takes {walked.step_time:.2f} s, at {walked.speed:.2f} m/s. RMS errors: {errors}")
+        if tracking.walked < seeds:
+            print("`ipgym tune` can fit the file's gains to this stride")
+    print(f"To watch it, give `ipgym view` the file and --command {speed:.2f} 0 0")
+
+
+COMMANDS: dict[str, Callable[..., None]] = {f.__name__: f for f in (build, plot, walker, balance, track)}
+
+
+def _gather(sources: Sequence[str], clips: Clips, recording: Recording) -> dict[str, Any]:
+    """A database of each source's steps. A walk that cannot be used is named, and the others still count."""
+    from ipgym.evaluation.capture import BASELINES
+    from ipgym.gait.database import join
+
+    def skipped(error: InputError) -> None:
+        print(f"ipgym: skipped: {error}", file=sys.stderr)
+
+    found = {source: _steps(source, clips, recording, skipped) for source in sources or BASELINES}
+    if not any(found.values()):
+        raise InputError(f"there is no usable step in {', '.join(found)}")
+    return {source: join(parts) for source, parts in found.items() if parts}
+
+
+def _steps(source: str, clips: Clips, recording: Recording, skipped: Callable[[InputError], None]) -> list[Any]:
+    from ipgym.evaluation.capture import SPEEDS, record_steps
+    from ipgym.evaluation.needs import choose_env
+    from ipgym.gait.database import load_database, steps_in
+    from ipgym.gait.motion import SUFFIXES
+    from ipgym.policies.loading import path_of
+    from ipgym.policies.run_folder import DESCRIPTION
+
+    path, suffix = path_of(source), Path(source).suffix.lower()
+    if suffix == ".npz":
+        return [load_database(path or source)]
+    if suffix in (*SUFFIXES, ".asf") or (path and path.is_dir() and not (path / DESCRIPTION).exists()):
+        return list(steps_in([path or Path(source)], skipped, clips.reading()))
+    (entry,) = make_entries([source], recording.normalize, recording.options)
+    settings = (recording.speeds or SPEEDS, recording.seconds, recording.allow_imports)
+    return list(record_steps(entry, choose_env([entry], recording.env), skipped, *settings))
+
+
+def _check_out(path: Path, suffix: str) -> None:
+    if path.suffix.lower() != suffix:
+        raise InputError(f"--out must name a {suffix} file; got {path}")
