@@ -125,9 +125,11 @@ def _play(knots: Array, share: float) -> float:
 
 @kernel
 def _clip_rates(seen: Record, m: Record, p: Record, phase: float) -> tuple[float, float, float]:
+    """As much of them as is anticipated. The clip waits for a foot that is late."""
     span = 0.02
     change = subtract(_clip_pose(m, p, phase), _clip_pose(m, p, max(phase - span, math.ceil(phase) - 1 + 1e-9)))
-    return scale(change, p.anticipation * _phase_rate(seen, m, p) / span * (m.phase < 1))
+    thigh, knee, ankle = scale(change, _phase_rate(seen, m, p) / span * (m.phase < 1))
+    return p.hip_anticipation * thigh, p.anticipation * knee, p.anticipation * ankle
 
 
 @kernel

@@ -15,6 +15,7 @@ _TIMING = {
     "calm_speed": Parameter(0.1, 0.6, "m/s", "beyond this much"),
     "late_knee": Parameter(0.0, 1.5, "rad", "more bend in the stance knee for each step that a foot is late"),
     "anticipation": Parameter(0.0, 1.3, "", "how much of the clip's rates escapes the joints' damping"),
+    "hip_anticipation": Parameter(0.0, 1.3, "", "the same for the swing hip"),
 }
 
 _SWING = {

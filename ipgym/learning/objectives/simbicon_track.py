@@ -11,8 +11,9 @@ from ipgym.evaluation.tally import gait_between
 from ipgym.gait.cycle import KNOTS
 from ipgym.learning.objectives.trials import Objective, Study, Trials
 
-_SETTLING, _WATCHED, _PUSHED = 3.0, 2.5, 2.5  # seconds
-_KICK = 0.45  # m/s
+_SETTLING, _WATCHED, _PUSHED = 3.5, 2.0, 2.0  # seconds
+_WEIGHTS = np.array([1.0, 1.0, 0.7])  # on the errors of the thigh, the knee and the ankle
+_KICK = 0.4  # m/s
 _SLOW = 0.6  # m/s: the push protocol's command
 
 
@@ -34,12 +35,12 @@ class TrackingTrials(Trials):
 
         self.run(_SETTLING)
         start = self.tally.totals.copy()
-        error = self._tracking_error(self.for_all(strides[:, 2:]))
+        error, step_time = self._watch(self.for_all(strides[:, 2:]))
         gait = gait_between(start, self.tally.totals)
         is_up, is_clip = ~self.world.terminated(), self.for_all(~is_slow)
         faults = {
-            "tracking": 5 * error * is_clip,
-            "step rate": 1.5 * np.abs(gait.step_rate * self.for_all(strides[:, 0]) - 1) * is_clip,
+            "tracking": 7 * error * is_clip,
+            "step time": 2.5 * np.abs(step_time / self.for_all(strides[:, 0]) - 1) * is_clip,
             "speed": 2 * gait.speed_error,
             "tilt": 2 * np.maximum(gait.tilt - 0.07, 0),
             "heading": 0.5 * gait.heading_error,
@@ -47,7 +48,7 @@ class TrackingTrials(Trials):
             "slip": 2 * gait.slip,
             "flight": 2 * gait.flight,
         }
-        faults = {name: self.mean(np.where(is_up, np.minimum(fault, 1), 0.3)) for name, fault in faults.items()}
+        faults = {name: self.mean(np.where(is_up, np.minimum(fault, 1.5), 0.5)) for name, fault in faults.items()}
 
         robot = self.world.robot
         degrees = 180 * random.integers(2, size=self.trials) if robot.is_planar else random.uniform(0, 360, 8)
@@ -57,19 +58,23 @@ class TrackingTrials(Trials):
         faults["falls"] = self.mean(0.5 * self.world.terminated() + 4 * lost)
         return np.full(self.population, _KICK * robot.mass), faults
 
-    def _tracking_error(self, curves: Array) -> Array:
-        """Run for the watched time. Returns the RMS error of the thighs and the knees, in radians."""
-        robot, states = self.world.robot, self.world.states
-        knees = [robot.joint_names.index(leg.knee) for leg in robot.legs]
+    def _watch(self, curves: Array) -> tuple[Array, Array]:
+        """Run for the watched time. Returns the RMS error from the curves, and the mean time of a step."""
+        robot, states, period = self.world.robot, self.world.states, self.world.period
+        below = [[robot.joint_names.index(name) for name in (leg.knee, leg.ankle[0])] for leg in robot.legs]
         knots, rows = curves.reshape(len(curves), -1, KNOTS), np.arange(len(curves))[:, None]
-        errors = []
-        for _ in range(round(_WATCHED / self.world.period)):
-            self.run(self.world.period)
+        errors, stances = [], []
+        for _ in range(round(_WATCHED / period)):
+            self.run(period)
             place, share = np.divmod(self.policy.phases * KNOTS, 1)
-            before, after = (knots[rows, :2, (place.astype(int) + k) % KNOTS] for k in (0, 1))
-            measured = np.stack([states["thigh_angles"], np.abs(states["joint_angles"][:, knees])], axis=-1)
-            errors.append(measured - before - share[..., None] * (after - before))
-        return np.sqrt(np.mean(np.square(errors), axis=(0, 2, 3)))
+            before, after = (knots[rows, :, (place.astype(int) + k) % KNOTS] for k in (0, 1))
+            measured = np.dstack([states["thigh_angles"], states["joint_angles"][:, below]])
+            errors.append(_WEIGHTS * (measured - before - share[..., None] * (after - before)))
+            stances.append(self.policy.phases.argmin(axis=1))
+        changes = np.diff(stances, axis=0) != 0
+        span = len(changes) - 1 - changes[::-1].argmax(axis=0) - changes.argmax(axis=0)
+        step_time = period * span / np.maximum(changes.sum(axis=0) - 1, 1)
+        return np.sqrt(np.mean(np.square(errors), axis=(0, 2, 3))), step_time
 
 
 def _vary(stride: Array, random: np.random.Generator) -> Array:
