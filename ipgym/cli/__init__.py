@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 
 import tyro
 
-from ipgym.cli import evaluate, gait, listing, report, train, tune, view
+from ipgym.cli import evaluate, gait, inspection, listing, report, train, tune, view
 from ipgym.core.errors import GraphicsError, InputError
 
 _DESCRIPTION = "Train legged robots, push them, and compare them with classic controllers."
 _COMMANDS: dict[str, Callable[..., None]] = {
     "list": listing.main,
+    "inspect": inspection.main,
     "train": train.main,
     "evaluate": evaluate.main,
     "report": report.main,

@@ -37,6 +37,8 @@ class Recording:
 
     env: str | None = None
     """The env id, which gives the body. The one that each policy needs if not given."""
+    robot: Path | None = None
+    """A robot of your own: its MJCF file, or its description."""
     speeds: tuple[float, ...] | None = None
     """The forward commands in m/s, with a walk at each. 0.4 to 1 for build, and 0.6 for plot."""
     seconds: float = 6.0
@@ -212,7 +214,8 @@ def _gather(sources: Sequence[str], clips: Clips, recording: Recording) -> dict[
 
 def _steps(source: str, clips: Clips, recording: Recording, skipped: Callable[[InputError], None]) -> list[Any]:
     from ipgym.evaluation.capture import SPEEDS, record_steps
-    from ipgym.evaluation.needs import choose_env
+    from ipgym.evaluation.entries import trained_body
+    from ipgym.evaluation.needs import choose_env_and_robot
     from ipgym.gait.database import load_database, steps_in
     from ipgym.gait.motion import SUFFIXES
     from ipgym.policies.loading import path_of
@@ -224,8 +227,9 @@ def _steps(source: str, clips: Clips, recording: Recording, skipped: Callable[[I
     if suffix in (*SUFFIXES, ".asf") or (path and path.is_dir() and not (path / DESCRIPTION).exists()):
         return list(steps_in([path or Path(source)], skipped, clips.reading()))
     (entry,) = make_entries([source], recording.normalize, recording.options)
-    settings = (recording.speeds or SPEEDS, recording.seconds, recording.allow_imports)
-    return list(record_steps(entry, choose_env([entry], recording.env), skipped, *settings))
+    env_id, robot = choose_env_and_robot([entry], recording.env, recording.robot)
+    settings = (recording.speeds or SPEEDS, recording.seconds, robot or trained_body(entry))
+    return list(record_steps(entry, env_id, skipped, *settings, recording.allow_imports))
 
 
 def _check_out(path: Path, suffix: str) -> None:

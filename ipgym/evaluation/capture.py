@@ -7,7 +7,6 @@ import mujoco
 import numpy as np
 
 from ipgym.bodies.robot import Robot
-from ipgym.bodies.soles import sole_of
 from ipgym.core.errors import InputError, check_number
 from ipgym.evaluation.entries import Entry
 from ipgym.evaluation.playback import Player, Script
@@ -31,11 +30,13 @@ def record_steps(
     skipped: Skipped,
     speeds: Sequence[float] = SPEEDS,
     seconds: float = 6.0,
+    robot: Robot | None = None,
     allow_imports: bool = False,
 ) -> Iterator[Database]:
     """The steps of an undisturbed walk at each speed. `skipped` is told of each that fails."""
     check_number("seconds", seconds, 1, 500)
-    player = Player(entry, Script(env_id, seconds=SETTLING + seconds, terrain=None, is_calm=True), allow_imports)
+    script = Script(env_id, seconds=SETTLING + seconds, robot=robot, terrain=None, is_calm=True)
+    player = Player(entry, script, allow_imports)
     if len(player.world.robot.legs) != len(SIDES):
         raise InputError(f"the gait space is for bodies with two legs, and {player.name} runs on {env_id}")
     for speed in speeds:
@@ -52,27 +53,21 @@ def record_steps(
 
 def capture(robot: Robot, clip: Clip) -> Motion:
     """The motion after `SETTLING`. The arms hang from the trunk, whether or not the body has any."""
-    model, data = robot.model, mujoco.MjData(robot.model)
-    mujoco.mj_kinematics(model, data)
-    trunk, size = data.body(robot.trunk), robot.leg_length
-    feet = [data.body(model.geom(leg.foot).bodyid[0]) for leg in robot.legs]
-    up, forward = trunk.xmat[6:].copy(), [foot.xmat[:3].copy() for foot in feet]
+    data, size = robot.posed(0.0), robot.leg_length
+    trunk = data.body(robot.trunk)
+    up = trunk.xmat[6:].copy()
 
     frames = []
     for moment in clip.moments[round(SETTLING / clip.period) :]:
         data.qpos[:] = moment.qpos
-        mujoco.mj_kinematics(model, data)
+        mujoco.mj_kinematics(robot.model, data)
         points = {}
-        for side, outward, leg, foot, ahead in zip(SIDES, (1, -1), robot.legs, feet, forward, strict=True):
-            apart = (0, outward * _PLANAR_WIDTH * size * robot.is_planar, 0)
-            sole = foot.xpos + foot.xmat.reshape(3, 3) @ sole_of(model, leg.foot).centre
-            ankle = data.joint(leg.ankle[0]).xanchor if leg.ankle else sole
-            points |= {
-                f"{side}_hip": data.joint(leg.hip[-1]).xanchor + apart,
-                f"{side}_knee": data.joint(leg.knee).xanchor + apart,
-                f"{side}_ankle": ankle + apart,
-                f"{side}_toe": ankle + foot.xmat.reshape(3, 3) @ ahead * _TOE * size + apart,
-            }
+        for side, outward, leg, sole in zip(SIDES, (1, -1), robot.legs, robot.soles, strict=True):
+            ankle = data.joint(leg.ankle[0]).xanchor if leg.ankle else sole.place(data)
+            toe = ankle + data.body(sole.body).xmat.reshape(3, 3) @ sole.axes[0] * _TOE * size
+            joints = {"hip": data.joint(leg.hip[-1]).xanchor, "knee": data.joint(leg.knee).xanchor}
+            apart = np.array([0, outward * _PLANAR_WIDTH * size * robot.is_planar, 0])
+            points |= {f"{side}_{part}": at + apart for part, at in (joints | {"ankle": ankle, "toe": toe}).items()}
         pelvis = (points["left_hip"] + points["right_hip"]) / 2
         frames.append(points | {"neck": pelvis + trunk.xmat.reshape(3, 3) @ up * _NECK * size})
     paths = {landmark: np.array([frame[landmark] for frame in frames]) for landmark in frames[0]}
