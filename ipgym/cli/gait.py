@@ -225,7 +225,7 @@ def _steps(source: str, clips: Clips, recording: Recording, skipped: Callable[[I
     if suffix == ".npz":
         return [load_database(path or source)]
     if suffix in (*SUFFIXES, ".asf") or (path and path.is_dir() and not (path / DESCRIPTION).exists()):
-        return list(steps_in([path or Path(source)], skipped, clips.reading()))
+        return list(steps_in(path or Path(source), skipped, clips.reading()))
     (entry,) = make_entries([source], recording.normalize, recording.options)
     env_id, robot = choose_env_and_robot([entry], recording.env, recording.robot)
     settings = (recording.speeds or SPEEDS, recording.seconds, robot or trained_body(entry))

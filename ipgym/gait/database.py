@@ -4,9 +4,10 @@ import dataclasses
 import functools
 import hashlib
 import os
+import warnings
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -62,6 +63,15 @@ class Database:
             np.savez(file, format_version=FORMAT_VERSION, **{name: getattr(self, name) for name in _SHAPES})
 
 
+def build_database(folder: str | os.PathLike[str], reading: Reading = USUAL_READING) -> Database:
+    """The steps of all the clips below a folder. Each clip that cannot be used gives a warning."""
+    errors: list[InputError] = []
+    parts = list(steps_in(Path(folder), errors.append, reading))
+    for error in errors:
+        warnings.warn(f"skipped: {error}", stacklevel=2)
+    return join(parts)
+
+
 def load_database(source: "str | os.PathLike[str] | Database") -> Database:
     """The file that `ipgym gait build` or `Database.save` wrote."""
     if isinstance(source, Database):
@@ -102,12 +112,12 @@ def join(parts: Sequence[Database]) -> Database:
     return Database(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in _SHAPES})
 
 
-def steps_in(paths: Iterable[Path], skipped: Skipped, reading: Reading = USUAL_READING) -> Iterator[Database]:
-    """The steps of each clip among these files, and anywhere below these folders.
+def steps_in(path: Path, skipped: Skipped, reading: Reading = USUAL_READING) -> Iterator[Database]:
+    """The steps of a clip, or of each one below a folder.
 
     `skipped` is told of each clip that cannot be used, and the others still load.
     """
-    for clip in dict.fromkeys(clip for path in paths for clip in _clips_in(path)):
+    for clip in _clips_in(path):
         try:
             yield steps_of(read_clip(clip, reading))
         except InputError as error:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-import math
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from ipgym.gait.acclaim import read_amc
 from ipgym.gait.bvh import read_bvh
 from ipgym.gait.landmarks import LANDMARKS, SIDES, check_mapping, find_landmarks, pair
 from ipgym.gait.lines import FRAME_RATES
-from ipgym.gait.polar import LEG, TIME_SCALE
+from ipgym.gait.polar import LEG, TIME_SCALE, time_scale_of
 
 SUFFIXES = (".bvh", ".amc")
 
@@ -91,8 +91,9 @@ class Motion:
         return takes
 
 
-def read_clip(path: Path, reading: Reading = USUAL_READING) -> Motion:
+def read_clip(file: str | os.PathLike[str], reading: Reading = USUAL_READING) -> Motion:
     """A BVH file, or an AMC file with its ASF beside it."""
+    path = Path(file)
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"a clip's name must end in {' or '.join(SUFFIXES)}; got {path}")
     animation = read_bvh(path) if path.suffix.lower() == ".bvh" else read_amc(path, 1 / reading.amc_rate)
@@ -107,7 +108,7 @@ def read_clip(path: Path, reading: Reading = USUAL_READING) -> Motion:
         raise InputError(f"{path}: its legs must have a length, and its hips must be apart to show a heading")
     conversion = _upright(hips, knees, ankles) * reading.leg_length / leg
     points = complete({landmark: path @ conversion.T for landmark, path in paths.items()}, reading.leg_length)
-    return Motion(str(path), animation.period, points, TIME_SCALE * math.sqrt(reading.leg_length / LEG))
+    return Motion(str(path), animation.period, points, time_scale_of(reading.leg_length))
 
 
 def complete(paths: Mapping[str, Array], leg_length: float) -> Array:

@@ -18,6 +18,11 @@ TIME_SCALE = 1.5 * math.sqrt(0.91 / GRAVITY) / math.pi
 """That adult's usual step time over pi, in seconds, with which a stride draws nearly a circle."""
 
 
+def time_scale_of(leg_length: float) -> float:
+    """Similar bodies move alike when time goes with the root of their size."""
+    return TIME_SCALE * math.sqrt(leg_length / LEG)
+
+
 def to_polar(plane: Array) -> Array:
     spread, rate = np.moveaxis(plane, -1, 0)
     return np.stack([np.hypot(spread, rate), np.arctan2(-rate, spread)], axis=-1)
@@ -28,8 +33,8 @@ def to_plane(polar: Array) -> Array:
     return np.stack([r * np.cos(phi), -r * np.sin(phi)], axis=-1)
 
 
-def plane_of(spread: Array, period: float, time_scale: float = TIME_SCALE) -> Array:
-    return np.stack([spread, time_scale * np.gradient(spread, period)], axis=-1)
+def plane_of(spread: Array, period: float) -> Array:
+    return np.stack([spread, TIME_SCALE * np.gradient(spread, period)], axis=-1)
 
 
 def passings(spread: Array) -> Array:
