@@ -60,7 +60,7 @@ _MEANINGS = {
 
 CYCLE = {
     "step_time": Parameter(1.0, 1.0, "s", "how long a step of the clip takes"),
-    "speed": Parameter(1.0, 1.0, "m/s", "the clip's speed"),
+    "speed": Parameter(1.0, 1.0, "m/s", "the speed of that stride on flat feet"),
 } | {
     f"{curve}_{k}": Parameter(0.0, 0.0, "rad", f"{_MEANINGS[curve]}, {k}/{KNOTS} of a stride after landing")
     for curve in CURVES

@@ -50,7 +50,7 @@ def main(
         normalize: The VecNormalize file of a .zip, if it is not beside it.
         options: A TOML file of the observations, history, control and control_hz of each .zip and factory.
         methods: NAME=PATTERN groups policies as the seeds of one method, as in 'ppo=runs/ppo-*'.
-        people: A file from `ipgym gait build`. Each policy's gait is scored for its likeness to those steps.
+        people: A gait database, or a folder of clips. Each policy's gait is scored for its likeness to it.
         allow_imports: Let run folders import the observation functions that they name.
         threads: 0 uses every core. The results do not depend on it.
         protocol: push-v1, simbicon-2d or simbicon-3d.

@@ -1,55 +1,16 @@
 """`ipgym gait`"""
 
 import dataclasses
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import tyro
 from tyro.conf import Positional
 
-from ipgym.cli.evaluate import make_entries
+from ipgym.cli.gait_sources import Clips, Recording, gather
 from ipgym.core.errors import InputError, check_count, check_number
-from ipgym.core.files import make_folder, read_toml
-
-
-@dataclasses.dataclass(frozen=True)
-class Clips:
-    """What a clip's file may not say."""
-
-    joints: Path | None = None
-    """A TOML file of the joints whose names are not known, as in: left_knee = "Bone07"."""
-    leg_length: float = 0.84
-    """The walker's, from hip to ankle, in metres."""
-    amc_rate: float = 120
-    """The frames a second of AMC files."""
-
-    def reading(self) -> Any:
-        from ipgym.gait.motion import Reading
-
-        return Reading(read_toml(self.joints) if self.joints else {}, self.leg_length, self.amc_rate)
-
-
-@dataclasses.dataclass(frozen=True)
-class Recording:
-    """How a policy is recorded."""
-
-    env: str | None = None
-    """The env id, which gives the body. The one that each policy needs if not given."""
-    robot: Path | None = None
-    """A robot of your own: its MJCF file, or its description."""
-    speeds: tuple[float, ...] | None = None
-    """The forward commands in m/s, with a walk at each. 0.4 to 1 for build, and 0.6 for plot."""
-    seconds: float = 6.0
-    """How long each walk is, once it has settled."""
-    normalize: Path | None = None
-    """The VecNormalize file of a .zip, if it is not beside it."""
-    options: Path | None = None
-    """A TOML file of the observations, history, control and control_hz of each .zip and factory."""
-    allow_imports: bool = False
-    """Let run folders import the observation functions that they name."""
-
+from ipgym.core.files import make_folder
 
 ClipFlags = Annotated[Clips, tyro.conf.OmitArgPrefixes]
 RecordingFlags = Annotated[Recording, tyro.conf.OmitArgPrefixes]
@@ -75,7 +36,7 @@ def build(
     from ipgym.gait.database import join
 
     _check_out(out, ".npz")
-    database = join(list(_gather(sources, clips, recording).values()))
+    database = join(list(gather(sources, clips, recording).values()))
     database.save(out)
     print(f"{len(database)} steps of {len(set(database.clips))} walks are in {out}")
 
@@ -98,8 +59,8 @@ def plot(
     from ipgym.gait.likeness import Likeness
 
     check_plot(out)
-    behind = _gather([str(people)], clips, recording) if people else {}
-    walkers = _gather(sources, clips, dataclasses.replace(recording, speeds=recording.speeds or (0.6,)))
+    behind = gather([str(people)], clips, recording) if people else {}
+    walkers = gather(sources, clips, dataclasses.replace(recording, speeds=recording.speeds or (0.6,)))
     for likeness in map(Likeness, behind.values()):
         for name, steps in walkers.items():
             print(f"{name}: likeness {likeness.of_steps(steps):.2f}, over {len(steps)} steps")
@@ -135,7 +96,7 @@ def walker(
 
     _check_out(out, ".bvh")
     check_number("seconds", seconds, 0.5, 60)
-    database = join(list(_gather([str(people)] if people else [], clips, _RECORDING).values()))
+    database = join(list(gather([str(people)] if people else [], clips, _RECORDING).values()))
     walk = kneed_walk(seconds)
     animation = animate(rebuild(database, walk.polar, PERIOD, method, neighbours, smoothing), PERIOD)
     make_folder(out.parent)
@@ -180,7 +141,7 @@ def track(
     if out.exists():
         raise InputError(f"{out} exists, and may hold tuned gains: choose another --out")
     check_count("seeds", seeds, 0, 1000)
-    steps = _gather([clip], clips, _RECORDING)[clip]
+    steps = gather([clip], clips, _RECORDING)[clip]
     cycle = cycle_of(steps)
     speed = write_gait(out, cycle, env)
     print(f"The mean of {len(steps)} steps takes {cycle.step_time:.2f} s, at {cycle.speed:.2f} m/s. It is in {out}")
@@ -196,40 +157,6 @@ def track(
 
 
 COMMANDS: dict[str, Callable[..., None]] = {f.__name__: f for f in (build, plot, walker, balance, track)}
-
-
-def _gather(sources: Sequence[str], clips: Clips, recording: Recording) -> dict[str, Any]:
-    """A database of each source's steps. A walk that cannot be used is named, and the others still count."""
-    from ipgym.evaluation.capture import BASELINES
-    from ipgym.gait.database import join
-
-    def skipped(error: InputError) -> None:
-        print(f"ipgym: skipped: {error}", file=sys.stderr)
-
-    found = {source: _steps(source, clips, recording, skipped) for source in sources or BASELINES}
-    if not any(found.values()):
-        raise InputError(f"there is no usable step in {', '.join(found)}")
-    return {source: join(parts) for source, parts in found.items() if parts}
-
-
-def _steps(source: str, clips: Clips, recording: Recording, skipped: Callable[[InputError], None]) -> list[Any]:
-    from ipgym.evaluation.capture import SPEEDS, record_steps
-    from ipgym.evaluation.entries import trained_body
-    from ipgym.evaluation.needs import choose_env_and_robot
-    from ipgym.gait.database import load_database, steps_in
-    from ipgym.gait.motion import SUFFIXES
-    from ipgym.policies.loading import path_of
-    from ipgym.policies.run_folder import DESCRIPTION
-
-    path, suffix = path_of(source), Path(source).suffix.lower()
-    if suffix == ".npz":
-        return [load_database(path or source)]
-    if suffix in (*SUFFIXES, ".asf") or (path and path.is_dir() and not (path / DESCRIPTION).exists()):
-        return list(steps_in(path or Path(source), skipped, clips.reading()))
-    (entry,) = make_entries([source], recording.normalize, recording.options)
-    env_id, robot = choose_env_and_robot([entry], recording.env, recording.robot)
-    settings = (recording.speeds or SPEEDS, recording.seconds, robot or trained_body(entry))
-    return list(record_steps(entry, env_id, skipped, *settings, recording.allow_imports))
 
 
 def _check_out(path: Path, suffix: str) -> None:

@@ -5,7 +5,7 @@ from ipgym.envs.registration import BODIES, TASK_MEANINGS
 
 def main() -> None:
     """List the envs and the policies that have names."""
-    from ipgym.policies.registry import BASELINES, NAMED, gaits_of
+    from ipgym.policies.registry import BASELINES, NAMED, TRACKER, gaits_of
 
     for stem, (_, body) in BODIES.items():
         print(f"Envs on {body}")
@@ -17,3 +17,4 @@ def main() -> None:
         for stem, (kind, _) in BODIES.items():
             if name in BASELINES and kind in BASELINES[name].classes:
                 print(f"    on {stem:21}{', '.join(gaits_of(name, kind))}")
+    print(f"  {TRACKER:26}simbicon on a person's stride; `ipgym gait track` takes one from a clip")

@@ -63,7 +63,7 @@ def evaluate_push_recovery(
             A run that was trained on such a robot brings it.
         terrain: Likewise, uneven ground.
         randomize: Likewise, bodies that are drawn from each trial's seed.
-        people: A gait database, or its file. Each policy's gait is then scored for its likeness to it.
+        people: A gait database, its file or a folder of clips. Each gait is scored for its likeness to it.
         num_threads: 0 uses every core. The results do not depend on it.
         allow_imports: Whether a run folder may import the observation functions that it names.
         progress: Called with a policy's name, its trials so far, and how many are expected.

@@ -14,7 +14,7 @@ from ipgym.envs.registration import make_batch
 from ipgym.evaluation.capture import capture
 from ipgym.evaluation.entries import Entry
 from ipgym.evaluation.playback import Player, Script
-from ipgym.gait.cycle import CURVES, Cycle, cycle_of
+from ipgym.gait.cycle import CURVES, Cycle, cycle_of, flat_footed_step
 from ipgym.gait.database import join, steps_of
 from ipgym.gait.polar import TIME_SCALE
 from ipgym.policies.parameters import read_parameters, write_parameters
@@ -41,16 +41,17 @@ def write_gait(path: Path, cycle: Cycle, env_id: str) -> float:
     """The stride, brought to the size of this env's body, with the shipped gains. Returns its speed."""
     tracker = load_baseline(TRACKER, make_batch(env_id, 1))
     slowness = tracker.robot.usual_step_time / math.pi / TIME_SCALE
-    stride = {"step_time": cycle.step_time * slowness, "speed": cycle.speed * slowness}
+    speed = flat_footed_step(cycle.curves) / cycle.step_time * slowness
+    stride = {"step_time": cycle.step_time * slowness, "speed": speed}
     for name, curve in zip(CURVES, cycle.curves, strict=True):
         stride |= {f"{name}_{k}": angle for k, angle in enumerate(curve)}
     make_folder(path.parent)
     write_parameters(path, TRACKER, env_id, tracker.table, np.array([*(tracker.parameters | stride).values()]))
-    return stride["speed"]
+    return speed
 
 
 def try_gait(path: Path, env_id: str, seeds: Iterable[int]) -> Tracking:
-    """Walk from rest at the clip's speed. The stride is measured as a clip's is, without the controller's help."""
+    """Walk from rest at the file's speed. The stride is measured as a clip's is, not by the controller."""
     command = (read_parameters(path).values["speed"], 0.0, 0.0)
     player = Player(Entry(path), Script(env_id, command=command, seconds=SECONDS, terrain=None, is_calm=True))
     walks, seeds = [], list(seeds)

@@ -38,7 +38,7 @@ def read_amc(path: Path, period: float) -> Animation:
     while lines.peek().startswith(":"):
         unit = {":degrees": np.pi / 180, ":radians": 1.0}.get(lines.take("")[0].lower(), unit)
     rows = [_read_frame(lines, columns)]
-    while lines:
+    while lines.peek():
         rows.append(_read_frame(lines, columns))
         lines.check_duration(len(rows), period)
     return Animation(joints, np.array(rows), period, unit)

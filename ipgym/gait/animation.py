@@ -17,7 +17,8 @@ class Joint:
     offset: Array
     """From its parent, at zero angles."""
     shifts: dict[int, int] = dataclasses.field(default_factory=dict)
-    """For an axis, the column that takes the place of the offset along it."""
+    """For an axis, the column that takes the place of the offset along it. Some exporters mean it to be
+    added, and write zeros: then the offset stands."""
     turns: list[tuple[int, int]] = dataclasses.field(default_factory=list)
     """The axis and the column of each rotation, the outermost first."""
     basis: Array = dataclasses.field(default_factory=lambda: np.eye(3))
@@ -45,7 +46,8 @@ class Animation:
         position, rotation = np.zeros((len(self.channels), 3)), np.eye(3)[None]
         for link in (self.joints[index] for index in self.lineage(joint)):
             offset = np.tile(link.offset, (len(position), 1))
-            offset[:, list(link.shifts)] = self.channels[:, list(link.shifts.values())]
+            if (shifts := self.channels[:, list(link.shifts.values())]).any():
+                offset[:, list(link.shifts)] = shifts
             position += (rotation @ offset[..., None])[..., 0]
             turns = [(axis, self.angle_unit * self.channels[:, column]) for axis, column in link.turns]
             rotation = rotation @ link.basis @ product(turns) @ link.basis.T

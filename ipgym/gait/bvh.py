@@ -32,7 +32,7 @@ def read_bvh(path: Path) -> Animation:
         np.array(lines.numbers(lines.take(f"frame {frame} of {frames:.0f}"), width, f"frame {frame}"))
         for frame in range(1, int(frames) + 1)
     ]
-    if lines:
+    if lines.peek():
         lines.take("")
         raise lines.fault(f"there is more after the {frames:.0f} frames that Frames: declares")
     return Animation(joints, np.array(rows), period)

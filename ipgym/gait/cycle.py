@@ -7,6 +7,7 @@ from scipy.interpolate import CubicSpline
 
 from ipgym.core.records import Array
 from ipgym.gait.database import Database
+from ipgym.gait.polar import LEG
 from ipgym.gait.poses import both
 
 KNOTS = 16
@@ -27,6 +28,17 @@ def cycle_of(steps: Database) -> Cycle:
     stride = CubicSpline(np.linspace(0, 1, len(closed)), closed, bc_type="periodic")
     phases = np.linspace(0, 0.5, 501)
     thigh, knee, _ = stride(phases).T
-    landing = phases[np.argmax(np.sin(thigh) + np.sin(thigh - knee))]
+    landing = phases[np.argmax(_ahead(thigh, knee))]
     step_time = float(steps.durations.mean())
     return Cycle(step_time, float(steps.lengths.mean()) / step_time, stride(landing + np.arange(KNOTS) / KNOTS).T)
+
+
+def flat_footed_step(curves: Array) -> float:
+    """The metres between the ankles as one lands. A person's step is longer: the pelvis turns, and feet roll."""
+    ahead = _ahead(curves[0], curves[1])
+    return float(ahead[0] - ahead[KNOTS // 2])
+
+
+def _ahead(thigh: Array, knee: Array) -> Array:
+    """From the hip to the ankle."""
+    return LEG / 2 * (np.sin(thigh) + np.sin(thigh - knee))

@@ -73,12 +73,13 @@ def build_database(folder: str | os.PathLike[str], reading: Reading = USUAL_READ
 
 
 def load_database(source: "str | os.PathLike[str] | Database") -> Database:
-    """The file that `ipgym gait build` or `Database.save` wrote."""
+    """The file that `ipgym gait build` or `Database.save` wrote. From a folder of clips, one is built."""
     if isinstance(source, Database):
         return source
-    if not isinstance(source, str | os.PathLike) or not Path(source).is_file():
-        raise InputError(f"{source} is not a database file: make one with `ipgym gait build FOLDER`")
-    path = Path(source)
+    if not isinstance(source, str | os.PathLike) or not (path := Path(source)).exists():
+        raise InputError(f"there is no database file or folder of clips at {source}")
+    if path.is_dir():
+        return build_database(path)
     damaged = InputError(f"{path} is not a whole gait database: make one with `ipgym gait build FOLDER`")
     try:
         with path.open("rb") as file, np.load(file) as content:

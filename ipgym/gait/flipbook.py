@@ -16,6 +16,7 @@ _GROUND = 236  # pixels from the top
 _METRE = 115  # pixels
 _OVERSAMPLING = 3
 _EVERY = 2  # frames
+_FOOT = np.array([0, -5 - 5j, 17 - 5j, 0]) / (14 - 7j)  # its outline, over the line from the ankle to the toes
 _LEFT, _RIGHT, _TRUNK, _FAINT = "#2b6cb0", "#dd6b20", "#4a5568", "#cbd5e0"
 
 
@@ -79,8 +80,11 @@ def _draw_body(panel: _Panel, body: Animation, places: Array) -> None:
     at = dict(zip((joint.name for joint in body.joints), places - (places[0, 0], 0), strict=True))
 
     def limbs(side: str, colour: str) -> None:
-        for joints in (("UpLeg", "Leg", "Foot", "ToeBase"), ("Arm", "ForeArm", "Hand")):
+        for joints in (("UpLeg", "Leg", "Foot"), ("Arm", "ForeArm", "Hand")):
             panel.line(np.array([at[side + joint] for joint in joints]), colour, 0.055)
+        ankle, toe = (at[side + joint] @ (1, 1j) for joint in ("Foot", "ToeBase"))
+        foot = ankle + (toe - ankle) * _FOOT
+        panel.line(np.stack([foot.real, foot.imag], axis=1), colour, 0.04)
 
     limbs("Left", _LEFT)
     panel.line(np.array([at["Hips"], at["Neck"]]), _TRUNK, 0.13)

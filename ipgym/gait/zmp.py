@@ -30,7 +30,7 @@ _CUTOFF = 3.0  # Hz
 _EDGE = 0.25  # seconds at each end of a take, where the filter cannot be trusted
 _LIGHT = 0.3  # body weights: with less support than this, the body is taken to be in flight
 _SOLE = np.array([(-0.07, -0.05), (0.19, -0.05), (0.19, 0.05), (-0.07, 0.05)])  # metres from the ankle
-_ANKLE_HEIGHT = 0.07  # metres
+_BALL, _ANKLE_HEIGHT = 0.14, 0.07  # metres: the toes' joint is this far ahead of the ankle, and below it
 _STILL, _STILL_SHARE = 0.3, 0.5  # a foot that is down is slower than this many m/s, plus this much of the body
 _ROLLING = 0.03  # seconds for which a foot is down before it is still, and after
 _RAISED = 0.08  # metres over the other foot
@@ -104,10 +104,12 @@ def _point_masses(take: Motion) -> tuple[Array, Array]:
 
 
 def _soles(take: Motion, size: float) -> Array:
-    """A foot that points down, as it pushes off, is taken to face as the body does."""
-    toward = take["toe"] - take["ankle"]
-    facing = toward[..., 0] + 1j * toward[..., 1] + 0.03 * size * np.exp(1j * take.heading())[:, None]
-    corners = size * np.exp(1j * np.angle(facing))[..., None] * (_SOLE @ (1, 1j))
+    """A foot that points down, as it pushes off, is shorter from above, and faces as the body does."""
+    toward = (take["toe"] - take["ankle"]) @ (1, 1j, 0)
+    facing = np.exp(1j * np.angle(toward + 0.03 * size * np.exp(1j * take.heading())[:, None]))
+    flatness = np.minimum(np.abs(toward) / np.maximum(np.percentile(np.abs(toward), 70, axis=0), 1e-9), 1)
+    outline = _SOLE @ (1, 1j) - _BALL * (1 - flatness[..., None]) * (_SOLE[:, 0] > 0)
+    corners = size * facing[..., None] * outline
     return take["ankle"][..., None, :2] + np.stack([corners.real, corners.imag], axis=-1)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ipgym.baselines.simbicon_track_parameters import CYCLE
 from ipgym.core.records import Array
 from ipgym.evaluation.tally import gait_between
-from ipgym.gait.cycle import KNOTS
+from ipgym.gait.cycle import KNOTS, flat_footed_step
 from ipgym.learning.objectives.trials import Objective, Study, Trials
 
 _SETTLING, _WATCHED, _PUSHED = 3.5, 2.0, 2.0  # seconds
@@ -79,14 +79,14 @@ class TrackingTrials(Trials):
 
 def _vary(stride: Array, random: np.random.Generator) -> Array:
     """Another walker's stride: of another length and cadence, on knees that are more or less bent."""
-    step_time, speed = stride[:2]
     thigh, knee, ankle = stride[2:].reshape(-1, KNOTS)
-    length, slowness, crouch = random.uniform(0.65, 1.1), random.uniform(0.82, 1.25), random.uniform(0, 0.25)
+    length, crouch = random.uniform(0.55, 1.15), random.uniform(0, 0.25)
+    step_time = stride[0] * random.uniform(0.85, 1.2) / length**0.4  # People slow both at once.
     sweep = length * (thigh - knee / 2) + random.uniform(-0.05, 0.05)
     knee = random.uniform(0.85, 1.15) * knee + crouch + _wobble(random)
     ankle = random.uniform(0.6, 1.3) * ankle + crouch / 2 + random.uniform(-0.06, 0.06) + _wobble(random)
-    timing = (step_time * slowness, speed * length / slowness * random.uniform(0.9, 1.1))
-    return np.concatenate([timing, sweep + knee / 2, knee, ankle])
+    curves = np.array([sweep + knee / 2, knee, ankle])
+    return np.concatenate([(step_time, flat_footed_step(curves) / step_time), *curves])
 
 
 def _wobble(random: np.random.Generator) -> Array:
