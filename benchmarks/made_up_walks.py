@@ -1,10 +1,14 @@
 """Walks of a whole body that are made from formulas, for the tests and where no capture is needed."""
 
+import itertools
+from pathlib import Path
+
 import numpy as np
 from scipy.interpolate import CubicSpline
 
 from ipgym.core.records import Array
 from ipgym.gait.animation import Animation
+from ipgym.gait.bvh import write_bvh
 from ipgym.gait.mannequin import animate
 from ipgym.gait.poses import ANGLES, both
 
@@ -28,3 +32,11 @@ def made_up_poses(times: Array, step_time: float = 0.55, size: float = 1.0) -> A
 
 def made_up_walk(seconds: float = 4.0, rate: float = 60, step_time: float = 0.55, size: float = 1.0) -> Animation:
     return animate(made_up_poses(np.arange(round(seconds * rate)) / rate, step_time, size), 1 / rate)
+
+
+def write_made_up_people(folder: Path) -> Path:
+    """A clip for each of nine walkers, with three lengths of step at three cadences."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for size, step_time in itertools.product((0.7, 0.9, 1.1), (0.48, 0.55, 0.65)):
+        write_bvh(folder / f"{size}-{step_time}.bvh", made_up_walk(3, 60, step_time, size))
+    return folder

@@ -5,6 +5,7 @@ import hypothesis
 import pytest
 
 import ipgym
+from benchmarks.made_up_walks import write_made_up_people
 from ipgym.core.errors import GraphicsError
 from ipgym.learning.training import train
 from ipgym.viewing.context import open_context
@@ -48,6 +49,12 @@ def results_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("results")
     ipgym.evaluate_push_recovery(["coros", "simbicon"], out=folder, quick=True, directions=[0, 90])
     return folder
+
+
+@pytest.fixture(scope="session")
+def people(tmp_path_factory):
+    """A folder of clips of made-up walkers."""
+    return write_made_up_people(tmp_path_factory.mktemp("people"))
 
 
 @pytest.fixture(scope="session")

@@ -112,10 +112,12 @@ def balance(clip: Positional[Path], out: Path | None = None, clips: ClipFlags = 
         clip: A BVH or AMC file.
         out: Also plot it, to this .png, .pdf or .svg file.
     """
-    from ipgym.evaluation.gait_plots import write_balance
+    from ipgym.evaluation.gait_plots import check_plot, write_balance
     from ipgym.gait.motion import read_clip
     from ipgym.gait.zmp import check_balance
 
+    if out:
+        check_plot(out)
     check = check_balance(read_clip(clip, clips.reading()))
     print(check)
     if out:

@@ -69,6 +69,7 @@ def _steps(source: str, clips: Clips, recording: Recording, skipped: Callable[[I
     from ipgym.gait.database import load_database, steps_in
     from ipgym.gait.motion import SUFFIXES
     from ipgym.policies.loading import path_of
+    from ipgym.policies.registry import is_named
     from ipgym.policies.run_folder import DESCRIPTION
 
     path, suffix = path_of(source), Path(source).suffix.lower()
@@ -76,6 +77,8 @@ def _steps(source: str, clips: Clips, recording: Recording, skipped: Callable[[I
         return [load_database(path or source)]
     if suffix in (*SUFFIXES, ".asf") or (path and path.is_dir() and not (path / DESCRIPTION).exists()):
         return list(steps_in(path or Path(source), skipped, clips.reading()))
+    if not (path or is_named(source) or ":" in source):
+        raise InputError(f"there is no folder, file or policy called {source}; `ipgym list` names the policies")
     (entry,) = make_entries([source], recording.normalize, recording.options)
     env_id, robot = choose_env_and_robot([entry], recording.env, recording.robot)
     settings = (recording.speeds or SPEEDS, recording.seconds, robot or trained_body(entry))

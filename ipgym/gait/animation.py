@@ -45,7 +45,7 @@ class Animation:
         """Where a joint is in each frame."""
         position, rotation = np.zeros((len(self.channels), 3)), np.eye(3)[None]
         for link in (self.joints[index] for index in self.lineage(joint)):
-            offset = np.tile(link.offset, (len(position), 1))
+            offset = np.full(position.shape, link.offset, float)
             if (shifts := self.channels[:, list(link.shifts.values())]).any():
                 offset[:, list(link.shifts)] = shifts
             position += (rotation @ offset[..., None])[..., 0]

@@ -1,6 +1,7 @@
 """From a path in the polar space to whole poses: the three queries of Southern, Guo, Liu and Zhang."""
 
 import itertools
+import operator
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -44,7 +45,7 @@ def rebuild(
     check_number("period", period, 1e-4, 1)
     check_count("neighbours", neighbours, 1, 256)
     check_number("smoothing", smoothing, 0, 1)
-    if not np.ndim(polar) or not (frames := np.shape(polar)[0]):
+    if not (frames := operator.length_hint(polar)):
         raise InputError("the path must have an (r, phi) for each of one or more frames")
     plane = to_plane(check_array("the path's (r, phi)", polar, (frames, 2)))
 
