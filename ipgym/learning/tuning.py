@@ -42,11 +42,13 @@ def tune(
     study = Study(name, env_id, check_count("population", population, 4, 1024), dict(env_options or {}))
     random = np.random.default_rng(check_count("seed", seed, 0))
     baseline = study.baseline(start)
-    objective = importlib.import_module(f"ipgym.learning.objectives.{baseline.name}").objective(study)
+    aims = importlib.import_module(f"ipgym.learning.objectives.{baseline.name}")
+    objective = aims.objective(study)
+    untried = getattr(aims, "UNTRIED_IF_IMPORTED", ()) if baseline.robot.description else ()
 
     low, high = np.array([(parameter.low, parameter.high) for parameter in baseline.table.values()]).T
     first = np.array(list(baseline.parameters.values()))
-    free = low < high  # The others keep their values.
+    free = (low < high) & [name not in untried for name in baseline.table]  # The others keep their values.
 
     def values_at(points: Array) -> Array:
         values = np.broadcast_to(first, (*points.shape[:-1], len(first))).copy()
