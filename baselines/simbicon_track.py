@@ -135,11 +135,16 @@ def _clip_rates(seen: Record, m: Record, p: Record, phase: float) -> tuple[float
 @kernel
 def _extra_lead(figure: Record, m: Record, p: Record) -> float:
     """The paper's d, less what it is in the clip."""
-    chain = figure.chain[0]
-    hip, joint, ankle = vector(chain.anchor[0]), vector(chain.anchor[chain.knee]), vector(chain.anchor[-1])
+    upper, lower = _bone_lengths(figure)
     thigh, knee, _ = _clip_pose(m, p, min(m.phase, 1.0))
-    ahead = norm(subtract(joint, hip)) * math.sin(thigh) + norm(subtract(ankle, joint)) * math.sin(thigh - knee)
-    return ahead - ankle_of(figure, 1 - m.swing)[0]
+    return upper * math.sin(thigh) + lower * math.sin(thigh - knee) - ankle_of(figure, 1 - m.swing)[0]
+
+
+@kernel
+def _bone_lengths(figure: Record) -> tuple[float, float]:
+    chain = figure.chain[0]
+    hip, knee, ankle = vector(chain.anchor[0]), vector(chain.anchor[chain.knee]), vector(chain.anchor[-1])
+    return norm(subtract(knee, hip)), norm(subtract(ankle, knee))
 
 
 @kernel
@@ -152,9 +157,23 @@ def _swing_leg(figure: Record, seen: Record, m: Record, p: Record) -> None:
     feedback = p.cd * _extra_lead(figure, m, p) + p.cv * (seen.com_velocity[0] - m.speed[0] - m.trim[0])
     thigh += share * clamp(feedback, -p.most_feedback, p.most_feedback) + swung * p.hip + arch * p.hip_lift
     knee += arch * p.lift + swung * p.landing_knee
+    if 0 < swung < 1:
+        thigh, knee = _clear_ground(figure, leg, thigh, knee, p.clearance * math.sqrt(arch))
     ankle += arch * p.toes_up - max(1 - m.phase / _DOUBLE_SUPPORT, 0.0) * _push_off(m, p)
     swing_to(figure, leg, (thigh, _leftward(figure, seen, m, p, share), turn_goal(seen)), knee, ankle, 1.0)
     _anticipate(figure, leg, 0, _clip_rates(seen, m, p, phase))
+
+
+@kernel
+def _clear_ground(figure: Record, leg: int, thigh: float, knee: float, clearance: float) -> tuple[float, float]:
+    """Fold a leg, if need be, so that its ankle is as far ahead and this many metres above the other."""
+    upper, lower = _bone_lengths(figure)
+    ahead = upper * math.sin(thigh) + lower * math.sin(thigh - knee)
+    room = figure.pose[leg].anchor[0, 2] - ankle_of(figure, 1 - leg)[2] - clearance
+    if upper * math.cos(thigh) + lower * math.cos(thigh - knee) <= room:
+        return thigh, knee
+    knee = math.acos(clamp((ahead**2 + room**2 - upper**2 - lower**2) / (2 * upper * lower), 0.0, 1.0))
+    return math.atan2(ahead, room) + math.atan2(lower * math.sin(knee), upper + lower * math.cos(knee)), knee
 
 
 @kernel

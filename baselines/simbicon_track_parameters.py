@@ -8,7 +8,7 @@ from .shared_parameters import SHARED
 
 _TIMING = {
     "earliest_landing": Parameter(0.55, 0.95, "", "the share of a step after which a landing ends it"),
-    "pace": Parameter(0.85, 1.15, "", "the phase's rate, over the clip's"),
+    "pace": Parameter(0.8, 1.0, "", "the phase's rate, over the clip's"),
     "slow_pace": Parameter(0.7, 1.6, "", "the same for a command of zero"),
     "slow_stride": Parameter(0.0, 0.6, "", "the legs' sweep for a command of zero, over the clip's"),
     "hurry": Parameter(0.0, 3.0, "s/m", "the rise in the phase's rate for each m/s of speed error"),
@@ -23,6 +23,7 @@ _SWING = {
     "cd": Parameter(0.0, 1.8, "rad/m", "added for the hips' lead over the stance ankle, beyond the clip's"),
     "cv": Parameter(0.0, 0.6, "rad s/m", "added for each m/s too fast"),
     "most_feedback": Parameter(0.15, 0.8, "rad", "the bound on those"),
+    "clearance": Parameter(0.0, 0.12, "m", "the least height of the swing ankle over the other, at mid-swing"),
     "lift": Parameter(0.0, 0.4, "rad", "more bend in the swing knee, at mid-swing"),
     "hip_lift": Parameter(-0.1, 0.3, "rad", "and in its hip"),
     "toes_up": Parameter(0.0, 0.5, "rad", "and in its ankle"),

@@ -40,7 +40,7 @@ class TrackingTrials(Trials):
         is_up, is_clip = ~self.world.terminated(), self.for_all(~is_slow)
         faults = {
             "tracking": 7 * error * is_clip,
-            "step time": 2.5 * np.abs(step_time / self.for_all(strides[:, 0]) - 1) * is_clip,
+            "step time": 4 * np.abs(step_time / self.for_all(strides[:, 0]) - 1) * is_clip,
             "speed": 2 * gait.speed_error,
             "tilt": 2 * np.maximum(gait.tilt - 0.07, 0),
             "heading": 0.5 * gait.heading_error,
