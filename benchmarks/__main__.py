@@ -8,7 +8,7 @@ import tyro
 from benchmarks.pages import publish
 
 Name = typing.Literal[
-    "reference", "speed", "gaits", "pushes", "published", "coverage", "learning", "measuring", "pictures"
+    "reference", "speed", "gaits", "pushes", "published", "coverage", "learning", "measuring", "gait_space", "gait_tracking", "pictures"
 ]
 
 

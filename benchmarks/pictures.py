@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import ipgym
+from benchmarks.gait_pictures import draw_gait_space
 from benchmarks.learning import trained
 from benchmarks.pages import ROOT
 from benchmarks.planar_gaits import draw_gaits
@@ -22,6 +23,7 @@ def draw(into_docs: bool) -> Path:
     draw_gaits(folder / "planar-gaits.png")
     draw_preview(folder)
     draw_sweep(folder)
+    draw_gait_space(folder)
     return folder
 
 

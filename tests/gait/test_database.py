@@ -51,7 +51,9 @@ def test_the_mean_cycle_is_the_stride_from_its_landing(motion):
     ahead = (motion["left_ankle"] - motion.pelvis) @ np.cross(motion["left_hip"][0] - motion.pelvis[0], (0, 0, 1))
     expected = made_up_poses(motion.times[ahead.argmax()] + 1.1 * np.arange(KNOTS) / KNOTS)
     for name, curve in zip(CURVES, cycle.curves, strict=True):
-        assert curve == pytest.approx(expected[:, both(name)[0]], abs=np.radians(3))
+        errors = np.degrees(curve - expected[:, both(name)[0]])
+        assert np.ptp(errors) < 4
+        assert abs(errors.mean()) < (4 if name == "ankle" else 0.1)  # Its zero assumes a flat foot in mid-stance.
     assert cycle.speed == pytest.approx(np.ptp(motion.pelvis[:, :2], axis=0).max() / 4, rel=0.03)
 
 

@@ -14,6 +14,7 @@ from ipgym.learning.objectives.trials import Objective, Study, Trials
 _SETTLING, _WATCHED, _PUSHED = 3.5, 2.0, 2.0  # seconds
 _WEIGHTS = np.array([1.0, 1.0, 0.7])  # on the errors of the thigh, the knee and the ankle
 _KICK = 0.4  # m/s
+_TURN = 0.5  # rad/s
 _SLOW = 0.6  # m/s: the push protocol's command
 
 
@@ -22,13 +23,15 @@ def objective(study: Study) -> Objective:
 
 
 class TrackingTrials(Trials):
-    """Each body gets up to its clip's speed, is watched, and is pushed. The first two go slowly instead."""
+    """Each body gets up to its clip's speed, is watched, and is pushed. Two go slowly, and one of them turns."""
 
     def score(self, candidates: Array, random: np.random.Generator) -> tuple[Array, dict[str, Array]]:
         strides = np.array([_vary(candidates[0, -len(CYCLE) :], random) for _ in range(self.trials)])
         is_slow = np.arange(self.trials) < 2
         speeds = np.where(is_slow, np.minimum(strides[:, 1], _SLOW), strides[:, 1])
-        self.start(candidates, self.for_all(np.outer(speeds, (1, 0, 0))), random)
+        commands = np.outer(speeds, (1, 0, 0))
+        commands[0, 2] = 0 if self.world.robot.is_planar else _TURN
+        self.start(candidates, self.for_all(commands), random)
         rows = np.repeat(candidates, self.trials, axis=0)
         rows[:, -len(CYCLE) :] = self.for_all(strides)
         self.policy.use(rows)
