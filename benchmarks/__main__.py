@@ -8,7 +8,19 @@ import tyro
 from benchmarks.pages import publish
 
 Name = typing.Literal[
-    "reference", "speed", "gaits", "pushes", "published", "coverage", "learning", "measuring", "gait_space", "gait_tracking", "pictures"
+    "reference",
+    "speed",
+    "gaits",
+    "pushes",
+    "published",
+    "coverage",
+    "learning",
+    "measuring",
+    "robots",
+    "against_envpool",
+    "gait_space",
+    "gait_tracking",
+    "pictures",
 ]
 
 
