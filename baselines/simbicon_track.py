@@ -14,7 +14,7 @@ from ipgym.core.errors import check_number
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, box
 from ipgym.core.rotations import from_angles
-from ipgym.core.vectors import clamp, mix, norm, put, scale, subtract, vector
+from ipgym.core.vectors import clamp, mix, put, scale, subtract, vector
 from ipgym.policies.parameters import scale_to
 from ipgym.policies.scripted import Scripted
 
@@ -34,12 +34,11 @@ from .figure import (
     turn_goal,
 )
 from .simbicon_legs import lead, plant_foot, swing_to
+from .simbicon_stride import clear_ground, clip_pose, clip_rates, extra_lead, phase_rate
 from .simbicon_track_parameters import RECORD, TRACK
-from .splines import catmull_rom
 
 _DOUBLE_SUPPORT = 0.2  # of a step
 _LATEST_LANDING = 1.8  # steps: a foot that has not landed by then is taken to be down
-_MOST_HURRY = 3.0
 _FASTEST = 3.0  # m/s
 
 
@@ -96,55 +95,7 @@ def _advance_phase(figure: Record, seen: Record, m: Record, p: Record) -> None:
     """A landing resets the phase, so that the clip keeps time with the body."""
     if m.phase > _LATEST_LANDING or (m.phase > p.earliest_landing and has_landed(seen, m.swing)):
         m.swing, m.phase = 1 - m.swing, 0.0
-    m.phase += figure.period * _phase_rate(seen, m, p)
-
-
-@kernel
-def _phase_rate(seen: Record, m: Record, p: Record) -> float:
-    error = math.hypot(seen.com_velocity[0] - m.speed[0], seen.com_velocity[1] - m.speed[1])
-    hurry = min(1 + p.hurry * max(error - p.calm_speed, 0.0), _MOST_HURRY)
-    return hurry * mix(p.slow_pace, p.pace, m.speed[0] / p.speed) / p.step_time
-
-
-@kernel
-def _clip_pose(m: Record, p: Record, phase: float) -> tuple[float, float, float]:
-    """Thigh, knee and ankle, this many steps after the leg landed. A slower command shortens the stride."""
-    thigh, knee, ankle = _play(p.thigh, phase / 2), _play(p.knee, phase / 2), _play(p.ankle, phase / 2)
-    stride = mix(p.slow_stride, 1.0, m.speed[0] / p.speed)
-    return mix(knee / 2, thigh, stride), knee, mix(knee / 2 * (phase <= 1), ankle, stride)
-
-
-@kernel
-def _play(knots: Array, share: float) -> float:
-    """The closed curve through a stride's knots."""
-    count = len(knots)
-    k = int(share * count)
-    around = (knots[(k - 1) % count], knots[k % count], knots[(k + 1) % count], knots[(k + 2) % count])
-    return catmull_rom(around, (1 + share * count - k) / 3)
-
-
-@kernel
-def _clip_rates(seen: Record, m: Record, p: Record, phase: float) -> tuple[float, float, float]:
-    """As much of them as is anticipated. The clip waits for a foot that is late."""
-    span = 0.02
-    change = subtract(_clip_pose(m, p, phase), _clip_pose(m, p, max(phase - span, math.ceil(phase) - 1 + 1e-9)))
-    thigh, knee, ankle = scale(change, _phase_rate(seen, m, p) / span * (m.phase < 1))
-    return p.hip_anticipation * thigh, p.anticipation * knee, p.anticipation * ankle
-
-
-@kernel
-def _extra_lead(figure: Record, m: Record, p: Record) -> float:
-    """The paper's d, less what it is in the clip."""
-    upper, lower = _bone_lengths(figure)
-    thigh, knee, _ = _clip_pose(m, p, min(m.phase, 1.0))
-    return upper * math.sin(thigh) + lower * math.sin(thigh - knee) - ankle_of(figure, 1 - m.swing)[0]
-
-
-@kernel
-def _bone_lengths(figure: Record) -> tuple[float, float]:
-    chain = figure.chain[0]
-    hip, knee, ankle = vector(chain.anchor[0]), vector(chain.anchor[chain.knee]), vector(chain.anchor[-1])
-    return norm(subtract(knee, hip)), norm(subtract(ankle, knee))
+    m.phase += figure.period * phase_rate(seen, m, p)
 
 
 @kernel
@@ -153,32 +104,20 @@ def _swing_leg(figure: Record, seen: Record, m: Record, p: Record) -> None:
     leg, phase = m.swing, 1 + min(m.phase, 1.0)
     swung = clamp((m.phase - _DOUBLE_SUPPORT) / (1 - _DOUBLE_SUPPORT), 0.0, 1.0)
     share, arch = min(2 * m.phase, 1.0), math.sin(math.pi * swung)
-    thigh, knee, ankle = _clip_pose(m, p, phase)
-    feedback = p.cd * _extra_lead(figure, m, p) + p.cv * (seen.com_velocity[0] - m.speed[0] - m.trim[0])
+    thigh, knee, ankle = clip_pose(m, p, phase)
+    feedback = p.cd * extra_lead(figure, m, p) + p.cv * (seen.com_velocity[0] - m.speed[0] - m.trim[0])
     thigh += share * clamp(feedback, -p.most_feedback, p.most_feedback) + swung * p.hip + arch * p.hip_lift
     knee += arch * p.lift + swung * p.landing_knee
     if 0 < swung < 1:
-        thigh, knee = _clear_ground(figure, leg, thigh, knee, p.clearance * math.sqrt(arch))
+        thigh, knee = clear_ground(figure, leg, thigh, knee, p.clearance * math.sqrt(arch))
     ankle += arch * p.toes_up - max(1 - m.phase / _DOUBLE_SUPPORT, 0.0) * _push_off(m, p)
     swing_to(figure, leg, (thigh, _leftward(figure, seen, m, p, share), turn_goal(seen)), knee, ankle, 1.0)
-    _anticipate(figure, leg, 0, _clip_rates(seen, m, p, phase))
-
-
-@kernel
-def _clear_ground(figure: Record, leg: int, thigh: float, knee: float, clearance: float) -> tuple[float, float]:
-    """Fold a leg, if need be, so that its ankle is as far ahead and this many metres above the other."""
-    upper, lower = _bone_lengths(figure)
-    ahead = upper * math.sin(thigh) + lower * math.sin(thigh - knee)
-    room = figure.pose[leg].anchor[0, 2] - ankle_of(figure, 1 - leg)[2] - clearance
-    if upper * math.cos(thigh) + lower * math.cos(thigh - knee) <= room:
-        return thigh, knee
-    knee = math.acos(clamp((ahead**2 + room**2 - upper**2 - lower**2) / (2 * upper * lower), 0.0, 1.0))
-    return math.atan2(ahead, room) + math.atan2(lower * math.sin(knee), upper + lower * math.cos(knee)), knee
+    _anticipate(figure, leg, 0, clip_rates(seen, m, p, phase))
 
 
 @kernel
 def _leftward(figure: Record, seen: Record, m: Record, p: Record, share: float) -> float:
-    """The swing thigh's sideways angle, which moves from its own toward the feedback's as it leaves the ground."""
+    """The swing thigh's sideways angle, which goes from its own to the feedback's as the foot lifts."""
     side, drift = outward(m.swing), seen.com_velocity[1] - sideways_aim(seen, m, p)
     wanted = side * p.width + p.lateral_cd * lead(figure, m)[1] + p.lateral_cv * drift
     passing = side * _splay(figure, 1 - m.swing) - p.inward
@@ -193,7 +132,7 @@ def _splay(figure: Record, leg: int) -> float:
 
 @kernel
 def _anticipate(figure: Record, leg: int, first: int, rates: tuple[float, float, float]) -> None:
-    """Lead the targets of a leg's joints from `first` on, so that damping does not make them trail the clip."""
+    """Lead the targets of a leg's joints from `first` on, or damping would make them trail the clip."""
     chain = figure.chain[leg]
     for k in range(first, len(chain.joint)):
         rate = -rates[0] if k < chain.knee else rates[1] if k == chain.knee else -rates[2]
@@ -215,7 +154,7 @@ def _stance_hip(figure: Record, seen: Record, m: Record, p: Record) -> None:
 def _stance_knee_and_ankle(figure: Record, seen: Record, m: Record, p: Record) -> None:
     leg, phase = 1 - m.swing, min(m.phase, 1.0)
     chain = figure.chain[leg]
-    _, knee, ankle = _clip_pose(m, p, phase)
+    _, knee, ankle = clip_pose(m, p, phase)
     bend = knee_angle(chain, knee + p.stance_knee + p.late_knee * (m.phase - phase))
     error = bend - figure.pose[leg].angles[chain.knee]
     figure.target[chain.joint[chain.knee]] = bend + p.knee_stiffness * error
@@ -224,7 +163,7 @@ def _stance_knee_and_ankle(figure: Record, seen: Record, m: Record, p: Record) -
     brake = clamp(p.ankle_cv * too_fast, -p.most_ankle, p.most_ankle)
     side_brake = clamp(p.lateral_ankle_cv * drift, -p.most_ankle, p.most_ankle)
     plant_foot(figure, leg, ankle + p.stance_ankle - phase**3 * _push_off(m, p) - brake, -side_brake)
-    _anticipate(figure, leg, chain.knee, _clip_rates(seen, m, p, phase))
+    _anticipate(figure, leg, chain.knee, clip_rates(seen, m, p, phase))
 
 
 @kernel

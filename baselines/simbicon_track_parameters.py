@@ -1,4 +1,4 @@
-"""What the numbers in a gait file of `simbicon:track` mean: a stride of a clip, and the gains that hold it."""
+"""What the numbers in a gait file of `simbicon:track` mean: a clip's stride, and the gains that hold it."""
 
 from ipgym.core.records import record_type
 from ipgym.gait.cycle import CURVES, KNOTS
@@ -23,7 +23,9 @@ _SWING = {
     "cd": Parameter(0.0, 1.8, "rad/m", "added for the hips' lead over the stance ankle, beyond the clip's"),
     "cv": Parameter(0.0, 0.6, "rad s/m", "added for each m/s too fast"),
     "most_feedback": Parameter(0.15, 0.8, "rad", "the bound on those"),
-    "clearance": Parameter(0.0, 0.12, "m", "the least height of the swing ankle over the other, at mid-swing"),
+    "clearance": Parameter(
+        0.0, 0.12, "m", "the least height of the swing ankle over the other, at mid-swing"
+    ),
     "lift": Parameter(0.0, 0.4, "rad", "more bend in the swing knee, at mid-swing"),
     "hip_lift": Parameter(-0.1, 0.3, "rad", "and in its hip"),
     "toes_up": Parameter(0.0, 0.5, "rad", "and in its ankle"),

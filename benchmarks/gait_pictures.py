@@ -16,6 +16,8 @@ def draw_gait_space(folder: Path) -> None:
     portraits, flipbook = folder.absolute() / "portraits.png", folder.absolute() / "walker.gif"
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         people = write_made_up_people(Path("made-up walkers"))
-        gait.plot(("coros", "preview", "simbicon:track"), people, portraits, recording=Recording(speeds=(1.0,)))
+        gait.plot(
+            ("coros", "preview", "simbicon:track"), people, portraits, recording=Recording(speeds=(1.0,))
+        )
         gait.walker(people, seconds=_STRIDES)
         shutil.copy("walker.gif", flipbook)

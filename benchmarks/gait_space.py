@@ -88,14 +88,22 @@ def _row(name: str, clips: list[Motion], query: Query, unsmoothed: Query) -> lis
     each = np.array(list(errors.values()))
     knee, *others = np.sqrt(np.mean(each**2, axis=0))
     degrees = [f"{error:.1f}°" for error in (knee, each[:, 0].max(), *others)]
-    return [name, *degrees, f"{roughness:.2f}", f"{leave_one_out(clips, unsmoothed)[1]:.2f}", f"{1e6 * seconds:.0f}"]
+    return [
+        name,
+        *degrees,
+        f"{roughness:.2f}",
+        f"{leave_one_out(clips, unsmoothed)[1]:.2f}",
+        f"{1e6 * seconds:.0f}",
+    ]
 
 
 def _balance(clips: list[Motion]) -> Table:
     """At twice the speed, each acceleration is four times what a person could make."""
     rows = []
     for label, rate in (("as recorded", 1), ("played twice as fast", 2)):
-        shares = [check_balance(Motion(clip.name, clip.period / rate, clip.points)).balanced for clip in clips]
+        shares = [
+            check_balance(Motion(clip.name, clip.period / rate, clip.points)).balanced for clip in clips
+        ]
         rows.append([label, *(f"{share:.0%}" for share in np.percentile(shares, (0, 50, 100)))])
     return Table("balance of clips", ["clips", "least", "median", "most"], rows)
 

@@ -28,7 +28,9 @@ def measure() -> Iterator[Table]:
     clips = cmu_clips()
     steps, subjects = list(map(steps_of, clips)), np.array(list(map(subject_of, clips)))
     header = ["body", "walks", "clips on every seed", *CURVES, "knee, of others' clips", "step time", "speed"]
-    rows = [_tracking(env_id, list(map(cycle_of, steps)), subjects) for env_id in ("IPBiped-v0", "IPBiped2D-v0")]
+    rows = [
+        _tracking(env_id, list(map(cycle_of, steps)), subjects) for env_id in ("IPBiped-v0", "IPBiped2D-v0")
+    ]
     yield Table("tracking of clips", header, rows)
     yield _likeness(join(steps), np.repeat(subjects, list(map(len, steps))))
 
@@ -39,7 +41,9 @@ def _tracking(env_id: str, cycles: list[Cycle], subjects: Array) -> list[str]:
     for number, (cycle, subject) in enumerate(zip(cycles, subjects, strict=True)):
         with tempfile.TemporaryDirectory() as folder:
             write_gait(path := Path(folder, "gait.toml"), cycle, env_id)
-            tracking = try_gait(path, env_id, range(FIRST_SEED + number * SEEDS, FIRST_SEED + (number + 1) * SEEDS))
+            tracking = try_gait(
+                path, env_id, range(FIRST_SEED + number * SEEDS, FIRST_SEED + (number + 1) * SEEDS)
+            )
         walked.append(tracking.walked)
         if tracking.cycle:
             others = [tracking.errors(cycles[other]) for other in np.flatnonzero(subjects != subject)]
@@ -57,7 +61,9 @@ def _tracking(env_id: str, cycles: list[Cycle], subjects: Array) -> list[str]:
 def _likeness(people: Database, subjects: Array) -> Table:
     """`subjects` has an entry for each step."""
     scores = [Likeness(people[subjects != one]).of_steps(people[subjects == one]) for one in set(subjects)]
-    rows = [["each subject, to the others", f"{np.median(scores):.2f} ({min(scores):.2f} to {max(scores):.2f})"]]
+    rows = [
+        ["each subject, to the others", f"{np.median(scores):.2f} ({min(scores):.2f} to {max(scores):.2f})"]
+    ]
     likeness = Likeness(people)
     for name in (*BASELINES, TRACKER):
         slow, fast = map(likeness.of_steps, record_steps(Entry(name), "IPBiped-v0", print, speeds=(0.6, 1.0)))

@@ -30,7 +30,9 @@ def made_up_poses(times: Array, step_time: float = 0.55, size: float = 1.0) -> A
     return poses
 
 
-def made_up_walk(seconds: float = 4.0, rate: float = 60, step_time: float = 0.55, size: float = 1.0) -> Animation:
+def made_up_walk(
+    seconds: float = 4.0, rate: float = 60, step_time: float = 0.55, size: float = 1.0
+) -> Animation:
     return animate(made_up_poses(np.arange(round(seconds * rate)) / rate, step_time, size), 1 / rate)
 
 

@@ -146,12 +146,15 @@ def track(
     steps = gather([clip], clips, _RECORDING)[clip]
     cycle = cycle_of(steps)
     speed = write_gait(out, cycle, env)
-    print(f"The mean of {len(steps)} steps takes {cycle.step_time:.2f} s, at {cycle.speed:.2f} m/s. It is in {out}")
+    print(f"The mean of {len(steps)} steps takes {cycle.step_time:.2f} s, at {cycle.speed:.2f} m/s")
+    print(f"The gait file is {out}")
     if seeds:
         tracking = try_gait(out, env, range(seeds))
         print(f"simbicon walks for {SECONDS:g} s on {tracking.walked} of {seeds} seeds")
         if walked := tracking.cycle:
-            errors = ", ".join(f"{name} {e:.1f}°" for name, e in zip(CURVES, tracking.errors(cycle), strict=True))
+            errors = ", ".join(
+                f"{name} {e:.1f}°" for name, e in zip(CURVES, tracking.errors(cycle), strict=True)
+            )
             print(f"Its step takes {walked.step_time:.2f} s, at {walked.speed:.2f} m/s. RMS errors: {errors}")
         if tracking.walked < seeds:
             print("`ipgym tune` can fit the file's gains to this stride")

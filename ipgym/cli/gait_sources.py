@@ -62,7 +62,9 @@ def gather(sources: Sequence[str], clips: Clips, recording: Recording) -> dict[s
     return {source: join(parts) for source, parts in found.items() if parts}
 
 
-def _steps(source: str, clips: Clips, recording: Recording, skipped: Callable[[InputError], None]) -> list[Any]:
+def _steps(
+    source: str, clips: Clips, recording: Recording, skipped: Callable[[InputError], None]
+) -> list[Any]:
     from ipgym.evaluation.capture import SPEEDS, record_steps
     from ipgym.evaluation.entries import trained_body
     from ipgym.evaluation.needs import choose_env_and_robot
@@ -78,7 +80,9 @@ def _steps(source: str, clips: Clips, recording: Recording, skipped: Callable[[I
     if suffix in (*SUFFIXES, ".asf") or (path and path.is_dir() and not (path / DESCRIPTION).exists()):
         return list(steps_in(path or Path(source), skipped, clips.reading()))
     if not (path or is_named(source) or ":" in source):
-        raise InputError(f"there is no folder, file or policy called {source}; `ipgym list` names the policies")
+        raise InputError(
+            f"there is no folder, file or policy called {source}; `ipgym list` names the policies"
+        )
     (entry,) = make_entries([source], recording.normalize, recording.options)
     env_id, robot = choose_env_and_robot([entry], recording.env, recording.robot)
     settings = (recording.speeds or SPEEDS, recording.seconds, robot or trained_body(entry))

@@ -59,7 +59,9 @@ class World:
         fields = episodes.TASK_FIELDS | RANDOM_FIELDS | episodes.PRIVATE_FIELDS
         self.states, self.readable = new_states(self.robot, fields, self.count)
         self.observer = Observer(self.robot, self.body, self.states, self.readable, options)
-        self.scorer = Scorer(self.body, self.states, self.readable, with_likeness(options.rewards, self.robot))
+        self.scorer = Scorer(
+            self.body, self.states, self.readable, with_likeness(options.rewards, self.robot)
+        )
         self.set_command(options.command)
         self.pushes = no_pushes(self.count)
         self._actions = np.zeros((self.count, len(self.robot.joint_names)))

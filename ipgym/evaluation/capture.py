@@ -8,6 +8,7 @@ import numpy as np
 
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_number
+from ipgym.core.records import Array
 from ipgym.evaluation.entries import Entry
 from ipgym.evaluation.playback import Player, Script
 from ipgym.gait.database import Database, Skipped, steps_of
@@ -20,7 +21,9 @@ SPEEDS = (0.4, 0.6, 0.8, 1.0)
 SETTLING = 3.0
 """The seconds after a reset that are left out."""
 
-_PLANAR_WIDTH = 0.1  # of the leg's length: a planar body's legs are set apart, so that its hips show a heading
+_PLANAR_WIDTH = (
+    0.1  # of the leg's length: a planar body's legs are set apart, so that its hips show a heading
+)
 _NECK, _TOE = 0.57, 0.15  # likewise
 
 
@@ -61,15 +64,19 @@ def capture(robot: Robot, clip: Clip) -> Motion:
     for moment in clip.moments[round(SETTLING / clip.period) :]:
         data.qpos[:] = moment.qpos
         mujoco.mj_kinematics(robot.model, data)
-        points = {}
+        points: dict[str, Array] = {}
         for side, outward, leg, sole in zip(SIDES, (1, -1), robot.legs, robot.soles, strict=True):
             ankle = data.joint(leg.ankle[0]).xanchor if leg.ankle else sole.place(data)
             toe = ankle + data.body(sole.body).xmat.reshape(3, 3) @ sole.axes[0] * _TOE * size
             joints = {"hip": data.joint(leg.hip[-1]).xanchor, "knee": data.joint(leg.knee).xanchor}
             apart = np.array([0, outward * _PLANAR_WIDTH * size * robot.is_planar, 0])
-            points |= {f"{side}_{part}": at + apart for part, at in (joints | {"ankle": ankle, "toe": toe}).items()}
+            points |= {
+                f"{side}_{part}": at + apart for part, at in (joints | {"ankle": ankle, "toe": toe}).items()
+            }
         pelvis = (points["left_hip"] + points["right_hip"]) / 2
         frames.append(points | {"neck": pelvis + trunk.xmat.reshape(3, 3) @ up * _NECK * size})
     paths = {landmark: np.array([frame[landmark] for frame in frames]) for landmark in frames[0]}
     leg_length = float(np.linalg.norm(paths["left_hip"] - paths["left_ankle"], axis=1).max())
-    return Motion(clip.name, clip.period, complete(paths, leg_length), robot.usual_step_time / math.pi, SETTLING)
+    return Motion(
+        clip.name, clip.period, complete(paths, leg_length), robot.usual_step_time / math.pi, SETTLING
+    )

@@ -33,7 +33,9 @@ def write_portraits(path: Path, walkers: Mapping[str, Database], behind: Mapping
         figure = Figure((8.4, 4.2), layout="constrained")
         loops, knees = figure.subplots(1, 2)
         styles: list[dict[str, Any]] = [{"color": "0.78", "linewidth": 0.8}] * len(behind)
-        styles += [{"color": colour, "linewidth": 1.0} for colour, _ in zip(itertools.cycle(COLOURS), walkers)]
+        styles += [
+            {"color": colour, "linewidth": 1.0} for colour, _ in zip(itertools.cycle(COLOURS), walkers)
+        ]
         for steps, style in zip([*behind.values(), *walkers.values()], styles, strict=True):
             drawn = steps[np.linspace(0, len(steps) - 1, min(len(steps), _MOST_DRAWN), dtype=int)]
             plane = np.degrees(np.concatenate([drawn.plane, -drawn.plane]))
@@ -48,7 +50,9 @@ def write_portraits(path: Path, walkers: Mapping[str, Database], behind: Mapping
         knees.autoscale()
         labels = [short(name) for name in (*behind, *walkers)]
         handles = [Line2D([], [], color=style["color"], linewidth=2) for style in styles]
-        figure.legend(handles, labels, loc="outside lower center", ncols=max(1, 90 // (max(map(len, labels)) + 8)))
+        figure.legend(
+            handles, labels, loc="outside lower center", ncols=max(1, 90 // (max(map(len, labels)) + 8))
+        )
         _save(figure, path)
 
 
@@ -63,7 +67,9 @@ def write_balance(path: Path, check: BalanceCheck) -> None:
             turned = (points[..., :2] - check.com[0, :2]) @ (1, 1j) * np.exp(-1j * np.angle(travel))
             return np.stack([turned.real, turned.imag], axis=-1)
 
-        above.add_collection(PolyCollection(list(seen(check.soles[check.is_down])), color="0.85", label="feet"))
+        above.add_collection(
+            PolyCollection(list(seen(check.soles[check.is_down])), color="0.85", label="feet")
+        )
         above.plot(*seen(check.com).T, color="black", linewidth=1, label="centre of mass")
         above.plot(*seen(check.zmp).T, ".", color=COLOURS[0], markersize=2.5, label="ZMP")
         is_out = check.margin < -TOLERANCE

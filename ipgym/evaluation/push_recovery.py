@@ -107,7 +107,8 @@ def run_evaluation(
         name = str(entry.name)
         trials = _run_trials(runner, Journal(folder, setup, name), setup, functools.partial(progress, name))
         entrant = _entrant(entry, own, runner, trials, with_traces=folder is not None)
-        entrants.append(dataclasses.replace(entrant, gait_likeness=judge and judge.score(runner, trials)))
+        likeness = judge.score(runner, trials) if judge else None
+        entrants.append(dataclasses.replace(entrant, gait_likeness=likeness))
     results = Results(setup, entrants, library_versions())
     if folder:
         from ipgym.evaluation.report import write_report  # Matplotlib is slow to import.

@@ -197,7 +197,9 @@ def _summarise(entrant: Entrant, mass: float) -> dict[str, Any]:
 
 def _likeness_warnings(entrants: Sequence[Entrant]) -> list[str]:
     databases = {entrant.gait_likeness["database"] for entrant in entrants if entrant.gait_likeness}
-    return ["the gait likenesses are to different databases, so they cannot be compared"] * (len(databases) > 1)
+    return ["the gait likenesses are to different databases, so they cannot be compared"] * (
+        len(databases) > 1
+    )
 
 
 def _warnings(entrant: Entrant, setup: Setup) -> list[str]:

@@ -46,7 +46,9 @@ def write_gait(path: Path, cycle: Cycle, env_id: str) -> float:
     for name, curve in zip(CURVES, cycle.curves, strict=True):
         stride |= {f"{name}_{k}": angle for k, angle in enumerate(curve)}
     make_folder(path.parent)
-    write_parameters(path, TRACKER, env_id, tracker.table, np.array([*(tracker.parameters | stride).values()]))
+    write_parameters(
+        path, TRACKER, env_id, tracker.table, np.array([*(tracker.parameters | stride).values()])
+    )
     return speed
 
 

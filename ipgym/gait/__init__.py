@@ -6,4 +6,13 @@ from ipgym.gait.poses import ANGLES
 from ipgym.gait.queries import rebuild
 from ipgym.gait.zmp import check_balance
 
-__all__ = ["ANGLES", "Database", "Reading", "build_database", "check_balance", "load_database", "read_clip", "rebuild"]
+__all__ = [
+    "ANGLES",
+    "Database",
+    "Reading",
+    "build_database",
+    "check_balance",
+    "load_database",
+    "read_clip",
+    "rebuild",
+]

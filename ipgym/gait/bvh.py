@@ -53,7 +53,9 @@ def write_bvh(path: Path, animation: Animation) -> None:
         heading = END_SITE if joint.name == END_SITE else f"{'JOINT' if level else 'ROOT'} {joint.name}"
         offset = " ".join(f"{value:.4f}" for value in joint.offset)
         text.write(f"{indent}{heading}\n{indent}{{\n{indent}\tOFFSET {offset}\n")
-        channels = [_CHANNELS[axis] for axis in joint.shifts] + [_CHANNELS[3 + axis] for axis, _ in joint.turns]
+        channels = [_CHANNELS[axis] for axis in joint.shifts] + [
+            _CHANNELS[3 + axis] for axis, _ in joint.turns
+        ]
         if channels:
             text.write(f"{indent}\tCHANNELS {len(channels)} {' '.join(map(str.capitalize, channels))}\n")
     close(0)

@@ -30,11 +30,13 @@ def cycle_of(steps: Database) -> Cycle:
     thigh, knee, _ = stride(phases).T
     landing = phases[np.argmax(_ahead(thigh, knee))]
     step_time = float(steps.durations.mean())
-    return Cycle(step_time, float(steps.lengths.mean()) / step_time, stride(landing + np.arange(KNOTS) / KNOTS).T)
+    return Cycle(
+        step_time, float(steps.lengths.mean()) / step_time, stride(landing + np.arange(KNOTS) / KNOTS).T
+    )
 
 
 def flat_footed_step(curves: Array) -> float:
-    """The metres between the ankles as one lands. A person's step is longer: the pelvis turns, and feet roll."""
+    """Metres between the ankles as one lands. People step further, as the pelvis turns and feet roll."""
     ahead = _ahead(curves[0], curves[1])
     return float(ahead[0] - ahead[KNOTS // 2])
 

@@ -24,7 +24,13 @@ FORMAT_VERSION = 1
 
 Skipped = Callable[[InputError], None]
 
-_SHAPES = {"poses": (SAMPLES, len(ANGLES)), "plane": (SAMPLES, 2), "durations": (), "lengths": (), "clips": ()}
+_SHAPES = {
+    "poses": (SAMPLES, len(ANGLES)),
+    "plane": (SAMPLES, 2),
+    "durations": (),
+    "lengths": (),
+    "clips": (),
+}
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -100,8 +106,13 @@ def steps_of(motion: Motion) -> Database:
     parts = []
     for walk in map(walk_of, motion.takes()):
         if walk.steps:
-            durations, lengths = walk.period * np.ptp(walk.steps, axis=1), np.ptp(walk.sampled(walk.travel), axis=1)
-            parts.append(Database(*walk.left_leading(), durations, lengths, np.full(len(lengths), motion.name)))
+            durations, lengths = (
+                walk.period * np.ptp(walk.steps, axis=1),
+                np.ptp(walk.sampled(walk.travel), axis=1),
+            )
+            parts.append(
+                Database(*walk.left_leading(), durations, lengths, np.full(len(lengths), motion.name))
+            )
     if not parts:
         raise InputError(f"{motion.name} has no whole step of forward walking")
     return join(parts)

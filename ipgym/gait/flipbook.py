@@ -16,7 +16,9 @@ _GROUND = 236  # pixels from the top
 _METRE = 115  # pixels
 _OVERSAMPLING = 3
 _EVERY = 2  # frames
-_FOOT = np.array([0, -5 - 5j, 17 - 5j, 0]) / (14 - 7j)  # its outline, over the line from the ankle to the toes
+_FOOT = np.array([0, -5 - 5j, 17 - 5j, 0]) / (
+    14 - 7j
+)  # its outline, over the line from the ankle to the toes
 _LEFT, _RIGHT, _TRUNK, _FAINT = "#2b6cb0", "#dd6b20", "#4a5568", "#cbd5e0"
 
 
@@ -64,7 +66,9 @@ def write_flipbook(path: Path, walk: KneedWalk, body: Animation) -> None:
         pictures.append(picture.reduce(_OVERSAMPLING).quantize(32, Image.Quantize.FASTOCTREE))
     with replacing(path) as draft:
         milliseconds = round(1000 * _EVERY * body.period)
-        pictures[0].save(draft, "GIF", save_all=True, append_images=pictures[1:], duration=milliseconds, loop=0)
+        pictures[0].save(
+            draft, "GIF", save_all=True, append_images=pictures[1:], duration=milliseconds, loop=0
+        )
 
 
 def _draw_walker(panel: _Panel, legs: Array) -> None:

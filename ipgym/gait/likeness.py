@@ -14,7 +14,7 @@ _NEIGHBOURS = 8  # so that one odd step vouches for nothing
 
 
 class Likeness:
-    """The distance counts the knees too: many people's loops fill a ring of the plane, where any walk lies."""
+    """The distance counts the knees too: people's loops fill a ring of the plane, where any walk lies."""
 
     def __init__(self, database: Database) -> None:
         points = np.concatenate([database.plane, database.poses[..., both("knee")]], axis=-1).reshape(-1, 4)
@@ -23,7 +23,7 @@ class Likeness:
     def __call__(self, plane: Array, knees: Array) -> Array:
         """From 0 to 1, for each row of points in the plane and of the left and right knees' bends."""
         points = np.where(plane[:, :1] < 0, np.hstack([-plane, knees[:, ::-1]]), np.hstack([plane, knees]))
-        is_finite = np.isfinite(points).all(axis=1)
+        is_finite = np.isfinite(points.sum(axis=1))
         distances = self._tree.query(np.where(is_finite[:, None], points, 0), _NEIGHBOURS)[0].mean(axis=1)
         return is_finite / (1 + (distances / TOLERANCE) ** 2)
 

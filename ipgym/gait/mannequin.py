@@ -51,7 +51,12 @@ def _parts(angles: dict[str, Array]) -> Iterator[_Part]:
         own = _of_side(angles, side)
         shank = own["thigh"] - own["knee"]
         foot = product([(_PITCH, -shank - own["ankle"]), (_YAW, outward * own["foot_splay"])])
-        yield f"{side}UpLeg", "Hips", (0, 9 * outward, 0), _hanging(own["thigh"], outward * own["thigh_splay"])
+        yield (
+            f"{side}UpLeg",
+            "Hips",
+            (0, 9 * outward, 0),
+            _hanging(own["thigh"], outward * own["thigh_splay"]),
+        )
         yield f"{side}Leg", f"{side}UpLeg", (0, 0, -42), _hanging(shank, outward * own["shank_splay"])
         yield f"{side}Foot", f"{side}Leg", (0, 0, -42), foot
         yield f"{side}ToeBase", f"{side}Foot", (14, 0, -7), foot
@@ -72,7 +77,9 @@ def _parts(angles: dict[str, Array]) -> Iterator[_Part]:
 
 
 def _of_side(angles: dict[str, Array], side: str) -> dict[str, Array]:
-    return {name.partition("_")[2]: values for name, values in angles.items() if name.startswith(side.lower())}
+    return {
+        name.partition("_")[2]: values for name, values in angles.items() if name.startswith(side.lower())
+    }
 
 
 def _hanging(forward: Array, leftward: Array) -> Array:
@@ -84,7 +91,9 @@ def _root_path(soles: Array) -> Array:
     lowest = soles[..., 1].min(axis=1)
     loads = np.exp((lowest[:, None] - soles[..., 1]) / _SOFTNESS)[1:]
     moves = np.diff(soles, axis=0)
-    loads *= np.where(moves[..., 2] < 0, 1, 1e-6)  # A foot that skims the ground on its way forward bears none.
+    loads *= np.where(
+        moves[..., 2] < 0, 1, 1e-6
+    )  # A foot that skims the ground on its way forward bears none.
     slides = np.einsum("fp,fpx->fx", loads / loads.sum(axis=1, keepdims=True), moves)
     path = np.cumsum(np.vstack([np.zeros(3), -slides]), axis=0)
     path[:, 1] = -lowest

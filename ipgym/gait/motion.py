@@ -123,7 +123,9 @@ def complete(paths: Mapping[str, Array], leg_length: float) -> Array:
         elbow = points.setdefault(f"{side}_elbow", shoulder - 0.29 * size * spine)
         points.setdefault(f"{side}_wrist", elbow + 0.26 * size * _unit(elbow - shoulder))
         ankle = points[f"{side}_ankle"]
-        points.setdefault(f"{side}_toe", ankle + 0.14 * size * np.cross(left, _unit(points[f"{side}_knee"] - ankle)))
+        points.setdefault(
+            f"{side}_toe", ankle + 0.14 * size * np.cross(left, _unit(points[f"{side}_knee"] - ankle))
+        )
     return np.stack([points[landmark] for landmark in LANDMARKS], axis=1)
 
 

@@ -91,7 +91,9 @@ def _pieces(spread: Array, points: Array, period: float) -> Iterator[Array]:
     longest = int(np.ceil(DURATIONS[1] / period))
     edges = [-np.inf, *passings(spread), np.inf]
     firsts = [0, *np.flatnonzero(np.diff(spread >= 0)) + 1, len(spread)]
-    for (start, end), (first, stop) in zip(itertools.pairwise(edges), itertools.pairwise(firsts), strict=True):
+    for (start, end), (first, stop) in zip(
+        itertools.pairwise(edges), itertools.pairwise(firsts), strict=True
+    ):
         if 0 < end - start <= longest:
             shares = (np.arange(first, stop) - start) / (end - start)
         else:
@@ -140,7 +142,7 @@ def _moving_least_squares(curves: Array, poses: Array, piece: Array) -> Array:
 
 
 def _local_line(shares: Array) -> tuple[Array, Array]:
-    """The weights on a step's samples that give the value and the slope of its best line around each share."""
+    """The weights on a step's samples that give the value and slope of its best line near each share."""
     offsets = _SHARES - shares[..., None]
     weights = np.exp(-((offsets / _BANDWIDTH) ** 2) / 2)
     weights /= weights.sum(axis=-1, keepdims=True)

@@ -31,7 +31,10 @@ _EDGE = 0.25  # seconds at each end of a take, where the filter cannot be truste
 _LIGHT = 0.3  # body weights: with less support than this, the body is taken to be in flight
 _SOLE = np.array([(-0.07, -0.05), (0.19, -0.05), (0.19, 0.05), (-0.07, 0.05)])  # metres from the ankle
 _BALL, _ANKLE_HEIGHT = 0.14, 0.07  # metres: the toes' joint is this far ahead of the ankle, and below it
-_STILL, _STILL_SHARE = 0.3, 0.5  # a foot that is down is slower than this many m/s, plus this much of the body
+_STILL, _STILL_SHARE = (
+    0.3,
+    0.5,
+)  # a foot that is down is slower than this many m/s, plus this much of the body
 _ROLLING = 0.03  # seconds for which a foot is down before it is still, and after
 _RAISED = 0.08  # metres over the other foot
 
@@ -56,7 +59,9 @@ class BalanceCheck:
     @property
     def balanced(self) -> float:
         """The share of the frames that are in flight, or have a foot down and the ZMP within `TOLERANCE`."""
-        return float(np.mean(np.isnan(self.margin) | (self.is_down.any(axis=1) & (self.margin >= -TOLERANCE))))
+        return float(
+            np.mean(np.isnan(self.margin) | (self.is_down.any(axis=1) & (self.margin >= -TOLERANCE)))
+        )
 
     def __str__(self) -> str:
         margins = np.nan_to_num(self.margin)
@@ -66,9 +71,11 @@ class BalanceCheck:
             f"{100 * TOLERANCE:g} cm outside the feet",
         ]
         if margins.min() < 0:
-            lines += [f"At worst it is {-100 * margins.min():.1f} cm outside, at {self.times[margins.argmin()]:.2f} s"]
+            lines += [
+                f"At worst it is {-100 * margins.min():.1f} cm outside, at {self.times[margins.argmin()]:.2f} s"
+            ]
         if unsupported := np.mean(~self.is_down.any(axis=1) & ~np.isnan(self.margin)):
-            lines += [f"For {unsupported:.0%} of the time it has no foot still on the ground, yet does not drop"]
+            lines += [f"For {unsupported:.0%} of the time it has no foot still, yet does not drop"]
         return "\n".join(lines)
 
 
@@ -80,7 +87,9 @@ def check_balance(motion: Motion) -> BalanceCheck:
     size = take.leg_length / LEG
     shares, places = _point_masses(take)
     places = sosfiltfilt(butter(2, _CUTOFF, fs=1 / take.period, output="sos"), places, axis=0, padlen=60)
-    forces = np.gradient(np.gradient(places, take.period, axis=0), take.period, axis=0) + np.array([0, 0, GRAVITY])
+    forces = np.gradient(np.gradient(places, take.period, axis=0), take.period, axis=0) + np.array(
+        [0, 0, GRAVITY]
+    )
     heights = places[..., 2:] - np.median(take["ankle"][..., 2].min(axis=1)) + _ANKLE_HEIGHT * size
     support, com = forces[..., 2] @ shares, shares @ places
     moment = shares @ (forces[..., 2:] * places[..., :2] - heights * forces[..., :2])
@@ -90,7 +99,9 @@ def check_balance(motion: Motion) -> BalanceCheck:
     soles, is_down = _soles(take, size), _feet_down(take, size)
     margins = np.where(flies, np.nan, list(map(_margin, zmp, soles, is_down)))
     kept = slice(round(_EDGE / take.period), -round(_EDGE / take.period))
-    return BalanceCheck(take.name, *(values[kept] for values in (take.times, com, zmp, soles, is_down, margins)))
+    return BalanceCheck(
+        take.name, *(values[kept] for values in (take.times, com, zmp, soles, is_down, margins))
+    )
 
 
 def _point_masses(take: Motion) -> tuple[Array, Array]:

@@ -18,7 +18,9 @@ bodies = pytest.mark.parametrize("env_id", ["IPBiped-v0", "IPBiped2D-v0"])
 def cycles(people):
     """A short, slow stride and a long, quick one."""
     steps = build_database(people)
-    return [cycle_of(steps[np.char.endswith(steps.clips, f"{name}.bvh")]) for name in ("0.7-0.65", "1.1-0.55")]
+    return [
+        cycle_of(steps[np.char.endswith(steps.clips, f"{name}.bvh")]) for name in ("0.7-0.65", "1.1-0.55")
+    ]
 
 
 @bodies
@@ -48,8 +50,12 @@ def test_it_is_the_balance_feedback_that_keeps_it_up_when_pushed(env_id, tmp_pat
         if step == 200:
             envs.push(0.6 * envs.robot.mass, 180 * (np.arange(8) % 2))
 
-    gains = "".join(f"{name} = 0\n" for name in ("cd", "cv", "lateral_cd", "lateral_cv", "ankle_cv", "lean_cv"))
-    (tmp_path / "a.toml").write_text(f'format_version = 1\nbaseline = "simbicon:track"\n[parameters]\n{gains}')
+    gains = "".join(
+        f"{name} = 0\n" for name in ("cd", "cv", "lateral_cd", "lateral_cv", "ankle_cv", "lean_cv")
+    )
+    (tmp_path / "a.toml").write_text(
+        f'format_version = 1\nbaseline = "simbicon:track"\n[parameters]\n{gains}'
+    )
     shipped, without = (
         np.sum(measure_walk(source, 8, 9, env_id, direct=push, command=(0.6, 0, 0))[0] == 9)
         for source in ("simbicon:track", tmp_path / "a.toml")
@@ -68,6 +74,8 @@ def test_tuning_changes_the_gains_and_leaves_the_stride(cycles, tmp_path):
 
 
 def test_a_stride_that_goes_nowhere_is_refused(tmp_path):
-    (tmp_path / "a.toml").write_text('format_version = 1\nbaseline = "simbicon:track"\n[parameters]\nspeed = 0')
+    (tmp_path / "a.toml").write_text(
+        'format_version = 1\nbaseline = "simbicon:track"\n[parameters]\nspeed = 0'
+    )
     with pytest.raises(ipgym.InputError, match="the clip's speed"):
         ipgym.load_policy(tmp_path / "a.toml", gym.make("IPBiped-v0"))

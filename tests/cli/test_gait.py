@@ -37,7 +37,9 @@ def test_build_takes_a_mapping_of_joints(people, tmp_path):
     (tmp_path / "a.bvh").write_text((people / "0.9-0.55.bvh").read_text().replace("LeftLeg", "Bone07"))
     (tmp_path / "joints.toml").write_text('left_knee = "Bone07"')
     gait("build", "a.bvh", "--joints", "joints.toml")
-    assert np.array_equal(load_database("gaits.npz").poses, steps_of(read_clip(people / "0.9-0.55.bvh")).poses)
+    assert np.array_equal(
+        load_database("gaits.npz").poses, steps_of(read_clip(people / "0.9-0.55.bvh")).poses
+    )
 
 
 def test_plot_draws_and_scores_a_policy_over_people(people, tmp_path, capsys):

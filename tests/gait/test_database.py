@@ -48,12 +48,16 @@ def test_a_walk_is_cut_where_the_thighs_pass_and_mirrored_so_that_the_left_leads
 
 def test_the_mean_cycle_is_the_stride_from_its_landing(motion):
     cycle = cycle_of(steps_of(motion))
-    ahead = (motion["left_ankle"] - motion.pelvis) @ np.cross(motion["left_hip"][0] - motion.pelvis[0], (0, 0, 1))
+    ahead = (motion["left_ankle"] - motion.pelvis) @ np.cross(
+        motion["left_hip"][0] - motion.pelvis[0], (0, 0, 1)
+    )
     expected = made_up_poses(motion.times[ahead.argmax()] + 1.1 * np.arange(KNOTS) / KNOTS)
     for name, curve in zip(CURVES, cycle.curves, strict=True):
         errors = np.degrees(curve - expected[:, both(name)[0]])
         assert np.ptp(errors) < 4
-        assert abs(errors.mean()) < (4 if name == "ankle" else 0.1)  # Its zero assumes a flat foot in mid-stance.
+        assert abs(errors.mean()) < (
+            4 if name == "ankle" else 0.1
+        )  # Its zero assumes a flat foot in mid-stance.
     assert cycle.speed == pytest.approx(np.ptp(motion.pelvis[:, :2], axis=0).max() / 4, rel=0.03)
 
 
@@ -71,17 +75,27 @@ def test_units_and_axes_do_not_matter(steps_from, motion, factors, turns):
     walk = made_up_walk()
     world = Joint("world", None, np.zeros(3), turns=[(2, 0), (1, 0), (0, 0)])
     joints = [
-        dataclasses.replace(joint, parent=0 if joint.parent is None else joint.parent + 1, offset=factors * joint.offset)
+        dataclasses.replace(
+            joint, parent=0 if joint.parent is None else joint.parent + 1, offset=factors * joint.offset
+        )
         for joint in walk.joints
     ]
-    columns = [np.tile(turns[::-1], (len(walk.channels), 1)), factors * walk.channels[:, :3], walk.channels[:, 3:]]
-    assert_same_walk(steps_from(Animation([world, *joints], np.hstack(columns), walk.period)), steps_of(motion))
+    columns = [
+        np.tile(turns[::-1], (len(walk.channels), 1)),
+        factors * walk.channels[:, :3],
+        walk.channels[:, 3:],
+    ]
+    assert_same_walk(
+        steps_from(Animation([world, *joints], np.hstack(columns), walk.period)), steps_of(motion)
+    )
 
 
 def test_left_handed_axes_are_mirrored_back(steps_from, motion):
     walk = made_up_walk()
     joints = [dataclasses.replace(joint, offset=joint.offset * (1, 1, -1)) for joint in walk.joints]
-    signs = np.r_[1, 1, -1, np.tile((-1, 1, -1), walk.channels.shape[1] // 3 - 1)]  # Turns are about x, z and y.
+    signs = np.r_[
+        1, 1, -1, np.tile((-1, 1, -1), walk.channels.shape[1] // 3 - 1)
+    ]  # Turns are about x, z and y.
     assert_same_walk(steps_from(Animation(joints, walk.channels * signs, walk.period)), steps_of(motion))
 
 

@@ -11,7 +11,9 @@ from ipgym.gait.motion import Motion
 from ipgym.gait.poses import both, poses_of
 from ipgym.gait.queries import METHODS
 
-pytestmark = pytest.mark.skipif(not CMU.is_dir(), reason="the CMU clips are outside data: set IPGYM_TEST_DATA")
+pytestmark = pytest.mark.skipif(
+    not CMU.is_dir(), reason="the CMU clips are outside data: set IPGYM_TEST_DATA"
+)
 
 
 @pytest.fixture(scope="module")

@@ -57,7 +57,13 @@ def test_blending_and_smoothing_each_calm_the_nearest_neighbours(database):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize(
     "path",
-    [[(0.5, 1)], np.zeros((300, 2)), PATH[::-1], PATH * (10, 1), np.random.default_rng(0).normal(size=(50, 2))],
+    [
+        [(0.5, 1)],
+        np.zeros((300, 2)),
+        PATH[::-1],
+        PATH * (10, 1),
+        np.random.default_rng(0).normal(size=(50, 2)),
+    ],
     ids=["one frame", "standing", "backward", "huge", "noise"],
 )
 def test_any_path_gets_knees_from_within_the_database(database, method, path):

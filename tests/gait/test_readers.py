@@ -160,7 +160,9 @@ def test_damage_anywhere_gives_an_input_error_or_finite_positions(tmp_path_facto
     text = {"bvh": BVH, "asf": ASF, "amc": AMC}[kind]
     start = round(place * len(text))
     with contextlib.suppress(InputError):
-        animation = read(tmp_path_factory.mktemp("damaged"), **{kind: text[:start] + noise + text[start + lost :]})
+        animation = read(
+            tmp_path_factory.mktemp("damaged"), **{kind: text[:start] + noise + text[start + lost :]}
+        )
         assert np.isfinite(animation.path_of(len(animation.joints) - 1)).all()
 
 
@@ -205,7 +207,9 @@ def test_other_names_need_a_mapping(clip, motion, tmp_path):
     with pytest.raises(InputError, match=r"no joint is known as its left_hip.*--joints.*L1, L2"):
         read_clip(path)
     parts = {"hip": 1, "knee": 2, "ankle": 3}
-    joints = {f"{side.lower()}_{part}": f"{side[0]}{k}" for side in ("Left", "Right") for part, k in parts.items()}
+    joints = {
+        f"{side.lower()}_{part}": f"{side[0]}{k}" for side in ("Left", "Right") for part, k in parts.items()
+    }
     assert np.array_equal(read_clip(path, Reading(joints)).points, motion.points)
     with pytest.raises(InputError, match=r"unknown joint .* 'L22'; did you mean 'L2'"):
         read_clip(path, Reading(joints | {"left_knee": "L22"}))

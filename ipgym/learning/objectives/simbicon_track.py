@@ -23,7 +23,7 @@ def objective(study: Study) -> Objective:
 
 
 class TrackingTrials(Trials):
-    """Each body gets up to its clip's speed, is watched, and is pushed. Two go slowly, and one of them turns."""
+    """Each body gets up to its clip's speed, is watched, and is pushed. Two go slowly, and one turns."""
 
     def score(self, candidates: Array, random: np.random.Generator) -> tuple[Array, dict[str, Array]]:
         strides = np.array([_vary(candidates[0, -len(CYCLE) :], random) for _ in range(self.trials)])
@@ -51,7 +51,9 @@ class TrackingTrials(Trials):
             "slip": 2 * gait.slip,
             "flight": 2 * gait.flight,
         }
-        faults = {name: self.mean(np.where(is_up, np.minimum(fault, 1.5), 0.5)) for name, fault in faults.items()}
+        faults = {
+            name: self.mean(np.where(is_up, np.minimum(fault, 1.5), 0.5)) for name, fault in faults.items()
+        }
 
         robot = self.world.robot
         degrees = 180 * random.integers(2, size=self.trials) if robot.is_planar else random.uniform(0, 360, 8)
