@@ -73,7 +73,7 @@ def measure() -> Iterator[Table]:
     for method in METHODS:
         query = partial(rebuild, method=method)
         rows.append(_row(f"`{method}`", clips, query, partial(query, smoothing=0)))
-    header = ["query", "knee", "worst subject's knee", *SCORED[1:], "roughness", "unsmoothed", "µs a frame"]
+    header = ["query", "knee", "subjects within 10°", *SCORED[1:], "roughness", "unsmoothed", "µs a frame"]
     yield Table("gait queries", header, rows)
     yield _balance(clips)
 
@@ -87,7 +87,8 @@ def _row(name: str, clips: list[Motion], query: Query, unsmoothed: Query) -> lis
     errors, roughness, seconds = leave_one_out(clips, query)
     each = np.array(list(errors.values()))
     knee, *others = np.sqrt(np.mean(each**2, axis=0))
-    degrees = [f"{error:.1f}°" for error in (knee, each[:, 0].max(), *others)]
+    within = f"{np.sum(each[:, 0] <= 10)} of {len(each)}; worst {each[:, 0].max():.1f}°"
+    degrees = [f"{knee:.1f}°", within, *(f"{error:.1f}°" for error in others)]
     return [
         name,
         *degrees,

@@ -70,10 +70,8 @@ class BalanceCheck:
             f"Balanced {self.balanced:.0%} of the time, with the ZMP no more than "
             f"{100 * TOLERANCE:g} cm outside the feet",
         ]
-        if margins.min() < 0:
-            lines += [
-                f"At worst it is {-100 * margins.min():.1f} cm outside, at {self.times[margins.argmin()]:.2f} s"
-            ]
+        if margins[worst := margins.argmin()] < 0:
+            lines += [f"At worst it is {-100 * margins[worst]:.1f} cm outside, at {self.times[worst]:.2f} s"]
         if unsupported := np.mean(~self.is_down.any(axis=1) & ~np.isnan(self.margin)):
             lines += [f"For {unsupported:.0%} of the time it has no foot still, yet does not drop"]
         return "\n".join(lines)

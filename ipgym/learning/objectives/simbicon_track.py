@@ -60,7 +60,7 @@ class TrackingTrials(Trials):
         self.world.push(_KICK * robot.mass, self.for_all(degrees), 0.1)
         self.run(_PUSHED)
         lost = 1 - self.world.states["time"] / (_SETTLING + _WATCHED + _PUSHED)
-        faults["falls"] = self.mean(0.5 * self.world.terminated() + 4 * lost)
+        faults["falls"] = self.mean(2 * self.world.terminated() + 4 * lost)
         return np.full(self.population, _KICK * robot.mass), faults
 
     def _watch(self, curves: Array) -> tuple[Array, Array]:
@@ -86,10 +86,10 @@ def _vary(stride: Array, random: np.random.Generator) -> Array:
     """Another walker's stride: of another length and cadence, on knees that are more or less bent."""
     thigh, knee, ankle = stride[2:].reshape(-1, KNOTS)
     length, crouch = random.uniform(0.55, 1.15), random.uniform(0, 0.25)
-    step_time = stride[0] * random.uniform(0.85, 1.2) / length**0.4  # People slow both at once.
-    sweep = length * (thigh - knee / 2) + random.uniform(-0.05, 0.05)
-    knee = random.uniform(0.85, 1.15) * knee + crouch + _wobble(random)
-    ankle = random.uniform(0.6, 1.3) * ankle + crouch / 2 + random.uniform(-0.06, 0.06) + _wobble(random)
+    step_time = stride[0] * random.uniform(0.85, 1.3) / length**0.4  # People slow both at once.
+    sweep = length * (thigh - knee / 2) + random.uniform(-0.05, 0.05) + _wobble(random) / 3
+    knee = np.maximum(random.uniform(0.8, 1.15) * knee + crouch + 2 * _wobble(random), 0)
+    ankle = random.uniform(0.6, 1.3) * ankle + crouch / 2 + random.uniform(-0.06, 0.12) + _wobble(random)
     curves = np.array([sweep + knee / 2, knee, ankle])
     return np.concatenate([(step_time, flat_footed_step(curves) / step_time), *curves])
 
