@@ -21,6 +21,8 @@ from ipgym.policies.parameters import read_parameters, write_parameters
 from ipgym.policies.registry import TRACKER, load_baseline
 
 SECONDS = 20.0
+LONGEST_STEP = 0.8
+"""Seconds. A slower clip is played at this pace: in a longer step, the body topples sideways."""
 
 
 class Tracking(NamedTuple):
@@ -41,8 +43,9 @@ def write_gait(path: Path, cycle: Cycle, env_id: str) -> float:
     """The stride, brought to the size of this env's body, with the shipped gains. Returns its speed."""
     tracker = load_baseline(TRACKER, make_batch(env_id, 1))
     slowness = tracker.robot.usual_step_time / math.pi / TIME_SCALE
-    speed = flat_footed_step(cycle.curves) / cycle.step_time * slowness
-    stride = {"step_time": cycle.step_time * slowness, "speed": speed}
+    step_time = min(cycle.step_time, LONGEST_STEP)
+    speed = flat_footed_step(cycle.curves) / step_time * slowness
+    stride = {"step_time": step_time * slowness, "speed": speed}
     for name, curve in zip(CURVES, cycle.curves, strict=True):
         stride |= {f"{name}_{k}": angle for k, angle in enumerate(curve)}
     make_folder(path.parent)
