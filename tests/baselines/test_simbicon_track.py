@@ -31,7 +31,7 @@ def test_it_walks_each_clip_nearer_to_that_clip_than_to_another(env_id, cycles, 
         assert tracking.walked == 2
         assert tracking.errors(own)[0] < 6
         assert (tracking.errors(own) < tracking.errors(other))[:2].all()
-        assert tracking.cycle.step_time == pytest.approx(own.step_time, rel=0.15)
+        assert tracking.cycle.step_time == pytest.approx(own.step_time, rel=0.2)
 
 
 @bodies

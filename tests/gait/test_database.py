@@ -48,13 +48,13 @@ def test_a_walk_is_cut_where_the_thighs_pass_and_mirrored_so_that_the_left_leads
 
 def test_the_mean_cycle_is_the_stride_from_its_landing(motion):
     cycle = cycle_of(steps_of(motion))
-    ahead = (motion["left_ankle"] - motion.pelvis) @ np.cross(
-        motion["left_hip"][0] - motion.pelvis[0], (0, 0, 1)
-    )
-    expected = made_up_poses(motion.times[ahead.argmax()] + 1.1 * np.arange(KNOTS) / KNOTS)
+    times = np.linspace(0, 1.1, 2000)
+    thigh, knee = made_up_poses(times)[:, [ANGLES.index("left_thigh"), ANGLES.index("left_knee")]].T
+    landing = times[np.argmax(np.sin(thigh) + np.sin(thigh - knee))]
+    expected = made_up_poses(landing + 1.1 * np.arange(KNOTS) / KNOTS)
     for name, curve in zip(CURVES, cycle.curves, strict=True):
         errors = np.degrees(curve - expected[:, both(name)[0]])
-        assert np.ptp(errors) < 4
+        assert np.ptp(errors) < 2
         assert abs(errors.mean()) < (
             4 if name == "ankle" else 0.1
         )  # Its zero assumes a flat foot in mid-stance.
