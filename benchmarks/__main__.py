@@ -19,6 +19,8 @@ Name = typing.Literal[
     "robots",
     "against_envpool",
     "templates",
+    "gait_space",
+    "gait_tracking",
     "pictures",
     "template_pictures",
 ]
