@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ipgym.bodies.legs import Part
-from ipgym.bodies.shapes import outline, subtree
+from ipgym.bodies.shapes import bottom, outline, subtree
 from ipgym.core.records import Array
 
 _NEARLY_FLAT = 0.03  # of a foot's length: what is this near the ground will touch it
@@ -59,11 +59,12 @@ def sole_of(model: mujoco.MjModel, standing: mujoco.MjData, foot: Part) -> Sole:
         body = standing.body(name)
         geoms = np.flatnonzero(subtree(model, body.id)[model.geom_bodyid] & (model.geom_conaffinity & 1 > 0))
     centres, radii = outline(model, standing, geoms)
-    friction = float(model.geom_friction[geoms, 0].max())
+    lowest = min(geoms, key=lambda geom: bottom(model, standing, [geom]))
+    friction = float(model.geom_friction[lowest, 0])
     axes = body.xmat.reshape(3, 3)
     soles = [
         Sole(body.name, *_underside((centres - body.xpos) @ turn.T, radii, turn @ axes), friction)
-        for turn in (np.eye(3), _levelling(axes), _levelling(standing.geom_xmat[geoms[0]].reshape(3, 3)))
+        for turn in (np.eye(3), _levelling(axes), _levelling(standing.geom_xmat[lowest].reshape(3, 3)))
     ]
     return max(soles, key=lambda sole: round(sum(sole.half_size), 6))
 

@@ -37,9 +37,12 @@ def read_amc(path: Path, period: float) -> Animation:
     unit = skeleton.angle_unit
     while lines.peek().startswith(":"):
         unit = {":degrees": np.pi / 180, ":radians": 1.0}.get(lines.take("")[0].lower(), unit)
-    rows = [_read_frame(lines, columns)]
+    first = _frame_number(lines)
+    rows = [_read_frame(lines, columns, first)]
     while lines.peek():
-        rows.append(_read_frame(lines, columns))
+        if (number := _frame_number(lines)) != first + len(rows):
+            raise lines.fault(f"expected frame {first + len(rows)}; got frame {number}")
+        rows.append(_read_frame(lines, columns, number))
         lines.check_duration(len(rows), period)
     return Animation(joints, np.array(rows), period, unit)
 
@@ -53,15 +56,19 @@ def _skeleton_of(path: Path) -> Path:
     raise InputError(f"{path} needs its skeleton: put it in the same folder, as {subject}.asf")
 
 
-def _read_frame(lines: Lines, columns: dict[str, range]) -> Array:
+def _frame_number(lines: Lines) -> int:
     words = lines.take("the first frame")
-    if len(words) != 1 or not words[0].isdigit():
+    if len(words) != 1 or not words[0].isdecimal() or len(words[0]) > 12:
         raise lines.fault(f"expected a frame's number; got {' '.join(words)[:40]!r}")
+    return int(words[0])
+
+
+def _read_frame(lines: Lines, columns: dict[str, range], number: int) -> Array:
     row, missing = np.zeros(sum(map(len, columns.values()))), dict(columns)
     while missing:
-        name, *values = lines.take(f"frame {words[0]} has {next(iter(missing))}")
+        name, *values = lines.take(f"frame {number} has {next(iter(missing))}")
         if name not in missing:
-            raise lines.fault(f"frame {words[0]} still needs {', '.join(missing)}; got {name[:40]!r}")
+            raise lines.fault(f"frame {number} still needs {', '.join(missing)}; got {name[:40]!r}")
         place = missing.pop(name)
         row[place.start : place.stop] = lines.numbers(values, len(place), name)
     return row

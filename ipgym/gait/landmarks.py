@@ -42,9 +42,9 @@ def find_landmarks(animation: Animation, mapping: Mapping[str, str], path: Path)
     """The joint at each landmark that the skeleton has. It must have hips, knees and ankles."""
     names = [joint.name for joint in animation.joints]
     known: dict[str, int] = {}
-    for index, name in enumerate(names):
-        words = _WORD.findall(name)
-        for start in range(len(words)):  # Whatever comes before may be a prefix, such as "mixamorig:".
+    split = [_WORD.findall(name) for name in names]
+    for start in range(max(map(len, split))):  # Whatever comes before may be a prefix, such as "mixamorig:".
+        for index, words in enumerate(split):
             known.setdefault("".join(words[start:]).lower(), index)
 
     found = {}

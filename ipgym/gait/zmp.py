@@ -28,7 +28,8 @@ _HEAD = 0.081
 
 _CUTOFF = 3.0  # Hz
 _EDGE = 0.25  # seconds at each end of a take, where the filter cannot be trusted
-_LIGHT = 0.3  # body weights: with less support than this, the body is taken to be in flight
+_LIGHT = 0.3  # body weights: with less support than this, the feet bear nothing
+_FLIGHT = 0.5  # body weights: the most force that the filter and the noise leave on a body in flight
 _SOLE = np.array([(-0.07, -0.05), (0.19, -0.05), (0.19, 0.05), (-0.07, 0.05)])  # metres from the ankle
 _BALL, _ANKLE_HEIGHT = 0.14, 0.07  # metres: the toes' joint is this far ahead of the ankle, and below it
 _STILL, _STILL_SHARE = (
@@ -67,13 +68,13 @@ class BalanceCheck:
         margins = np.nan_to_num(self.margin)
         lines = [
             f"{self.name}, from {self.times[0]:.2f} to {self.times[-1]:.2f} s",
-            f"Balanced {self.balanced:.0%} of the time, with the ZMP no more than "
+            f"Balanced {int(100 * self.balanced)}% of the time, with the ZMP no more than "
             f"{100 * TOLERANCE:g} cm outside the feet",
         ]
         if margins[worst := margins.argmin()] < 0:
             lines += [f"At worst it is {-100 * margins[worst]:.1f} cm outside, at {self.times[worst]:.2f} s"]
         if unsupported := np.mean(~self.is_down.any(axis=1) & ~np.isnan(self.margin)):
-            lines += [f"For {unsupported:.0%} of the time it has no foot still, yet does not drop"]
+            lines += [f"For {unsupported:.0%} of the time it has no foot still, yet does not drop freely"]
         return "\n".join(lines)
 
 
@@ -91,10 +92,12 @@ def check_balance(motion: Motion) -> BalanceCheck:
     heights = places[..., 2:] - np.median(take["ankle"][..., 2].min(axis=1)) + _ANKLE_HEIGHT * size
     support, com = forces[..., 2] @ shares, shares @ places
     moment = shares @ (forces[..., 2:] * places[..., :2] - heights * forces[..., :2])
-    flies = support < _LIGHT * GRAVITY
-    zmp = np.where(flies[:, None], com[:, :2], moment / np.where(flies, 1, support)[:, None])
+    is_light = support < _LIGHT * GRAVITY
+    flies = is_light & (np.linalg.norm(shares @ forces, axis=1) < _FLIGHT * GRAVITY)
+    zmp = np.where(is_light[:, None], com[:, :2], moment / np.where(is_light, 1, support)[:, None])
 
-    soles, is_down = _soles(take, size), _feet_down(take, size)
+    # No foot can pull the body down, or push it sideways without a load.
+    soles, is_down = _soles(take, size), _feet_down(take, size) & (flies | ~is_light)[:, None]
     margins = np.where(flies, np.nan, list(map(_margin, zmp, soles, is_down)))
     kept = slice(round(_EDGE / take.period), -round(_EDGE / take.period))
     return BalanceCheck(

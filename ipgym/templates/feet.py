@@ -48,7 +48,7 @@ def swing_path(
     comes no nearer than `clearance` unless one of its ends is. It rises `height` over the straight line.
     """
     ends = np.array([check_array("lift_off", lift_off, (3,)), check_array("landing", landing, (3,))])
-    times = check_array("phases", phases, (np.size(phases),), ())
+    times = check_array("phases", phases, (np.asarray(phases, object).size,), ())
     if side not in (1, -1):
         raise InputError(f"side must be 1 for the left foot or -1 for the right; got {side!r}")
     if ((times < 0) | (times > 1)).any():

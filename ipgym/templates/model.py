@@ -64,6 +64,10 @@ class Template(abc.ABC):
     @abc.abstractmethod
     def pose(self, s: State) -> Pose: ...
 
+    def constrained(self, s: State) -> State:
+        """A user's start, with any motion that the model's joints forbid stopped as by an impact."""
+        return s
+
     @property
     def cycle(self) -> int:
         """How many events named "step" bring the motion back to the section: 0 if the model only stands."""

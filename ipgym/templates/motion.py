@@ -16,6 +16,8 @@ from ipgym.core.errors import InputError, check_array, check_count, check_names,
 from ipgym.core.records import Array
 from ipgym.templates.model import Event, State, Template
 
+LONGEST_STEP = 20.0  # seconds
+
 _LONGEST_PIECE = 0.1  # seconds
 _PROBES = 4  # in each piece, since a guard may dip and rise again within one
 _INSTANT = 1e-9  # seconds
@@ -66,14 +68,19 @@ def simulate(
     model: Template,
     start: State = None,
     *,
-    seconds: float = 60.0,
+    seconds: float | None = None,
     steps: int | None = None,
     tolerance: float = 1e-11,
 ) -> Motion:
-    """Run from `start`, or the model's own, until a fall, the last of `steps`, or the end of `seconds`."""
+    """Run from `start`, or the model's own, until a fall, the last of `steps`, or the end of `seconds`.
+
+    Without `seconds` it runs for a minute at most, or for `LONGEST_STEP` for each of `steps`.
+    """
     state = _checked(model, start)
-    seconds = check_number("seconds", seconds, 0, 1e6)
     steps_left = math.inf if steps is None else check_count("steps", steps)
+    if seconds is None:
+        seconds = min(steps * LONGEST_STEP, 1e6) if steps else 60.0
+    seconds = check_number("seconds", seconds, 0, 1e6)
     tolerance = check_number("tolerance", tolerance, 1e-13, 1e-2)
     pieces: list[_Piece] = []
     transitions: list[Transition] = []
@@ -91,11 +98,15 @@ def simulate(
     return Motion(time, state, False, transitions, pieces)
 
 
-def _checked(model: Template, start: State) -> State:
-    """The start, with arrays of floats where the user gave lists."""
+def check_model(model: Template) -> Template:
     if not isinstance(model, Template):
         raise InputError(f"the model must be an instance, such as CompassGait(); got {model!r}")
-    own = model.start()
+    return model
+
+
+def _checked(model: Template, start: State) -> State:
+    """The start, with arrays of floats where the user gave lists."""
+    own = check_model(model).start()
     if start is None:
         return own
     if type(start) is not type(own):
@@ -105,7 +116,7 @@ def _checked(model: Template, start: State) -> State:
         for name, value in own._asdict().items()
         if isinstance(value, float | np.ndarray)
     }
-    return start._replace(**numbers)
+    return model.constrained(start._replace(**numbers))
 
 
 def _run_phase(

@@ -16,7 +16,7 @@ def coherent_noise(places: ArrayLike, seed: int = 0) -> Array:
 
     It is 0 at whole numbers, and repeats after 4,096.
     """
-    cell, part = np.divmod(check_array("places", places, np.shape(places)), 1)
+    cell, part = np.divmod(check_array("places", places, np.asarray(places, object).shape), 1)
     slopes, index = _slopes(check_count("seed", seed, 0)), (cell % _REPEAT).astype(int)
     blend = part**3 * (10 - 15 * part + 6 * part**2)
     return 2 * ((1 - blend) * slopes[index] * part + blend * slopes[(index + 1) % _REPEAT] * (part - 1))

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ipgym.core.errors import InputError
 from ipgym.core.records import Array
 from ipgym.templates.model import Event, Pose, Rates, Template, figure
+from ipgym.templates.periodic import NoGaitError
 
 
 class Neurons(NamedTuple):
@@ -36,14 +36,20 @@ class Matsuoka(Template):
     @property
     def approximate_period(self) -> float:
         """By the describing function."""
+        self._require_oscillation()
         rise, fatigue = self.rise_time, self.fatigue_time
-        if not 1 + rise / fatigue < self.inhibition < 1 + self.adaptation:
-            raise InputError(
-                f"{self} does not oscillate: inhibition must lie between {1 + rise / fatigue:g} "
-                f"and {1 + self.adaptation:g}"
-            )
         ratio = (rise + fatigue) * self.adaptation / (rise * self.inhibition)
         return math.tau * fatigue / math.sqrt(ratio - 1)
+
+    @property
+    def cycle(self) -> int:
+        self._require_oscillation()
+        return 1
+
+    def _require_oscillation(self) -> None:
+        low, high = 1 + self.rise_time / self.fatigue_time, 1 + self.adaptation
+        if not low < self.inhibition < high:
+            raise NoGaitError(f"{self} does not oscillate: inhibition must lie between {low:g} and {high:g}")
 
     def output(self, s: Neurons) -> float:
         return float(max(s.potentials[0], 0) - max(s.potentials[1], 0))

@@ -9,12 +9,11 @@ from numpy.typing import ArrayLike
 from ipgym.core.errors import InputError, check_array, check_count
 from ipgym.core.records import Array
 from ipgym.templates.model import State, Template, length
-from ipgym.templates.motion import Motion, simulate
+from ipgym.templates.motion import LONGEST_STEP, Motion, check_model, simulate
 
 STANDING_CYCLE = 1.0
 """The seconds after which a model that only stands is looked at again."""
 
-_LONGEST_STEP = 20.0  # seconds
 _NUDGE = 1e-5
 _CLOSE_ENOUGH = 1e-9
 _MOST_ITERATIONS = 25
@@ -53,7 +52,7 @@ class PeriodicGait:
 
 def return_map(model: Template, point: ArrayLike, cycles: int = 1) -> Array:
     """Where a point of the model's section is after some cycles."""
-    shape = model.to_section(model.start()).shape
+    shape = check_model(model).to_section(model.start()).shape
     start = model.from_section(check_array("the point", point, shape))
     return model.to_section(_cycles(model, start, check_count("cycles", cycles)).end)
 
@@ -95,7 +94,7 @@ def periodic_gait(model: Template, guess: State = None, *, cycles: int = 1, sett
 
 def _cycles(model: Template, start: State, cycles: int) -> Motion:
     steps = cycles * model.cycle
-    seconds = steps * _LONGEST_STEP or cycles * STANDING_CYCLE
+    seconds = steps * LONGEST_STEP or cycles * STANDING_CYCLE
     motion = simulate(model, start, seconds=seconds, steps=steps or None)
     if motion.fell or len(motion.steps) < steps:
         ending = f"meets {motion.transitions[-1].name!r}" if motion.fell else "has stopped stepping"

@@ -36,6 +36,13 @@ class _Rod(PointMass):
     def pose(self, s: RigidState | CartState) -> Pose:
         return Pose([s.position], [[s.position, s.foot]])
 
+    def _along(self, s: RigidState | CartState) -> Array:
+        """The rod's direction."""
+        rod = s.position - s.foot
+        if not math.isclose(length(rod), self.leg_length, rel_tol=1e-6):
+            raise InputError(f"the mass must start {self.leg_length:g} m from the foot; got {length(rod):g}")
+        return rod / length(rod)
+
     def leaning(self, offset: Array, drift: Array) -> tuple[Array, Array]:
         """The mass's position and velocity from the foot, given their horizontal parts."""
         if length(offset) >= self.leg_length:
@@ -50,6 +57,10 @@ class RigidPendulum(_Rod):
 
     def start(self) -> RigidState:
         return self.from_section(np.zeros(2 * (self.dimensions - 1)))
+
+    def constrained(self, s: RigidState) -> RigidState:
+        along = self._along(s)
+        return s._replace(velocity=s.velocity - (s.velocity @ along) * along)
 
     def flow(self, s: RigidState) -> Rates:
         leg = s.position - s.foot
@@ -159,6 +170,15 @@ class CartPendulum(_Rod):
 
     def start(self) -> CartState:
         return self.from_section(np.zeros(4 * (self.dimensions - 1)))
+
+    def constrained(self, s: CartState) -> CartState:
+        along = self._along(s)
+        level, rolling = np.append(along[:-1], 0), np.append(s.foot_velocity[:-1], 0)
+        impulse = (s.velocity - rolling) @ along / (1 / self.mass + level @ level / self.cart_mass)
+        return s._replace(
+            velocity=s.velocity - impulse / self.mass * along,
+            foot_velocity=rolling + impulse / self.cart_mass * level,
+        )
 
     def flow(self, s: CartState) -> Rates:
         rod, swing, force = s.position - s.foot, s.velocity - s.foot_velocity, self.force(s)

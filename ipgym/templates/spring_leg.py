@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ipgym.core.errors import InputError
+from ipgym.core.errors import InputError, check_number
 from ipgym.core.records import Array
 from ipgym.templates.feet import within
 from ipgym.templates.model import Event, PointMass, Pose, Rates, figure, length
@@ -103,7 +103,11 @@ class SpringLeg(PointMass):
         return math.sqrt(self.leg_length / self.gravity)
 
     def ground_at(self, x: float) -> float:
-        return self.ground(x) if self.ground else 0.0
+        return (
+            check_number(f"the ground's height at {x:g} m", np.asarray(self.ground(x))[()])
+            if self.ground
+            else 0.0
+        )
 
     def energy(self, s: LegState) -> float:
         squeeze = max(self._rest_length(s) - length(s.position - s.foot), 0)

@@ -133,6 +133,7 @@ def test_a_fault_in_a_bvh_file_is_named_with_its_line(tmp_path, old, new, messag
         ("root 10 20 30 90 90 0\n", "", "amc, line 7: the file ends here, before frame 2 has root"),
         ("upper 90 0\n", "", "amc, line 5: frame 1 still needs upper"),
         ("upper 0 90", "upper 0", "amc, line 7: upper must have 2 numbers"),
+        ("\n2\n", "\n3\n", "amc, line 6: expected frame 2; got frame 3"),
         ("length 2", "length two", "asf, line 10: .* got 'two'"),
         ("upper lower", "upper other", "asf, line 28: 'other' must be a bone"),
         ("lower tip", "lower upper", "asf, line 29: 'upper' must be a bone of :bonedata that has no parent"),

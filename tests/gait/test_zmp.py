@@ -58,3 +58,11 @@ def test_free_fall_needs_no_foot():
 def test_a_clip_that_is_too_short_says_so(motion):
     with pytest.raises(InputError, match="too short"):
         check_balance(dataclasses.replace(motion, points=motion.points[:30]))
+
+
+@pytest.mark.parametrize(
+    ("acceleration", "share"), [((0, 0, -9.81), 1), ((0, 0, -30), 0), ((20, 0, -9.81), 0)]
+)
+def test_only_a_free_fall_counts_as_flight(acceleration, share):
+    flight = standing(np.outer((TIMES - 0.45) ** 2 / 2, acceleration), with_feet=True)
+    assert check_balance(dataclasses.replace(flight, points=flight.points[:90])).balanced == share

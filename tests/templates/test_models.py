@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from ipgym.balance.pendulum import capture_limit, stopping_distance
+from ipgym.core.errors import InputError
 from ipgym.templates import (
     CartPendulum,
     DrivenWalker,
@@ -16,7 +17,9 @@ from ipgym.templates import (
     Matsuoka,
     PendulumChain,
     RigidPendulum,
+    SimplestWalker,
     SpringLeg,
+    SpringRunner,
     periodic_gait,
     simulate,
 )
@@ -158,3 +161,31 @@ def test_the_legs_of_a_kneed_walker_are_continuous_and_bend_one_way():
     assert abs(np.diff(legs.thigh_angles, axis=0)).max() < 0.02
     assert legs.knee_angles.min() > -1e-9
     assert (legs.knee_angles.max(axis=0) > 0.3).all()
+
+
+@pytest.mark.parametrize(
+    ("model", "point"), [(RigidPendulum(), [-0.3, 0.5]), (CartPendulum(force_limit=0), [0, 0.2, 0, 0])]
+)
+def test_a_rod_keeps_its_length_after_a_nudge_along_it(model, point):
+    leaning = model.from_section(np.array(point))
+    end = simulate(model, leaning._replace(velocity=leaning.velocity + np.array([0.3, 0])), seconds=0.4).end
+    assert np.linalg.norm(end.position - end.foot) == pytest.approx(1, abs=1e-8)
+    with pytest.raises(InputError, match="must start 1 m from the foot"):
+        simulate(model, leaning._replace(position=[0, 2]))
+
+
+def test_steps_are_counted_past_a_minute():
+    assert len(simulate(SimplestWalker(), steps=17).steps) == 17
+
+
+def test_an_oscillator_at_rest_has_no_gait():
+    with pytest.raises(InputError, match="does not oscillate"):
+        periodic_gait(Matsuoka(inhibition=1.2))
+
+
+def test_a_splayed_leg_pushes_the_runner_sideways():
+    ends = [simulate(SpringRunner(dimensions=3, splay=splay), steps=1).end for splay in (-0.1, 0.0, 0.1)]
+    inward, straight, outward = (end.velocity[1] for end in ends)
+    assert straight == 0
+    assert outward == pytest.approx(-inward)
+    assert abs(outward) > 0.01

@@ -121,12 +121,12 @@ def _without(leg: Mapping[str, Any], held: Collection[str]) -> dict[str, Any]:
 
 
 def _foot_name(source: Source, geom: int) -> str:
-    """The body, if the rest of it lies as low as this geom, and its name is not also a geom's."""
+    """The geom's or, if more of its body may touch as a soft foot sinks or rolls, the body's."""
     model, body = source.model, source.model.body(source.model.geom_bodyid[geom])
     mates = [mate for mate in source.friction if model.geom_bodyid[mate] == body.id]
     heights = [bottom(model, source.data, [mate]) for mate in mates]
-    is_flat = len(mates) > 1 and np.sort(heights)[1] - min(heights) < 0.1 * model.geom_size[geom, 0]
-    return body.name if is_flat and not source.spec.geom(body.name) else model.geom(geom).name
+    is_near = len(mates) > 1 and np.sort(heights)[1] - min(heights) < 2 * model.geom_size[geom, 0]
+    return body.name if is_near and not source.spec.geom(body.name) else model.geom(geom).name
 
 
 def _foot_body(source: Source, foot: str) -> int:

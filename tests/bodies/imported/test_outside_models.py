@@ -45,6 +45,12 @@ def test_the_env_passes_the_checker_and_its_zmp_is_that_of_a_contact_loop(name):
     assert max(errors) < 1e-3
 
 
+def test_go1_has_not_fallen_when_its_soft_foot_sinks_until_the_calf_touches():
+    env, random = gym.make("IPQuadruped-v0", robot=path_of("go1")), np.random.default_rng(0)
+    env.reset(seed=0)
+    assert not any(env.step(random.normal(0, 0.1, 12))[2] for _ in range(25))
+
+
 def test_raibert_trots_go1_untuned():
     commands = [(0, 0, 0), (-0.5, 0, 0), (1.2, 0, 0), (0.5, 0.2, 0.8)]
     lifetimes, gait = walk("raibert", 4, 8, "IPQuadruped-v0", robot=path_of("go1"), command=commands)
