@@ -35,7 +35,7 @@ def small_dog():
           <body pos="0 {0.08 * side} 0">
             <joint name="pitch{leg}" range="-0.7 4.5"/>
             <geom fromto="0 0 0.02 0 0 -0.1" size="0.02" mass="1"/>
-            <body pos="0 0 -0.213">
+            <body name="shin{leg}" pos="0 0 -0.213">
               <joint name="knee{leg}" range="-2.8 -0.89"/>
               <geom fromto="0 0 0 0 0 -0.16" size="0.01" mass="0.15"/>
               <geom name="foot{leg}" type="sphere" pos="0 0 -0.213" size="0.023" mass="0.05"/>
