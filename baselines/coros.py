@@ -18,9 +18,9 @@ from ipgym.policies.scripted import Scripted
 
 from .coros_ground import feel_height, feel_slope
 from .coros_parameters import PLANAR_TABLE, TABLE
-from .coros_stance import is_settled, must_step, stand, support
+from .coros_stance import is_settled, must_step, stand, support, tune_speed
 from .coros_style import SHAPE, STYLE, STYLES, follow_style, shape_step, style_rows
-from .coros_swing import foothold, lift_off, swing, urgency
+from .coros_swing import foot_yaw, foothold, lift_off, swing, urgency
 from .figure import NEEDS, follow_command, has_landed, new_figure, read_pose
 
 _EARLIEST_LANDING = 0.6  # phase
@@ -28,7 +28,7 @@ _EARLIEST_LANDING = 0.6  # phase
 
 class Coros(Scripted):
     name = "coros"
-    needs = NEEDS
+    needs: tuple[str, ...] = NEEDS
     speed_range = (-0.6, 1.7)
     can_stand = True
     table = TABLE
@@ -74,6 +74,9 @@ class Coros(Scripted):
     def control(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
         if len(self._styles) not in (1, len(seen)):
             raise InputError(f"the style is for {len(self._styles)} envs, and the observation of {len(seen)}")
+        self._drive(seen, memory, tuning, targets)
+
+    def _drive(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
         _control(self._figure, seen, memory, tuning, self._styles, targets)
 
 
@@ -99,17 +102,27 @@ def _control(boxed: Boxed, seen: Array, memory: Array, tuning: Array, styles: Ar
 
 @kernel
 def _act(figure: Record, seen: Record, m: Record, p: Record) -> None:
+    prepare(figure, seen, m, p)
+    move(figure, seen, m, p)
+
+
+@kernel
+def prepare(figure: Record, seen: Record, m: Record, p: Record) -> None:
     read_pose(figure, seen)
     _take_command(figure, seen, m, p)
     feel_slope(figure, seen, m, p)
     shape_step(figure, seen, m, p)
     _choose_mode(figure, seen, m, p)
+
+
+@kernel
+def move(figure: Record, seen: Record, m: Record, p: Record) -> None:
     if m.is_stepping:
         feel_height(figure, seen, m)
         landing = foothold(figure, seen, m, p)
         m.phase += urgency(figure, m, p, landing) * figure.period / m.shape.time
-        swing(figure, seen, m, p, landing)
-        support(figure, seen, m, p)
+        swing(figure, seen, m, p, landing, foot_yaw(figure, seen, m, p))
+        support(figure, seen, m, p, tune_speed(figure, seen, m, p))
     else:
         put(m.trim, ZERO)
         stand(figure, seen, m, p)

@@ -30,16 +30,23 @@ from .splines import catmull_rom
 
 
 @kernel
-def support(figure: Record, seen: Record, m: Record, p: Record) -> None:
-    """Drive the stance leg of a step."""
+def tune_speed(figure: Record, seen: Record, m: Record, p: Record) -> Vector:
+    """The virtual force of a step, over the mass."""
     leg = 1 - m.swing
     fast, drift = seen.com_velocity[0] - m.speed[0], seen.com_velocity[1] - m.speed[1]
     sway = figure.com[1] - sole_of(figure, leg)[1] - outward(m.swing) * p.sway
-    acceleration = (
+    return (
         clamp(-p.speed_gain * fast, -p.most_braking, p.most_thrust),
         clamp(-p.lateral_speed_gain * drift - p.sway_gain * sway, -p.most_lateral, p.most_lateral),
         0.0,
     )
+
+
+@kernel
+def support(figure: Record, seen: Record, m: Record, p: Record, acceleration: Vector) -> None:
+    """Drive the stance leg of a step."""
+    leg = 1 - m.swing
+    fast, drift = seen.com_velocity[0] - m.speed[0], seen.com_velocity[1] - m.speed[1]
     force = scale(acceleration, figure.mass * footing(seen, leg))
 
     lean = m.shape.lean + clamp(p.lean_error * fast, -0.4, 0.4)

@@ -59,14 +59,13 @@ def urgency(figure: Record, m: Record, p: Record, landing: Vector) -> float:
 
 
 @kernel
-def swing(figure: Record, seen: Record, m: Record, p: Record, landing: Vector) -> None:
+def swing(figure: Record, seen: Record, m: Record, p: Record, landing: Vector, yaw: float) -> None:
     """Follow the foot's path by inverse kinematics, and hold the leg up against gravity."""
     leg = m.swing
     chain, pose, goal = figure.chain[leg], figure.pose[leg], start_goal(figure, leg)
     # The start is fixed on the ground, and the heading frame turns over it.
     put(m.lift_off, rotate(about(UP, -seen.trunk_angular_velocity[2] * figure.period), vector(m.lift_off)))
 
-    yaw = _foot_yaw(figure, seen, m, p)
     pitch = catmull_rom(vector(m.shape.foot_pitches), m.phase)
     reach(chain, goal, _ankle_path(figure, m, p, landing), yaw)
     orient(chain, goal, chain.knee + 1, len(goal.angles), on_slope(m, pitch, yaw))
@@ -83,7 +82,7 @@ def swing(figure: Record, seen: Record, m: Record, p: Record, landing: Vector) -
 
 
 @kernel
-def _foot_yaw(figure: Record, seen: Record, m: Record, p: Record) -> float:
+def foot_yaw(figure: Record, seen: Record, m: Record, p: Record) -> float:
     """Ahead of the turn, but not so far toward the stance foot that the toes meet."""
     side, stance = outward(m.swing), to_angles(quaternion(figure.pose[1 - m.swing].rotation[-1]))[2]
     yaw = turn_goal(seen) + p.turn_lead * seen.command[2]

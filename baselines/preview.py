@@ -42,7 +42,7 @@ class Plan(NamedTuple):
 class Preview(Scripted):
     name = "preview"
     # Numba warns of a record that begins with all the fields of another, as it would with NEEDS first.
-    needs = ("trunk_velocity", "angular_momentum", "zmp", *NEEDS)
+    needs: tuple[str, ...] = ("trunk_velocity", "angular_momentum", "zmp", *NEEDS)
     speed_range = (-0.6, 1.1)
     can_stand = True
     needs_stock_joints = True
@@ -119,6 +119,12 @@ def _control(boxed: Boxed, preview: Array, seen: Array, memory: Array, tuning: A
 
 @kernel
 def _act(parts: Record, preview: Array, seen: Record, m: Record, p: Record) -> None:
+    walk(parts, preview, seen, m, p, update_steps(parts, preview, seen, m, p))
+
+
+@kernel
+def update_steps(parts: Record, preview: Array, seen: Record, m: Record, p: Record) -> complex:
+    """Move the plan on by one action. Returns the preview term from before the footsteps were revised."""
     figure, servo = parts.figure, parts.servo
     read_pose(figure, seen)
     if not m.has_begun:
@@ -129,6 +135,12 @@ def _act(parts: Record, preview: Array, seen: Record, m: Record, p: Record) -> N
 
     expected = foresee(servo, preview, m, p)
     revise_steps(figure, servo, seen, m, p, capture_error(servo, seen, m, p))
+    return expected
+
+
+@kernel
+def walk(parts: Record, preview: Array, seen: Record, m: Record, p: Record, expected: complex) -> None:
+    figure, servo = parts.figure, parts.servo
     foreseen = foresee(servo, preview, m, p)
     rejoin(servo, m.cart, foreseen - expected)
     choose_jerk(servo, m.cart, reference(m, p, 0.0), foreseen)

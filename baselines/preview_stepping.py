@@ -105,7 +105,7 @@ def _dodge(servo: Record, m: Record, p: Record, error: complex) -> None:
     wanted = growth * (undodged - into_box(undodged, stance.facing, p.calm_length, p.calm_width))
 
     laid, side = step.place - m.dodge, outward(step.leg)
-    shift = _within_reach(stance, p, side, laid, laid + wanted) - step.place
+    shift = within_reach(stance, p, side, laid, laid + wanted) - step.place
     move_coming(m.steps, shift)
     m.dodge += shift
 
@@ -117,7 +117,7 @@ def _dodge(servo: Record, m: Record, p: Record, error: complex) -> None:
 
 
 @kernel
-def _within_reach(stance: Record, p: Record, side: float, laid: complex, place: complex) -> complex:
+def within_reach(stance: Record, p: Record, side: float, laid: complex, place: complex) -> complex:
     """The nearest place to which the leg on this side can step. Where it was `laid` is always allowed."""
     usual, stride = local(laid - stance.place, stance.facing), local(place - stance.place, stance.facing)
     ahead = clamp(stride.real, min(-p.backward_reach, usual.real), max(p.forward_reach, usual.real))

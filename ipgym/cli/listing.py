@@ -1,15 +1,15 @@
 """`ipgym list`"""
 
-from ipgym.envs.registration import BODIES, REDUCED, REDUCED_IDS, TASK_MEANINGS
+from ipgym.envs.registration import BODIES, FOOTHOLD_TASKS, REDUCED, REDUCED_IDS, TASK_MEANINGS
 
 
 def main() -> None:
     """List the envs and the policies that have names."""
     from ipgym.policies.registry import BASELINES, NAMED, STEPWISE, TRACKER, gaits_of
 
-    for stem, (_, body) in BODIES.items():
+    for stem, (kind, body) in BODIES.items():
         print(f"Envs on {body}")
-        for task, meaning in TASK_MEANINGS.items():
+        for task, meaning in (TASK_MEANINGS | (FOOTHOLD_TASKS if kind == "biped" else {})).items():
             print(f"  {f'{stem}{task}-v0':26}{meaning}")
     print("Envs on reduced models, with one action for each step")
     for env_id, (_, meaning) in REDUCED.items():

@@ -11,11 +11,12 @@ from ipgym.core.errors import InputError, check_count, check_names, unknown
 from ipgym.core.kernel import kernel
 from ipgym.core.random import normal, scramble
 from ipgym.core.records import Array, Record, box, columns, record_type
+from ipgym.envs.foothold_terms import FOOTHOLD_TERMS, observe_footholds
 from ipgym.envs.observation_terms import NOISE, PRESETS, TERMS, observe
 from ipgym.envs.options import Options
 from ipgym.envs.randomize import choose_ranges
 from ipgym.envs.user_terms import UserTerm
-from ipgym.simulation.state import shape_of
+from ipgym.simulation.state import Field, shape_of
 
 HISTORY = "history"
 """The term that holds the earlier observations, newest first."""
@@ -24,14 +25,16 @@ HISTORY = "history"
 class Observer:
     def __init__(self, robot: Robot, body: Record, states: Array, readable: Array, options: Options) -> None:
         self._body, self._states = box(body), states
-        shapes = {name: shape_of(field, robot) for name, field in TERMS.items()}
+        self._extra = FOOTHOLD_TERMS if "footholds" in readable.dtype.fields else {}
+        # Numba warns of a record that begins with all the fields of another.
+        shapes = {name: shape_of(field, robot) for name, field in (self._extra | TERMS).items()}
         self._built_in = np.zeros(len(states), record_type(shapes, np.float32))
         self._columns = columns(self._built_in, np.float32)
         available = consecutive({name: math.prod(shape) for name, shape in shapes.items()})
 
         sources: dict[str, Sequence[int]] = {}
         self._user_terms = []
-        for name, function in _chosen(options.observations).items():
+        for name, function in _chosen(options.observations, self._extra).items():
             if function is None:
                 sources[name] = range(available[name].start, available[name].stop)
             else:
@@ -73,6 +76,8 @@ class Observer:
 
     def _measure(self, rows: Array) -> None:
         observe(self._states, self._body, self._built_in, rows)
+        if self._extra:
+            observe_footholds(self._states, self._built_in, rows)
         if self._noise is not None:
             _add_noise(self._states, self._noise, self._columns, rows)
 
@@ -89,16 +94,19 @@ def _add_noise(states: Array, deviations: Array, values: Array, rows: Array) -> 
                     values[i, column] += states[i].sensor_noise * deviation * normal(stream)
 
 
-def _chosen(choice: Any) -> dict[str, Any]:
-    """The terms in order. A built-in one maps to None, and a user's to its function."""
+def _chosen(choice: Any, extra: Mapping[str, Field]) -> dict[str, Any]:
+    """The terms in order. A built-in one maps to None, and a user's to its function.
+
+    The task's `extra` terms follow those of a preset.
+    """
     if isinstance(choice, str):
         if choice not in PRESETS:
             raise unknown("observation preset", choice, PRESETS)
-        return dict.fromkeys(PRESETS[choice])
+        return dict.fromkeys([*PRESETS[choice], *extra])
     if isinstance(choice, Mapping):
-        chosen = _merged(choice)
+        chosen = _merged(choice, extra)
     elif isinstance(choice, Sequence):
-        check_names("observation term", choice, TERMS)
+        check_names("observation term", choice, [*TERMS, *extra])
         chosen = dict.fromkeys(choice)
     else:
         raise InputError(
@@ -109,18 +117,18 @@ def _chosen(choice: Any) -> dict[str, Any]:
     return chosen
 
 
-def _merged(changes: Mapping[str, Any]) -> dict[str, Any]:
-    chosen = _chosen(changes.get("preset", "default"))
+def _merged(changes: Mapping[str, Any], extra: Mapping[str, Field]) -> dict[str, Any]:
+    chosen = _chosen(changes.get("preset", "default"), extra)
     for name, change in changes.items():
         if name == "preset":
             continue
         if change is None or isinstance(change, bool):
-            check_names("observation term", [name], TERMS)
+            check_names("observation term", [name], [*TERMS, *extra])
             if change:
                 chosen[name] = None
             else:
                 chosen.pop(name, None)
-        elif name in TERMS or name == HISTORY:
+        elif name in TERMS or name in extra or name == HISTORY:
             raise InputError(f"{name!r} is a built-in observation term: give True or False, or another name")
         else:
             chosen[name] = change

@@ -24,6 +24,12 @@ TASK_MEANINGS = {
     "Terrain": "walk straight over slopes, steps and rough ground",
 }
 
+FOOTHOLD_TASKS = {
+    "Footsteps": "land on footholds of random length, width and turn",
+    "Navigate": "reach a goal among walls and holes, on footholds that a planner lays",
+}
+"""The tasks that only the 3D biped has."""
+
 
 class Id(NamedTuple):
     body: str
@@ -32,6 +38,7 @@ class Id(NamedTuple):
 
 
 ENVS = {f"{stem}{task}-v0": Id(kind, task) for stem, (kind, _) in BODIES.items() for task in TASK_MEANINGS}
+ENVS |= {f"IPBiped{task}-v0": Id("biped", task) for task in FOOTHOLD_TASKS}
 
 
 REDUCED = {

@@ -13,7 +13,7 @@ from ipgym.core.rotations import along
 from ipgym.core.vectors import ZERO, add, clamp, ground_distance, norm, scale, vector
 from ipgym.simulation.pendulum import pendulum_frequency, support_margin
 
-_SWING_SHARE = 0.42  # of a stride
+SWING_SHARE = 0.42  # of a stride
 _SWING_HEIGHT = 0.08  # of the leg's length
 
 PLAIN_WEIGHTS = {
@@ -90,25 +90,25 @@ def alive(s: Record) -> float:
 def velocity(s: Record, body: Record) -> float:
     """Bonus: the centre of mass moves as commanded."""
     error = ground_distance(along(s.facing, vector(s.com_velocity)), vector(s.command))
-    return _near(error, 0.1 * body.speed_scale)
+    return near(error, 0.1 * body.speed_scale)
 
 
 @kernel
 def heading(s: Record) -> float:
     """Bonus: the trunk faces where the commanded turns have led."""
-    return _near(s.heading_error, 0.25)
+    return near(s.heading_error, 0.25)
 
 
 @kernel
 def upright(s: Record) -> float:
     """Bonus: the trunk is upright."""
-    return _near(math.hypot(s.trunk_angles[0], s.trunk_angles[1]), 0.15)
+    return near(math.hypot(s.trunk_angles[0], s.trunk_angles[1]), 0.15)
 
 
 @kernel
 def height(s: Record, body: Record) -> float:
     """Bonus: the trunk is at its nominal height."""
-    return _near(s.trunk_position[2] - s.support_height - body.trunk_height, 0.04 * body.leg_length)
+    return near(s.trunk_position[2] - s.support_height - body.trunk_height, 0.04 * body.leg_length)
 
 
 @kernel
@@ -127,13 +127,13 @@ def swing_height(s: Record, body: Record) -> float:
     for foot in range(len(s.foot_contact)):
         goal = _SWING_HEIGHT * body.leg_length * _swing_lift(s, body, foot)
         error += abs(s.foot_position[foot, 2] - s.foot_ground[foot] - goal)
-    return _near(error, 0.04 * body.leg_length)
+    return near(error, 0.04 * body.leg_length)
 
 
 @kernel
 def foot_slip(s: Record, body: Record) -> float:
     """Cost: a loaded foot slides."""
-    return _near(s.foot_slip.sum(), 0.1 * body.speed_scale) - 1
+    return near(s.foot_slip.sum(), 0.1 * body.speed_scale) - 1
 
 
 @kernel
@@ -151,7 +151,7 @@ def action_rate(s: Record) -> float:
     total = 0.0
     for joint in range(len(s.action)):
         total += (s.action[joint] - s.previous_action[joint]) ** 2
-    return _near(math.sqrt(total / len(s.action)), 0.2) - 1
+    return near(math.sqrt(total / len(s.action)), 0.2) - 1
 
 
 @kernel
@@ -171,25 +171,25 @@ def capture_point(s: Record, body: Record) -> float:
         middle = add(middle, scale(vector(sole), 1 / len(s.foot_position)))
     lead = along(s.facing, (s.capture_point[0] - middle[0], s.capture_point[1] - middle[1], 0.0))
     goal = scale(vector(s.command), 1 / pendulum_frequency(s, body))
-    return _near(ground_distance(lead, goal), 0.15 * body.leg_length)
+    return near(ground_distance(lead, goal), 0.15 * body.leg_length)
 
 
 @kernel
 def foot_placement(s: Record, body: Record) -> float:
     """Bonus: the last foot landed near the step target, less the lead that keeps the commanded speed."""
-    return _near(s.placement_error, 0.15 * body.leg_length)
+    return near(s.placement_error, 0.15 * body.leg_length)
 
 
 @kernel
 def orbital_energy(s: Record, body: Record) -> float:
     """Bonus: the forward orbital energy is that of passing over the foot at the commanded speed."""
-    return _near(s.orbital_energy[0] - s.command[0] ** 2 / 2, 0.025 * body.speed_scale**2)
+    return near(s.orbital_energy[0] - s.command[0] ** 2 / 2, 0.025 * body.speed_scale**2)
 
 
 @kernel
 def angular_momentum(s: Record, body: Record) -> float:
     """Bonus: there is little angular momentum about the centre of mass."""
-    return _near(norm(vector(s.angular_momentum)), 0.04 * body.mass * body.leg_length * body.speed_scale)
+    return near(norm(vector(s.angular_momentum)), 0.04 * body.mass * body.leg_length * body.speed_scale)
 
 
 @kernel
@@ -201,13 +201,13 @@ def zmp_margin(s: Record, body: Record) -> float:
 @kernel
 def cart_table_zmp(s: Record, body: Record) -> float:
     """Bonus: the cart-table ZMP is in the support polygon, or near it."""
-    return _near(min(support_margin(s, body, s.cart_table_zmp), 0.0), body.support_scale)
+    return near(min(support_margin(s, body, s.cart_table_zmp), 0.0), body.support_scale)
 
 
 @kernel
 def capture_margin(s: Record, body: Record) -> float:
     """Bonus: the capture point is in the support polygon, or near it."""
-    return _near(min(s.capture_margin, 0.0), 0.25 * body.leg_length)
+    return near(min(s.capture_margin, 0.0), 0.25 * body.leg_length)
 
 
 @kernel
@@ -221,7 +221,7 @@ def foot_cop(s: Record, body: Record) -> float:
     """Bonus: the stance foot's centre of pressure is near the middle of its sole."""
     foot = s.stance_foot
     offset = ground_distance(s.foot_cop[foot], s.foot_position[foot])
-    return _near(offset, body.support_scale) if s.foot_contact[foot] else 0.0
+    return near(offset, body.support_scale) if s.foot_contact[foot] else 0.0
 
 
 @kernel
@@ -240,11 +240,11 @@ def support_polygon(s: Record, body: Record) -> float:
 @kernel
 def gait_polar(s: Record, body: Record) -> float:
     """Bonus: the thighs' polar radius is that of usual steps at the commanded speed."""
-    return _near(s.gait_polar[0] - abs(s.command[0]) * body.usual_step_time / body.leg_length, 0.3)
+    return near(s.gait_polar[0] - abs(s.command[0]) * body.usual_step_time / body.leg_length, 0.3)
 
 
 @kernel
-def _near(error: float, tolerance: float) -> float:
+def near(error: float, tolerance: float) -> float:
     """1 for no error and 1/2 at the tolerance. Its long tail still guides a policy that is far off."""
     return 1 / (1 + (error / tolerance) ** 2)
 
@@ -253,5 +253,5 @@ def _near(error: float, tolerance: float) -> float:
 def _swing_lift(s: Record, body: Record, foot: int) -> float:
     """How high the gait clock wants this foot, from 0 in stance to 1 at mid-swing."""
     phase = (s.clock + body.foot_phase[foot]) % 1.0
-    is_swinging = phase < _SWING_SHARE and vector(s.command) != ZERO
-    return math.sin(math.pi * phase / _SWING_SHARE) if is_swinging else 0.0
+    is_swinging = phase < SWING_SHARE and vector(s.command) != ZERO
+    return math.sin(math.pi * phase / SWING_SHARE) if is_swinging else 0.0

@@ -8,6 +8,7 @@ import numpy as np
 from ipgym.core.errors import InputError, check_names, check_number
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record, box, columns, record_type
+from ipgym.envs.foothold_terms import FOOTHOLD_WEIGHTS, OVERRULED_WEIGHTS, score_footholds
 from ipgym.envs.reward_terms import PRESETS, WEIGHTS, score
 from ipgym.envs.user_terms import UserTerm
 
@@ -15,10 +16,12 @@ from ipgym.envs.user_terms import UserTerm
 class Scorer:
     def __init__(self, body: Record, states: Array, readable: Array, choice: Any) -> None:
         self._body, self._states = box(body), states
-        built_in, own = _chosen(choice)
-        self._built_in = np.zeros(len(states), record_type(dict.fromkeys(WEIGHTS, ())))
+        self._extra = FOOTHOLD_WEIGHTS if "footholds" in readable.dtype.fields else {}
+        built_in, own = _chosen(choice, self._extra)
+        known = [*self._extra, *WEIGHTS]
+        self._built_in = np.zeros(len(states), record_type(dict.fromkeys(known, ())))
         self._columns = columns(self._built_in)
-        self._sources = np.array([list(WEIGHTS).index(name) for name in built_in], np.int64)
+        self._sources = np.array([known.index(name) for name in built_in], np.int64)
         self._user_terms = [UserTerm(name, function, readable) for name, (function, _) in own.items()]
         self._weights = np.array([*built_in.values(), *(weight for _, weight in own.values())])
         self.names = [*built_in, *own]
@@ -29,6 +32,8 @@ class Scorer:
     def update(self, rows: Array) -> None:
         """Score these rows. The others get zero, as does a row that has diverged."""
         score(self._states, self._body, self._built_in, rows)
+        if self._extra:
+            score_footholds(self._states, self._body, self._built_in, rows)
         for column, term in enumerate(self._user_terms, len(self._sources)):
             self.terms[:, column] = term.values(1)[:, 0]
         _weigh(self._states, self._columns, self._sources, self._weights, self.terms, self.totals, rows)
@@ -48,7 +53,7 @@ def _weigh(
             totals[i] += terms[i, column]
 
 
-def _chosen(choice: Any) -> tuple[dict[str, float], dict[str, tuple[Any, float]]]:
+def _chosen(choice: Any, extra: dict[str, float]) -> tuple[dict[str, float], dict[str, tuple[Any, float]]]:
     """The weights of the built-in terms that count, and the users' own terms with theirs."""
     changes = {"preset": choice} if isinstance(choice, str) else choice
     if not isinstance(changes, Mapping):
@@ -57,6 +62,8 @@ def _chosen(choice: Any) -> tuple[dict[str, float], dict[str, tuple[Any, float]]
     check_names("reward preset", [preset], PRESETS)
 
     weights, own = dict(PRESETS[preset]), {}
+    if extra:
+        weights |= OVERRULED_WEIGHTS | extra
     for name, change in changes.items():
         if name == "preset":
             continue
@@ -66,7 +73,7 @@ def _chosen(choice: Any) -> tuple[dict[str, float], dict[str, tuple[Any, float]]
         elif callable(change) or (isinstance(change, str) and ":" in change):
             raise InputError(f"reward term {name!r} needs a weight: give (function, weight)")
         else:
-            check_names("reward term", [name], WEIGHTS)
+            check_names("reward term", [name], WEIGHTS | extra)
             is_dropped = change is None or change is False
             weights[name] = 0.0 if is_dropped else check_number(f"the weight of {name!r}", change)
     return {name: weight for name, weight in weights.items() if weight}, own

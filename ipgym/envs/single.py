@@ -55,6 +55,8 @@ class WorldEnv(CommonControls, gym.Env[Array, Array], gym.utils.EzPickle):
         fallen, diverged = self._fallen.item(), self._diverged.item()
         terms = dict(zip(scorer.names, scorer.terms[0].tolist(), strict=True))
         info = {"reward_terms": terms, "fallen": fallen, "diverged": diverged}
+        for name in world.reported:
+            info[name] = world.states[name].item()
         if self._screen.is_live:
             self.render()
         return self._observation(), scorer.totals.item(), fallen or diverged, False, info

@@ -26,6 +26,10 @@ class Task:
     """The time between commands; None draws one for the whole episode."""
     is_pushed: bool = False
     is_uneven: bool = False
+    has_footholds: bool = False
+    """Whether footholds say where to go, in the place of a drawn command."""
+    has_goal: bool = False
+    """Whether they are planned, among walls and holes."""
 
     def terrain(self, robot: Robot) -> Terrain | None:
         scale = round(robot.leg_length / stock_robot("biped").leg_length, 2)
@@ -40,6 +44,8 @@ TASKS = {
         forward=(-0.5, 1.2), leftward=(-0.3, 0.3), turn=(-1.0, 1.0), stop_chance=0.15, command_interval=(3, 6)
     ),
     "Terrain": Task(is_uneven=True),
+    "Footsteps": Task(has_footholds=True),
+    "Navigate": Task(has_footholds=True, has_goal=True),
 }
 
 _PUSH_IMPULSE = (10.0, 70.0)  # N s on the default biped, and in proportion to the mass on another body

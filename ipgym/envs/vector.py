@@ -96,8 +96,7 @@ class WorldVectorEnv(CommonControls, VectorEnv[Array, Array, Array]):
         scorer, states = self._world.scorer, self._world.states
         info = {
             "reward_terms": dict(zip(scorer.names, scorer.terms.T.copy(), strict=True)),
-            "fallen": states["fallen"].copy(),
-            "diverged": states["diverged"].copy(),
+            **{name: states[name].copy() for name in ("fallen", "diverged", *self._world.reported)},
         }
         return info | {f"_{key}": rows.copy() for key in info}
 

@@ -10,6 +10,8 @@ from ipgym.core.errors import InputError, check_array, check_names
 from ipgym.core.random import streams_from
 from ipgym.core.records import Array, box, record
 from ipgym.envs import episodes
+from ipgym.envs.footholds import FOOTHOLD_FIELDS
+from ipgym.envs.guide import Guide
 from ipgym.envs.likeness import with_likeness
 from ipgym.envs.observations import Observer
 from ipgym.envs.options import Options
@@ -55,6 +57,7 @@ class World:
         self._pose = np.zeros(1, pose_type(self._chains))[0]
 
         fields = episodes.TASK_FIELDS | RANDOM_FIELDS | episodes.PRIVATE_FIELDS
+        fields |= FOOTHOLD_FIELDS if TASKS[task].has_footholds else {}
         self.states, self.readable = new_states(self.robot, fields, self.count)
         self.observer = Observer(self.robot, self.body, self.states, self.readable, options)
         self.scorer = Scorer(
@@ -69,6 +72,9 @@ class World:
         self._randomizer = Randomizer(self.robot, choose_ranges(options.randomize), self.physics, self.states)
         self._resting_history = resting_history(model, self.body["ctrl_centre"])
         self._relief = relief_of(self.robot, self.robot.terrain.landscape()) if self.robot.terrain else None
+        self._guide = Guide(self.body, self.states) if TASKS[task].has_footholds else None
+        self.reported = self._guide.reported if self._guide else ()
+        """The further fields of the state that go into `info`."""
         self.is_started = False
 
     def seed(self, seeds: Sequence[int | None]) -> None:
@@ -91,6 +97,8 @@ class World:
             if self._relief:
                 choose_start(self.states[row], self.body, self._relief, qpos[row], qvel[row])
         physics.ctrl[rows], physics.history[rows] = self.body["ctrl_centre"], self._resting_history
+        if self._guide:
+            self._guide.start(rows)
         physics.forward(rows)
         self._catch_up(rows, steps=0)
         self.is_started = True
@@ -128,6 +136,8 @@ class World:
             scans = "height_scan" in self.observer.terms
             survey(self.states, self._boxed_body, self._relief, physics.readings, rows, scans)
         episodes.advance(self.states, self.pushes, self._boxed_both, rows, steps)
+        if self._guide:
+            self._guide.update(rows)
         self.observer.update(rows, is_reset=steps == 0)
 
     def terminated(self) -> Array:

@@ -45,6 +45,7 @@ def tune(
     aims = importlib.import_module(f"ipgym.learning.objectives.{baseline.name}")
     objective = aims.objective(study)
     untried = getattr(aims, "UNTRIED_IF_IMPORTED", ()) if baseline.robot.description else ()
+    untried = (*untried, *getattr(aims, "UNTRIED", ()))
 
     low, high = np.array([(parameter.low, parameter.high) for parameter in baseline.table.values()]).T
     first = np.array(list(baseline.parameters.values()))

@@ -55,6 +55,9 @@ USUAL_GAITS = {"coros": "walk", "simbicon": "walk", "preview": "walk", "raibert"
 TRACKER = "simbicon:track"
 """It plays the stride in its parameters on any body that `simbicon` drives, so it is a class of its own."""
 
+ON_FOOTHOLDS = {"coros": "coros_footholds:FootholdCoros", "preview": "preview_footholds:FootholdPreview"}
+"""What these names, without a gait, stand for where the observation holds footholds."""
+
 
 def is_named(source: Any) -> bool:
     return isinstance(source, str) and (source in NAMED or source.partition(":")[0] in BASELINES)
@@ -81,6 +84,8 @@ def load_baseline(source: str, env: Any, parameters: Mapping[str, float] | None 
         raise InputError(f"{name} cannot drive a {kind}: it is for the body of {ids}. Try: {others}")
     if source == TRACKER:
         return import_function("ipgym.baselines.simbicon_track:TrackingSimbicon")(env, parameters)
+    if source in ON_FOOTHOLDS and "footholds" in world_of(env).observer.terms:
+        return import_function(f"ipgym.baselines.{ON_FOOTHOLDS[source]}")(env, parameters)
     if has_gait:
         check_names(f"gait of {name} on the {kind}", [gait], gaits_of(name, kind))
     baseline = import_function(f"ipgym.baselines.{classes[kind]}")

@@ -64,6 +64,7 @@ class ReducedWorld(abc.ABC):
     command_limits: ClassVar[tuple[tuple[float, float, float], tuple[float, float, float]]]
     speed_tolerance: ClassVar[float]
     """The error in the velocity at which its reward has dropped to a half."""
+    reported: ClassVar[tuple[str, ...]] = ()
     period = TICK
 
     def __init__(self, count: int, options: Mapping[str, Any]) -> None:

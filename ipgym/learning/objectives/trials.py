@@ -57,9 +57,11 @@ class Trials:
         self.kick = self.world.robot.mass * self._length / self._time
         """The impulse that is to this body what 1 m/s is to the stock one."""
 
-    def start(self, candidates: Array, command: Array, random: np.random.Generator) -> None:
+    def start(self, candidates: Array, command: Array | None, random: np.random.Generator) -> None:
+        """A `command` of None leaves the task its own."""
         self.policy.use(np.repeat(candidates, self.trials, axis=0))
-        self.command(command)
+        if command is not None:
+            self.command(command)
         self.observations, _ = self.envs.reset(
             seed=self.for_all(random.integers(2**32, size=self.trials)).tolist()
         )

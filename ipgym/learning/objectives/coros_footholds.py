@@ -1,0 +1,64 @@
+"""What `coros` is tuned for on footholds: landing on every one, and taking pushes between them."""
+
+import numpy as np
+
+from ipgym.baselines.coros_footholds import AIMING
+from ipgym.baselines.coros_parameters import TABLE
+from ipgym.core.records import Array
+from ipgym.learning.objectives.trials import Objective, PushTrials, Study, Trials
+
+_SECONDS = 6.0
+_TRIED = (
+    *AIMING,
+    *(
+        "step_time",
+        "step_time_speed",
+        "latest_landing",
+        "arrival",
+        "ease",
+        "early_lift",
+        "late_lift",
+        "press",
+    ),
+    *(
+        "stride_lift",
+        "rate_following",
+        "clearance",
+        "most_braking",
+        "most_thrust",
+        "most_lateral",
+        "push_off",
+    ),
+    *("ankle_stiffness", "shank_following", "swing_reaction", "turn_stiffness", "acceleration", "late_press"),
+)
+
+UNTRIED = tuple(name for name in TABLE if name not in _TRIED)
+"""These keep the values of the usual walk."""
+
+
+def objective(study: Study) -> Objective:
+    pushes, walks = PushTrials(study, trials=8), LandingTrials(study, trials=8)
+    return lambda candidates, random: (pushes.impulse(candidates, random), walks.faults(candidates, random))
+
+
+class LandingTrials(Trials):
+    """Each body walks over the task's own footholds, from rest."""
+
+    def faults(self, candidates: Array, random: np.random.Generator) -> dict[str, Array]:
+        self.start(candidates, None, random)
+        states, start = self.world.states, self.tally.totals.copy()
+        worst, total, landings = np.zeros((3, self.world.count))
+        for _ in range(round(_SECONDS / self.world.period)):
+            self.run(self.world.period)
+            landed = states["landed"] & ~self.world.terminated()
+            miss = landed * np.minimum(states["foothold_miss"] / self._length, 0.3)
+            worst, total, landings = np.maximum(worst, miss), total + miss, landings + landed
+        gait = self.gait_since(start)
+        return {
+            "miss": self.mean(6 * total / np.maximum(landings, 1)),
+            "worst miss": self.mean(4 * worst),
+            "step rate": self.mean(np.clip(np.abs(gait.step_rate - 2.3) - 0.4, 0, 1)),
+            "scuffs": self.mean(np.minimum(0.05 * gait.scuff_rate, 0.3)),
+            "slip": self.mean(np.clip(5 * (gait.slip - 0.02), 0, 0.3)),
+            "falls": self.mean(self.world.terminated()),
+        }
