@@ -1,0 +1,130 @@
+"""Walls and holes, filed in a grid so that a query costs the same however many there are."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ipgym.core.errors import InputError, check_array
+from ipgym.core.kernel import kernel
+from ipgym.core.records import Array, Record, layout
+from ipgym.navigation.collision import MARGIN
+from ipgym.navigation.step import clip, length
+from ipgym.navigation.walker import Walker
+
+MAX_BOXES = 20_000
+MAX_COORDINATE = 10_000
+_SIDES = ("xmin", "ymin", "xmax", "ymax")
+# `berth` is how wide of the box the coarse path stays. It is negative for a hole that a stride can cross.
+_BOX = layout([*((name, np.float64, ()) for name in (*_SIDES, "berth")), ("is_wall", np.bool_, ())])
+_MAX_ENTRIES = 2_000_000
+
+
+class Ground(NamedTuple):
+    boxes: Array
+    origin: complex
+    cell: float
+    columns: int
+    """The grid is square."""
+    first: Array
+    """Where each cell's boxes begin in `filed`."""
+    filed: Array
+
+
+def check_boxes(name: str, boxes: Any) -> Array:
+    """Rows of xmin, ymin, xmax, ymax."""
+    if not hasattr(boxes, "__len__") or len(boxes) > MAX_BOXES:
+        raise InputError(f"{name} must be a list of at most {MAX_BOXES:,} boxes")
+    rows = check_array(name, boxes, (len(boxes), 4)) if len(boxes) else np.empty((0, 4))
+    wrong = (rows[:, :2] >= rows[:, 2:]).any(axis=1) | (np.abs(rows) > MAX_COORDINATE).any(axis=1)
+    if wrong.any():
+        raise InputError(
+            f"a box of {name} must be xmin, ymin, xmax, ymax, each min below its max and all within "
+            f"{MAX_COORDINATE:,} m of the origin; got {rows[wrong][0].tolist()}"
+        )
+    return rows
+
+
+def make_ground(walls: Array, holes: Array, walker: Walker) -> Ground:
+    rows = np.vstack([walls, holes])
+    boxes = np.zeros(len(rows), _BOX)
+    for name, column in zip(_SIDES, rows.T, strict=True):
+        boxes[name] = column
+    boxes["is_wall"][: len(walls)] = True
+    feet = walker.step_width / 2 + walker.foot_radius
+    longest = min(walker.max_step_length, math.hypot(walker.speed * walker.max_step_time, walker.step_width))
+    crossable = (rows[:, 2:] - rows[:, :2]).min(axis=1) <= 0.75 * longest - 2 * walker.foot_radius
+    widest = max(walker.torso_width / 2, feet) + MARGIN
+    boxes["berth"] = np.where(boxes["is_wall"], widest, np.where(crossable, -1, feet + MARGIN))
+
+    grown = rows + widest * np.array([-1, -1, 1, 1])
+    origin = grown[:, :2].min(axis=0, initial=MAX_COORDINATE)
+    span = (grown[:, 2:] - origin).max(initial=1)
+    columns = min(math.ceil(span / 4), 256)
+    while True:
+        cells = np.minimum((grown - np.tile(origin, 2)) * columns / span, columns - 1).astype(int)
+        if (cells[:, 2:] - cells[:, :2] + 1).prod(axis=1).sum() <= _MAX_ENTRIES:
+            break
+        columns //= 2
+    members: list[list[int]] = [[] for _ in range(columns**2)]
+    for index, (left, bottom, right, top) in enumerate(cells.tolist()):
+        for row in range(bottom, top + 1):
+            for cell in members[row * columns + left : row * columns + right + 1]:
+                cell.append(index)
+    first = np.cumsum([0, *map(len, members)])
+    filed = np.array([index for cell in members for index in cell], np.int64)
+    return Ground(boxes, complex(*origin), float(span / columns), columns, first, filed)
+
+
+@kernel
+def _cell(ground: Ground, point: complex) -> tuple[int, int]:
+    place, last = (point - ground.origin) * (1 / ground.cell), ground.columns - 1.0
+    return int(clip(place.real, 0.0, last)), int(clip(place.imag, 0.0, last))
+
+
+@kernel
+def boxes_near(ground: Ground, point: complex, reach: float) -> Array:
+    left, bottom = _cell(ground, point - complex(reach, reach))
+    right, top = _cell(ground, point + complex(reach, reach))
+    seen = np.zeros(len(ground.boxes), np.bool_)
+    found = [0][:0]
+    for row in range(bottom * ground.columns, (top + 1) * ground.columns, ground.columns):
+        for entry in range(ground.first[row + left], ground.first[row + right + 1]):
+            if not seen[ground.filed[entry]]:
+                seen[ground.filed[entry]] = True
+                found.append(ground.filed[entry])
+    near = np.empty(len(found), _BOX)
+    for place in range(len(found)):
+        near[place] = ground.boxes[found[place]]
+    return near
+
+
+@kernel
+def crosses(box: Record, share: float, begin: complex, end: complex) -> bool:
+    """Whether a segment enters the box, grown by a share of its berth."""
+    half, grow = (end - begin) * 0.5, share * box.berth - 1e-7
+    offset = begin + half - complex(box.xmin + box.xmax, box.ymin + box.ymax) * 0.5
+    wide, deep = (box.xmax - box.xmin) / 2 + grow, (box.ymax - box.ymin) / 2 + grow
+    return (
+        box.berth > 0
+        and abs(offset.real) < wide + abs(half.real)
+        and abs(offset.imag) < deep + abs(half.imag)
+        and abs((offset.conjugate() * half).imag) <= wide * abs(half.imag) + deep * abs(half.real)
+    )
+
+
+@kernel
+def blocker(ground: Ground, share: float, begin: complex, end: complex) -> int:
+    """The index of a box that the segment crosses, among the first along it, or -1."""
+    boxes, first, filed = ground.boxes, ground.first, ground.filed
+    pieces = min(int(length(end - begin) / ground.cell), 2 * ground.columns) + 1
+    column, row = _cell(ground, begin)
+    for piece in range(1, pieces + 1):
+        last_column, last_row = column, row
+        column, row = _cell(ground, begin + (end - begin) * (piece / pieces))
+        for line in range(min(row, last_row), max(row, last_row) + 1):
+            left = line * ground.columns + min(column, last_column)
+            for entry in range(first[left], first[left + abs(column - last_column) + 1]):
+                if crosses(boxes[filed[entry]], share, begin, end):
+                    return filed[entry]
+    return -1
