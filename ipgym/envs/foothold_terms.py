@@ -3,7 +3,7 @@
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record
 from ipgym.core.rotations import along
-from ipgym.core.vectors import ground_distance, mix, put, subtract, wrap_angle
+from ipgym.core.vectors import Vector, ground_distance, mix, put, subtract, wrap_angle
 from ipgym.envs.footholds import SHOWN, foothold_at
 from ipgym.envs.reward_terms import SWING_SHARE, near
 from ipgym.simulation.state import Field
@@ -12,6 +12,10 @@ FOOTHOLD_TERMS = {
     "footholds": Field((SHOWN, 3), "forward and leftward from between the hips, m, and the heading, rad"),
     "foothold_side": Field((1,), "whose the first one is: 1 the left foot's, -1 the right's; 0 to stand"),
     "foothold_offset": Field((2,), "from that foot's sole to it, m"),
+    "foot_path": Field(
+        ("feet", 2), "where the gait clock wants each sole on its way, from between the hips, m"
+    ),
+    "foot_path_offset": Field(("feet", 2), "the same from each sole, m"),
 }
 
 FOOTHOLD_WEIGHTS = {"foothold": 2.0, "foothold_approach": 1.5, "arrival": 4.0}
@@ -23,7 +27,8 @@ _LATE = 0.7  # of a stride from the start of a swing: until then a foot that has
 
 
 @kernel
-def observe_footholds(states: Array, terms: Array, rows: Array) -> None:
+def observe_footholds(states: Array, boxed: Boxed, terms: Array, rows: Array) -> None:
+    body = boxed[()]
     for i in range(len(states)):
         if not rows[i]:
             continue
@@ -36,6 +41,19 @@ def observe_footholds(states: Array, terms: Array, rows: Array) -> None:
         put(
             out.foothold_offset, along(s.facing, subtract(foothold_at(s, 0), s.foot_position[s.foothold_leg]))
         )
+        for leg in range(2):
+            wanted = _path_point(s, body, leg)
+            put(out.foot_path[leg], along(s.facing, subtract(wanted, s.trunk_position)))
+            put(out.foot_path_offset[leg], along(s.facing, subtract(wanted, s.foot_position[leg])))
+
+
+@kernel
+def _path_point(s: Record, body: Record, leg: int) -> Vector:
+    """A foot stays on its last foothold until it is due, and then moves smoothly over the clock's swing."""
+    phase = (s.clock + body.foot_phase[leg]) % 1.0
+    time = min(phase / SWING_SHARE, 1.0) if leg == s.foothold_leg and phase < _LATE else 0.0
+    start, end, share = s.last_footholds[leg], foothold_at(s, 0), time**2 * (3 - 2 * time)
+    return (mix(start[0], end[0], share), mix(start[1], end[1], share), 0.0)
 
 
 @kernel
@@ -60,10 +78,7 @@ def foothold_approach(s: Record, body: Record) -> float:
     """Bonus: the next foot travels from its last foothold to its next as the gait clock runs."""
     if s.foothold_count == 0:
         return 0.0
-    phase = (s.clock + body.foot_phase[s.foothold_leg]) % 1.0
-    time = min(phase / SWING_SHARE, 1.0) if phase < _LATE else 0.0
-    start, end, share = foothold_at(s, -2), foothold_at(s, 0), time**2 * (3 - 2 * time)
-    wanted = (mix(start[0], end[0], share), mix(start[1], end[1], share))
+    wanted = _path_point(s, body, s.foothold_leg)
     return near(ground_distance(s.foot_position[s.foothold_leg], wanted), 0.1 * body.leg_length)
 
 

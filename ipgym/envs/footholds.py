@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 
+from ipgym.bodies.room import HOLES, WALLS
 from ipgym.core.kernel import kernel
 from ipgym.core.random import uniform
 from ipgym.core.records import Array, Boxed, Record
@@ -16,7 +17,7 @@ from ipgym.simulation.state import Field
 
 SHOWN = 3
 """How many footholds a policy sees."""
-MOST_FOOTHOLDS, WALLS, HOLES = 16, 5, 6
+MOST_FOOTHOLDS = 16
 
 FOOTHOLD_FIELDS = {
     "footholds": Field((MOST_FOOTHOLDS, 3), "x, y and heading of the middle of each coming sole"),

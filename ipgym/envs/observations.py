@@ -77,7 +77,7 @@ class Observer:
     def _measure(self, rows: Array) -> None:
         observe(self._states, self._body, self._built_in, rows)
         if self._extra:
-            observe_footholds(self._states, self._built_in, rows)
+            observe_footholds(self._states, self._body, self._built_in, rows)
         if self._noise is not None:
             _add_noise(self._states, self._noise, self._columns, rows)
 

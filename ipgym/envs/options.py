@@ -11,6 +11,7 @@ import mujoco
 from ipgym.bodies.choice import choose_robot
 from ipgym.bodies.morphology import Morphology
 from ipgym.bodies.robot import Robot
+from ipgym.bodies.room import model_with_walls
 from ipgym.bodies.terrain import choose_terrain
 from ipgym.core.errors import InputError, check_names, check_number
 from ipgym.envs.randomize import choose_ranges, delay_samples
@@ -53,13 +54,17 @@ class Options:
     def build_robot(self, kind: str, task: Task) -> Robot:
         """The robot on its ground. One that was given on a terrain stays there, unless another is named."""
         robot = choose_robot(kind, self.robot)
+        if task.has_footholds and (robot.is_planar or len(robot.legs) != 2):
+            raise InputError(f"footholds are for a 3D biped, and this is a {robot.kind}")
         is_default = isinstance(self.terrain, str) and self.terrain == "task"
         terrain = (robot.terrain or task.terrain(robot)) if is_default else choose_terrain(self.terrain)
+        if terrain and task.has_goal:
+            raise InputError(f"Navigate is on level ground: give terrain=None, not {terrain}")
         return robot.on(terrain, delay_samples(choose_ranges(self.randomize), robot.model.opt.timestep))
 
-    def build_model(self, robot: Robot) -> mujoco.MjModel:
-        """A copy of the robot's model with the actuators that `control` asks for."""
-        model = copy.copy(robot.model)
+    def build_model(self, robot: Robot, task: Task) -> mujoco.MjModel:
+        """A copy of the robot's model with the task's walls, and the actuators that `control` asks for."""
+        model = model_with_walls(robot) if task.has_goal else copy.copy(robot.model)
         if self.control == "torque":
             driven = slice(len(robot.joint_names))
             model.actuator_gainprm[driven, 0] = 1

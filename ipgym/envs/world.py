@@ -13,6 +13,7 @@ from ipgym.envs import episodes
 from ipgym.envs.footholds import FOOTHOLD_FIELDS
 from ipgym.envs.guide import Guide
 from ipgym.envs.likeness import with_likeness
+from ipgym.envs.navigator import Navigator
 from ipgym.envs.observations import Observer
 from ipgym.envs.options import Options
 from ipgym.envs.randomize import RANDOM_FIELDS, Randomizer, choose_ranges, resting_history
@@ -48,7 +49,7 @@ class World:
         self.robot = options.build_robot(kind, TASKS[task])
         self.count, self.action_names = count or 1, self.robot.joint_names
         self.period = 1 / options.control_hz
-        model = options.build_model(self.robot)
+        model = options.build_model(self.robot, TASKS[task])
         self._substeps = options.substeps(model)
         self.body = body_record(self.robot, is_torque_driven=options.control == "torque")
         self._task = task_record(TASKS[task], self.robot, options.pushes, self.period)
@@ -73,6 +74,8 @@ class World:
         self._resting_history = resting_history(model, self.body["ctrl_centre"])
         self._relief = relief_of(self.robot, self.robot.terrain.landscape()) if self.robot.terrain else None
         self._guide = Guide(self.body, self.states) if TASKS[task].has_footholds else None
+        if TASKS[task].has_goal:
+            self._guide = Navigator(self.robot, self.body, self.states, self.physics.bind("mocap_pos"))
         self.reported = self._guide.reported if self._guide else ()
         """The further fields of the state that go into `info`."""
         self.is_started = False
@@ -193,7 +196,8 @@ class World:
     @property
     def _kind(self) -> str:
         control = f"{self.options.control} control at {self.options.control_hz:g} Hz"
-        ground, ranges = self.robot.terrain or "level ground", self._randomizer.ranges
+        level = "level ground among walls" if isinstance(self._guide, Navigator) else "level ground"
+        ground, ranges = self.robot.terrain or level, self._randomizer.ranges
         scene = f"{self.robot.size} on {ground}, shape={self.robot.morphology}, randomize={ranges}"
         return f"{scene}, {control} and observations of shape {self.observer.latest.shape}"
 

@@ -59,6 +59,10 @@ class Physics(abc.ABC):
         """Bring the readings up to date with a state that was written."""
 
     @abc.abstractmethod
+    def bind(self, field: str) -> Array:
+        """A further field of the data, live."""
+
+    @abc.abstractmethod
     def vary(self, field: str) -> Array:
         """A field of the model, with a live value for each body."""
 
@@ -102,6 +106,9 @@ class SinglePhysics(Physics):
 
     def forward(self, rows: Array) -> None:
         mujoco.mj_forward(self.model, self.data)
+
+    def bind(self, field: str) -> Array:
+        return getattr(self.data, field)[None]
 
     def vary(self, field: str) -> Array:
         return getattr(self.model, field)[None]
@@ -147,6 +154,9 @@ class BatchPhysics(Physics):
 
     def forward(self, rows: Array) -> None:
         self._batch.forward(rows)
+
+    def bind(self, field: str) -> Array:
+        return self._batch.bind(field)
 
     def vary(self, field: str) -> Array:
         return self._batch.expand(field)

@@ -3,6 +3,8 @@
 import mujoco
 import numpy as np
 
+from ipgym.bodies.room import WALL_HEIGHT
+from ipgym.bodies.stock import size_ratios
 from ipgym.core.records import Array, Record
 from ipgym.viewing.stage import Stage
 
@@ -13,14 +15,20 @@ ZMP = (0.8, 0.1, 0.12, 1.0)
 CAPTURE_POINT = (0.0, 0.66, 0.45, 1.0)
 STEP_TARGET = (0.1, 0.3, 0.9, 1.0)
 PUSH = (0.55, 0.2, 0.7, 1.0)
+FOOTHOLDS = ((0.15, 0.45, 0.85, 1.0), (0.95, 0.5, 0.1, 1.0))
+WALL, HOLE, GOAL = (0.55, 0.5, 0.45, 0.45), (0.03, 0.03, 0.05, 1.0), (0.2, 0.75, 0.3, 1.0)
 
 _PUSH_LINGERS = 0.6  # seconds: the push itself lasts only a few frames
 _IN_FRONT = 0.5  # Most marks lie under a foot or inside the body.
+_SOLE = np.array([0.145, 0.065])  # leg lengths: half the length and width of a foothold's outline
 _GEOM = mujoco.mjtGeom
 
 
 def draw_overlays(scene: mujoco.MjvScene, view: mujoco.MjvCamera, stage: Stage, state: Record) -> None:
     """Add to a scene that shows the stage, posed in this state."""
+    if "footholds" in state.dtype.names:
+        _draw_room(_Pen(scene, view, stage.robot.leg_length, 1.0), stage, state)
+        _draw_footholds(_Pen(scene, view, stage.robot.leg_length, 1.0), stage, state)
     _draw_balance(_Pen(scene, view, stage.robot.leg_length, _IN_FRONT), stage, state)
     _draw_push(_Pen(scene, view, stage.robot.leg_length, 1.0), stage, state)
 
@@ -38,6 +46,32 @@ def _draw_balance(pen: "_Pen", stage: Stage, state: Record) -> None:
         pen.ball(state.zmp, 0.022, ZMP)
         pen.line(_GEOM.mjGEOM_CAPSULE, state.zmp, state.com, 0.006, ZMP)
     pen.ball(state.com, 0.04, ZMP)
+
+
+def _draw_footholds(pen: "_Pen", stage: Stage, state: Record) -> None:
+    """The outline of a sole on each, in its leg's colour: the feet's last two, and those to come."""
+    coming = [((state.foothold_leg + k) % 2, state.footholds[k]) for k in range(state.foothold_count)]
+    half_length, half_width = _SOLE * stage.robot.leg_length
+    for leg, (x, y, heading) in [*enumerate(state.last_footholds), *coming] if coming else ():
+        middle, normal = stage.ground_at(np.array([x, y]))
+        left = np.cross(normal, (np.cos(heading), np.sin(heading), 0))
+        ahead, left = half_length * np.cross(left, normal), half_width * left
+        corners = middle + np.array([-ahead - left, -ahead + left, ahead + left, 1.3 * ahead, ahead - left])
+        for start, end in zip(corners, np.roll(corners, 1, axis=0), strict=True):
+            pen.line(_GEOM.mjGEOM_CAPSULE, start, end, 0.007, FOOTHOLDS[leg])
+
+
+def _draw_room(pen: "_Pen", stage: Stage, state: Record) -> None:
+    """Walls can be seen through, since they often stand between the camera and the body."""
+    if not state.walls.any():
+        return
+    for hole in state.holes:
+        pen.block(hole, 0.002, HOLE)
+    for wall in state.walls:
+        pen.block(wall, WALL_HEIGHT * size_ratios(stage.robot)[0], WALL)
+    foot, top = np.append(state.goal, 0.0), np.append(state.goal, 2.2 * stage.robot.leg_length)
+    pen.line(_GEOM.mjGEOM_CYLINDER, foot, top, 0.01, GOAL)
+    pen.ball(top, 0.08, GOAL)
 
 
 def _draw_push(pen: "_Pen", stage: Stage, state: Record) -> None:
@@ -77,6 +111,12 @@ class _Pen:
     def line(self, kind: mujoco.mjtGeom, start: Array, end: Array, radius: float, colour: Colour) -> None:
         geom = self.ball(start, radius, colour)
         mujoco.mjv_connector(geom, kind, radius * self._unit, self._moved(start), self._moved(end))
+
+    def block(self, box: Array, height: float, colour: Colour) -> None:
+        """It stands on level ground, from the lowest x and y in `box` to the highest."""
+        low, high = np.append(box[:2], 0.0), np.append(box[2:], height)
+        geom = self.ball((low + high) / 2, 0.0, colour)
+        geom.type, geom.size[:] = _GEOM.mjGEOM_BOX, self._depth * (high - low) / 2
 
     def arrow(self, tail: Array, tip: Array, radius: float, colour: Colour) -> None:
         # MuJoCo draws an arrow half as long as its connector.

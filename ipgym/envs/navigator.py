@@ -1,0 +1,138 @@
+"""The footholds of `Navigate`, which the planner lays from where the body really is."""
+
+import numpy as np
+
+from ipgym.bodies.robot import Robot
+from ipgym.bodies.room import WALLS, draw_room
+from ipgym.bodies.stock import size_ratios
+from ipgym.core.random import uniform
+from ipgym.core.records import Array, Record
+from ipgym.envs.footholds import MOST_FOOTHOLDS, SHOWN, lay_footholds
+from ipgym.envs.guide import Guide
+from ipgym.navigation import Plan, Planner, Walker
+from ipgym.navigation.planner import Foot
+
+ARRIVAL = 0.4
+"""How near the goal the centre of mass must be, in metres on a body of the stock size."""
+
+_FEET: tuple[Foot, Foot] = ("left", "right")
+_RUNNING_OUT = (
+    SHOWN + 3
+)  # footholds: a plan ends in a stop, which is to be replaced before it comes into view
+_RETRY = 10  # actions between attempts, while there is no plan
+_ASIDE = 1000.0  # metres: where the room is while the user commands
+
+
+def walker_of(robot: Robot) -> Walker:
+    """The steps that the planner may ask of this body, and the room that it leaves it."""
+    length, time = size_ratios(robot)[0], robot.usual_step_time
+    speed = length * 0.4 / time
+    return Walker(
+        speed=speed,
+        max_speed_change=0.4 * speed,
+        step_time=time,
+        min_step_time=time,
+        max_step_time=time,
+        min_step_length=0.15 * length,
+        max_step_length=0.6 * length,
+        step_width=0.19 * length,
+        min_step_width=0.16 * length,
+        max_step_width=0.36 * length,
+        back_step=0.15 * length,
+        max_turn=0.6,
+        max_toe_in=0.2,
+        max_twist=0.0,
+        torso_width=0.6 * length,
+        torso_depth=0.4 * length,
+        foot_radius=0.135 * length,
+        height=robot.com_height,
+        horizon=9 * time,
+        max_nodes=600,
+    )
+
+
+class Navigator(Guide):
+    reported = (*Guide.reported, "arrived")
+
+    def __init__(self, robot: Robot, body: Record, states: Array, mocap_pos: Array) -> None:
+        super().__init__(body, states)
+        self._scale, self._walker = size_ratios(robot)[0], walker_of(robot)
+        self._wall_places = mocap_pos[:, -WALLS:]
+        self._planners: dict[int, tuple[bytes, Planner]] = {}
+
+    def start(self, rows: Array) -> None:
+        """Draw rooms until one has a way to its goal."""
+        for row in np.flatnonzero(rows):
+            s = self._states[row]
+            random = np.random.RandomState(int(uniform(s["scene_stream"], 0.0, 2.0**32)))
+            while True:
+                s["walls"], s["holes"], s["goal"] = (part * self._scale for part in draw_room(random))
+                if self._planner(row).plan(s["goal"], stance="left", foot=(0, 0, 0)).steps:
+                    break
+            if s["has_user_command"]:
+                for name in ("walls", "holes", "goal"):
+                    s[name] -= _ASIDE
+            self._wall_places[row, :, :2] = (s["walls"][:, :2] + s["walls"][:, 2:]) / 2
+            self._wall_places[row, :, 2] = 0
+
+    def _lay(self, rows: Array) -> None:
+        states = self._states
+        self._judge(rows)
+        lay_footholds(states, self._body, rows & states["has_user_command"])
+        rows = rows & ~(states["has_user_command"] | states["fallen"] | states["diverged"])
+        count, is_due = states["foothold_count"], states["touchdown"].any(axis=1)
+        is_lost = (count == 0) & ~states["arrived"] & (is_due | (states["steps"] % _RETRY == 0))
+        for row in np.flatnonzero(
+            rows & (is_lost | (states["landed"] & (count > 0) & (count <= _RUNNING_OUT)))
+        ):
+            (self._plan_afresh if is_lost[row] else self._plan_on)(row)
+
+    def _judge(self, rows: Array) -> None:
+        """A foot that bears on a hole is a fall: the ground itself is whole."""
+        states = self._states
+        points, holes = states["foot_cop"][:, :, None, :2], states["holes"][:, None]
+        is_over = ((holes[..., :2] < points) & (points < holes[..., 2:])).all(axis=3).any(axis=2)
+        states["fallen"] |= rows & (is_over & (states["foot_contact"] > 0)).any(axis=1)
+        squares = np.square(states["com"][:, :2] - states["goal"]).sum(axis=1)
+        states["arrived"] = (squares < (ARRIVAL * self._scale) ** 2) & ~states["fallen"]
+
+    def _plan_afresh(self, row: int) -> None:
+        s = self._states[row]
+        stance = 1 - s["foothold_leg"]
+        self._keep(row, 0, self._plan(row, stance, s["last_footholds"][stance], s["com"], s["com_velocity"]))
+
+    def _plan_on(self, row: int) -> None:
+        """Keep the footholds that are in view, for which the body is already moving, and plan from the last."""
+        s = self._states[row]
+        leg, count = s["foothold_leg"], s["foothold_count"]
+        track = np.vstack([s["last_footholds"][[leg, 1 - leg]], s["footholds"][:count]])
+        if np.linalg.norm(track[-2:, :2].mean(axis=0) - s["goal"]) < ARRIVAL * self._scale:
+            return
+        kept = min(count, SHOWN)
+        earlier, before, last = track[kept - 1 : kept + 2]
+        velocity = (last - earlier) / (2 * self._walker.step_time)
+        self._keep(row, kept, self._plan(row, (leg + kept - 1) % 2, last, (before + last) / 2, velocity))
+
+    def _plan(self, row: int, stance: int, foot: Array, position: Array, velocity: Array) -> Plan:
+        return self._planner(row).plan(
+            self._states["goal"][row],
+            stance=_FEET[stance],
+            foot=foot,
+            position=position[:2],
+            velocity=velocity[:2],
+            radius=ARRIVAL * self._scale / 2,
+        )
+
+    def _keep(self, row: int, first: int, plan: Plan) -> None:
+        """Make a plan's steps the footholds from `first` on. A plan with none changes nothing."""
+        if steps := [(step.x, step.y, step.heading) for step in plan.steps[: MOST_FOOTHOLDS - first]]:
+            self._states["footholds"][row, first : first + len(steps)] = steps
+            self._states["foothold_count"][row] = first + len(steps)
+
+    def _planner(self, row: int) -> Planner:
+        """The room changes at a reset, and may at a restore."""
+        walls, holes = self._states["walls"][row], self._states["holes"][row]
+        room = walls.tobytes() + holes.tobytes()
+        if row not in self._planners or self._planners[row][0] != room:
+            self._planners[row] = (room, Planner(walls, holes, self._walker))
+        return self._planners[row][1]
