@@ -19,6 +19,7 @@ from .coros_stance import support, tune_speed
 from .coros_style import follow_style
 from .coros_swing import foot_yaw, foothold, lift_off, swing, urgency
 from .figure import ankle_of, outward, sole_of
+from .preview_footsteps import into_box
 
 AIMING = {
     "pivot_ahead": Parameter(
@@ -35,9 +36,10 @@ AIMING = {
         0.03, 0.3, "m", "the capture point may miss its aim by this before the foot does"
     ),
     "slack_width": Parameter(0.02, 0.2, "m", "the same sideways"),
+    "dodge_gain": Parameter(0.0, 1.5, "", "how much of the rest the foot then moves by"),
     "giving_up": Parameter(0.03, 0.4, "m", "the further miss at which the foothold counts for nothing"),
     "overreach": Parameter(
-        -0.05, 0.2, "", "how far past the foothold the foot aims, as a share of its stride"
+        -0.15, 0.1, "", "how far past the foothold the foot aims, as a share of its stride"
     ),
     "aim_ahead": Parameter(-0.05, 0.05, "m", "and how far ahead of it"),
     "aim_outward": Parameter(-0.04, 0.04, "m", "and outward"),
@@ -79,12 +81,12 @@ def _step(figure: Record, seen: Record, m: Record, p: Record) -> None:
     feel_height(figure, seen, m)
     side = outward(m.swing)
     miss, push = _capture_miss(figure, seen, m, p)
-    excess = math.hypot(max(abs(miss.real) - p.slack_length, 0.0), max(abs(miss.imag) - p.slack_width, 0.0))
-    alarm = min(excess / p.giving_up, 1.0)
+    excess = miss - into_box(miss, 1 + 0j, p.slack_length, p.slack_width)
+    alarm = min(abs(excess) / p.giving_up, 1.0)
 
     place, catch = _ankle_place(figure, seen, m, 0), foothold(figure, seen, m, p)
     place += p.overreach * (place - complex(m.lift_off[0], m.lift_off[1]))
-    place += complex(p.aim_ahead, side * p.aim_outward)
+    place += complex(p.aim_ahead, side * p.aim_outward) + p.dodge_gain * excess
     landing = (mix(place.real, catch[0], alarm), mix(place.imag, catch[1], alarm), 0.0)
     timing = (
         p.timing_gain * miss.real * clamp(m.speed[0], -1.0, 1.0) + p.lateral_timing_gain * side * miss.imag

@@ -56,7 +56,7 @@ def draw_room(random: np.random.RandomState) -> tuple[Array, Array, Array]:
     holes: list[Array] = []
     while len(holes) < HOLES:
         is_pit = len(holes) < _PITS
-        size = random.uniform(0.3, 0.9, 2) if is_pit else random.uniform((0.1, 1.5), (0.16, 3.0))
+        size = random.uniform(0.3, 0.9, 2) if is_pit else random.uniform((0.08, 1.5), (0.15, 3.0))
         centre = random.uniform((0, size[1] / 2 - _SIDE), (goal[0], _SIDE - size[1] / 2))
         if all((np.abs(centre - point) > size / 2 + _CLEARING).any() for point in (0, goal)):
             holes.append(_boxes(centre, size))

@@ -32,7 +32,7 @@ def walker_of(robot: Robot) -> Walker:
         max_speed_change=0.4 * speed,
         step_time=time,
         min_step_time=time,
-        max_step_time=time,
+        max_step_time=4 / 3 * time,
         min_step_length=0.15 * length,
         max_step_length=0.6 * length,
         step_width=0.19 * length,

@@ -7,7 +7,7 @@ import torch
 
 from ipgym.core.errors import check_names
 from ipgym.core.files import read_toml
-from ipgym.envs.registration import REDUCED, kind_of
+from ipgym.envs.registration import ENVS, FOOTHOLD_TASKS, REDUCED, kind_of
 from ipgym.learning.sac_policy import NarrowPolicy
 
 
@@ -27,7 +27,11 @@ def stored_recipe(env_id: str, algo: str) -> dict[str, Any]:
     check_names("algorithm", [algo], recipes)
     chosen = recipes[algo]
     reduced, own = chosen.pop("reduced"), chosen.pop("bodies", {}).get(body, {})
-    for changes in (reduced if env_id in REDUCED else {}, own):
+    footholds, has_footholds = (
+        chosen.pop("footholds", {}),
+        env_id in ENVS and ENVS[env_id].task in FOOTHOLD_TASKS,
+    )
+    for changes in (reduced if env_id in REDUCED else {}, own, footholds if has_footholds else {}):
         chosen = chosen | changes | {"model": chosen["model"] | changes.get("model", {})}
     return chosen
 

@@ -1,15 +1,19 @@
 """What `coros` is tuned for on footholds: landing on every one, and taking pushes between them."""
 
+import dataclasses
+
 import numpy as np
 
 from ipgym.baselines.coros_footholds import AIMING
 from ipgym.baselines.coros_parameters import TABLE
 from ipgym.core.records import Array
+from ipgym.envs.registration import FOOTHOLD_TASKS
 from ipgym.learning.objectives.trials import Objective, PushTrials, Study, Trials
 
 _SECONDS = 6.0
 _TRIED = (
     *AIMING,
+    *("hurry_long", "calm_length", "most_hurry", "step_gain", "lateral_step_gain", "lead", "trim_lead"),
     *(
         "step_time",
         "step_time_speed",
@@ -37,8 +41,14 @@ UNTRIED = tuple(name for name in TABLE if name not in _TRIED)
 
 
 def objective(study: Study) -> Objective:
-    pushes, walks = PushTrials(study, trials=8), LandingTrials(study, trials=8)
-    return lambda candidates, random: (pushes.impulse(candidates, random), walks.faults(candidates, random))
+    drawn, planned = (dataclasses.replace(study, env_id=f"IPBiped{task}-v0") for task in FOOTHOLD_TASKS)
+    pushes, walks = PushTrials(drawn, trials=8), [LandingTrials(drawn, 3), LandingTrials(planned, 4)]
+
+    def score(candidates: Array, random: np.random.Generator) -> tuple[Array, dict[str, Array]]:
+        first, second = (walk.faults(candidates, random) for walk in walks)
+        return pushes.impulse(candidates, random), {name: (first[name] + second[name]) / 2 for name in first}
+
+    return score
 
 
 class LandingTrials(Trials):
@@ -55,8 +65,8 @@ class LandingTrials(Trials):
             worst, total, landings = np.maximum(worst, miss), total + miss, landings + landed
         gait = self.gait_since(start)
         return {
-            "miss": self.mean(6 * total / np.maximum(landings, 1)),
-            "worst miss": self.mean(4 * worst),
+            "miss": self.mean(4 * total / np.maximum(landings, 1)),
+            "worst miss": self.mean(2 * worst),
             "step rate": self.mean(np.clip(np.abs(gait.step_rate - 2.3) - 0.4, 0, 1)),
             "scuffs": self.mean(np.minimum(0.05 * gait.scuff_rate, 0.3)),
             "slip": self.mean(np.clip(5 * (gait.slip - 0.02), 0, 0.3)),
