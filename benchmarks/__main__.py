@@ -21,7 +21,9 @@ Name = typing.Literal[
     "templates",
     "gait_space",
     "gait_tracking",
+    "footsteps",
     "pictures",
+    "footstep_pictures",
     "template_pictures",
 ]
 

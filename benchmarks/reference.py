@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 
 from ipgym.baselines.coros_style import PLAIN, STYLES
 from ipgym.bodies.stock import KINDS, stock_robot
-from ipgym.envs import observation_terms, reward_terms
+from ipgym.envs import foothold_terms, observation_terms, reward_terms
 from ipgym.envs.episodes import TASK_FIELDS
+from ipgym.envs.footholds import FOOTHOLD_FIELDS
 from ipgym.envs.randomize import RANDOM_FIELDS, SETTINGS
-from ipgym.envs.registration import BODIES, TASK_MEANINGS
+from ipgym.envs.registration import BODIES, FOOTHOLD_TASKS, TASK_MEANINGS
 from ipgym.evaluation.tables import Table
 from ipgym.simulation.state import BALANCE_FIELDS, BODY_FIELDS, Field, shape_of
 
@@ -23,6 +24,7 @@ def measure() -> Iterator[Table]:
     yield _fields("state", BODY_FIELDS | TASK_FIELDS | RANDOM_FIELDS)
     yield _observations()
     yield _rewards()
+    yield from _footholds()
     yield _randomize()
     yield _styles()
     yield from map(_joints, KINDS)
@@ -58,6 +60,19 @@ def _rewards() -> Table:
         for name, weight in reward_terms.WEIGHTS.items()
     ]
     return Table("rewards", ["term", "weight", 'in `"plain"`', "meaning"], rows)
+
+
+def _footholds() -> Iterator[Table]:
+    yield Table(
+        "foothold tasks",
+        ["id", ""],
+        [[f"`IPBiped{task}-v0`", meaning] for task, meaning in FOOTHOLD_TASKS.items()],
+    )
+    yield _fields("foothold observations", foothold_terms.FOOTHOLD_TERMS)
+    yield _fields("foothold state", FOOTHOLD_FIELDS)
+    weights = foothold_terms.FOOTHOLD_WEIGHTS
+    rows = [[f"`{name}`", f"{weights[name]:g}", getattr(foothold_terms, name).__doc__] for name in weights]
+    yield Table("foothold rewards", ["term", "weight", "meaning"], rows)
 
 
 def _randomize() -> Table:

@@ -102,7 +102,7 @@ class Navigator(Guide):
         self._keep(row, 0, self._plan(row, stance, s["last_footholds"][stance], s["com"], s["com_velocity"]))
 
     def _plan_on(self, row: int) -> None:
-        """Keep the footholds that are in view, for which the body is already moving, and plan from the last."""
+        """Keep the footholds in view, for which the body is already moving, and plan from the last."""
         s = self._states[row]
         leg, count = s["foothold_leg"], s["foothold_count"]
         track = np.vstack([s["last_footholds"][[leg, 1 - leg]], s["footholds"][:count]])

@@ -45,7 +45,9 @@ def steer(player: Player) -> None:
 def press(player: Player, key: int, impulse: float) -> None:
     if key in _NUDGES:
         free = (1, 0, 0) if player.world.robot.is_planar else (1, 1, 1)
-        player.env.set_command(np.round(player.env.state.command + np.multiply(free, _NUDGES[key]), 2))
+        state = player.env.state  # On footholds, its `command` varies around the user's.
+        command = state.user_command if state.has_user_command else state.command
+        player.env.set_command(np.round(command + np.multiply(free, _NUDGES[key]), 2))
     elif key == glfw.KEY_SPACE:
         player.env.set_command((0, 0, 0))
     elif key == glfw.KEY_ENTER:

@@ -10,7 +10,7 @@ from gymnasium.utils.env_checker import check_env
 from stable_baselines3.common.env_checker import check_env as check_sb3_env
 
 import ipgym
-from ipgym.envs.registration import ENVS
+from ipgym.envs.registration import ENVS, FOOTHOLD_TASKS
 
 WALKERS = {"biped": "coros", "biped2d": "coros", "quadruped": "raibert"}
 pytestmark = pytest.mark.parametrize("env_id", ENVS)
@@ -26,8 +26,12 @@ def test_both_checkers_warn_of_nothing_but_unbounded_observations(env_id):
 
 def test_the_spaces_are_those_of_the_body(env_id):
     env, walking = gym.make(env_id), gym.make(env_id.replace(f"{ENVS[env_id].task}-v0", "-v0"))
+    terms, usual = env.unwrapped.observation_terms, walking.unwrapped.observation_terms
+    if ENVS[env_id].task in FOOTHOLD_TASKS:
+        assert list(terms.items())[: len(usual)] == list(usual.items())
+        walking = gym.make("IPBipedFootsteps-v0")
     assert (env.observation_space, env.action_space) == (walking.observation_space, walking.action_space)
-    assert env.unwrapped.observation_terms == walking.unwrapped.observation_terms
+    assert terms == walking.unwrapped.observation_terms
 
 
 def test_an_episode_lasts_twenty_seconds_and_its_terms_sum_to_the_reward(env_id):

@@ -1,4 +1,5 @@
 import colorsys
+import itertools
 import os
 import subprocess
 import sys
@@ -104,3 +105,14 @@ def test_without_a_display_or_opengl_it_says_what_to_do(tmp_path, options, advic
     done = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True, timeout=300)
     assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
     assert advice in done.stderr
+
+
+def test_footholds_and_the_room_are_drawn(walk):
+    with gym.make("IPBipedNavigate-v0", render_mode="rgb_array") as env:
+        *_, _ = walk(env, 150, name="preview")
+        states, pictures = env.unwrapped._world.states, [env.render()]
+        for field in ("foothold_count", "holes", "walls"):
+            states[field] = 0
+            pictures.append(env.render())
+    footholds, _, walls = (np.any(a != b, axis=2).sum() for a, b in itertools.pairwise(pictures))
+    assert 500 < footholds < walls

@@ -1,0 +1,28 @@
+"""The picture of the tasks with footholds."""
+
+import tempfile
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+from PIL import Image
+
+import ipgym
+from benchmarks.footsteps import FOOTSTEPS, NAVIGATE
+from benchmarks.pages import ROOT
+from ipgym.core.records import Array
+
+
+def draw(into_docs: bool) -> Path:
+    folder = ROOT / "docs" if into_docs else Path(tempfile.mkdtemp())
+    frames = [_frame("coros", FOOTSTEPS, 0, 190), _frame("preview", NAVIGATE, 2, 240)]
+    Image.fromarray(np.hstack(frames)).save(folder / "footholds.jpg", quality=88)
+    return folder
+
+
+def _frame(name: str, env_id: str, seed: int, steps: int) -> Array:
+    with gym.make(env_id, render_mode="rgb_array") as env:
+        policy, (observation, _) = ipgym.load_policy(name, env), env.reset(seed=seed)
+        for _ in range(steps):
+            observation = env.step(policy.predict(observation)[0])[0]
+        return np.asarray(env.render())
