@@ -80,7 +80,7 @@ def test_a_goal_with_no_way_to_it_leaves_the_body_standing():
     env.unwrapped._world.states["foothold_count"] = 0
     for _ in range(20):
         observation, _, terminated, _, info = stand_at(env, (-4, 0))
-    assert not (terminated or info["arrived"])
+    assert (terminated, info["arrived"]) == (False, False)
     assert observation[env.unwrapped.observation_terms["foothold_side"]] == 0
 
 
