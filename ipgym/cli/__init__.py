@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import tyro
 
-from ipgym.cli import evaluate, gait, inspection, listing, report, train, tune, view
+from ipgym.cli import evaluate, gait, inspection, listing, navigate, report, train, tune, view
 from ipgym.core.errors import GraphicsError, InputError
 
 _DESCRIPTION = "Train legged robots, push them, and compare them with classic controllers."
@@ -18,6 +18,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "view": view.main,
     "tune": tune.main,
     "gait": gait.main,
+    "navigate": navigate.main,
 }
 
 

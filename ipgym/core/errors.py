@@ -1,9 +1,10 @@
 """Errors that say what was given, what is valid and what to do."""
 
+import contextlib
 import difflib
 import math
 import numbers
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,15 @@ class InputError(ValueError):
 
 class GraphicsError(RuntimeError):
     """This machine lacks what it takes to draw."""
+
+
+@contextlib.contextmanager
+def naming(place: str) -> Iterator[None]:
+    """Say where it was, before the message of any `InputError` in the block."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def unknown(kind: str, given: object, valid: Iterable[str]) -> InputError:

@@ -77,7 +77,7 @@ def _longest_shift(walker: Record) -> float:
 
 @kernel
 def take(step: Record, last: Record, walker: Record, action: Record, target: complex) -> bool:
-    """Fill `step` with an action after `last`, heading for `target`. Returns whether it is within the limits."""
+    """Fill `step` with an action after `last`, heading for `target`. Returns whether it keeps the limits."""
     duration = _duration(walker, action.time)
     aim = bearing(target - last.end, last.course) if action.aims else 0.0
     if action.kind == STRIDE:

@@ -31,6 +31,13 @@ class Ground(NamedTuple):
     filed: Array
 
 
+def check_point(name: str, value: Any) -> complex:
+    x, y = check_array(name, value, (2,))
+    if max(abs(x), abs(y)) > MAX_COORDINATE:
+        raise InputError(f"{name} must be within {MAX_COORDINATE:,} of the origin; got {x:g}, {y:g}")
+    return complex(x, y)
+
+
 def check_boxes(name: str, boxes: Any) -> Array:
     """Rows of xmin, ymin, xmax, ymax."""
     if not hasattr(boxes, "__len__") or len(boxes) > MAX_BOXES:

@@ -6,21 +6,20 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ipgym.core.errors import InputError, check_array, check_names, check_number
+from ipgym.core.errors import check_array, check_names, check_number
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, box, record
 from ipgym.navigation.actions import top_speed
 from ipgym.navigation.collision import LEEWAY, MARGIN, wall_gap
-from ipgym.navigation.ground import MAX_COORDINATE, boxes_near, check_boxes, make_ground
+from ipgym.navigation.ground import boxes_near, check_boxes, check_point, make_ground
 from ipgym.navigation.route import find_route
-from ipgym.navigation.search import Task, is_free, search
+from ipgym.navigation.search import GREED, Task, is_free, search
 from ipgym.navigation.step import HALT, STEP, STRIDE, SWAY, WAIT, bearing, clip, start, unit
 from ipgym.navigation.walker import Walker
 
 Foot = Literal["left", "right"]
 Status = Literal["arrived", "arriving", "under_way", "blocked", "unreachable", "start_in_wall"]
 SIDES = {"left": 1, "right": -1}
-GREED = 1.5
 
 
 class Footstep(NamedTuple):
@@ -76,13 +75,13 @@ class Planner:
         remaining = (
             self.walker.step_time if remaining is None else check_number("remaining", remaining, 0, 60)
         )
-        radius, target = check_number("radius", radius, 0.01), _point("goal", goal)
-        now = standing_on(_point("foot", (x, y)), heading, SIDES[stance], self.walker)
+        radius, target = check_number("radius", radius, 0.01), check_point("goal", goal)
+        now = standing_on(check_point("foot", (x, y)), heading, SIDES[stance], self.walker)
         is_there = abs(now["end"][0] - target) <= radius
         if position is not None:
-            now["start"] = now["end"] = _point("position", position)
-        here, moving = complex(now["end"][0]), _point("velocity", velocity)
-        if is_inside(self._walls, here):
+            now["start"] = now["end"] = check_point("position", position)
+        here, moving = complex(now["end"][0]), check_point("velocity", velocity)
+        if _is_inside(self._walls, here):
             return Plan((), "start_in_wall")
         if is_there and abs(here - target) <= radius and abs(moving) < 0.1:
             return Plan((), "arrived")
@@ -95,11 +94,10 @@ class Planner:
             return Plan((), "blocked")
         task = Task(route, max(radius - abs(route[-1] - target), 0.01), False, MARGIN, GREED)
         outcome = search(roots, self._limits, task, boxes, np.empty(0, STEP))
+        landings = outcome.steps[is_landing(outcome.steps)]
         steps = tuple(
             Footstep(time, "left" if side > 0 else "right", place.real, place.imag, angle)
-            for place, time, angle, side in landings(outcome.steps)[
-                ["foot", "time", "heading", "side"]
-            ].tolist()
+            for place, time, angle, side in landings[["foot", "time", "heading", "side"]].tolist()
         )
         if outcome.arrives:
             return Plan(steps, "arriving" if steps else "arrived")
@@ -117,11 +115,11 @@ def reach_of(walker: Walker) -> float:
     return float(walker.speed * time + max(walker.torso_width / 2, walker.step_width + walker.foot_radius))
 
 
-def landings(steps: Array) -> Array:
-    return steps[(steps["kind"] == STRIDE) | (steps["kind"] == HALT)]
+def is_landing(steps: Array) -> Array:
+    return (steps["kind"] == STRIDE) | (steps["kind"] == HALT)
 
 
-def is_inside(boxes: Array, point: complex) -> bool:
+def _is_inside(boxes: Array, point: complex) -> bool:
     place = (point.real, point.imag)
     return bool(((boxes[:, :2] < place) & (place < boxes[:, 2:])).all(axis=1).any())
 
@@ -136,13 +134,6 @@ def standing_on(foot: complex, heading: float, side: int, walker: Walker) -> Arr
     for name in ("axis", "facing", "course", "low", "high", "heading"):
         step[name] = heading
     return step
-
-
-def _point(name: str, value: ArrayLike) -> complex:
-    x, y = check_array(name, value, (2,))
-    if max(abs(x), abs(y)) > MAX_COORDINATE:
-        raise InputError(f"{name} must be within {MAX_COORDINATE:,} of the origin; got {x:g}, {y:g}")
-    return complex(x, y)
 
 
 @kernel

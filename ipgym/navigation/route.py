@@ -1,6 +1,6 @@
 """The coarse path: the shortest way round the boxes' corners, for a body as wide as the walker.
 
-It is A* on the visibility graph, which is never built: a box's corners join the search once it blocks an edge.
+It is A* on the visibility graph, which is never built: a box's corners join in once it blocks an edge.
 """
 
 import heapq
@@ -86,12 +86,17 @@ def _search(ground: Ground, begin: complex, goal: complex, budget: int) -> tuple
                     budget -= 1
     if parents[1] < 0:
         return np.empty(0, np.complex128), len(edges) == 0
-    path, node = [goal], parents[1]
+    return _trace(ground, points, diagonals, parents), True
+
+
+@kernel
+def _trace(ground: Ground, points: list[complex], diagonals: list[complex], parents: list[int]) -> Array:
+    path, node = [points[1]], parents[1]
     while node > 0:
         path.append(_ease(ground, path[-1], points[node], points[parents[node]], diagonals[node]))
         node = parents[node]
-    path.append(begin)
-    return np.array(path), True
+    path.append(points[0])
+    return np.array(path)
 
 
 @kernel

@@ -12,8 +12,8 @@ from ipgym.navigation.collision import LEEWAY, MARGIN, enclose, hits_boxes, hits
 from ipgym.navigation.ground import crosses
 from ipgym.navigation.step import FOREVER, STEP, bearing, choose_headings, energy, length, wait
 
-SIGHT = 0.5
-"""A point of the route is in sight if the line to it keeps this share of each box's berth."""
+GREED = 1.5
+"""The heuristic's weight."""
 _NODE = layout(
     [
         ("cost", np.float64, ()),
@@ -54,14 +54,12 @@ def search(roots: Array, boxed: Boxed, task: Task, boxes: Array, others: Array) 
     size = len(roots) + walker.max_nodes * _BRANCHES
     steps, nodes = np.empty(size + _ENDING, STEP), np.empty(size, _NODE)
     visited = np.zeros(8 * walker.max_nodes + 1, np.int64)
-    onward = np.zeros(len(route))
-    for index in range(len(route) - 2, -1, -1):
-        onward[index] = onward[index + 1] + length(route[index + 1] - route[index])
+    onward = _onward(route)
     frontier, closed = [(0.0, 0)][:0], [(0.0, 0)][:0]
     for index in range(len(roots)):
         steps[index], node = roots[index], nodes[index]
         node.cost, node.parent, node.waypoint = 0.0, -1, 0
-        node.estimate = _estimate(steps[index], walker, route[0], onward[0])
+        node.estimate = _estimate(steps[index], walker, task, onward, 0)
         heapq.heappush(frontier, (task.greed * node.estimate, index))
     count, horizon = len(roots), roots[0].time + roots[0].duration + walker.horizon
 
@@ -73,13 +71,12 @@ def search(roots: Array, boxed: Boxed, task: Task, boxes: Array, others: Array) 
         if visited[key % len(visited)] == key or not (is_root or is_free(step, walker, boxes, others)):
             continue
         visited[key % len(visited)] = key
-        arrives = step.speed == 0 and length(route[-1] - step.end) <= task.radius
+        arrives = _has_arrived(step, task)
         is_last = step.time + step.duration >= horizon
-        if arrives or is_last:
-            ending = _end(steps[size:], step, walker, arrives and task.leaves, task.room, boxes, others)
-            if ending >= 0:
-                plan = _trace(steps, nodes, index, steps[size : size + ending], walker)
-                return Outcome(plan, arrives, count, len(closed))
+        ending = _end(steps[size:], step, walker, task, boxes, others) if arrives or is_last else -1
+        if ending >= 0:
+            plan = _trace(steps, nodes, index, steps[size : size + ending], walker)
+            return Outcome(plan, arrives, count, len(closed))
         heapq.heappush(closed, (node.estimate, index))
         if is_last:
             continue
@@ -88,17 +85,15 @@ def search(roots: Array, boxed: Boxed, task: Task, boxes: Array, others: Array) 
             if take(steps[count], step, walker, action, route[waypoint]):
                 child = nodes[count]
                 child.cost = node.cost + energy(steps[count], step, walker)
-                child.estimate = _estimate(steps[count], walker, route[waypoint], onward[waypoint])
+                child.estimate = _estimate(steps[count], walker, task, onward, waypoint)
                 child.parent, child.waypoint = index, waypoint
-                if steps[count].speed == 0 and length(route[-1] - steps[count].end) <= task.radius:
-                    child.estimate = 0.0
                 heapq.heappush(frontier, (child.cost + task.greed * child.estimate, count))
                 count += 1
 
     expanded = len(closed)
     while closed:
         index = heapq.heappop(closed)[1]
-        ending = _end(steps[size:], steps[index], walker, False, task.room, boxes, others)
+        ending = _end(steps[size:], steps[index], walker, task, boxes, others)
         if ending >= 0:
             plan = _trace(steps, nodes, index, steps[size : size + ending], walker)
             return Outcome(plan, False, count, expanded)
@@ -120,13 +115,29 @@ def next_waypoint(route: Array, waypoint: int, point: complex, boxes: Array) -> 
 
 
 @kernel
-def _estimate(step: Record, walker: Record, target: complex, onward: float) -> float:
+def _onward(route: Array) -> Array:
+    """The length of the route from each of its points."""
+    onward = np.zeros(len(route))
+    for index in range(len(route) - 2, -1, -1):
+        onward[index] = onward[index + 1] + length(route[index + 1] - route[index])
+    return onward
+
+
+@kernel
+def _has_arrived(step: Record, task: Task) -> bool:
+    return step.speed == 0 and length(task.route[-1] - step.end) <= task.radius
+
+
+@kernel
+def _estimate(step: Record, walker: Record, task: Task, onward: Array, waypoint: int) -> float:
     """The cost of the usual strides to the goal, and of the steps that it takes to face that way."""
-    speed, way = top_speed(walker, walker.step_time), target - step.end
+    if _has_arrived(step, task):
+        return 0.0
+    speed, way = top_speed(walker, walker.step_time), task.route[waypoint] - step.end
     stride, time = speed * walker.step_time, walker.time_cost * walker.step_time
     usual = time + (speed * min(stride / walker.height, 1.0)) ** 2 / 2
     turning = abs(bearing(way, step.axis)) / (walker.max_turn + walker.max_toe_in) * min(length(way), 1.0)
-    return usual * (length(way) + onward) / stride + time * turning
+    return usual * max(length(way) + onward[waypoint] - task.radius / 2, 0.0) / stride + time * turning
 
 
 @kernel
@@ -150,17 +161,15 @@ def is_free(step: Record, walker: Record, boxes: Array, others: Array) -> bool:
 
 
 @kernel
-def _end(
-    ending: Array, last: Record, walker: Record, leaves: bool, room: float, boxes: Array, others: Array
-) -> int:
+def _end(ending: Array, last: Record, walker: Record, task: Task, boxes: Array, others: Array) -> int:
     """Fill `ending` with a stop, feet together if they can be, and a wait. Returns its length, or -1."""
+    if task.leaves and _has_arrived(last, task):
+        return 0
     count = 0
     while last.speed > 0:
         if not (slow_down(ending[count], last, walker) and is_free(ending[count], walker, boxes, others)):
             return -1
         last, count = ending[count], count + 1
-    if leaves:
-        return count
     is_astride = length(last.foot - last.behind) > 1.1 * walker.step_width
     if (
         is_astride
@@ -170,7 +179,7 @@ def _end(
         last, count = ending[count], count + 1
     wait(ending[count], last, FOREVER)
     enclose(ending[count], walker)
-    return -1 if hits_others(ending[count], walker, others, room) else count + 1
+    return -1 if hits_others(ending[count], walker, others, task.room) else count + 1
 
 
 @kernel

@@ -1,0 +1,59 @@
+"""`ipgym navigate`"""
+
+import sys
+from pathlib import Path
+
+from tyro.conf import Positional
+
+from ipgym.cli.console import progress_bar
+from ipgym.core.files import make_folder
+
+_REASONS = {
+    "start_in_wall": "the start is inside a wall, or touches one",
+    "start_in_hole": "the start is in a hole",
+    "start_on_walker": "the start overlaps another walker",
+    "unreachable": "the goal is unreachable",
+    "stuck": "stuck on the way",
+    "out_of_time": "still on the way at the scene's time_limit",
+}
+_LISTED = 10
+
+
+def main(
+    scene: Positional[str], out: Path = Path("navigation"), seed: int = 0, video: Path | None = None
+) -> None:
+    """Plan walkers' footsteps through a scene. The exit status is 1 if none of them arrives.
+
+    Args:
+        scene: doorway, holes, egress, hallway or boxes; or a TOML scene, or a SteerBench XML file.
+        out: The folder for steps.csv, body.csv, summary.json and paths.png.
+        seed: Draws what the scene leaves to chance, and who gives way when.
+        video: Also write this .mp4 or .gif.
+    """
+    from ipgym.navigation import load_scene, navigate
+    from ipgym.navigation.output import save_run
+    from ipgym.navigation.pictures import check_video, write_video
+
+    if video:
+        check_video(video)
+    loaded = load_scene(scene, seed)
+    make_folder(out)
+    with progress_bar() as bar:
+        task = bar.add_task(loaded.name, total=len(loaded.trips), note="")
+        run = navigate(loaded, seed, lambda done: bar.update(task, completed=done))
+    summary = save_run(out, run, seed)
+    if video:
+        write_video(video, run)
+    found = summary["checker"]
+    print(f"{summary['arrived']:,} of {summary['walkers']:,} arrived, in {run.duration:.1f} s.")
+    print(
+        f"Of {summary['steps']:,} steps, {sum(found['beyond_limits'].values())} break a limit, "
+        f"{found['in_holes']} land in a hole, {found['in_walls']} enter a wall and "
+        f"{found['overlapping']} overlap another walker.\nThe results are in {out}"
+    )
+    for outcome, numbers in summary["not_arrived"].items():
+        more = f" and {len(numbers) - _LISTED:,} more" * (len(numbers) > _LISTED)
+        who = f"walker{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:_LISTED]))}{more}"
+        print(f"{who}: {_REASONS[outcome]}", file=sys.stderr)
+    if not summary["arrived"]:
+        sys.exit(1)

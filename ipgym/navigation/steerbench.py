@@ -1,0 +1,129 @@
+"""SteerBench's XML test cases. Their ground is x-z, and z becomes y here."""
+
+import dataclasses
+import math
+from pathlib import Path
+from xml.parsers import expat
+
+import numpy as np
+
+from ipgym.core.errors import InputError, check_count, check_names, check_number, naming
+from ipgym.core.files import read_text
+from ipgym.navigation.ground import MAX_COORDINATE, check_boxes
+from ipgym.navigation.scene import MAX_WALKERS, Place, Placer, Scene, Trip
+from ipgym.navigation.walker import Walker
+
+_ELEMENTS = ("header", "suggestedCameraView", "obstacle", "agent", "agentRegion")
+_GOAL_RADIUS = 0.9
+
+
+@dataclasses.dataclass(slots=True)
+class _Element:
+    tag: str
+    line: int
+    text: str = ""
+    children: list["_Element"] = dataclasses.field(default_factory=list)
+
+    def __str__(self) -> str:
+        return f"line {self.line}: <{self.tag}>"
+
+    def all(self, *tags: str) -> list["_Element"]:
+        return [child for child in self.children if child.tag in tags]
+
+    def one(self, tag: str) -> "_Element":
+        found = self.all(tag)
+        if len(found) != 1:
+            raise InputError(f"{self} must hold one <{tag}>, and has {len(found)}")
+        return found[0]
+
+    def only(self, *tags: str) -> None:
+        for child in self.children:
+            with naming(f"line {child.line}"):
+                check_names("or unsupported element", [child.tag], tags)
+
+    def number(self, tag: str, low: float = -MAX_COORDINATE, high: float = MAX_COORDINATE) -> float:
+        child = self.one(tag)
+        try:
+            value = float(child.text)
+        except ValueError:
+            raise InputError(f"{child} must be a number; got {child.text.strip()!r:.80}") from None
+        return check_number(str(child), value, low, high)
+
+    def box(self) -> list[float]:
+        sides = [self.number(tag) for tag in ("xmin", "zmin", "xmax", "zmax")]
+        if sides[0] > sides[2] or sides[1] > sides[3]:
+            raise InputError(f"{self} has a min above its max")
+        return sides
+
+    def vector(self) -> list[float] | None:
+        """None if it is left to chance."""
+        if any(flag.text.strip() in ("true", "1") for flag in self.all("random")):
+            return None
+        return [self.number("x"), self.number("z")]
+
+
+def read_steerbench(path: Path, seed: int) -> Scene:
+    text = read_text(path)
+    with naming(str(path)):
+        root = _parse(text)
+        if root.tag != "SteerBenchTestCase":
+            raise InputError(f"{root} should be <SteerBenchTestCase>")
+        root.only(*_ELEMENTS)
+        agents = root.all("agent") + root.all("agentRegion")  # The regions fill in around the single ones.
+        check_count("the number of walkers", sum(map(_count, agents)), 1, MAX_WALKERS)
+        rows = []
+        for obstacle in root.all("obstacle"):
+            rows.append(obstacle.box())
+            with naming(str(obstacle)):
+                check_boxes("obstacles", rows[-1:])
+        walls = check_boxes("obstacles", rows)
+        placer, world = Placer(walls, np.empty((0, 4)), Walker(), seed), root.one("header").one("worldBounds")
+        trips = [trip for agent in agents for trip in _trips(agent, world.box(), placer)]
+        return Scene(trips, walls, name=path.stem)
+
+
+def _count(agent: _Element) -> int:
+    count = 1.0 if agent.tag == "agent" else agent.number("numAgents", 0, MAX_WALKERS)
+    if not count.is_integer():
+        raise InputError(f"{agent.one('numAgents')} must be a whole number; got {count}")
+    return int(count)
+
+
+def _trips(agent: _Element, world: Place, placer: Placer) -> list[Trip]:
+    conditions, sequence = agent.one("initialConditions"), agent.one("goalSequence")
+    is_single = agent.tag == "agent"
+    start = (conditions.one("position").vector() or world) if is_single else agent.one("regionBounds").box()
+    direction = conditions.one("direction").vector()
+    heading = "random" if direction is None else math.atan2(direction[1], direction[0])
+    sequence.only("seekStaticTarget")
+    if not sequence.children:
+        raise InputError(f"{sequence} holds no goal")
+    goals = [goal.one("targetLocation").vector() or world for goal in sequence.children]
+    speed, count = sequence.children[0].number("desiredSpeed", 0.1, 3), _count(agent)
+    with naming(str(agent)):
+        return placer.group(count, start, goals, heading=heading, radius=_GOAL_RADIUS, speed=speed)
+
+
+def _parse(text: str) -> _Element:
+    """A tree that knows its lines. Entities can be declared only in a DOCTYPE, which is refused."""
+    parser, opened = expat.ParserCreate(), [_Element("", 0)]
+
+    def begin(tag: str, _: object) -> None:
+        opened[-1].children.append(_Element(tag.rpartition(":")[2], parser.CurrentLineNumber))
+        opened.append(opened[-1].children[-1])
+
+    def characters(more: str) -> None:
+        if not opened[-1].children:
+            opened[-1].text += more
+
+    def refuse(*_: object) -> None:
+        raise InputError(f"line {parser.CurrentLineNumber}: remove the DOCTYPE; entities are not expanded")
+
+    parser.buffer_text = True
+    parser.StartElementHandler, parser.EndElementHandler = begin, lambda _: opened.pop()
+    parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = characters, refuse
+    try:
+        parser.Parse(text, True)
+    except expat.ExpatError as error:
+        raise InputError(f"line {error.lineno}: not valid XML: {expat.ErrorString(error.code)}") from None
+    return opened[0].children[0]

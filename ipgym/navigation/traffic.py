@@ -1,0 +1,70 @@
+"""Every walker's present plan, filed by where it is."""
+
+import collections
+import itertools
+import math
+
+import numpy as np
+
+from ipgym.core.kernel import kernel
+from ipgym.core.records import Array, layout
+from ipgym.navigation.planner import reach_of
+from ipgym.navigation.step import STEP, length
+from ipgym.navigation.walker import Walker
+
+_EXTENT = layout([("centre", np.complex128, ()), ("radius", np.float64, ()), ("count", np.int64, ())])
+_AROUND = tuple(itertools.product((-1, 0, 1), repeat=2))
+
+
+class Traffic:
+    def __init__(self, count: int, fastest: Walker) -> None:
+        shortest = min(fastest.step_time / 2, max(fastest.min_step_time, 0.75 * fastest.step_time))
+        longest = math.ceil(fastest.horizon / shortest + fastest.speed / fastest.max_speed_change) + 5
+        self._plans, self._extents = np.zeros((count, longest), STEP), np.zeros(count, _EXTENT)
+        self._reach = reach_of(fastest)
+        self._cells: dict[tuple[int, int], set[int]] = collections.defaultdict(set)
+        self._homes = [self._cells[0, 0]] * count
+
+    def _cell(self, point: complex) -> tuple[int, int]:
+        return math.floor(point.real / (2 * self._reach)), math.floor(point.imag / (2 * self._reach))
+
+    def publish(self, walker: int, point: complex, steps: Array) -> None:
+        """`steps` begin at `point`, and replace the walker's plan."""
+        self.remove(walker)
+        self._homes[walker] = self._cells[self._cell(point)]
+        self._homes[walker].add(walker)
+        self._plans[walker, : len(steps)] = steps
+        _measure(self._extents, walker, steps)
+
+    def remove(self, walker: int) -> None:
+        self._homes[walker].discard(walker)
+
+    def near(self, walker: int, point: complex, time: float) -> Array:
+        """The steps of others that a plan from this point and time could meet."""
+        column, row = self._cell(point)
+        cells = (self._cells.get((column + right, row + up), ()) for right, up in _AROUND)
+        others = np.fromiter(itertools.chain.from_iterable(cells), np.int64)
+        return _gather(self._plans, self._extents, others[others != walker], point, self._reach, time)
+
+
+@kernel
+def _measure(extents: Array, walker: int, steps: Array) -> None:
+    extent = extents[walker]
+    extent.centre, extent.radius, extent.count = (steps[0].start + steps[-1].end) * 0.5, 0.0, len(steps)
+    for step in steps:
+        extent.radius = max(extent.radius, length(step.centre - extent.centre) + step.radius)
+
+
+@kernel
+def _gather(plans: Array, extents: Array, walkers: Array, point: complex, reach: float, time: float) -> Array:
+    found = [(0, 0)][:0]
+    for walker in walkers:
+        if length(extents[walker].centre - point) < extents[walker].radius + reach:
+            for index in range(extents[walker].count):
+                step = plans[walker, index]
+                if step.time + step.duration > time and length(step.centre - point) < step.radius + reach:
+                    found.append((walker, index))
+    steps = np.empty(len(found), STEP)
+    for place in range(len(found)):
+        steps[place] = plans[found[place]]
+    return steps
