@@ -4,15 +4,30 @@ Time advances by the gap over the greatest closing speed, so nothing can touch b
 """
 
 import math
+from typing import NamedTuple
+
+import numpy as np
 
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record
-from ipgym.navigation.step import HALT, STRIDE, length, unit
+from ipgym.navigation.step import HALT, STRIDE, clip, length, unit
 
 MARGIN = 0.02
 """A step is rejected if a sample comes this close, in metres."""
 LEEWAY = 0.04
 """A real body that is too near a wall already may come this much nearer while it gets away."""
+_CELLS, _CELL = 32, 0.6  # The grid of others' steps, whose outer cells also hold all that lies beyond.
+
+
+class Others(NamedTuple):
+    """Other walkers' steps, sorted by the cell of their centres."""
+
+    steps: Array
+    first: Array
+    """Where each cell's steps begin."""
+    middle: complex
+    radius: float
+    """The largest of any step."""
 
 
 @kernel
@@ -85,17 +100,23 @@ def hits_boxes(step: Record, walker: Record, boxes: Array) -> bool:
 
 
 @kernel
+def _square(vector: complex) -> float:
+    return vector.real**2 + vector.imag**2
+
+
+@kernel
 def _gap(one: Record, other: Record, walker: Record, time: float) -> float:
     """Between two walkers, leaving out foot against foot."""
     torsos = feet = math.inf
     mine, theirs = _torso(one, walker, time), _torso(other, walker, time)
     for circle in mine:
         for facing in theirs:
-            torsos = min(torsos, length(circle - facing))
-        feet = min(feet, length(circle - other.foot), length(circle - other.behind))
+            torsos = min(torsos, _square(circle - facing))
+        feet = min(feet, _square(circle - other.foot), _square(circle - other.behind))
     for circle in theirs:
-        feet = min(feet, length(circle - one.foot), length(circle - one.behind))
-    return min(torsos - walker.torso_depth, feet - walker.torso_depth / 2 - walker.foot_radius)
+        feet = min(feet, _square(circle - one.foot), _square(circle - one.behind))
+    radius = walker.torso_depth / 2
+    return min(math.sqrt(torsos) - radius, math.sqrt(feet) - walker.foot_radius) - radius
 
 
 @kernel
@@ -115,12 +136,39 @@ def _meet(one: Record, other: Record, walker: Record, margin: float) -> bool:
 
 
 @kernel
-def hits_others(step: Record, walker: Record, others: Array, margin: float) -> bool:
-    """Whether the step comes within `margin` of any of these steps of other walkers."""
-    begin, end = step.time, step.time + step.duration
-    for other in others:
-        if other.time < end and other.time + other.duration > begin:
-            apart, reach = step.centre - other.centre, step.radius + other.radius + margin
-            if apart.real**2 + apart.imag**2 < reach**2 and _meet(step, other, walker, margin):
-                return True
+def _cell(offset: complex) -> tuple[int, int]:
+    column, row = offset.real / _CELL + _CELLS / 2, offset.imag / _CELL + _CELLS / 2
+    return int(clip(column, 0.0, _CELLS - 1.0)), int(clip(row, 0.0, _CELLS - 1.0))
+
+
+@kernel
+def file_others(steps: Array, middle: complex) -> Others:
+    cells, first, radius = np.empty(len(steps), np.int64), np.zeros(_CELLS**2 + 1, np.int64), 0.0
+    for index in range(len(steps)):
+        column, row = _cell(steps[index].centre - middle)
+        cells[index], radius = row * _CELLS + column, max(radius, steps[index].radius)
+        first[cells[index]] += 1
+    for cell in range(_CELLS**2):
+        first[cell + 1] += first[cell]
+    filed = np.empty_like(steps)
+    for index in range(len(steps)):
+        first[cells[index]] -= 1
+        filed[first[cells[index]]] = steps[index]
+    return Others(filed, first, middle, radius)
+
+
+@kernel
+def hits_others(step: Record, walker: Record, others: Others, margin: float) -> bool:
+    """Whether the step comes within `margin` of another walker."""
+    begin, end, steps = step.time, step.time + step.duration, others.steps
+    corner = (step.radius + others.radius + margin) * (1 + 1j)
+    left, bottom = _cell(step.centre - others.middle - corner)
+    right, top = _cell(step.centre - others.middle + corner)
+    for row in range(bottom * _CELLS, (top + 1) * _CELLS, _CELLS):
+        for index in range(others.first[row + left], others.first[row + right + 1]):
+            other = steps[index]
+            if other.time < end and other.time + other.duration > begin:
+                is_near = _square(step.centre - other.centre) < (step.radius + other.radius + margin) ** 2
+                if is_near and _meet(step, other, walker, margin):
+                    return True
     return False

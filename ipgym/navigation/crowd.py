@@ -11,7 +11,7 @@ import numpy as np
 from ipgym.core.errors import check_count
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed
-from ipgym.navigation.collision import MARGIN, box_distance, enclose, hits_others, wall_gap
+from ipgym.navigation.collision import MARGIN, box_distance, enclose, file_others, hits_others, wall_gap
 from ipgym.navigation.ground import boxes_near, make_ground
 from ipgym.navigation.pedestrian import Pedestrian
 from ipgym.navigation.planner import is_landing, limits_of, reach_of, standing_on
@@ -102,7 +102,7 @@ def _stand(standing: Array, boxed: Boxed, boxes: Array, others: Array) -> int:
     for box in boxes:
         if min(box_distance(box, step.foot), box_distance(box, step.behind)) < walker.foot_radius:
             return 1 if box.is_wall else 2
-    return 3 if hits_others(step, walker, others, MARGIN) else 0
+    return 3 if hits_others(step, walker, file_others(others, step.start), MARGIN) else 0
 
 
 def _tables(people: list[Pedestrian]) -> tuple[Array, Array]:

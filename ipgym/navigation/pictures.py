@@ -131,7 +131,8 @@ def _draw_bodies(axes: Axes, bodies: Bodies, pieces: Array, circles: Array, colo
 def _ellipses(
     axes: Axes, places: Array, long: float, wide: float, angles: Array, colours: Array | str
 ) -> EllipseCollection:
-    ellipses = EllipseCollection(long, wide, np.degrees(angles), units="xy", color=colours, lw=0, zorder=3)
+    sizes = np.full(len(angles), long), np.full(len(angles), wide)
+    ellipses = EllipseCollection(*sizes, np.degrees(angles), units="xy", color=colours, lw=0, zorder=3)
     ellipses.set(offsets=places.reshape(-1, 2), offset_transform=axes.transData, visible=len(places) > 0)
     axes.add_collection(ellipses, autolim=False)
     return ellipses

@@ -10,7 +10,7 @@ from ipgym.core.errors import check_array, check_names, check_number
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, box, record
 from ipgym.navigation.actions import top_speed
-from ipgym.navigation.collision import LEEWAY, MARGIN, wall_gap
+from ipgym.navigation.collision import LEEWAY, MARGIN, file_others, wall_gap
 from ipgym.navigation.ground import boxes_near, check_boxes, check_point, make_ground
 from ipgym.navigation.route import find_route
 from ipgym.navigation.search import GREED, Task, is_free, search
@@ -143,6 +143,7 @@ def _lead_ins(
     """The ways to finish the present step, at the speeds that the body can change to."""
     walker, now, roots, count = boxed[()], measured[0], np.empty(8, STEP), 0
     top, here = top_speed(walker, walker.step_time), now.start
+    nobody = file_others(np.empty(0, STEP), here)
     present = clip((velocity * unit(-now.axis)).real, 0.0, top)
     aimed = clip(SWAY - now.side * bearing(target - here, now.axis), SWAY / 4, min(0.5, walker.max_turn))
     start(roots[0], now, walker, 0.0, 0.0, remaining)
@@ -156,5 +157,5 @@ def _lead_ins(
         for sway in (aimed, SWAY):
             speed = slowest + share * (fastest - slowest)
             start(roots[count], now, walker, speed, sway if speed > 0 else 0.0, remaining)
-            count += is_free(roots[count], walker, boxes, measured[:0])
+            count += is_free(roots[count], walker, boxes, nobody)
     return roots[:count]

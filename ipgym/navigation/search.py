@@ -8,7 +8,7 @@ import numpy as np
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, layout
 from ipgym.navigation.actions import MOVING, RESTING, slow_down, stop, take, top_speed
-from ipgym.navigation.collision import LEEWAY, MARGIN, enclose, hits_boxes, hits_others, wall_gap
+from ipgym.navigation.collision import LEEWAY, MARGIN, Others, enclose, file_others, hits_boxes, hits_others, wall_gap
 from ipgym.navigation.ground import crosses
 from ipgym.navigation.step import FOREVER, STEP, bearing, choose_headings, energy, length, wait
 
@@ -48,9 +48,12 @@ class Outcome(NamedTuple):
 
 
 @kernel
-def search(roots: Array, boxed: Boxed, task: Task, boxes: Array, others: Array) -> Outcome:
-    """Plan on from the end of any one of `roots`, with which the plan then begins."""
-    walker, route = boxed[()], task.route
+def search(roots: Array, boxed: Boxed, task: Task, boxes: Array, traffic: Array) -> Outcome:
+    """Plan on from the end of any one of `roots`, with which the plan then begins.
+
+    `traffic` is other walkers' steps. A step is tested for collisions only once it is the best on the frontier.
+    """
+    walker, route, others = boxed[()], task.route, file_others(traffic, roots[0].end)
     size = len(roots) + walker.max_nodes * _BRANCHES
     steps, nodes = np.empty(size + _ENDING, STEP), np.empty(size, _NODE)
     visited = np.zeros(8 * walker.max_nodes + 1, np.int64)
@@ -151,7 +154,7 @@ def _key(step: Record) -> int:
 
 
 @kernel
-def is_free(step: Record, walker: Record, boxes: Array, others: Array) -> bool:
+def is_free(step: Record, walker: Record, boxes: Array, others: Others) -> bool:
     enclose(step, walker)
     if hits_boxes(step, walker, boxes) or hits_others(step, walker, others, MARGIN):
         return False
@@ -161,7 +164,7 @@ def is_free(step: Record, walker: Record, boxes: Array, others: Array) -> bool:
 
 
 @kernel
-def _end(ending: Array, last: Record, walker: Record, task: Task, boxes: Array, others: Array) -> int:
+def _end(ending: Array, last: Record, walker: Record, task: Task, boxes: Array, others: Others) -> int:
     """Fill `ending` with a stop, feet together if they can be, and a wait. Returns its length, or -1."""
     if task.leaves and _has_arrived(last, task):
         return 0
