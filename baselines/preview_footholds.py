@@ -25,10 +25,19 @@ def _control(boxed: Boxed, preview: Array, seen: Array, memory: Array, tuning: A
     for i in range(len(seen)):
         m, p = memory[i], tuning[i % len(tuning)]
         expected = update_steps(parts, preview, seen[i], m, p)
-        if seen[i].foothold_side[0] != 0:
+        if seen[i].foothold_side[0] != 0 and not _is_stepping_out(seen[i], m, p):
             _take_footholds(seen[i], m, p)
         walk(parts, preview, seen[i], m, p, expected)
         put(targets[i], parts.figure.target)
+
+
+@kernel
+def _is_stepping_out(seen: Record, m: Record, p: Record) -> bool:
+    """Whether a foot is coming down far from its foothold. The later footsteps then follow the foot."""
+    if _first_slot(seen, m) == STANCE:
+        foothold = m.hips + complex(seen.footholds[0], seen.footholds[1]) * m.facing
+        return abs(m.steps[STANCE].place - foothold) > p.calm_length
+    return abs(m.dodge) > p.calm_length
 
 
 @kernel

@@ -90,7 +90,7 @@ def _catch(policy: str) -> list[str]:
         f"{(~is_up).sum()} of {_SEEDS}",
         f"{100 * np.median(misses.max(axis=0)):.0f}",
         f"{np.median(last_off):.1f}",
-        interval(ipgym.evaluate_push_recovery(policy, FOOTSTEPS).summary["policies"][0]["j50"]),
+        interval(ipgym.evaluate_push_recovery(policy, FOOTSTEPS, quick=True).summary["policies"][0]["j50"]),
     ]
 
 

@@ -8,7 +8,16 @@ import numpy as np
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, layout
 from ipgym.navigation.actions import MOVING, RESTING, slow_down, stop, take, top_speed
-from ipgym.navigation.collision import LEEWAY, MARGIN, Others, enclose, file_others, hits_boxes, hits_others, wall_gap
+from ipgym.navigation.collision import (
+    LEEWAY,
+    MARGIN,
+    Others,
+    enclose,
+    file_others,
+    hits_boxes,
+    hits_others,
+    wall_gap,
+)
 from ipgym.navigation.ground import crosses
 from ipgym.navigation.step import FOREVER, STEP, bearing, choose_headings, energy, length, wait
 

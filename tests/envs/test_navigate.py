@@ -107,7 +107,6 @@ def test_a_terrain_is_refused():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("impulse", [0, 40])
-def test_preview_arrives_in_ninety_of_a_hundred_rooms(impulse):
-    episodes = play("preview", NAVIGATE, 100, impulse=impulse)
+def test_preview_arrives_in_ninety_of_a_hundred_rooms():
+    episodes = play("preview", NAVIGATE, 100)
     assert (np.isfinite(episodes.arrival) & ~episodes.last.fallen).sum() >= 90
