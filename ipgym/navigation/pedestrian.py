@@ -1,5 +1,7 @@
 """One member of a crowd: it follows its route, replans as it goes, and gives way when it is held up."""
 
+import cmath
+import itertools
 import math
 
 import numpy as np
@@ -8,11 +10,14 @@ from ipgym.core.records import Array, Boxed
 from ipgym.navigation.ground import Ground, blocker
 from ipgym.navigation.route import find_route
 from ipgym.navigation.scene import Trip
-from ipgym.navigation.search import GREED, Outcome, Task, next_waypoint, search
+from ipgym.navigation.search import Outcome, Task, next_waypoint, search
 from ipgym.navigation.step import FOREVER
+from ipgym.navigation.traffic import lane_angle
 
-_FOLLOWED = 0.35  # of the horizon, before it plans again
-_ROOM = 0.15  # metres kept from others where a plan ends
+_GREED = 2.5  # the heuristic's weight
+_LANE = 7.0  # metres to the point that it aims at to keep in lane
+_FOLLOWED = 0.2  # of the horizon, before it plans again
+_ROOM = 0.02  # metres kept from others where a plan ends
 _SIGHT = 0.5  # A point is in sight if the line to it keeps this share of each box's berth.
 _PROGRESS = 0.3  # metres
 _PATIENCE = (3.0, 8.0)  # seconds without progress, after which it gives way
@@ -44,10 +49,10 @@ class Pedestrian:
         self._watch_progress(random)
         gives_way = self.time < self._resumes_at
         if gives_way:
-            task = Task(self._aside, 0.3, False, _ROOM, GREED)
+            task = Task(self._aside, 0.3, False, _ROOM, _GREED)
         else:
             radius = max(self._radius - abs(self._route[-1] - self._goals[0]), 0.01)
-            task = Task(self._route, radius, len(self._goals) == 1, _ROOM, GREED)
+            task = Task(self._in_lane(others), radius, len(self._goals) == 1, _ROOM, _GREED)
         outcome = search(self._last, self.limits, task, boxes, others)
         if len(outcome.steps):
             self.ahead, self._arrives = outcome.steps[1:], outcome.arrives and not gives_way
@@ -88,9 +93,21 @@ class Pedestrian:
         if blocker(self._ground, _SIGHT, self.position, self._route[0]) >= 0:
             self.find_route()
 
+    def _in_lane(self, others: Array) -> Array:
+        """The route, led by a point to one side of it if the traffic ahead calls for that."""
+        way = complex(self._route[0]) - self.position
+        if abs(way) > _LANE:
+            angle = lane_angle(others, self.position, way / abs(way), self.time)
+            while abs(angle) > 0.05:
+                lane = self.position + cmath.rect(_LANE, cmath.phase(way) + angle)
+                if blocker(self._ground, 1.0, self.position, lane) < 0:
+                    return np.concatenate([[lane], self._route])
+                angle /= 2
+        return self._route
+
     def _watch_progress(self, random: np.random.Generator) -> None:
         points = [self.position, *self._route.tolist()]
-        remaining = sum(abs(after - before) for before, after in zip(points, points[1:], strict=False))
+        remaining = sum(abs(after - before) for before, after in itertools.pairwise(points))
         if remaining < self._nearest - _PROGRESS:
             self._nearest, self._progressed = remaining, self.time
             self._gives_way_at = self.time + random.uniform(*_PATIENCE)

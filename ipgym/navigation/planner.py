@@ -13,13 +13,14 @@ from ipgym.navigation.actions import top_speed
 from ipgym.navigation.collision import LEEWAY, MARGIN, file_others, wall_gap
 from ipgym.navigation.ground import boxes_near, check_boxes, check_point, make_ground
 from ipgym.navigation.route import find_route
-from ipgym.navigation.search import GREED, Task, is_free, search
+from ipgym.navigation.search import Task, is_free, search
 from ipgym.navigation.step import HALT, STEP, STRIDE, SWAY, WAIT, bearing, clip, start, unit
 from ipgym.navigation.walker import Walker
 
 Foot = Literal["left", "right"]
 Status = Literal["arrived", "arriving", "under_way", "blocked", "unreachable", "start_in_wall"]
-SIDES = {"left": 1, "right": -1}
+_GREED = 1.5  # the heuristic's weight
+_SIDES = {"left": 1, "right": -1}
 
 
 class Footstep(NamedTuple):
@@ -70,13 +71,13 @@ class Planner:
             remaining: Seconds until the next foot lands. By default, the usual step time.
             radius: How near the goal the centre of mass must stop.
         """
-        check_names("stance foot", [stance], SIDES)
+        check_names("stance foot", [stance], _SIDES)
         x, y, heading = check_array("foot", foot, (3,))
         remaining = (
             self.walker.step_time if remaining is None else check_number("remaining", remaining, 0, 60)
         )
         radius, target = check_number("radius", radius, 0.01), check_point("goal", goal)
-        now = standing_on(check_point("foot", (x, y)), heading, SIDES[stance], self.walker)
+        now = standing_on(check_point("foot", (x, y)), heading, _SIDES[stance], self.walker)
         is_there = abs(now["end"][0] - target) <= radius
         if position is not None:
             now["start"] = now["end"] = check_point("position", position)
@@ -92,7 +93,7 @@ class Planner:
         roots = _lead_ins(now, self._limits, moving, max(remaining, 0.01), route[0], boxes)
         if not len(roots):
             return Plan((), "blocked")
-        task = Task(route, max(radius - abs(route[-1] - target), 0.01), False, MARGIN, GREED)
+        task = Task(route, max(radius - abs(route[-1] - target), 0.01), False, MARGIN, _GREED)
         outcome = search(roots, self._limits, task, boxes, np.empty(0, STEP))
         landings = outcome.steps[is_landing(outcome.steps)]
         steps = tuple(

@@ -12,8 +12,6 @@ from ipgym.navigation.collision import LEEWAY, MARGIN, Others, enclose, file_oth
 from ipgym.navigation.ground import crosses
 from ipgym.navigation.step import FOREVER, STEP, bearing, choose_headings, energy, length, wait
 
-GREED = 1.5
-"""The heuristic's weight."""
 _NODE = layout(
     [
         ("cost", np.float64, ()),

@@ -9,10 +9,11 @@ import numpy as np
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, layout
 from ipgym.navigation.planner import reach_of
-from ipgym.navigation.step import STEP, length
+from ipgym.navigation.step import STEP, length, unit
 from ipgym.navigation.walker import Walker
 
 _EXTENT = layout([("centre", np.complex128, ()), ("radius", np.float64, ()), ("count", np.int64, ())])
+_AHEAD, _ASIDE = 8.0, 3.0  # metres within which others shape a walker's lane
 _AROUND = tuple(itertools.product((-1, 0, 1), repeat=2))
 
 
@@ -45,6 +46,23 @@ class Traffic:
         cells = (self._cells.get((column + right, row + up), ()) for right, up in _AROUND)
         others = np.fromiter(itertools.chain.from_iterable(cells), np.int64)
         return _gather(self._plans, self._extents, others[others != walker], point, self._reach, time)
+
+
+@kernel
+def lane_angle(others: Array, point: complex, direction: complex, time: float) -> float:
+    """How far to bear left: away from those who come towards it, and in behind those who go its way.
+
+    Without this, dense crowds that meet head on lock solid. One dead ahead is passed by keeping right.
+    """
+    pull = 0.0
+    for other in others:
+        place = (other.start - point) * direction.conjugate()
+        is_ahead = 0 < place.real < _AHEAD and abs(place.imag) < _ASIDE
+        if is_ahead and other.time <= time < other.time + other.duration:
+            alike = (unit(other.axis) * direction.conjugate()).real
+            side = math.tanh((place.imag + 0.3) / 0.4) if alike < 0 else math.tanh(place.imag / 0.4) / 2
+            pull += alike * side * (1 - abs(place.imag) / _ASIDE)
+    return min(max(0.15 * pull, -0.5), 0.5)
 
 
 @kernel
