@@ -36,14 +36,16 @@ _ACTION = layout(
 MOVING = np.array(
     [
         *((STRIDE, True, 0, speed, 0, 1) for speed in (1, 0.7, 0.4)),
-        *((STRIDE, True, 0, 1, 0, time) for time in (0.75, 1.33)),
+        (STRIDE, True, 0, 1, 0, 0.75),
         *((STRIDE, True, 0, 0.7, twist, 1) for twist in (1, -1)),
         *((STRIDE, True, veer, speed, 0, 1) for veer, speed in ((0.25, 1), (0.6, 1), (0.6, 0.5), (1.2, 0.8))),
         *((STRIDE, False, 0, speed, 0, 1) for speed in (1, 0.5)),
         *((HALT, False, 0, shift, 0, 0.8) for shift in (0.3, np.nan)),
+        (STRIDE, True, 0, 1, 0, 1.33),
     ],
     _ACTION,
 )
+"""The last is a long stride, which is tried only near a hole that it could cross."""
 RESTING = np.array(
     [
         *((START, True, 0, speed, 0, 0.5) for speed in (0.6, 0.3)),
@@ -51,7 +53,7 @@ RESTING = np.array(
         (HALT, True, 0, 0, 0, 0.8),
         (HALT, True, 0, np.nan, 0, 0.8),
         (HALT, False, 0.8, 0, 0, 0.8),
-        *((HALT, False, 0, shift, 0, 0.8) for shift in (0, 0.3, 0.7, -1)),
+        *((HALT, False, 0, shift, 0, 0.8) for shift in (0, 0.4, 1, -1)),
         *((HALT, False, 0, forward, side, 0.8) for forward, side in ((0, 1), (0, 0.3), (0.5, 0.6))),
         (WAIT, False, 0, 0, 0, 1),
     ],
@@ -123,7 +125,7 @@ def _shuffle(step: Record, last: Record, walker: Record, action: Record, way: co
         aim = side * abs(aim)
     axis = clip(last.axis + aim + side * action.veer, low, high)
     widest = min(0.95 * (walker.max_step_width - walker.step_width), walker.speed * duration / 2)
-    longest = min(_longest_shift(walker), walker.max_speed_change * duration)
+    longest = min(0.7 * _longest_shift(walker), walker.max_speed_change * duration)
     if np.isnan(action.forward):
         local = way * unit(-axis)
         shift = complex(clip(local.real, -walker.back_step, longest), clip(side * local.imag, 0.0, widest))

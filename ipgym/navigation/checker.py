@@ -120,26 +120,27 @@ def _limits(bodies: Bodies, run: Any) -> Iterator[tuple[str, _Array]]:
     rows, size, trips = bodies.rows, run.scene.walker, run.scene.trips
     every, duration = slice(None), rows["duration"]
     final = bodies.velocity + bodies.acceleration * duration[:, None]
-    before = {
-        name: np.roll(values, 1, axis=0)
-        for name, values in {
-            "place": bodies.centre(every, duration),
-            "time": bodies.ends,
-            "facing": rows["facing"] + rows["turn"],
-            "axis": rows["axis"],
-        }.items()
+    lands = abs(bodies.landed[bodies.stance] - rows["time"]) < _SLACK
+    ends_at_apex = abs(np.vecdot(final, _left_of(rows["axis"]))) < 1e-9
+    after = {
+        "place": bodies.centre(every, duration),
+        "time": bodies.ends,
+        "speed": np.where(ends_at_apex, 0, _norm(final)),  # A step that ends there ends at rest.
+        "facing": rows["facing"] + rows["turn"],
+        "axis": rows["axis"],
     }
+    before = {name: np.roll(values, 1, axis=0) for name, values in after.items()}
     for first in bodies.first:
         trip = trips[rows["walker"][first]]
-        before["place"][first], before["time"][first] = trip.start, 0
+        before["place"][first], before["time"][first], before["speed"][first] = trip.start, 0, 0
         before["facing"][first] = before["axis"][first] = trip.heading
     gaps = _norm(before["place"] - bodies.start) + abs(before["time"] - rows["time"])
     yield "continuity", gaps + abs(before["facing"] - rows["facing"]) < _SLACK
     top = np.array([trip.speed or size.speed for trip in trips])[rows["walker"]]
     yield "speed", _within(np.maximum(_norm(bodies.velocity), _norm(final)), 0, top)
-    yield "twist", _within(abs(rows["facing"] + rows["turn"] - rows["axis"]), 0, size.max_twist)
+    yield "speed_change", _within(abs(after["speed"] - before["speed"]), 0, size.max_speed_change)
+    yield "twist", _within(abs(after["facing"] - rows["axis"]), 0, size.max_twist)
 
-    lands = abs(bodies.landed[bodies.stance] - rows["time"]) < _SLACK
     new, axis = bodies.stance[lands], rows["axis"][lands]
     yield "a piece for each step", np.array([len(new) == len(run.steps)])
     side, reach = bodies.side[new], bodies.foot[new] - bodies.foot[new - 1]

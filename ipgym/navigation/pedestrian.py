@@ -14,13 +14,13 @@ from ipgym.navigation.search import Outcome, Task, next_waypoint, search
 from ipgym.navigation.step import FOREVER
 from ipgym.navigation.traffic import lane_angle
 
-_GREED = 2.5  # the heuristic's weight
+_GREED = 2.0  # the heuristic's weight
 _LANE = 7.0  # metres to the point that it aims at to keep in lane
 _FOLLOWED = 0.2  # of the horizon, before it plans again
 _ROOM = 0.02  # metres kept from others where a plan ends
 _SIGHT = 0.5  # A point is in sight if the line to it keeps this share of each box's berth.
 _PROGRESS = 0.3  # metres
-_PATIENCE = (3.0, 8.0)  # seconds without progress, after which it gives way
+_PATIENCE = (2.0, 6.0)  # seconds without progress, after which it gives way
 _GIVING_WAY = (2.0, 4.0)  # seconds
 _DESPAIR = 120.0  # seconds without progress
 

@@ -10,7 +10,7 @@ from ipgym.core.records import Array, Boxed, Record, layout
 from ipgym.navigation.actions import MOVING, RESTING, slow_down, stop, take, top_speed
 from ipgym.navigation.collision import LEEWAY, MARGIN, Others, enclose, file_others, hits_boxes, hits_others, wall_gap
 from ipgym.navigation.ground import crosses
-from ipgym.navigation.step import FOREVER, STEP, bearing, choose_headings, energy, length, wait
+from ipgym.navigation.step import FOREVER, STEP, bearing, choose_headings, clip, energy, length, wait
 
 _NODE = layout(
     [
@@ -55,7 +55,7 @@ def search(roots: Array, boxed: Boxed, task: Task, boxes: Array, traffic: Array)
     size = len(roots) + walker.max_nodes * _BRANCHES
     steps, nodes = np.empty(size + _ENDING, STEP), np.empty(size, _NODE)
     visited = np.zeros(8 * walker.max_nodes + 1, np.int64)
-    onward = _onward(route)
+    onward, moving = _onward(route), MOVING[: len(MOVING) - 1 + _has_narrow_hole(boxes)]
     frontier, closed = [(0.0, 0)][:0], [(0.0, 0)][:0]
     for index in range(len(roots)):
         steps[index], node = roots[index], nodes[index]
@@ -82,7 +82,7 @@ def search(roots: Array, boxed: Boxed, task: Task, boxes: Array, traffic: Array)
         if is_last:
             continue
         waypoint = next_waypoint(route, node.waypoint, step.end, boxes)
-        for action in MOVING if step.speed > 0 else RESTING:
+        for action in moving if step.speed > 0 else RESTING:
             if take(steps[count], step, walker, action, route[waypoint]):
                 child = nodes[count]
                 child.cost = node.cost + energy(steps[count], step, walker)
@@ -116,6 +116,14 @@ def next_waypoint(route: Array, waypoint: int, point: complex, boxes: Array) -> 
 
 
 @kernel
+def _has_narrow_hole(boxes: Array) -> bool:
+    narrow = 0
+    for box in boxes:
+        narrow += box.berth < 0
+    return narrow > 0
+
+
+@kernel
 def _onward(route: Array) -> Array:
     """The length of the route from each of its points."""
     onward = np.zeros(len(route))
@@ -131,14 +139,16 @@ def _has_arrived(step: Record, task: Task) -> bool:
 
 @kernel
 def _estimate(step: Record, walker: Record, task: Task, onward: Array, waypoint: int) -> float:
-    """The cost of the usual strides to the goal, and of the steps that it takes to face that way."""
+    """The cost of the usual strides to the goal, and of turning that way and getting up to speed."""
     if _has_arrived(step, task):
         return 0.0
     speed, way = top_speed(walker, walker.step_time), task.route[waypoint] - step.end
     stride, time = speed * walker.step_time, walker.time_cost * walker.step_time
     usual = time + (speed * min(stride / walker.height, 1.0)) ** 2 / 2
     turning = abs(bearing(way, step.axis)) / (walker.max_turn + walker.max_toe_in) * min(length(way), 1.0)
-    return usual * max(length(way) + onward[waypoint] - task.radius / 2, 0.0) / stride + time * turning
+    strides = max(length(way) + onward[waypoint] - task.radius / 2, 0.0) / stride
+    lag = 0.5 * (1 - step.speed / speed) * clip(strides - 1, 0.0, 1.0)
+    return usual * (strides + lag) + time * turning
 
 
 @kernel
