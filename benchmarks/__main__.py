@@ -21,8 +21,10 @@ Name = typing.Literal[
     "templates",
     "gait_space",
     "gait_tracking",
+    "navigation",
     "pictures",
     "template_pictures",
+    "navigation_pictures",
 ]
 
 

@@ -16,14 +16,31 @@ STEERBENCH = Path(os.environ.get("IPGYM_TEST_DATA", ROOT.parent / "shared" / "da
 _FIRST_SEED = 100  # The planner was tuned on lower ones.
 _RUNS = {"doorway": 100, "holes": 100, "egress": 3, "hallway": 3, "boxes": 3}
 _PAPER = {"egress": (137, 82, 1.6, 0.037), "hallway": (234, 190, 4.4, 0.1), "boxes": (261, 192, 3, 0.11)}
-_CHECKS = ["scene", "runs", "arrived", "steps", "past a limit", "in a hole", "in a wall", "overlapping", "lasts, s"]
+_CHECKS = [
+    "scene",
+    "runs",
+    "arrived",
+    "steps",
+    "past a limit",
+    "in a hole",
+    "in a wall",
+    "overlapping",
+    "lasts, s",
+]
 
 
 def measure() -> Iterator[Table]:
     navigate(load_scene("doorway"))  # so that no run pays for compiling
     runs = {name: _runs(name, count) for name, count in _RUNS.items()}
     yield Table("navigation scenes", _CHECKS, [_checked(f"`{name}`", runs[name]) for name in runs])
-    header = ["scene", "nodes generated", "nodes expanded", "ms a plan", "ms a walker at 20 Hz", "times real time"]
+    header = [
+        "scene",
+        "nodes generated",
+        "nodes expanded",
+        "ms a plan",
+        "ms a walker at 20 Hz",
+        "times real time",
+    ]
     yield Table("navigation speed", header, [_speed(name, runs[name]) for name in _PAPER])
     yield _scaling()
     yield _one_walker()
@@ -51,10 +68,16 @@ def _checked(name: str, runs: Sequence[Run]) -> list[str]:
 def _speed(name: str, runs: Sequence[Run]) -> list[str]:
     """Walkers leave as they arrive, so real time is their mean time on the way, not the last one's."""
     plans, generated, expanded, seconds, walked = np.sum(
-        [(run.plans, run.generated, run.expanded, run.seconds, run.body["duration"].sum()) for run in runs], axis=0
+        [(run.plans, run.generated, run.expanded, run.seconds, run.body["duration"].sum()) for run in runs],
+        axis=0,
     )
     walkers, update = len(runs[0].outcomes), 1e3 * seconds / (20 * walked)
-    ours = f"{generated / plans:,.0f}", f"{expanded / plans:.0f}", f"{1e3 * seconds / plans:.2f}", f"{update:.3f}"
+    ours = (
+        f"{generated / plans:,.0f}",
+        f"{expanded / plans:.0f}",
+        f"{1e3 * seconds / plans:.2f}",
+        f"{update:.3f}",
+    )
     ratios = f"{50 / (walkers * update):.1f} ({50 / (walkers * _PAPER[name][-1]):.1f})"
     return [f"`{name}`", *(f"{a} ({b})" for a, b in zip(ours, _PAPER[name], strict=True)), ratios]
 
@@ -63,7 +86,10 @@ def _scaling() -> Table:
     runs = [navigate(boxes(_FIRST_SEED, scale), _FIRST_SEED) for scale in (1, 10)]
     rows = [
         [
-            *(f"{n:,}" for n in (len(run.outcomes), len(run.scene.walls), run.outcomes.count("arrived"), run.plans)),
+            *(
+                f"{n:,}"
+                for n in (len(run.outcomes), len(run.scene.walls), run.outcomes.count("arrived"), run.plans)
+            ),
             f"{run.seconds:.1f}",
             f"{run.seconds / runs[0].seconds:.1f}",
         ]

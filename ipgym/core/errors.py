@@ -4,6 +4,7 @@ import contextlib
 import difflib
 import math
 import numbers
+import sys
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
@@ -46,6 +47,7 @@ def check_names(kind: str, given: Iterable[object], valid: Collection[str]) -> N
 def check_number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     """`value` as a finite float from `low` to `high`."""
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    is_number &= not (isinstance(value, int) and abs(value) > sys.float_info.max)
     if not (is_number and math.isfinite(value) and low <= value <= high):
         raise InputError(f"{name} must be a finite number{_range(low, high)}; got {value!r}")
     return float(value)

@@ -27,7 +27,9 @@ def read_text(path: Path) -> str:
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:  # also a number or a nesting too large for Python
         raise InputError(f"{path} is not valid TOML: {error}") from None
 
 

@@ -44,7 +44,7 @@ class Pedestrian:
         return route is not None
 
     def replan(self, boxes: Array, others: Array, random: np.random.Generator) -> Outcome:
-        """If the search finds nothing, the old plan stands: it is still safe, since others have kept off it."""
+        """If the search finds nothing, the old plan stands: it is safe, since others have kept off it."""
         self._follow_route(boxes)
         self._watch_progress(random)
         gives_way = self.time < self._resumes_at

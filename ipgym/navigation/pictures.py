@@ -111,7 +111,7 @@ def _draw_ground(axes: Axes, run: Run) -> Array:
     starts, goals = np.array([(trip.start, trip.goals[-1]) for trip in run.scene.trips]).transpose(1, 0, 2)
     colours = colormaps["hsv"]((np.angle((goals - starts) @ (1, 1j)) / (2 * np.pi) + 0.58) % 1)
     colours[:, :3] *= 0.8
-    axes.scatter(*goals.T, s=40 if len(goals) <= _FEW else 3, c=colours, marker="+", lw=0.8)
+    axes.scatter(goals[:, 0], goals[:, 1], s=40 if len(goals) <= _FEW else 3, c=colours, marker="+", lw=0.8)
     low, high = _view(run)
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal", xlabel="m")
     return colours
@@ -120,7 +120,7 @@ def _draw_ground(axes: Axes, run: Run) -> Array:
 def _draw_bodies(axes: Axes, bodies: Bodies, pieces: Array, circles: Array, colours: Array) -> list:
     """Grey feet under the torsos."""
     torso, foot = 2 * bodies.radii[[0, -1]]
-    feet = bodies.stance[pieces, None] - (0, 1)
+    feet = bodies.stance[pieces, None] - np.arange(2)
     shades = colours[bodies.rows["walker"][pieces]].repeat(3, axis=0)
     return [
         _ellipses(axes, circles[:, 3:], foot, 0.4 * foot, bodies.heading[feet].ravel(), "#555555"),

@@ -19,7 +19,7 @@ _TRIP_KEYS = ("heading", "radius", "speed")
 
 
 def load_scene(source: str | Path, seed: int = 0) -> Scene:
-    """A built-in scene, a TOML file or a SteerBench XML file. `seed` draws what the scene leaves to chance."""
+    """A built-in scene, a TOML file or a SteerBench XML file. `seed` draws what it leaves to chance."""
     check_count("seed", seed, 0)
     if isinstance(source, str) and source in STOCK:
         return STOCK[source](seed)

@@ -8,7 +8,16 @@ import numpy as np
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, layout
 from ipgym.navigation.actions import MOVING, RESTING, slow_down, stop, take, top_speed
-from ipgym.navigation.collision import LEEWAY, MARGIN, Others, enclose, file_others, hits_boxes, hits_others, wall_gap
+from ipgym.navigation.collision import (
+    LEEWAY,
+    MARGIN,
+    Others,
+    enclose,
+    file_others,
+    hits_boxes,
+    hits_others,
+    wall_gap,
+)
 from ipgym.navigation.ground import crosses
 from ipgym.navigation.step import FOREVER, STEP, bearing, choose_headings, clip, energy, length, wait
 
@@ -49,7 +58,7 @@ class Outcome(NamedTuple):
 def search(roots: Array, boxed: Boxed, task: Task, boxes: Array, traffic: Array) -> Outcome:
     """Plan on from the end of any one of `roots`, with which the plan then begins.
 
-    `traffic` is other walkers' steps. A step is tested for collisions only once it is the best on the frontier.
+    `traffic` is other walkers' steps. A step is tested for collisions only once it leads the frontier.
     """
     walker, route, others = boxed[()], task.route, file_others(traffic, roots[0].end)
     size = len(roots) + walker.max_nodes * _BRANCHES

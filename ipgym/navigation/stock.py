@@ -54,7 +54,7 @@ def hallway(seed: int) -> Scene:
 
 
 def boxes(seed: int, scale: float = 1) -> Scene:
-    """500 walkers each go 40 m among 700 boxes, on 100 by 100 m. `scale` multiplies those counts and the area."""
+    """500 walkers each go 40 m among 700 boxes, on 100 by 100 m. `scale` multiplies counts and area."""
     half, random = 50 * math.sqrt(scale), np.random.default_rng([seed, 1])
     middles = random.uniform(-half, half, (round(700 * scale), 2))
     sizes = random.uniform(0.5, 1.5, middles.shape)

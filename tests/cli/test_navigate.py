@@ -14,20 +14,27 @@ def test_navigate_writes_the_steps_the_summary_a_picture_and_a_video(tmp_path, c
     steps = list(csv.DictReader((tmp_path / "steps.csv").read_text().splitlines()))
     summary = json.loads((tmp_path / "summary.json").read_text())
     assert list(steps[0]) == ["walker", "time", "foot", "x", "y", "heading"]
-    assert {(step["walker"], step["foot"]) for step in steps} == {(w, f) for w in "01" for f in ("left", "right")}
+    assert {(step["walker"], step["foot"]) for step in steps} == {
+        (w, f) for w in "01" for f in ("left", "right")
+    }
     assert (summary["walkers"], summary["arrived"], summary["steps"]) == (2, 2, len(steps))
     assert summary["checker"]["at_goal"] == 2
     with Image.open(tmp_path / "paths.png") as picture:
         assert picture.width == 1600
-    assert imageio_ffmpeg.count_frames_and_secs(tmp_path / "a.mp4")[1] == pytest.approx(summary["duration"], abs=0.2)
+    assert imageio_ffmpeg.count_frames_and_secs(tmp_path / "a.mp4")[1] == pytest.approx(
+        summary["duration"], abs=0.2
+    )
 
 
 @pytest.mark.parametrize(
-    ("start", "outcome", "message"), [(0, "unreachable", "unreachable"), (5, "start_in_wall", "inside a wall")]
+    ("start", "outcome", "message"),
+    [(0, "unreachable", "unreachable"), (5, "start_in_wall", "inside a wall")],
 )
 def test_navigate_reports_why_nobody_arrives(tmp_path, capsys, start, outcome, message):
     scene = tmp_path / "$[a]_^$.toml"
-    scene.write_text(f"format_version = 1\nwalls = [[3, -2, 7, 2]]\n[[group]]\nstart = [{start}, 0]\ngoal = [5, 1]")
+    scene.write_text(
+        f"format_version = 1\nwalls = [[3, -2, 7, 2]]\n[[group]]\nstart = [{start}, 0]\ngoal = [5, 1]"
+    )
     with pytest.raises(SystemExit, match="1"):
         main(["navigate", str(scene), "--out", str(tmp_path), "--video", str(tmp_path / "a.gif")])
     assert message in capsys.readouterr().err

@@ -115,7 +115,9 @@ def test_each_walker_that_cannot_arrive_has_its_reason_and_the_rest_go_on():
 def test_one_that_finds_no_footholds_gives_up():
     """Each hole is narrow enough to step over, so the coarse path leads across them all."""
     walls = [(-2, 1, 9, 1.2), (-2, -1.2, 9, -1), (-2.2, -1, -2, 1), (9, -1, 9.2, 1)]
-    run = navigate(Scene([Trip((0, 0), [(8, 0)])], walls, [(x, -1, x + 0.3, 1) for x in np.arange(3, 5, 0.3)]))
+    run = navigate(
+        Scene([Trip((0, 0), [(8, 0)])], walls, [(x, -1, x + 0.3, 1) for x in np.arange(3, 5, 0.3)])
+    )
     assert run.outcomes == ["stuck"]
     assert run.duration < 140
 

@@ -38,7 +38,9 @@ def follow(planner, goal, heading=0.0):
         steps, status = planner.plan(goal, stance=stance, foot=foot, velocity=velocity)
         if not steps:
             break
-        velocity = np.subtract(steps[:2][-1][2:4], foot[:2]) / (2 * planner.walker.step_time) * (len(steps) > 1)
+        velocity = (
+            np.subtract(steps[:2][-1][2:4], foot[:2]) / (2 * planner.walker.step_time) * (len(steps) > 1)
+        )
         stance, foot = steps[0].foot, steps[0][2:]
         taken.append(steps[0])
     return status, taken
@@ -57,14 +59,24 @@ def test_a_stride_is_the_papers_parabola_at_the_papers_cost():
     assert step["foot"] == pytest.approx(apex + 0.1j)
     assert (step["low"], step["high"]) == pytest.approx((0, 0.2))
     kept = math.cos(2 * math.asin(abs(step["foot"])))
-    assert energy(step, last, limits) == pytest.approx(2 * 0.6 + (1.2**2 - kept**2) / 2 + 0.3 * a * forward * 0.6)
+    assert energy(step, last, limits) == pytest.approx(
+        2 * 0.6 + (1.2**2 - kept**2) / 2 + 0.3 * a * forward * 0.6
+    )
 
     last["low"] = last["high"] = 0.4  # The right foot points so far left that the next would toe in.
     assert not stride(step, last, limits, 0.2, 1.2, 0.6)
 
 
-@given(st.floats(-3, 3), st.floats(-3, 3), st.floats(-1, 1), st.floats(-1, 1), st.sampled_from([Walker(), CAREFUL]))
-def test_a_plan_from_any_state_keeps_the_limits_and_ends_with_the_feet_together(heading, bearing, vx, vy, walker):
+@given(
+    st.floats(-3, 3),
+    st.floats(-3, 3),
+    st.floats(-1, 1),
+    st.floats(-1, 1),
+    st.sampled_from([Walker(), CAREFUL]),
+)
+def test_a_plan_from_any_state_keeps_the_limits_and_ends_with_the_feet_together(
+    heading, bearing, vx, vy, walker
+):
     goal = cmath.rect(4, bearing)
     steps, status = Planner(walker=walker).plan(
         (goal.real, goal.imag), stance="right", foot=(0, 0, heading), velocity=(vx, vy), remaining=0.25

@@ -52,7 +52,12 @@ def test_steerbenchs_z_becomes_y(load, encoding):
     scene = load("xml", XML, encoding)
     single, *drawn = scene.trips
     assert scene.walls.tolist() == [[1, 3, 2, 4]]
-    assert (single.start, single.goals, single.heading, single.speed) == ((5, 6), [(7, -7)], -math.pi / 2, 0.9)
+    assert (single.start, single.goals, single.heading, single.speed) == (
+        (5, 6),
+        [(7, -7)],
+        -math.pi / 2,
+        0.9,
+    )
     assert all(-6 <= trip.start[0] <= -2 and 0 <= trip.start[1] <= 4 for trip in drawn)
     assert len({trip.goals[0] for trip in drawn}) == len({trip.heading for trip in drawn}) == 3
 
@@ -105,7 +110,9 @@ def test_a_file_that_is_too_large_or_absent_is_refused(load):
 def test_any_value_in_any_place_is_read_or_refused(load, suffix, data):
     spans = [match.span() for match in re.finditer(r"(?<== )[^#\n]+|(?<=>)[^<\n]+", TEXTS[suffix])]
     begin, end = data.draw(st.sampled_from(spans))
-    value = data.draw(st.sampled_from(["0", "-1", "inf", "true", '"a"', "[]", "[[]]", "{}", "[1, 2]", "1e-300"]))
+    value = data.draw(
+        st.sampled_from(["0", "-1", "inf", "true", '"a"', "[]", "[[]]", "{}", "[1, 2]", "1e-300"])
+    )
     try:
         count = len(load(suffix, TEXTS[suffix][:begin] + value + TEXTS[suffix][end:]).trips)
     except InputError as error:
