@@ -14,7 +14,7 @@ from ipgym.navigation.stock import boxes
 
 STEERBENCH = Path(os.environ.get("IPGYM_TEST_DATA", ROOT.parent / "shared" / "data")) / "steerbench"
 _FIRST_SEED = 100  # The planner was tuned on lower ones.
-_RUNS = {"doorway": 100, "holes": 100, "egress": 3, "hallway": 3, "boxes": 3}
+_RUNS = {"doorway": 100, "holes": 100, "egress": 3, "hallway": 1, "boxes": 1}
 _PAPER = {"egress": (137, 82, 1.6, 0.037), "hallway": (234, 190, 4.4, 0.1), "boxes": (261, 192, 3, 0.11)}
 _CHECKS = [
     "scene",
@@ -42,7 +42,7 @@ def measure() -> Iterator[Table]:
         "times real time",
     ]
     yield Table("navigation speed", header, [_speed(name, runs[name]) for name in _PAPER])
-    yield _scaling()
+    yield _scaling(runs["boxes"][0])
     yield _one_walker()
     if not STEERBENCH.is_dir():
         print(f"There is no {STEERBENCH}, so its table is left as it is: set IPGYM_TEST_DATA\n")
@@ -82,8 +82,8 @@ def _speed(name: str, runs: Sequence[Run]) -> list[str]:
     return [f"`{name}`", *(f"{a} ({b})" for a, b in zip(ours, _PAPER[name], strict=True)), ratios]
 
 
-def _scaling() -> Table:
-    runs = [navigate(boxes(_FIRST_SEED, scale), _FIRST_SEED) for scale in (1, 10)]
+def _scaling(small: Run) -> Table:
+    runs = [small, navigate(boxes(_FIRST_SEED, 10), _FIRST_SEED)]
     rows = [
         [
             *(

@@ -71,6 +71,8 @@ class Bodies:
         pieces, last = self.first.copy(), self.last
         for time in np.arange(0, self.ends.max(initial=0), period):
             present = self.ends[last] > time
+            if not present.any():  # Rounding can put the last frame at the very end.
+                return
             pieces, last = pieces[present], last[present]
             while (is_over := self.ends[pieces] <= time).any():
                 pieces = pieces + is_over

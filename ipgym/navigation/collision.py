@@ -80,7 +80,7 @@ def wall_gap(step: Record, walker: Record, boxes: Array) -> float:
 
 
 @kernel
-def hits_boxes(step: Record, walker: Record, boxes: Array) -> bool:
+def _hits_boxes(step: Record, walker: Record, boxes: Array) -> bool:
     """Whether a foot lands in a wall or a hole, or the torso meets a wall."""
     lands, end = step.kind == STRIDE or step.kind == HALT, step.time + step.duration
     for box in boxes:
@@ -172,3 +172,14 @@ def hits_others(step: Record, walker: Record, others: Others, margin: float) -> 
                 if is_near and _meet(step, other, walker, margin):
                     return True
     return False
+
+
+@kernel
+def is_free(step: Record, walker: Record, boxes: Array, others: Others) -> bool:
+    """Whether the step collides with nothing. It also sets its enclosing circle and its clearance."""
+    enclose(step, walker)
+    if _hits_boxes(step, walker, boxes) or hits_others(step, walker, others, MARGIN):
+        return False
+    if step.clearance < MARGIN:
+        step.clearance = min(MARGIN, max(step.clearance, wall_gap(step, walker, boxes) - LEEWAY))
+    return True

@@ -10,10 +10,10 @@ from ipgym.core.errors import check_array, check_names, check_number
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, box, record
 from ipgym.navigation.actions import top_speed
-from ipgym.navigation.collision import LEEWAY, MARGIN, file_others, wall_gap
+from ipgym.navigation.collision import LEEWAY, MARGIN, file_others, is_free, wall_gap
 from ipgym.navigation.ground import boxes_near, check_boxes, check_point, make_ground
 from ipgym.navigation.route import find_route
-from ipgym.navigation.search import Task, is_free, search
+from ipgym.navigation.search import Task, search
 from ipgym.navigation.step import HALT, STEP, STRIDE, SWAY, WAIT, bearing, clip, start, unit
 from ipgym.navigation.walker import Walker
 

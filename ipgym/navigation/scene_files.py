@@ -53,6 +53,10 @@ def _read_toml(path: Path, seed: int) -> Scene:
         counts = (check_count(f"group {n}: count", g.get("count", 1)) for n, g in enumerate(groups, 1))
         check_count("the number of walkers", sum(counts), 1, MAX_WALKERS)
         placer, trips = Placer(walls, holes, walker, seed), []
+        for number, group in enumerate(groups, 1):  # Drawn starts keep clear of fixed ones in any group.
+            with naming(f"group {number}"):
+                if len(start := _place("start", group.get("start"))) == 2:
+                    placer.point(start, is_start=True)
         for number, group in enumerate(groups, 1):
             with naming(f"group {number}"):
                 trips += _group(group, placer)

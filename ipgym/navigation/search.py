@@ -8,16 +8,7 @@ import numpy as np
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, layout
 from ipgym.navigation.actions import MOVING, RESTING, slow_down, stop, take, top_speed
-from ipgym.navigation.collision import (
-    LEEWAY,
-    MARGIN,
-    Others,
-    enclose,
-    file_others,
-    hits_boxes,
-    hits_others,
-    wall_gap,
-)
+from ipgym.navigation.collision import Others, enclose, file_others, hits_others, is_free
 from ipgym.navigation.ground import crosses
 from ipgym.navigation.step import FOREVER, STEP, bearing, choose_headings, clip, energy, length, wait
 
@@ -168,16 +159,6 @@ def _key(step: Record) -> int:
     for value in (step.end.real / 0.08, step.end.imag / 0.08, step.course / 0.15, turned / 0.5, time / 0.9):
         key = key * 1_000_003 + int(np.floor(value))
     return key * 31 + int(length(step.foot - step.behind) / 0.15)
-
-
-@kernel
-def is_free(step: Record, walker: Record, boxes: Array, others: Others) -> bool:
-    enclose(step, walker)
-    if hits_boxes(step, walker, boxes) or hits_others(step, walker, others, MARGIN):
-        return False
-    if step.clearance < MARGIN:
-        step.clearance = min(MARGIN, max(step.clearance, wall_gap(step, walker, boxes) - LEEWAY))
-    return True
 
 
 @kernel

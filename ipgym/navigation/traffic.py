@@ -19,7 +19,7 @@ _AROUND = tuple(itertools.product((-1, 0, 1), repeat=2))
 
 class Traffic:
     def __init__(self, count: int, fastest: Walker) -> None:
-        shortest = min(fastest.step_time / 2, max(fastest.min_step_time, 0.75 * fastest.step_time))
+        shortest = fastest.step_time / 2
         longest = math.ceil(fastest.horizon / shortest + fastest.speed / fastest.max_speed_change) + 5
         self._plans, self._extents = np.zeros((count, longest), STEP), np.zeros(count, _EXTENT)
         self._reach = reach_of(fastest)

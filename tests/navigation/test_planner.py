@@ -110,11 +110,11 @@ def test_it_strides_over_a_trench_but_not_a_chasm():
 
 
 def test_a_goal_close_beside_or_behind_takes_side_steps_or_back_steps():
-    for goal, axis in (((0, 0.5), 1), ((-0.5, 0), 0)):
-        steps, status = Planner(walker=CAREFUL).plan(goal, **HERE, radius=0.1)
+    for goal, axis in (((0, 0.25), 1), ((-0.3, 0), 0)):
+        steps, status = Planner(walker=CAREFUL).plan(goal, **HERE, radius=0.05)
         assert status == "arriving"
-        assert max(abs(step.heading) for step in steps) < 0.9
-        assert np.mean([step[2 + axis] for step in steps[-2:]]) == pytest.approx(goal[axis], abs=0.1)
+        assert max(abs(step.heading) for step in steps) < 0.5
+        assert np.mean([step[2 + axis] for step in steps[-2:]]) == pytest.approx(goal[axis], abs=0.05)
 
 
 def test_it_says_why_there_are_no_steps():
