@@ -57,8 +57,12 @@ class _Element:
 
     def vector(self) -> list[float] | None:
         """None if it is left to chance."""
-        if any(flag.text.strip() in ("true", "1") for flag in self.all("random")):
-            return None
+        for flag in self.all("random"):
+            word = flag.text.strip().lower()
+            if word in ("true", "1"):
+                return None
+            if word not in ("false", "0"):
+                raise InputError(f"{flag} must be true or false; got {flag.text.strip()!r:.80}")
         return [self.number("x"), self.number("z")]
 
 

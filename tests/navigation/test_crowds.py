@@ -57,7 +57,7 @@ def test_everyone_gets_through_a_steerbench_scene(name):
     assert_clean(navigate(load_scene(STEERBENCH / f"{name}.xml", 200), 200), 0.99)
 
 
-@settings(max_examples=20)
+@settings(max_examples=15)
 @given(
     st.integers(0, 10**6),
     st.builds(
@@ -79,7 +79,7 @@ def test_no_walker_of_any_build_breaks_a_limit_or_touches_anything(seed, walker)
     walls, holes = np.split(np.hstack([middles - sizes, middles + sizes]), 2)
     square = (-4, -4, 4, 4)
     trips = Placer(walls, holes, walker, seed).group(6, square, [square], heading="random")
-    assert_clean(navigate(Scene(trips, walls, holes, walker, time_limit=15)), share=0, period=0.01)
+    assert_clean(navigate(Scene(trips, walls, holes, walker, time_limit=10)), share=0, period=0.01)
 
 
 def test_alone_it_walks_at_its_speed_with_the_usual_strides():

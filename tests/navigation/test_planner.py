@@ -109,12 +109,19 @@ def test_it_strides_over_a_trench_but_not_a_chasm():
     assert Planner(walls, [(3, -1, 4.2, 1)]).plan((7, 0), **HERE) == ((), "unreachable")
 
 
-def test_a_goal_close_beside_or_behind_takes_side_steps_or_back_steps():
-    for goal, axis in (((0, 0.25), 1), ((-0.3, 0), 0)):
-        steps, status = Planner(walker=CAREFUL).plan(goal, **HERE, radius=0.05)
-        assert status == "arriving"
-        assert max(abs(step.heading) for step in steps) < 0.5
-        assert np.mean([step[2 + axis] for step in steps[-2:]]) == pytest.approx(goal[axis], abs=0.05)
+def test_a_goal_close_behind_takes_back_steps_unless_they_are_forbidden():
+    steps, status = Planner().plan((-0.5, 0), **HERE, radius=0.05)
+    assert (status, {step.heading for step in steps}) == ("arriving", {0})
+    assert steps[-1].x == pytest.approx(-0.5, abs=0.05)
+    steps, _ = Planner(walker=Walker(back_step=0)).plan((-0.5, 0), **HERE, radius=0.05)
+    assert abs(steps[-1].heading) > 1.5
+
+
+def test_one_that_can_hardly_turn_takes_side_steps():
+    steps, status = Planner(walker=Walker(max_turn=0.05, max_toe_in=0)).plan((0, 0.5), **HERE, radius=0.1)
+    assert status == "arriving"
+    assert max(abs(step.heading) for step in steps) < 0.3
+    assert steps[-1].y + steps[-2].y == pytest.approx(2 * 0.5, abs=0.2)
 
 
 def test_it_says_why_there_are_no_steps():

@@ -82,6 +82,7 @@ def test_steerbenchs_z_becomes_y(load, encoding):
         ("xml", "<xmax>2</xmax>", "<xmax>2,5</xmax>", "line 4: <xmax> must be a number; got '2,5'"),
         ("xml", "<xmax>2</xmax>", "<xmax>0</xmax>", "line 4: <obstacle> has a min above"),
         ("xml", "<xmax>2</xmax>", "", "line 4: <obstacle> must hold one <xmax>"),
+        ("xml", ">true<", ">yes<", "line 7: <random> must be true or false"),
         ("xml", "</obstacle>", "", "line 14: not valid XML"),
         ("xml", "obstacle>", "circleObstacle>", "line 4: .* unsupported element 'circleObstacle'"),
         ("xml", "seekStaticTarget>", "fleeStaticTarget>", "line 12: .*'fleeStaticTarget'"),
