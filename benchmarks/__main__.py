@@ -22,9 +22,11 @@ Name = typing.Literal[
     "gait_space",
     "gait_tracking",
     "footsteps",
+    "navigation",
     "pictures",
     "footstep_pictures",
     "template_pictures",
+    "navigation_pictures",
 ]
 
 

@@ -19,7 +19,7 @@ _TRIP_KEYS = ("heading", "radius", "speed")
 
 
 def load_scene(source: str | Path, seed: int = 0) -> Scene:
-    """A built-in scene, a TOML file or a SteerBench XML file. `seed` draws what the scene leaves to chance."""
+    """A built-in scene, a TOML file or a SteerBench XML file. `seed` draws what it leaves to chance."""
     check_count("seed", seed, 0)
     if isinstance(source, str) and source in STOCK:
         return STOCK[source](seed)
@@ -53,6 +53,10 @@ def _read_toml(path: Path, seed: int) -> Scene:
         counts = (check_count(f"group {n}: count", g.get("count", 1)) for n, g in enumerate(groups, 1))
         check_count("the number of walkers", sum(counts), 1, MAX_WALKERS)
         placer, trips = Placer(walls, holes, walker, seed), []
+        for number, group in enumerate(groups, 1):  # Drawn starts keep clear of fixed ones in any group.
+            with naming(f"group {number}"):
+                if len(start := _place("start", group.get("start"))) == 2:
+                    placer.point(start, is_start=True)
         for number, group in enumerate(groups, 1):
             with naming(f"group {number}"):
                 trips += _group(group, placer)
