@@ -1,5 +1,6 @@
 """The picture of the tasks with footholds."""
 
+import contextlib
 import tempfile
 from pathlib import Path
 
@@ -21,7 +22,7 @@ def draw(into_docs: bool) -> Path:
 
 
 def _frame(name: str, env_id: str, seed: int, steps: int) -> Array:
-    with gym.make(env_id, render_mode="rgb_array") as env:
+    with contextlib.closing(gym.make(env_id, render_mode="rgb_array")) as env:
         policy, (observation, _) = ipgym.load_policy(name, env), env.reset(seed=seed)
         for _ in range(steps):
             observation = env.step(policy.predict(observation)[0])[0]

@@ -41,7 +41,7 @@ def play(
     for _ in range(round(seconds / world.period)):
         observations, *_, info = envs.step(walker.predict(observations, deterministic=True)[0])
         misses.append(np.where(info["landed"] & info["_landed"], info["foothold_miss"], np.nan))
-        arrival = np.where(np.isnan(arrival) & world.readable.arrived, world.readable.time, arrival)
+        arrival = np.where(np.isnan(arrival) & world.states["arrived"], world.states["time"], arrival)
     return Episodes(np.array(misses), arrival, world.readable.copy(), world.period)
 
 

@@ -62,7 +62,7 @@ class Navigator(Guide):
 
     def start(self, rows: Array) -> None:
         """Draw rooms until one has a way to its goal."""
-        for row in np.flatnonzero(rows):
+        for row in np.flatnonzero(rows).tolist():
             s = self._states[row]
             random = np.random.RandomState(int(uniform(s["scene_stream"], 0.0, 2.0**32)))
             while True:
@@ -82,16 +82,16 @@ class Navigator(Guide):
         rows = rows & ~(states["has_user_command"] | states["fallen"] | states["diverged"])
         count, is_due = states["foothold_count"], states["touchdown"].any(axis=1)
         is_lost = (count == 0) & ~states["arrived"] & (is_due | (states["steps"] % _RETRY == 0))
-        for row in np.flatnonzero(
-            rows & (is_lost | (states["landed"] & (count > 0) & (count <= _RUNNING_OUT)))
-        ):
+        is_short = states["landed"] & (count > 0) & (count <= _RUNNING_OUT)
+        for row in np.flatnonzero(rows & (is_lost | is_short)).tolist():
             (self._plan_afresh if is_lost[row] else self._plan_on)(row)
 
     def _judge(self, rows: Array) -> None:
         """A foot that bears on a hole is a fall: the ground itself is whole."""
         states = self._states
         points, holes = states["foot_cop"][:, :, None, :2], states["holes"][:, None]
-        is_over = ((holes[..., :2] < points) & (points < holes[..., 2:])).all(axis=3).any(axis=2)
+        is_between = (holes[..., :2] < points) & (points < holes[..., 2:])
+        is_over = (is_between[..., 0] & is_between[..., 1]).any(axis=2)
         states["fallen"] |= rows & (is_over & (states["foot_contact"] > 0)).any(axis=1)
         squares = np.square(states["com"][:, :2] - states["goal"]).sum(axis=1)
         states["arrived"] = (squares < (ARRIVAL * self._scale) ** 2) & ~states["fallen"]
