@@ -76,6 +76,7 @@ def write_video(path: Path, run: Run) -> None:
             codec=codec,
             quality=None,
             macro_block_size=2,
+            ffmpeg_log_level="error",
             output_params=[*options, "-f", path.suffix.lower()[1:]],
         )
         with contextlib.closing(writer):

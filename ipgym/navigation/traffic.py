@@ -52,7 +52,7 @@ class Traffic:
 def lane_angle(others: Array, point: complex, direction: complex, time: float) -> float:
     """How far to bear left: away from those who come towards it, and in behind those who go its way.
 
-    Without this, dense crowds that meet head on lock solid. One dead ahead is passed by keeping right.
+    Without this, dense crowds that meet head on jam. One dead ahead is passed by keeping right.
     """
     pull = 0.0
     for other in others:
