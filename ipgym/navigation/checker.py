@@ -161,7 +161,8 @@ def _limits(bodies: Bodies, run: Any) -> Iterator[tuple[str, _Array]]:
     ahead, aside, push = np.vecdot(velocity, forwards), np.vecdot(velocity, outwards), _norm(acceleration)
     yield "back_step", _within(ahead * duration[lands], -size.back_step, np.inf)
     yield "heading", _within(side * (bodies.heading[new] - axis), 0, np.arctan2(abs(aside), ahead))
-    to_apex = np.divide(aside, push, out=duration[lands].copy(), where=push > 1e-12)
+    # Rounding hides the apex of a piece that is all but straight. That is a stop, with its apex last.
+    to_apex = np.divide(aside, push, out=duration[lands].copy(), where=push > _SLACK)
     misplaced = _norm(bodies.centre(lands, to_apex) + size.step_width / 2 * outwards - bodies.foot[new])
     yield "parabola", misplaced + _norm(acceleration + push[:, None] * outwards) < _SLACK
 

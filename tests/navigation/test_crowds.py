@@ -156,6 +156,15 @@ def test_the_checker_notices_a_spoilt_row(pair, limit, table, column, value):
     assert limit in check(dataclasses.replace(pair, **{table: rows})).beyond_limits
 
 
+def test_the_checker_is_not_misled_by_rounding_in_a_straight_step():
+    run = navigate(Scene([Trip((0, 0), [(0.5, 0)], 0, radius=0.1)]))
+    body = run.body.copy()
+    straight = (body["ax"] == 0) & (body["ay"] == 0) & (body["vx"] > 0)
+    assert straight.any()
+    body["ay"][straight] = 2e-12
+    assert_clean(dataclasses.replace(run, body=body))
+
+
 def test_the_checker_notices_walls_holes_overlaps_and_missed_goals(pair):
     def found(**changes):
         return check(dataclasses.replace(pair, scene=dataclasses.replace(pair.scene, **changes)))
