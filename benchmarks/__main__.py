@@ -21,8 +21,12 @@ Name = typing.Literal[
     "templates",
     "gait_space",
     "gait_tracking",
+    "footsteps",
+    "navigation",
     "pictures",
+    "footstep_pictures",
     "template_pictures",
+    "navigation_pictures",
 ]
 
 

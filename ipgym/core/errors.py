@@ -1,9 +1,11 @@
 """Errors that say what was given, what is valid and what to do."""
 
+import contextlib
 import difflib
 import math
 import numbers
-from collections.abc import Collection, Iterable
+import sys
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,15 @@ class InputError(ValueError):
 
 class GraphicsError(RuntimeError):
     """This machine lacks what it takes to draw."""
+
+
+@contextlib.contextmanager
+def naming(place: str) -> Iterator[None]:
+    """Say where it was, before the message of any `InputError` in the block."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def unknown(kind: str, given: object, valid: Iterable[str]) -> InputError:
@@ -36,6 +47,7 @@ def check_names(kind: str, given: Iterable[object], valid: Collection[str]) -> N
 def check_number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     """`value` as a finite float from `low` to `high`."""
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    is_number &= not (isinstance(value, int) and abs(value) > sys.float_info.max)
     if not (is_number and math.isfinite(value) and low <= value <= high):
         raise InputError(f"{name} must be a finite number{_range(low, high)}; got {value!r}")
     return float(value)
