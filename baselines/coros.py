@@ -4,7 +4,7 @@ Splines give the style of a step, an inverted pendulum says where it lands, and 
 of mass tunes the speed in between. `docs/coros.md` says where this departs from the paper.
 """
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -28,7 +28,7 @@ _EARLIEST_LANDING = 0.6  # phase
 
 class Coros(Scripted):
     name = "coros"
-    needs: tuple[str, ...] = NEEDS
+    needs: ClassVar[tuple[str, ...]] = NEEDS
     speed_range = (-0.6, 1.7)
     can_stand = True
     table = TABLE

@@ -4,7 +4,7 @@ Footsteps give a reference ZMP, a cart on a table follows it by looking ahead, a
 the joints. A stabiliser keeps the body with the cart. `docs/preview.md` lists the departures.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -42,7 +42,7 @@ class Plan(NamedTuple):
 class Preview(Scripted):
     name = "preview"
     # Numba warns of a record that begins with all the fields of another, as it would with NEEDS first.
-    needs: tuple[str, ...] = ("trunk_velocity", "angular_momentum", "zmp", *NEEDS)
+    needs: ClassVar[tuple[str, ...]] = ("trunk_velocity", "angular_momentum", "zmp", *NEEDS)
     speed_range = (-0.6, 1.1)
     can_stand = True
     needs_stock_joints = True

@@ -25,7 +25,7 @@ HISTORY = "history"
 class Observer:
     def __init__(self, robot: Robot, body: Record, states: Array, readable: Array, options: Options) -> None:
         self._body, self._states = box(body), states
-        self._extra = FOOTHOLD_TERMS if "footholds" in readable.dtype.fields else {}
+        self._extra = FOOTHOLD_TERMS if "footholds" in (readable.dtype.fields or ()) else {}
         # Numba warns of a record that begins with all the fields of another.
         shapes = {name: shape_of(field, robot) for name, field in (self._extra | TERMS).items()}
         self._built_in = np.zeros(len(states), record_type(shapes, np.float32))

@@ -16,7 +16,7 @@ from ipgym.envs.user_terms import UserTerm
 class Scorer:
     def __init__(self, body: Record, states: Array, readable: Array, choice: Any) -> None:
         self._body, self._states = box(body), states
-        self._extra = FOOTHOLD_WEIGHTS if "footholds" in readable.dtype.fields else {}
+        self._extra = FOOTHOLD_WEIGHTS if "footholds" in (readable.dtype.fields or ()) else {}
         built_in, own = _chosen(choice, self._extra)
         known = [*self._extra, *WEIGHTS]
         self._built_in = np.zeros(len(states), record_type(dict.fromkeys(known, ())))

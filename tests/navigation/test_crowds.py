@@ -157,7 +157,7 @@ def test_the_checker_notices_a_spoilt_row(pair, limit, table, column, value):
 
 
 def test_the_checker_is_not_misled_by_rounding_in_a_straight_step():
-    run = navigate(Scene([Trip((0, 0), [(0.5, 0)], 0, radius=0.1)]))
+    run = navigate(Scene([Trip((0, 0), [(0.2, 0)], 0, radius=0.1)]))
     body = run.body.copy()
     straight = (body["ax"] == 0) & (body["ay"] == 0) & (body["vx"] > 0)
     assert straight.any()
