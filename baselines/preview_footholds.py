@@ -44,6 +44,9 @@ def _is_stepping_out(seen: Record, m: Record, p: Record) -> bool:
 def _take_footholds(seen: Record, m: Record, p: Record) -> None:
     """Write them into the queue, moved by the present dodge. Beyond them, the last stride is repeated."""
     steps, first = m.steps, _first_slot(seen, m)
+    if first == NEXT + 2:  # The command would have the other foot go first.
+        idle, stance = steps[NEXT + 1], steps[STANCE]
+        idle.place, idle.facing, idle.velocity, idle.is_step = stance.place, stance.facing, 0j, False
     for k in range(max(first, NEXT), len(steps)):
         step, other, shown = steps[k], steps[k - 1], 3 * (k - first)
         if shown < len(seen.footholds):

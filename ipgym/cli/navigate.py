@@ -13,6 +13,7 @@ _REASONS = {
     "start_in_hole": "the start is in a hole",
     "start_on_walker": "the start overlaps another walker",
     "unreachable": "the goal is unreachable",
+    "no_route_found": "the search for a way to the goal gave up",
     "stuck": "stuck on the way",
     "out_of_time": "still on the way at the scene's time_limit",
 }
@@ -26,7 +27,7 @@ def main(
 
     Args:
         scene: doorway, holes, egress, hallway or boxes; or a TOML scene, or a SteerBench XML file.
-        out: The folder for steps.csv, body.csv, summary.json and paths.png.
+        out: The folder for steps.csv, body.csv, summary.json and paths.png, which replace any there.
         seed: Draws what the scene leaves to chance, and who gives way when.
         video: Also write this .mp4 or .gif.
     """
@@ -38,6 +39,8 @@ def main(
         check_video(video)
     loaded = load_scene(scene, seed)
     make_folder(out)
+    if video:
+        make_folder(video.parent)
     with progress_bar() as bar:
         task = bar.add_task(loaded.name, total=len(loaded.trips), note="")
         run = navigate(loaded, seed, lambda done: bar.update(task, completed=done))

@@ -78,7 +78,9 @@ class Navigator(Guide):
     def _lay(self, rows: Array) -> None:
         states = self._states
         self._judge(rows)
-        lay_footholds(states, self._body, rows & states["has_user_command"])
+        commanded = rows & states["has_user_command"]
+        states["foothold_count"][commanded] = np.minimum(states["foothold_count"][commanded], SHOWN)
+        lay_footholds(states, self._body, commanded)
         rows = rows & ~(states["has_user_command"] | states["fallen"] | states["diverged"])
         count, is_due = states["foothold_count"], states["touchdown"].any(axis=1)
         is_lost = (count == 0) & ~states["arrived"] & (is_due | (states["steps"] % _RETRY == 0))

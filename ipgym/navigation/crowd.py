@@ -12,14 +12,17 @@ from ipgym.core.errors import check_count
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed
 from ipgym.navigation.collision import MARGIN, box_distance, enclose, file_others, hits_others, wall_gap
-from ipgym.navigation.ground import boxes_near, make_ground
+from ipgym.navigation.crossings import widest_crossing
+from ipgym.navigation.ground import Ground, boxes_near, make_ground
 from ipgym.navigation.pedestrian import Pedestrian
 from ipgym.navigation.planner import is_landing, limits_of, reach_of, standing_on
 from ipgym.navigation.scene import Scene, Trip
 from ipgym.navigation.step import FOREVER, STEP, wait
 from ipgym.navigation.traffic import Traffic
+from ipgym.navigation.walker import Walker
 
 _FAULTS = (None, "start_in_wall", "start_in_hole", "start_on_walker")
+_SIMILAR = 0.02  # metres of the widest hole that a stride crosses
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -54,11 +57,11 @@ def navigate(scene: Scene, seed: int = 0, progress: Callable[[int], Any] | None 
         person = people[number]
         if person.status is None and now < scene.time_limit:
             others = crowd.traffic.near(number, person.position, now)
-            outcome = person.replan(boxes_near(crowd.ground, person.position, crowd.reach), others, random)
+            outcome = person.replan(boxes_near(person.ground, person.position, crowd.reach), others, random)
             plans, generated, expanded = plans + 1, generated + outcome.generated, expanded + outcome.expanded
             if len(person.ahead):
                 crowd.traffic.publish(number, person.position, person.ahead)
-            person.walk()
+            person.walk(scene.time_limit)
             heapq.heappush(queue, (person.time, number))
         else:
             crowd.traffic.remove(number)
@@ -71,24 +74,37 @@ def navigate(scene: Scene, seed: int = 0, progress: Callable[[int], Any] | None 
 class _Crowd:
     def __init__(self, scene: Scene) -> None:
         self._walker = scene.walker
-        speeds = {trip.speed or scene.walker.speed for trip in scene.trips}
-        self._limits = {speed: limits_of(dataclasses.replace(scene.walker, speed=speed)) for speed in speeds}
-        slowest, fastest = (dataclasses.replace(scene.walker, speed=pick(speeds)) for pick in (min, max))
-        self.ground = make_ground(scene.walls, scene.holes, slowest)
-        self.traffic, self.reach = Traffic(len(scene.trips), fastest), reach_of(fastest)
+        speeds = sorted({trip.speed or scene.walker.speed for trip in scene.trips})
+        walkers = [dataclasses.replace(scene.walker, speed=speed) for speed in speeds]
+        self._limits = {walker.speed: limits_of(walker) for walker in walkers}
+        self._grounds = _grounds(scene, walkers)
+        self.traffic, self.reach = Traffic(len(scene.trips), walkers[-1]), reach_of(walkers[-1])
 
     def admit(self, number: int, trip: Trip) -> Pedestrian:
         """One that cannot set out has a status at once, and is never in anyone's way."""
         start, heading, side = complex(*trip.start), trip.heading or 0.0, 1 - 2 * (number % 2)
         foot = start + side * 1j * np.exp(1j * heading) * self._walker.step_width / 2
         standing = standing_on(foot, heading, side, self._walker).repeat(2)
-        limits, boxes = self._limits[trip.speed or self._walker.speed], boxes_near(self.ground, start, 3.0)
+        speed = trip.speed or self._walker.speed
+        limits, ground = self._limits[speed], self._grounds[speed]
+        boxes = boxes_near(ground, start, 3.0)
         fault = _FAULTS[_stand(standing, limits, boxes, self.traffic.near(number, start, 0.0))]
-        person = Pedestrian(trip, limits, self.ground, standing)
-        person.status = fault or (None if person.find_route() else "unreachable")
+        person = Pedestrian(trip, limits, ground, standing)
+        person.status = fault or person.find_route()
         if person.status is None:
             self.traffic.publish(number, start, person.ahead)
         return person
+
+
+def _grounds(scene: Scene, walkers: list[Walker]) -> dict[float, Ground]:
+    """By speed, since faster walkers cross wider holes. They come slowest first, and similar ones share."""
+    grounds, crossed = {}, -np.inf
+    for walker in walkers:
+        widest = widest_crossing(walker) if len(scene.holes) else 0.0
+        if widest > crossed + _SIMILAR:
+            ground, crossed = make_ground(scene.walls, scene.holes, walker), widest
+        grounds[walker.speed] = ground
+    return grounds
 
 
 @kernel

@@ -9,6 +9,7 @@ from ipgym.core.errors import InputError, check_array
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record, layout
 from ipgym.navigation.collision import MARGIN
+from ipgym.navigation.crossings import blocked_stretches, is_narrow
 from ipgym.navigation.step import clip, length
 from ipgym.navigation.walker import Walker
 
@@ -53,14 +54,13 @@ def check_boxes(name: str, boxes: Any) -> Array:
 
 
 def make_ground(walls: Array, holes: Array, walker: Walker) -> Ground:
-    rows = np.vstack([walls, holes])
+    rows = np.vstack([walls, holes, blocked_stretches(walls, holes, walker)])
     boxes = np.zeros(len(rows), _BOX)
     for name, column in zip(_SIDES, rows.T, strict=True):
         boxes[name] = column
     boxes["is_wall"][: len(walls)] = True
     feet = walker.step_width / 2 + walker.foot_radius
-    longest = min(walker.max_step_length, math.hypot(walker.speed * walker.max_step_time, walker.step_width))
-    crossable = (rows[:, 2:] - rows[:, :2]).min(axis=1) <= 0.75 * longest - 2 * walker.foot_radius
+    crossable = is_narrow(rows, walker) & (np.arange(len(rows)) < len(walls) + len(holes))
     widest = max(walker.torso_width / 2, feet) + MARGIN
     boxes["berth"] = np.where(boxes["is_wall"], widest, np.where(crossable, -1, feet + MARGIN))
 

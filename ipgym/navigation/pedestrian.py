@@ -8,7 +8,7 @@ import numpy as np
 
 from ipgym.core.records import Array, Boxed
 from ipgym.navigation.ground import Ground, blocker
-from ipgym.navigation.route import find_route
+from ipgym.navigation.route import Failure, find_route
 from ipgym.navigation.scene import Trip
 from ipgym.navigation.search import Outcome, Task, next_waypoint, search
 from ipgym.navigation.step import FOREVER
@@ -28,7 +28,7 @@ _DESPAIR = 120.0  # seconds without progress
 class Pedestrian:
     def __init__(self, trip: Trip, limits: Boxed, ground: Ground, standing: Array) -> None:
         """`standing` is two steps: one that ends at time 0, and a wait for ever."""
-        self.limits, self._ground, self._radius = limits, ground, trip.radius
+        self.limits, self.ground, self._radius = limits, ground, trip.radius
         self._goals = [complex(*goal) for goal in trip.goals]
         self._last, self.ahead = standing[:1], standing[1:]
         self.time, self.position = 0.0, complex(standing["end"][0])
@@ -38,10 +38,12 @@ class Pedestrian:
         self._nearest, self._progressed, self._gives_way_at, self._resumes_at = math.inf, 0.0, 0.0, 0.0
         self._arrives = False
 
-    def find_route(self) -> bool:
-        route = find_route(self._ground, self.position, self._goals[0], self._radius)
-        self._route = self._route if route is None else route
-        return route is not None
+    def find_route(self) -> Failure | None:
+        route = find_route(self.ground, self.position, self._goals[0], self._radius)
+        if isinstance(route, str):
+            return route
+        self._route = route
+        return None
 
     def replan(self, boxes: Array, others: Array, random: np.random.Generator) -> Outcome:
         """If the search finds nothing, the old plan stands: it is safe, since others have kept off it."""
@@ -58,11 +60,11 @@ class Pedestrian:
             self.ahead, self._arrives = outcome.steps[1:], outcome.arrives and not gives_way
         return outcome
 
-    def walk(self) -> None:
-        """Take the first steps of the plan, or all of them if it ends at a goal."""
+    def walk(self, time_limit: float) -> None:
+        """Take the first steps of the plan, or all that there is time for if it ends at a goal."""
         times, durations = self.ahead["time"], self.ahead["duration"]
         until = math.inf if self._arrives else self.time + _FOLLOWED * float(self.limits["horizon"])
-        count = np.count_nonzero((times < until) & (durations < FOREVER))
+        count = np.count_nonzero((times < min(until, time_limit)) & (durations < FOREVER))
         if count:
             taken, self.ahead = self.ahead[:count], self.ahead[count:]
         elif len(self.ahead):
@@ -72,7 +74,7 @@ class Pedestrian:
             self.walked.append(taken.tobytes())
             self._last, last = taken[-1:], taken[-1]
             self.time, self.position = float(last["time"] + last["duration"]), complex(last["end"])
-        if self._arrives:
+        if self._arrives and self.time < time_limit:
             self._next_goal()
         elif self.time > self._progressed + _DESPAIR:
             self.status = "stuck"
@@ -80,17 +82,14 @@ class Pedestrian:
     def _next_goal(self) -> None:
         self._goals.pop(0)
         self._arrives, self._nearest = False, math.inf
-        if not self._goals:
-            self.status = "arrived"
-        elif not self.find_route():
-            self.status = "unreachable"
+        self.status = self.find_route() if self._goals else "arrived"
 
     def _follow_route(self, boxes: Array) -> None:
         if len(self._route) > 1:
             self._route = self._route[next_waypoint(self._route, 0, self.position, boxes) :]
-        while len(self._route) > 1 and blocker(self._ground, 1.0, self.position, self._route[1]) < 0:
+        while len(self._route) > 1 and blocker(self.ground, 1.0, self.position, self._route[1]) < 0:
             self._route = self._route[1:]
-        if blocker(self._ground, _SIGHT, self.position, self._route[0]) >= 0:
+        if blocker(self.ground, _SIGHT, self.position, self._route[0]) >= 0:
             self.find_route()
 
     def _in_lane(self, others: Array) -> Array:
@@ -100,7 +99,7 @@ class Pedestrian:
             angle = lane_angle(others, self.position, way / abs(way), self.time)
             while abs(angle) > 0.05:
                 lane = self.position + cmath.rect(_LANE, cmath.phase(way) + angle)
-                if blocker(self._ground, 1.0, self.position, lane) < 0:
+                if blocker(self.ground, 1.0, self.position, lane) < 0:
                     return np.concatenate([[lane], self._route])
                 angle /= 2
         return self._route
@@ -115,7 +114,7 @@ class Pedestrian:
             backwards = np.angle(self.position - points[1])
             for turn, distance in random.uniform((-2, 0.8), (2, 2), (10, 2)):
                 aside = self.position + distance * np.exp(1j * (backwards + turn))
-                if blocker(self._ground, _SIGHT, self.position, aside) < 0:
+                if blocker(self.ground, _SIGHT, self.position, aside) < 0:
                     self._aside, self._resumes_at = (
                         np.array([aside]),
                         self.time + random.uniform(*_GIVING_WAY),

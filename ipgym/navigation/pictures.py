@@ -1,6 +1,7 @@
 """A run from above, as a picture or a video."""
 
 import contextlib
+import warnings
 from pathlib import Path
 
 import imageio_ffmpeg
@@ -27,6 +28,8 @@ _FEW = 10  # walkers, up to which each one's footprints are drawn
 def check_video(path: Path) -> None:
     if path.suffix.lower() not in _CODECS:
         raise InputError(f"a video's name must end in {' or '.join(_CODECS)}; got {path}")
+    if path.is_dir():
+        raise InputError(f"cannot write the video {path}: it is a folder")
 
 
 def draw(axes: Axes, run: Run) -> None:
@@ -53,7 +56,8 @@ def draw(axes: Axes, run: Run) -> None:
 def write_picture(path: Path, run: Run) -> None:
     figure = _figure(run, 160)
     draw(figure.add_subplot(), run)
-    with replacing(path) as draft:
+    with replacing(path) as draft, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The scene's name may be in any script.
         figure.savefig(draft)
 
 

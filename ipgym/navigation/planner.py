@@ -6,19 +6,19 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ipgym.core.errors import check_array, check_names, check_number
+from ipgym.core.errors import InputError, check_array, check_names, check_number
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, box, record
 from ipgym.navigation.actions import top_speed
 from ipgym.navigation.collision import LEEWAY, MARGIN, file_others, is_free, wall_gap
 from ipgym.navigation.ground import boxes_near, check_boxes, check_point, make_ground
-from ipgym.navigation.route import find_route
+from ipgym.navigation.route import Failure, find_route
 from ipgym.navigation.search import Task, search
 from ipgym.navigation.step import HALT, STEP, STRIDE, SWAY, WAIT, bearing, clip, start, unit
 from ipgym.navigation.walker import Walker
 
 Foot = Literal["left", "right"]
-Status = Literal["arrived", "arriving", "under_way", "blocked", "unreachable", "start_in_wall"]
+Status = Literal["arrived", "arriving", "under_way", "blocked", "start_in_wall", "start_in_hole"] | Failure
 _GREED = 1.5  # the heuristic's weight
 _SIDES = {"left": 1, "right": -1}
 
@@ -44,9 +44,11 @@ class Planner:
     """Plans among fixed walls and holes, each given as xmin, ymin, xmax, ymax. It keeps no state."""
 
     def __init__(self, walls: ArrayLike = (), holes: ArrayLike = (), walker: Walker | None = None) -> None:
+        if not isinstance(walker, Walker | None):
+            raise InputError(f"walker must be a Walker, such as Walker(speed=1); got {walker!r}")
         self.walker = walker or Walker()
-        self._walls = check_boxes("walls", walls)
-        self._ground = make_ground(self._walls, check_boxes("holes", holes), self.walker)
+        self._walls, self._holes = check_boxes("walls", walls), check_boxes("holes", holes)
+        self._ground = make_ground(self._walls, self._holes, self.walker)
         self._limits = limits_of(self.walker)
 
     def plan(
@@ -87,8 +89,8 @@ class Planner:
         if is_there and abs(here - target) <= radius and abs(moving) < 0.1:
             return Plan((), "arrived")
         route = find_route(self._ground, here, target, radius)
-        if route is None:
-            return Plan((), "unreachable")
+        if isinstance(route, str):
+            return Plan((), "start_in_hole" if _is_inside(self._holes, complex(x, y)) else route)
         boxes = boxes_near(self._ground, here, reach_of(self.walker))
         roots = _lead_ins(now, self._limits, moving, max(remaining, 0.01), route[0], boxes)
         if not len(roots):

@@ -4,6 +4,7 @@ It is A* on the visibility graph, which is never built: a box's corners join in 
 """
 
 import heapq
+from typing import Literal
 
 import numpy as np
 
@@ -12,24 +13,26 @@ from ipgym.core.records import Array
 from ipgym.navigation.ground import Ground, blocker
 from ipgym.navigation.step import length, unit
 
+Failure = Literal["unreachable", "no_route_found"]
+"""There is no way; or there may be one, but the search ran out of its budget."""
 _BUDGETS = (20_000, 200_000, 2_000_000)  # edges
 _DIAGONALS = (-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j)
 
 
-def find_route(ground: Ground, begin: complex, goal: complex, radius: float) -> Array | None:
-    """The points to pass on the way to within `radius` of `goal`, or None if no way is found.
+def find_route(ground: Ground, begin: complex, goal: complex, radius: float) -> Array | Failure:
+    """The points to pass on the way to within `radius` of `goal`, or why there are none.
 
     It searches from each end in turn, since the search from within a closed room ends soon.
     """
     begin, goal = _nearest_free(ground, begin, 1.0), _nearest_free(ground, goal, radius)
     if np.isnan(begin) or np.isnan(goal):
-        return None
+        return "unreachable"
     for budget in _BUDGETS:
         for ends, order in (((begin, goal), -1), ((goal, begin), 1)):
             points, finished = _search(ground, *ends, budget)
             if finished:
-                return points[::order][1:].copy() if len(points) else None
-    return None
+                return points[::order][1:].copy() if len(points) else "unreachable"
+    return "no_route_found"
 
 
 @kernel

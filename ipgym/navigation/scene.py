@@ -38,7 +38,7 @@ class Trip:
         check_number("radius", self.radius, 0.05, MAX_COORDINATE)
         if self.heading is None:
             object.__setattr__(self, "heading", float(np.angle(first - start)))
-        check_number("heading", self.heading, -7, 7)
+        check_number("heading, in radians,", self.heading, -7, 7)
         if self.speed is not None:
             check_number("speed", self.speed, 0.1, 3)
 
@@ -82,10 +82,8 @@ class Placer:
                 if is_start:
                     self._taken.setdefault((column, row), []).append(point)
                 return x, y
-        raise InputError(
-            f"there is no room left in {list(place)}: walkers stand {self._spacing:g} m apart, "
-            "clear of walls and holes"
-        )
+        rule = f"walkers stand {self._spacing:g} m apart," if is_start else "a goal must be"
+        raise InputError(f"there is no room left in {list(place)}: {rule} clear of walls and holes")
 
     def group(self, count: int, start: Place, goals: Sequence[Place], **options: Any) -> list[Trip]:
         """The options are those of a `Trip`, and the heading may be "random"."""

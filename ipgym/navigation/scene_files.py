@@ -55,6 +55,7 @@ def _read_toml(path: Path, seed: int) -> Scene:
         placer, trips = Placer(walls, holes, walker, seed), []
         for number, group in enumerate(groups, 1):  # Drawn starts keep clear of fixed ones in any group.
             with naming(f"group {number}"):
+                check_names("key", group, ("count", "start", "via", "goal", *_TRIP_KEYS))
                 if len(start := _place("start", group.get("start"))) == 2:
                     placer.point(start, is_start=True)
         for number, group in enumerate(groups, 1):
@@ -64,7 +65,6 @@ def _read_toml(path: Path, seed: int) -> Scene:
 
 
 def _group(group: dict[str, Any], placer: Placer) -> list[Trip]:
-    check_names("key", group, ("count", "start", "via", "goal", *_TRIP_KEYS))
     start, goal = (_place(key, group.get(key)) for key in ("start", "goal"))
     count, via = group.get("count", 1), group.get("via", [])
     if count > 1 and len(start) == 2:
