@@ -67,7 +67,7 @@ def measure() -> Iterator[Table]:
     ]
     rows.append(["PPO", "none", *_arrivals(learned["PPO"], {})])
     header = ["policy", "pushes", "arrived", "fell, or trod in a hole", "out of time", "median time, s"]
-    yield Table("rooms", header, rows)
+    yield Table("rooms", [*header, "landings within 10 cm"], rows)
 
 
 def _landings(policy: Any) -> list[str]:
@@ -99,4 +99,5 @@ def _arrivals(policy: Any, pushes: dict[str, Any]) -> list[str]:
     fell = episodes.last["fallen"]
     arrived = np.isfinite(episodes.arrival) & ~fell
     time = f"{np.median(episodes.arrival[arrived]):.1f}" if arrived.any() else "-"
-    return [f"{arrived.sum()} of {_SEEDS}", str(fell.sum()), str((~arrived & ~fell).sum()), time]
+    near = f"{(episodes.misses[np.isfinite(episodes.misses)] <= 0.1).mean():.1%}"
+    return [f"{arrived.sum()} of {_SEEDS}", str(fell.sum()), str((~arrived & ~fell).sum()), time, near]

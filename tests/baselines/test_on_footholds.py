@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import ipgym
-from benchmarks.footsteps import FOOTSTEPS, PUSH_TIME, play
+from benchmarks.footsteps import FOOTSTEPS, NAVIGATE, PUSH_TIME, play
 from ipgym.learning.tuning import tune
 
 
@@ -16,12 +16,16 @@ def test_every_landing_is_near_its_foothold(name, limit):
     assert np.nanmax(episodes.misses) < limit
 
 
-@pytest.mark.parametrize(("name", "falls"), [("preview", 1), ("coros", 0)])
-def test_a_push_is_caught_by_stepping_out_and_then_the_footholds_are_kept_again(name, falls):
+@pytest.mark.parametrize("name", ["preview", "coros"])
+def test_a_push_is_caught_by_stepping_out_and_then_the_footholds_are_kept_again(name):
     episodes = play(name, FOOTSTEPS, 8, seconds=PUSH_TIME + 7, impulse=60)
-    assert episodes.last.fallen.sum() <= falls
+    assert not episodes.last.fallen.any()
     assert np.median(np.nanmax(episodes.misses, axis=0)) > 0.15
     assert np.nanmax(episodes.misses[-100:]) < 0.1
+
+
+def test_preview_sets_off_with_whichever_foot_the_plan_names():
+    assert np.nanmax(play("preview", NAVIGATE, 32, seconds=2.5).misses) < 0.05
 
 
 def test_preview_follows_the_footholds_of_a_smaller_body():

@@ -45,4 +45,8 @@ def test_navigate_refuses_a_bad_video_name_before_it_writes_anything(tmp_path, c
     with pytest.raises(SystemExit, match="2"):
         main(["navigate", "doorway", "--out", str(tmp_path / "out"), "--video", "a.avi"])
     assert ".mp4 or .gif" in capsys.readouterr().err
+    (tmp_path / "a.mp4").mkdir()
+    with pytest.raises(SystemExit, match="2"):
+        main(["navigate", "doorway", "--out", str(tmp_path / "out"), "--video", str(tmp_path / "a.mp4")])
+    assert "it is a folder" in capsys.readouterr().err
     assert not (tmp_path / "out").exists()

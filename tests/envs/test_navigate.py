@@ -101,6 +101,15 @@ def test_a_snapshot_brings_its_room_along(walk):
         gym.make("IPBipedFootsteps-v0").unwrapped.restore(env.unwrapped.snapshot())
 
 
+def test_a_command_takes_over_from_the_plan_after_the_footholds_in_view():
+    env = gym.make(NAVIGATE)
+    env.reset(seed=0)
+    assert env.unwrapped.state.foothold_count > 3
+    env.unwrapped.set_command((0, 0, 0))
+    env.step(np.zeros(12))
+    assert env.unwrapped.state.foothold_count <= 3
+
+
 def test_a_terrain_is_refused():
     with pytest.raises(InputError, match="level ground"):
         gym.make(NAVIGATE, terrain=ipgym.Slope(5))

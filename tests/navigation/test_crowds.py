@@ -12,6 +12,7 @@ from ipgym.navigation.stock import boxes
 
 SMALL = ["4-way-confusion", "crossing-1", "doorway-one-way", "doorway-two-way", "oncoming-1"]
 LARGE = ["bottleneck-evacuation", "hallway-two-way", "random"]
+CORRIDOR = [(-2, 1, 9, 1.2), (-2, -1.2, 9, -1), (-2.2, -1, -2, 1), (9, -1, 9.2, 1)]
 CELL = [(4, -1, 4.2, 1), (6, -1, 6.2, 1), (4, -1.2, 6.2, -1), (4, 1, 6.2, 1.2)]
 
 
@@ -112,12 +113,34 @@ def test_each_walker_that_cannot_arrive_has_its_reason_and_the_rest_go_on():
     assert_clean(run, share=0)
 
 
+def test_narrow_holes_with_no_landing_between_them_are_walked_round():
+    holes = [(x, -1, x + 0.3, 1) for x in np.arange(3, 5, 0.3)]
+    run = navigate(Scene([Trip((0, 0), [(8, 0)])], holes=holes))
+    assert_clean(run)
+    assert np.abs(run.steps["y"]).max() > 1.1
+    assert navigate(Scene([Trip((0, 0), [(8, 0)])], CORRIDOR, holes)).outcomes == ["unreachable"]
+
+
+def test_a_trench_stops_only_those_too_slow_to_stride_over_it():
+    trips = [Trip((0, 0), [(8, 0)]), Trip((-1.2, 0), [(8, 0)], speed=0.3)]
+    assert navigate(Scene(trips, CORRIDOR, [(3, -1, 3.4, 1)])).outcomes == ["arrived", "unreachable"]
+
+
+def test_nobody_arrives_after_the_time_limit():
+    run = navigate(Scene([Trip((0, 0), [(4, 0)])], time_limit=1))
+    assert run.outcomes == ["out_of_time"]
+    assert run.body["time"].max() < 1
+
+
+def test_a_search_that_gives_up_does_not_call_the_goal_unreachable(monkeypatch):
+    monkeypatch.setattr("ipgym.navigation.route._BUDGETS", (1,))
+    assert navigate(Scene([Trip((0, 0), [(9, 0)])], CELL)).outcomes == ["no_route_found"]
+
+
 def test_one_that_finds_no_footholds_gives_up():
-    """Each hole is narrow enough to step over, so the coarse path leads across them all."""
-    walls = [(-2, 1, 9, 1.2), (-2, -1.2, 9, -1), (-2.2, -1, -2, 1), (9, -1, 9.2, 1)]
-    run = navigate(
-        Scene([Trip((0, 0), [(8, 0)])], walls, [(x, -1, x + 0.3, 1) for x in np.arange(3, 5, 0.3)])
-    )
+    """A full stride would cross the trench, but it cannot gather the speed for one."""
+    walker = Walker(max_speed_change=0.05, horizon=1)
+    run = navigate(Scene([Trip((2.5, 0), [(8, 0)])], CORRIDOR, [(3, -1, 3.48, 1)], walker))
     assert run.outcomes == ["stuck"]
     assert run.duration < 140
 

@@ -129,6 +129,7 @@ def test_it_says_why_there_are_no_steps():
     assert Planner(ROOM).plan((0, 0), stance="left", foot=(6, 0, 0)) == ((), "unreachable")
     assert Planner([(3, -1, 5, 1)]).plan((4, 0), **HERE) == ((), "unreachable")
     assert Planner([(-1, -1, 1, 1)]).plan((4, 0), **HERE) == ((), "start_in_wall")
+    assert Planner(holes=[(-2, -2, 2, 2)]).plan((4, 0), **HERE) == ((), "start_in_hole")
     assert Planner().plan((0.1, 0), **HERE) == ((), "arrived")
 
 
@@ -151,8 +152,9 @@ def test_a_route_exists_exactly_when_a_flood_fill_finds_one(seed):
     regions = label(free)[0]
     ends = [complex(*cell + 0.5) for cell in (begin, goal)]
     route = find_route(make_ground(walls, np.empty((0, 4)), Walker()), *ends, 0.1)
-    assert (route is not None) == (regions[tuple(begin)] == regions[tuple(goal)])
-    for one, two in itertools.pairwise([] if route is None else [ends[0], *route]):
+    is_found = not isinstance(route, str)
+    assert is_found == (regions[tuple(begin)] == regions[tuple(goal)])
+    for one, two in itertools.pairwise([ends[0], *route] if is_found else []):
         points = np.linspace(one, two, 200)[:, None].view(float)[:, None]
         assert np.abs(points - points.clip(walls[:, :2], walls[:, 2:])).max(axis=2).min() > 0.25
 
@@ -163,6 +165,7 @@ def test_a_route_exists_exactly_when_a_flood_fill_finds_one(seed):
         (lambda: Walker(speed=math.nan), "speed must be a finite number"),
         (lambda: Walker(step_time=1), "min_step_time <= step_time <= max_step_time"),
         (lambda: Walker(torso_depth=0.1), "do not cover"),
+        (lambda: Planner(walker={"speed": 1}), "walker must be a Walker"),
         (lambda: Planner([(1, 0, 0, 1)]), "each min below its max"),
         (lambda: Planner(holes=[(1, 0, 2)]), "holes must have shape"),
         (lambda: Planner().plan((1, math.inf), **HERE), "goal must be finite"),
