@@ -125,7 +125,7 @@ def move(figure: Record, seen: Record, m: Record, p: Record) -> None:
         support(figure, seen, m, p, tune_speed(figure, seen, m, p))
     else:
         put(m.trim, ZERO)
-        stand(figure, seen, m, p)
+        stand(figure, seen, m, p, 0.0)
 
 
 @kernel

@@ -15,7 +15,7 @@ from ipgym.policies.parameters import Parameter
 from .coros import Coros, move, prepare
 from .coros_ground import feel_height
 from .coros_parameters import TABLE
-from .coros_stance import support, tune_speed
+from .coros_stance import capture_offset, must_step, stand, support, tune_speed
 from .coros_style import follow_style
 from .coros_swing import foot_yaw, foothold, lift_off, swing, urgency
 from .figure import ankle_of, outward, sole_of
@@ -45,6 +45,8 @@ AIMING = {
     "aim_outward": Parameter(-0.04, 0.04, "m", "and outward"),
 }
 
+_SHIFT = 0.4  # From standing, the capture point first goes this share of the way to the foot that stays.
+
 
 class FootholdCoros(Coros):
     name = "coros_footholds"
@@ -69,6 +71,12 @@ def _act(figure: Record, seen: Record, m: Record, p: Record) -> None:
     was_standing, side = not m.is_stepping, seen.foothold_side[0]
     prepare(figure, seen, m, p)
     if was_standing and side != 0:
+        half_gap = (sole_of(figure, 0)[1] - sole_of(figure, 1)[1]) / 2
+        if -side * capture_offset(figure, seen)[1] < _SHIFT * half_gap and not must_step(figure, seen):
+            m.is_stepping = False
+            m.speed[:] = 0.0
+            stand(figure, seen, m, p, -side * half_gap)
+            return
         lift_off(figure, m, int(side < 0))
     if m.is_stepping and side == outward(m.swing):
         _step(figure, seen, m, p)

@@ -68,13 +68,13 @@ def support(figure: Record, seen: Record, m: Record, p: Record, acceleration: Ve
 
 
 @kernel
-def stand(figure: Record, seen: Record, m: Record, p: Record) -> None:
-    """Keep the centre of mass over the middle of the feet, with both legs."""
-    error = _capture_offset(figure, seen)
+def stand(figure: Record, seen: Record, m: Record, p: Record, leftward: float) -> None:
+    """Keep the centre of mass this far to the left of the middle of the feet, with both legs."""
+    error = capture_offset(figure, seen)
     gain = p.standing_gain * figure.gravity / figure.leg_length
     acceleration = (
         clamp(-gain * error[0], -p.most_standing, p.most_standing),
-        clamp(-gain * error[1], -p.most_standing, p.most_standing),
+        clamp(gain * (leftward - error[1]), -p.most_standing, p.most_standing),
         0.0,
     )
     for leg in range(2):
@@ -107,14 +107,14 @@ def must_step(figure: Record, seen: Record) -> bool:
 @kernel
 def _strain(figure: Record, seen: Record) -> float:
     """How far out the capture point is: 0 between the feet, and 1 where standing can no longer hold it."""
-    error, gap = _capture_offset(figure, seen), subtract(sole_of(figure, 0), sole_of(figure, 1))
+    error, gap = capture_offset(figure, seen), subtract(sole_of(figure, 0), sole_of(figure, 1))
     return max(
         abs(error[0]) / (0.8 * figure.chain[0].sole_half_size[0]), abs(error[1]) / max(gap[1] / 2, 1e-3)
     )
 
 
 @kernel
-def _capture_offset(figure: Record, seen: Record) -> Vector:
+def capture_offset(figure: Record, seen: Record) -> Vector:
     middle = scale(add(sole_of(figure, 0), sole_of(figure, 1)), 0.5)
     omega = natural_frequency(max(figure.com[2] - middle[2], 0.2 * figure.leg_length), figure.gravity)
     return capture_point(subtract(vector(figure.com), middle), seen.com_velocity, omega)
