@@ -16,7 +16,7 @@ from ipgym.core.records import Array
 
 def draw(into_docs: bool) -> Path:
     folder = ROOT / "docs" if into_docs else Path(tempfile.mkdtemp())
-    frames = [_frame("coros", FOOTSTEPS, 0, 190), _frame("preview", NAVIGATE, 1029, 190)]
+    frames = [_frame("coros", FOOTSTEPS, 0, 190), _frame("preview", NAVIGATE, 1029, 160)]
     Image.fromarray(np.hstack(frames)).save(folder / "footholds.jpg", quality=88)
     return folder
 

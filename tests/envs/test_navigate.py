@@ -116,6 +116,7 @@ def test_a_terrain_is_refused():
 
 
 @pytest.mark.slow
-def test_preview_arrives_in_ninety_of_a_hundred_rooms():
-    episodes = play("preview", NAVIGATE, 100)
+@pytest.mark.parametrize("name", ["preview", "coros"])
+def test_a_baseline_arrives_in_ninety_of_a_hundred_rooms(name):
+    episodes = play(name, NAVIGATE, 100)
     assert (np.isfinite(episodes.arrival) & ~episodes.last.fallen).sum() >= 90
