@@ -4,7 +4,7 @@ import codecs
 import contextlib
 import json
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +65,13 @@ def make_folder(path: Path) -> None:
         path.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot make the folder {path}: {error.strerror}") from None
+
+
+def check_video_path(path: Path, suffixes: Collection[str]) -> None:
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"a video's name must end in {' or '.join(suffixes)}; got {path}")
+    if path.is_dir():
+        raise InputError(f"cannot write the video {path}: it is a folder")
 
 
 def check_format(path: Path, content: Any, newest: int) -> None:

@@ -12,8 +12,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import EllipseCollection, LineCollection, PolyCollection
 from matplotlib.figure import Figure
 
-from ipgym.core.errors import InputError
-from ipgym.core.files import make_folder, replacing
+from ipgym.core.files import check_video_path, make_folder, replacing
 from ipgym.core.records import Array
 from ipgym.navigation.checker import Bodies
 from ipgym.navigation.crowd import Run
@@ -26,10 +25,7 @@ _FEW = 10  # walkers, up to which each one's footprints are drawn
 
 
 def check_video(path: Path) -> None:
-    if path.suffix.lower() not in _CODECS:
-        raise InputError(f"a video's name must end in {' or '.join(_CODECS)}; got {path}")
-    if path.is_dir():
-        raise InputError(f"cannot write the video {path}: it is a folder")
+    check_video_path(path, _CODECS)
 
 
 def draw(axes: Axes, run: Run) -> None:

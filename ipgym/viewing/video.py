@@ -12,8 +12,8 @@ from matplotlib.colors import to_hex
 from PIL import Image, ImageDraw, ImageFont
 
 from ipgym.bodies.robot import Robot
-from ipgym.core.errors import InputError, check_number
-from ipgym.core.files import make_folder, replacing
+from ipgym.core.errors import check_number
+from ipgym.core.files import check_video_path, make_folder, replacing
 from ipgym.core.records import Array
 from ipgym.viewing.camera import Camera
 from ipgym.viewing.moment import Clip, Moment
@@ -47,8 +47,7 @@ _LINGER = 0.5  # seconds for which the last picture stays
 def check_video(path: Path, azimuth: float, start: float) -> None:
     check_number("azimuth", azimuth)
     check_number("start", start, 0)
-    if path.suffix.lower() not in _FORMATS:
-        raise InputError(f"a video's name must end in {' or '.join(_FORMATS)}; got {path}")
+    check_video_path(path, _FORMATS)
 
 
 def write_video(
