@@ -7,7 +7,7 @@ setup: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev,minari,onnx,ray]"
 	touch $@
 
 # A second demo continues the first one's run, so nothing is overwritten but the report.

@@ -11,7 +11,9 @@ import ipgym
 from benchmarks.gaits import walk
 from ipgym.envs.registration import EPISODE_SECONDS
 from ipgym.evaluation.tables import Table, interval
-from ipgym.learning.training import Progress, train
+from ipgym.learning.progress import Progress
+from ipgym.learning.settings import Settings
+from ipgym.learning.training import Session, train
 
 _RUNS = [
     ("ppo", "IPBiped-v0", 0),
@@ -49,7 +51,7 @@ class Trained(NamedTuple):
 def trained(algo: str, env_id: str, seed: int) -> Trained:
     folder, began = Path(_SCRATCH.name, f"{algo}-{env_id}-{seed}"), time.perf_counter()
     history: list[Progress] = []
-    train(folder, env_id, algo=algo, seed=seed, report=history.append)
+    train(folder, Settings(env_id, algo=algo, seed=seed), Session(report=history.append))
     return Trained(folder, history, (time.perf_counter() - began) / 60)
 
 

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from ipgym.learning.recipes import recipe
     from ipgym.learning.vec_env import make_sb3_vec_env
     from ipgym.measuring.meter import BalanceMeter, measure_balance
+    from ipgym.policies.guidance import with_reference_reward, with_residual
     from ipgym.policies.loading import load_policy
 
 __all__ = [
@@ -49,6 +50,8 @@ __all__ = [
     "measure_balance",
     "recipe",
     "sweep_push_recovery",
+    "with_reference_reward",
+    "with_residual",
 ]
 
 # Loaded on first use, so that `import ipgym` does not wait for MuJoCo, Numba or torch.
@@ -65,6 +68,8 @@ _HOMES = {
     "measure_balance": "measuring.meter",
     "recipe": "learning.recipes",
     "sweep_push_recovery": "evaluation.sweep",
+    "with_reference_reward": "policies.guidance",
+    "with_residual": "policies.guidance",
 } | dict.fromkeys(["Bridge", "Course", "Rough", "Slope", "Stairs", "Steps"], "bodies.terrain")
 
 

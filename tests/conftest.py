@@ -7,6 +7,7 @@ import pytest
 import ipgym
 from benchmarks.made_up_walks import write_made_up_people
 from ipgym.core.errors import GraphicsError
+from ipgym.learning.settings import Settings
 from ipgym.learning.training import train
 from ipgym.viewing.context import open_context
 
@@ -40,7 +41,7 @@ def walk():
 def run_folder(tmp_path_factory):
     """A run of one update, with an interface that is not the default."""
     folder = tmp_path_factory.mktemp("runs") / "plain"
-    train(folder, "IPBiped-v0", steps=8192, env_options={"observations": "plain", "history": 2})
+    train(folder, Settings("IPBiped-v0", steps=8192, options={"observations": "plain", "history": 2}))
     return folder
 
 

@@ -5,7 +5,20 @@ from collections.abc import Callable, Sequence
 
 import tyro
 
-from ipgym.cli import evaluate, gait, inspection, listing, navigate, report, train, tune, view
+from ipgym.cli import (
+    evaluate,
+    export,
+    gait,
+    inspection,
+    listing,
+    navigate,
+    record,
+    report,
+    sweep,
+    train,
+    tune,
+    view,
+)
 from ipgym.core.errors import GraphicsError, InputError
 
 _DESCRIPTION = "Train legged robots, push them, and compare them with classic controllers."
@@ -13,9 +26,12 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "list": listing.main,
     "inspect": inspection.main,
     "train": train.main,
+    "sweep": sweep.main,
     "evaluate": evaluate.main,
     "report": report.main,
     "view": view.main,
+    "record": record.main,
+    "export": export.main,
     "tune": tune.main,
     "gait": gait.main,
     "navigate": navigate.main,

@@ -16,8 +16,17 @@ def main(
     algo: str | None = None,
     steps: int | None = None,
     seed: int | None = None,
+    curriculum: bool = False,
+    mirror: bool = False,
+    residual: str | None = None,
+    imitate: str | None = None,
+    reference: str | None = None,
+    start: str | None = None,
     options: Path | None = None,
+    settings: Path | None = None,
+    threads: int = 0,
     resume: bool = False,
+    allow_imports: bool = False,
 ) -> None:
     """Train a policy with Stable-Baselines3.
 
@@ -28,45 +37,46 @@ def main(
         algo: ppo (if not given) or sac.
         steps: How many steps to take in all. The recipe's own if not given.
         seed: 0 if not given.
+        curriculum: Push the learner, harder as it gets better.
+        mirror: Tie the network's left and right sides.
+        residual: Learn a correction to this baseline, such as coros.
+        imitate: Clone this policy first, such as coros, and then improve on it.
+        reference: Reward acting as this policy would.
+        start: Begin with what this run folder has learnt.
         options: A TOML file of env options, such as rewards and observations.
+        settings: A TOML file of any of the above and of changes to the recipe. Flags overrule it.
+        threads: 0 uses every core.
         resume: Continue the run in --out from its last checkpoint.
+        allow_imports: Let a resumed run import the functions that it names.
     """
-    from ipgym.bodies.choice import names_a_file
-    from ipgym.bodies.imported.assembly import import_robot
-    from ipgym.bodies.stock import KINDS
     from ipgym.learning import training
+    from ipgym.learning.progress import Progress
+    from ipgym.learning.settings import Settings, merged, read_settings
 
-    env_options, usual_env = read_options(options, robot) or None, "IPBiped-v0"
-    if env_options and names_a_file(env_options.get("robot")):
-        own = import_robot(
-            env_options["robot"]
-        )  # The run keeps the description, whatever becomes of its file.
-        env_options["robot"], usual_env = own.description, KINDS[own.kind]
+    flags = {"env": env, "algo": algo, "steps": steps, "seed": seed, "start": start}
+    flags |= {"residual": residual, "imitate": imitate, "reference": reference}
+    switches = {"curriculum": curriculum, "mirror": mirror, "options": read_options(options, robot)}
+    given = {name: value for name, value in flags.items() if value is not None}
+    given |= {name: value for name, value in switches.items() if value}
+    given = merged(read_settings(settings) if settings else {}, given)
+    asked = Settings.parse(given)
     if resume:
-        out = _resumable(out, {"env": env, "algo": algo, "seed": seed, "env_options": env_options})
-    env, algo = env or usual_env, algo or "ppo"
-    folder = out or _new_folder(f"{env}-{algo}")
+        out = _resumable(out, {name: getattr(asked, name) for name in given if name != "steps"})
+    folder = out or _new_folder(f"{asked.env}-{asked.algo}")
 
     with progress_bar() as bar:
         task = bar.add_task("training", total=None, note="starting")
 
-        def report(progress: training.Progress) -> None:
+        def report(progress: Progress) -> None:
             note = f"episodes {progress.episode_seconds:.1f} s, speed error {progress.speed_error:.2f} m/s"
+            note += f", pushes to {progress.push:.0f} N s" if progress.push else ""
             bar.update(task, completed=progress.steps, total=progress.total, note=note)
 
-        if resume:
-            if not training.resume(folder, steps=steps, report=report):
-                bar.update(task, note="it has its steps already: give more with --steps")
-        else:
-            training.train(
-                folder,
-                env,
-                algo=algo,
-                steps=steps,
-                seed=seed or 0,
-                env_options=env_options,
-                report=report,
-            )
+        session = training.Session(threads, report, allow_imports=allow_imports)
+        if not resume:
+            training.train(folder, asked, session)
+        elif not training.resume(folder, asked.steps, session):
+            bar.update(task, note="it has its steps already: give more with --steps")
         bar.update(task, completed=1, total=1)
     print(f"The run is in {folder}")
 
@@ -76,12 +86,10 @@ def _resumable(folder: Path | None, given: dict[str, Any]) -> Path:
 
     if folder is None:
         raise InputError("--resume needs the run folder: give --out")
-    run = Run.load(folder)
+    own = Run.load(folder).settings
     for name, value in given.items():
-        if value is not None and value != getattr(run, name):
-            raise InputError(
-                f"the run {folder} has {name} {getattr(run, name)!r}: it cannot go on with {value!r}"
-            )
+        if value != own.get(name):
+            raise InputError(f"the run {folder} has {name} {own.get(name)!r}: it cannot go on with {value!r}")
     return folder
 
 

@@ -3,12 +3,15 @@
 import codecs
 import contextlib
 import json
+import os
 import tomllib
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
 from ipgym.core.errors import InputError
+
+_DRAFT = ".draft-"
 
 
 def read_text(path: Path) -> str:
@@ -43,12 +46,28 @@ def read_json(path: Path) -> Any:
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A path to write to, which replaces `path` only once the block has finished."""
-    draft = path.with_name(f".draft-{path.name}")
+    draft = path.with_name(f"{_DRAFT}{path.name}")
     try:
         yield draft
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())  # Else a power cut could leave the new name on an empty file.
         draft.replace(path)
+    except OSError as error:
+        if error.errno is None or error.filename not in (None, str(draft)):
+            raise
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def is_empty(folder: Path, but: str = "") -> bool:
+    """Whether a folder is missing, or holds no more than one named file and the drafts of a killed writer."""
+    return not folder.is_dir() or all(p.name == but or p.name.startswith(_DRAFT) for p in folder.iterdir())
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(data)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -45,3 +45,13 @@ def _importing_from(folder: Path, source: str) -> Iterator[None]:
         raise InputError(f"cannot import {source!r}: {error}") from None
     finally:
         del sys.path[-1 - sys.path[::-1].index(str(folder))]
+
+
+def import_extra(module: str, extra: str, purpose: str) -> Any:
+    """A library that is installed only on request."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f'{purpose} needs the extra "{extra}" ({error}): in a clone of ipgym, run pip install ".[{extra}]"'
+        ) from None

@@ -22,6 +22,7 @@ TASK_FIELDS = {
     "push_force": Field((3,), "the pushes' force during the last action"),
     "clock": Field((), "the gait clock, from 0 to 1 over two usual steps"),
     "touchdown": Field(("feet",), "whether each foot has just landed after a swing", np.bool_),
+    "stride_time": Field(("feet",), "between each foot's last two such landings; an hour until it has two"),
     "placement_error": Field((), "how far the last landing was from the step target for the command"),
     "time": Field((), "since the reset"),
 }
@@ -29,6 +30,7 @@ TASK_FIELDS = {
 PRIVATE_FIELDS = {
     "steps": Field((), "actions since the reset", np.int64),
     "air_time": Field(("feet",), "since each foot was last loaded"),
+    "landing_time": Field(("feet",), "when each foot last landed after a swing"),
     "heading_goal": Field((), "the integral of the commanded turn"),
     "task_command": Field((3,), "the command that the task drew"),
     "user_command": Field((3,), "the command that the user set"),
@@ -40,6 +42,7 @@ PRIVATE_FIELDS = {
 
 NOT_FINITE, UNPUSHED, PUSHED = range(3)
 
+_LONG_AGO = 3600.0  # seconds
 _ANGLE_NOISE = 0.01  # radians
 _SPEED_NOISE = 0.015  # of the speed scale: 0.045 m/s on the default biped
 _SHORTEST_SWING = 0.3  # of the time scale: anything less is a bounce
@@ -60,6 +63,8 @@ def start_episodes(states: Array, pushes: Array, body: Record, task: Record, row
         s.push_force.fill(0)
         s.last_push_force.fill(0)
         s.air_time.fill(0)
+        s.stride_time.fill(_LONG_AGO)
+        s.landing_time.fill(-_LONG_AGO)
         s.support_velocity.fill(0)
         s.clock = uniform(s.stream, 0.0, 1.0)
         _draw_command(s, task)
@@ -140,6 +145,8 @@ def _watch_feet(s: Record, body: Record, elapsed: float) -> None:
         s.touchdown[foot] = s.foot_contact[foot] and s.air_time[foot] >= _SHORTEST_SWING * body.time_scale
         s.air_time[foot] = 0.0 if s.foot_contact[foot] else s.air_time[foot] + elapsed
         if s.touchdown[foot]:
+            s.stride_time[foot] = min(s.time - s.landing_time[foot], _LONG_AGO)
+            s.landing_time[foot] = s.time
             sole, lead = s.foot_position[foot], _STEP_LEAD * body.time_scale
             short = along(s.facing, (s.step_target[0] - sole[0], s.step_target[1] - sole[1], 0.0))
             short = add(short, vector(body.foot_home[foot]))

@@ -28,6 +28,8 @@ PLAIN_WEIGHTS = {
     "effort": 1.0,
     "action_rate": 0.3,
     "foot_impact": 0.0,
+    "quick_step": 0.0,
+    "stance_knee": 0.0,
 }
 
 PENDULUM_WEIGHTS = {
@@ -67,6 +69,8 @@ def score(states: Array, boxed: Boxed, terms: Array, rows: Array) -> None:
         out.effort = effort(s, body)
         out.action_rate = action_rate(s)
         out.foot_impact = foot_impact(s, body)
+        out.quick_step = quick_step(s, body)
+        out.stance_knee = stance_knee(s, body)
         out.capture_point = capture_point(s, body)
         out.foot_placement = foot_placement(s, body)
         out.orbital_energy = orbital_energy(s, body)
@@ -161,6 +165,23 @@ def foot_impact(s: Record, body: Record) -> float:
     for force in s.foot_force:
         largest = max(largest, norm(vector(force)) / (body.mass * body.gravity))
     return -clamp(largest - 1.3, 0.0, 1.0)
+
+
+@kernel
+def quick_step(s: Record, body: Record) -> float:
+    """Cost: a foot lands after under 85% of a usual stride. It sets a pace without the gait clock."""
+    haste = 0.0
+    for foot in range(len(s.touchdown)):
+        if s.touchdown[foot]:
+            haste = max(haste, 1 - s.stride_time[foot] / (0.85 * 2 * body.usual_step_time))
+    return -haste
+
+
+@kernel
+def stance_knee(s: Record, body: Record) -> float:
+    """Cost: the stance knee is bent further than in the nominal pose."""
+    knee = body.knees[s.stance_foot]
+    return near(max(abs(s.joint_angles[knee]) - abs(body.nominal_pose[knee]), 0.0), 0.3) - 1
 
 
 @kernel

@@ -54,6 +54,7 @@ class World:
         self.body = body_record(self.robot, is_torque_driven=options.control == "torque")
         self._task = task_record(TASKS[task], self.robot, options.pushes, self.period)
         self._boxed_body, self._boxed_both = box(self.body), box(record(body=self.body, task=self._task))
+        self._usual_impulse = self._task["push_impulse"].copy()
         self._chains = leg_chains(self.robot)
         self._pose = np.zeros(1, pose_type(self._chains))[0]
 
@@ -160,6 +161,15 @@ class World:
         self.pushes = add_pushes(
             self.pushes, self.body["trunk"], start, values["duration"], values["impulse"], direction
         )
+
+    def scale_pushes(self, factor: float) -> None:
+        """Make the pushes that the task draws from now on this many times their usual size."""
+        self._task["push_impulse"] = self._boxed_both["task"]["push_impulse"] = factor * self._usual_impulse
+
+    @property
+    def largest_push(self) -> float:
+        """Of those that the task draws, in N s."""
+        return float(self._task["push_impulse"][1] * self._task["is_pushed"])
 
     def set_command(self, command: Any) -> None:
         states = self.states

@@ -19,7 +19,7 @@ from ipgym.envs.registration import ENVS, body_of, kind_of
 from ipgym.policies.interface import any_world_of, is_ipgym
 from ipgym.policies.loading import describes_itself, is_sb3_model, load_policy, path_of, run_of
 from ipgym.policies.protocol import FunctionPolicy, Policy
-from ipgym.policies.run_folder import Run
+from ipgym.policies.run_folder import Run, functions_in
 
 _PROBES = 6
 
@@ -118,9 +118,7 @@ def trained_kind_and_size(entry: Entry) -> tuple[str, str] | tuple[None, None]:
 
 def check_imports(env_options: Mapping[str, Any], origin: str, is_allowed: bool) -> None:
     """Refuse stored options that name code, unless the user has allowed it."""
-    terms = env_options.get("observations")
-    values = terms.values() if isinstance(terms, Mapping) else ()
-    if not is_allowed and (functions := [v for v in values if isinstance(v, str) and ":" in v]):
+    if not is_allowed and (functions := functions_in(env_options.get("observations"))):
         raise InputError(
             f"the observation terms of {origin} would run {', '.join(functions)}: "
             "if you trust them, allow that with --allow-imports (allow_imports=True)"

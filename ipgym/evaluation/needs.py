@@ -1,7 +1,7 @@
 """Which env some policies need, so that nobody has to say it."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ipgym.bodies.choice import names_a_file
@@ -10,7 +10,13 @@ from ipgym.bodies.robot import Robot
 from ipgym.bodies.stock import KINDS
 from ipgym.core.errors import InputError
 from ipgym.envs.registration import REDUCED_IDS, kind_of
-from ipgym.evaluation.entries import Entry, default_name, trained_kind_and_size, trained_options
+from ipgym.evaluation.entries import (
+    Entry,
+    default_name,
+    interface_options,
+    trained_kind_and_size,
+    trained_options,
+)
 from ipgym.policies.loading import path_of, run_of
 from ipgym.policies.parameters import read_parameters
 from ipgym.policies.registry import BASELINES, STEPWISE, gaits_of, shipped_parameters
@@ -42,6 +48,16 @@ def choose_env(entries: Sequence[Entry], env_id: str | None = None) -> str:
         if all(kind in kinds for _, kinds in needs):
             return plain_id
     raise InputError(f"no one body suits all the policies: {'; '.join(itertools.starmap(_describe, needs))}")
+
+
+def env_for(
+    entry: Entry, env_id: str | None, given: Mapping[str, Any], allow_imports: bool
+) -> tuple[str, dict[str, Any]]:
+    """An env in which to run one policy: its own task, body and interface, where no other is given."""
+    needed, robot = choose_env_and_robot([entry], env_id, given.get("robot"))
+    robot = getattr(robot, "description", robot) or trained_options(entry).get("robot")
+    options = {**interface_options(entry, allow_imports), **given, **({"robot": robot} if robot else {})}
+    return env_id or trained_env([entry]) or needed, options
 
 
 def trained_env(entries: Sequence[Entry]) -> str | None:

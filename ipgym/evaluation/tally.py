@@ -67,14 +67,13 @@ class Gait:
 class Tally:
     def __init__(self, world: World) -> None:
         self._world, self._body = world, box(world.body)
-        self._knees = np.array([world.robot.joint_names.index(leg.knee) for leg in world.robot.legs])
-        self._was_loaded = np.ones((world.count, len(self._knees)), bool)
+        self._was_loaded = np.ones((world.count, len(world.robot.legs)), bool)
         self.totals = np.zeros(world.count, TALLY)
 
     def add(self, rows: Array) -> None:
         """Count the action that these rows have just taken."""
         world = self._world
-        _add(world.states, self._body, self._knees, world.period, self._was_loaded, self.totals, rows)
+        _add(world.states, self._body, world.period, self._was_loaded, self.totals, rows)
 
 
 def gait_between(start: Array, end: Array) -> Gait:
@@ -99,9 +98,7 @@ def gait_between(start: Array, end: Array) -> Gait:
 
 
 @kernel
-def _add(
-    states: Array, boxed: Boxed, knees: Array, dt: float, was_loaded: Array, totals: Array, rows: Array
-) -> None:
+def _add(states: Array, boxed: Boxed, dt: float, was_loaded: Array, totals: Array, rows: Array) -> None:
     body = boxed[()]
     for i in range(len(states)):
         if not rows[i]:
@@ -114,7 +111,7 @@ def _add(
             total.commanded[axis] += s.command[axis] * dt
         total.heading_error += abs(s.heading_error) * dt
         total.tilt += math.acos(math.cos(s.trunk_angles[0]) * math.cos(s.trunk_angles[1])) * dt
-        total.stance_knee += abs(s.joint_angles[knees[s.stance_foot]]) * dt
+        total.stance_knee += abs(s.joint_angles[body.knees[s.stance_foot]]) * dt
         for joint in range(len(s.joint_torques)):
             total.work += abs(s.joint_torques[joint] * s.joint_rates[joint]) * dt
             total.effort += (

@@ -4,11 +4,13 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from stable_baselines3.common.utils import LinearSchedule
 
-from ipgym.core.errors import check_names
+from ipgym.core.errors import InputError, check_count, check_names, check_number
 from ipgym.core.files import read_toml
 from ipgym.envs.registration import ENVS, FOOTHOLD_TASKS, REDUCED, kind_of
 from ipgym.learning.sac_policy import NarrowPolicy
+from ipgym.learning.settings import Settings, merged
 
 
 def recipe(env_id: str, algo: str = "ppo") -> dict[str, Any]:
@@ -17,26 +19,44 @@ def recipe(env_id: str, algo: str = "ppo") -> dict[str, Any]:
     They are tuned behind `VecNormalize(venv, gamma=...)`, on 256 envs for PPO and 64 for SAC, or half as many
     for a reduced model.
     """
-    return model_arguments(stored_recipe(env_id, algo))
+    return model_arguments(stored_recipe(Settings(env_id, algo)))
 
 
-def stored_recipe(env_id: str, algo: str) -> dict[str, Any]:
-    """A recipe as plain data, with the number of steps and of envs."""
-    body = kind_of(env_id)
+def stored_recipe(settings: Settings) -> dict[str, Any]:
+    """A recipe as plain data, with the number of steps and of envs, and the settings' own changes."""
     recipes = read_toml(Path(__file__).with_name("recipes.toml"))
-    check_names("algorithm", [algo], recipes)
-    chosen = recipes[algo]
-    reduced, own = chosen.pop("reduced"), chosen.pop("bodies", {}).get(body, {})
-    footholds, has_footholds = (
-        chosen.pop("footholds", {}),
-        env_id in ENVS and ENVS[env_id].task in FOOTHOLD_TASKS,
-    )
-    for changes in (reduced if env_id in REDUCED else {}, own, footholds if has_footholds else {}):
-        chosen = chosen | changes | {"model": chosen["model"] | changes.get("model", {})}
-    return chosen
+    chosen, env = recipes["any"] | recipes[settings.algo], settings.env
+    cases = {
+        "reduced": env in REDUCED,
+        kind_of(env): True,
+        "footholds": env in ENVS and ENVS[env].task in FOOTHOLD_TASKS,
+        "guided": bool(settings.residual or settings.imitate),
+    }
+    changes = chosen.pop("for")
+    for case in filter(cases.get, cases):
+        chosen = merged(chosen, changes.get(case, {}))
+    check_names("key of the recipe", settings.recipe, chosen)
+    return _checked(merged(chosen, settings.recipe))
+
+
+def _checked(stored: dict[str, Any]) -> dict[str, Any]:
+    for name, least in {"steps": 1, "cloning_steps": 1, "warm_up_steps": 0}.items():
+        check_count(f"the recipe's {name}", stored[name], least)
+    for name, most in {"final_rate": 1, "actor_rate": 1, "fall_share": 1, "reference_weight": 1e6}.items():
+        check_number(f"the recipe's {name}", stored[name], 0, most)
+    if not isinstance(stored["model"], dict) or not isinstance(stored["model"]["policy_kwargs"], dict):
+        raise InputError("the recipe's model and its policy_kwargs must be tables")
+    check_number("the recipe's learning_rate", stored["model"]["learning_rate"], 0)
+    check_number("the recipe's gamma", stored["model"]["gamma"], 0, 1)
+    return stored
 
 
 def model_arguments(stored: dict[str, Any]) -> dict[str, Any]:
-    policy_kwargs = stored["model"]["policy_kwargs"] | {"activation_fn": torch.nn.ELU}
-    policy = NarrowPolicy if "action_limit" in policy_kwargs else "MlpPolicy"
-    return {"policy": policy, "device": "cpu", **stored["model"], "policy_kwargs": policy_kwargs}
+    arguments = {"device": "cpu", **stored["model"]}
+    arguments["policy_kwargs"] = arguments["policy_kwargs"] | {"activation_fn": torch.nn.ELU}
+    if stored["final_rate"] != 1:
+        rate = arguments["learning_rate"]
+        arguments["learning_rate"] = LinearSchedule(rate, rate * stored["final_rate"], 1.0)
+    return arguments | {
+        "policy": NarrowPolicy if "action_limit" in arguments["policy_kwargs"] else "MlpPolicy"
+    }

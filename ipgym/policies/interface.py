@@ -108,6 +108,7 @@ def changing_wrappers(env: Any) -> list[Any]:
         for wrapper, inner in itertools.pairwise(layers_of(env))
         if isinstance(wrapper, _CHANGING_WRAPPERS)
         or is_normalising(wrapper)
+        or vars(wrapper).get("changes_actions")
         or spaces_of(wrapper) != spaces_of(inner)
     ]
 

@@ -1,6 +1,7 @@
 """One way to get a policy from whatever names one."""
 
 import os
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from ipgym.core.imports import import_function
 from ipgym.policies.interface import any_world_of, spaces_of, world_of
 from ipgym.policies.parameters import read_parameters
 from ipgym.policies.protocol import FunctionPolicy, Policy
-from ipgym.policies.registry import NAMED, is_named, load_baseline, load_named
+from ipgym.policies.registry import NAMED, PRETRAINED, is_named, load_baseline, load_named
 from ipgym.policies.run_folder import DESCRIPTION, MODEL, Run, load_run
 
 
@@ -18,7 +19,7 @@ def load_policy(source: Any, env: Any, *, normalize: Any = None) -> Policy:
 
     `source` is one of:
 
-    - a name: `"coros"`, `"simbicon"`, `"preview"`, `"raibert"`, or `"hold"` for the zero action;
+    - a name: `"coros"`, `"simbicon"`, `"preview"`, `"raibert"`, `"pretrained"`, or `"hold"` for the zero action;
     - for a reduced model, `"capture"`, `"hopper"` or `"lqr"`;
     - a baseline with one of its gaits, as in `"simbicon:run"`;
     - a run folder from `ipgym train`, or a TOML file from `ipgym tune`;
@@ -77,6 +78,8 @@ def _load_text(source: str | os.PathLike[str], env: Any, normalize: Any) -> Poli
     if path := path_of(source):
         return _load_path(path, env, normalize)
     text = os.fspath(source)
+    if text == PRETRAINED:
+        return load_run(_pretrained_folder(env), env, PRETRAINED)
     if is_named(text):
         return load_named(text, env)
     if ":" in text:
@@ -89,6 +92,10 @@ def _load_text(source: str | os.PathLike[str], env: Any, normalize: Any) -> Poli
     raise unknown("policy", text, [*NAMED, "a run folder", "a .zip or .toml file", "module:factory"])
 
 
+def _pretrained_folder(env: Any) -> Path:
+    return Path(str(resources.files("ipgym.baselines"))) / PRETRAINED / world_of(env).robot.kind
+
+
 def _load_path(path: Path, env: Any, normalize: Any) -> Policy:
     if path.is_dir():
         return load_run(path, env)
@@ -99,7 +106,9 @@ def _load_path(path: Path, env: Any, normalize: Any) -> Policy:
     if path.suffix.lower() == ".zip":
         from ipgym.policies.sb3 import from_zip
 
-        if folder := run_of(path):
-            Run.load(folder).interface.require(env, str(path))
-        return from_zip(path, env, normalize)
+        if not (folder := run_of(path)):
+            return from_zip(path, env, normalize)
+        run = Run.load(folder)
+        run.interface.require(env, str(path))
+        return run.policy(from_zip(path, env, normalize), env)
     raise InputError(f"{path} is not a policy: give a run folder, an SB3 .zip or a baseline's .toml")

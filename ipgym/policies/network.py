@@ -47,6 +47,11 @@ class Network:
     """Whether tanh bounds the action, as in SAC, or clipping, as in PPO."""
     action_limit: float
 
+    @property
+    def sizes(self) -> tuple[int, int]:
+        """Of the observation and of the action."""
+        return len(self.weights[0]), len(self.biases[-1])
+
     def predict(
         self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
     ) -> tuple[Array, None]:

@@ -45,8 +45,12 @@ STEPWISE = {
 }
 """The controllers of the reduced models. They have no gaits and no parameter files."""
 
+PRETRAINED = "pretrained"
+"""It is the run folder `baselines/pretrained/KIND`."""
+
 NAMED = {name: baseline.meaning for name, baseline in (BASELINES | STEPWISE).items()} | {
-    "hold": "the zero action, which holds the nominal pose"
+    PRETRAINED: "a network for each built-in body, trained under pushes",
+    "hold": "the zero action, which holds the nominal pose",
 }
 
 USUAL_GAITS = {"coros": "walk", "simbicon": "walk", "preview": "walk", "raibert": "trot"}

@@ -1,22 +1,31 @@
 """The folder that `ipgym train` writes. `docs/training.md` describes the format."""
 
 import dataclasses
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ipgym.core.errors import InputError
+from ipgym.core.errors import InputError, check_count, check_number, naming
 from ipgym.core.files import check_format, read_json, write_json
 from ipgym.core.versions import library_versions
+from ipgym.envs.registration import kind_of
 from ipgym.policies.interface import Interface, require_unchanged
 from ipgym.policies.network import Network
+from ipgym.policies.protocol import Policy
+from ipgym.policies.registry import is_named, load_baseline
+from ipgym.policies.residual import ResidualPolicy
 
 FORMAT_VERSION = 1
 
 DESCRIPTION = "run.json"
 NETWORK = "policy.npz"
+CHECKPOINT = "checkpoint.pt"
+CURVE = "curve.csv"
+CLONE = "clone"
 MODEL = "model.zip"
 NORMALISATION = "vecnormalize.pkl"
 TENSORBOARD = "tensorboard"
+LOCK = ".lock"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,9 +33,11 @@ class Run:
     env: str
     env_options: dict[str, Any]
     interface: Interface
-    algo: str
+    residual: dict[str, Any] | None
+    """The "baseline" that the network corrects, and all its "parameters"."""
+    settings: dict[str, Any]
+    """What was asked for."""
     recipe: dict[str, Any]
-    seed: int
     steps: int
     """How many steps the run is to take in all."""
 
@@ -47,15 +58,59 @@ class Run:
         try:
             values = {field.name: content[field.name] for field in dataclasses.fields(cls)}
             interface = Interface(**values["interface"] | {"terms": dict(values["interface"]["terms"])})
-            values.update(interface=interface, env_options=dict(values["env_options"]))
-            return cls(**values)
+            tables = {name: dict(values[name]) for name in ("env_options", "settings", "recipe")}
+            kind_of(values["env"])
+            check_count("steps", values["steps"])
+            return cls(
+                **values | tables | {"interface": interface, "residual": _residual(values["residual"])}
+            )
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path} is damaged: {type(error).__name__}: {error}") from None
 
+    def baseline(self, env: Any) -> Policy:
+        assert self.residual
+        return load_baseline(self.residual["baseline"], env, self.residual["parameters"])
 
-def load_run(folder: Path, env: Any) -> Network:
+    def policy(self, learned: Policy, env: Any) -> Policy:
+        """The whole policy around what was learned."""
+        return ResidualPolicy(self.baseline(env), learned) if self.residual else learned
+
+    def refuse_code(self, folder: Path) -> None:
+        """Refuse a run whose training would import a function or unpickle a model."""
+        named = [
+            name for key in ("observations", "rewards") for name in functions_in(self.env_options.get(key))
+        ]
+        for source in filter(None, map(self.settings.get, ("imitate", "reference"))):
+            path = Path(str(source)).expanduser()
+            is_data = path.is_dir() or (path.is_file() and path.suffix.lower() == ".toml")
+            named += [] if is_named(source) or is_data else [str(source)]
+        if named:
+            raise InputError(
+                f"the run {folder} would run {', '.join(named)}: if you trust them, give --allow-imports"
+            )
+
+
+def functions_in(terms: Any) -> list[str]:
+    """The functions that the option `observations` or `rewards` names."""
+    values = terms.values() if isinstance(terms, Mapping) else ()
+    firsts = (value[0] if isinstance(value, list | tuple) and value else value for value in values)
+    return [first for first in firsts if isinstance(first, str) and ":" in first]
+
+
+def _residual(stored: Any) -> dict[str, Any] | None:
+    if stored is None:
+        return None
+    parameters = {name: check_number(name, value) for name, value in dict(stored["parameters"]).items()}
+    return {"baseline": str(stored["baseline"]), "parameters": parameters}
+
+
+def load_run(folder: Path, env: Any, name: str | None = None) -> Policy:
     """The run's policy, if it fits this env. Nothing in the folder is unpickled or imported."""
-    name = f"the run {folder}"
-    Run.load(folder).interface.require(env, name)
+    name, run = name or f"the run {folder}", Run.load(folder)
+    run.interface.require(env, name)
     require_unchanged(env, name)
-    return Network.load(folder / NETWORK)
+    network = Network.load(folder / NETWORK)
+    with naming(name):
+        if network.sizes != (sum(run.interface.terms.values()), len(run.interface.joints)):
+            raise InputError(f"its {NETWORK} does not fit its {DESCRIPTION}")
+        return run.policy(network, env)

@@ -28,25 +28,24 @@ class ModelPolicy:
     """Unlike the model, and like every other policy here, it is deterministic unless told otherwise."""
 
     def __init__(self, policy: Policy, normaliser: Normaliser | None) -> None:
-        self._policy, self._normaliser = policy, normaliser
+        self.policy, self.normaliser = policy, normaliser
 
     def predict(
         self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
     ) -> tuple[Array, Any]:
-        seen = self._normaliser(observation) if self._normaliser else observation
-        return self._policy.predict(seen, state, episode_start, deterministic)
+        seen = self.normaliser(observation) if self.normaliser else observation
+        return self.policy.predict(seen, state, episode_start, deterministic)
 
 
 def from_model(model: Any, env: Any, normalize: Any) -> Policy:
     name = f"the {type(model).__name__} model"
     if is_ipgym(trained_on := model.get_env()):
         Interface.of(trained_on).require(env, name)
-        needed = [
-            type(wrapper).__name__ for wrapper in changing_wrappers(trained_on) if not is_normalising(wrapper)
-        ]
+        needed = [wrapper for wrapper in changing_wrappers(trained_on) if not is_normalising(wrapper)]
         if needed and not changing_wrappers(env):
+            kinds = ("with_residual" if "guide" in vars(w) else type(w).__name__ for w in needed)
             raise InputError(
-                f"{name} was trained behind {', '.join(needed)}, and this env has no such wrapper: "
+                f"{name} was trained behind {', '.join(kinds)}, and this env has no such wrapper: "
                 "wrap it alike, or give ipgym.Entry(model, wrap=...)"
             )
     return _fit(model.policy, name, env, normalize, model.get_vec_normalize_env(), vars(model))

@@ -58,6 +58,7 @@ def body_record(robot: Robot, is_torque_driven: bool) -> Record:
         foot=[foot.id for foot in feet],
         sole=[sole.centre for sole in robot.soles],
         sole_rounding=[sole.rounding for sole in robot.soles],
+        knees=[robot.joint_names.index(leg.knee) for leg in robot.legs],
         foot_phase=[leg.phase for leg in robot.legs],
         # Four legs work in pairs, each as one leg under the mass: a foot stands this far from that leg's.
         foot_home=(places - places.mean(axis=0)).round(9) * (len(feet) > 2),

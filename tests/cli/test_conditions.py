@@ -8,6 +8,7 @@ import pytest
 
 from ipgym.cli import main
 from ipgym.cli.conditions import parse_randomize, parse_terrain
+from ipgym.learning.settings import Settings
 from ipgym.learning.training import train
 
 
@@ -34,7 +35,7 @@ def test_the_compact_forms():
 
 
 def test_a_run_brings_its_body_to_a_sweep_and_its_task_to_a_view(tmp_path, capsys):
-    train(tmp_path / "run", "IPBiped2DStand-v0", steps=1)
+    train(tmp_path / "run", Settings("IPBiped2DStand-v0", steps=1))
     command = "evaluate run --quick --sweep stairs -0.02 --terrain stairs:0,0.5 --randomize friction=0.5"
     main(command.split())
     content = json.loads((tmp_path / "sweep/sweep.json").read_text())

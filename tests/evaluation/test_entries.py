@@ -14,6 +14,7 @@ from ipgym.envs.observation_terms import PRESETS
 from ipgym.evaluation.protocol import FIRST_SEED, PushProtocol
 from ipgym.evaluation.runner import Runner
 from ipgym.evaluation.trials import Outcome, Plan
+from ipgym.learning.settings import Settings
 from ipgym.learning.training import train
 
 FEW = {"quick": True, "directions": [90]}
@@ -157,7 +158,7 @@ def test_a_policy_that_would_mix_up_the_rows_of_a_batch_is_not_given_one(env):
 
 @pytest.mark.filterwarnings("ignore:.*(before the push|trained on)")
 def test_a_runs_zip_keeps_its_control_and_a_change_of_body_is_reported(tmp_path):
-    train(tmp_path, "IPBiped-v0", steps=1, env_options={"control": "torque", "robot": {"mass": 25}})
+    train(tmp_path, Settings("IPBiped-v0", steps=1, options={"control": "torque", "robot": {"mass": 25}}))
     results = ipgym.evaluate_push_recovery(tmp_path / "model.zip", **FEW)
     assert results.policies[0].control == "torque"
     assert "trained on another body, of 25 kg" in results.summary["warnings"][0]

@@ -13,7 +13,8 @@ import ipgym
 from benchmarks.gaits import walk
 from ipgym import InputError
 from ipgym.envs.reward_terms import WEIGHTS
-from ipgym.learning.training import resume, train
+from ipgym.learning.settings import Settings
+from ipgym.learning.training import Session, resume, train
 from ipgym.learning.tuning import tune
 
 
@@ -46,13 +47,13 @@ def test_tensorboard_gets_each_reward_term(run_folder):
 def test_a_run_is_never_overwritten(run_folder):
     before = (run_folder / "policy.npz").read_bytes()
     with pytest.raises(InputError, match="--resume"):
-        train(run_folder, "IPBiped-v0", steps=1)
+        train(run_folder, Settings("IPBiped-v0", steps=1))
     assert (run_folder / "policy.npz").read_bytes() == before
 
 
 def test_bad_options_leave_no_folder(tmp_path):
     with pytest.raises(InputError, match="unknown reward term"):
-        train(tmp_path / "run", "IPBiped-v0", env_options={"rewards": {"speed": 1}})
+        train(tmp_path / "run", Settings("IPBiped-v0", options={"rewards": {"speed": 1}}))
     assert not list(tmp_path.iterdir())
 
 
@@ -70,13 +71,13 @@ def test_an_interrupted_run_keeps_what_it_has_learnt(tmp_path):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        train(tmp_path, "IPBiped-v0", report=report)
+        train(tmp_path, Settings("IPBiped-v0"), Session(report=report))
     assert PPO.load(tmp_path / "model.zip").num_timesteps == 16384
 
 
 @pytest.mark.filterwarnings("ignore:`n_steps=")
 def test_a_sac_run_resumes_and_acts_as_its_model_does(tmp_path, env):
-    train(tmp_path, "IPBiped-v0", algo="sac", steps=256)
+    train(tmp_path, Settings("IPBiped-v0", algo="sac", steps=256))
     assert resume(tmp_path, steps=512)
     assert SAC.load(tmp_path / "model.zip").replay_buffer.n_steps > 1
     observation, _ = env.reset(seed=0)
@@ -121,7 +122,7 @@ def test_tuning_notices_a_dragging_foot_stays_in_bounds_and_repeats_itself(env):
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_the_default_recipe_walks_within_two_million_steps(tmp_path, seed):
-    train(tmp_path, "IPBiped-v0", seed=seed, steps=1_998_848)
+    train(tmp_path, Settings("IPBiped-v0", seed=seed, steps=1_998_848))
     lifetimes, gait = walk(tmp_path, seeds=100, seconds=20)
     assert lifetimes.mean() >= 0.9 * 20
     assert gait.speed_error.mean() < 0.15

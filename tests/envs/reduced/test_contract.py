@@ -14,6 +14,7 @@ from stable_baselines3.common.env_checker import check_env as check_sb3_env
 import ipgym
 from benchmarks.templates import CONTROLLERS, score
 from ipgym.envs.registration import REDUCED
+from ipgym.learning.settings import Settings
 from ipgym.learning.training import train
 
 every_env = pytest.mark.parametrize("env_id", REDUCED)
@@ -111,7 +112,7 @@ def test_the_classic_controller_keeps_up_its_speed_where_the_zero_action_falls(e
 @pytest.mark.slow
 @every_env
 def test_the_recipe_learns_a_return_near_the_classic_controllers(env_id, tmp_path):
-    train(tmp_path, env_id)
+    train(tmp_path, Settings(env_id))
     learned, falls, _ = score(tmp_path, env_id)
     assert falls < 0.1
     assert learned > 0.95 * score(CONTROLLERS[env_id], env_id)[0]

@@ -1,0 +1,49 @@
+"""`ipgym record`"""
+
+from pathlib import Path
+
+import tyro
+
+from ipgym.cli.conditions import read_options
+from ipgym.cli.console import progress_bar
+
+
+def main(
+    policy: tyro.conf.Positional[str],
+    env: str | None = None,
+    episodes: int = 100,
+    seed: int = 0,
+    noise: float = 0.0,
+    name: str | None = None,
+    out: Path | None = None,
+    robot: Path | None = None,
+    options: Path | None = None,
+    normalize: Path | None = None,
+    allow_imports: bool = False,
+) -> None:
+    """Record a policy's episodes, with their balance quantities, as a Minari data set.
+
+    Args:
+        policy: A baseline, pretrained, a run folder, an SB3 .zip, or module:factory.
+        env: The env id. If not given, a run's own, or the plain id that suits the policy.
+        episodes: How many.
+        seed: That of the first episode. Each later one has the next.
+        noise: The standard deviation of a noise that is added to each action.
+        name: The data set's id. If not given, ipgym/ENV/POLICY-v0.
+        out: The folder of data sets. If not given, Minari's own.
+        robot: A robot of your own: its MJCF file, or its description.
+        options: A TOML file of env options, such as rewards and terrain.
+        normalize: The VecNormalize file of a .zip, if it is not beside it.
+        allow_imports: Let a run folder import the observation functions that it names.
+    """
+    from ipgym.evaluation.entries import Entry
+    from ipgym.evaluation.needs import env_for
+    from ipgym.learning.datasets import Recording, record_dataset
+
+    entry = Entry(policy, normalize=normalize)
+    env_id, env_options = env_for(entry, env, read_options(options, robot), allow_imports)
+    recording = Recording(entry, env_id, env_options, episodes, seed, noise)
+    with progress_bar() as bar:
+        task = bar.add_task("recording", total=episodes, note="")
+        name, folder = record_dataset(recording, name, out, lambda done: bar.update(task, completed=done))
+    print(f"The data set {name} is in {folder}")

@@ -1,0 +1,56 @@
+"""From settings to the description of a run, which depends on no file or default that may later change."""
+
+import dataclasses
+from typing import Any
+
+from ipgym.core.errors import InputError
+from ipgym.envs.registration import REDUCED, make_batch
+from ipgym.learning.recipes import stored_recipe
+from ipgym.learning.settings import Settings
+from ipgym.policies.interface import Interface, world_of
+from ipgym.policies.loading import load_policy, path_of
+from ipgym.policies.parameters import read_parameters
+from ipgym.policies.registry import BASELINES
+from ipgym.policies.run_folder import Run
+from ipgym.policies.scripted import Scripted
+
+_FREE_TIMING = {"gait": 0.0, "swing_height": 0.0, "quick_step": 10.0, "stance_knee": 0.5}
+"""A baseline keeps its own time, so rewards for following the gait clock would fight it."""
+
+
+def plan(settings: Settings) -> Run:
+    recipe, options = stored_recipe(settings), _env_options(settings)
+    envs = make_batch(settings.env, 1, **options)
+    if settings.curriculum and not world_of(envs).largest_push:
+        raise InputError("--curriculum needs pushes, and the options turn them off")
+    return Run(
+        env=settings.env,
+        env_options=options,
+        interface=Interface.of(envs),
+        residual=_baseline(settings.residual, envs) if settings.residual else None,
+        settings=dataclasses.asdict(settings),
+        recipe=recipe,
+        steps=settings.steps or recipe["steps"],
+    )
+
+
+def _env_options(settings: Settings) -> dict[str, Any]:
+    options = {"pushes": True} | settings.options if settings.curriculum else dict(settings.options)
+    if settings.env not in REDUCED and (settings.residual or settings.imitate or settings.reference):
+        rewards = options.get("rewards", {})
+        rewards = {"preset": rewards} if isinstance(rewards, str) else rewards
+        options["rewards"] = _FREE_TIMING | rewards if isinstance(rewards, dict) else rewards
+    return options
+
+
+def _baseline(source: str, envs: Any) -> dict[str, Any]:
+    path = path_of(source)
+    is_file = path is not None and path.suffix.lower() == ".toml"
+    baseline = None if path and not is_file else load_policy(source, envs)
+    if not isinstance(baseline, Scripted) or not (is_file or source.partition(":")[0] in BASELINES):
+        raise InputError(
+            f"--residual takes one of {', '.join(BASELINES)}, or a file of its parameters; got {source!r}. "
+            "For any other policy, use ipgym.with_residual in a script"
+        )
+    name = read_parameters(path).baseline if path else source
+    return {"baseline": name, "parameters": baseline.parameters}

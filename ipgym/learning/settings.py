@@ -1,0 +1,107 @@
+"""What a training run is asked to do: the flags of `ipgym train`, a settings file, or a study's variant."""
+
+import dataclasses
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ipgym.bodies.choice import names_a_file
+from ipgym.bodies.imported.assembly import import_robot
+from ipgym.bodies.stock import KINDS
+from ipgym.core.errors import InputError, check_count, check_names, naming
+from ipgym.core.files import read_toml
+from ipgym.envs.registration import body_of, kind_of
+
+LARGEST_SEED = 2**32 - 1  # SB3's limit, and far below the seeds of the push protocol
+POLICY_SETTINGS = ("residual", "imitate", "reference", "start")
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    """`docs/training.md` describes each."""
+
+    env: str = "IPBiped-v0"
+    algo: str = "ppo"
+    steps: int | None = None
+    seed: int = 0
+    options: dict[str, Any] = dataclasses.field(default_factory=dict)
+    recipe: dict[str, Any] = dataclasses.field(default_factory=dict)
+    curriculum: bool = False
+    mirror: bool = False
+    residual: str | None = None
+    imitate: str | None = None
+    reference: str | None = None
+    start: str | None = None
+
+    def __post_init__(self) -> None:
+        kind_of(self.env)
+        check_names("algorithm", [self.algo], ["ppo", "sac"])
+        check_count("seed", self.seed, 0, LARGEST_SEED)
+        if self.steps is not None:
+            check_count("steps", self.steps)
+        self._check_types()
+        if self.curriculum or self.mirror:
+            body_of(self.env)
+        if self.algo != "ppo" and (self.mirror or self.imitate):
+            raise InputError(f"--mirror and --imitate are for ppo, not {self.algo}")
+        if self.imitate and (self.residual or self.start):
+            raise InputError("--imitate makes the first policy, so it cannot go with --residual or --start")
+
+    def _check_types(self) -> None:
+        kinds: dict[str, tuple[Any, str]] = {
+            **dict.fromkeys(["options", "recipe"], (dict, "a table")),
+            **dict.fromkeys(["curriculum", "mirror"], (bool, "true or false")),
+            **dict.fromkeys(POLICY_SETTINGS, (str | None, "a name or a path")),
+        }
+        for name, (kind, words) in kinds.items():
+            if not isinstance(getattr(self, name), kind):
+                raise InputError(f"{name} must be {words}; got {getattr(self, name)!r}")
+        try:
+            json.dumps([self.options, self.recipe], allow_nan=False)
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"a run folder stores its options, so they must be plain data: {error}"
+            ) from None
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> "Settings":
+        """A robot's file gives way to its description, which the run keeps whatever becomes of the file."""
+        check_names("setting", given, [field.name for field in dataclasses.fields(cls)])
+        options = given.get("options")
+        if isinstance(options, dict) and names_a_file(options.get("robot")):
+            robot = import_robot(options["robot"])
+            given = {"env": KINDS[robot.kind], **given, "options": options | {"robot": robot.description}}
+        return cls(**given)
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    settings = with_paths_from(path.parent, read_toml(path))
+    with naming(str(path)):
+        check_names("setting", settings, [field.name for field in dataclasses.fields(Settings)])
+    return settings
+
+
+def with_paths_from(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A file's settings, in which a robot or a policy that lies beside that file is found from anywhere."""
+    found = dict(settings)
+    for name in POLICY_SETTINGS:
+        if (
+            isinstance(text := found.get(name), str)
+            and ("/" in text or "." in text)
+            and (folder / text).exists()
+        ):
+            found[name] = str((folder / text).resolve())
+    options = found.get("options")
+    if isinstance(options, dict) and isinstance(options.get("robot"), str):
+        found["options"] = options | {"robot": folder / Path(options["robot"]).expanduser()}
+    return found
+
+
+def merged(usual: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Tables are merged at every depth, and any other value is replaced."""
+    result = dict(usual)
+    for name, change in changes.items():
+        are_tables = isinstance(change, Mapping) and isinstance(usual.get(name), Mapping)
+        result[name] = merged(usual[name], change) if are_tables else change
+    return result

@@ -1,0 +1,1 @@
+"""Many runs: variants times seeds, trained, evaluated and compared."""
