@@ -53,5 +53,5 @@ def import_extra(module: str, extra: str, purpose: str) -> Any:
         return importlib.import_module(module)
     except ImportError as error:
         raise InputError(
-            f'{purpose} needs the extra "{extra}" ({error}): in a clone of ipgym, run pip install ".[{extra}]"'
+            f'{purpose} needs the extra "{extra}" ({error}): in the ipgym clone, run pip install ".[{extra}]"'
         ) from None

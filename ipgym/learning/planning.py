@@ -14,8 +14,10 @@ from ipgym.policies.registry import BASELINES
 from ipgym.policies.run_folder import Run
 from ipgym.policies.scripted import Scripted
 
-_FREE_TIMING = {"gait": 0.0, "swing_height": 0.0, "quick_step": 10.0, "stance_knee": 0.5}
+_FREE_TIMING = {"gait": 0.0, "swing_height": 0.0, "quick_step": 5.0}
 """A baseline keeps its own time, so rewards for following the gait clock would fight it."""
+_STAYING_UP = {"alive": 1.0, "velocity": 2.0, "height": 0.1, "stance_knee": 0.15, "action_rate": 0.1}
+"""Posture pays at once and balance only later, so at the usual weights PPO trades a good gait for a pose."""
 
 
 def plan(settings: Settings) -> Run:
@@ -39,7 +41,7 @@ def _env_options(settings: Settings) -> dict[str, Any]:
     if settings.env not in REDUCED and (settings.residual or settings.imitate or settings.reference):
         rewards = options.get("rewards", {})
         rewards = {"preset": rewards} if isinstance(rewards, str) else rewards
-        options["rewards"] = _FREE_TIMING | rewards if isinstance(rewards, dict) else rewards
+        options["rewards"] = _FREE_TIMING | _STAYING_UP | rewards if isinstance(rewards, dict) else rewards
     return options
 
 

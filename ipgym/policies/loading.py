@@ -19,7 +19,7 @@ def load_policy(source: Any, env: Any, *, normalize: Any = None) -> Policy:
 
     `source` is one of:
 
-    - a name: `"coros"`, `"simbicon"`, `"preview"`, `"raibert"`, `"pretrained"`, or `"hold"` for the zero action;
+    - a name: `"coros"`, `"simbicon"`, `"preview"`, `"raibert"`, `"pretrained"`, or `"hold"` for no action;
     - for a reduced model, `"capture"`, `"hopper"` or `"lqr"`;
     - a baseline with one of its gaits, as in `"simbicon:run"`;
     - a run folder from `ipgym train`, or a TOML file from `ipgym tune`;

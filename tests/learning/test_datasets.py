@@ -1,0 +1,67 @@
+import subprocess
+import sys
+
+import minari
+import numpy as np
+import pytest
+
+from ipgym.cli import main
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "sets"))
+    return tmp_path / "sets"
+
+
+def record(*words):
+    main(["record", *map(str, words)])
+
+
+def test_minari_loads_the_episodes_and_its_env_replays_them_bit_for_bit(home, tmp_path):
+    (tmp_path / "hard.toml").write_text("pushes = { impulse = [40, 150] }\nrewards = { alive = 2.0 }")
+    options = ["--options", tmp_path / "hard.toml", "--env", "IPBipedPush-v0"]
+    record("coros", "--episodes", 5, "--seed", 7, "--noise", 0.01, *options)
+    dataset = minari.load_dataset("ipgym/IPBipedPush/coros-v0")
+    env, endings = dataset.recover_environment(), set()
+    seeds = [episode["seed"] for episode in dataset.storage.get_episode_metadata(range(5))]
+    assert seeds == [7, 8, 9, 10, 11]
+    for seed, episode in zip(seeds, dataset, strict=True):
+        seen, zmps, outcomes = [env.reset(seed=int(seed))[0]], [env.unwrapped.balance.zmp], []
+        for action in episode.actions:
+            observation, *outcome, _ = env.step(action)
+            seen.append(observation), zmps.append(env.unwrapped.balance.zmp), outcomes.append(outcome)
+        np.testing.assert_array_equal(episode.observations, seen)
+        np.testing.assert_array_equal(episode.infos["zmp"], zmps)
+        np.testing.assert_array_equal(np.c_[episode.rewards, episode.terminations, episode.truncations], outcomes)
+        assert episode.infos.keys() == vars(env.unwrapped.balance).keys()
+        endings.add(tuple(outcomes[-1][1:]))
+    assert endings == {(True, False), (False, True)}
+    assert list(minari.list_local_datasets()) == ["ipgym/IPBipedPush/coros-v0"]
+
+
+def test_a_runs_data_set_gives_its_env_to_a_program_that_never_imports_ipgym(home, run_folder):
+    record(run_folder, "--episodes", 70, "--name", "mine-v3")
+    program = """if True:
+        import minari
+        data = minari.load_dataset("mine-v3")
+        seen, _ = data.recover_environment().reset(seed=69)
+        print(data.total_episodes, (seen == data[69].observations[0]).all())
+    """
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["70", "True"]
+
+
+def test_a_failed_recording_leaves_nothing_and_a_data_set_is_never_overwritten(home, tmp_path, capsys):
+    def refusal(*words):
+        with pytest.raises(SystemExit):
+            record(*words)
+        return capsys.readouterr().err
+
+    (tmp_path / "bad.py").write_text("def make(env): return lambda seen: seen[:12] * float('nan')")
+    assert "finite" in refusal(f"{tmp_path / 'bad.py'}:make", "--episodes", 1)
+    assert not list(home.iterdir())
+    record("hold", "--episodes", 2)
+    assert "already" in refusal("hold", "--episodes", 3)
+    assert "must be like" in refusal("hold", "--name", "../up-v0")
+    assert "episodes" in refusal("hold", "--episodes", 0)
+    assert minari.load_dataset("ipgym/IPBiped/hold-v0").total_episodes == 2

@@ -1,0 +1,84 @@
+import json
+import sys
+
+import gymnasium as gym
+import numpy as np
+import onnxruntime
+import pytest
+from stable_baselines3 import PPO, SAC
+from stable_baselines3.common.vec_env import VecNormalize
+
+import ipgym
+from ipgym.cli import main
+from ipgym.learning.settings import Settings
+from ipgym.learning.training import train
+
+
+def exported(source, out, *flags):
+    main(["export", str(source), "--out", str(out), *flags])
+    return onnxruntime.InferenceSession(out)
+
+
+def pushed_observations(env_id, **options):
+    """Of bodies that walk, are pushed hard, and fall."""
+    envs = gym.make_vec(env_id, 8, **options)
+    policy = ipgym.load_policy("hold" if options else "pretrained", envs)
+    seen = [envs.reset(seed=0)[0]]
+    for step in range(150):
+        if step == 80:
+            envs.unwrapped.push(np.linspace(0, 6, 8) * envs.unwrapped.robot.mass, 0)
+        seen.append(envs.step(policy.predict(seen[-1])[0])[0])
+    return envs, np.concatenate(seen)
+
+
+def assert_same_actions(session, policy, seen):
+    (actions,) = session.run(None, {"observation": seen})
+    np.testing.assert_allclose(actions, policy.predict(seen)[0], rtol=0, atol=1e-5)
+    return actions
+
+
+@pytest.mark.parametrize("env_id", ["IPBiped-v0", "IPBiped2D-v0", "IPQuadruped-v0"])
+def test_onnxruntime_gives_the_pretrained_actions(tmp_path, env_id):
+    envs, seen = pushed_observations(env_id)
+    session = exported("pretrained", tmp_path / "a.onnx", "--env", env_id)
+    assert_same_actions(session, ipgym.load_policy("pretrained", envs), seen)
+    terms = json.loads(session.get_modelmeta().custom_metadata_map["terms"])
+    assert [name for name, _ in terms] == list(envs.unwrapped.observation_terms)
+
+
+def test_a_run_is_exported_with_its_own_observations(tmp_path, run_folder):
+    envs, seen = pushed_observations("IPBiped-v0", observations="plain", history=2)
+    assert_same_actions(exported(run_folder, tmp_path / "a.onnx"), ipgym.load_policy(run_folder, envs), seen)
+
+
+@pytest.mark.parametrize(("algorithm", "is_normalised"), [(PPO, True), (PPO, False), (SAC, True)])
+def test_a_stock_sb3_zip_is_exported_with_its_normalisation_and_its_bounds(tmp_path, algorithm, is_normalised):
+    venv = ipgym.make_sb3_vec_env("IPBiped-v0", 4, seed=0)
+    venv = VecNormalize(venv) if is_normalised else venv
+    model = algorithm("MlpPolicy", venv, seed=0, **{"n_steps": 16} if algorithm is PPO else {"buffer_size": 99})
+    model.learn(64)
+    if algorithm is PPO:
+        model.policy.action_net.weight.data *= 200
+    model.save(tmp_path / "model.zip")
+    if is_normalised:
+        venv.save(tmp_path / "vecnormalize.pkl")
+    envs, seen = pushed_observations("IPBiped-v0", history=1)
+    session = exported(tmp_path / "model.zip", tmp_path / "a.onnx")
+    actions = assert_same_actions(session, ipgym.load_policy(model, envs), seen)
+    assert algorithm is SAC or np.abs(actions).max() == 1
+
+
+def test_what_cannot_be_exported_is_refused_and_nothing_is_overwritten(tmp_path, capsys, monkeypatch):
+    def refusal(source, name):
+        with pytest.raises(SystemExit):
+            exported(source, tmp_path / name)
+        return capsys.readouterr().err
+
+    train(tmp_path / "run", Settings(steps=1, residual="coros", recipe={"envs": 64}))
+    (tmp_path / "old.onnx").write_text("mine")
+    assert "--imitate" in refusal("coros", "a.onnx")
+    assert "--imitate" in refusal(tmp_path / "run", "a.onnx")
+    assert "does not exist yet" in refusal("pretrained", "old.onnx")
+    monkeypatch.setitem(sys.modules, "onnx", None)
+    assert 'pip install ".[onnx]"' in refusal("pretrained", "a.onnx")
+    assert [(path.name, path.read_text()) for path in tmp_path.glob("*.onnx")] == [("old.onnx", "mine")]

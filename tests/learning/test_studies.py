@@ -1,0 +1,141 @@
+import json
+import multiprocessing
+import os
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+import ipgym
+from ipgym import InputError
+from ipgym.cli import main
+from ipgym.evaluation.storage import load_results
+from ipgym.learning.studies import summary
+from ipgym.learning.studies.study import read_study
+from ipgym.learning.studies.sweep import sweep
+
+TINY = """format_version = 1
+seeds = [3]
+evaluate = { quick = true, directions = [0] }
+[train]
+steps = 256
+recipe = { envs = 16, model = { n_steps = 16, batch_size = 128 } }
+[variants.plain]
+options = { observations = "plain" }
+[variants.residual]
+residual = "coros"
+"""
+
+
+def written(folder, text):
+    (folder / "study.toml").write_text(text)
+    return folder / "study.toml"
+
+
+@pytest.fixture(scope="module")
+def swept(tmp_path_factory):
+    """A study whose first worker was killed, and what the sweep said."""
+    folder, lines = tmp_path_factory.mktemp("study"), []
+
+    def kill_a_worker():
+        while not multiprocessing.active_children():
+            time.sleep(0.01)
+        multiprocessing.active_children()[0].kill()
+
+    threading.Thread(target=kill_a_worker, daemon=True).start()
+    assert sweep(read_study(written(folder, TINY)), folder / "out", say=lines.append) == {}
+    return folder, lines
+
+
+def test_a_killed_worker_is_replaced_and_every_run_is_trained_and_scored(swept, env):
+    folder, lines = swept
+    assert sum("was killed" in line for line in lines) == 1
+    outcome = json.loads((folder / "out/residual/3/outcome.json").read_text())
+    coros = ipgym.evaluate_push_recovery("coros", quick=True, directions=[0]).policies[0]
+    assert outcome["score"]["j50"]["value"] == coros.j50.value
+    assert load_results(folder / "out/plain/3/evaluation").policies[0].method == "plain"
+
+
+def test_a_second_sweep_skips_the_finished_runs_and_sums_them_up(swept, capsys):
+    folder, _ = swept
+    main(["sweep", str(folder / "study.toml"), "--out", str(folder / "out")])
+    printed = capsys.readouterr().out
+    assert "2 of 2 runs are finished" in printed
+    assert "started" not in printed
+    assert "never" in (folder / "out/summary.md").read_text()
+    assert (folder / "out/curves.png").stat().st_size > 5000
+
+
+def test_a_changed_study_does_not_take_another_ones_runs(swept, tmp_path):
+    jobs = read_study(written(tmp_path, TINY.replace("steps = 256", "steps = 512")))
+    with pytest.raises(InputError, match="other steps"):
+        sweep(jobs, swept[0] / "out")
+
+
+def test_a_run_that_fails_is_named_and_is_not_tried_again(tmp_path, capsys):
+    study = written(tmp_path, "format_version = 1\nseeds = [0]\n[variants.a]\nstart = 'nowhere'")
+    with pytest.raises(SystemExit):
+        main(["sweep", str(study), "--out", str(tmp_path / "out")])
+    printed = capsys.readouterr()
+    assert "a/0: nowhere is not a run folder" in printed.err
+    assert "trying again" not in printed.out
+
+
+def test_the_table_gives_the_middle_of_the_seeds_and_counts_those_that_never_walk():
+    def run(j50, walks_after):
+        score = {"j50": {"value": j50}, "step_rate": 2.0, "trials": 10, "failed_before_push": 1}
+        return {"walks_after": walks_after, "curve": {"push": [1, 50]}, "score": score}
+
+    runs = [run(j50, steps) for j50, steps in zip([0, 90, 100, 110, 500], [None, 1e6, 2e6, 3e6, 4e6], strict=True)]
+    table, differences = summary.tables({"a": runs, "b": [run(30, 0)] * 5})
+    assert table.rows[0][:4] == ["a", "5", "3.00 (1.00 to never)", "50"]
+    assert table.rows[0][4].startswith("100.0 (")
+    assert differences.rows[0][2].startswith("-70.0 (")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("format_version = 1", "format_version = 2", "format version 2"),
+        ("seeds = [3]", "seeds = [3, 3]", "different whole numbers"),
+        ("seeds = [3]", "seeds = [-1]", "seed must be"),
+        ("seeds = [3]", "seed = [3]", "did you mean 'seeds'"),
+        ("variants.plain", 'variants."../plain"', "names a folder"),
+        ("variants.plain", "variants.Residual", "only in case"),
+        ('residual = "coros"', 'residual = "corus"', "variant residual: unknown policy"),
+        ('residual = "coros"', 'residul = "coros"', "did you mean 'residual'"),
+        ("quick = true", "out = 'x'", "unknown key of"),
+        ("directions = [0]", "at = 'nose'", "place to push"),
+    ],
+)
+def test_a_mistake_in_a_study_is_named_before_anything_runs(tmp_path, old, new, cause):
+    with pytest.raises(InputError, match=cause):
+        read_study(written(tmp_path, TINY.replace(old, new)))
+
+
+def test_a_study_reads_as_windows_saves_it_and_finds_files_beside_it(tmp_path):
+    (tmp_path / "slow.toml").write_text('format_version = 1\nbaseline = "coros"\n[parameters]')
+    text = TINY.replace('"coros"', '"slow.toml"').replace("\n", "\r\n")
+    (tmp_path / "study.toml").write_bytes(text.encode("utf-16"))
+    assert read_study(tmp_path / "study.toml")[1].settings.residual == str(tmp_path / "slow.toml")
+
+
+def test_two_ray_nodes_share_the_runs_survive_a_kill_and_need_no_shared_disk(tmp_path):
+    """Ray probes outside addresses, so all of it runs in namespaces that have nothing but a loopback."""
+    isolated = ["unshare", "--map-root-user", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    if not (shutil.which("unshare") and shutil.which("ip")) or subprocess.call([*isolated, "true"]):
+        assert not os.environ.get("IPGYM_REQUIRE_NAMESPACES"), "this needs unshare and ip"
+        pytest.skip("it needs unshare, ip and the right to make namespaces")
+    study = written(tmp_path, TINY.replace("{ quick = true, directions = [0] }", "false"))
+    script = Path(__file__).with_name("ray_cluster.py")
+    done = subprocess.run([*isolated, sys.executable, script, study], capture_output=True, text=True, timeout=400)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "worker was lost" in done.stdout
+    assert "nodes that ran a job: 2" in done.stdout
+    for job in read_study(study):
+        env = ipgym.make_sb3_vec_env("IPBiped-v0", 1, **job.settings.options)
+        assert ipgym.load_policy(tmp_path / "out" / job.name, env).predict(env.reset())[0].shape == (1, 12)

@@ -1,0 +1,82 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import ipgym
+
+SHORT = {"max_episode_steps": 20}
+MAKERS = {
+    "single": lambda: gym.make("IPBiped-v0"),
+    "next step": lambda: gym.make_vec("IPBiped-v0", 3, **SHORT),
+    "same step": lambda: gym.make_vec("IPBiped-v0", 3, autoreset_mode="SameStep", **SHORT),
+    "sb3": lambda: ipgym.make_sb3_vec_env("IPBiped-v0", 3, seed=0, **SHORT),
+}
+each_kind = pytest.mark.parametrize("kind", MAKERS)
+
+
+def start(env, kind):
+    return env.reset() if kind == "sb3" else env.reset(seed=0)[0]
+
+
+@each_kind
+def test_a_residual_env_adds_the_action_to_the_baselines_across_resets(kind):
+    wrapped, plain = ipgym.with_residual(MAKERS[kind](), "coros"), MAKERS[kind]()
+    coros, random = ipgym.load_policy("coros", plain), np.random.default_rng(0)
+    start(wrapped, kind)
+    seen = start(plain, kind)
+    for _ in range(50):
+        own = coros.predict(seen)[0]
+        correction = random.normal(0, 0.02, own.shape)
+        seen = plain.step((own + correction).astype(np.float32))[0]
+        np.testing.assert_array_equal(wrapped.step(correction)[0], seen)
+
+
+@each_kind
+@pytest.mark.parametrize(("offset", "bonus"), [(0.0, 0.5), (0.1, 0.25)])
+def test_the_reference_term_is_whole_for_the_references_action_and_half_at_the_tolerance(kind, offset, bonus):
+    plain = MAKERS[kind]()
+    env = ipgym.with_reference_reward(MAKERS[kind](), "coros", weight=0.5)
+    coros = ipgym.load_policy("coros", env)
+    start(plain, kind)
+    seen, gains = start(env, kind), []
+    for _ in range(25):
+        action = coros.predict(seen)[0]
+        action = action - offset * np.where(action > 0, 1, -1)
+        seen, reward, *_, info = env.step(action)
+        gains.append(np.ravel(reward - plain.step(action)[1])[0])
+        terms = (info[0] if kind == "sb3" else info)["reward_terms"]
+        assert np.ravel(sum(terms.values()))[0] == pytest.approx(np.ravel(reward)[0], abs=1e-5)
+    expected = np.where((np.arange(25) == 20) & (kind == "next step"), 0, bonus)
+    np.testing.assert_allclose(gains, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", ["next step", "same step", "sb3"])
+def test_a_guide_is_told_where_episodes_start(kind):
+    class Watcher:
+        def predict(self, observation, state, episode_start, deterministic):
+            told.append((observation[:, first_step].ravel() == 1).tolist() == episode_start.tolist())
+            return np.zeros((3, 12)), None
+
+    told, first_step = [], gym.make("IPBiped-v0").unwrapped.observation_terms["first_step"]
+    env = ipgym.with_residual(MAKERS[kind](), Watcher())
+    start(env, kind)
+    for _ in range(45):
+        env.step(np.zeros((3, 12)))
+    assert told == [True] * 45
+
+
+@each_kind
+def test_a_baseline_refuses_an_env_that_corrects_another(kind):
+    with pytest.raises(ipgym.InputError, match="changes them"):
+        ipgym.load_policy("simbicon", ipgym.with_residual(MAKERS[kind](), "coros"))
+
+
+def test_a_bad_correction_is_refused_before_the_baseline_moves_on():
+    env, twin = (ipgym.with_residual(gym.make("IPBiped-v0"), "coros") for _ in range(2))
+    with pytest.raises(ipgym.InputError, match="reset"):
+        env.step(np.zeros(12))
+    env.reset(seed=0), twin.reset(seed=0)
+    for bad in (np.zeros(3), np.full(12, np.nan), 0.0):
+        with pytest.raises(ipgym.InputError, match="the action"):
+            env.step(bad)
+    np.testing.assert_array_equal(env.step(np.zeros(12))[0], twin.step(np.zeros(12))[0])
