@@ -15,6 +15,8 @@ Name = typing.Literal[
     "published",
     "coverage",
     "learning",
+    "pretrained",
+    "study",
     "measuring",
     "robots",
     "against_envpool",

@@ -15,6 +15,8 @@ from ipgym.policies.interface import world_of
 FIRST_SEED = 2**41
 """Far from the seeds of training, of tuning and of the push protocol."""
 
+GAIT_HEADER = ["command", "up", "speed error, m/s", "step, s", "stance knee, rad", "tilt, rad", "slip, m/s"]
+
 _SETTLING = 3.0  # seconds
 _COMMANDS = [None, (-0.5, 0, 0), (0, 0, 0), (0.6, 0, 0), (0, 0.3, 0), (0.6, 0, 0.8)]
 
@@ -47,14 +49,13 @@ def walk(
 
 
 def measure() -> Iterator[Table]:
-    header = ["command", "up", "speed error, m/s", "step, s", "stance knee, rad", "tilt, rad", "slip, m/s"]
     for name, fastest in (("coros", 1.7), ("simbicon", 1.0)):
         commands = [*_COMMANDS, (fastest, 0, 0)]
-        yield Table(f"gait of {name}", header, [_row(name, command) for command in commands])
+        yield Table(f"gait of {name}", GAIT_HEADER, [gait_row(name, command) for command in commands])
 
 
-def _row(name: str, command: tuple[float, float, float] | None) -> list[str]:
-    lifetimes, gait = walk(name, seeds=100, seconds=60, command=command)
+def gait_row(name: str, command: tuple[float, float, float] | None, env_id: str = "IPBiped-v0") -> list[str]:
+    lifetimes, gait = walk(name, seeds=100, seconds=60, env_id=env_id, command=command)
     is_up = lifetimes == 60
     label = "the task's" if command is None else str(command)
     if not is_up.any():

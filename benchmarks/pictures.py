@@ -10,6 +10,7 @@ from benchmarks.learning import trained
 from benchmarks.pages import ROOT
 from benchmarks.planar_gaits import draw_gaits
 from benchmarks.preview_plot import draw_preview
+from benchmarks.study import draw_curves
 from benchmarks.sweep_plot import draw_sweep
 from ipgym.evaluation.playback import Player, Script
 from ipgym.viewing.video import write_video
@@ -24,6 +25,7 @@ def draw(into_docs: bool) -> Path:
     draw_preview(folder)
     draw_sweep(folder)
     draw_gait_space(folder)
+    draw_curves(folder)
     return folder
 
 

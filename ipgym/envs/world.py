@@ -54,7 +54,7 @@ class World:
         self.body = body_record(self.robot, is_torque_driven=options.control == "torque")
         self._task = task_record(TASKS[task], self.robot, options.pushes, self.period)
         self._boxed_body, self._boxed_both = box(self.body), box(record(body=self.body, task=self._task))
-        self._usual_impulse = self._task["push_impulse"].copy()
+        self._usual_pushes = self._task["push_impulse"].copy(), bool(self._task["is_pushed"])
         self._chains = leg_chains(self.robot)
         self._pose = np.zeros(1, pose_type(self._chains))[0]
 
@@ -162,9 +162,11 @@ class World:
             self.pushes, self.body["trunk"], start, values["duration"], values["impulse"], direction
         )
 
-    def scale_pushes(self, factor: float) -> None:
-        """Make the pushes that the task draws from now on this many times their usual size."""
-        self._task["push_impulse"] = self._boxed_both["task"]["push_impulse"] = factor * self._usual_impulse
+    def scale_pushes(self, factor: float | None) -> None:
+        """From now on draw pushes this many times their usual size, in any task. None gives the task's own."""
+        impulse, is_pushed = self._usual_pushes
+        for task in (self._task, self._boxed_both["task"]):
+            task["push_impulse"], task["is_pushed"] = impulse * (factor or 1), is_pushed or factor is not None
 
     @property
     def largest_push(self) -> float:

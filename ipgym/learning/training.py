@@ -12,8 +12,10 @@ from stable_baselines3.common.logger import configure
 
 from ipgym.core.errors import InputError, check_count
 from ipgym.core.files import is_empty, make_folder
+from ipgym.envs.world import World
 from ipgym.learning.checkpoints import Checkpoints, read_checkpoint, save_checkpoint
 from ipgym.learning.cloning import clone
+from ipgym.learning.curriculum import Curriculum
 from ipgym.learning.learner import Learner
 from ipgym.learning.planning import plan
 from ipgym.learning.progress import Logger, Report, WalkProbe
@@ -142,15 +144,22 @@ def _learn(learner: Learner, folder: Path, session: Session) -> None:
 
 
 def _clone(learner: Learner, folder: Path, logger: Logger) -> None:
-    """Its samples are in no checkpoint, so cloning that is stopped starts again."""
+    """Its samples are in no checkpoint, so cloning that is stopped starts again.
+
+    The bodies are pushed whatever the task: a clone learns to recover only from what it has seen.
+    """
+    run, curriculum = learner.run, learner.curriculum
+    if not curriculum and isinstance(learner.world, World):
+        curriculum = Curriculum(learner.world, run.recipe["fall_share"])
 
     def after_step(dones: Any, infos: list[dict]) -> None:
-        if learner.curriculum:
-            learner.curriculum.update(dones, infos)
+        if curriculum:
+            curriculum.update(dones, infos)
         logger.update(dones, infos)
 
-    run = learner.run
     clone(learner.model, learner.teacher(), min(run.recipe["cloning_steps"], run.steps), after_step)
+    if curriculum is not learner.curriculum:
+        learner.world.scale_pushes(None)
     make_folder(alone := folder / run_folder.CLONE)
     learner.network().save(alone / run_folder.NETWORK)
     dataclasses.replace(run, steps=learner.model.num_timesteps).save(alone)

@@ -125,7 +125,7 @@ def test_bad_settings_are_named_and_leave_no_folder(tmp_path, settings, cause):
 
 @pytest.mark.slow
 def test_the_clone_of_coros_walks_and_keeps_most_of_its_push_recovery(tmp_path):
-    train(tmp_path, Settings(steps=400_000, imitate="coros", curriculum=True))
+    train(tmp_path, Settings(steps=400_000, imitate="coros"))
     assert (walk(tmp_path / "clone", seeds=100, seconds=20)[0] == 20).sum() >= 95
     clone, teacher = ipgym.evaluate_push_recovery([tmp_path / "clone", "coros"]).policies
     assert clone.j50.value >= 0.7 * teacher.j50.value
