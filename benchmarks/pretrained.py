@@ -1,4 +1,4 @@
-"""The pretrained networks beside the best baseline on each body, and the clone of coros beside its teacher."""
+"""The pretrained networks beside each body's best baseline, and the clone of coros beside its teacher."""
 
 import tempfile
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The study of the pendulum terms. Its runs take hours, so their outcomes are kept: delete them to run again."""
+"""The study of the pendulum terms. It takes hours, so its outcomes are kept: delete them to run it again."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -163,7 +163,7 @@ class World:
         )
 
     def scale_pushes(self, factor: float | None) -> None:
-        """From now on draw pushes this many times their usual size, in any task. None gives the task's own."""
+        """From now on draw pushes this many times their usual size, in any task. None undoes that."""
         impulse, is_pushed = self._usual_pushes
         for task in (self._task, self._boxed_both["task"]):
             task["push_impulse"], task["is_pushed"] = impulse * (factor or 1), is_pushed or factor is not None

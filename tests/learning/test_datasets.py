@@ -33,7 +33,9 @@ def test_minari_loads_the_episodes_and_its_env_replays_them_bit_for_bit(home, tm
             seen.append(observation), zmps.append(env.unwrapped.balance.zmp), outcomes.append(outcome)
         np.testing.assert_array_equal(episode.observations, seen)
         np.testing.assert_array_equal(episode.infos["zmp"], zmps)
-        np.testing.assert_array_equal(np.c_[episode.rewards, episode.terminations, episode.truncations], outcomes)
+        np.testing.assert_array_equal(
+            np.c_[episode.rewards, episode.terminations, episode.truncations], outcomes
+        )
         assert episode.infos.keys() == vars(env.unwrapped.balance).keys()
         endings.add(tuple(outcomes[-1][1:]))
     assert endings == {(True, False), (False, True)}

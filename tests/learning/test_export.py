@@ -52,10 +52,14 @@ def test_a_run_is_exported_with_its_own_observations(tmp_path, run_folder):
 
 
 @pytest.mark.parametrize(("algorithm", "is_normalised"), [(PPO, True), (PPO, False), (SAC, True)])
-def test_a_stock_sb3_zip_is_exported_with_its_normalisation_and_its_bounds(tmp_path, algorithm, is_normalised):
+def test_a_stock_sb3_zip_is_exported_with_its_normalisation_and_its_bounds(
+    tmp_path, algorithm, is_normalised
+):
     venv = ipgym.make_sb3_vec_env("IPBiped-v0", 4, seed=0)
     venv = VecNormalize(venv) if is_normalised else venv
-    model = algorithm("MlpPolicy", venv, seed=0, **{"n_steps": 16} if algorithm is PPO else {"buffer_size": 99})
+    model = algorithm(
+        "MlpPolicy", venv, seed=0, **{"n_steps": 16} if algorithm is PPO else {"buffer_size": 99}
+    )
     model.learn(64)
     if algorithm is PPO:
         model.policy.action_net.weight.data *= 200

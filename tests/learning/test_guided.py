@@ -57,7 +57,9 @@ def test_cloning_nears_the_teacher_and_the_warm_up_moves_only_the_critic(tmp_pat
     before = read_checkpoint(tmp_path)
     resume(tmp_path, before["steps"] + 512)
     after = read_checkpoint(tmp_path)["parameters"]["policy"]
-    moved = {name for name, old in before["parameters"]["policy"].items() if not torch.equal(old, after[name])}
+    moved = {
+        name for name, old in before["parameters"]["policy"].items() if not torch.equal(old, after[name])
+    }
     assert moved == {name for name in after if "value" in name}
 
 

@@ -90,7 +90,9 @@ def test_the_table_gives_the_middle_of_the_seeds_and_counts_those_that_never_wal
         score = {"j50": {"value": j50}, "step_rate": 2.0, "trials": 10, "failed_before_push": 1}
         return {"walks_after": walks_after, "curve": {"push": [1, 50]}, "score": score}
 
-    runs = [run(j50, steps) for j50, steps in zip([0, 90, 100, 110, 500], [None, 1e6, 2e6, 3e6, 4e6], strict=True)]
+    runs = [
+        run(j50, steps) for j50, steps in zip([0, 90, 100, 110, 500], [None, 1e6, 2e6, 3e6, 4e6], strict=True)
+    ]
     table, differences = summary.tables({"a": runs, "b": [run(30, 0)] * 5})
     assert table.rows[0][:4] == ["a", "5", "3.00 (1.00 to never)", "50"]
     assert table.rows[0][4].startswith("100.0 (")
@@ -126,13 +128,24 @@ def test_a_study_reads_as_windows_saves_it_and_finds_files_beside_it(tmp_path):
 
 def test_two_ray_nodes_share_the_runs_survive_a_kill_and_need_no_shared_disk(tmp_path):
     """Ray probes outside addresses, so all of it runs in namespaces that have nothing but a loopback."""
-    isolated = ["unshare", "--map-root-user", "--net", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    isolated = [
+        "unshare",
+        "--map-root-user",
+        "--net",
+        "--mount",
+        "--pid",
+        "--fork",
+        "--kill-child",
+        "--mount-proc",
+    ]
     if not (shutil.which("unshare") and shutil.which("ip")) or subprocess.call([*isolated, "true"]):
         assert not os.environ.get("IPGYM_REQUIRE_NAMESPACES"), "this needs unshare and ip"
         pytest.skip("it needs unshare, ip and the right to make namespaces")
     study = written(tmp_path, TINY.replace("{ quick = true, directions = [0] }", "false"))
     script = Path(__file__).with_name("ray_cluster.py")
-    done = subprocess.run([*isolated, sys.executable, script, study], capture_output=True, text=True, timeout=400)
+    done = subprocess.run(
+        [*isolated, sys.executable, script, study], capture_output=True, text=True, timeout=400
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "worker was lost" in done.stdout
     assert "nodes that ran a job: 2" in done.stdout
