@@ -56,7 +56,7 @@ def main(
     flags = {"env": env, "algo": algo, "steps": steps, "seed": seed, "start": start}
     flags |= {"residual": residual, "imitate": imitate, "reference": reference}
     switches = {"curriculum": curriculum, "mirror": mirror, "options": read_options(options, robot)}
-    given = {name: value for name, value in flags.items() if value is not None}
+    given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
     given |= {name: value for name, value in switches.items() if value}
     given = merged(read_settings(settings) if settings else {}, given)
     asked = Settings.parse(given)

@@ -26,6 +26,9 @@ def clone(model: Any, teacher: Policy, steps: int, after_step: Callable[[Array, 
     actor = torch.nn.Sequential(model.policy.mlp_extractor.policy_net, model.policy.action_net)
     optimiser = torch.optim.Adam(actor.parameters(), fused=True)
     length = -(-steps // (_ROUNDS * venv.num_envs))
+    updates = -(-_VIEWS * length * venv.num_envs // _BATCH)
+    ends = np.geomspace(*_RATES, _ROUNDS + 1)
+    rates = np.geomspace(ends[:-1], ends[1:], updates, axis=1)
     seen, labels = [], []
     observations, starts, memory = venv.reset(), np.ones(venv.num_envs, bool), None
     for number in range(_ROUNDS):
@@ -39,10 +42,8 @@ def clone(model: Any, teacher: Policy, steps: int, after_step: Callable[[Array, 
             observations, _, starts, infos = venv.step(actions + random.normal(0, _NOISE, actions.shape))
             model.num_timesteps += venv.num_envs
             after_step(starts, infos)
-        rates = np.geomspace(*_RATES, _ROUNDS + 1)[number : number + 2]
-        updates = -(-_VIEWS * length * venv.num_envs // _BATCH)
         inputs, goals = venv.normalize_obs(np.concatenate(seen)), np.concatenate(labels)
-        _fit(actor, optimiser, torch.as_tensor(inputs), torch.as_tensor(goals), np.geomspace(*rates, updates))
+        _fit(actor, optimiser, torch.as_tensor(inputs), torch.as_tensor(goals), rates[number])
 
 
 def _fit(actor: Any, optimiser: Any, inputs: torch.Tensor, goals: torch.Tensor, rates: Array) -> None:

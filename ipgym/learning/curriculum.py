@@ -19,11 +19,11 @@ class Curriculum(BaseCallback):
     def __init__(self, world: World, fall_share: float) -> None:
         super().__init__()
         self._world, self._fall_share = world, fall_share
-        self._was_pushed = np.zeros(world.count, bool)
+        self._was_pushed: Array = np.zeros(world.count, bool)
         self.scale = 1.0
 
     def update(self, dones: Array, infos: list[dict]) -> None:
-        is_pushed = self._world.states["push_force"].any(axis=1)
+        is_pushed = np.asarray(self._world.states["push_force"].any(axis=1))
         pushes = np.count_nonzero(is_pushed & ~self._was_pushed)
         falls = sum(infos[row]["fallen"] for row in np.flatnonzero(dones))
         self.scale = max(self.scale * math.exp(_STAIR * (self._fall_share * pushes - falls)), _LEAST_SCALE)

@@ -129,7 +129,8 @@ def _episodes(recording: Recording, policy: Any, seeds: range) -> list[dict[str,
     envs = make_batch(recording.env_id, len(seeds), autoreset_mode="Disabled", **recording.env_options)
     randoms = [np.random.default_rng(seed) for seed in seeds]
     observations, _ = envs.reset(seed=seeds[0])
-    seen, balances, steps = [observations], [vars(envs.balance)], []
+    seen, balances = [observations], [vars(envs.balance)]
+    steps: list[dict[str, Array]] = []
     rows = 0 if len(seeds) == 1 else slice(None)
     state, ended, lengths = None, np.zeros(len(seeds), bool), np.zeros(len(seeds), int)
     while not ended.all():

@@ -60,9 +60,12 @@ class Run:
             interface = Interface(**values["interface"] | {"terms": dict(values["interface"]["terms"])})
             tables = {name: dict(values[name]) for name in ("env_options", "settings", "recipe")}
             kind_of(values["env"])
-            check_count("steps", values["steps"])
             return cls(
-                **values | tables | {"interface": interface, "residual": _residual(values["residual"])}
+                env=values["env"],
+                interface=interface,
+                residual=_residual(values["residual"]),
+                steps=check_count("steps", values["steps"]),
+                **tables,
             )
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path} is damaged: {type(error).__name__}: {error}") from None
