@@ -26,6 +26,7 @@ Name = typing.Literal[
     "footsteps",
     "navigation",
     "pictures",
+    "pretrained_pictures",
     "footstep_pictures",
     "template_pictures",
     "navigation_pictures",

@@ -36,7 +36,8 @@ def test_importing_loads_neither_torch_nor_opengl_and_stepping_no_torch():
         import sys, gymnasium, ipgym
         print(sorted({"torch", "OpenGL", "glfw", "mujoco"} & set(sys.modules)))
         env = gymnasium.make("IPBiped-v0")
-        env.step(ipgym.load_policy("coros", env).predict(env.reset()[0])[0])
+        for name in ("coros", "pretrained"):
+            env.step(ipgym.load_policy(name, env).predict(env.reset()[0])[0])
         print("torch" in sys.modules)
     """
     assert run(sys.executable, "-c", program).splitlines() == ["[]", "False"]

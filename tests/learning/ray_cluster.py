@@ -4,6 +4,7 @@ It must run in namespaces of its own, as `test_studies.py` starts it. Their end 
 """
 
 import os
+import secrets
 import signal
 import socket
 import subprocess
@@ -43,7 +44,8 @@ def main(study):
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     with tempfile.TemporaryDirectory(prefix="r", ignore_cleanup_errors=True) as name:
         scratch, busy = Path(name), set()
-        os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_TMPDIR=name, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0")
+        os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_TMPDIR=name)
+        os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex())
         start_node("head", study.parent, scratch, "--head", "--port=6390", "--include-dashboard=false")
         start_node("other", study.parent, scratch, f"--address={ADDRESS}")
         threading.Thread(target=watch, args=(scratch, busy), daemon=True).start()

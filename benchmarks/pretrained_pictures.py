@@ -1,0 +1,33 @@
+"""The picture of the pretrained networks: a strip of frames for each body, as it walks and is pushed."""
+
+import contextlib
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+import ipgym
+from benchmarks.pages import ROOT
+from ipgym.core.records import Array
+from ipgym.evaluation.playback import Player, Script
+from ipgym.viewing.camera import Camera
+
+_IMPULSES = {"IPBiped-v0": 180, "IPBiped2D-v0": 240, "IPQuadruped-v0": 100}
+_PUSH_TIME = 4.0
+_TIMES = _PUSH_TIME + np.array([-0.6, -0.45, -0.3, -0.15, 0.15, 0.35, 0.55, 0.9, 1.4, 2.5])
+
+
+def draw(into_docs: bool) -> Path:
+    folder = ROOT / "docs" if into_docs else Path(tempfile.mkdtemp())
+    strips = [_strip(env_id, impulse) for env_id, impulse in _IMPULSES.items()]
+    Image.fromarray(np.vstack(strips)).save(folder / "pretrained.jpg", quality=88)
+    return folder
+
+
+def _strip(env_id: str, impulse: float) -> Array:
+    script = Script(env_id, command=(0.6, 0, 0), impulse=impulse, direction=0, push_time=_PUSH_TIME)
+    player = Player(ipgym.Entry("pretrained"), script)
+    clip = player.record()
+    with contextlib.closing(Camera(player.world.robot, 176, 224, 90)) as camera:
+        return np.hstack([camera.draw(clip.moments[round(time / clip.period)]) for time in _TIMES])

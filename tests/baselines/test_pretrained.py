@@ -1,0 +1,60 @@
+import dataclasses
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import ipgym
+from benchmarks.gaits import walk
+from benchmarks.pages import ROOT
+from ipgym.learning.planning import plan
+from ipgym.learning.settings import Settings, read_settings
+from ipgym.policies.run_folder import Run
+
+FOLDER = ROOT / "baselines" / "pretrained"
+lengths = pytest.mark.parametrize(
+    ("seeds", "seconds"), [(16, 12), pytest.param(100, 60, marks=pytest.mark.slow)]
+)
+
+
+@pytest.mark.parametrize("body", ["biped", "biped2d", "quadruped"])
+def test_it_is_small_plain_arrays_and_its_settings_file_describes_its_run(body):
+    assert sum(path.stat().st_size for path in (FOLDER / body).iterdir()) < 1e6
+    with np.load(FOLDER / body / "policy.npz", allow_pickle=False) as arrays:
+        assert all(np.isfinite(array).all() for array in arrays.values())
+    planned = plan(Settings.parse(read_settings(FOLDER / body / "settings.toml")))
+    shipped = Run.load(FOLDER / body)
+    assert dataclasses.replace(planned, interface=shipped.interface) == shipped
+
+
+@lengths
+@pytest.mark.parametrize("env_id", ["IPBiped-v0", "IPBiped2D-v0"])
+def test_the_bipeds_meet_the_baselines_limits_of_a_natural_gait(env_id, seeds, seconds):
+    lifetimes, gait = walk("pretrained", seeds, seconds, env_id)
+    assert (lifetimes == seconds).all()
+    assert 0.35 < 1 / gait.step_rate.max() < 1 / gait.step_rate.min() < 0.7
+    assert gait.stance_knee.max() < 0.45
+    assert gait.tilt.max() < 0.15
+    assert gait.slip.max() < 0.05
+    assert gait.swing_height.min() > 0.03
+    assert gait.speed_error.max() < 0.1
+
+
+@lengths
+def test_the_quadruped_keeps_its_speed_with_a_level_trunk_and_clean_steps(seeds, seconds):
+    lifetimes, gait = walk("pretrained", seeds, seconds, "IPQuadruped-v0")
+    assert (lifetimes == seconds).all()
+    assert gait.tilt.max() < 0.15
+    assert gait.slip.max() < 0.05
+    assert gait.swing_height.min() > 0.03
+    assert gait.speed_error.max() < 0.1
+
+
+def test_on_the_biped_it_takes_a_push_from_behind_that_is_too_much_for_simbicon():
+    summary = ipgym.evaluate_push_recovery(["pretrained", "simbicon"], quick=True, directions=[0]).summary
+    assert summary["differences"][0]["j50"]["low"] > 0
+
+
+def test_it_refuses_an_env_with_other_observations():
+    with pytest.raises(ipgym.InputError, match=r"pretrained.*zmp"):
+        ipgym.load_policy("pretrained", gym.make("IPBiped-v0", observations="plain"))
