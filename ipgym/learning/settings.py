@@ -55,7 +55,7 @@ class Settings:
             **dict.fromkeys(POLICY_SETTINGS, (str | None, "a name or a path")),
         }
         for name, (kind, words) in kinds.items():
-            if not isinstance(getattr(self, name), kind):
+            if not isinstance(getattr(self, name), kind) or getattr(self, name) == "":
                 raise InputError(f"{name} must be {words}; got {getattr(self, name)!r}")
         try:
             json.dumps([self.options, self.recipe], allow_nan=False)

@@ -12,9 +12,6 @@ from ipgym.learning.settings import Settings, read_settings
 from ipgym.policies.run_folder import Run
 
 FOLDER = ROOT / "baselines" / "pretrained"
-lengths = pytest.mark.parametrize(
-    ("seeds", "seconds"), [(16, 12), pytest.param(100, 60, marks=pytest.mark.slow)]
-)
 
 
 @pytest.mark.parametrize("body", ["biped", "biped2d", "quadruped"])
@@ -27,20 +24,7 @@ def test_it_is_small_plain_arrays_and_its_settings_file_describes_its_run(body):
     assert dataclasses.replace(planned, interface=shipped.interface) == shipped
 
 
-@lengths
-@pytest.mark.parametrize("env_id", ["IPBiped-v0", "IPBiped2D-v0"])
-def test_the_bipeds_meet_the_baselines_limits_of_a_natural_gait(env_id, seeds, seconds):
-    lifetimes, gait = walk("pretrained", seeds, seconds, env_id)
-    assert (lifetimes == seconds).all()
-    assert 0.35 < 1 / gait.step_rate.max() < 1 / gait.step_rate.min() < 0.7
-    assert gait.stance_knee.max() < 0.45
-    assert gait.tilt.max() < 0.15
-    assert gait.slip.max() < 0.05
-    assert gait.swing_height.min() > 0.03
-    assert gait.speed_error.max() < 0.1
-
-
-@lengths
+@pytest.mark.parametrize(("seeds", "seconds"), [(16, 12), pytest.param(100, 60, marks=pytest.mark.slow)])
 def test_the_quadruped_keeps_its_speed_with_a_level_trunk_and_clean_steps(seeds, seconds):
     lifetimes, gait = walk("pretrained", seeds, seconds, "IPQuadruped-v0")
     assert (lifetimes == seconds).all()

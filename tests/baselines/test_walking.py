@@ -10,10 +10,13 @@ from benchmarks.gaits import walk as measure_walk
 both = pytest.mark.parametrize("name", ["coros", "simbicon"])
 
 
-@both
+@pytest.mark.parametrize(
+    ("name", "body"),
+    [("coros", "Biped"), ("simbicon", "Biped"), ("pretrained", "Biped"), ("pretrained", "Biped2D")],
+)
 @pytest.mark.parametrize(("seeds", "seconds"), [(32, 15), pytest.param(100, 60, marks=pytest.mark.slow)])
-def test_every_seed_walks_upright_at_a_human_pace_without_skating(name, seeds, seconds):
-    lifetimes, gait = measure_walk(name, seeds, seconds)
+def test_every_seed_walks_upright_at_a_human_pace_without_skating(name, body, seeds, seconds):
+    lifetimes, gait = measure_walk(name, seeds, seconds, f"IP{body}-v0")
     assert (lifetimes == seconds).all()
     assert 0.35 < 1 / gait.step_rate.max() < 1 / gait.step_rate.min() < 0.7
     assert gait.stance_knee.max() < 0.45

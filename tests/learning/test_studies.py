@@ -109,6 +109,7 @@ def test_the_table_gives_the_middle_of_the_seeds_and_counts_those_that_never_wal
         ("variants.plain", "variants.Residual", "only in case"),
         ('residual = "coros"', 'residual = "corus"', "variant residual: unknown policy"),
         ('residual = "coros"', 'residul = "coros"', "did you mean 'residual'"),
+        ('residual = "coros"', 'residual = ""', "must be a name or a path"),
         ("quick = true", "out = 'x'", "unknown key of"),
         ("directions = [0]", "at = 'nose'", "place to push"),
     ],
