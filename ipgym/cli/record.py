@@ -25,7 +25,7 @@ def main(
 
     Args:
         policy: A baseline, pretrained, a run folder, an SB3 .zip, or module:factory.
-        env: The env id. If not given, a run's own, or the plain id that suits the policy.
+        env: The env id. If not given, a run's own with its options, or the plain id that suits the policy.
         episodes: How many.
         seed: That of the first episode. Each later one has the next.
         noise: The standard deviation of a noise that is added to each action.
@@ -34,14 +34,16 @@ def main(
         robot: A robot of your own: its MJCF file, or its description.
         options: A TOML file of env options, such as rewards and terrain.
         normalize: The VecNormalize file of a .zip, if it is not beside it.
-        allow_imports: Let a run folder import the observation functions that it names.
+        allow_imports: Let a run folder import the functions that it names.
     """
     from ipgym.evaluation.entries import Entry
-    from ipgym.evaluation.needs import env_for
+    from ipgym.evaluation.needs import env_for, trained_task
     from ipgym.learning.datasets import Recording, record_dataset
 
     entry = Entry(policy, normalize=normalize)
     env_id, env_options = env_for(entry, env, read_options(options, robot), allow_imports)
+    if env is None:
+        env_options = trained_task(entry, env_options, allow_imports)
     recording = Recording(entry, env_id, env_options, episodes, seed, noise)
     with progress_bar() as bar:
         task = bar.add_task("recording", total=episodes, note="")

@@ -1,6 +1,9 @@
 """`ipgym train`"""
 
+import contextlib
 import itertools
+import shlex
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +67,7 @@ def main(
         out = _resumable(out, {name: getattr(asked, name) for name in given if name != "steps"})
     folder = out or _new_folder(f"{asked.env}-{asked.algo}")
 
-    with progress_bar() as bar:
+    with _told_how_to_resume(folder), progress_bar() as bar:
         task = bar.add_task("training", total=None, note="starting")
 
         def report(progress: Progress) -> None:
@@ -79,6 +82,16 @@ def main(
             bar.update(task, note="it has its steps already: give more with --steps")
         bar.update(task, completed=1, total=1)
     print(f"The run is in {folder}")
+
+
+@contextlib.contextmanager
+def _told_how_to_resume(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        if folder.exists():
+            print(f"To go on: {shlex.join(['ipgym', 'train', '--resume', '--out', str(folder)])}")
+        raise
 
 
 def _resumable(folder: Path | None, given: dict[str, Any]) -> Path:

@@ -85,6 +85,10 @@ def register() -> None:
 def make_batch(env_id: str, count: int, **options: Any) -> Any:
     """`gym.make_vec` for one of our ids, with episodes of the usual length at any control rate."""
     kind_of(env_id)
+    return gym.make_vec(env_id, num_envs=count, **with_usual_episodes(options))
+
+
+def with_usual_episodes(options: dict[str, Any]) -> dict[str, Any]:
     if isinstance(rate := options.get("control_hz"), int | float) and 1 <= rate < 1e6:
-        options.setdefault("max_episode_steps", round(EPISODE_SECONDS * rate))
-    return gym.make_vec(env_id, num_envs=count, **options)
+        return {"max_episode_steps": round(EPISODE_SECONDS * rate)} | options
+    return options

@@ -116,11 +116,13 @@ def trained_kind_and_size(entry: Entry) -> tuple[str, str] | tuple[None, None]:
     return None, None
 
 
-def check_imports(env_options: Mapping[str, Any], origin: str, is_allowed: bool) -> None:
+def check_imports(
+    env_options: Mapping[str, Any], origin: str, is_allowed: bool, option: str = "observations"
+) -> None:
     """Refuse stored options that name code, unless the user has allowed it."""
-    if not is_allowed and (functions := functions_in(env_options.get("observations"))):
+    if not is_allowed and (functions := functions_in(env_options.get(option))):
         raise InputError(
-            f"the observation terms of {origin} would run {', '.join(functions)}: "
+            f"the {option[:-1]} terms of {origin} would run {', '.join(functions)}: "
             "if you trust them, allow that with --allow-imports (allow_imports=True)"
         )
 

@@ -12,6 +12,7 @@ from ipgym.core.errors import InputError
 from ipgym.envs.registration import REDUCED_IDS, kind_of
 from ipgym.evaluation.entries import (
     Entry,
+    check_imports,
     default_name,
     interface_options,
     trained_kind_and_size,
@@ -58,6 +59,13 @@ def env_for(
     robot = getattr(robot, "description", robot) or trained_options(entry).get("robot")
     options = {**interface_options(entry, allow_imports), **given, **({"robot": robot} if robot else {})}
     return env_id or trained_env([entry]) or needed, options
+
+
+def trained_task(entry: Entry, given: Mapping[str, Any], allow_imports: bool) -> dict[str, Any]:
+    """All the options under which a run was trained, such as its pushes and rewards, but for those given."""
+    kept = {name: value for name, value in trained_options(entry).items() if name not in given}
+    check_imports(kept, f"the run {entry.policy}", allow_imports, "rewards")
+    return {**kept, **given}
 
 
 def trained_env(entries: Sequence[Entry]) -> str | None:

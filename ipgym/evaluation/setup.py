@@ -112,6 +112,8 @@ def set_up(
     **changes: Any,
 ) -> tuple[Setup, Any]:
     """Check the settings of `evaluate_push_recovery`. Returns them, and the body on its ground, if any."""
+    if not isinstance(quick, bool):
+        raise InputError(f"quick must be true or false; got {quick!r}")
     if kind_of(env_id) in REDUCED_IDS:
         rules = choose_protocol(protocol, **changes)
         figures = pendulum_figures(

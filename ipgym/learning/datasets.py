@@ -19,7 +19,7 @@ from ipgym.core.files import make_folder
 from ipgym.core.imports import import_extra
 from ipgym.core.records import Array
 from ipgym.core.versions import library_versions
-from ipgym.envs.registration import body_of, make_batch
+from ipgym.envs.registration import body_of, make_batch, with_usual_episodes
 from ipgym.evaluation.entries import Entry, Instances, default_name
 from ipgym.learning.settings import LARGEST_SEED
 
@@ -66,8 +66,7 @@ def record_dataset(
     if (home / name).exists():
         raise InputError(f"the data set {name} is in {home} already: give another --name")
 
-    envs = make_batch(recording.env_id, 1, **recording.env_options)
-    env = gym.make(recording.env_id, max_episode_steps=envs.spec.max_episode_steps, **recording.env_options)
+    env = gym.make(recording.env_id, **with_usual_episodes(recording.env_options))
     instances = Instances(recording.entry, env)
     make_folder(home)
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=home) as draft:

@@ -48,13 +48,17 @@ class Learner:
         if self.settings.mirror:
             tie_sides(model)
         if algorithm is PPO:
-            recipe = self.run.recipe
-            cloning_steps = recipe["cloning_steps"] if self.settings.imitate else 0
-            slow_actor(model, recipe["actor_rate"], cloning_steps + recipe["warm_up_steps"])
+            slow_actor(model, self.run.recipe["actor_rate"], self.actor_waits)
         if self.run.residual:
             for values in _actor_layers(model)[-1].parameters():
                 torch.nn.init.zeros_(values)  # So the first policy is the baseline itself.
         return model
+
+    @property
+    def actor_waits(self) -> int:
+        """The steps before PPO first moves the actor."""
+        recipe = self.run.recipe
+        return recipe["warm_up_steps"] + (recipe["cloning_steps"] if self.settings.imitate else 0)
 
     def teacher(self) -> Any:
         return load_policy(self.settings.imitate, self.bare)

@@ -1,4 +1,4 @@
-"""From settings to the description of a run, which depends on no file or default that may later change."""
+"""From settings to the description of a run, which depends on no default that may later change."""
 
 import dataclasses
 from typing import Any
@@ -37,22 +37,30 @@ def plan(settings: Settings) -> Run:
 
 
 def _env_options(settings: Settings) -> dict[str, Any]:
-    options = {"pushes": True} | settings.options if settings.curriculum else dict(settings.options)
-    if settings.env not in REDUCED and (settings.residual or settings.imitate or settings.reference):
-        rewards = options.get("rewards", {})
-        rewards = {"preset": rewards} if isinstance(rewards, str) else rewards
-        options["rewards"] = _FREE_TIMING | _STAYING_UP | rewards if isinstance(rewards, dict) else rewards
+    options = dict(settings.options)
+    if settings.curriculum:
+        options.setdefault("pushes", True)
+    if settings.env not in REDUCED and (settings.begins_with_a_gait or settings.reference):
+        options["rewards"] = _guided_rewards(options.get("rewards", {}))
     return options
+
+
+def _guided_rewards(asked: Any) -> Any:
+    if isinstance(asked, str):
+        asked = {"preset": asked}
+    if not isinstance(asked, dict):
+        return asked  # The env will say what is wrong with it.
+    return _FREE_TIMING | _STAYING_UP | asked
 
 
 def _baseline(source: str, envs: Any) -> dict[str, Any]:
     path = path_of(source)
-    is_file = path is not None and path.suffix.lower() == ".toml"
-    baseline = None if path and not is_file else load_policy(source, envs)
-    if not isinstance(baseline, Scripted) or not (is_file or source.partition(":")[0] in BASELINES):
+    is_parameter_file = path is not None and path.suffix.lower() == ".toml"
+    baseline = load_policy(source, envs) if is_parameter_file or path is None else None
+    name = read_parameters(path).baseline if path and is_parameter_file else source
+    if not isinstance(baseline, Scripted) or name.partition(":")[0] not in BASELINES:
         raise InputError(
             f"--residual takes one of {', '.join(BASELINES)}, or a file of its parameters; got {source!r}. "
             "For any other policy, use ipgym.with_residual in a script"
         )
-    name = read_parameters(path).baseline if path else source
     return {"baseline": name, "parameters": baseline.parameters}

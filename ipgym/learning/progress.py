@@ -42,6 +42,7 @@ class Logger(BaseCallback):
         super().__init__()
         self._learner, self._report = learner, report
         self._terms: list[Any] = []
+        self._references: list[Any] = []
         self._errors: list[float] = []
         self._lengths: list[int] = []
 
@@ -53,11 +54,14 @@ class Logger(BaseCallback):
         else:
             forward, period = world.last_steps["velocity"][:, 0], world.last_steps["duration"].mean()
         self._terms.append(world.scorer.terms.mean(axis=0))
+        if self._learner.settings.reference:
+            self._references.append(np.mean([info["reward_terms"]["reference"] for info in infos]))
         self._errors.append(np.abs(forward - states["command"][:, 0]).mean())
         self._lengths += [infos[row]["episode"]["l"] for row in np.flatnonzero(dones)]
         if len(self._terms) * world.count >= _LOG_STEPS:
             self._log(period)
-            self._terms, self._errors, self._lengths = [], [], self._lengths[-100:]
+            self._terms, self._references, self._errors = [], [], []
+            self._lengths = self._lengths[-100:]
 
     def _log(self, period: float) -> None:
         learner, world = self._learner, self._learner.world
@@ -71,6 +75,8 @@ class Logger(BaseCallback):
         log = learner.model.logger.record
         for name, value in zip(world.scorer.names, np.mean(self._terms, axis=0), strict=True):
             log(f"reward_terms/{name}", value)
+        if self._references:
+            log("reward_terms/reference", np.mean(self._references))
         log("rollout/speed_error", progress.speed_error)
         log("rollout/push", progress.push)
         learner.curve.append({name: value for name, value in vars(progress).items() if name != "total"})

@@ -12,6 +12,15 @@ from ipgym.envs.registration import ENVS, FOOTHOLD_TASKS, REDUCED, kind_of
 from ipgym.learning.sac_policy import NarrowPolicy
 from ipgym.learning.settings import Settings, merged
 
+_LEAST_COUNTS = {"warm_up_steps": 0} | dict.fromkeys(
+    ["steps", "envs", "cloning_steps", "n_steps", "n_epochs", "batch_size"], 1
+)
+_LARGEST_NUMBERS = {
+    **dict.fromkeys(["final_rate", "actor_rate", "fall_share", "gamma", "gae_lambda", "tau"], 1.0),
+    **dict.fromkeys(["reference_weight", "learning_rate", "clip_range", "vf_coef", "max_grad_norm"], 1e6),
+}
+_FIXED = ("policy", "use_sde", "activation_fn", "squash_output", "features_extractor_class")
+
 
 def recipe(env_id: str, algo: str = "ppo") -> dict[str, Any]:
     """The arguments of `PPO(env=venv, **recipe(env_id))`, or of `SAC` with `algo="sac"`.
@@ -30,7 +39,7 @@ def stored_recipe(settings: Settings) -> dict[str, Any]:
         "reduced": env in REDUCED,
         kind_of(env): True,
         "footholds": env in ENVS and ENVS[env].task in FOOTHOLD_TASKS,
-        "guided": bool(settings.residual or settings.imitate),
+        "guided": settings.begins_with_a_gait,
     }
     changes = chosen.pop("for")
     for case in filter(cases.get, cases):
@@ -40,14 +49,17 @@ def stored_recipe(settings: Settings) -> dict[str, Any]:
 
 
 def _checked(stored: dict[str, Any]) -> dict[str, Any]:
-    for name, least in {"steps": 1, "cloning_steps": 1, "warm_up_steps": 0}.items():
-        check_count(f"the recipe's {name}", stored[name], least)
-    for name, most in {"final_rate": 1, "actor_rate": 1, "fall_share": 1, "reference_weight": 1e6}.items():
-        check_number(f"the recipe's {name}", stored[name], 0, most)
-    if not isinstance(stored["model"], dict) or not isinstance(stored["model"]["policy_kwargs"], dict):
+    """SB3 would meet most of these faults only in the middle of a run."""
+    model = stored["model"]
+    if not isinstance(model, dict) or not isinstance(model["policy_kwargs"], dict):
         raise InputError("the recipe's model and its policy_kwargs must be tables")
-    check_number("the recipe's learning_rate", stored["model"]["learning_rate"], 0)
-    check_number("the recipe's gamma", stored["model"]["gamma"], 0, 1)
+    for name, value in (stored | model | model["policy_kwargs"]).items():
+        if name in _LEAST_COUNTS:
+            check_count(f"the recipe's {name}", value, _LEAST_COUNTS[name])
+        elif name in _LARGEST_NUMBERS:
+            check_number(f"the recipe's {name}", value, 0, _LARGEST_NUMBERS[name])
+        elif name in _FIXED:
+            raise InputError(f"the recipe cannot set {name}: a run folder holds only plain ELU layers")
     return stored
 
 

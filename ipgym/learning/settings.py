@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,8 @@ from ipgym.bodies.stock import KINDS
 from ipgym.core.errors import InputError, check_count, check_names, naming
 from ipgym.core.files import read_toml
 from ipgym.envs.registration import body_of, kind_of
+from ipgym.policies.registry import is_named
+from ipgym.policies.run_folder import Run
 
 LARGEST_SEED = 2**32 - 1  # SB3's limit, and far below the seeds of the push protocol
 POLICY_SETTINGS = ("residual", "imitate", "reference", "start")
@@ -45,6 +48,8 @@ class Settings:
             body_of(self.env)
         if self.algo != "ppo" and (self.mirror or self.imitate):
             raise InputError(f"--mirror and --imitate are for ppo, not {self.algo}")
+        if self.start and is_named(self.start):
+            raise InputError(f"--start takes a run folder, and {self.start} has no checkpoint: use --imitate")
         if self.imitate and (self.residual or self.start):
             raise InputError("--imitate makes the first policy, so it cannot go with --residual or --start")
 
@@ -64,10 +69,18 @@ class Settings:
                 f"a run folder stores its options, so they must be plain data: {error}"
             ) from None
 
+    @property
+    def begins_with_a_gait(self) -> bool:
+        """Whether it refines a baseline's gait. A run that it starts from shows that by its slow actor."""
+        if self.start and Run.load(Path(self.start).expanduser()).recipe.get("actor_rate", 1) < 1:
+            return True
+        return bool(self.residual or self.imitate)
+
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> "Settings":
         """A robot's file gives way to its description, which the run keeps whatever becomes of the file."""
         check_names("setting", given, [field.name for field in dataclasses.fields(cls)])
+        given = _with_policies_from(Path(), given)
         options = given.get("options")
         if isinstance(options, dict) and names_a_file(options.get("robot")):
             robot = import_robot(options["robot"])
@@ -84,17 +97,21 @@ def read_settings(path: Path) -> dict[str, Any]:
 
 def with_paths_from(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
     """A file's settings, in which a robot or a policy that lies beside that file is found from anywhere."""
-    found = dict(settings)
-    for name in POLICY_SETTINGS:
-        if (
-            isinstance(text := found.get(name), str)
-            and ("/" in text or "." in text)
-            and (folder / text).exists()
-        ):
-            found[name] = str((folder / text).resolve())
+    found = _with_policies_from(folder, settings)
     options = found.get("options")
     if isinstance(options, dict) and isinstance(options.get("robot"), str):
         found["options"] = options | {"robot": folder / Path(options["robot"]).expanduser()}
+    return found
+
+
+def _with_policies_from(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
+    found = dict(settings)
+    for name in POLICY_SETTINGS:
+        text = found.get(name)
+        if isinstance(text, str) and text and not is_named(text):
+            file = text.rpartition(":")[0] if ".py:" in text else text
+            if os.path.exists(path := folder / Path(file).expanduser()):  # noqa: PTH110
+                found[name] = str(path.resolve()) + text.removeprefix(file)
     return found
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,11 @@ from stable_baselines3.common.logger import configure
 from ipgym.core.errors import InputError, check_count
 from ipgym.core.files import is_empty, make_folder
 from ipgym.envs.world import World
-from ipgym.learning.checkpoints import Checkpoints, read_checkpoint, save_checkpoint
+from ipgym.learning.checkpoints import Checkpoints, save_checkpoint
 from ipgym.learning.cloning import clone
 from ipgym.learning.curriculum import Curriculum
 from ipgym.learning.learner import Learner
-from ipgym.learning.planning import plan
+from ipgym.learning.outset import new_learner, reloaded_learner
 from ipgym.learning.progress import Logger, Report, WalkProbe
 from ipgym.learning.settings import LARGEST_SEED, Settings
 from ipgym.policies import run_folder
@@ -42,8 +43,7 @@ _USUAL = Session()
 def train(folder: Path, settings: Settings, session: Session = _USUAL) -> None:
     """Start a run in a folder that is new or empty."""
     _require_empty(folder)
-    learner = Learner(plan(settings), session.threads)
-    _begin(learner)
+    learner = new_learner(settings, session.threads)
     make_folder(folder)
     with _locked(folder):
         _require_empty(folder)
@@ -58,7 +58,7 @@ def resume(folder: Path, steps: int | None = None, session: Session = _USUAL) ->
         run.refuse_code(folder)
     run = dataclasses.replace(run, steps=check_count("steps", run.steps if steps is None else steps))
     with _locked(folder):
-        learner = _reloaded(run, folder, session.threads)
+        learner = reloaded_learner(run, folder, session.threads)
         done = learner.model.num_timesteps
         if done >= run.steps:
             save_checkpoint(learner, folder)  # It may have been killed among its last files.
@@ -84,63 +84,51 @@ def _locked(folder: Path) -> Iterator[None]:
         raise InputError(f"another process is training in {folder}") from None
 
 
-def _begin(learner: Learner) -> None:
-    """Find any fault in the settings before a file is written, and take over the run to start from."""
-    if learner.settings.imitate:
-        learner.teacher()
-    if learner.settings.start:
-        source = Path(learner.settings.start).expanduser()
-        earlier, state = Run.load(source), read_checkpoint(source)
-        earlier.interface.require(learner.bare, f"the run {source}")
-        if (earlier.residual, earlier.settings["mirror"]) != (learner.run.residual, learner.settings.mirror):
-            raise InputError(f"to start from {source}, give the --residual and --mirror that it had")
-        with _fitting(f"cannot start from {source}, which has another algorithm or net_arch"):
-            learner.take_skill(state)
-
-
-def _reloaded(run: Run, folder: Path, threads: int) -> Learner:
-    with _fitting(f"{folder / run_folder.DESCRIPTION} is damaged"):
-        learner = Learner(run, threads)
-    if not any((folder / name).exists() for name in (run_folder.CHECKPOINT, run_folder.NETWORK)):
-        _begin(learner)  # It was stopped before its first checkpoint.
-        return learner
-    state = read_checkpoint(folder)
-    with _fitting(f"{folder / run_folder.CHECKPOINT} does not fit its {run_folder.DESCRIPTION}"):
-        learner.restore(state)
-    return learner
-
-
-@contextlib.contextmanager
-def _fitting(fault: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        raise
-    except (AttributeError, KeyError, RuntimeError, TypeError, ValueError) as error:
-        raise InputError(f"{fault}: {type(error).__name__}: {str(error).splitlines()[0]}") from None
-
-
 def _learn(learner: Learner, folder: Path, session: Session) -> None:
-    model, run = learner.model, learner.run
+    model = learner.model
+    _warn_if_too_short(learner)
     save_checkpoint(learner, folder)
     model.set_logger(configure(str(folder / run_folder.TENSORBOARD), ["tensorboard"]))
     logger, checkpoints = Logger(learner, session.report), Checkpoints(learner, folder)
-    callbacks: list[Any] = [learner.curriculum, logger, checkpoints]
-    callbacks.append(WalkProbe(learner) if session.probes_walking else None)
-    log_interval = 1 if learner.settings.algo == "ppo" else 20  # PPO counts updates, and SAC episodes.
+    callbacks: list[Any] = [learner.curriculum] if learner.curriculum else []
+    callbacks += [logger, checkpoints]
+    if session.probes_walking:
+        callbacks.append(WalkProbe(learner))
 
     with _torch_threads(session.threads), contextlib.closing(model.logger), contextlib.closing(learner.bare):
         if learner.settings.imitate and model.num_timesteps == 0:
             _clone(learner, folder, logger)
         try:
-            left = max(run.steps - model.num_timesteps, 0)
-            model.learn(left, list(filter(None, callbacks)), log_interval, reset_num_timesteps=False)
+            _reinforce(learner, callbacks)
         except KeyboardInterrupt:
             if checkpoints.is_between_updates:
                 save_checkpoint(learner, folder)
             raise
         save_checkpoint(learner, folder)
         model.dump_logs()
+
+
+def _warn_if_too_short(learner: Learner) -> None:
+    if learner.run.steps <= learner.actor_waits:
+        warnings.warn(
+            f"this run ends at {learner.run.steps} steps, and PPO first changes the policy after "
+            f"{learner.actor_waits}: give more --steps, or fewer cloning_steps and warm_up_steps",
+            stacklevel=4,
+        )
+
+
+def _reinforce(learner: Learner, callbacks: list[Any]) -> None:
+    model = learner.model
+    left = max(learner.run.steps - model.num_timesteps, 0)
+    log_interval = 1 if learner.settings.algo == "ppo" else 20  # PPO counts updates, and SAC episodes.
+    try:
+        model.learn(left, callbacks, log_interval, reset_num_timesteps=False)
+    except ValueError as error:
+        if "found invalid values" not in str(error):  # torch's words for a distribution around NaN
+            raise
+        raise InputError(
+            f"training diverged at step {model.num_timesteps}: start a new run with a lower learning_rate"
+        ) from None
 
 
 def _clone(learner: Learner, folder: Path, logger: Logger) -> None:

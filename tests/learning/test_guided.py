@@ -14,9 +14,10 @@ from ipgym import InputError
 from ipgym.envs.mirror import reflections
 from ipgym.learning.checkpoints import read_checkpoint
 from ipgym.learning.curriculum import Curriculum
-from ipgym.learning.settings import Settings
+from ipgym.learning.settings import Settings, merged, read_settings
 from ipgym.learning.training import Session, resume, train
 from ipgym.policies.interface import world_of
+from ipgym.policies.run_folder import Run
 
 SMALL = {"envs": 16, "model": {"n_steps": 16, "batch_size": 128}}
 
@@ -131,3 +132,51 @@ def test_the_clone_of_coros_walks_and_keeps_most_of_its_push_recovery(tmp_path):
     assert (walk(tmp_path / "clone", seeds=100, seconds=20)[0] == 20).sum() >= 95
     clone, teacher = ipgym.evaluate_push_recovery([tmp_path / "clone", "coros"]).policies
     assert clone.j50.value >= 0.7 * teacher.j50.value
+
+
+def test_a_run_that_starts_from_a_clone_keeps_its_rewards_and_gentle_steps(tmp_path):
+    with pytest.warns(UserWarning, match="PPO first changes the policy after 500000"):
+        train(tmp_path / "first", small(imitate="coros"))
+    train(tmp_path / "second", small(start=str(tmp_path / "first")))
+    first, second = Run.load(tmp_path / "first"), Run.load(tmp_path / "second")
+    assert (second.recipe, second.env_options) == (first.recipe, first.env_options)
+    with pytest.raises(InputError, match=r"no checkpoint\.pt to start from"):
+        train(tmp_path / "third", small(start=str(tmp_path / "first/clone")))
+
+
+def test_policies_are_found_beside_a_settings_file_and_kept_by_their_whole_path(tmp_path, monkeypatch):
+    for name in ("base", "coros"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "t.py").touch()
+    (tmp_path / "s.toml").write_text('start = "base"\nreference = "t.py:make"\nresidual = "coros"')
+    expected = {
+        "start": f"{tmp_path / 'base'}",
+        "reference": f"{tmp_path / 't.py'}:make",
+        "residual": "coros",
+    }
+    assert read_settings(tmp_path / "s.toml") == expected
+    monkeypatch.chdir(tmp_path)
+    assert Settings.parse({"reference": "base"}).reference == expected["start"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"recipe": {"model": {"n_epochs": 0}}}, "n_epochs"),
+        ({"recipe": {"model": {"gae_lambda": "a"}}}, "gae_lambda"),
+        ({"recipe": {"model": {"use_sde": True}}}, "cannot set use_sde"),
+        ({"imitate": "t.py:make"}, "the actions of t.py:make"),
+        ({"start": "pretrained"}, "has no checkpoint"),
+    ],
+)
+def test_a_fault_shows_before_the_folder_is_made(tmp_path, monkeypatch, settings, cause):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "t.py").write_text("def make(env):\n    return lambda seen: [0.0] * 3")
+    with pytest.raises(InputError, match=cause):
+        train(tmp_path / "run", small(**settings))
+    assert not (tmp_path / "run").exists()
+
+
+def test_training_that_diverges_says_so(tmp_path):
+    with pytest.raises(InputError, match="diverged"):
+        train(tmp_path, Settings(steps=2048, recipe=merged(SMALL, {"model": {"learning_rate": 1e6}})))

@@ -14,8 +14,10 @@ from ipgym import InputError
 from ipgym.cli import main
 from ipgym.evaluation.storage import load_results
 from ipgym.learning.studies import summary
+from ipgym.learning.studies.job import read_outcome
 from ipgym.learning.studies.study import read_study
 from ipgym.learning.studies.sweep import sweep
+from ipgym.learning.studies.workers import Processes, WorkerDiedError
 
 TINY = """format_version = 1
 seeds = [3]
@@ -76,11 +78,13 @@ def test_a_changed_study_does_not_take_another_ones_runs(swept, tmp_path):
 
 
 def test_a_run_that_fails_is_named_and_is_not_tried_again(tmp_path, capsys):
-    study = written(tmp_path, "format_version = 1\nseeds = [0]\n[variants.a]\nstart = 'nowhere'")
+    study = written(tmp_path, "format_version = 1\nseeds = [0]\n[variants.a]")
+    (tmp_path / "out/a/0").mkdir(parents=True)
+    (tmp_path / "out/a/0/notes.txt").write_text("mine")
     with pytest.raises(SystemExit):
         main(["sweep", str(study), "--out", str(tmp_path / "out")])
     printed = capsys.readouterr()
-    assert "a/0: nowhere is not a run folder" in printed.err
+    assert f"a/0: {tmp_path / 'out/a/0'} is not empty" in printed.err
     assert "trying again" not in printed.out
 
 
@@ -110,6 +114,11 @@ def test_the_table_gives_the_middle_of_the_seeds_and_counts_those_that_never_wal
         ('residual = "coros"', 'residual = "corus"', "variant residual: unknown policy"),
         ('residual = "coros"', 'residul = "coros"', "did you mean 'residual'"),
         ('residual = "coros"', 'residual = ""', "must be a name or a path"),
+        ('residual = "coros"', 'imitate = "corus"', "unknown policy"),
+        ('residual = "coros"', 'start = "nowhere"', "not a run folder"),
+        ("n_steps = 16", "n_step = 16", "refuses the recipe's model"),
+        ("envs = 16", "envs = 0", "the recipe's envs"),
+        ("quick = true", "quick = 'no'", "true or false"),
         ("quick = true", "out = 'x'", "unknown key of"),
         ("directions = [0]", "at = 'nose'", "place to push"),
     ],
@@ -124,6 +133,27 @@ def test_a_study_reads_as_windows_saves_it_and_finds_files_beside_it(tmp_path):
     text = TINY.replace('"coros"', '"slow.toml"').replace("\n", "\r\n")
     (tmp_path / "study.toml").write_bytes(text.encode("utf-16"))
     assert read_study(tmp_path / "study.toml")[1].settings.residual == str(tmp_path / "slow.toml")
+
+
+def test_a_study_that_has_moved_with_its_files_keeps_its_runs(swept, tmp_path):
+    folder = shutil.copytree(swept[0] / "out/residual/3", tmp_path / "run")
+    (folder / "run.json").unlink()
+    outcome = json.loads((folder / "outcome.json").read_text())
+    outcome["job"]["settings"]["residual"] = str(tmp_path / "old/slow.toml")
+    (folder / "outcome.json").write_text(json.dumps(outcome))
+    for name in ("slow.toml", "fast.toml"):
+        (tmp_path / name).write_text('format_version = 1\nbaseline = "coros"\n[parameters]')
+    assert read_outcome(read_study(written(tmp_path, TINY.replace("coros", "slow.toml")))[1], folder)
+    with pytest.raises(InputError, match="other residual"):
+        read_outcome(read_study(written(tmp_path, TINY.replace("coros", "fast.toml")))[1], folder)
+
+
+def test_a_worker_ends_when_its_driver_lets_go(tmp_path):
+    job = read_study(written(tmp_path, TINY.replace("steps = 256", "steps = 100_000_000")))[0]
+    workers = Processes()
+    workers.close()
+    with pytest.raises(WorkerDiedError):
+        workers.run(job, tmp_path / "run")
 
 
 def test_two_ray_nodes_share_the_runs_survive_a_kill_and_need_no_shared_disk(tmp_path):

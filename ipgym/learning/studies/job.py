@@ -55,15 +55,23 @@ def read_outcome(job: Job, folder: Path) -> dict[str, Any] | None:
     if not {"job", "walks_after", "curve", "score"} <= outcome.keys() or "settings" not in outcome["job"]:
         raise InputError(f"{path} is damaged: delete it, and its run is evaluated again")
     _require_same(folder, outcome["job"]["settings"], asked["settings"])
-    return outcome if outcome["job"] == asked else None
+    return outcome if outcome["job"].get("evaluation") == asked["evaluation"] else None
 
 
 def _require_same(folder: Path, own: dict[str, Any], asked: dict[str, Any]) -> None:
-    if changed := [name for name in asked if own.get(name) != asked[name]]:
+    if changed := [name for name in asked if not _is_same(own.get(name), asked[name])]:
         raise InputError(
             f"{folder} holds a run with other {' and '.join(changed)} than the study now asks for: "
             "rename the variant, or choose another --out"
         )
+
+
+def _is_same(own: Any, asked: Any) -> bool:
+    """A file that has moved, with the study's folder, is the same file."""
+    if own == asked or not (isinstance(own, str) and isinstance(asked, str)):
+        return own == asked
+    old, new = Path(own), Path(asked)
+    return old.is_absolute() and old.name == new.name and not old.exists()
 
 
 def _thinned(curve: list[dict[str, float]]) -> dict[str, list[float]]:

@@ -9,7 +9,7 @@ from typing import Any
 from ipgym.core.errors import InputError, check_names, naming
 from ipgym.core.files import check_format, read_toml
 from ipgym.evaluation.setup import set_up
-from ipgym.learning.planning import plan
+from ipgym.learning.outset import new_learner
 from ipgym.learning.settings import Settings, merged, with_paths_from
 
 FORMAT_VERSION = 1
@@ -82,7 +82,7 @@ def _checked(given: dict[str, Any], evaluation: dict[str, Any] | None) -> Settin
     if "seed" in given:
         raise InputError("give seeds at the top of the file, not seed here")
     settings = Settings.parse(given)
-    plan(settings)
+    new_learner(settings, threads=1).bare.close()
     if evaluation is not None:
         set_up(settings.env, **evaluation)
     return settings

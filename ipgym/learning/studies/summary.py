@@ -11,6 +11,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ipgym.core.files import write_text
+from ipgym.core.records import Array
 from ipgym.evaluation.plot_style import COLOURS, new_figure, report_style, save_figure, short
 from ipgym.evaluation.statistics import Estimate, interquartile_mean, unpaired_difference
 from ipgym.evaluation.tables import Table, escape_markdown, interval
@@ -66,18 +67,15 @@ def write_summary(outcomes: Outcomes, out: Path) -> None:
 def draw_curves(outcomes: Outcomes) -> Figure:
     """The median over the seeds, in a band from the least to the most."""
     is_pushed = any(any(run["curve"]["push"]) for runs in outcomes.values() for run in runs)
-    names = list(_CURVES)[not is_pushed :]
+    names = [name for name in _CURVES if is_pushed or name != "push"]
     figure = new_figure(1.9 * len(names) + 0.6)
     panels = figure.subplots(len(names), sharex=True)
     styles = itertools.cycle(itertools.product(("-", "--", ":"), COLOURS))
     for runs, (dashes, colour) in zip(outcomes.values(), styles, strict=False):
-        steps = max((run["curve"]["steps"] for run in runs), key=len)
         for panel, name in zip(panels, names, strict=True):
-            curves = [run["curve"] for run in runs if run["curve"]["steps"]]
-            values = [np.interp(steps, curve["steps"], curve[name]) for curve in curves] or [steps]
-            least, median, most = np.quantile(values, [0, 0.5, 1], axis=0) if steps else ([], [], [])
-            panel.plot(np.divide(steps, 1e6), median, color=colour, linestyle=dashes)
-            panel.fill_between(np.divide(steps, 1e6), least, most, color=colour, alpha=0.15, linewidth=0)
+            steps, least, median, most = _band([run["curve"] for run in runs], name)
+            panel.plot(steps / 1e6, median, color=colour, linestyle=dashes)
+            panel.fill_between(steps / 1e6, least, most, color=colour, alpha=0.15, linewidth=0)
     for panel, name in zip(panels, names, strict=True):
         panel.set(ylabel=_CURVES[name], ylim=(0, None))
     panels[-1].set_xlabel("steps, millions")
@@ -85,6 +83,16 @@ def draw_curves(outcomes: Outcomes) -> Figure:
         panels[0].lines, [short(name, 24) for name in outcomes], loc="outside upper center", ncols=3
     )
     return figure
+
+
+def _band(curves: list[dict[str, list[float]]], name: str) -> Array:
+    """Four rows: the steps, and the least, median and most of a column at each."""
+    curves = [curve for curve in curves if curve["steps"]]
+    if not curves:
+        return np.empty((4, 0))
+    steps = max((curve["steps"] for curve in curves), key=len)
+    values = [np.interp(steps, curve["steps"], curve[name]) for curve in curves]
+    return np.vstack([steps, np.quantile(values, [0, 0.5, 1], axis=0)])
 
 
 def _j50(runs: list[dict[str, Any]]) -> Estimate:

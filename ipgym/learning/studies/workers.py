@@ -1,11 +1,15 @@
 """Where a job runs: in a process on this machine, or on a Ray cluster."""
 
+import contextlib
 import logging
 import multiprocessing
 import os
 import tempfile
+import threading
+import time
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Protocol
 
@@ -15,6 +19,8 @@ from ipgym.core.imports import import_extra
 from ipgym.learning.studies.job import OUTCOME, carry_out
 from ipgym.learning.studies.study import Job
 from ipgym.policies.run_folder import DESCRIPTION
+
+_SECONDS_TO_SAVE = 2  # A terminal's Ctrl-C reaches the workers too, and each then saves its run.
 
 
 class WorkerDiedError(RuntimeError):
@@ -37,16 +43,30 @@ class Processes:
     def __init__(self) -> None:
         has_affinity = hasattr(os, "sched_getaffinity")
         self.count = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+        self._lifeline, self._held_end = multiprocessing.Pipe(duplex=False)
 
     def run(self, job: Job, folder: Path) -> None:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        spawning = multiprocessing.get_context("spawn")
+        with ProcessPoolExecutor(1, spawning, _end_with, (self._lifeline,)) as process:
             try:
                 process.submit(carry_out, job, folder, 1).result()
             except BrokenProcessPool:
                 raise WorkerDiedError("its process was killed") from None
 
     def close(self) -> None:
-        """A terminal's Ctrl-C reaches them too, and each saves its run."""
+        self._held_end.close()
+
+
+def _end_with(lifeline: Connection) -> None:
+    """End this process soon after the driver lets go of the other end, or dies."""
+
+    def watch() -> None:
+        with contextlib.suppress(EOFError, OSError):
+            lifeline.recv()
+        time.sleep(_SECONDS_TO_SAVE)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 class Cluster:
@@ -65,22 +85,28 @@ class Cluster:
     def run(self, job: Job, folder: Path) -> None:
         errors = self._ray.exceptions
         try:
-            files = self._ray.get(self._task.options(name=job.name).remote(job, _packed(folder)))
+            files, fault = self._ray.get(self._task.options(name=job.name).remote(job, _packed(folder)))
         except errors.RayTaskError as error:
             raise error.cause from None
         except errors.RayError as error:
             raise WorkerDiedError(f"its worker was lost ({type(error).__name__})") from None
         _unpack(files, folder)
+        if fault:
+            raise fault
 
     def close(self) -> None:
         self._ray.shutdown()
 
 
-def _carry_out_elsewhere(job: Job, files: dict[str, bytes]) -> dict[str, bytes]:
+def _carry_out_elsewhere(job: Job, files: dict[str, bytes]) -> tuple[dict[str, bytes], Exception | None]:
+    """The files come back after an error too, since they may hold hours of training."""
     with tempfile.TemporaryDirectory(prefix="ipgym-") as scratch:
         _unpack(files, Path(scratch))
-        carry_out(job, Path(scratch), 1)
-        return _packed(Path(scratch))
+        try:
+            carry_out(job, Path(scratch), 1)
+        except Exception as error:
+            return _packed(Path(scratch)), error
+        return _packed(Path(scratch)), None
 
 
 def _packed(folder: Path) -> dict[str, bytes]:
