@@ -6,6 +6,7 @@ Everything is in the heading frame (forward, left, up), with the origin between 
 import numpy as np
 
 from ipgym.bodies.robot import Robot
+from ipgym.bodies.shapes import centre_of_mass, subtree
 from ipgym.bodies.stock import scaled_servos, stock_robot
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record, record
@@ -53,13 +54,23 @@ def new_figure(robot: Robot, period: float, speed_range: tuple[float, float]) ->
         usual_kp=usual_kp,
         usual_damping=usual_damping,
         turn_damping=usual_damping[chains["joint"][0, np.argmax(np.abs(chains["axis"][0, :, 2]))]],
-        trunk_moment=trunk_mass * robot.model.body(robot.trunk).ipos,
+        trunk_moment=trunk_mass * _trunk_centre(robot),
         chain=chains,
         pose=np.zeros(len(chains), pose_type(chains)),
         goal=np.zeros((), pose_type(chains)),
         com=np.zeros(3),
         target=robot.nominal_pose,
     )
+
+
+def _trunk_centre(robot: Robot) -> Array:
+    """The centre of mass of all but the legs, in the nominal pose."""
+    model, data = robot.model, robot.posed(robot.nominal_pose)
+    if not robot.waist:
+        return model.body(robot.trunk).ipos
+    parts = subtree(model, model.body(robot.torso).id)
+    parts[model.body(robot.trunk).id] = True
+    return centre_of_mass(model, data, parts) - data.body(robot.trunk).xpos
 
 
 def _usual_gains(robot: Robot, chains: Array, period: float) -> tuple[Array, Array]:

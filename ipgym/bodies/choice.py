@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ipgym.bodies.imported.assembly import import_robot
-from ipgym.bodies.morphology import Morphology, build_biped
+from ipgym.bodies.morphology import SHAPED_KINDS, Morphology, build_biped
 from ipgym.bodies.robot import Robot
 from ipgym.bodies.stock import KINDS, stock_robot
 from ipgym.core.errors import InputError, check_names
@@ -39,12 +39,12 @@ def names_a_file(choice: Any) -> bool:
 
 
 def _shaped(kind: str, shape: Mapping[str, float] | Morphology) -> Robot:
-    if kind != "biped":
+    if kind not in SHAPED_KINDS:
         raise InputError(
-            f"only the 3D biped has a height, a mass and legs to choose, and this env is for a {kind}. "
-            "Any body's mass can be scaled with randomize"
+            "only the 3D biped and the humanoid have a height, a mass and legs to choose, and this env is "
+            f"for a {kind}. Any body's mass can be scaled with randomize"
         )
     if isinstance(shape, Morphology):
-        return build_biped(shape)
+        return build_biped(shape, kind)
     check_names("robot setting", shape, [*(field.name for field in dataclasses.fields(Morphology)), "model"])
-    return build_biped(Morphology(**shape))
+    return build_biped(Morphology(**shape), kind)

@@ -1,4 +1,4 @@
-"""What a leg is made of."""
+"""What a leg or an arm is made of."""
 
 import dataclasses
 
@@ -28,3 +28,11 @@ class Leg:
         if self.ankle:
             return mujoco.mjtObj.mjOBJ_XBODY, spec.joint(self.ankle[-1]).parent.name
         return mujoco.mjtObj.mjOBJ_GEOM if spec.geom(self.foot) else mujoco.mjtObj.mjOBJ_XBODY, self.foot
+
+
+@dataclasses.dataclass(frozen=True)
+class Arm:
+    """The names of an arm's joints from the shoulder to the elbow, and of the body that is its hand."""
+
+    joints: tuple[str, ...]
+    hand: str

@@ -12,12 +12,14 @@ from ipgym.bodies.assets import load_description, load_spec
 from ipgym.bodies.robot import Robot, build_robot
 from ipgym.core.errors import check_number
 
+SHAPED_KINDS = ("biped", "humanoid")
+
 CHATTER_LIMIT = 1.9  # on kv * timestep * dof_invweight0: `docs/physics.md` gives the reason
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Morphology:
-    """The proportions of a biped. The defaults are those of `biped.xml`."""
+    """The proportions of a biped or a humanoid. The defaults are those of `biped.xml`."""
 
     height: float = 1.75
     """In metres."""
@@ -36,16 +38,17 @@ class Morphology:
 
 
 @functools.lru_cache(maxsize=16)
-def build_biped(morphology: Morphology) -> Robot:
-    """The reference biped, with its gains and torque limits scaled so that it moves alike at this size."""
-    description = load_description("biped")
-    _level_hips(description, _spec(morphology))
-    robot = build_robot(functools.partial(_spec, morphology), description)
+def build_biped(morphology: Morphology, kind: str = "biped") -> Robot:
+    """The reference body, with its gains and torque limits scaled so that it moves alike at this size."""
+    legs, own = load_description("biped"), load_description(kind)
+    description = legs | own | {"joints": legs["joints"] | own["joints"]}
+    _level_hips(description, _spec(morphology, kind))
+    robot = build_robot(functools.partial(_spec, morphology, kind), description)
     return dataclasses.replace(robot, morphology=morphology)
 
 
-def _spec(shape: Morphology) -> mujoco.MjSpec:
-    spec = load_spec("biped")
+def _spec(shape: Morphology, kind: str) -> mujoco.MjSpec:
+    spec = load_spec(kind)
     size, mass = shape.height / Morphology.height, shape.mass / Morphology.mass
     _rescale_parts(spec, size, mass)
     _rescale_drives(spec, size * shape.leg_ratio / Morphology.leg_ratio, mass)
@@ -53,11 +56,14 @@ def _spec(shape: Morphology) -> mujoco.MjSpec:
     trunk, leg_length = spec.body("trunk"), shape.leg_ratio * shape.height
     growth = leg_length - trunk.pos[2]
     trunk.pos[2] = leg_length
-    _stretch(trunk, 1 - growth / spec.geom("head").pos[2])
+    above = [spec.body("torso")] if spec.body("torso") else []
+    head_height = spec.geom("head").pos[2] + sum(part.pos[2] for part in above)
+    for part in (trunk, *above):
+        _stretch(part, 1 - growth / head_height)
     for side, sign in (("left", 1), ("right", -1)):
         factor = 1 + (growth + sign * leg_length * shape.leg_asymmetry / 2) / _hip_to_ankle(spec, side)
-        for part in ("thigh", "shank"):
-            _stretch(spec.body(f"{side}_{part}"), factor)
+        for segment in ("thigh", "shank"):
+            _stretch(spec.body(f"{side}_{segment}"), factor)
     _prevent_chatter(spec)
     return spec
 

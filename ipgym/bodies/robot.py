@@ -10,7 +10,7 @@ import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ipgym.bodies.legs import Leg
+from ipgym.bodies.legs import Arm, Leg
 from ipgym.bodies.scene import compile_scene, copy_solver
 from ipgym.bodies.soles import Sole, sole_of
 from ipgym.bodies.terrain import Terrain
@@ -30,7 +30,7 @@ class Robot:
     new_spec: Callable[[], mujoco.MjSpec]
     """Makes the body alone, to be put into another scene."""
     kind: str
-    """One of "biped", "biped2d" or "quadruped"."""
+    """One of "biped", "biped2d", "quadruped" or "humanoid"."""
     trunk: str
     legs: tuple[Leg, ...]
     soles: tuple[Sole, ...]
@@ -57,10 +57,13 @@ class Robot:
     held: Mapping[str, float]
     """The angles at which further actuators hold joints, such as the arms', that no action moves."""
 
+    waist: tuple[str, ...] = ()
+    """The joints between the trunk and the torso that carries the arms."""
+    arms: tuple[Arm, ...] = ()
     terrain: Terrain | None = None
     """The ground in `model`. None is level."""
     morphology: "Morphology | None" = None
-    """The proportions from which a 3D biped was built."""
+    """The proportions from which a 3D biped or a humanoid was built."""
     description: Mapping[str, Any] | None = None
     """Of a robot from a user's file: all that builds it again, as plain data that `robot=` takes."""
 
@@ -76,6 +79,11 @@ class Robot:
     def is_planar(self) -> bool:
         """Whether the trunk only moves forward and up, and pitches."""
         return bool(self.model.body(self.trunk).dofnum[0] < 6)
+
+    @property
+    def torso(self) -> str:
+        """The part that takes pushes: the trunk, or what its waist carries."""
+        return self.model.body(self.model.joint(self.waist[-1]).bodyid[0]).name if self.waist else self.trunk
 
     @property
     def time_scale(self) -> float:
@@ -111,6 +119,13 @@ class Robot:
         model = compile_scene(spec, self.trunk, self.legs, terrain.landscape() if terrain else None)
         copy_solver(self.model, model)
         return dataclasses.replace(self, model=model, terrain=terrain)
+
+    def spec_as_driven(self) -> mujoco.MjSpec:
+        """As `new_spec`, with actuators that keep as many past controls as those of `model`."""
+        spec = self.new_spec()
+        for actuator, samples in zip(spec.actuators, self.model.actuator_history[:, 0], strict=True):
+            actuator.nsample = samples
+        return spec
 
     def with_timestep(self, seconds: float) -> "Robot":
         """The same body at another physics step, for checking that a result does not depend on it."""
@@ -164,6 +179,8 @@ def build_robot(new_spec: Callable[[], mujoco.MjSpec], description: Mapping[str,
         kp=_read_only(model.actuator_gainprm[:count, 0]),
         kv=_read_only(-model.actuator_biasprm[:count, 2]),
         held=held,
+        waist=tuple(description.get("waist", ())),
+        arms=tuple(Arm(tuple(arm["joints"]), arm["hand"]) for arm in description.get("arms", ())),
     )
 
 

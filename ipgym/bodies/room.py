@@ -32,9 +32,7 @@ _WALL_SIZES = np.array(
 def model_with_walls(robot: Robot) -> mujoco.MjModel:
     """The walls are its last mocap bodies, with their origins on the ground."""
     scale = size_ratios(robot)[0]
-    spec, rise = robot.new_spec(), WALL_HEIGHT * scale / 2
-    for actuator, samples in zip(spec.actuators, robot.model.actuator_history[:, 0], strict=True):
-        actuator.nsample = samples
+    spec, rise = robot.spec_as_driven(), WALL_HEIGHT * scale / 2
     for number, size in enumerate(_WALL_SIZES * scale):
         wall = spec.worldbody.add_body(name=f"{PREFIX}wall{number}", mocap=True, pos=(0, 0, -3 * rise))
         box = wall.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, pos=(0, 0, rise), size=(*size / 2, rise))

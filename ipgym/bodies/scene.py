@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import mujoco
 
@@ -39,9 +39,12 @@ def points_sensor(foot: str) -> str:
 
 
 def compile_scene(
-    body: mujoco.MjSpec, trunk: str, legs: Sequence[Leg], land: Landscape | None = None
+    body: mujoco.MjSpec, trunk: str, legs: Sequence[Leg], land: Landscape | None = None, furnish: Callable[[mujoco.MjSpec], None] | None = None
 ) -> mujoco.MjModel:
-    """The model of `body` in a landscape, or on level ground. `trunk` names its root."""
+    """The model of `body` in a landscape, or on level ground. `trunk` names its root.
+
+    `furnish` adds to the whole. What it hangs from the body "scene/ground" can be stood on.
+    """
     scene = load_spec("scene")
     scene.memory, subtree = max(scene.memory, body.memory), mujoco.mjtObj.mjOBJ_XBODY
     feet = {leg.foot: leg.foot_part(body) for leg in legs}
@@ -50,6 +53,10 @@ def compile_scene(
     if land:
         is_free = any(joint.type == mujoco.mjtJoint.mjJNT_FREE for joint in body.joints)
         _shape_ground(scene, land, can_move_sideways=is_free)
+    elif furnish:
+        scene.delete(scene.geom("floor"))
+        scene.worldbody.add_body(name="ground").add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1))
+    if land or furnish:
         ground, slots = (subtree, f"{PREFIX}ground"), MOST_CONTACTS
         scene.memory *= 2
     body.option, body.memory, body.visual, body.stat = scene.option, scene.memory, scene.visual, scene.stat
@@ -57,10 +64,12 @@ def compile_scene(
 
     # Every sensor asks for a force, so that all of them describe the contacts of the same solve.
     wrench = ["found", "force", "torque", "pos"]
-    _sense(body, GROUND_SENSOR, ground, (subtree, trunk), wrench)
+    add_contact_sensor(body, GROUND_SENSOR, ground, (subtree, trunk), wrench)
     for name, foot in feet.items():
-        _sense(body, wrench_sensor(name), ground, foot, wrench)
-        _sense(body, points_sensor(name), ground, foot, ["found", "force", "pos"], slots)
+        add_contact_sensor(body, wrench_sensor(name), ground, foot, wrench)
+        add_contact_sensor(body, points_sensor(name), ground, foot, ["found", "force", "pos"], slots)
+    if furnish:
+        furnish(body)
     return body.compile()
 
 
@@ -105,8 +114,8 @@ def _add_bumps(scene: mujoco.MjSpec, ground: mujoco.MjsBody, name: str, field: B
     ground.add_geom(type=mujoco.mjtGeom.mjGEOM_HFIELD, hfieldname=name, pos=middle, density=0)
 
 
-def _sense(
-    spec: mujoco.MjSpec, name: str, ground: Part, part: Part, fields: Sequence[str], slots: int = 0
+def add_contact_sensor(
+    spec: mujoco.MjSpec, name: str, ground: Part, part: Part, fields: Sequence[str] = ("found",), slots: int = 0
 ) -> None:
     """Add a sensor for this many of the ground's contacts with a part or, for none, their net wrench."""
     mask = sum(1 << getattr(mujoco.mjtConDataField, f"mjCONDATA_{field.upper()}").value for field in fields)

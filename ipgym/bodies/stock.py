@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ipgym.bodies.assets import load_description, load_spec
-from ipgym.bodies.morphology import Morphology, build_biped
+from ipgym.bodies.morphology import SHAPED_KINDS, Morphology, build_biped
 from ipgym.bodies.robot import Robot, build_robot
 from ipgym.core.errors import check_names
 from ipgym.core.records import Array
 
-KINDS = {"biped": "IPBiped-v0", "biped2d": "IPBiped2D-v0", "quadruped": "IPQuadruped-v0"}
+KINDS = {"biped": "IPBiped-v0", "biped2d": "IPBiped2D-v0", "quadruped": "IPQuadruped-v0", "humanoid": "IPHumanoid-v0"}
 """Each kind of body, and the plainest env for it."""
 
 
@@ -20,8 +20,8 @@ KINDS = {"biped": "IPBiped-v0", "biped2d": "IPBiped2D-v0", "quadruped": "IPQuadr
 def stock_robot(kind: str) -> Robot:
     """The body of this kind that an env has by default. Tasks and gaits give their figures for it."""
     check_names("body", [kind], KINDS)
-    if kind == "biped":
-        return build_biped(Morphology())
+    if kind in SHAPED_KINDS:
+        return build_biped(Morphology(), kind)
     return build_robot(functools.partial(load_spec, kind), load_description(kind))
 
 

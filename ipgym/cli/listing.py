@@ -1,6 +1,6 @@
 """`ipgym list`"""
 
-from ipgym.envs.registration import BODIES, FOOTHOLD_TASKS, REDUCED, REDUCED_IDS, TASK_MEANINGS
+from ipgym.envs.registration import BODIES, REDUCED, REDUCED_IDS, TASKS_OF
 
 
 def main() -> None:
@@ -9,7 +9,7 @@ def main() -> None:
 
     for stem, (kind, body) in BODIES.items():
         print(f"Envs on {body}")
-        for task, meaning in (TASK_MEANINGS | (FOOTHOLD_TASKS if kind == "biped" else {})).items():
+        for task, meaning in TASKS_OF[kind].items():
             print(f"  {f'{stem}{task}-v0':26}{meaning}")
     print("Envs on reduced models, with one action for each step")
     for env_id, (_, meaning) in REDUCED.items():

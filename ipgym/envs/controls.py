@@ -42,7 +42,7 @@ class CommonControls:
         return self._world.readable.copy()[self._rows]
 
     def push(self, impulse: ArrayLike, direction: ArrayLike = 0.0, duration: ArrayLike = 0.1) -> None:
-        """Push the trunk's centre of mass with a constant horizontal force, starting with the next step.
+        """Push the trunk's centre of mass, or a humanoid's torso's, horizontally from the next step on.
 
         `impulse` is in N s and `duration` in seconds. `direction` is in degrees from the present heading:
         0 pushes the body forward, and 90 to its left. Pushes add up, and a reset ends them.

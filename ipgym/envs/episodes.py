@@ -170,4 +170,4 @@ def _draw_push(s: Record, push: Record, body: Record, task: Record, after: float
     direction = uniform(s.stream, 0.0, math.tau)
     if body.is_planar:
         direction -= direction % math.pi
-    schedule(push, body.trunk, start, task.push_duration, impulse if task.is_pushed else 0.0, direction)
+    schedule(push, body.torso, start, task.push_duration, impulse if task.is_pushed else 0.0, direction)

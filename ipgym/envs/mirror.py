@@ -62,10 +62,10 @@ def _partners(robot: Robot) -> Array:
 def _joint_reflection(robot: Robot, partners: Array) -> Reflection:
     data, names = robot.posed(0.0), robot.joint_names
     order, signs = np.arange(len(names)), np.zeros(len(names), np.float32)
-    for leg, partner in zip(robot.legs, partners, strict=True):
-        across = robot.legs[partner]
-        pairs = zip((*leg.hip, leg.knee, *leg.ankle), (*across.hip, across.knee, *across.ankle), strict=True)
-        for own, other in pairs:
+    limbs = [(leg.joints, robot.legs[k].joints) for leg, k in zip(robot.legs, partners, strict=True)]
+    limbs += [(arm.joints, other.joints) for arm, other in zip(robot.arms, robot.arms[::-1], strict=True)]
+    for limb, across in (*limbs, (robot.waist, robot.waist)):
+        for own, other in zip(limb, across, strict=True):
             order[names.index(own)] = names.index(other)
             signs[names.index(own)] = np.dot(data.joint(own).xaxis * _SPIN, data.joint(other).xaxis)
     joints = Reflection(order, signs.round())

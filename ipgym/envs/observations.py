@@ -11,7 +11,7 @@ from ipgym.core.errors import InputError, check_count, check_names, unknown
 from ipgym.core.kernel import kernel
 from ipgym.core.random import normal, scramble
 from ipgym.core.records import Array, Record, box, columns, record_type
-from ipgym.envs.foothold_terms import FOOTHOLD_TERMS, observe_footholds
+from ipgym.envs.extra_terms import ExtraTerms
 from ipgym.envs.observation_terms import NOISE, PRESETS, TERMS, observe
 from ipgym.envs.options import Options
 from ipgym.envs.randomize import choose_ranges
@@ -23,18 +23,19 @@ HISTORY = "history"
 
 
 class Observer:
-    def __init__(self, robot: Robot, body: Record, states: Array, readable: Array, options: Options) -> None:
+    def __init__(self, robot: Robot, body: Record, states: Array, readable: Array, options: Options, extras: Sequence[ExtraTerms]) -> None:
         self._body, self._states = box(body), states
-        self._extra = FOOTHOLD_TERMS if "footholds" in (readable.dtype.fields or ()) else {}
+        self._writers = [observe, *(terms.observe for terms in extras if terms.observe)]
+        extra = {name: field for terms in extras for name, field in terms.observations.items()}
         # Numba warns of a record that begins with all the fields of another.
-        shapes = {name: shape_of(field, robot) for name, field in (self._extra | TERMS).items()}
+        shapes = {name: shape_of(field, robot) for name, field in (extra | TERMS).items()}
         self._built_in = np.zeros(len(states), record_type(shapes, np.float32))
         self._columns = columns(self._built_in, np.float32)
         available = consecutive({name: math.prod(shape) for name, shape in shapes.items()})
 
         sources: dict[str, Sequence[int]] = {}
         self._user_terms = []
-        for name, function in _chosen(options.observations, self._extra).items():
+        for name, function in _chosen(options.observations, extra).items():
             if function is None:
                 sources[name] = range(available[name].start, available[name].stop)
             else:
@@ -75,9 +76,8 @@ class Observer:
         self.latest[:] = latest
 
     def _measure(self, rows: Array) -> None:
-        observe(self._states, self._body, self._built_in, rows)
-        if self._extra:
-            observe_footholds(self._states, self._body, self._built_in, rows)
+        for write in self._writers:
+            write(self._states, self._body, self._built_in, rows)
         if self._noise is not None:
             _add_noise(self._states, self._noise, self._columns, rows)
 

@@ -10,6 +10,7 @@ import mujoco
 
 from ipgym.bodies.choice import choose_robot
 from ipgym.bodies.morphology import Morphology
+from ipgym.bodies.props import model_with_props
 from ipgym.bodies.robot import Robot
 from ipgym.bodies.room import model_with_walls
 from ipgym.bodies.terrain import choose_terrain
@@ -56,15 +57,20 @@ class Options:
         robot = choose_robot(kind, self.robot)
         if task.has_footholds and (robot.is_planar or len(robot.legs) != 2):
             raise InputError(f"footholds are for a 3D biped, and this is a {robot.kind}")
+        if task.skill and not robot.arms:
+            raise InputError(f"the skills are for the humanoid, and this is a {robot.kind}")
         is_default = isinstance(self.terrain, str) and self.terrain == "task"
         terrain = (robot.terrain or task.terrain(robot)) if is_default else choose_terrain(self.terrain)
-        if terrain and task.has_goal:
-            raise InputError(f"Navigate is on level ground: give terrain=None, not {terrain}")
+        if terrain and (task.has_goal or task.skill):
+            raise InputError(f"this task lays its own scene on level ground: give terrain=None, not {terrain}")
         return robot.on(terrain, delay_samples(choose_ranges(self.randomize), robot.model.opt.timestep))
 
     def build_model(self, robot: Robot, task: Task) -> mujoco.MjModel:
-        """A copy of the robot's model with the task's walls, and the actuators that `control` asks for."""
-        model = model_with_walls(robot) if task.has_goal else copy.copy(robot.model)
+        """A copy of the robot's model with the task's scene, and the actuators that `control` asks for."""
+        if task.skill:
+            model = model_with_props(robot, task.skill.kit)
+        else:
+            model = model_with_walls(robot) if task.has_goal else copy.copy(robot.model)
         if self.control == "torque":
             driven = slice(len(robot.joint_names))
             model.actuator_gainprm[driven, 0] = 1

@@ -13,6 +13,7 @@ BODIES = {
     "IPBiped": ("biped", "a 3D biped of 70 kg, with 12 actuators"),
     "IPBiped2D": ("biped2d", "the planar biped of the SIMBICON paper: 90 kg, 6 actuators"),
     "IPQuadruped": ("quadruped", "a dog of 20 kg with point feet, and 12 actuators"),
+    "IPHumanoid": ("humanoid", "the 3D biped with a waist and arms: 22 actuators"),
 }
 """How the ids of each kind of robot begin, and what it is."""
 
@@ -28,7 +29,26 @@ FOOTHOLD_TASKS = {
     "Footsteps": "land on footholds of random length, width and turn",
     "Navigate": "reach a goal among walls and holes, on footholds that a planner lays",
 }
-"""The tasks that only the 3D biped has."""
+"""The tasks that only the 3D biped and the humanoid have."""
+
+SKILL_TASKS = {
+    "Reach": "walk to a target 0.3 to 1.9 m high, stop, and touch it",
+    "Carry": "lift a crate of 5 to 25 kg from a table, carry it 5 m with a turn, and put it down",
+    "Crate": "push or pull a crate of 10 to 60 kg for 5 m",
+    "Obstacles": "step over bars up to 0.45 m high, and duck under others",
+    "Stairs": "climb ten steps that rise 0.10 to 0.20 m each",
+    "Course": "fetch a crate, climb steps, step over a bar, and stop",
+}
+"""The tasks that only the humanoid has."""
+
+TASKS_OF = {
+    "biped": TASK_MEANINGS | FOOTHOLD_TASKS,
+    "biped2d": TASK_MEANINGS,
+    "quadruped": TASK_MEANINGS,
+    "humanoid": TASK_MEANINGS | FOOTHOLD_TASKS | SKILL_TASKS,
+}
+
+_LONGER_EPISODES = {"Carry": 30, "Crate": 30, "Obstacles": 40, "Course": 40}  # seconds
 
 
 class Id(NamedTuple):
@@ -37,8 +57,8 @@ class Id(NamedTuple):
     task: str
 
 
-ENVS = {f"{stem}{task}-v0": Id(kind, task) for stem, (kind, _) in BODIES.items() for task in TASK_MEANINGS}
-ENVS |= {f"IPBiped{task}-v0": Id("biped", task) for task in FOOTHOLD_TASKS}
+ENVS = {f"{stem}{task}-v0": Id(kind, task) for stem, (kind, _) in BODIES.items() for task in TASKS_OF[kind]}
+SKILL_ENVS = [env_id for env_id, parts in ENVS.items() if parts.task in SKILL_TASKS]
 
 
 REDUCED = {
@@ -69,7 +89,7 @@ def register() -> None:
             env_id,
             entry_point="ipgym.envs.single:LeggedEnv",
             vector_entry_point="ipgym.envs.vector:LeggedVectorEnv",
-            max_episode_steps=EPISODE_SECONDS * 50,
+            max_episode_steps=_episode_seconds(env_id) * 50,
             kwargs=parts._asdict(),
         )
     for kind, env_id in REDUCED_IDS.items():
@@ -85,10 +105,14 @@ def register() -> None:
 def make_batch(env_id: str, count: int, **options: Any) -> Any:
     """`gym.make_vec` for one of our ids, with episodes of the usual length at any control rate."""
     kind_of(env_id)
-    return gym.make_vec(env_id, num_envs=count, **with_usual_episodes(options))
+    return gym.make_vec(env_id, num_envs=count, **with_usual_episodes(env_id, options))
 
 
-def with_usual_episodes(options: dict[str, Any]) -> dict[str, Any]:
+def with_usual_episodes(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
     if isinstance(rate := options.get("control_hz"), int | float) and 1 <= rate < 1e6:
-        return {"max_episode_steps": round(EPISODE_SECONDS * rate)} | options
+        return {"max_episode_steps": round(_episode_seconds(env_id) * rate)} | options
     return options
+
+
+def _episode_seconds(env_id: str) -> int:
+    return _LONGER_EPISODES.get(ENVS[env_id].task, EPISODE_SECONDS) if env_id in ENVS else EPISODE_SECONDS

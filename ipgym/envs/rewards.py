@@ -1,6 +1,6 @@
 """The reward: which terms it holds, and their weighted sum."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,17 +8,17 @@ import numpy as np
 from ipgym.core.errors import InputError, check_names, check_number
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record, box, columns, record_type
-from ipgym.envs.foothold_terms import FOOTHOLD_WEIGHTS, OVERRULED_WEIGHTS, score_footholds
+from ipgym.envs.extra_terms import ExtraTerms
 from ipgym.envs.reward_terms import PRESETS, WEIGHTS, score
 from ipgym.envs.user_terms import UserTerm
 
 
 class Scorer:
-    def __init__(self, body: Record, states: Array, readable: Array, choice: Any) -> None:
+    def __init__(self, body: Record, states: Array, readable: Array, choice: Any, extras: Sequence[ExtraTerms]) -> None:
         self._body, self._states = box(body), states
-        self._extra = FOOTHOLD_WEIGHTS if "footholds" in (readable.dtype.fields or ()) else {}
-        built_in, own = _chosen(choice, self._extra)
-        known = [*self._extra, *WEIGHTS]
+        self._writers = [score, *(terms.score for terms in extras)]
+        known = [*(name for terms in extras[::-1] for name in terms.weights), *WEIGHTS]
+        built_in, own = _chosen(choice, extras, known)
         self._built_in = np.zeros(len(states), record_type(dict.fromkeys(known, ())))
         self._columns = columns(self._built_in)
         self._sources = np.array([known.index(name) for name in built_in], np.int64)
@@ -31,9 +31,8 @@ class Scorer:
 
     def update(self, rows: Array) -> None:
         """Score these rows. The others get zero, as does a row that has diverged."""
-        score(self._states, self._body, self._built_in, rows)
-        if self._extra:
-            score_footholds(self._states, self._body, self._built_in, rows)
+        for write in self._writers:
+            write(self._states, self._body, self._built_in, rows)
         for column, term in enumerate(self._user_terms, len(self._sources)):
             self.terms[:, column] = term.values(1)[:, 0]
         _weigh(self._states, self._columns, self._sources, self._weights, self.terms, self.totals, rows)
@@ -53,7 +52,7 @@ def _weigh(
             totals[i] += terms[i, column]
 
 
-def _chosen(choice: Any, extra: dict[str, float]) -> tuple[dict[str, float], dict[str, tuple[Any, float]]]:
+def _chosen(choice: Any, extras: Sequence[ExtraTerms], known: Sequence[str]) -> tuple[dict[str, float], dict[str, tuple[Any, float]]]:
     """The weights of the built-in terms that count, and the users' own terms with theirs."""
     changes = {"preset": choice} if isinstance(choice, str) else choice
     if not isinstance(changes, Mapping):
@@ -62,8 +61,8 @@ def _chosen(choice: Any, extra: dict[str, float]) -> tuple[dict[str, float], dic
     check_names("reward preset", [preset], PRESETS)
 
     weights, own = dict(PRESETS[preset]), {}
-    if extra:
-        weights |= OVERRULED_WEIGHTS | extra
+    for terms in extras:
+        weights |= {**terms.overrules, **terms.weights}
     for name, change in changes.items():
         if name == "preset":
             continue
@@ -73,7 +72,7 @@ def _chosen(choice: Any, extra: dict[str, float]) -> tuple[dict[str, float], dic
         elif callable(change) or (isinstance(change, str) and ":" in change):
             raise InputError(f"reward term {name!r} needs a weight: give (function, weight)")
         else:
-            check_names("reward term", [name], WEIGHTS | extra)
+            check_names("reward term", [name], known)
             is_dropped = change is None or change is False
             weights[name] = 0.0 if is_dropped else check_number(f"the weight of {name!r}", change)
     return {name: weight for name, weight in weights.items() if weight}, own

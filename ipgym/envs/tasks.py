@@ -9,6 +9,7 @@ from ipgym.bodies.stock import size_ratios, stock_robot
 from ipgym.bodies.terrain import Course, Terrain
 from ipgym.core.errors import InputError, check_array, check_names, check_number
 from ipgym.core.records import Record, record
+from ipgym.envs.skills.scenes import SKILLS, Skill
 
 Range = tuple[float, float]
 
@@ -30,6 +31,8 @@ class Task:
     """Whether footholds say where to go, in the place of a drawn command."""
     has_goal: bool = False
     """Whether they are planned, among walls and holes."""
+    skill: Skill | None = None
+    """A scene, whose errands say where to go."""
 
     def terrain(self, robot: Robot) -> Terrain | None:
         scale = round(robot.leg_length / stock_robot("biped").leg_length, 2)
@@ -46,6 +49,7 @@ TASKS = {
     "Terrain": Task(is_uneven=True),
     "Footsteps": Task(has_footholds=True),
     "Navigate": Task(has_footholds=True, has_goal=True),
+    **{name: Task(skill=skill) for name, skill in SKILLS.items()},
 }
 
 _PUSH_IMPULSE = (10.0, 70.0)  # N s on the default biped, and in proportion to the mass on another body

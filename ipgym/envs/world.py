@@ -10,6 +10,7 @@ from ipgym.core.errors import InputError, check_array, check_names
 from ipgym.core.random import streams_from
 from ipgym.core.records import Array, box, record
 from ipgym.envs import episodes
+from ipgym.envs.extra_terms import extra_terms_of
 from ipgym.envs.footholds import FOOTHOLD_FIELDS
 from ipgym.envs.guide import Guide
 from ipgym.envs.likeness import with_likeness
@@ -18,6 +19,8 @@ from ipgym.envs.observations import Observer
 from ipgym.envs.options import Options
 from ipgym.envs.randomize import RANDOM_FIELDS, Randomizer, choose_ranges, resting_history
 from ipgym.envs.rewards import Scorer
+from ipgym.envs.skills.director import GRASP, Director
+from ipgym.envs.skills.state import SCENE_FIELDS, SKILL_FIELDS
 from ipgym.envs.tasks import TASKS, task_record
 from ipgym.kinematics.chain import leg_chains, pose_type
 from ipgym.simulation.ground import choose_start, relief_of, survey
@@ -47,11 +50,13 @@ class World:
         check_names("task", [task], TASKS)
         self.options = options
         self.robot = options.build_robot(kind, TASKS[task])
-        self.count, self.action_names = count or 1, self.robot.joint_names
+        self.count, skill = count or 1, TASKS[task].skill
+        self.action_names = (*self.robot.joint_names, GRASP) if skill else self.robot.joint_names
         self.period = 1 / options.control_hz
         model = options.build_model(self.robot, TASKS[task])
         self._substeps = options.substeps(model)
-        self.body = body_record(self.robot, is_torque_driven=options.control == "torque")
+        in_scene = dataclasses.replace(self.robot, model=model)
+        self.body = body_record(in_scene, is_torque_driven=options.control == "torque")
         self._task = task_record(TASKS[task], self.robot, options.pushes, self.period)
         self._boxed_body, self._boxed_both = box(self.body), box(record(body=self.body, task=self._task))
         self._usual_pushes = self._task["push_impulse"].copy(), bool(self._task["is_pushed"])
@@ -60,14 +65,14 @@ class World:
 
         fields = episodes.TASK_FIELDS | RANDOM_FIELDS | episodes.PRIVATE_FIELDS
         fields |= FOOTHOLD_FIELDS if TASKS[task].has_footholds else {}
+        fields |= SKILL_FIELDS | SCENE_FIELDS if skill else {}
         self.states, self.readable = new_states(self.robot, fields, self.count)
-        self.observer = Observer(self.robot, self.body, self.states, self.readable, options)
-        self.scorer = Scorer(
-            self.body, self.states, self.readable, with_likeness(options.rewards, self.robot)
-        )
+        extras, rewards = extra_terms_of(self.robot, TASKS[task]), with_likeness(options.rewards, self.robot)
+        self.observer = Observer(self.robot, self.body, self.states, self.readable, options, extras)
+        self.scorer = Scorer(self.body, self.states, self.readable, rewards, extras)
         self.set_command(options.command)
         self.pushes = no_pushes(self.count)
-        self._actions = np.zeros((self.count, len(self.robot.joint_names)))
+        self._actions = np.zeros((self.count, len(self.action_names)))
         self._held = {model.joint(name).qposadr[0]: angle for name, angle in self.robot.held.items()}
         self.all_rows = np.ones(self.count, bool)
         self.physics: Physics = SinglePhysics(model) if count is None else BatchPhysics(model, count, threads)
@@ -77,7 +82,9 @@ class World:
         self._guide = Guide(self.body, self.states) if TASKS[task].has_footholds else None
         if TASKS[task].has_goal:
             self._guide = Navigator(self.robot, self.body, self.states, self.physics.bind("mocap_pos"))
-        self.reported = self._guide.reported if self._guide else ()
+        self._director = Director(skill, self.robot, self.states, self.physics) if skill else None
+        self._scene = f"the scene of {task}" if skill or TASKS[task].has_goal else "level ground"
+        self.reported: tuple[str, ...] = getattr(self._guide or self._director, "reported", ())
         """The further fields of the state that go into `info`."""
         self.is_started = False
 
@@ -91,6 +98,8 @@ class World:
         physics = self.physics
         self._substeps = self.options.substeps(physics.model)
         self._randomizer.draw(rows)
+        if self._director:
+            self._director.draw(rows)
         physics.clear(rows)
         episodes.start_episodes(self.states, self.pushes, self.body, self._task, rows)
         qpos, qvel = physics.readings.qpos, physics.readings.qvel
@@ -103,6 +112,8 @@ class World:
         physics.ctrl[rows], physics.history[rows] = self.body["ctrl_centre"], self._resting_history
         if self._guide:
             self._guide.start(rows)
+        if self._director:
+            self._director.place_crate(rows)
         physics.forward(rows)
         self._catch_up(rows, steps=0)
         self.is_started = True
@@ -118,6 +129,8 @@ class World:
         )
         if outcome == episodes.NOT_FINITE:
             check_array("the action", actions, shape)
+        if self._director:
+            self._director.act(self._actions, rows)
         if outcome == episodes.PUSHED:
             self._step_pushed(rows)
         else:
@@ -139,7 +152,11 @@ class World:
         if self._relief:
             scans = "height_scan" in self.observer.terms
             survey(self.states, self._boxed_body, self._relief, physics.readings, rows, scans)
+        if self._director:
+            self._director.sense(rows, steps * self.period)
         episodes.advance(self.states, self.pushes, self._boxed_both, rows, steps)
+        if self._director:
+            self._director.update(rows, steps * self.period)
         if self._guide:
             self._guide.update(rows)
         self.observer.update(rows, is_reset=steps == 0)
@@ -149,7 +166,8 @@ class World:
 
     def moment(self, row: int) -> Moment:
         """A copy of what there is to draw of one body."""
-        return Moment(self.physics.readings.qpos[row].copy(), self.readable[row : row + 1].copy()[0])
+        qpos = self.physics.readings.qpos[row, : self.robot.model.nq]
+        return Moment(qpos.copy(), self.readable[row : row + 1].copy()[0])
 
     def push(self, impulse: Any, degrees: Any, duration: Any, delay: Any = 0.0) -> None:
         """Each argument is one number, or one for each row."""
@@ -159,7 +177,7 @@ class World:
             raise InputError(f"a planar body can be pushed only at 0 or 180 degrees; got {degrees!r}")
         start, direction = self.states["time"] + values["delay"], np.radians(values["direction"])
         self.pushes = add_pushes(
-            self.pushes, self.body["trunk"], start, values["duration"], values["impulse"], direction
+            self.pushes, self.body["torso"], start, values["duration"], values["impulse"], direction
         )
 
     def scale_pushes(self, factor: float | None) -> None:
@@ -196,6 +214,8 @@ class World:
             raise InputError(f"the snapshot is of other envs: it is of {saved.kind}, not {self._kind}")
         self.states[:] = saved.states
         self._randomizer.apply(self.all_rows)
+        if self._director:
+            self._director.apply(self.all_rows)
         self.physics.set_state(saved.physics)
         self.pushes = saved.pushes.copy()
         self.observer.restore(saved.observations)
@@ -208,8 +228,7 @@ class World:
     @property
     def _kind(self) -> str:
         control = f"{self.options.control} control at {self.options.control_hz:g} Hz"
-        level = "level ground among walls" if isinstance(self._guide, Navigator) else "level ground"
-        ground, ranges = self.robot.terrain or level, self._randomizer.ranges
+        ground, ranges = self.robot.terrain or self._scene, self._randomizer.ranges
         scene = f"{self.robot.size} on {ground}, shape={self.robot.morphology}, randomize={ranges}"
         return f"{scene}, {control} and observations of shape {self.observer.latest.shape}"
 

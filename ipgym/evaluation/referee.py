@@ -68,7 +68,8 @@ class Referee:
         world, robot = self._world, self._world.robot
         self._tally: Any = Tally(world)
         self._weights = world.states["mass"] * robot.mass * robot.gravity
-        return {"trunk": world.body["trunk"], "feet": world.body["foot"], "arm": push_arm(robot, protocol.at)}
+        part = robot.model.body(_pushed_part(robot, protocol.at)).id
+        return {"trunk": part, "feet": world.body["foot"], "arm": push_arm(robot, protocol.at)}
 
     def judge(self) -> None:
         self._judge_rows(self.running)
@@ -137,6 +138,10 @@ def _rules(world: World, protocol: PushProtocol, places: dict[str, Any]) -> Reco
     )
 
 
+def _pushed_part(robot: Robot, place: str) -> str:
+    return robot.trunk if place == "pelvis" else robot.torso
+
+
 def push_arm(robot: Robot, place: str) -> Array:
     """From the centre of mass of the part that is pushed to the place on it."""
     model, sole = robot.model, robot.soles[0]
@@ -147,7 +152,7 @@ def push_arm(robot: Robot, place: str) -> Array:
     if mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_GEOM, place) < 0:
         raise InputError(f"this robot has no geom named {place}: push it at the trunk or the swing_foot")
     data = robot.posed(robot.nominal_pose)
-    return (data.geom(place).xpos - data.body(robot.trunk).xipos).round(9)
+    return (data.geom(place).xpos - data.body(_pushed_part(robot, place)).xipos).round(9)
 
 
 @kernel

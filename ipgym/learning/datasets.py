@@ -66,7 +66,7 @@ def record_dataset(
     if (home / name).exists():
         raise InputError(f"the data set {name} is in {home} already: give another --name")
 
-    env = gym.make(recording.env_id, **with_usual_episodes(recording.env_options))
+    env = gym.make(recording.env_id, **with_usual_episodes(recording.env_id, recording.env_options))
     instances = Instances(recording.entry, env)
     make_folder(home)
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=home) as draft:

@@ -93,7 +93,10 @@ def _load_text(source: str | os.PathLike[str], env: Any, normalize: Any) -> Poli
 
 
 def _pretrained_folder(env: Any) -> Path:
-    return Path(str(resources.files("ipgym.baselines"))) / PRETRAINED / world_of(env).robot.kind
+    kind = world_of(env).robot.kind
+    if not (folder := Path(str(resources.files("ipgym.baselines"))) / PRETRAINED / kind).is_dir():
+        raise InputError(f"there is no {PRETRAINED} policy for the {kind}: try coros")
+    return folder
 
 
 def _load_path(path: Path, env: Any, normalize: Any) -> Policy:

@@ -28,11 +28,11 @@ class Baseline(NamedTuple):
 BASELINES = {
     "coros": Baseline(
         "generalized biped walking control (Coros et al. 2010)",
-        {"biped": "coros:Coros", "biped2d": "coros:PlanarCoros"},
+        {"biped": "coros:Coros", "biped2d": "coros:PlanarCoros", "humanoid": "humanoid:HumanoidCoros"},
     ),
     "simbicon": Baseline(
         "a state machine with balance feedback (Yin et al. 2007)",
-        {"biped": "simbicon:Simbicon", "biped2d": "simbicon_planar:PlanarSimbicon"},
+        {"biped": "simbicon:Simbicon", "biped2d": "simbicon_planar:PlanarSimbicon", "humanoid": "humanoid:HumanoidSimbicon"},
     ),
     "preview": Baseline("ZMP preview control (Kajita et al. 2003)", {"biped": "preview:Preview"}),
     "raibert": Baseline("four legs as coupled pendulums (Raibert 1986)", {"quadruped": "raibert:Raibert"}),
@@ -49,7 +49,7 @@ PRETRAINED = "pretrained"
 """It is the run folder `baselines/pretrained/KIND`."""
 
 NAMED = {name: baseline.meaning for name, baseline in (BASELINES | STEPWISE).items()} | {
-    PRETRAINED: "a network for each built-in body, trained under pushes",
+    PRETRAINED: "a network trained under pushes, for each body but the humanoid",
     "hold": "the zero action, which holds the nominal pose",
 }
 
@@ -59,8 +59,13 @@ USUAL_GAITS = {"coros": "walk", "simbicon": "walk", "preview": "walk", "raibert"
 TRACKER = "simbicon:track"
 """It plays the stride in its parameters on any body that `simbicon` drives, so it is a class of its own."""
 
-ON_FOOTHOLDS = {"coros": "coros_footholds:FootholdCoros", "preview": "preview_footholds:FootholdPreview"}
-"""What these names, without a gait, stand for where the observation holds footholds."""
+FOR_TERMS = {
+    ("coros", "biped", "footholds"): "coros_footholds:FootholdCoros",
+    ("coros", "humanoid", "footholds"): "humanoid:HumanoidFootholdCoros",
+    ("coros", "humanoid", "errand"): "skills.controller:SkilledCoros",
+    ("preview", "biped", "footholds"): "preview_footholds:FootholdPreview",
+}
+"""What a name without a gait stands for on a body, where the observation holds a term."""
 
 
 def is_named(source: Any) -> bool:
@@ -88,8 +93,9 @@ def load_baseline(source: str, env: Any, parameters: Mapping[str, float] | None 
         raise InputError(f"{name} cannot drive a {kind}: it is for the body of {ids}. Try: {others}")
     if source == TRACKER:
         return import_function("ipgym.baselines.simbicon_track:TrackingSimbicon")(env, parameters)
-    if source in ON_FOOTHOLDS and "footholds" in world_of(env).observer.terms:
-        return import_function(f"ipgym.baselines.{ON_FOOTHOLDS[source]}")(env, parameters)
+    for term in world_of(env).observer.terms:
+        if special := FOR_TERMS.get((source, kind, term)):
+            return import_function(f"ipgym.baselines.{special}")(env, parameters)
     if has_gait:
         check_names(f"gait of {name} on the {kind}", [gait], gaits_of(name, kind))
     baseline = import_function(f"ipgym.baselines.{classes[kind]}")
@@ -111,7 +117,8 @@ def shipped_parameters(name: str, kind: str, gait: str = "") -> dict[str, float]
 
 
 def _gait_folder(kind: str) -> Path:
-    return Path(str(resources.files("ipgym.baselines"))) / "gaits" / kind
+    """The humanoid has the biped's legs and mass, and walks with its numbers."""
+    return Path(str(resources.files("ipgym.baselines"))) / "gaits" / ("biped" if kind == "humanoid" else kind)
 
 
 class Hold:

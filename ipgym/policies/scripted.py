@@ -72,8 +72,11 @@ class Scripted(abc.ABC):
             self._memory[is_new] = 0
         targets = np.empty((len(batch), len(self.robot.joint_names)))
         self.control(seen.view(self._seen_type).ravel(), self._memory, self._tuning, targets)
-        actions = self.robot.to_action(targets)
+        actions = self.actions_for(targets)
         return (actions if np.ndim(observation) == 2 else actions[0]), None
+
+    def actions_for(self, targets: Array) -> Array:
+        return self.robot.to_action(targets)
 
     @abc.abstractmethod
     def control(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:

@@ -49,6 +49,8 @@ def body_record(robot: Robot, is_torque_driven: bool) -> Record:
         ctrl_centre=[*resting, *robot.held.values()],
         ctrl_range=robot.torque_limits if is_torque_driven else robot.action_range,
         trunk=trunk,
+        torso=model.body(robot.torso).id,
+        first_upper_joint=sum(len(leg.joints) for leg in robot.legs),
         parts=np.flatnonzero(model.body_rootid == trunk),
         root_qpos=model.jnt_qposadr[model.body_jntadr[trunk]],
         root_qvel=model.body_dofadr[trunk],

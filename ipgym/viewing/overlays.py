@@ -6,6 +6,7 @@ import numpy as np
 from ipgym.bodies.room import WALL_HEIGHT
 from ipgym.bodies.stock import size_ratios
 from ipgym.core.records import Array, Record
+from ipgym.viewing.props import draw_props
 from ipgym.viewing.stage import Stage
 
 Colour = tuple[float, float, float, float]
@@ -29,6 +30,8 @@ def draw_overlays(scene: mujoco.MjvScene, view: mujoco.MjvCamera, stage: Stage, 
     if "footholds" in state.dtype.names:
         _draw_room(_Pen(scene, view, stage.robot.leg_length, 1.0), stage, state)
         _draw_footholds(_Pen(scene, view, stage.robot.leg_length, 1.0), stage, state)
+    if "errands" in state.dtype.names:
+        draw_props(scene, state)
     _draw_balance(_Pen(scene, view, stage.robot.leg_length, _IN_FRONT), stage, state)
     _draw_push(_Pen(scene, view, stage.robot.leg_length, 1.0), stage, state)
 

@@ -51,7 +51,8 @@ class Stage:
         self._support_height = moment.state.support_height
         x, y, z = moment.state.com
         # The support's own height jumps at every stair, and would jolt the camera.
-        base = np.array([x, y, z - self.robot.com_height if self.robot.terrain else 0.0])
+        is_uneven = self.robot.terrain or ("stairs" in moment.state.dtype.names and moment.state.stairs.any())
+        base = np.array([x, y, z - self.robot.com_height if is_uneven else 0.0])
         data.light_xdir[:] = model.light_dir
         data.light_xpos[:] = model.light_pos + base
         return base + 0.44 * self._stature * _UP

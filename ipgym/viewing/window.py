@@ -41,8 +41,8 @@ class Window:
         atexit.register(self.close)  # Before GLFW's own exit handler, which would crash a running viewer.
         with self._handle.lock():
             self._stage.frame(self._handle.cam, azimuth=115, aspect=1)
-            self._handle.perturb.select = model.body(robot.trunk).id
-            self._handle.perturb.localpos[:] = model.body(robot.trunk).ipos
+            self._handle.perturb.select = model.body(robot.torso).id
+            self._handle.perturb.localpos[:] = model.body(robot.torso).ipos
         self._due = time.monotonic()
 
     @property

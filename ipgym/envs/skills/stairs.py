@@ -1,0 +1,13 @@
+"""The shape of a flight of stairs: x of its first riser, its rise, its tread and its number of steps."""
+
+import math
+
+from ipgym.core.kernel import kernel
+from ipgym.core.records import Array
+from ipgym.core.vectors import clamp
+
+
+@kernel
+def stair_height(stairs: Array, x: float) -> float:
+    start, rise, tread, count = stairs
+    return rise * clamp(math.floor((x - start) / tread) + 1.0, 0.0, count) if count else 0.0
