@@ -72,9 +72,12 @@ class Coros(Scripted):
         self._styles = scale_to(self.robot, STYLES, style_rows(style))
 
     def control(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
-        if len(self._styles) not in (1, len(seen)):
-            raise InputError(f"the style is for {len(self._styles)} envs, and the observation of {len(seen)}")
+        self._check_styles(len(seen))
         self._drive(seen, memory, tuning, targets)
+
+    def _check_styles(self, count: int) -> None:
+        if len(self._styles) not in (1, count):
+            raise InputError(f"the style is for {len(self._styles)} envs, and the observation of {count}")
 
     def _drive(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
         _control(self._figure, seen, memory, tuning, self._styles, targets)

@@ -18,7 +18,7 @@ from .coros_parameters import TABLE
 from .coros_stance import capture_offset, must_step, stand, support, tune_speed
 from .coros_style import follow_style
 from .coros_swing import foot_yaw, foothold, lift_off, swing, urgency
-from .figure import ankle_of, outward, sole_of
+from .figure import ankle_of, balance_point, outward, sole_of
 from .preview_footsteps import into_box
 
 AIMING = {
@@ -87,12 +87,24 @@ def _act(figure: Record, seen: Record, m: Record, p: Record) -> None:
 @kernel
 def _step(figure: Record, seen: Record, m: Record, p: Record) -> None:
     feel_height(figure, seen, m)
+    time = m.shape.time
+    landing, yaw, push = aim_step(figure, seen, m, p, seen.footholds, (time, time, time))
+    swing(figure, seen, m, p, landing, yaw)
+    support(figure, seen, m, p, push)
+
+
+@kernel
+def aim_step(figure: Record, seen: Record, m: Record, p: Record, footholds: Array, times: Vector) -> tuple[Vector, float, Vector]:
+    """Advance the phase, and return the foot's landing, its yaw and the virtual force.
+
+    `times` holds the time for which a foot is to stand alone on each of the three footholds.
+    """
     side = outward(m.swing)
-    miss, push = _capture_miss(figure, seen, m, p)
+    miss, push = _capture_miss(figure, seen, m, p, footholds, times)
     excess = miss - into_box(miss, 1 + 0j, p.slack_length, p.slack_width)
     alarm = min(abs(excess) / p.giving_up, 1.0)
 
-    place, catch = _ankle_place(figure, seen, m, 0), foothold(figure, seen, m, p)
+    place, catch = _ankle_place(figure, footholds, m, 0), foothold(figure, seen, m, p)
     place += p.overreach * (place - complex(m.lift_off[0], m.lift_off[1]))
     place += complex(p.aim_ahead, side * p.aim_outward) + p.dodge_gain * excess
     landing = (mix(place.real, catch[0], alarm), mix(place.imag, catch[1], alarm), 0.0)
@@ -102,29 +114,28 @@ def _step(figure: Record, seen: Record, m: Record, p: Record) -> None:
     rate = mix(clamp(1 + timing, 1 - p.most_delay, p.most_hurry), urgency(figure, m, p, catch), alarm)
     m.phase += rate * figure.period / m.shape.time
 
-    swing(figure, seen, m, p, landing, mix(seen.footholds[2], foot_yaw(figure, seen, m, p), alarm))
-    usual = tune_speed(figure, seen, m, p)
-    support(figure, seen, m, p, (mix(push[0], usual[0], alarm), mix(push[1], usual[1], alarm), 0.0))
+    yaw, usual = mix(footholds[2], foot_yaw(figure, seen, m, p), alarm), tune_speed(figure, seen, m, p)
+    return landing, yaw, (mix(push[0], usual[0], alarm), mix(push[1], usual[1], alarm), 0.0)
 
 
 @kernel
-def _capture_miss(figure: Record, seen: Record, m: Record, p: Record) -> tuple[complex, Vector]:
+def _capture_miss(figure: Record, seen: Record, m: Record, p: Record, footholds: Array, times: Vector) -> tuple[complex, Vector]:
     """How far from its aim the capture point is headed, and the virtual force against that, over the mass."""
     stance, side = 1 - m.swing, outward(m.swing)
     height = max(figure.com[2] - sole_of(figure, stance)[2], 0.2 * figure.leg_length)
     omega = p.pendulum_rate * natural_frequency(height, figure.gravity)
 
-    # Backward from the last foothold: over a step, the capture point's offset from the pivot grows by this.
-    shrink = math.exp(-omega * m.shape.time)
-    first = _ankle_place(figure, seen, m, 0) + complex(p.pivot_ahead, -side * p.pivot_inward)
-    second = _ankle_place(figure, seen, m, 1) + complex(p.pivot_ahead, side * p.pivot_inward)
-    third = _ankle_place(figure, seen, m, 2) + complex(p.pivot_ahead, -side * p.pivot_inward)
-    aim = third + (second - first) * shrink
-    aim = second + (aim - second) * shrink
-    aim = first + (aim - first) * shrink
+    # Backward from the last foothold: over a step, the capture point's offset from the pivot grows.
+    first = _ankle_place(figure, footholds, m, 0) + complex(p.pivot_ahead, -side * p.pivot_inward)
+    second = _ankle_place(figure, footholds, m, 1) + complex(p.pivot_ahead, side * p.pivot_inward)
+    third = _ankle_place(figure, footholds, m, 2) + complex(p.pivot_ahead, -side * p.pivot_inward)
+    aim = third + (second - first) * math.exp(-omega * times[2])
+    aim = second + (aim - second) * math.exp(-omega * times[1])
+    aim = first + (aim - first) * math.exp(-omega * times[0])
 
     ankle, pivot = ankle_of(figure, stance), complex(p.pivot_ahead, side * p.pivot_inward)
-    com = complex(figure.com[0] - ankle[0], figure.com[1] - ankle[1])
+    x, y, _ = balance_point(figure)
+    com = complex(x - ankle[0], y - ankle[1])
     capture = com + complex(seen.com_velocity[0], seen.com_velocity[1]) * (1 / omega)
     growth = math.exp(omega * max(1 - m.phase, 0.0) * m.shape.time)
     miss = pivot + (capture - pivot) * growth - aim
@@ -137,9 +148,9 @@ def _capture_miss(figure: Record, seen: Record, m: Record, p: Record) -> tuple[c
 
 
 @kernel
-def _ankle_place(figure: Record, seen: Record, m: Record, k: int) -> complex:
+def _ankle_place(figure: Record, footholds: Array, m: Record, k: int) -> complex:
     """Where the ankle is on foothold k, from the stance ankle: forward + i leftward."""
-    forward, left, heading = seen.footholds[3 * k : 3 * k + 3]
+    forward, left, heading = footholds[3 * k : 3 * k + 3]
     chain, stance = figure.chain[m.swing], ankle_of(figure, 1 - m.swing)
     behind = chain.sole[0] - chain.anchor[-1, 0]
     return complex(

@@ -17,6 +17,7 @@ from ipgym.kinematics.chain import joint_torque, mass_moment
 from .coros_ground import link_spin, on_slope
 from .figure import (
     ankle_of,
+    balance_point,
     bear,
     footing,
     hip_torque,
@@ -117,7 +118,7 @@ def _strain(figure: Record, seen: Record) -> float:
 def capture_offset(figure: Record, seen: Record) -> Vector:
     middle = scale(add(sole_of(figure, 0), sole_of(figure, 1)), 0.5)
     omega = natural_frequency(max(figure.com[2] - middle[2], 0.2 * figure.leg_length), figure.gravity)
-    return capture_point(subtract(vector(figure.com), middle), seen.com_velocity, omega)
+    return capture_point(subtract(balance_point(figure), middle), seen.com_velocity, omega)
 
 
 @kernel

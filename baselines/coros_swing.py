@@ -11,7 +11,7 @@ from ipgym.kinematics.chain import gravity_torque
 from ipgym.kinematics.inverse import orient, reach
 
 from .coros_ground import on_slope
-from .figure import ankle_of, bear, outward, sideways_aim, sole_of, start_goal, steer, turn_goal
+from .figure import ankle_of, balance_point, bear, outward, sideways_aim, sole_of, start_goal, steer, turn_goal
 from .splines import catmull_rom
 
 _FASTEST_JOINT = 3.0  # radians per time scale: 10 rad/s on the default biped
@@ -28,7 +28,7 @@ def lift_off(figure: Record, m: Record, leg: int) -> None:
 def foothold(figure: Record, seen: Record, m: Record, p: Record) -> Vector:
     """Where to land, from the stance ankle: where a pendulum would stop, less a lead that keeps it going."""
     stance = 1 - m.swing
-    offset = subtract(vector(figure.com), ankle_of(figure, stance))
+    offset = subtract(balance_point(figure), ankle_of(figure, stance))
     height = max(figure.com[2] - sole_of(figure, stance)[2], 0.2 * figure.leg_length)
     omega, remaining = natural_frequency(height, figure.gravity), max(1 - m.phase, 0.0) * m.shape.time
     x, vx = coast(offset[0], seen.com_velocity[0], omega, p.foresight * remaining)
@@ -60,14 +60,23 @@ def urgency(figure: Record, m: Record, p: Record, landing: Vector) -> float:
 
 @kernel
 def swing(figure: Record, seen: Record, m: Record, p: Record, landing: Vector, yaw: float) -> None:
-    """Follow the foot's path by inverse kinematics, and hold the leg up against gravity."""
-    leg = m.swing
-    chain, pose, goal = figure.chain[leg], figure.pose[leg], start_goal(figure, leg)
-    # The start is fixed on the ground, and the heading frame turns over it.
+    turn_lift_off(figure, seen, m)
+    pitch = catmull_rom(vector(m.shape.foot_pitches), m.phase)
+    follow_path(figure, seen, m, p, _ankle_path(figure, m, p, landing), pitch, yaw)
+
+
+@kernel
+def turn_lift_off(figure: Record, seen: Record, m: Record) -> None:
+    """The start is fixed on the ground, and the heading frame turns over it."""
     put(m.lift_off, rotate(about(UP, -seen.trunk_angular_velocity[2] * figure.period), vector(m.lift_off)))
 
-    pitch = catmull_rom(vector(m.shape.foot_pitches), m.phase)
-    reach(chain, goal, _ankle_path(figure, m, p, landing), yaw)
+
+@kernel
+def follow_path(figure: Record, seen: Record, m: Record, p: Record, ankle: Vector, pitch: float, yaw: float) -> None:
+    """Put the swing foot there by inverse kinematics, and hold the leg up against gravity."""
+    leg = m.swing
+    chain, pose, goal = figure.chain[leg], figure.pose[leg], start_goal(figure, leg)
+    reach(chain, goal, ankle, yaw)
     orient(chain, goal, chain.knee + 1, len(goal.angles), on_slope(m, pitch, yaw))
 
     fastest = _FASTEST_JOINT / figure.time_scale
@@ -96,7 +105,7 @@ def _ankle_path(figure: Record, m: Record, p: Record, landing: Vector) -> Vector
     travel = min(m.phase / p.arrival, 1.0)
     staying = (1 - travel) ** 2 * (1 + p.ease * travel)
     x, y = mix(landing[0], m.lift_off[0], staying), mix(landing[1], m.lift_off[1], staying)
-    y = _avoid_stance_leg(p, x, y, outward(m.swing))
+    y = avoid_stance_leg(p, x, y, outward(m.swing))
 
     chain = figure.chain[stance]
     ankle_height = chain.anchor[-1, 2] - chain.sole[2] + chain.sole_rounding
@@ -111,7 +120,7 @@ def _ankle_path(figure: Record, m: Record, p: Record, landing: Vector) -> Vector
 
 
 @kernel
-def _avoid_stance_leg(p: Record, x: float, y: float, side: float) -> float:
+def avoid_stance_leg(p: Record, x: float, y: float, side: float) -> float:
     """Keep the foot on its own side as it passes the stance leg. It may cross over in front or behind."""
     nearest = p.clearance - p.crossing * max(abs(x) - p.passing_length, 0.0)
     return side * max(side * y, nearest)

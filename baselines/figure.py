@@ -59,6 +59,7 @@ def new_figure(robot: Robot, period: float, speed_range: tuple[float, float]) ->
         pose=np.zeros(len(chains), pose_type(chains)),
         goal=np.zeros((), pose_type(chains)),
         com=np.zeros(3),
+        shove=np.zeros(3),
         target=robot.nominal_pose,
     )
 
@@ -90,6 +91,12 @@ def read_pose(figure: Record, seen: Record) -> None:
         set_pose(figure.chain[leg], figure.pose[leg], seen.joint_angles, attitude)
         moment = add(moment, mass_moment(figure.chain[leg], figure.pose[leg]))
     put(figure.com, scale(moment, 1 / figure.mass))
+
+
+@kernel
+def balance_point(figure: Record) -> Vector:
+    """What the feet must get under: the centre of mass, moved by `shove` for any force on the hands."""
+    return add(vector(figure.com), (figure.shove[0], figure.shove[1], 0.0))
 
 
 @kernel

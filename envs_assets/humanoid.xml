@@ -20,19 +20,19 @@
     </default>
     <default class="shoulder_pitch">
       <joint axis="0 -1 0" range="-1 3"/>
-      <position kp="150" kv="8" forcerange="-100 100"/>
+      <position kp="250" kv="20" forcerange="-100 100"/>
     </default>
     <default class="shoulder_roll">
       <joint axis="1 0 0"/>
-      <position kp="150" kv="8" forcerange="-80 80"/>
+      <position kp="250" kv="20" forcerange="-80 80"/>
     </default>
     <default class="shoulder_yaw">
       <joint axis="0 0 1" range="-1.4 1.4"/>
-      <position kp="80" kv="4" forcerange="-50 50"/>
+      <position kp="150" kv="8" forcerange="-50 50"/>
     </default>
     <default class="elbow">
       <joint axis="0 -1 0" range="0 2.5"/>
-      <position kp="120" kv="5" forcerange="-80 80"/>
+      <position kp="200" kv="14" forcerange="-80 80"/>
     </default>
   </default>
 

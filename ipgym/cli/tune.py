@@ -1,6 +1,7 @@
 """`ipgym tune`"""
 
 import itertools
+import math
 from pathlib import Path
 
 from tyro.conf import Positional
@@ -60,5 +61,6 @@ def main(
         faults = ", ".join(
             f"{fault} {cost:.2f}" for fault, cost in generation.faults.items() if cost >= 0.005
         )
-        print(f"{number}/{generations}: falls at {generation.impulse:.0f} N s; faults: {faults}", flush=True)
+        pushed = "" if math.isnan(generation.impulse) else f"falls at {generation.impulse:.0f} N s; "
+        print(f"{number}/{generations}: {pushed}faults: {faults}", flush=True)
     print(f"The parameters are in {out}")

@@ -20,7 +20,7 @@ class Generation:
     values: Array
     """The search's mean, in the order of the table. Unlike the best, it owes nothing to luck."""
     impulse: float
-    """The impulse that fells the median candidate, in N s. This is a guide, not a `push-v1` score."""
+    """The impulse that fells the median candidate, in N s: a guide, not a score. NaN if none is tried."""
     faults: dict[str, float]
     """The median candidate's gait faults."""
 
@@ -46,6 +46,7 @@ def tune(
     objective = aims.objective(study)
     untried = getattr(aims, "UNTRIED_IF_IMPORTED", ()) if baseline.robot.description else ()
     untried = (*untried, *getattr(aims, "UNTRIED", ()))
+    untried += aims.untried(study) if hasattr(aims, "untried") else ()
 
     low, high = np.array([(parameter.low, parameter.high) for parameter in baseline.table.values()]).T
     first = np.array(list(baseline.parameters.values()))
@@ -71,7 +72,7 @@ def tune(
         points = search.ask()
         candidates = values_at(np.array(points))
         impulse, faults = objective(candidates, random)
-        search.tell(points, (sum(faults.values()) - np.log(impulse)).tolist())
+        search.tell(points, (sum(faults.values()) - np.log(np.nan_to_num(impulse, nan=1))).tolist())
         yield Generation(
             table=baseline.table,
             values=values_at(search.result.xfavorite),

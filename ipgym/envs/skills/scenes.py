@@ -27,7 +27,8 @@ _TABLE_HEIGHT, _TABLE_DEPTH, _FROM_EDGE = 0.75, 0.6, 0.19
 _TABLE = ((Role.TABLE, (_TABLE_DEPTH / 2, 0.4, 0.02)), (Role.TABLE, (0.05, 0.05, _TABLE_HEIGHT / 2 - 0.02)))
 _BAR = ((Role.BAR, (BAR_RADIUS, LANE + 0.3, BAR_RADIUS)),)
 _PLATFORM, _STEP_DEPTH = 6.0, 2.2
-_ARM_LENGTH = 0.46  # how far before its hands' work the stock body stands
+_ARM_LENGTH = 0.42  # how far before its hands' work the stock body has the middle of its soles
+_LADEN_ARM_LENGTH = 0.34  # A load moves the hips back.
 
 
 @dataclasses.dataclass
@@ -45,9 +46,8 @@ class Scene:
     crate: tuple[float, float, float, float] = (0.0, 0.0, 0.0, 0.0)
     crate_mass: float = 0.0
 
-    def ask(self, errand: Errand, goal: Point, heading: float = 0.0) -> None:
-        is_by_hand = errand not in (Errand.CROSS, Errand.STOP)
-        x, y = _ahead(goal, heading, -_ARM_LENGTH * self.size * is_by_hand)
+    def ask(self, errand: Errand, goal: Point, heading: float = 0.0, reach: float = _ARM_LENGTH) -> None:
+        x, y = _ahead(goal, heading, -reach * self.size)
         self.errands.append((errand, goal, (x, y, heading)))
 
     def table(self, start: tuple[float, ...], heading: float, distance: float) -> Point:
@@ -85,14 +85,16 @@ def _steps(count: int) -> tuple[tuple[Role, Point], ...]:
 
 def _reach(scene: Scene, random: RandomState) -> None:
     heading, scene.challenge = random.uniform(-1.0, 1.0), random.uniform(0.3, 1.9)
-    scene.ask(Errand.TOUCH, (*_ahead((0, 0), heading, random.uniform(2.0, 4.0)), scene.challenge), heading)
+    target = (*_ahead((0, 0), heading, random.uniform(2.0, 4.0)), scene.challenge)
+    overhead = max(scene.challenge / scene.size - 1.5, 0.0)
+    scene.ask(Errand.TOUCH, target, heading, max(_ARM_LENGTH - overhead / 2, 0.1))
 
 
 def _carry(scene: Scene, random: RandomState) -> None:
     heading, scene.challenge = random.uniform(-0.5, 0.5), random.uniform(5, 25)
     scene.fetch(heading, random.uniform(1.5, 2.5), scene.challenge)
     heading += random.choice([-1, 1]) * random.uniform(1.8, 2.8)
-    scene.ask(Errand.DELIVER, scene.table(scene.errands[0][2], heading, 5 + _ARM_LENGTH), heading)
+    scene.ask(Errand.DELIVER, scene.table(scene.errands[0][2], heading, 5 + _ARM_LENGTH), heading, _LADEN_ARM_LENGTH)
 
 
 def _crate(scene: Scene, random: RandomState) -> None:
@@ -125,7 +127,7 @@ def _course(scene: Scene, random: RandomState) -> None:
     x += random.uniform(2.0, 2.5)
     scene.bar(x, random.uniform(0.1, 0.3) - BAR_RADIUS, z)
     scene.ask(Errand.CROSS, (x + 1.0, y, z))
-    scene.ask(Errand.STOP, (x + 1.8, y, z))
+    scene.ask(Errand.STOP, (x + 1.8, y, z), reach=0.0)
 
 
 class Skill(NamedTuple):

@@ -1,0 +1,1 @@
+"""The skills of generalized biped walking control: layers over the `coros` walker."""

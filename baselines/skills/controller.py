@@ -1,0 +1,117 @@
+"""`coros` in an env that gives errands. `docs/skills.md` describes each layer."""
+
+from typing import Any
+
+import numpy as np
+
+from ipgym.core.kernel import kernel
+from ipgym.core.records import Array, Boxed, Record, box, record
+from ipgym.core.vectors import ZERO, add, mix, put
+from ipgym.envs.skills.terms import SKILL_TERMS
+from ipgym.policies.parameters import scale_to
+from ipgym.policies.registry import shipped_parameters
+
+from ..coros import Coros, move, prepare
+from ..coros_style import STYLE, follow_style
+from ..humanoid import HumanoidCoros, swing_arms
+from .crossing import LEVEL, obstacle_ahead, step_across, stoop_to_duck
+from .handling import borne_force, brace_knees, stoop_to_reach, take_up_load, use_hands, wants_grasp
+from .parameters import CROSSING, GAIT, OBSTACLES, TABLE
+from .upper_body import bend_waist, new_upper_body, weigh_upper_body
+
+_GRASP = 0.5  # the action, which leaves a residual room to overrule it
+_STOOPING = 1.5  # time scales: the lag of the waist, which is that of a style
+
+
+class SkilledCoros(HumanoidCoros):
+    name = "coros_skills"
+    needs = (*SKILL_TERMS, "trunk_height", *Coros.needs)
+    table = TABLE
+    memory_type = np.dtype(
+        [
+            ("obstacle", np.int64),
+            ("stands_at", float),  # the stance foot, from the obstacle
+            ("left_from", float),  # the same in the last step
+            ("heights", float, 2),  # what the swing foot leads over, and trails over
+            ("footholds", float, 9),
+            ("squat", float),
+            ("waist", float),
+            ("burden", float),  # the share of the crate's weight that is taken up
+            ("hand_force", float, 3),  # on both, as expected
+            ("hand_goal", float, (2, 3)),
+            ("arm_use", float, 2),  # from 0 for an arm that swings to 1 for one that follows its goal
+            ("grasps", np.bool_),
+            *((name, HumanoidCoros.memory_type[name]) for name in HumanoidCoros.memory_type.names or ()),
+        ],
+        align=True,
+    )
+
+    def __init__(self, env: Any, parameters: Any = None, gait: str = "") -> None:
+        super().__init__(env, parameters, gait)
+        parts = {"upper": new_upper_body(self.robot), "style": np.zeros((), STYLE)}
+        self._model = box(record(figure=self._figure, **parts))
+
+    def use(self, values: Array) -> None:
+        """Each row becomes three gaits: the plain walk, and the walk on footholds as each obstacle changes it."""
+        aiming = shipped_parameters("coros_footholds", self.robot.kind)
+        walk = aiming | shipped_parameters("coros", self.robot.kind)
+        gaits = [[gait.get(name, 0.0) for name in GAIT] for gait in (walk, *[aiming] * len(OBSTACLES))]
+        rows = np.tile(gaits, (len(values), 1, 1))
+        rows[:, 1:, [list(GAIT).index(name) for name in CROSSING]] = values.reshape(len(values), -1, len(CROSSING))
+        self._tuning = scale_to(self.robot, GAIT, rows).reshape(len(values), -1)
+
+    def control(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
+        self._check_styles(len(seen))
+        _control(self._model, self._arms, seen, memory, tuning, self._styles, targets)
+
+    def actions_for(self, targets: Array) -> Array:
+        grasp = np.where(self._memory["grasps"], _GRASP, -_GRASP).astype(np.float32)
+        return np.column_stack([super().actions_for(targets), grasp])
+
+
+@kernel
+def _control(
+    boxed: Boxed, arms: Record, seen: Array, memory: Array, tuning: Array, styles: Array, targets: Array
+) -> None:
+    model = boxed[()]
+    figure, upper = model.figure, model.upper
+    for i in range(len(seen)):
+        m = memory[i]
+        take_up_load(figure, upper, seen[i], m)
+        weigh_upper_body(figure, upper, seen[i], m)
+        _stoop(figure, seen[i], m, styles[i % len(styles)], model.style)
+        _walk(figure, seen[i], m, tuning[i % len(tuning)])
+        swing_arms(arms, seen[i], m, figure.target)
+        bend_waist(figure, upper, m.waist, borne_force(m))
+        use_hands(figure, upper, seen[i], m)
+        m.grasps = wants_grasp(figure, seen[i], m)
+        put(targets[i], figure.target)
+
+
+@kernel
+def _stoop(figure: Record, seen: Record, m: Record, own: Record, style: Record) -> None:
+    """A stoop is added to the user's own style."""
+    lean, knees, waist = add(stoop_to_reach(figure, seen, m), stoop_to_duck(figure, seen))
+    style.lean, style.knee_bend = own.lean + lean, own.knee_bend + knees
+    style.step_height, style.period, style.noise = own.step_height, own.period, own.noise
+    follow_style(figure, seen, m, style)
+    m.waist = mix(m.waist, waist, figure.period / (_STOOPING * figure.time_scale))
+
+
+@kernel
+def _walk(figure: Record, seen: Record, m: Record, gaits: Array) -> None:
+    """The gait changes only between steps."""
+    if m.obstacle != LEVEL:
+        put(seen.command, (gaits[m.obstacle].pace, 0.0, 0.0))
+        seen.heading_error[0] = -seen.lane[1]
+        put(m.trim, ZERO)
+    swing = m.swing
+    prepare(figure, seen, m, gaits[m.obstacle])
+    if m.swing != swing:
+        obstacle = obstacle_ahead(figure, seen)
+        m.obstacle, m.left_from = obstacle, m.stands_at if obstacle == m.obstacle else -np.inf
+    if m.obstacle == LEVEL or not m.is_stepping:
+        move(figure, seen, m, gaits[LEVEL])
+        brace_knees(figure, seen, m, gaits[LEVEL])
+    else:
+        step_across(figure, seen, m, gaits[m.obstacle])
