@@ -81,9 +81,9 @@ class Preview(Scripted):
     def plan(self, ahead: float = 0.0) -> Plan:
         """The plan at the last observation given to `predict`, with the ZMP for `ahead` seconds after it."""
         ahead = check_number("ahead", ahead, 0)
-        if len(self._memory) == 0:
+        if len(self.memory) == 0:
             raise InputError("preview has no plan yet: call predict first")
-        memory = self._memory
+        memory = self.memory
         step = memory["steps"][:, NEXT]
 
         def from_com(points: Array) -> Array:

@@ -62,8 +62,8 @@ class TrackingSimbicon(Scripted):
     @property
     def phases(self) -> Array:
         """(rows, legs): how far through the clip's stride each leg is, from 0 as it lands to 1."""
-        swings = self._memory["swing"][:, None] == np.arange(2)
-        return (np.minimum(self._memory["phase"], 1)[:, None] + swings) / 2
+        swings = self.memory["swing"][:, None] == np.arange(2)
+        return (np.minimum(self.memory["phase"], 1)[:, None] + swings) / 2
 
     def control(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
         _track(self._figure, seen, memory, tuning, targets)

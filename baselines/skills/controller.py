@@ -16,9 +16,10 @@ from ..coros_style import STYLE, follow_style
 from ..humanoid import HumanoidCoros, swing_arms
 from .crossing import LEVEL, obstacle_ahead, step_across, stoop_to_duck
 from .handling import borne_force, brace_knees, stoop_to_reach, take_up_load, use_hands, wants_grasp
-from .parameters import CROSSING, GAIT, OBSTACLES, TABLE
+from .parameters import CHANGES, GAIT, TABLE
 from .upper_body import bend_waist, new_upper_body, weigh_upper_body
 
+_LADEN = 1 + list(CHANGES).index("laden")
 _GRASP = 0.5  # the action, which leaves a residual room to overrule it
 _STOOPING = 1.5  # time scales: the lag of the waist, which is that of a style
 
@@ -52,12 +53,13 @@ class SkilledCoros(HumanoidCoros):
         self._model = box(record(figure=self._figure, **parts))
 
     def use(self, values: Array) -> None:
-        """Each row becomes three gaits: the plain walk, and the walk on footholds as each obstacle changes it."""
-        aiming = shipped_parameters("coros_footholds", self.robot.kind)
-        walk = aiming | shipped_parameters("coros", self.robot.kind)
-        gaits = [[gait.get(name, 0.0) for name in GAIT] for gait in (walk, *[aiming] * len(OBSTACLES))]
-        rows = np.tile(gaits, (len(values), 1, 1))
-        rows[:, 1:, [list(GAIT).index(name) for name in CROSSING]] = values.reshape(len(values), -1, len(CROSSING))
+        """Each row becomes a record for each gait: the plain walk, then those of `CHANGES`."""
+        given = dict(zip(TABLE, values.T, strict=True))
+        rows = np.zeros((len(values), 1 + len(CHANGES), len(GAIT)))
+        for index, (gait, (start, _)) in enumerate({"plain": ("coros", ()), **CHANGES}.items()):
+            usual = shipped_parameters(start, self.robot.kind)
+            for column, name in enumerate(GAIT):
+                rows[:, index, column] = given.get(f"{gait}_{name}", usual.get(name, 0.0))
         self._tuning = scale_to(self.robot, GAIT, rows).reshape(len(values), -1)
 
     def control(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
@@ -65,7 +67,7 @@ class SkilledCoros(HumanoidCoros):
         _control(self._model, self._arms, seen, memory, tuning, self._styles, targets)
 
     def actions_for(self, targets: Array) -> Array:
-        grasp = np.where(self._memory["grasps"], _GRASP, -_GRASP).astype(np.float32)
+        grasp = np.where(self.memory["grasps"], _GRASP, -_GRASP).astype(np.float32)
         return np.column_stack([super().actions_for(targets), grasp])
 
 
@@ -105,13 +107,13 @@ def _walk(figure: Record, seen: Record, m: Record, gaits: Array) -> None:
         put(seen.command, (gaits[m.obstacle].pace, 0.0, 0.0))
         seen.heading_error[0] = -seen.lane[1]
         put(m.trim, ZERO)
-    swing = m.swing
-    prepare(figure, seen, m, gaits[m.obstacle])
+    swing, walk = m.swing, gaits[_LADEN if m.burden > 0 else LEVEL]
+    prepare(figure, seen, m, walk if m.obstacle == LEVEL else gaits[m.obstacle])
     if m.swing != swing:
         obstacle = obstacle_ahead(figure, seen)
         m.obstacle, m.left_from = obstacle, m.stands_at if obstacle == m.obstacle else -np.inf
     if m.obstacle == LEVEL or not m.is_stepping:
-        move(figure, seen, m, gaits[LEVEL])
-        brace_knees(figure, seen, m, gaits[LEVEL])
+        move(figure, seen, m, walk)
+        brace_knees(figure, seen, m, walk)
     else:
         step_across(figure, seen, m, gaits[m.obstacle])

@@ -10,7 +10,7 @@ from ..coros_stance import capture_offset
 from ..figure import outward, sole_of
 from .upper_body import hand_of, place_hand
 
-_HELD = (0.36, 0.23, 0.4)  # where the left hand carries a crate, clear of a lifted knee
+_HELD = (0.33, 0.23, 0.4)  # where the left hand carries a crate, clear of a lifted knee
 _HAULING, _FARTHEST = 0.5, 0.55  # how far ahead the hands push or pull, and set a crate down
 _FREE_SPEED, _LOADED_SPEED = 0.25, 0.1  # leg lengths for each time scale
 _TAKING_UP = 2.0  # time scales in which an arm leaves its swing
@@ -18,9 +18,8 @@ _LOWEST_UPRIGHT, _DEEPEST = 1.15, 0.33  # the heights of a target that need no s
 _SQUAT = (0.8, 1.4, 0.7)  # at a full stoop: the lean, the knees and the waist, in radians
 _OVER_A_TABLE = 0.12  # of a full stoop
 _SQUATTING = 8.0  # time scales, for a full stoop
-_LOADING = 3.0  # time scales, to take up a crate's weight or to give it up
+_LOADING = 4.0  # time scales, to take up a crate's weight or to give it up
 _FEELING = 0.7  # time scales: the lag with which a level force on the hands is taken in
-_BRACING = 1.0
 
 
 @kernel
@@ -47,7 +46,7 @@ def brace_knees(figure: Record, seen: Record, m: Record, p: Record) -> None:
     for leg in range(2):
         chain, pose = figure.chain[leg], figure.pose[leg]
         joint, lever = chain.joint[chain.knee], pose.anchor[chain.knee, 0] - pose.anchor[-1, 0]
-        figure.target[joint] -= _BRACING * outward(leg) * shift * lever / figure.kp[joint]
+        figure.target[joint] -= outward(leg) * shift * lever / figure.kp[joint]
 
 
 @kernel

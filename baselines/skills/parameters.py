@@ -1,4 +1,4 @@
-"""What the numbers in `coros_skills.toml` mean. Stairs and bars each have a set of their own."""
+"""What the numbers in `coros_skills.toml` mean. Stairs, bars and a load each have a gait."""
 
 from ipgym.policies.parameters import Parameter
 
@@ -47,15 +47,35 @@ _BORROWED = (
 )
 """The parameters of the walk on footholds that take new values."""
 
-_WIDER = {"step_time": (0.4, 0.8), "lean": (-0.05, 0.35), "side_lean": (-0.1, 0.2), "pivot_inward": (-0.04, 0.08)}
+_LADEN = (
+    *("step_time", "half_width", "lateral_step_gain", "lateral_foresight", "step_gain", "step_offset", "lead"),
+    *("weight_share", "knee_support", "lean", "trunk_stiffness", "trunk_damping", "turn_stiffness"),
+    *("thigh_following", "swing_reaction", "standing_gain", "most_standing", "standing_knee"),
+)
+"""Those of the plain walk that take new values under a load."""
+
+_WIDER = {
+    "step_time": (0.34, 0.8),
+    "lean": (-0.1, 0.35),
+    "side_lean": (-0.1, 0.2),
+    "pivot_inward": (-0.04, 0.08),
+    "turn_stiffness": (0.1, 2.5),
+    "standing_knee": (0.1, 0.7),
+}
 
 GAIT = FootholdCoros.table | _OWN
 """The fields of each gait, as its kernels read it."""
 
-CROSSING = _OWN | {
-    name: Parameter(*_WIDER.get(name, GAIT[name][:2]), GAIT[name].unit, f"as {name} on footholds")
-    for name in _BORROWED
+CHANGES = {
+    "stair": ("coros_footholds", (*_OWN, *_BORROWED)),
+    "bar": ("coros_footholds", (*_OWN, *_BORROWED)),
+    "laden": ("coros", _LADEN),
 }
-OBSTACLES = ("stair", "bar")
+"""Each gait after the plain walk: the one that it starts from, and what it changes."""
 
-TABLE = {f"{obstacle}_{name}": parameter for obstacle in OBSTACLES for name, parameter in CROSSING.items()}
+TABLE = {
+    f"{gait}_{name}": Parameter(*_WIDER.get(name, GAIT[name][:2]), GAIT[name].unit, meaning)
+    for gait, (start, names) in CHANGES.items()
+    for name in names
+    for meaning in [_OWN[name].meaning if name in _OWN else f"in the place of that in {start}.toml"]
+}

@@ -51,7 +51,7 @@ class Scripted(abc.ABC):
         self._first_step = terms["first_step"].start
         self._sources = np.concatenate([np.arange(self._width)[terms[name]] for name in self.needs])
         self._seen_type = record_type({name: (terms[name].stop - terms[name].start,) for name in self.needs})
-        self._memory = np.zeros(0, self.memory_type)
+        self.memory = np.zeros(0, self.memory_type)
         shipped = shipped_parameters(self.name, self.robot.kind, gait)
         self.parameters = {name: (shipped | dict(parameters or {}))[name] for name in self.table}
         self.use(np.array([list(self.parameters.values())]))
@@ -66,12 +66,12 @@ class Scripted(abc.ABC):
         """Each row's memory is kept here and cleared by `first_step`, so `state` may be dropped."""
         batch = as_batch(observation, self._width)
         seen = check_array("the observation", batch.take(self._sources, 1), (len(batch), len(self._sources)))
-        if len(self._memory) != len(batch):
-            self._memory = np.zeros(len(batch), self.memory_type)
+        if len(self.memory) != len(batch):
+            self.memory = np.zeros(len(batch), self.memory_type)
         if (is_new := batch[:, self._first_step] > 0.5).any():  # Even an empty write to records is slow.
-            self._memory[is_new] = 0
+            self.memory[is_new] = 0
         targets = np.empty((len(batch), len(self.robot.joint_names)))
-        self.control(seen.view(self._seen_type).ravel(), self._memory, self._tuning, targets)
+        self.control(seen.view(self._seen_type).ravel(), self.memory, self._tuning, targets)
         actions = self.actions_for(targets)
         return (actions if np.ndim(observation) == 2 else actions[0]), None
 

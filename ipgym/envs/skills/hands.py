@@ -15,6 +15,8 @@ from ipgym.simulation.sensing import point_velocity
 GRASP_RANGE = 0.05
 """How near the middle of a hand must be to its handle for the grasp to close, in metres."""
 
+_HOP = 0.05  # metres: a crate that slides may lose the floor for an instant, and is not carried for that
+
 
 def props_record(robot: Robot, kit: Kit, physics: Physics) -> Record:
     """Where the hands, the crate and their sensors are in MuJoCo's arrays. Without a crate, its body is 0."""
@@ -78,7 +80,8 @@ def _sense_crate(s: Record, props: Record, data: Readings, i: int) -> None:
         wrist = rotate(quaternion(data.xquat[i, props.hand[hand]]), vector(sensors[props.wrist_sensor[hand] :]))
         put(s.hand_force[hand], subtract(scale(UP, props.hand_weight * s.mass), wrist))
     s.is_on_table = sensors[props.table_sensor] > 0
-    s.is_carrying = s.grip.any() and not s.is_on_table and sensors[props.ground_sensor] == 0
+    is_lifted = position[2] - s.crate_size[2] > _HOP and sensors[props.ground_sensor] == 0
+    s.is_carrying = s.grip.any() and is_lifted and not s.is_on_table
 
 
 @kernel
