@@ -94,7 +94,9 @@ def _step(figure: Record, seen: Record, m: Record, p: Record) -> None:
 
 
 @kernel
-def aim_step(figure: Record, seen: Record, m: Record, p: Record, footholds: Array, times: Vector) -> tuple[Vector, float, Vector]:
+def aim_step(
+    figure: Record, seen: Record, m: Record, p: Record, footholds: Array, times: Vector
+) -> tuple[Vector, float, Vector]:
     """Advance the phase, and return the foot's landing, its yaw and the virtual force.
 
     `times` holds the time for which a foot is to stand alone on each of the three footholds.
@@ -119,7 +121,9 @@ def aim_step(figure: Record, seen: Record, m: Record, p: Record, footholds: Arra
 
 
 @kernel
-def _capture_miss(figure: Record, seen: Record, m: Record, p: Record, footholds: Array, times: Vector) -> tuple[complex, Vector]:
+def _capture_miss(
+    figure: Record, seen: Record, m: Record, p: Record, footholds: Array, times: Vector
+) -> tuple[complex, Vector]:
     """How far from its aim the capture point is headed, and the virtual force against that, over the mass."""
     stance, side = 1 - m.swing, outward(m.swing)
     height = max(figure.com[2] - sole_of(figure, stance)[2], 0.2 * figure.leg_length)

@@ -11,7 +11,17 @@ from ipgym.kinematics.chain import gravity_torque
 from ipgym.kinematics.inverse import orient, reach
 
 from .coros_ground import on_slope
-from .figure import ankle_of, balance_point, bear, outward, sideways_aim, sole_of, start_goal, steer, turn_goal
+from .figure import (
+    ankle_of,
+    balance_point,
+    bear,
+    outward,
+    sideways_aim,
+    sole_of,
+    start_goal,
+    steer,
+    turn_goal,
+)
 from .splines import catmull_rom
 
 _FASTEST_JOINT = 3.0  # radians per time scale: 10 rad/s on the default biped
@@ -72,7 +82,9 @@ def turn_lift_off(figure: Record, seen: Record, m: Record) -> None:
 
 
 @kernel
-def follow_path(figure: Record, seen: Record, m: Record, p: Record, ankle: Vector, pitch: float, yaw: float) -> None:
+def follow_path(
+    figure: Record, seen: Record, m: Record, p: Record, ankle: Vector, pitch: float, yaw: float
+) -> None:
     """Put the swing foot there by inverse kinematics, and hold the leg up against gravity."""
     leg = m.swing
     chain, pose, goal = figure.chain[leg], figure.pose[leg], start_goal(figure, leg)

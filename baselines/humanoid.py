@@ -1,4 +1,4 @@
-"""The biped's walkers on the humanoid. They hold the waist straight, and swing each arm with the other leg."""
+"""The biped's walkers on the humanoid. They hold the waist, and swing each arm with the other leg."""
 
 from typing import Any
 

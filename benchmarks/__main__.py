@@ -25,9 +25,11 @@ Name = typing.Literal[
     "gait_tracking",
     "footsteps",
     "navigation",
+    "humanoid",
     "pictures",
     "pretrained_pictures",
     "footstep_pictures",
+    "humanoid_pictures",
     "template_pictures",
     "navigation_pictures",
 ]

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from types import ModuleType
+
 
 from ipgym.baselines.coros_style import PLAIN, STYLES
 from ipgym.bodies.stock import KINDS, stock_robot
@@ -9,7 +11,9 @@ from ipgym.envs import foothold_terms, observation_terms, reward_terms
 from ipgym.envs.episodes import TASK_FIELDS
 from ipgym.envs.footholds import FOOTHOLD_FIELDS
 from ipgym.envs.randomize import RANDOM_FIELDS, SETTINGS
-from ipgym.envs.registration import BODIES, FOOTHOLD_TASKS, TASK_MEANINGS
+from ipgym.envs.registration import BODIES, FOOTHOLD_TASKS, SKILL_ENVS, SKILL_TASKS, TASK_MEANINGS, episode_seconds
+from ipgym.envs.skills import terms as skill_terms
+from ipgym.envs.skills.state import SKILL_FIELDS
 from ipgym.evaluation.tables import Table
 from ipgym.simulation.state import BALANCE_FIELDS, BODY_FIELDS, Field, shape_of
 
@@ -25,6 +29,7 @@ def measure() -> Iterator[Table]:
     yield _observations()
     yield _rewards()
     yield from _footholds()
+    yield from _skills()
     yield _randomize()
     yield _styles()
     yield from map(_joints, KINDS)
@@ -70,9 +75,23 @@ def _footholds() -> Iterator[Table]:
     )
     yield _fields("foothold observations", foothold_terms.FOOTHOLD_TERMS)
     yield _fields("foothold state", FOOTHOLD_FIELDS)
-    weights = foothold_terms.FOOTHOLD_WEIGHTS
-    rows = [[f"`{name}`", f"{weights[name]:g}", getattr(foothold_terms, name).__doc__] for name in weights]
-    yield Table("foothold rewards", ["term", "weight", "meaning"], rows)
+    yield _weights("foothold rewards", foothold_terms.FOOTHOLD_WEIGHTS, foothold_terms)
+
+
+def _skills() -> Iterator[Table]:
+    rows = [
+        [f"`{env_id}`", meaning, f"{episode_seconds(env_id)} s"]
+        for env_id, meaning in zip(SKILL_ENVS, SKILL_TASKS.values(), strict=True)
+    ]
+    yield Table("skills", ["id", "", "episode"], rows)
+    yield _fields("skill observations", skill_terms.SKILL_TERMS)
+    yield _fields("skill state", SKILL_FIELDS)
+    yield _weights("skill rewards", skill_terms.SKILL_WEIGHTS, skill_terms)
+
+
+def _weights(title: str, weights: Mapping[str, float], module: ModuleType) -> Table:
+    rows = [[f"`{name}`", f"{weights[name]:g}", getattr(module, name).__doc__] for name in weights]
+    return Table(title, ["term", "weight", "meaning"], rows)
 
 
 def _randomize() -> Table:
@@ -92,15 +111,17 @@ def _styles() -> Table:
 
 
 def _joints(kind: str) -> Table:
+    """The left side's. The humanoid's legs are the biped's, and are left out."""
     robot = stock_robot(kind)
+    names = (*robot.waist, *robot.arms[0].joints) if robot.arms else robot.legs[0].joints
     figures = (robot.nominal_pose, robot.action_range, robot.kp, robot.kv, robot.torque_limits)
     rows = [
         [
-            name.partition("left_")[2],
+            name.rpartition("left_")[2],
             "{:g} to {:g}".format(*robot.joint_limits[joint]),
             *(f"{values[joint]:g}" for values in figures),
         ]
-        for joint, name in enumerate(robot.legs[0].joints)
+        for joint, name in zip(map(robot.joint_names.index, names), names, strict=True)
     ]
     header = ["joint", "limits, rad", "nominal", "action range", "kp", "kv", "torque limit, N m"]
     return Table(f"joints of the {kind}", header, rows)

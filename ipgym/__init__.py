@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ipgym.envs.balance_observation import BalanceObservation
     from ipgym.evaluation.entries import Entry
     from ipgym.evaluation.push_recovery import evaluate_push_recovery
+    from ipgym.evaluation.success import evaluate_success
     from ipgym.evaluation.sweep import sweep_push_recovery
     from ipgym.learning.push_callback import PushRecoveryCallback
     from ipgym.learning.recipes import recipe
@@ -45,6 +46,7 @@ __all__ = [
     "Stairs",
     "Steps",
     "evaluate_push_recovery",
+    "evaluate_success",
     "load_policy",
     "make_sb3_vec_env",
     "measure_balance",
@@ -63,6 +65,7 @@ _HOMES = {
     "Morphology": "bodies.morphology",
     "PushRecoveryCallback": "learning.push_callback",
     "evaluate_push_recovery": "evaluation.push_recovery",
+    "evaluate_success": "evaluation.success",
     "load_policy": "policies.loading",
     "make_sb3_vec_env": "learning.vec_env",
     "measure_balance": "measuring.meter",

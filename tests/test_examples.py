@@ -28,3 +28,8 @@ def test_the_custom_reward_is_paid(capsys, monkeypatch):
 def test_the_torque_controller_stands_and_takes_less_than_one_that_steps(capsys, monkeypatch):
     text = printed("torque_controller.py", capsys, monkeypatch)
     assert 5 < j50("stander", text) < j50("raibert", text)
+
+
+def test_the_crowd_walks(capsys, monkeypatch):
+    text = printed("crowd.py", capsys, monkeypatch, "5")
+    assert 0.5 < float(re.search(r"16 of 16 are up after 5 s, at (\S+)", text)[1]) < 0.7

@@ -67,8 +67,9 @@ class SkilledCoros(HumanoidCoros):
         _control(self._model, self._arms, seen, memory, tuning, self._styles, targets)
 
     def actions_for(self, targets: Array) -> Array:
-        grasp = np.where(self.memory["grasps"], _GRASP, -_GRASP).astype(np.float32)
-        return np.column_stack([super().actions_for(targets), grasp])
+        actions = super().actions_for(targets)
+        actions[:, -1] = np.where(self.memory["grasps"], _GRASP, -_GRASP)
+        return actions
 
 
 @kernel

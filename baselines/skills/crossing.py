@@ -9,7 +9,7 @@ import math
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
 from ipgym.core.rotations import along
-from ipgym.core.vectors import ZERO, Vector, clamp, mix, put, scale, vector
+from ipgym.core.vectors import ZERO, Vector, clamp, mix, put, scale
 from ipgym.envs.skills.state import Errand
 
 from ..coros_footholds import aim_step

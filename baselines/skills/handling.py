@@ -2,7 +2,7 @@
 
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
-from ipgym.core.vectors import ZERO, Vector, add, clamp, mix, norm, put, scale, subtract, vector
+from ipgym.core.vectors import Vector, add, clamp, mix, norm, put, scale, subtract, vector
 from ipgym.envs.skills.hands import GRASP_RANGE
 from ipgym.envs.skills.state import Errand
 

@@ -33,7 +33,9 @@ _OWN = {
     "lead_pivot": Parameter(-0.4, 0.4, "", "how far the pendulum's pivot moves ahead then, for the height"),
     "trail_pivot": Parameter(-0.4, 0.4, "", "the second"),
     "lead_heel": Parameter(0.0, 8.0, "rad/m", "more push of the stance ankle then, for the height"),
-    "trail_landing_knee": Parameter(0.0, 7.0, "rad/m", "more bend in the first leg as it lands, for the height"),
+    "trail_landing_knee": Parameter(
+        0.0, 7.0, "rad/m", "more bend in the first leg as it lands, for the height"
+    ),
     "trail_mid_knee": Parameter(-1.0, 4.0, "rad/m", "and at phase 1/2"),
 }
 
@@ -48,7 +50,15 @@ _BORROWED = (
 """The parameters of the walk on footholds that take new values."""
 
 _LADEN = (
-    *("step_time", "half_width", "lateral_step_gain", "lateral_foresight", "step_gain", "step_offset", "lead"),
+    *(
+        "step_time",
+        "half_width",
+        "lateral_step_gain",
+        "lateral_foresight",
+        "step_gain",
+        "step_offset",
+        "lead",
+    ),
     *("weight_share", "knee_support", "lean", "trunk_stiffness", "trunk_damping", "turn_stiffness"),
     *("thigh_following", "swing_reaction", "standing_gain", "most_standing", "standing_knee"),
 )

@@ -39,7 +39,11 @@ def points_sensor(foot: str) -> str:
 
 
 def compile_scene(
-    body: mujoco.MjSpec, trunk: str, legs: Sequence[Leg], land: Landscape | None = None, furnish: Callable[[mujoco.MjSpec], None] | None = None
+    body: mujoco.MjSpec,
+    trunk: str,
+    legs: Sequence[Leg],
+    land: Landscape | None = None,
+    furnish: Callable[[mujoco.MjSpec], None] | None = None,
 ) -> mujoco.MjModel:
     """The model of `body` in a landscape, or on level ground. `trunk` names its root.
 
@@ -115,7 +119,12 @@ def _add_bumps(scene: mujoco.MjSpec, ground: mujoco.MjsBody, name: str, field: B
 
 
 def add_contact_sensor(
-    spec: mujoco.MjSpec, name: str, ground: Part, part: Part, fields: Sequence[str] = ("found",), slots: int = 0
+    spec: mujoco.MjSpec,
+    name: str,
+    ground: Part,
+    part: Part,
+    fields: Sequence[str] = ("found",),
+    slots: int = 0,
 ) -> None:
     """Add a sensor for this many of the ground's contacts with a part or, for none, their net wrench."""
     mask = sum(1 << getattr(mujoco.mjtConDataField, f"mjCONDATA_{field.upper()}").value for field in fields)

@@ -12,7 +12,12 @@ from ipgym.bodies.robot import Robot, build_robot
 from ipgym.core.errors import check_names
 from ipgym.core.records import Array
 
-KINDS = {"biped": "IPBiped-v0", "biped2d": "IPBiped2D-v0", "quadruped": "IPQuadruped-v0", "humanoid": "IPHumanoid-v0"}
+KINDS = {
+    "biped": "IPBiped-v0",
+    "biped2d": "IPBiped2D-v0",
+    "quadruped": "IPQuadruped-v0",
+    "humanoid": "IPHumanoid-v0",
+}
 """Each kind of body, and the plainest env for it."""
 
 

@@ -22,7 +22,7 @@ class Conditions:
     """NAME=VALUE, NAME=LOW:HIGH, or NAME for its usual range, of mass, friction, motor_strength,
     sensor_noise and action_delay; or all."""
     height: float | None = None
-    """The 3D biped's height in m."""
+    """The 3D biped's or the humanoid's height in m."""
     mass: float | None = None
     """Its mass in kg."""
     leg_ratio: float | None = None

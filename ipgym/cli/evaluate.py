@@ -14,6 +14,8 @@ from ipgym.cli.report import method_of, show
 from ipgym.core.errors import InputError
 from ipgym.core.files import read_toml
 
+_EPISODES, _QUICK_EPISODES = 100, 25
+
 
 def main(
     policies: Positional[list[str]],
@@ -35,7 +37,7 @@ def main(
     phase: float | None = None,
     conditions: ConditionFlags = USUAL,
 ) -> None:
-    """Measure how hard a push each policy survives, and write a report.
+    """Measure how hard a push each policy survives, and write a report. On a skill, measure its success rate.
 
     Args:
         policies: Names, run folders, SB3 .zip files, tuned .toml files or module:factory.
@@ -60,6 +62,8 @@ def main(
         directions: Off-protocol: angles in degrees; 0 pushes forward and 90 to the left.
         phase: Off-protocol: push at this phase of the stride, from 0 as the left foot lands to 1.
     """
+    from ipgym.envs.registration import SKILL_ENVS
+    from ipgym.evaluation.needs import trained_env
     from ipgym.evaluation.push_recovery import evaluate_push_recovery
     from ipgym.evaluation.sweep import sweep_push_recovery
 
@@ -68,6 +72,9 @@ def main(
     settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     settings |= conditions.options() | {"env_id": env, "quick": quick, "protocol": protocol}
     settings |= {"num_threads": threads, "allow_imports": allow_imports, "people": people}
+    if (env or trained_env(entries)) in SKILL_ENVS:
+        _measure_success(entries, out or Path("report"), settings | {"sweep": sweep})
+        return
     if sweep is None:
         out = out or Path("report")
         with _progress() as report:
@@ -80,6 +87,18 @@ def main(
     with _progress() as report:
         found = sweep_push_recovery(entries, sweep[0], values, out=out, progress=report, **settings)
     print(f"\n{found}\n\nThe plot is {out / 'sweep.png'}, and each value has its report beside it")
+
+
+def _measure_success(entries: list[Any], out: Path, settings: dict[str, Any]) -> None:
+    from ipgym.evaluation.success import evaluate_success
+
+    episodes = _QUICK_EPISODES if settings.pop("quick") else _EPISODES
+    given = {name: value for name, value in settings.items() if value not in (None, "push-v1")}
+    if unused := given.keys() - {"env_id", "robot", "randomize", "num_threads", "allow_imports"}:
+        raise InputError(f"a skill is scored by its success rate, which takes no --{min(unused)}")
+    with _progress() as report:
+        rates = evaluate_success(entries, episodes=episodes, out=out, progress=report, **given)
+    print(f"\n{rates}\n\nEach episode is in {out / f'{rates.env}.json'}")
 
 
 @contextlib.contextmanager

@@ -23,7 +23,15 @@ HISTORY = "history"
 
 
 class Observer:
-    def __init__(self, robot: Robot, body: Record, states: Array, readable: Array, options: Options, extras: Sequence[ExtraTerms]) -> None:
+    def __init__(
+        self,
+        robot: Robot,
+        body: Record,
+        states: Array,
+        readable: Array,
+        options: Options,
+        extras: Sequence[ExtraTerms],
+    ) -> None:
         self._body, self._states = box(body), states
         self._writers = [observe, *(terms.observe for terms in extras if terms.observe)]
         extra = {name: field for terms in extras for name, field in terms.observations.items()}

@@ -62,7 +62,9 @@ class Options:
         is_default = isinstance(self.terrain, str) and self.terrain == "task"
         terrain = (robot.terrain or task.terrain(robot)) if is_default else choose_terrain(self.terrain)
         if terrain and (task.has_goal or task.skill):
-            raise InputError(f"this task lays its own scene on level ground: give terrain=None, not {terrain}")
+            raise InputError(
+                f"this task lays its own scene on level ground: give terrain=None, not {terrain}"
+            )
         return robot.on(terrain, delay_samples(choose_ranges(self.randomize), robot.model.opt.timestep))
 
     def build_model(self, robot: Robot, task: Task) -> mujoco.MjModel:

@@ -89,7 +89,7 @@ def register() -> None:
             env_id,
             entry_point="ipgym.envs.single:LeggedEnv",
             vector_entry_point="ipgym.envs.vector:LeggedVectorEnv",
-            max_episode_steps=_episode_seconds(env_id) * 50,
+            max_episode_steps=episode_seconds(env_id) * 50,
             kwargs=parts._asdict(),
         )
     for kind, env_id in REDUCED_IDS.items():
@@ -110,9 +110,9 @@ def make_batch(env_id: str, count: int, **options: Any) -> Any:
 
 def with_usual_episodes(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
     if isinstance(rate := options.get("control_hz"), int | float) and 1 <= rate < 1e6:
-        return {"max_episode_steps": round(_episode_seconds(env_id) * rate)} | options
+        return {"max_episode_steps": round(episode_seconds(env_id) * rate)} | options
     return options
 
 
-def _episode_seconds(env_id: str) -> int:
+def episode_seconds(env_id: str) -> int:
     return _LONGER_EPISODES.get(ENVS[env_id].task, EPISODE_SECONDS) if env_id in ENVS else EPISODE_SECONDS

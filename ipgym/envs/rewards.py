@@ -14,7 +14,9 @@ from ipgym.envs.user_terms import UserTerm
 
 
 class Scorer:
-    def __init__(self, body: Record, states: Array, readable: Array, choice: Any, extras: Sequence[ExtraTerms]) -> None:
+    def __init__(
+        self, body: Record, states: Array, readable: Array, choice: Any, extras: Sequence[ExtraTerms]
+    ) -> None:
         self._body, self._states = box(body), states
         self._writers = [score, *(terms.score for terms in extras)]
         known = [*(name for terms in extras[::-1] for name in terms.weights), *WEIGHTS]
@@ -52,7 +54,9 @@ def _weigh(
             totals[i] += terms[i, column]
 
 
-def _chosen(choice: Any, extras: Sequence[ExtraTerms], known: Sequence[str]) -> tuple[dict[str, float], dict[str, tuple[Any, float]]]:
+def _chosen(
+    choice: Any, extras: Sequence[ExtraTerms], known: Sequence[str]
+) -> tuple[dict[str, float], dict[str, tuple[Any, float]]]:
     """The weights of the built-in terms that count, and the users' own terms with theirs."""
     changes = {"preset": choice} if isinstance(choice, str) else choice
     if not isinstance(changes, Mapping):

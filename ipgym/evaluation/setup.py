@@ -12,7 +12,7 @@ from ipgym.bodies.stock import stock_robot
 from ipgym.core.errors import InputError
 from ipgym.envs.options import Options
 from ipgym.envs.randomize import choose_ranges
-from ipgym.envs.registration import ENVS, REDUCED, REDUCED_IDS, body_of, kind_of
+from ipgym.envs.registration import ENVS, REDUCED, REDUCED_IDS, SKILL_ENVS, body_of, kind_of
 from ipgym.envs.tasks import TASKS
 from ipgym.evaluation.protocol import IN_PLANE, PROTOCOLS, PushProtocol, choose_protocol
 from ipgym.evaluation.reduced import pendulum_figures
@@ -120,6 +120,8 @@ def set_up(
             env_id, rules, {"robot": robot, "terrain": terrain, "randomize": randomize}
         )
         return Setup(env_id, rules, figures, {}, quick), None
+    if env_id in SKILL_ENVS:
+        raise InputError(f"{env_id} is scored by its success rate: push the same body on IPHumanoid-v0")
     kind = body_of(env_id)
     options = Options(robot=robot, terrain=terrain)
     body = options.build_robot(kind, TASKS[ENVS[env_id].task])

@@ -109,7 +109,8 @@ def _learn(learner: Learner, folder: Path, session: Session) -> None:
 
 
 def _warn_if_too_short(learner: Learner) -> None:
-    if learner.run.steps <= learner.actor_waits:
+    wants_only_a_clone = learner.settings.imitate and learner.run.steps == learner.run.recipe["cloning_steps"]
+    if learner.run.steps <= learner.actor_waits and not wants_only_a_clone:
         warnings.warn(
             f"this run ends at {learner.run.steps} steps, and PPO first changes the policy after "
             f"{learner.actor_waits}: give more --steps, or fewer cloning_steps and warm_up_steps",

@@ -32,7 +32,11 @@ BASELINES = {
     ),
     "simbicon": Baseline(
         "a state machine with balance feedback (Yin et al. 2007)",
-        {"biped": "simbicon:Simbicon", "biped2d": "simbicon_planar:PlanarSimbicon", "humanoid": "humanoid:HumanoidSimbicon"},
+        {
+            "biped": "simbicon:Simbicon",
+            "biped2d": "simbicon_planar:PlanarSimbicon",
+            "humanoid": "humanoid:HumanoidSimbicon",
+        },
     ),
     "preview": Baseline("ZMP preview control (Kajita et al. 2003)", {"biped": "preview:Preview"}),
     "raibert": Baseline("four legs as coupled pendulums (Raibert 1986)", {"quadruped": "raibert:Raibert"}),

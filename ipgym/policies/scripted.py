@@ -47,6 +47,7 @@ class Scripted(abc.ABC):
                 raise InputError(f"the parameter {name} of {self.name} must be more than 0 s; got {value:g}")
 
         self.robot, self.period, self.gait = world.robot, world.period, gait
+        self._further = len(world.action_names) - len(self.robot.joint_names)
         self._width = world.observer.latest.shape[1]
         self._first_step = terms["first_step"].start
         self._sources = np.concatenate([np.arange(self._width)[terms[name]] for name in self.needs])
@@ -76,7 +77,9 @@ class Scripted(abc.ABC):
         return (actions if np.ndim(observation) == 2 else actions[0]), None
 
     def actions_for(self, targets: Array) -> Array:
-        return self.robot.to_action(targets)
+        """Any action beyond the joints', such as a grasp, is 0."""
+        actions = self.robot.to_action(targets)
+        return np.pad(actions, [(0, 0), (0, self._further)]) if self._further else actions
 
     @abc.abstractmethod
     def control(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:

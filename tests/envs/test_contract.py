@@ -10,9 +10,9 @@ from gymnasium.utils.env_checker import check_env
 from stable_baselines3.common.env_checker import check_env as check_sb3_env
 
 import ipgym
-from ipgym.envs.registration import ENVS, FOOTHOLD_TASKS
+from ipgym.envs.registration import ENVS, FOOTHOLD_TASKS, SKILL_ENVS
 
-WALKERS = {"biped": "coros", "biped2d": "coros", "quadruped": "raibert"}
+WALKERS = {"biped": "coros", "biped2d": "coros", "quadruped": "raibert", "humanoid": "coros"}
 pytestmark = pytest.mark.parametrize("env_id", ENVS)
 
 
@@ -27,20 +27,23 @@ def test_both_checkers_warn_of_nothing_but_unbounded_observations(env_id):
 def test_the_spaces_are_those_of_the_body(env_id):
     env, walking = gym.make(env_id), gym.make(env_id.replace(f"{ENVS[env_id].task}-v0", "-v0"))
     terms, usual = env.unwrapped.observation_terms, walking.unwrapped.observation_terms
-    if ENVS[env_id].task in FOOTHOLD_TASKS:
+    if ENVS[env_id].task in FOOTHOLD_TASKS or env_id in SKILL_ENVS:
         assert list(terms.items())[: len(usual)] == list(usual.items())
-        walking = gym.make("IPBipedFootsteps-v0")
+        walking = gym.make(
+            env_id.replace(ENVS[env_id].task, "Reach" if env_id in SKILL_ENVS else "Footsteps")
+        )
     assert (env.observation_space, env.action_space) == (walking.observation_space, walking.action_space)
     assert terms == walking.unwrapped.observation_terms
 
 
-def test_an_episode_lasts_twenty_seconds_and_its_terms_sum_to_the_reward(env_id):
+def test_an_episode_lasts_twenty_seconds_or_a_skills_own_time_and_its_terms_sum_to_the_reward(env_id):
     env = gym.make(env_id)
     policy, (observation, _) = ipgym.load_policy(WALKERS[ENVS[env_id].body], env), env.reset(seed=1)
-    for step in range(1, 1001):
+    last = env.spec.max_episode_steps if env_id in SKILL_ENVS else 1000
+    for step in range(1, last + 1):
         observation, reward, terminated, truncated, info = env.step(policy.predict(observation)[0])
         assert reward == pytest.approx(sum(info["reward_terms"].values()))
-        assert (terminated, truncated) == (False, step == 1000)
+        assert (terminated, truncated) == (False, step == last)
 
 
 @pytest.mark.parametrize("threads", [1, 3])
@@ -69,7 +72,7 @@ def test_fill_data_gives_back_the_state_that_was_observed(env_id):
     sim = gym.make(env_id).unwrapped
     sim.reset(seed=0)
     for _ in range(10):
-        observation = sim.step(np.full(sim.model.nu, 0.05))[0]
+        observation = sim.step(np.full(sim.action_space.shape, 0.05))[0]
     data = mujoco.MjData(sim.model)
     sim.fill_data(observation, data)
     mujoco.mj_forward(sim.model, data)

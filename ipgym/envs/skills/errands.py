@@ -5,7 +5,20 @@ import math
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record
 from ipgym.core.rotations import along, quaternion, rotate
-from ipgym.core.vectors import UP, ZERO, Vector, add, clamp, ground_distance, norm, put, scale, subtract, vector, wrap_angle
+from ipgym.core.vectors import (
+    UP,
+    ZERO,
+    Vector,
+    add,
+    clamp,
+    ground_distance,
+    norm,
+    put,
+    scale,
+    subtract,
+    vector,
+    wrap_angle,
+)
 from ipgym.envs.skills.scenes import LANE
 from ipgym.envs.skills.state import Errand
 

@@ -77,7 +77,9 @@ def _sense_crate(s: Record, props: Record, data: Readings, i: int) -> None:
     for hand in range(2):
         put(s.handle_position[hand], add(position, rotate(rotation, vector(props.handle[hand]))))
         # The wrist bears the hand's own weight, less whatever else holds the hand up.
-        wrist = rotate(quaternion(data.xquat[i, props.hand[hand]]), vector(sensors[props.wrist_sensor[hand] :]))
+        wrist = rotate(
+            quaternion(data.xquat[i, props.hand[hand]]), vector(sensors[props.wrist_sensor[hand] :])
+        )
         put(s.hand_force[hand], subtract(scale(UP, props.hand_weight * s.mass), wrist))
     s.is_on_table = sensors[props.table_sensor] > 0
     is_lifted = position[2] - s.crate_size[2] > _HOP and sensors[props.ground_sensor] == 0

@@ -94,7 +94,9 @@ def _carry(scene: Scene, random: RandomState) -> None:
     heading, scene.challenge = random.uniform(-0.5, 0.5), random.uniform(5, 25)
     scene.fetch(heading, random.uniform(1.5, 2.5), scene.challenge)
     heading += random.choice([-1, 1]) * random.uniform(1.8, 2.8)
-    scene.ask(Errand.DELIVER, scene.table(scene.errands[0][2], heading, 5 + _ARM_LENGTH), heading, _LADEN_ARM_LENGTH)
+    scene.ask(
+        Errand.DELIVER, scene.table(scene.errands[0][2], heading, 5 + _ARM_LENGTH), heading, _LADEN_ARM_LENGTH
+    )
 
 
 def _crate(scene: Scene, random: RandomState) -> None:
@@ -108,7 +110,9 @@ def _crate(scene: Scene, random: RandomState) -> None:
 def _obstacles(scene: Scene, random: RandomState) -> None:
     tops, undersides = random.uniform(0.1, 0.45, 2), random.uniform(1.4, 1.65, 2)
     places = np.cumsum(random.uniform(2.0, 3.0, 4))
-    for x, height in zip(places, random.permutation([*tops - BAR_RADIUS, *undersides + BAR_RADIUS]), strict=True):
+    for x, height in zip(
+        places, random.permutation([*tops - BAR_RADIUS, *undersides + BAR_RADIUS]), strict=True
+    ):
         scene.bar(x, height)
     scene.challenge = tops.max()
     scene.ask(Errand.CROSS, (places[-1] + 1.2, 0.0, 0.0))
@@ -121,7 +125,9 @@ def _stairs(scene: Scene, random: RandomState) -> None:
 
 
 def _course(scene: Scene, random: RandomState) -> None:
-    scene.fetch(random.choice([-1, 1]) * random.uniform(0.7, 1.0), random.uniform(1.3, 1.8), random.uniform(5, 15))
+    scene.fetch(
+        random.choice([-1, 1]) * random.uniform(0.7, 1.0), random.uniform(1.3, 1.8), random.uniform(5, 15)
+    )
     scene.challenge = random.uniform(0.1, 0.2)
     x, y, z = scene.flight(random.uniform(4.0, 4.5), scene.challenge, 4)
     x += random.uniform(2.0, 2.5)
@@ -135,13 +141,14 @@ class Skill(NamedTuple):
     draw: Callable[[Scene, RandomState], None]
     challenge: str
     """What the figure of that name is."""
+    challenges: tuple[float, float]
 
 
 SKILLS = {
-    "Reach": Skill(Kit(), _reach, "the target's height, m"),
-    "Carry": Skill(Kit(_TABLE * 2, _BOX), _carry, "the crate's mass, kg"),
-    "Crate": Skill(Kit((), _CHEST), _crate, "the crate's mass, kg; negative to pull"),
-    "Obstacles": Skill(Kit(_BAR * 4), _obstacles, "the higher bar to step over, m"),
-    "Stairs": Skill(Kit(_steps(10)), _stairs, "the rise, m"),
-    "Course": Skill(Kit(_TABLE + _steps(4) + _BAR, _BOX), _course, "the rise, m"),
+    "Reach": Skill(Kit(), _reach, "the target's height, m", (0.3, 1.9)),
+    "Carry": Skill(Kit(_TABLE * 2, _BOX), _carry, "the crate's mass, kg", (5, 25)),
+    "Crate": Skill(Kit((), _CHEST), _crate, "the crate's mass, kg; negative to pull", (-60, 60)),
+    "Obstacles": Skill(Kit(_BAR * 4), _obstacles, "the higher bar to step over, m", (0.1, 0.45)),
+    "Stairs": Skill(Kit(_steps(10)), _stairs, "the rise, m", (0.1, 0.2)),
+    "Course": Skill(Kit(_TABLE + _steps(4) + _BAR, _BOX), _course, "the rise, m", (0.1, 0.2)),
 }

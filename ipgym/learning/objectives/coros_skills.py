@@ -2,6 +2,7 @@
 
 import abc
 import dataclasses
+from typing import Any
 
 import numpy as np
 
@@ -66,7 +67,7 @@ class ScoutedTrials(Trials, abc.ABC):
             if (rows := ~scout.world.terminated() & ~self._has_begun(scout.world.states)).any():
                 _step(scout, rows)
         saved, parts = scout.world.snapshot(), ("physics", "states", "pushes", "observations")
-        tiled = {name: self.for_all(getattr(saved, name)) for name in parts}
+        tiled: dict[str, Any] = {name: self.for_all(getattr(saved, name)) for name in parts}
         self.world.restore(dataclasses.replace(self.world.snapshot(), **tiled))
         self.policy.memory = self.for_all(scout.policy.memory)
 
