@@ -51,7 +51,7 @@ def support(figure: Record, seen: Record, m: Record, p: Record, acceleration: Ve
     force = scale(acceleration, figure.mass * footing(seen, leg))
 
     lean = m.shape.lean + clamp(p.lean_error * fast, -0.4, 0.4)
-    roll = clamp(p.side_lean * outward(m.swing) - p.side_lean_error * drift, -0.3, 0.3)
+    roll = clamp(m.shape.side_lean * outward(m.swing) - p.side_lean_error * drift, -0.3, 0.3)
     weight = scale(_weight_on_hip(figure, leg), p.weight_share)
     reaction = scale(hip_torque(figure, seen, m.swing), p.swing_reaction)
     # The hip's damping would otherwise hold the trunk back in a turn.

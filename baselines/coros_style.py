@@ -31,6 +31,7 @@ SHAPE = record_type(
         "reach": (),
         "half_width": (),
         "lean": (),
+        "side_lean": (),
         "heel_rise": (),
         "extra_lift": (),
         "knees": (3,),  # These are the knots of splines over the step.
@@ -94,6 +95,7 @@ def _shape_for_speed(shape: Record, p: Record, speed: float, trim: float) -> Non
     shape.reach = p.forward_reach + p.brisk_reach * brisk
     shape.half_width = p.half_width - p.brisk_narrowing * brisk
     shape.lean = p.lean + p.lean_speed * speed + p.brisk_lean * brisk
+    shape.side_lean = p.side_lean
     shape.heel_rise = p.push_off * max(speed, 0.0) + p.brisk_push_off * brisk
     shape.knees[0] = p.landing_knee + p.brisk_landing_knee * brisk
     shape.knees[1] = p.mid_stance_knee + p.brisk_mid_stance_knee * brisk

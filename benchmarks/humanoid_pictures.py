@@ -17,7 +17,9 @@ from ipgym.policies.interface import world_of
 from ipgym.viewing.camera import Camera
 
 _SIZE = (200, 230)
-_STRIPS: dict[str, tuple[int, float, list[float]]] = {  # The seed, the camera's azimuth, and the time of each frame.
+_STRIPS: dict[
+    str, tuple[int, float, list[float]]
+] = {  # The seed, the camera's azimuth, and the time of each frame.
     "Reach": (3, 90, [2, 4, 6, 7, 7.5, 8, 9, 11]),
     "Carry": (3, 90, [2, 4, 5, 6, 8, 12, 17, 20]),
     "Crate": (3, 90, [2, 4, 5, 6, 8, 10, 12, 14]),

@@ -4,14 +4,20 @@ import math
 from collections.abc import Iterator, Mapping
 from types import ModuleType
 
-
 from ipgym.baselines.coros_style import PLAIN, STYLES
 from ipgym.bodies.stock import KINDS, stock_robot
 from ipgym.envs import foothold_terms, observation_terms, reward_terms
 from ipgym.envs.episodes import TASK_FIELDS
 from ipgym.envs.footholds import FOOTHOLD_FIELDS
 from ipgym.envs.randomize import RANDOM_FIELDS, SETTINGS
-from ipgym.envs.registration import BODIES, FOOTHOLD_TASKS, SKILL_ENVS, SKILL_TASKS, TASK_MEANINGS, episode_seconds
+from ipgym.envs.registration import (
+    BODIES,
+    FOOTHOLD_TASKS,
+    SKILL_ENVS,
+    SKILL_TASKS,
+    TASK_MEANINGS,
+    episode_seconds,
+)
 from ipgym.envs.skills import terms as skill_terms
 from ipgym.envs.skills.state import SKILL_FIELDS
 from ipgym.evaluation.tables import Table

@@ -66,6 +66,7 @@ def step_across(figure: Record, seen: Record, m: Record, p: Record) -> None:
     lead, trail = m.heights[0], m.heights[1]
     m.shape.time = times[0]
     m.shape.lean += p.lead_lean * lead + p.trail_lean * trail
+    m.shape.side_lean += p.lead_roll * lead + p.trail_roll * trail
     m.shape.heel_rise += p.lead_heel * lead
     m.shape.knees[0] += p.trail_landing_knee * trail
     m.shape.knees[1] += p.trail_mid_knee * trail
@@ -137,7 +138,7 @@ def _swing_over(figure: Record, seen: Record, m: Record, p: Record, landing: Vec
     start, end = (p.trail_start if trail else p.lead_start), (p.lead_end if is_leading else p.trail_end)
     floor = lead if m.obstacle == STAIRS else 0.0
     top = lead + p.lead_margin if is_leading else trail * (m.obstacle == BAR) + p.trail_margin
-    rising = _ramp(m.phase, 0.0, p.risen)
+    rising = _ramp(m.phase, 0.0, p.trail_risen if trail else p.lead_risen)
     sinking = _ramp(m.phase, p.lead_sinking if is_leading else p.trail_sinking, 1.0)
     arch = rising * (1 - sinking)
     height = mix(mix(m.lift_off[2], top, rising), floor - p.press, sinking)
@@ -145,7 +146,8 @@ def _swing_over(figure: Record, seen: Record, m: Record, p: Record, landing: Vec
 
     turn_lift_off(figure, seen, m)
     travel = _ramp(m.phase, start, end)
-    x, y = mix(m.lift_off[0], landing[0], travel), mix(m.lift_off[1], landing[1], travel)
+    back = m.lift_off[0] - rising * (p.lead_kick * lead + p.trail_kick * trail)
+    x, y = mix(back, landing[0], travel), mix(m.lift_off[1], landing[1], travel)
     y = avoid_stance_leg(p, x, y, side) + side * arch * (p.lead_flare * lead + p.trail_flare * trail)
     origin, chain = ankle_of(figure, 1 - m.swing), figure.chain[m.swing]
     ankle = (origin[0] + x, origin[1] + y, m.ground + chain.anchor[-1, 2] - chain.sole[2] + height)

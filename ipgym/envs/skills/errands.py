@@ -27,7 +27,8 @@ TOUCH_RANGE = 0.08
 
 _STILL, _HOLD = 0.15, 0.5  # m/s, and the seconds for which a touch, a stop or a delivery must last
 _PLACE_RANGE, _STOP_RANGE = 0.25, 0.5  # metres from the goal
-_CRUISE, _HAULING, _SIDLING, _CREEPING, _TURNING = 0.7, 0.45, 0.2, 0.08, 1.0  # m/s, and rad/s
+_CRUISE, _HAULING, _BACKING, _SIDLING, _CREEPING = 0.7, 0.45, 0.3, 0.2, 0.08  # m/s
+_TURNING = 1.0  # rad/s
 _NEAR, _THERE, _ASTRAY = 0.7, 0.05, 0.2  # metres from the stand
 
 
@@ -110,10 +111,22 @@ def _command(s: Record) -> Vector:
     if s.errand == Errand.HAUL.value:
         s.is_there = False
         return (_HAULING * _way(s), 0.0, _turn_to(s, clamp(-0.5 * _way(s) * s.crate_position[1], -0.3, 0.3)))
+    if _is_leaving_table(s):
+        s.is_there = False
+        return (-_BACKING, 0.0, 0.0)
     if s.errand == Errand.CROSS.value:
         s.is_there = False
         return _walk_toward(s, clamp(-1.2 * s.trunk_position[1], -1.0, 1.0))
     return _approach(s, vector(s.stands[s.errands_done]))
+
+
+@kernel
+def _is_leaving_table(s: Record) -> bool:
+    """There is no room to turn where the crate was lifted."""
+    if s.errands_done == 0 or s.errands[s.errands_done - 1] != Errand.LIFT.value:
+        return False
+    faces_it = abs(wrap_angle(s.heading_goal - s.stands[0, 2])) < 0.1
+    return faces_it and ground_distance(s.trunk_position, s.goals[0]) < _NEAR
 
 
 @kernel

@@ -126,7 +126,7 @@ class CrossingTrials(ScoutedTrials):
         gait = self.gait_since(np.zeros_like(self.tally.totals))
         costs = {
             "shortfall": np.clip((end - farthest) / (end - begin), 0, 1) + 0.5 * (farthest < end),
-            "touches": 0.2 * (touches > 0) + 0.015 * np.minimum(touches, 15),
+            "touches": 0.3 * (touches > 0) + 0.03 * np.minimum(touches, 15),
             "scuffs": np.minimum(0.05 * gait.scuff_rate, 0.1),
             "slip": np.clip(gait.slip - 0.02, 0, 0.1),
             "effort": np.minimum(2 * gait.effort, 0.2),
