@@ -1,4 +1,4 @@
-"""The biped's walkers on the humanoid. They hold the waist, and swing each arm with the other leg."""
+"""The biped's walkers on the humanoid. They swing each arm with the other leg."""
 
 from typing import Any
 
@@ -14,6 +14,7 @@ from ipgym.policies.scripted import Scripted
 from .coros import Coros
 from .coros_footholds import FootholdCoros
 from .figure import outward
+from .humanoid_reflexes import REFLEXES, react
 from .simbicon import Simbicon
 
 ARM_STYLES = {
@@ -40,6 +41,7 @@ def arms_record(robot: Robot, period: float) -> Record:
     index = robot.joint_names.index
     return record(
         joint=[[index(name) for name in arm.joints] for arm in robot.arms],
+        waist=[index(name) for name in robot.waist],
         thigh=[index(leg.hip[-1]) for leg in robot.legs],
         lag=robot.kv[index(robot.arms[0].joints[0])] / robot.kp[index(robot.arms[0].joints[0])] + period,
         change=min(period / (_CHANGE_TIME * robot.time_scale), 1.0),
@@ -65,7 +67,15 @@ class SwingingArms(Scripted):
         _control(self._arms, seen, memory, targets)
 
 
-class HumanoidCoros(SwingingArms, Coros):
+class Reflexes(SwingingArms):
+    further_table = REFLEXES
+
+    def control(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
+        super().control(seen, memory, tuning, targets)
+        react(self._arms, seen, memory, tuning, targets)
+
+
+class HumanoidCoros(Reflexes, Coros):
     memory_type = with_arm_memory(Coros.memory_type)
 
 
@@ -73,7 +83,7 @@ class HumanoidFootholdCoros(SwingingArms, FootholdCoros):
     memory_type = HumanoidCoros.memory_type
 
 
-class HumanoidSimbicon(SwingingArms, Simbicon):
+class HumanoidSimbicon(Reflexes, Simbicon):
     memory_type = with_arm_memory(Simbicon.memory_type)
 
 

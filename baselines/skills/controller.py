@@ -13,7 +13,7 @@ from ipgym.policies.registry import shipped_parameters
 
 from ..coros import Coros, move, prepare
 from ..coros_style import STYLE, follow_style
-from ..humanoid import HumanoidCoros, swing_arms
+from ..humanoid import HumanoidCoros, SwingingArms, swing_arms
 from .crossing import LEVEL, obstacle_ahead, step_across, stoop_to_duck
 from .handling import borne_force, brace_knees, stoop_to_reach, take_up_load, use_hands, wants_grasp
 from .parameters import CHANGES, GAIT, TABLE
@@ -24,7 +24,7 @@ _GRASP = 0.5  # the action, which leaves a residual room to overrule it
 _STOOPING = 1.5  # time scales: the lag of the waist, which is that of a style
 
 
-class SkilledCoros(HumanoidCoros):
+class SkilledCoros(SwingingArms, Coros):
     name = "coros_skills"
     needs = (*SKILL_TERMS, "trunk_height", *Coros.needs)
     table = TABLE

@@ -108,21 +108,23 @@ def load_baseline(source: str, env: Any, parameters: Mapping[str, float] | None 
 
 def gaits_of(name: str, kind: str) -> list[str]:
     """The names of a baseline's gaits on a kind of body, the usual one first."""
-    files = _gait_folder(kind).glob(f"{name}.*.toml")
+    files = _gait_folders(kind)[0].glob(f"{name}.*.toml")
     return [USUAL_GAITS[name], *sorted(path.suffixes[0].lstrip(".") for path in files)]
 
 
 def shipped_parameters(name: str, kind: str, gait: str = "") -> dict[str, float]:
     """A gait's numbers. Those that its file leaves out are the usual gait's."""
-    values = read_parameters(_gait_folder(kind) / f"{name}.toml").values
-    if gait and gait != USUAL_GAITS[name]:
-        values |= read_parameters(_gait_folder(kind) / f"{name}.{gait}.toml").values
-    return values
+    stems = [name, f"{name}.{gait}"] if gait and gait != USUAL_GAITS[name] else [name]
+    own, *further = _gait_folders(kind)
+    paths = [own / f"{stem}.toml" for stem in stems]
+    paths += [path for folder in further if (path := folder / f"{stems[-1]}.toml").exists()]
+    return {name: value for path in paths for name, value in read_parameters(path).values.items()}
 
 
-def _gait_folder(kind: str) -> Path:
-    """The humanoid has the biped's legs and mass, and walks with its numbers."""
-    return Path(str(resources.files("ipgym.baselines"))) / "gaits" / ("biped" if kind == "humanoid" else kind)
+def _gait_folders(kind: str) -> list[Path]:
+    """The humanoid has the biped's legs and mass, so it has the biped's numbers where it has none of its own."""
+    gaits = Path(str(resources.files("ipgym.baselines"))) / "gaits"
+    return [gaits / "biped", gaits / kind] if kind == "humanoid" else [gaits / kind]
 
 
 class Hold:

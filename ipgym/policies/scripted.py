@@ -22,6 +22,8 @@ class Scripted(abc.ABC):
     needs: ClassVar[tuple[str, ...]]
     """The observation terms that it reads."""
     table: Mapping[str, Parameter]
+    further_table: ClassVar[Mapping[str, Parameter]] = {}
+    """The parameters of a layer over the controller, whichever gait that has."""
     memory_type: ClassVar[np.dtype]
     """What it remembers of an episode. This is all zero at the first step."""
     speed_range: tuple[float, float]
@@ -41,6 +43,7 @@ class Scripted(abc.ABC):
         if world.options.control != "position":
             raise InputError(f"{self.name} needs control='position', not {world.options.control!r}")
         require_legs(world.robot, self.name, self.needs_stock_joints)
+        self.table = {**self.further_table, **self.table}
         check_names(f"parameter of {self.name}", parameters or {}, self.table)
         for name, value in (parameters or {}).items():
             if self.table[name].is_duration and value <= 0:
