@@ -30,7 +30,7 @@ TASK_FIELDS = {
 PRIVATE_FIELDS = {
     "steps": Field((), "actions since the reset", np.int64),
     "air_time": Field(("feet",), "since each foot was last loaded"),
-    "landing_time": Field(("feet",), "when each foot last landed after a swing"),
+    "last_landing": Field(("feet",), "when each foot last landed after a swing"),
     "heading_goal": Field((), "the integral of the commanded turn"),
     "task_command": Field((3,), "the command that the task drew"),
     "user_command": Field((3,), "the command that the user set"),
@@ -64,7 +64,7 @@ def start_episodes(states: Array, pushes: Array, body: Record, task: Record, row
         s.last_push_force.fill(0)
         s.air_time.fill(0)
         s.stride_time.fill(_LONG_AGO)
-        s.landing_time.fill(-_LONG_AGO)
+        s.last_landing.fill(-_LONG_AGO)
         s.support_velocity.fill(0)
         s.clock = uniform(s.stream, 0.0, 1.0)
         _draw_command(s, task)
@@ -145,8 +145,8 @@ def _watch_feet(s: Record, body: Record, elapsed: float) -> None:
         s.touchdown[foot] = s.foot_contact[foot] and s.air_time[foot] >= _SHORTEST_SWING * body.time_scale
         s.air_time[foot] = 0.0 if s.foot_contact[foot] else s.air_time[foot] + elapsed
         if s.touchdown[foot]:
-            s.stride_time[foot] = min(s.time - s.landing_time[foot], _LONG_AGO)
-            s.landing_time[foot] = s.time
+            s.stride_time[foot] = min(s.time - s.last_landing[foot], _LONG_AGO)
+            s.last_landing[foot] = s.time
             sole, lead = s.foot_position[foot], _STEP_LEAD * body.time_scale
             short = along(s.facing, (s.step_target[0] - sole[0], s.step_target[1] - sole[1], 0.0))
             short = add(short, vector(body.foot_home[foot]))
