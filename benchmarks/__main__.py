@@ -10,6 +10,8 @@ from benchmarks.pages import publish
 Name = typing.Literal[
     "reference",
     "speed",
+    "policy_speed",
+    "endurance",
     "gaits",
     "pushes",
     "published",

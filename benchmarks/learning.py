@@ -24,6 +24,7 @@ _RUNS = [
     ("ppo", "IPBipedJoystick-v0", 0),
     ("ppo", "IPBiped2D-v0", 0),
     ("ppo", "IPQuadruped-v0", 1),
+    ("ppo", "IPHumanoid-v0", 0),
     ("sac", "IPBiped-v0", 0),
 ]
 _HEADER = [
@@ -55,15 +56,17 @@ def trained(algo: str, env_id: str, seed: int) -> Trained:
     return Trained(folder, history, (time.perf_counter() - began) / 60)
 
 
+def is_walking(progress: Progress) -> bool:
+    return progress.episode_seconds >= 0.9 * EPISODE_SECONDS and progress.speed_error < 0.15
+
+
 def measure() -> Iterator[Table]:
     yield Table("learning", _HEADER, [_row(*run) for run in _RUNS])
 
 
 def _row(algo: str, env_id: str, seed: int) -> list[str]:
     folder, history, minutes = trained(algo, env_id, seed)
-    walking = [
-        p.steps for p in history if p.episode_seconds >= 0.9 * EPISODE_SECONDS and p.speed_error < 0.15
-    ]
+    walking = [progress.steps for progress in history if is_walking(progress)]
 
     lifetimes, gait = walk(folder, seeds=100, seconds=EPISODE_SECONDS, env_id=env_id)
     speed = 0 if "Stand" in env_id else 0.6

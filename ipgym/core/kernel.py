@@ -1,38 +1,53 @@
 """The one decorator for compiled code."""
 
 import contextlib
-import functools
-import hashlib
+import logging
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core import event
+
+from ipgym.core.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-_PACKAGE = Path(__file__).parent.parent
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, with IEEE arithmetic, and keep the result on disk if possible."""
     compiled = numba.njit(error_model="numpy", no_cfunc_wrapper=True)(function)
     with contextlib.suppress(RuntimeError):  # No folder is writable: compile anew in each process.
-        compiled._cache = _SharedSourceCache(function)
+        compiled._cache = KernelCache(function)
     return cast(Function, compiled)
 
 
-class _SharedSourceCache(FunctionCache):
-    """Numba's cache, made stale by a change to any kernel: Numba alone misses callees in other files."""
+def unchecked(function: Function) -> Function:
+    """A kernel for a caller whose arguments always have the types that they have in its first call.
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        stamp = (_fingerprint(_PACKAGE), _fingerprint(Path(function.__code__.co_filename).parent))
-        self._cache_file = IndexDataCacheFile(self._cache_path, self._impl.filename_base, stamp)
+    Numba then need not look at them, which for one body takes longer than the kernel does.
+    """
+    entry = None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal entry
+        entry = entry or cast(Any, function).compile(tuple(map(numba.typeof, arguments)))
+        return entry(*arguments)
+
+    return cast(Function, call)
 
 
-@functools.cache
-def _fingerprint(folder: Path) -> str:
-    sources = (path.read_bytes() for path in sorted(folder.rglob("*.py")))
-    return hashlib.sha256(b"".join(text for text in sources if b"@kernel" in text)).hexdigest()
+class _Notice(event.Listener):
+    """Says, once in a process, why it is slow to start."""
+
+    _is_given = False
+
+    def on_start(self, started: Any) -> None:
+        if not self._is_given and started.data["dispatcher"].py_func.__module__.startswith("ipgym."):
+            self._is_given = True
+            logging.getLogger("ipgym").warning("ipgym is compiling what this needs for the first time...")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())

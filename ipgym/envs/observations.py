@@ -8,7 +8,7 @@ import numpy as np
 
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_count, check_names, unknown
-from ipgym.core.kernel import kernel
+from ipgym.core.kernel import kernel, unchecked
 from ipgym.core.random import normal, scramble
 from ipgym.core.records import Array, Record, box, columns, record_type
 from ipgym.envs.extra_terms import ExtraTerms
@@ -33,7 +33,7 @@ class Observer:
         extras: Sequence[ExtraTerms],
     ) -> None:
         self._body, self._states = box(body), states
-        self._writers = [observe, *(terms.observe for terms in extras if terms.observe)]
+        self._writers = [unchecked(observe), *(unchecked(terms.observe) for terms in extras if terms.observe)]
         extra = {name: field for terms in extras for name, field in terms.observations.items()}
         # Numba warns of a record that begins with all the fields of another.
         shapes = {name: shape_of(field, robot) for name, field in (extra | TERMS).items()}

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ipgym.core.errors import InputError, check_names, check_number
-from ipgym.core.kernel import kernel
+from ipgym.core.kernel import kernel, unchecked
 from ipgym.core.records import Array, Record, box, columns, record_type
 from ipgym.envs.extra_terms import ExtraTerms
 from ipgym.envs.reward_terms import PRESETS, WEIGHTS, score
@@ -18,7 +18,8 @@ class Scorer:
         self, body: Record, states: Array, readable: Array, choice: Any, extras: Sequence[ExtraTerms]
     ) -> None:
         self._body, self._states = box(body), states
-        self._writers = [score, *(terms.score for terms in extras)]
+        self._writers = [unchecked(score), *(unchecked(terms.score) for terms in extras)]
+        self._weigh = unchecked(_weigh)
         known = [*(name for terms in extras[::-1] for name in terms.weights), *WEIGHTS]
         built_in, own = _chosen(choice, extras, known)
         self._built_in = np.zeros(len(states), record_type(dict.fromkeys(known, ())))
@@ -37,7 +38,7 @@ class Scorer:
             write(self._states, self._body, self._built_in, rows)
         for column, term in enumerate(self._user_terms, len(self._sources)):
             self.terms[:, column] = term.values(1)[:, 0]
-        _weigh(self._states, self._columns, self._sources, self._weights, self.terms, self.totals, rows)
+        self._weigh(self._states, self._columns, self._sources, self._weights, self.terms, self.totals, rows)
 
 
 @kernel

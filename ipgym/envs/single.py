@@ -7,14 +7,15 @@ import mujoco
 
 from ipgym.core.records import Array
 from ipgym.envs import spaces
-from ipgym.envs.controls import CommonControls, Controls
+from ipgym.envs.controls import Controls
 from ipgym.envs.options import RENDER_MODES, Options
+from ipgym.envs.pickling import Rebuilt
 from ipgym.envs.screen import Screen
 from ipgym.envs.world import World
 from ipgym.simulation.physics import SinglePhysics
 
 
-class WorldEnv(CommonControls, gym.Env[Array, Array], gym.utils.EzPickle):
+class WorldEnv(Rebuilt, gym.Env[Array, Array]):
     """Gymnasium's face of a world that has one row."""
 
     _rows = 0
@@ -26,15 +27,6 @@ class WorldEnv(CommonControls, gym.Env[Array, Array], gym.utils.EzPickle):
         self.render_mode = world.options.render_mode
         self._action_shape = (len(world.action_names),)
         self._fallen, self._diverged = world.states["fallen"], world.states["diverged"]
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A copy is built from the same options, and goes on from the same state."""
-        return {**super().__getstate__(), "snapshot": self.snapshot() if self._world.is_started else None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if state["snapshot"]:
-            self.restore(state["snapshot"])
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -73,7 +65,6 @@ class LeggedEnv(Controls, WorldEnv):
     metadata = {"render_modes": RENDER_MODES, "render_fps": 50}  # noqa: RUF012 (Gymnasium's convention)
 
     def __init__(self, body: str = "biped", task: str = "", **options: Any) -> None:
-        gym.utils.EzPickle.__init__(self, body, task, **options)
         world = World(body, task, Options.parse(options), count=None)
         self._attach(world, Screen(world))
         self.metadata = {**self.metadata, "render_fps": round(world.options.control_hz)}

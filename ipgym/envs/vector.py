@@ -10,15 +10,16 @@ from gymnasium.vector.utils import batch_space
 from ipgym.core.errors import InputError, check_count, unknown
 from ipgym.core.records import Array
 from ipgym.envs import spaces
-from ipgym.envs.controls import CommonControls, Controls
+from ipgym.envs.controls import Controls
 from ipgym.envs.options import RENDER_MODES, Options
+from ipgym.envs.pickling import Rebuilt
 from ipgym.envs.screen import Screen
 from ipgym.envs.world import World
 
 _MOST_ENVS = 65_536
 
 
-class WorldVectorEnv(CommonControls, VectorEnv[Array, Array, Array]):
+class WorldVectorEnv(Rebuilt, VectorEnv[Array, Array, Array]):
     """After `reset(seed=s)`, env i gives the same bits as a single env after `reset(seed=s + i)`."""
 
     def _configure(

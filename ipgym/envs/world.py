@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ipgym.core.errors import InputError, check_array, check_names
+from ipgym.core.kernel import unchecked
 from ipgym.core.random import streams_from
 from ipgym.core.records import Array, box, record
 from ipgym.envs import episodes
@@ -87,6 +88,8 @@ class World:
         self.reported: tuple[str, ...] = getattr(self._guide or self._director, "reported", ())
         """The further fields of the state that go into `info`."""
         self.is_started = False
+        self._apply_actions, self._sense = unchecked(episodes.apply_actions), unchecked(sense)
+        self._advance = unchecked(episodes.advance)
 
     def seed(self, seeds: Sequence[int | None]) -> None:
         """Restart the random streams of the rows that get a seed."""
@@ -124,7 +127,7 @@ class World:
         if not (isinstance(actions, np.ndarray) and actions.shape == shape and actions.dtype.kind == "f"):
             actions = check_array("the action", actions, shape)
         self._actions[:] = actions
-        outcome = episodes.apply_actions(
+        outcome = self._apply_actions(
             self.states, self.pushes, self._boxed_both, self._actions, self.physics.ctrl, rows
         )
         if outcome == episodes.NOT_FINITE:
@@ -147,16 +150,16 @@ class World:
         physics.xfrc_applied[:] = users
 
     def _catch_up(self, rows: Array, steps: int) -> None:
-        physics = self.physics
-        sense(self.states, self._boxed_body, physics.readings, physics.warnings, rows, steps * self.period)
+        physics, elapsed = self.physics, steps * self.period
+        self._sense(self.states, self._boxed_body, physics.readings, physics.warnings, rows, elapsed)
         if self._relief:
             scans = "height_scan" in self.observer.terms
             survey(self.states, self._boxed_body, self._relief, physics.readings, rows, scans)
         if self._director:
-            self._director.sense(rows, steps * self.period)
-        episodes.advance(self.states, self.pushes, self._boxed_both, rows, steps)
+            self._director.sense(rows, elapsed)
+        self._advance(self.states, self.pushes, self._boxed_both, rows, steps)
         if self._director:
-            self._director.update(rows, steps * self.period)
+            self._director.update(rows, elapsed)
         if self._guide:
             self._guide.update(rows)
         self.observer.update(rows, is_reset=steps == 0)

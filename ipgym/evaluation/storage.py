@@ -63,9 +63,13 @@ def load_results(folder: Path) -> Results:
         }
         setup = Setup(content["env"], protocol, dict(content["robot"]), conditions, content["quick"])
         policies = [_entrant(policy, trials, traces, folder) for policy in content["policies"]]
-        return Results(setup, policies, dict(content["versions"]))
-    except (AttributeError, KeyError, TypeError) as error:
+        results = Results(setup, policies, dict(content["versions"]))
+        str(results)  # Working out the tables uses every figure, so a spoilt one shows here.
+    except InputError:
+        raise
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"the results in {folder} are damaged: {type(error).__name__}: {error}") from None
+    return results
 
 
 def numbered_trials(results: Results) -> list[tuple[Entrant, Trial]]:

@@ -30,9 +30,13 @@ def make_sb3_vec_env(env_id: str, n_envs: int = 256, seed: int | None = None, **
 
 class BatchVecEnv(CommonControls, VecEnv):
     def __init__(self, batch: Any) -> None:
-        self._batch, self._world = batch, batch._world
+        self._batch = batch
         VecEnv.__init__(self, batch.num_envs, batch.single_observation_space, batch.single_action_space)
         self.metadata["render_fps"] = batch.metadata["render_fps"]
+
+    @property
+    def _world(self) -> Any:  # type: ignore[override]
+        return self._batch._world
 
     def reset(self) -> Array:
         observations, _ = self._batch.reset(seed=self._seeds)
@@ -62,6 +66,9 @@ class BatchVecEnv(CommonControls, VecEnv):
             }
             for terms, fallen, diverged, timed_out in rows
         ]
+        for name in self._world.reported:
+            for row_info, value in zip(infos, info[name].tolist(), strict=True):
+                row_info[name] = value
         dones = terminated | truncated
         for row in np.flatnonzero(dones):
             infos[row]["terminal_observation"] = info["final_obs"][row]

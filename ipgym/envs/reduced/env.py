@@ -28,7 +28,6 @@ class ReducedEnv(WorldEnv):
     metadata = _METADATA
 
     def __init__(self, kind: str, **options: Any) -> None:
-        gym.utils.EzPickle.__init__(self, kind, **options)
         check_names("reduced model", [kind], WORLDS)
         world = WORLDS[kind](1, options)
         self._attach(world, _Sketchbook(world))

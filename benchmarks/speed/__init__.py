@@ -1,0 +1,13 @@
+"""How fast the envs step, start and train, each beside something to compare with. Run it on a quiet machine."""
+
+from collections.abc import Iterator
+
+from benchmarks.speed import starting, stepping, training
+from ipgym.evaluation.tables import Table
+
+
+def measure() -> Iterator[Table]:
+    yield stepping.table()
+    yield starting.memory_table()
+    yield starting.table()
+    yield training.table()
