@@ -42,7 +42,8 @@ def arms_record(robot: Robot, period: float) -> Record:
     return record(
         joint=[[index(name) for name in arm.joints] for arm in robot.arms],
         waist=[index(name) for name in robot.waist],
-        thigh=[index(leg.hip[-1]) for leg in robot.legs],
+        hip=[[index(name) for name in leg.hip] for leg in robot.legs],
+        hip_axis=[[robot.model.joint(name).axis for name in leg.hip] for leg in robot.legs],
         lag=robot.kv[index(robot.arms[0].joints[0])] / robot.kp[index(robot.arms[0].joints[0])] + period,
         change=min(period / (_CHANGE_TIME * robot.time_scale), 1.0),
         usual=ARM_STYLES["swing"],
@@ -99,7 +100,7 @@ def swing_arms(arms: Record, seen: Record, m: Record, targets: Array) -> None:
     for k in range(len(m.arm_style)):
         m.arm_style[k] = mix(m.arm_style[k], arms.wanted[k] - arms.usual[k], arms.change)
     pitch, roll, bend, swing, elbow_swing = m.arm_style + arms.usual
-    left, right = arms.thigh
+    left, right = arms.hip[0, -1], arms.hip[1, -1]
     spread = seen.joint_angles[right] - seen.joint_angles[left]
     spread += arms.lag * (seen.joint_rates[right] - seen.joint_rates[left])
     for arm in range(2):

@@ -1,14 +1,16 @@
-"""How the humanoid's waist and arms answer a push. In a calm walk they do nothing."""
+"""How the humanoid's hips, waist and arms answer a push. In a calm walk this does nothing."""
+
+import math
 
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record
-from ipgym.core.vectors import clamp
+from ipgym.core.vectors import clamp, dot, vector
 from ipgym.policies.parameters import Parameter
 
 from .figure import outward
 
 REFLEXES = {
-    "startle": Parameter(0.25, 0.7, "m/s", "a speed error beyond this much moves the waist and the arms"),
+    "startle": Parameter(0.25, 0.7, "m/s", "a speed error beyond this much sets off the reflexes"),
     "twist_aside": Parameter(-1.5, 1.5, "rad s/m", "the waist's turn toward a sideways error"),
     "twist_across": Parameter(-1.5, 1.5, "rad s/m", "added if that is toward the stance leg"),
     "twist_ahead": Parameter(-1.0, 1.0, "rad s/m", "its turn toward the swing leg, for a forward error"),
@@ -19,6 +21,7 @@ REFLEXES = {
     "arms_twist": Parameter(-3.0, 3.0, "rad s/m", "their swing around the body, for a sideways error"),
     "near_arm": Parameter(-1.0, 4.0, "rad s/m", "the outward swing of the arm on that side"),
     "far_arm": Parameter(-1.0, 4.0, "rad s/m", "and of the other"),
+    "brace": Parameter(0.0, 0.3, "s", "more damping of the trunk's tilt, in the stance hip"),
 }
 
 
@@ -28,6 +31,8 @@ def react(arms: Record, seen: Array, memory: Array, tuning: Array, targets: Arra
         m, p = memory[i], tuning[i % len(tuning)]
         ahead = _beyond(seen[i].com_velocity[0] - m.speed[0], p.startle)
         aside = _beyond(seen[i].com_velocity[1] - m.speed[1], p.startle)
+        alarm = min(2 * math.hypot(ahead, aside) / p.startle, 1.0)
+        _brace_hip(arms, seen[i], 1 - m.swing, alarm * p.brace, targets[i])
         _move_waist(arms, p, outward(m.swing), ahead, aside, targets[i])
         _throw_arms(arms, p, ahead, aside, targets[i])
 
@@ -35,6 +40,14 @@ def react(arms: Record, seen: Array, memory: Array, tuning: Array, targets: Arra
 @kernel
 def _beyond(error: float, calm: float) -> float:
     return error - clamp(error, -calm, calm)
+
+
+@kernel
+def _brace_hip(arms: Record, seen: Record, leg: int, damping: float, targets: Array) -> None:
+    """This much all the time would make the light pelvis chatter in a stoop."""
+    tilting = (seen.trunk_angular_velocity[0], seen.trunk_angular_velocity[1], 0.0)
+    for k in range(len(arms.hip[leg])):
+        targets[arms.hip[leg, k]] += damping * dot(tilting, vector(arms.hip_axis[leg, k]))
 
 
 @kernel

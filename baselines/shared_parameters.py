@@ -4,7 +4,7 @@ from ipgym.policies.parameters import Parameter
 
 SHARED = {
     "trunk_stiffness": Parameter(0.4, 2.5, "", "on the trunk's tilt, in multiples of the hip's kp"),
-    "trunk_damping": Parameter(0.0, 0.25, "s", "on its rate, beyond the hip's own damping"),
+    "trunk_damping": Parameter(0.0, 0.12, "s", "on its rate, beyond the hip's own damping"),
     "turn_stiffness": Parameter(0.1, 1.5, "", "on the heading error, in multiples of the hip's kp"),
     "thigh_following": Parameter(
         0.0, 1.0, "", "how much of the stance thigh's rate escapes the hip's damping"
