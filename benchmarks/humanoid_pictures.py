@@ -17,15 +17,14 @@ from ipgym.policies.interface import world_of
 from ipgym.viewing.camera import Camera
 
 _SIZE = (200, 230)
-_STRIPS: dict[
-    str, tuple[int, float, list[float]]
-] = {  # The seed, the camera's azimuth, and the time of each frame.
-    "Reach": (3, 90, [2, 4, 6, 7, 7.5, 8, 9, 11]),
-    "Carry": (3, 90, [2, 4, 5, 6, 8, 12, 17, 20]),
-    "Crate": (3, 90, [2, 4, 5, 6, 8, 10, 12, 14]),
-    "Obstacles": (3, 90, [2, 4, 5, 6, 8, 10, 12, 14]),
-    "Stairs": (3, 90, [2, 4, 5, 6, 8, 10, 12, 14]),
-    "Course": (3, 90, [2, 4, 8, 10, 12, 14, 16, 20]),
+# The seed, the camera's azimuth, and the time of each frame.
+_STRIPS: dict[str, tuple[int, float, list[float]]] = {
+    "Reach": (4, 90, [2, 4, 5, 6, 6.5, 7, 7.8]),
+    "Carry": (0, 90, [3, 5.8, 7.3, 10, 14, 19, 21.2]),
+    "Crate": (2, 90, [3, 5.3, 7, 9, 11.2, 14, 18]),
+    "Obstacles": (3, 90, [3, 5, 7, 9, 11, 13, 15]),
+    "Stairs": (3, 60, [3, 5, 6.2, 7.4, 8.6, 10, 13]),
+    "Course": (1, 60, [3, 6.6, 10, 14, 16, 19, 24.7]),
 }
 
 
@@ -46,15 +45,16 @@ def _strip(task: str, seed: int, azimuth: float, times: list[float]) -> Array:
 
 
 def _arm_styles() -> Array:
-    """Each as the left foot lands."""
+    """Each shortly before the left foot lands, where the swing is widest."""
     env = gym.make("IPHumanoid-v0", command=(0.9, 0, 0))
     world, frames = world_of(env), []
     policy, (observation, _) = HumanoidCoros(env), env.reset(seed=0)
     with contextlib.closing(Camera(world.robot, *_SIZE)) as camera:
         for style in ARM_STYLES:
             policy.set_arms(style)
-            due = world.states["time"][0] + 2
+            due, moments = world.states["time"][0] + 2, []
             while world.states["time"][0] < due or not world.states["touchdown"][0, 0]:
                 observation, *_ = env.step(policy.predict(observation)[0])
-            frames.append(camera.draw(world.moment(0)))
+                moments.append(world.moment(0))
+            frames.append(camera.draw(moments[-8]))
     return np.hstack(frames)

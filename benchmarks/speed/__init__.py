@@ -1,4 +1,4 @@
-"""How fast the envs step, start and train, each beside something to compare with. Run it on a quiet machine."""
+"""How fast the envs step, start and train, each beside a rival. Run it on a quiet machine."""
 
 from collections.abc import Iterator
 

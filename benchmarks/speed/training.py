@@ -64,7 +64,9 @@ def _stock(patience: float) -> tuple[float, Progress]:
     while True:
         errors.clear()
         model.learn(model.n_steps, watch, reset_num_timesteps=False)
-        length = np.mean([episode["l"] for episode in model.ep_info_buffer or ()]) / env.metadata["render_fps"]
+        length = (
+            np.mean([episode["l"] for episode in model.ep_info_buffer or ()]) / env.metadata["render_fps"]
+        )
         progress = Progress(model.num_timesteps, 0, float(length), float(np.mean(errors)), 0.0)
         if (seconds := time.perf_counter() - began) > patience or is_walking(progress):
             return seconds, progress

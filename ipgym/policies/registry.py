@@ -122,7 +122,7 @@ def shipped_parameters(name: str, kind: str, gait: str = "") -> dict[str, float]
 
 
 def _gait_folders(kind: str) -> list[Path]:
-    """The humanoid has the biped's legs and mass, so it has the biped's numbers where it has none of its own."""
+    """The humanoid has the biped's legs and mass, so it takes the biped's numbers unless it has its own."""
     gaits = Path(str(resources.files("ipgym.baselines"))) / "gaits"
     return [gaits / "biped", gaits / kind] if kind == "humanoid" else [gaits / kind]
 

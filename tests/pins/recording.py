@@ -41,7 +41,11 @@ def record(env_id):
     if not is_reduced:
         push = sim._world.pushes[0, 0]
         numbers["the task's next push"] = [push[name] for name in ("start", "impulse", "direction")]
-        numbers["the scene"] = [sim.model.ngeom, *sim.data.geom_xpos.mean(axis=0), sim.model.hfield_data.sum()]
+        numbers["the scene"] = [
+            sim.model.ngeom,
+            *sim.data.geom_xpos.mean(axis=0),
+            sim.model.hfield_data.sum(),
+        ]
     return names, {name: np.round(np.array(values, float), 5).tolist() for name, values in numbers.items()}
 
 
