@@ -1,0 +1,60 @@
+"""Stand-ins for the files and names that the docs take their reader to have."""
+
+import shutil
+from pathlib import Path
+
+import gymnasium as gym
+import mujoco
+import numpy as np
+from stable_baselines3 import PPO
+
+import ipgym
+from benchmarks.pages import ROOT
+from tests.robots import write_humanoid
+
+_G1_NAMES = {
+    "left knee": "left_knee_joint",
+    "left shoulder": "left_elbow_joint",
+    "right shoulder": "waist_yaw_joint",
+    "left foot": "left_ankle_roll_link",
+    "right foot": "right_ankle_roll_link",
+}
+_TEXTS = {
+    "my.toml": 'observations = "plain"',
+    "my_terms.py": "def low_mass(state):\n    return -state.com[:, 2]\n",
+    "bottleneck-evacuation.xml": """<SteerBenchTestCase><agent>
+        <initialConditions><position><x>0</x><y>0</y><z>0</z></position></initialConditions>
+        <goalSequence><seekStaticTarget><targetLocation><x>3</x><y>0</y><z>0</z></targetLocation>
+        </seekStaticTarget></goalSequence></agent></SteerBenchTestCase>""",
+}
+
+
+def write_files(folder, people):
+    for name, text in _TEXTS.items():
+        (folder / name).write_text(text)
+
+    shutil.copytree(people, folder / "clips")
+    shutil.copy(min(people.iterdir()), folder / "clips" / "07_01.bvh")
+
+    body = write_humanoid(folder / "unitree_g1").with_name("body.xml")
+    for ours, theirs in _G1_NAMES.items():
+        body.write_text(body.read_text().replace(ours, theirs))
+    (folder / "unitree_go1").mkdir()
+    shutil.copy(ROOT / "envs_assets" / "quadruped.xml", folder / "unitree_go1" / "scene.xml")
+
+
+def names(page):
+    env = gym.make("IPBiped-v0")
+    given = {"gym": gym, "ipgym": ipgym, "env": env}
+    if page == "measuring.md":
+        model = mujoco.MjModel.from_xml_path(
+            str(Path(gym.__file__).parent / "envs/mujoco/assets/humanoid.xml")
+        )
+        given |= {"mujoco": mujoco, "model": model, "data": mujoco.MjData(model)}
+    if page == "evaluation.md":
+        model = PPO("MlpPolicy", env, seed=0)
+        given |= {"model": model, "mine": model, "MyWrapper": gym.Wrapper}
+        given["my_function"] = lambda observation: np.zeros(env.action_space.shape)
+    if page == "exporting.md":
+        given["observations"] = env.reset(seed=0)[0][None]
+    return given
