@@ -75,11 +75,11 @@ def test_a_failed_recording_leaves_nothing_and_a_data_set_is_never_overwritten(h
 def test_a_run_is_recorded_under_the_options_that_it_was_trained_with(home, run_folder, tmp_path, capsys):
     folder = shutil.copytree(run_folder, tmp_path / "run")
     run = Run.load(folder)
-    options = run.env_options | {"command": {"forward": 0.2}, "max_episode_steps": 7}
+    options = run.env_options | {"command": [0.2, 0, 0], "max_episode_steps": 7}
     dataclasses.replace(run, env_options=options).save(folder)
     record(folder, "--episodes", 1, "--name", "own-v0")
     dataset = minari.load_dataset("own-v0")
-    assert dataset.recover_environment().spec.kwargs["command"] == {"forward": 0.2}
+    assert dataset.recover_environment().spec.kwargs["command"] == [0.2, 0, 0]
     assert dataset.total_steps == 7
     dataclasses.replace(run, env_options={"rewards": {"mine": ["os:getcwd", 1.0]}}).save(folder)
     with pytest.raises(SystemExit):

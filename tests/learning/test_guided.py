@@ -165,7 +165,7 @@ def test_policies_are_found_beside_a_settings_file_and_kept_by_their_whole_path(
         ({"recipe": {"model": {"n_epochs": 0}}}, "n_epochs"),
         ({"recipe": {"model": {"gae_lambda": "a"}}}, "gae_lambda"),
         ({"recipe": {"model": {"use_sde": True}}}, "cannot set use_sde"),
-        ({"imitate": "t.py:make"}, "the actions of t.py:make"),
+        ({"imitate": "t.py:make"}, "the actions of .*t.py:make"),
         ({"start": "pretrained"}, "has no checkpoint"),
     ],
 )
