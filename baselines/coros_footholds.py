@@ -51,7 +51,7 @@ _SHIFT = 0.4  # From standing, the capture point first goes this share of the wa
 class FootholdCoros(Coros):
     name = "coros_footholds"
     needs = ("footholds", "foothold_side", *Coros.needs)
-    table = TABLE | AIMING
+    table = AIMING | TABLE  # Its own come first: Numba takes a record for another that it begins with.
 
     def _drive(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
         _control(self._figure, seen, memory, tuning, self._styles, targets)

@@ -29,12 +29,12 @@ ARM_STYLES = {
 """In radians. A swing is for each radian between the thighs."""
 
 _CHANGE_TIME = 1.0  # time scales: the lag with which a new style is taken up
+_ARM_MEMORY = [("arm_style", float, 5)]
 
 
-def with_arm_memory(memory: np.dtype) -> np.dtype:
-    """Numba takes a record for another that it begins with, so the new field comes first."""
-    fields = [(name, memory[name]) for name in memory.names or ()]
-    return np.dtype([("arm_style", float, 5), *fields], align=True)
+def fields_before(fields: list[Any], memory: np.dtype) -> np.dtype:
+    """Numba takes a record for another that it begins with, so a layer's own fields come first."""
+    return np.dtype([*fields, *((name, memory[name]) for name in memory.names or ())], align=True)
 
 
 def arms_record(robot: Robot, period: float) -> Record:
@@ -77,7 +77,7 @@ class Reflexes(SwingingArms):
 
 
 class HumanoidCoros(Reflexes, Coros):
-    memory_type = with_arm_memory(Coros.memory_type)
+    memory_type = fields_before(_ARM_MEMORY, Coros.memory_type)
 
 
 class HumanoidFootholdCoros(SwingingArms, FootholdCoros):
@@ -85,7 +85,7 @@ class HumanoidFootholdCoros(SwingingArms, FootholdCoros):
 
 
 class HumanoidSimbicon(Reflexes, Simbicon):
-    memory_type = with_arm_memory(Simbicon.memory_type)
+    memory_type = fields_before(_ARM_MEMORY, Simbicon.memory_type)
 
 
 @kernel

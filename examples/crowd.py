@@ -3,15 +3,16 @@
     python examples/crowd.py [SECONDS] [VIDEO.mp4]
 
 Each has a `coros` of its own, which is given only the observation terms that it reads.
+For a video without a display, set MUJOCO_GL=osmesa.
 """
 
 import sys
 import time
 
 import gymnasium as gym
-import imageio
 import mujoco
 import numpy as np
+from moviepy.video.io.ffmpeg_writer import FFMPEG_VideoWriter
 from scipy.spatial.transform import Rotation
 
 import ipgym
@@ -37,11 +38,8 @@ class Walker:
         mass, leg_ratio = height**2 * random.uniform(19, 29), random.uniform(0.47, 0.56)
         shape = ipgym.Morphology(height=height, mass=mass, leg_ratio=leg_ratio)
         env = gym.make("IPHumanoid-v0", robot=shape, observations=TERMS)
-        self.robot, self.policy, self.prefix = (
-            env.unwrapped.robot,
-            ipgym.load_policy("coros", env),
-            f"{number}/",
-        )
+        self.robot, self.prefix = env.unwrapped.robot, f"{number}/"
+        self.policy = ipgym.load_policy("coros", env)
         self.policy.set_arms(ARMS[number % len(ARMS)])
         self.policy.set_style(
             lean=random.uniform(-0.05, 0.2),
@@ -108,13 +106,13 @@ def film(model: mujoco.MjModel, data: mujoco.MjData, poses: list, path: str) -> 
     view.distance, view.azimuth, view.elevation = 7.5, 145, -14
     with (
         mujoco.Renderer(model, 540, 960) as renderer,
-        imageio.get_writer(path, fps=25, macro_block_size=2) as video,
+        FFMPEG_VideoWriter(path, (960, 540), fps=25) as video,
     ):
         for data.qpos[:] in poses[::2]:
             mujoco.mj_forward(model, data)
             view.lookat[:] = data.subtree_com[0]
             renderer.update_scene(data, view)
-            video.append_data(renderer.render())
+            video.write_frame(renderer.render())
 
 
 seconds, random = float(sys.argv[1]) if sys.argv[1:] else 20.0, np.random.default_rng(0)

@@ -19,9 +19,10 @@ register()
 if TYPE_CHECKING:
     from ipgym.bodies.morphology import Morphology
     from ipgym.bodies.terrain import Bridge, Course, Rough, Slope, Stairs, Steps
-    from ipgym.core.errors import InputError
+    from ipgym.core.errors import GraphicsError, InputError
     from ipgym.envs.balance_observation import BalanceObservation
     from ipgym.evaluation.entries import Entry
+    from ipgym.evaluation.playback import replay_trial
     from ipgym.evaluation.push_recovery import evaluate_push_recovery
     from ipgym.evaluation.success import evaluate_success
     from ipgym.evaluation.sweep import sweep_push_recovery
@@ -38,6 +39,7 @@ __all__ = [
     "Bridge",
     "Course",
     "Entry",
+    "GraphicsError",
     "InputError",
     "Morphology",
     "PushRecoveryCallback",
@@ -51,6 +53,7 @@ __all__ = [
     "make_sb3_vec_env",
     "measure_balance",
     "recipe",
+    "replay_trial",
     "sweep_push_recovery",
     "with_reference_reward",
     "with_residual",
@@ -61,6 +64,7 @@ _HOMES = {
     "BalanceMeter": "measuring.meter",
     "BalanceObservation": "envs.balance_observation",
     "Entry": "evaluation.entries",
+    "GraphicsError": "core.errors",
     "InputError": "core.errors",
     "Morphology": "bodies.morphology",
     "PushRecoveryCallback": "learning.push_callback",
@@ -70,6 +74,7 @@ _HOMES = {
     "make_sb3_vec_env": "learning.vec_env",
     "measure_balance": "measuring.meter",
     "recipe": "learning.recipes",
+    "replay_trial": "evaluation.playback",
     "sweep_push_recovery": "evaluation.sweep",
     "with_reference_reward": "policies.guidance",
     "with_residual": "policies.guidance",

@@ -13,10 +13,10 @@ from ipgym.policies.registry import shipped_parameters
 
 from ..coros import Coros, move, prepare
 from ..coros_style import STYLE, follow_style
-from ..humanoid import HumanoidCoros, SwingingArms, swing_arms
+from ..humanoid import HumanoidCoros, SwingingArms, fields_before, swing_arms
 from .crossing import LEVEL, obstacle_ahead, step_across, stoop_to_duck
 from .handling import borne_force, brace_knees, stoop_to_reach, take_up_load, use_hands, wants_grasp
-from .parameters import CHANGES, GAIT, TABLE
+from .parameters import CHANGES, GAIT, STARTS, TABLE
 from .upper_body import bend_waist, new_upper_body, weigh_upper_body
 
 _LADEN = 1 + list(CHANGES).index("laden")
@@ -28,7 +28,7 @@ class SkilledCoros(SwingingArms, Coros):
     name = "coros_skills"
     needs = (*SKILL_TERMS, "trunk_height", *Coros.needs)
     table = TABLE
-    memory_type = np.dtype(
+    memory_type = fields_before(
         [
             ("obstacle", np.int64),
             ("stands_at", float),  # the stance foot, from the obstacle
@@ -42,9 +42,8 @@ class SkilledCoros(SwingingArms, Coros):
             ("hand_goal", float, (2, 3)),
             ("arm_use", float, 2),  # from 0 for an arm that swings to 1 for one that follows its goal
             ("grasps", np.bool_),
-            *((name, HumanoidCoros.memory_type[name]) for name in HumanoidCoros.memory_type.names or ()),
         ],
-        align=True,
+        HumanoidCoros.memory_type,
     )
 
     def __init__(self, env: Any, parameters: Any = None, gait: str = "") -> None:
@@ -52,14 +51,19 @@ class SkilledCoros(SwingingArms, Coros):
         parts = {"upper": new_upper_body(self.robot), "style": np.zeros((), STYLE)}
         self._model = box(record(figure=self._figure, **parts))
 
+    def shipped(self) -> dict[str, float]:
+        starts = {start: shipped_parameters(start, self.robot.kind) for start in STARTS}
+        return super().shipped() | {
+            f"{start}_{name}": value for start, values in starts.items() for name, value in values.items()
+        }
+
     def use(self, values: Array) -> None:
         """Each row becomes a record for each gait: the plain walk, then those of `CHANGES`."""
         given = dict(zip(TABLE, values.T, strict=True))
         rows = np.zeros((len(values), 1 + len(CHANGES), len(GAIT)))
         for index, (gait, (start, _)) in enumerate({"plain": ("coros", ()), **CHANGES}.items()):
-            usual = shipped_parameters(start, self.robot.kind)
             for column, name in enumerate(GAIT):
-                rows[:, index, column] = given.get(f"{gait}_{name}", usual.get(name, 0.0))
+                rows[:, index, column] = given.get(f"{gait}_{name}", given.get(f"{start}_{name}", 0.0))
         self._tuning = scale_to(self.robot, GAIT, rows).reshape(len(values), -1)
 
     def control(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:

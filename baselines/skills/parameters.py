@@ -2,6 +2,7 @@
 
 from ipgym.policies.parameters import Parameter
 
+from ..coros import Coros
 from ..coros_footholds import FootholdCoros
 
 _OWN = {
@@ -78,7 +79,7 @@ _WIDER = {
     "standing_knee": (0.1, 0.7),
 }
 
-GAIT = FootholdCoros.table | _OWN
+GAIT = _OWN | FootholdCoros.table
 """The fields of each gait, as its kernels read it."""
 
 CHANGES = {
@@ -88,9 +89,14 @@ CHANGES = {
 }
 """Each gait after the plain walk: the one that it starts from, and what it changes."""
 
-TABLE = {
+_CHANGED = {
     f"{gait}_{name}": Parameter(*_WIDER.get(name, GAIT[name][:2]), GAIT[name].unit, meaning)
     for gait, (start, names) in CHANGES.items()
     for name in names
     for meaning in [_OWN[name].meaning if name in _OWN else f"in the place of that in {start}.toml"]
 }
+
+STARTS = {start.name: start.table for start in (Coros, FootholdCoros)}
+
+TABLE = _CHANGED | {f"{start}_{name}": table[name] for start, table in STARTS.items() for name in table}
+"""With the gaits that it starts from, so that a tuned file or a run folder keeps those too."""

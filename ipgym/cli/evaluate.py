@@ -42,7 +42,8 @@ def main(
     Args:
         policies: Names, run folders, SB3 .zip files, tuned .toml files or module:factory.
         env: The env id, which gives the body. The one that the policies need if not given.
-        out: The folder for the results: report, or sweep, if not given. An interrupted run continues from it.
+        out: The folder for the results: report, or sweep, if not given. Interrupted pushes go on from
+            it. A skill's results replace any that are there for that env.
         quick: Few trials, so wide intervals.
         sweep: NAME VALUE VALUE ... evaluates at each value, and plots J50 against it.
             NAME is mass (a factor), friction, motor_strength,

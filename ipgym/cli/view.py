@@ -22,7 +22,7 @@ def main(
     command: tuple[float, float, float] | None = None,
     seconds: float | None = None,
     seed: int | None = None,
-    start: float = 0.0,
+    start_time: float = 0.0,
     azimuth: float = 115.0,
     trial: int | None = None,
     results: Path | None = None,
@@ -45,7 +45,7 @@ def main(
         command: Forward m/s, leftward m/s and turn rad/s. The task's own if not given.
         seconds: How long to record. 8 s if not given.
         seed: 0 if not given.
-        start: The time at which the video begins.
+        start_time: The time at which the video begins.
         azimuth: The way that the video's camera looks, in degrees: 0 is from behind, and 90 from the right.
         trial: Replay the trial with this number in the trials.csv of --results.
         results: A folder that `ipgym evaluate` wrote.
@@ -62,7 +62,7 @@ def main(
     from ipgym.viewing.video import check_video, write_video
 
     if video:
-        check_video(video, azimuth, start)
+        check_video(video, azimuth, start_time)
     entries = make_entries(policies, normalize, options)
     settings = {"env_id": env, "seed": seed, "command": command, "seconds": seconds}
     settings |= {"impulse": push, "direction": direction, "push_time": push_time}
@@ -93,7 +93,7 @@ def main(
         write_trace(trace, robot, clips)
         print(f"The trace is {trace}")
     if video:
-        write_video(video, robot, clips, azimuth, start)
+        write_video(video, robot, clips, azimuth, start_time)
         print(f"The video is {video}")
 
 

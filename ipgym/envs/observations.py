@@ -9,6 +9,7 @@ import numpy as np
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_count, check_names, unknown
 from ipgym.core.kernel import kernel, unchecked
+from ipgym.core.memory import check_memory
 from ipgym.core.random import normal, scramble
 from ipgym.core.records import Array, Record, box, columns, record_type
 from ipgym.envs.extra_terms import ExtraTerms
@@ -17,6 +18,9 @@ from ipgym.envs.options import Options
 from ipgym.envs.randomize import choose_ranges
 from ipgym.envs.user_terms import UserTerm
 from ipgym.simulation.state import Field, shape_of
+
+_BYTES_OF_AN_ENV = 250_000  # mostly MuJoCo's, which are taken after these
+_BYTES_OF_AN_ENTRY = 24  # with its bounds in the space, and its copies in a step
 
 HISTORY = "history"
 """The term that holds the earlier observations, newest first."""
@@ -63,6 +67,8 @@ class Observer:
         if history > 1:
             sizes[HISTORY] = (history - 1) * len(self._sources)
         self.terms = consecutive(sizes)
+        env_size = _BYTES_OF_AN_ENV + _BYTES_OF_AN_ENTRY * history * len(self._sources)
+        check_memory(f"{len(states):,} envs with a history of {history}", len(states) * env_size)
         self.latest = np.zeros((len(states), history * len(self._sources)), np.float32)
 
     def update(self, rows: Array, is_reset: bool) -> None:

@@ -2,10 +2,13 @@
 
 import gymnasium as gym
 
+from ipgym.core.memory import check_memory
 from ipgym.core.records import Array
 from ipgym.envs.world import World
 from ipgym.viewing.camera import Camera
 from ipgym.viewing.window import Window
+
+_BYTES_OF_A_PICTURE = 640 * 480 * 3
 
 
 class Screen:
@@ -24,6 +27,7 @@ class Screen:
             return None
         world.require_started("render")
         if not self.is_live:
+            check_memory(f"pictures of {world.count:,} envs", world.count * _BYTES_OF_A_PICTURE)
             return tuple(self._camera.draw(world.moment(row)) for row in range(world.count))
         self._window = self._window or Window(world.robot, world.period)
         self._window.show(world.moment(0))

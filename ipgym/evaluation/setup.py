@@ -125,17 +125,22 @@ def set_up(
     kind = body_of(env_id)
     options = Options(robot=robot, terrain=terrain)
     body = options.build_robot(kind, TASKS[ENVS[env_id].task])
+    conditions = conditions_of(body, randomize)
+    rules = _named_protocol(protocol, kind, **changes)
+    if body.is_planar and not set(rules.directions) <= set(IN_PLANE):
+        raise InputError(f"a planar body can be pushed only at 0 or 180 degrees; got {changes['directions']}")
+    return Setup(env_id, rules, _measurements(body), conditions, quick), body
+
+
+def conditions_of(body: Robot, randomize: Any) -> dict[str, Any]:
+    """What differs from the stock body on level ground, as plain data."""
     ranges = choose_ranges(randomize)
     conditions = {
         "robot": _differences(body),
         "terrain": body.terrain and body.terrain.settings(),
         "randomize": {name: low if low == high else [low, high] for name, (low, high) in ranges.items()},
     }
-    rules = _named_protocol(protocol, kind, **changes)
-    if body.is_planar and not set(rules.directions) <= set(IN_PLANE):
-        raise InputError(f"a planar body can be pushed only at 0 or 180 degrees; got {changes['directions']}")
-    changed = {name: value for name, value in conditions.items() if value}
-    return Setup(env_id, rules, _measurements(body), changed, quick), body
+    return {name: value for name, value in conditions.items() if value}
 
 
 def _named_protocol(name: str, kind: str, /, **changes: Any) -> PushProtocol:

@@ -10,8 +10,8 @@ import gymnasium as gym
 import numpy as np
 from scipy.stats import binomtest
 
-from ipgym.bodies.morphology import Morphology
-from ipgym.core.errors import InputError, check_count
+from ipgym.bodies.choice import choose_robot
+from ipgym.core.errors import InputError, check_count, naming
 from ipgym.core.files import make_folder, write_json, write_text
 from ipgym.core.records import Record
 from ipgym.core.versions import library_versions
@@ -19,6 +19,7 @@ from ipgym.envs.registration import ENVS, SKILL_ENVS, make_batch, with_usual_epi
 from ipgym.envs.skills.scenes import SKILLS
 from ipgym.evaluation.entries import Entry, Instances, interface_options, named_entries
 from ipgym.evaluation.needs import choose_env, trained_env
+from ipgym.evaluation.setup import conditions_of
 from ipgym.evaluation.tables import Table, escape_markdown, in_words
 from ipgym.policies.interface import world_of
 
@@ -124,16 +125,17 @@ def evaluate_success(
         raise InputError(f"success is measured on one of {', '.join(SKILL_ENVS)}; got {env_id}")
     choose_env(entries, env_id)
     seeds = range(FIRST_SEED, FIRST_SEED + check_count("episodes", episodes, 1, 10**5))
-    shape = vars(robot) if isinstance(robot, Morphology) else robot
-    conditions = {name: value for name, value in {"robot": shape, "randomize": randomize}.items() if value}
-    runners = [_Runner(entry, env_id, conditions, num_threads, allow_imports) for entry in entries]
+    options = {"robot": choose_robot("humanoid", robot), "randomize": randomize}
+    conditions = conditions_of(options["robot"], randomize)
+    runners = [_Runner(entry, env_id, options, num_threads, allow_imports) for entry in entries]
     if out is not None:
         make_folder(Path(out))
 
     found: dict[str, list[Episode]] = {str(entry.name): [] for entry in entries}
     for (name, done), runner in zip(found.items(), runners, strict=True):
         while len(done) < episodes:
-            done += runner.run(seeds[len(done) :])
+            with naming(name):
+                done += runner.run(seeds[len(done) :])
             progress(name, len(done), episodes)
     rates = SuccessRates(env_id, conditions, found)
     if out is not None:
@@ -145,10 +147,10 @@ class _Runner:
     """It refuses an entry that does not fit, before any episode is run."""
 
     def __init__(
-        self, entry: Entry, env_id: str, conditions: dict[str, Any], threads: int, allow_imports: bool
+        self, entry: Entry, env_id: str, options: dict[str, Any], threads: int, allow_imports: bool
     ) -> None:
         self._env_id, self._threads = env_id, threads
-        self._options = with_usual_episodes(env_id, interface_options(entry, allow_imports) | conditions)
+        self._options = with_usual_episodes(env_id, interface_options(entry, allow_imports) | options)
         bare = gym.make(env_id, **self._options)
         self._env = entry.wrap(bare) if entry.wrap else bare
         self._instances = Instances(entry, self._env)

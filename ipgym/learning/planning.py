@@ -4,7 +4,7 @@ import dataclasses
 from typing import Any
 
 from ipgym.core.errors import InputError
-from ipgym.envs.registration import REDUCED, make_batch
+from ipgym.envs.registration import REDUCED, SKILL_ENVS, make_batch
 from ipgym.learning.recipes import stored_recipe
 from ipgym.learning.settings import Settings
 from ipgym.policies.interface import Interface, world_of
@@ -18,6 +18,7 @@ _FREE_TIMING = {"gait": 0.0, "swing_height": 0.0, "quick_step": 5.0}
 """A baseline keeps its own time, so rewards for following the gait clock would fight it."""
 _STAYING_UP = {"alive": 1.0, "velocity": 2.0, "height": 0.1, "stance_knee": 0.15, "action_rate": 0.1}
 """Posture pays at once and balance only later, so at the usual weights PPO trades a good gait for a pose."""
+_FREE_TO_STOOP = {"height": 0.0, "stance_knee": 0.0}
 
 
 def plan(settings: Settings) -> Run:
@@ -41,16 +42,16 @@ def _env_options(settings: Settings) -> dict[str, Any]:
     if settings.curriculum:
         options.setdefault("pushes", True)
     if settings.env not in REDUCED and (settings.begins_with_a_gait or settings.reference):
-        options["rewards"] = _guided_rewards(options.get("rewards", {}))
+        options["rewards"] = _guided_rewards(options.get("rewards", {}), settings.env in SKILL_ENVS)
     return options
 
 
-def _guided_rewards(asked: Any) -> Any:
+def _guided_rewards(asked: Any, is_skill: bool) -> Any:
     if isinstance(asked, str):
         asked = {"preset": asked}
     if not isinstance(asked, dict):
         return asked  # The env will say what is wrong with it.
-    return _FREE_TIMING | _STAYING_UP | asked
+    return _FREE_TIMING | _STAYING_UP | (_FREE_TO_STOOP if is_skill else {}) | asked
 
 
 def _baseline(source: str, envs: Any) -> dict[str, Any]:

@@ -8,17 +8,19 @@ from stable_baselines3.common.utils import LinearSchedule
 
 from ipgym.core.errors import InputError, check_count, check_names, check_number
 from ipgym.core.files import read_toml
+from ipgym.core.memory import check_memory
 from ipgym.envs.registration import ENVS, FOOTHOLD_TASKS, REDUCED, kind_of
 from ipgym.learning.sac_policy import NarrowPolicy
 from ipgym.learning.settings import Settings, merged
 
 _LEAST_COUNTS = {"warm_up_steps": 0} | dict.fromkeys(
-    ["steps", "envs", "cloning_steps", "n_steps", "n_epochs", "batch_size"], 1
+    ["steps", "envs", "cloning_steps", "n_steps", "n_epochs", "batch_size", "buffer_size"], 1
 )
 _LARGEST_NUMBERS = {
     **dict.fromkeys(["final_rate", "actor_rate", "fall_share", "gamma", "gae_lambda", "tau"], 1.0),
     **dict.fromkeys(["reference_weight", "learning_rate", "clip_range", "vf_coef", "max_grad_norm"], 1e6),
 }
+_BYTES_OF_A_STEP, _BYTES_OF_A_WEIGHT = 1000, 16  # about, in a buffer; with its gradient and Adam's moments
 _FIXED = ("policy", "use_sde", "activation_fn", "squash_output", "features_extractor_class")
 
 
@@ -60,7 +62,25 @@ def _checked(stored: dict[str, Any]) -> dict[str, Any]:
             check_number(f"the recipe's {name}", value, 0, _LARGEST_NUMBERS[name])
         elif name in _FIXED:
             raise InputError(f"the recipe cannot set {name}: a run folder holds only plain ELU layers")
+    _check_sizes(stored, model)
     return stored
+
+
+def _check_sizes(stored: dict[str, Any], model: dict[str, Any]) -> None:
+    kept = {
+        "n_steps times envs": model.get("n_steps", 1) * stored["envs"],
+        "buffer_size": model.get("buffer_size", 1),
+        "batch_size": model["batch_size"],
+        "cloning_steps": stored["cloning_steps"],
+    }
+    for name, steps in kept.items():
+        check_memory(f"the recipe's {name}, {steps:,},", steps * _BYTES_OF_A_STEP)
+    layers = model["policy_kwargs"]["net_arch"]
+    for widths in layers.values() if isinstance(layers, dict) else [layers]:
+        if not isinstance(widths, list):
+            raise InputError(f"the recipe's net_arch must list the layers' widths; got {layers!r}")
+        weights = sum(check_count("a width in the recipe's net_arch", width) ** 2 for width in widths)
+        check_memory(f"the recipe's net_arch, {widths},", weights * _BYTES_OF_A_WEIGHT)
 
 
 def model_arguments(stored: dict[str, Any]) -> dict[str, Any]:

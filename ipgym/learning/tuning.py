@@ -31,7 +31,7 @@ def tune(
     *,
     start: Mapping[str, float] | None = None,
     population: int = 24,
-    spread: float = 0.1,
+    spread: float = 0.05,
     seed: int = 0,
     env_options: Mapping[str, Any] | None = None,
 ) -> Iterator[Generation]:

@@ -69,7 +69,7 @@ FOR_TERMS = {
     ("coros", "humanoid", "errand"): "skills.controller:SkilledCoros",
     ("preview", "biped", "footholds"): "preview_footholds:FootholdPreview",
 }
-"""What a name without a gait stands for on a body, where the observation holds a term."""
+"""What a name with its usual gait stands for on a body, where the observation holds a term."""
 
 
 def is_named(source: Any) -> bool:
@@ -98,7 +98,7 @@ def load_baseline(source: str, env: Any, parameters: Mapping[str, float] | None 
     if source == TRACKER:
         return import_function("ipgym.baselines.simbicon_track:TrackingSimbicon")(env, parameters)
     for term in world_of(env).observer.terms:
-        if special := FOR_TERMS.get((source, kind, term)):
+        if gait in ("", USUAL_GAITS[name]) and (special := FOR_TERMS.get((name, kind, term))):
             return import_function(f"ipgym.baselines.{special}")(env, parameters)
     if has_gait:
         check_names(f"gait of {name} on the {kind}", [gait], gaits_of(name, kind))
@@ -116,9 +116,9 @@ def shipped_parameters(name: str, kind: str, gait: str = "") -> dict[str, float]
     """A gait's numbers. Those that its file leaves out are the usual gait's."""
     stems = [name, f"{name}.{gait}"] if gait and gait != USUAL_GAITS[name] else [name]
     own, *further = _gait_folders(kind)
-    paths = [own / f"{stem}.toml" for stem in stems]
-    paths += [path for folder in further if (path := folder / f"{stems[-1]}.toml").exists()]
-    return {name: value for path in paths for name, value in read_parameters(path).values.items()}
+    paths = [own / f"{stem}.toml" for stem in stems] + [folder / f"{stems[-1]}.toml" for folder in further]
+    files = map(read_parameters, filter(Path.exists, paths))
+    return {name: value for file in files for name, value in file.values.items()}
 
 
 def _gait_folders(kind: str) -> list[Path]:

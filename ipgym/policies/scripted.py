@@ -56,9 +56,12 @@ class Scripted(abc.ABC):
         self._sources = np.concatenate([np.arange(self._width)[terms[name]] for name in self.needs])
         self._seen_type = record_type({name: (terms[name].stop - terms[name].start,) for name in self.needs})
         self.memory = np.zeros(0, self.memory_type)
-        shipped = shipped_parameters(self.name, self.robot.kind, gait)
-        self.parameters = {name: (shipped | dict(parameters or {}))[name] for name in self.table}
+        values = self.shipped() | dict(parameters or {})
+        self.parameters = {name: values[name] for name in self.table}
         self.use(np.array([list(self.parameters.values())]))
+
+    def shipped(self) -> dict[str, float]:
+        return shipped_parameters(self.name, self.robot.kind, self.gait)
 
     def use(self, values: Array) -> None:
         """Run on these values, in the order of `table`: one row for all envs, or a row for each."""

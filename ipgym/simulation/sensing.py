@@ -140,14 +140,21 @@ def _read_trunk(s: Record, body: Record, data: Readings, i: int) -> None:
 
 
 @kernel
+def spin_of(data: Readings, i: int, part: int) -> Vector:
+    """A part's inertia, about the centre of mass of its tree, times its angular velocity."""
+    xx, yy, zz, xy, xz, yz, _, _, _, _ = data.cinert[i, part]
+    wx, wy, wz = vector(data.cvel[i, part])
+    return (xx * wx + xy * wy + xz * wz, xy * wx + yy * wy + yz * wz, xz * wx + yz * wy + zz * wz)
+
+
+@kernel
 def _read_momentum(s: Record, body: Record, data: Readings, i: int, elapsed: float) -> None:
     """Sum the parts' momenta. MuJoCo gives their inertias and velocities about the body's centre of mass."""
     linear, angular, total_mass = ZERO, ZERO, 0.0
     for part in body.parts:
-        xx, yy, zz, xy, xz, yz, mx, my, mz, mass = data.cinert[i, part]
+        _, _, _, _, _, _, mx, my, mz, mass = data.cinert[i, part]
         wx, wy, wz, vx, vy, vz = data.cvel[i, part]
-        spin = (xx * wx + xy * wy + xz * wz, xy * wx + yy * wy + yz * wz, xz * wx + yz * wy + zz * wz)
-        angular = add(angular, add(spin, cross((mx, my, mz), (vx, vy, vz))))
+        angular = add(angular, add(spin_of(data, i, part), cross((mx, my, mz), (vx, vy, vz))))
         linear = add(linear, add(scale((vx, vy, vz), mass), cross((wx, wy, wz), (mx, my, mz))))
         total_mass += mass
 

@@ -16,6 +16,7 @@ from ipgym.core.errors import InputError, check_array, check_count, check_names,
 from ipgym.core.records import Array
 from ipgym.templates.model import Event, State, Template
 
+_MOST = 20_000  # steps or seconds: a motion keeps some 45 kB for each
 LONGEST_STEP = 20.0  # seconds
 
 _LONGEST_PIECE = 0.1  # seconds
@@ -77,10 +78,9 @@ def simulate(
     Without `seconds` it runs for a minute at most, or for `LONGEST_STEP` for each of `steps`.
     """
     state = _checked(model, start)
-    steps_left = math.inf if steps is None else check_count("steps", steps)
-    if seconds is None:
-        seconds = min(steps * LONGEST_STEP, 1e6) if steps else 60.0
-    seconds = check_number("seconds", seconds, 0, 1e6)
+    steps_left = math.inf if steps is None else check_count("steps", steps, 1, _MOST)
+    usual = steps * LONGEST_STEP if steps else 60.0
+    seconds = usual if seconds is None else check_number("seconds", seconds, 0, _MOST)
     tolerance = check_number("tolerance", tolerance, 1e-13, 1e-2)
     pieces: list[_Piece] = []
     transitions: list[Transition] = []

@@ -46,7 +46,7 @@ _LINGER = 0.5  # seconds for which the last picture stays
 
 def check_video(path: Path, azimuth: float, start: float) -> None:
     check_number("azimuth", azimuth)
-    check_number("start", start, 0)
+    check_number("the start time", start, 0)
     check_video_path(path, _FORMATS)
 
 

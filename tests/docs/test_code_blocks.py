@@ -64,7 +64,7 @@ def shortened(words):
         flags = {} if "IPHumanoid" in line else {"--directions": "0"}
     if "--video" in words and command == "view" and "--trial" not in words:
         flags = {"--seconds": "3.5" if "--push" in words else "1"}
-        flags |= {"--start": "3"} if "--push" in words else {}
+        flags |= {"--start-time": "3"} if "--push" in words else {}
     if "--ray" in words:  # The cluster has a test of its own, in a network of its own.
         words = words[: words.index("--ray")]
     for flag in flags.keys() & set(words):
@@ -98,7 +98,9 @@ def _short_work_in_a_scratch_folder(tmp_path, monkeypatch, people, opengl):
     readers_files.write_files(tmp_path, people)
 
     learn = PPO.learn
-    monkeypatch.setattr(PPO, "learn", lambda self, steps, **more: learn(self, min(steps, 20_000), **more))
+    monkeypatch.setattr(
+        PPO, "learn", lambda self, steps, *more, **named: learn(self, min(steps, 20_000), *more, **named)
+    )
     for name in ("evaluate_push_recovery", "sweep_push_recovery"):
         monkeypatch.setattr(ipgym, name, functools.partial(getattr(ipgym, name), quick=True, directions=[0]))
     # A window waits for its user, so it has tests of its own.

@@ -149,3 +149,24 @@ def test_a_fall_takes_a_success_back():
 def test_a_skill_refuses_a_terrain():
     with pytest.raises(InputError, match="terrain=None"):
         gym.make("IPHumanoidStairs-v0", terrain=ipgym.Slope(3))
+
+
+def test_a_body_that_its_user_leads_away_is_no_longer_there():
+    sim, policy = played(
+        "Reach", lambda state: state.errands_done == 0 and state.time > 1 and not state.command.any()
+    )
+    place = sim.observation_terms["is_there"]
+    observation = sim.step(np.zeros(23))[0]
+    assert observation[place] == 1
+    sim.set_command((-0.4, 0, 0))
+    for _ in range(150):
+        observation = sim.step(policy.predict(observation)[0])[0]
+    assert observation[place] == 0
+
+
+def test_the_usual_gaits_name_loads_the_same_controller_which_holds_all_its_numbers():
+    env = gym.make("IPHumanoidReach-v0")
+    plain, named = (ipgym.load_policy(name, env) for name in ("coros", "coros:walk"))
+    walker = ipgym.load_policy("coros", gym.make("IPBiped-v0"))
+    assert type(plain) is type(named)
+    assert {name: plain.parameters[f"coros_{name}"] for name in walker.parameters} == walker.parameters

@@ -47,3 +47,10 @@ def test_pushes_and_success_each_refuse_the_others_envs_and_flags(capsys):
     with pytest.raises(SystemExit):
         main(["evaluate", "coros", "--env", REACH, "--speed", "1"])
     assert "takes no --speed" in capsys.readouterr().err
+
+
+def test_a_built_robot_is_recorded_by_what_builds_it(tmp_path):
+    robot = gym.make(REACH, robot=ipgym.Morphology(mass=60)).unwrapped.robot
+    ipgym.evaluate_success("hold", REACH, episodes=1, robot=robot, randomize={"mass": 1.1}, out=tmp_path)
+    conditions = json.loads((tmp_path / f"{REACH}.json").read_text())["conditions"]
+    assert conditions == {"robot": {"mass": 60}, "randomize": {"mass": 1.1}}

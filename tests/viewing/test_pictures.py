@@ -91,7 +91,9 @@ def test_a_gif_shows_policies_side_by_side_under_the_same_push(tmp_path):
 
 def test_a_trial_can_be_written_as_an_mp4(results_folder, tmp_path):
     path = tmp_path / "trial.mp4"
-    main(["view", "--trial", "0", "--results", str(results_folder), "--video", str(path), "--start", "99"])
+    main(
+        ["view", "--trial", "0", "--results", str(results_folder), "--video", str(path), "--start-time", "99"]
+    )
     assert imageio_ffmpeg.count_frames_and_secs(path) == (25, pytest.approx(0.5, abs=0.03))
 
 

@@ -43,8 +43,9 @@ def run_errands(states: Array, rows: Array, elapsed: float) -> None:
         put(s.goal_position, vector(s.goals[s.errands_done]))
         s.is_fouled = s.is_fouled or s.touches_bar or _has_left_lane(s)
         s.is_success = s.errand == Errand.REST.value and not (s.is_fouled or s.fallen or s.diverged)
+        command = _command(s)  # This also says whether the body is there, whoever leads it.
         if not s.has_user_command:
-            put(s.command, _command(s))
+            put(s.command, command)
 
 
 @kernel

@@ -10,7 +10,7 @@ from ipgym.core.rotations import quaternion, rotate
 from ipgym.core.vectors import UP, add, cross, norm, put, scale, subtract, vector
 from ipgym.envs.skills.stairs import stair_height
 from ipgym.simulation.physics import Physics, Readings
-from ipgym.simulation.sensing import point_velocity
+from ipgym.simulation.sensing import point_velocity, spin_of
 
 GRASP_RANGE = 0.05
 """How near the middle of a hand must be to its handle for the grasp to close, in metres."""
@@ -94,9 +94,7 @@ def _add_load(s: Record, props: Record, data: Readings, i: int, elapsed: float) 
     offset = subtract(position, vector(s.com))
     drift = subtract(point_velocity(data, i, props.crate, props.crate, position), vector(s.com_velocity))
 
-    xx, yy, zz, xy, xz, yz = data.cinert[i, props.crate, :6]
-    wx, wy, wz = vector(data.cvel[i, props.crate])
-    spin = (xx * wx + xy * wy + xz * wz, xy * wx + yy * wy + yz * wz, xz * wx + yz * wy + zz * wz)
+    spin = spin_of(data, i, props.crate)
     orbit = scale(cross(offset, drift), own_mass * share)
     put(s.angular_momentum, add(vector(s.angular_momentum), add(spin, orbit)))
     put(s.com, add(vector(s.com), scale(offset, share)))

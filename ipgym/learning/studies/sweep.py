@@ -7,11 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ipgym.core.errors import InputError, check_count
+from ipgym.core.memory import check_memory
 from ipgym.learning.studies.job import read_outcome
 from ipgym.learning.studies.study import Job
 from ipgym.learning.studies.workers import Cluster, Processes, WorkerDiedError, Workers
 
 _ATTEMPTS = 3
+
+_BYTES_OF_A_JOB = 2**29
 
 
 def sweep(
@@ -28,6 +31,8 @@ def sweep(
     say(f"{len(jobs) - len(left)} of {len(jobs)} runs are finished already")
     if not left:
         return {}
+    if at_once and not ray:
+        check_memory(f"{at_once:,} jobs at once", min(at_once, len(left)) * _BYTES_OF_A_JOB)
     workers: Workers = Cluster(ray) if ray else Processes()
     stopped = threading.Event()
     with ThreadPoolExecutor(at_once or workers.count) as threads, contextlib.closing(workers):
