@@ -95,5 +95,5 @@ def write_parameters(
     ]
     for (name, parameter), value in zip(table.items(), values, strict=True):
         unit = f"{parameter.unit}: " if parameter.unit else ""
-        lines.append(f"{f'{name} = {value:.4f}':32}# {unit}{parameter.meaning}")
+        lines.append(f"{f'{name} = {value:.4f}':31} # {unit}{parameter.meaning}")
     write_text(path, "\n".join(lines) + "\n")

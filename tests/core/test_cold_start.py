@@ -15,7 +15,7 @@ PROGRAM = """if True:
     import gymnasium, ipgym
     env = gymnasium.make("IPLipm-v0")
     env.reset(seed=0)
-    print(env.step([0.1, 0.1])[0].tolist())
+    print(env.step([0.1, 0.1, 0.1])[0].tolist())
 """
 
 

@@ -103,7 +103,8 @@ def test_at_rest_the_zmp_is_under_body_and_crate_together_and_the_hands_feel_its
 
 
 def test_a_hauled_crate_resists_with_its_friction_and_is_no_load():
-    sim, policy, observation = played("Crate", lambda s: s.errand == Errand.HAUL and s.time > 9)
+    """It is a heavy one, which slides steadily. A light one stops and starts with each step."""
+    sim, policy, observation = played("Crate", lambda s: s.errand == Errand.HAUL and s.time > 9, seed=2)
     forces = []
     for _ in range(200):
         observation, *_ = sim.step(policy.predict(observation)[0])
@@ -152,11 +153,8 @@ def test_a_skill_refuses_a_terrain():
 
 
 def test_a_body_that_its_user_leads_away_is_no_longer_there():
-    sim, policy = played(
-        "Reach", lambda state: state.errands_done == 0 and state.time > 1 and not state.command.any()
-    )
+    sim, policy, observation = played("Reach", lambda s: s.time > 1 and not s.command.any())
     place = sim.observation_terms["is_there"]
-    observation = sim.step(np.zeros(23))[0]
     assert observation[place] == 1
     sim.set_command((-0.4, 0, 0))
     for _ in range(150):
