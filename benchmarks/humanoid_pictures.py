@@ -49,7 +49,7 @@ def _arm_styles() -> Array:
     env = gym.make("IPHumanoid-v0", command=(0.9, 0, 0))
     world, frames = world_of(env), []
     policy, (observation, _) = HumanoidCoros(env), env.reset(seed=0)
-    with contextlib.closing(Camera(world.robot, *_SIZE)) as camera:
+    with contextlib.closing(Camera(world.robot, *_SIZE, 100)) as camera:
         for style in ARM_STYLES:
             policy.set_arms(style)
             due, moments = world.states["time"][0] + 2, []
