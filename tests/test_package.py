@@ -31,16 +31,17 @@ def wheel(checkout):
     return next((checkout / "dist").glob("*.whl"))
 
 
-def test_importing_loads_neither_torch_nor_opengl_and_stepping_no_torch():
+def test_importing_loads_neither_torch_nor_opengl_and_an_env_neither_torch_nor_much_of_scipy():
     program = """if True:
         import sys, gymnasium, ipgym
         print(sorted({"torch", "OpenGL", "glfw", "mujoco"} & set(sys.modules)))
         env = gymnasium.make("IPBiped-v0")
+        print("scipy.spatial" in sys.modules)
         for name in ("coros", "pretrained"):
             env.step(ipgym.load_policy(name, env).predict(env.reset()[0])[0])
         print("torch" in sys.modules)
     """
-    assert run(sys.executable, "-c", program).splitlines() == ["[]", "False"]
+    assert run(sys.executable, "-c", program).splitlines() == ["[]", "False", "False"]
 
 
 def test_the_version_is_the_projects():

@@ -1,5 +1,6 @@
 """What a new process pays: the time to its first step, with the kernels cached, and memory."""
 
+import os
 import subprocess
 import sys
 
@@ -38,4 +39,6 @@ def memory_table() -> Table:
 
 
 def _printed(program: str) -> float:
-    return float(subprocess.check_output([sys.executable, "-c", program]))
+    """An installed package has its bytecode, so a checkout must be let write its own."""
+    variables = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    return float(subprocess.check_output([sys.executable, "-c", program], env=variables))

@@ -5,7 +5,6 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from ipgym.bodies.imported.assembly import import_robot
 from ipgym.bodies.morphology import SHAPED_KINDS, Morphology, build_biped
 from ipgym.bodies.robot import Robot
 from ipgym.bodies.stock import KINDS, stock_robot
@@ -17,6 +16,8 @@ def choose_robot(kind: str, choice: Any) -> Robot:
     if choice is None or (isinstance(choice, Mapping) and not choice):
         return stock_robot(kind)
     if names_a_file(choice):
+        from ipgym.bodies.imported.assembly import import_robot  # Its SciPy is slow to import.
+
         robot = import_robot(choice)
     elif isinstance(choice, Mapping | Morphology):
         robot = _shaped(kind, choice)

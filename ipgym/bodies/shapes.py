@@ -5,7 +5,6 @@ from collections.abc import Iterable
 
 import mujoco
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from ipgym.core.records import Array
 
@@ -13,7 +12,9 @@ _GEOM = mujoco.mjtGeom
 _CUBE = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 _TURNS = np.linspace(0, 2 * np.pi, 16, endpoint=False)
 _RIMS = np.array([(np.cos(turn), np.sin(turn), end) for turn in _TURNS for end in (-1, 1)])
-_GLOBE = Rotation.from_euler("xz", list(itertools.product(_TURNS[:9], _TURNS))).apply((0, 0, 1))
+_GLOBE = np.array(
+    [(np.sin(a) * np.sin(b), -np.sin(a) * np.cos(b), np.cos(a)) for a in _TURNS[:9] for b in _TURNS]
+)
 
 
 def outline(model: mujoco.MjModel, data: mujoco.MjData, geoms: Iterable[int]) -> tuple[Array, Array]:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import mujoco
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from ipgym.bodies.legs import Part
 from ipgym.bodies.shapes import bottom, outline, subtree
@@ -72,8 +71,10 @@ def sole_of(model: mujoco.MjModel, standing: mujoco.MjData, foot: Part) -> Sole:
 def _levelling(axes: Array) -> Array:
     """The rotation that makes a frame's nearly upright axis upright, if it has one."""
     axis = axes[:, np.abs(axes[2]).argmax()]
-    turn = Rotation.align_vectors((0, 0, 1), axis * np.sign(axis[2]))[0]
-    return turn.as_matrix() if turn.magnitude() < _MOST_TILT else np.eye(3)
+    tilt, matrix = np.zeros(4), np.zeros(9)
+    mujoco.mju_quatZ2Vec(tilt, axis * np.sign(axis[2]))
+    mujoco.mju_quat2Mat(matrix, tilt)
+    return matrix.reshape(3, 3).T if abs(axis[2]) > math.cos(_MOST_TILT) else np.eye(3)
 
 
 def _underside(centres: Array, radii: Array, axes: Array) -> tuple[Array, Array, tuple[float, float], float]:

@@ -12,10 +12,14 @@ from ipgym.core.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_INLINED = ("ipgym.core", "ipgym.balance", "ipgym.simulation")
+"""Every step runs these for every body. Inlined, they count far fewer references to their arrays."""
+
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, with IEEE arithmetic, and keep the result on disk if possible."""
-    compiled = numba.njit(error_model="numpy", no_cfunc_wrapper=True)(function)
+    is_inlined = function.__module__.startswith(_INLINED)
+    compiled = numba.njit(error_model="numpy", no_cfunc_wrapper=True, forceinline=is_inlined)(function)
     with contextlib.suppress(RuntimeError):  # No folder is writable: compile anew in each process.
         compiled._cache = KernelCache(function)
     return cast(Function, compiled)

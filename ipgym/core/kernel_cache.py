@@ -15,6 +15,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 _PACKAGE = Path(__file__).parent.parent
@@ -25,6 +26,11 @@ class KernelCache(FunctionCache):
         super().__init__(function)
         sources = _fingerprint(_PACKAGE) + _fingerprint(Path(function.__code__.co_filename).parent)
         self._cache_file = _Files(Path(self._cache_path, self._impl.filename_base), sources)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Numba's own first imports all of its compiler, which takes longer than the rest of a start."""
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)
 
 
 class _Files:

@@ -1,8 +1,6 @@
 """The reward term that needs a database: how like its steps the gait is."""
 
 import os
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
@@ -12,8 +10,6 @@ from ipgym.core.records import Array
 from ipgym.gait.database import Database, load_database
 from ipgym.gait.likeness import Likeness
 from ipgym.gait.polar import to_plane
-
-TERM = "gait_likeness"
 
 
 class GaitLikeness:
@@ -27,15 +23,3 @@ class GaitLikeness:
 
     def __call__(self, states: Array) -> Array:
         return self._likeness(to_plane(states["gait_polar"]), np.abs(states["joint_angles"][:, self._knees]))
-
-
-def with_likeness(rewards: Any, robot: Robot) -> Any:
-    """The `rewards` option, with the term's function in the place of its database."""
-    if not isinstance(rewards, Mapping) or TERM not in rewards:
-        return rewards
-    given = rewards[TERM]
-    if given in (None, False, 0):
-        return {name: change for name, change in rewards.items() if name != TERM}
-    if not isinstance(given, tuple | list) or len(given) != 2:
-        raise InputError(f"{TERM} takes a database and a weight, as in ('people.npz', 0.5); got {given!r}")
-    return {**rewards, TERM: (GaitLikeness(given[0], robot), given[1])}

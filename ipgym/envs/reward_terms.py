@@ -137,7 +137,7 @@ def swing_height(s: Record, body: Record) -> float:
 @kernel
 def foot_slip(s: Record, body: Record) -> float:
     """Cost: a loaded foot slides."""
-    return near(s.foot_slip.sum(), 0.1 * body.speed_scale) - 1
+    return near(sum(s.foot_slip), 0.1 * body.speed_scale) - 1  # .sum() would load SciPy at each start.
 
 
 @kernel

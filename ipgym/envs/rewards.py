@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_names, check_number
 from ipgym.core.kernel import kernel, unchecked
 from ipgym.core.records import Array, Record, box, columns, record_type
 from ipgym.envs.extra_terms import ExtraTerms
 from ipgym.envs.reward_terms import PRESETS, WEIGHTS, score
 from ipgym.envs.user_terms import UserTerm
+
+_LIKENESS = "gait_likeness"
 
 
 class Scorer:
@@ -81,3 +84,19 @@ def _chosen(
             is_dropped = change is None or change is False
             weights[name] = 0.0 if is_dropped else check_number(f"the weight of {name!r}", change)
     return {name: weight for name, weight in weights.items() if weight}, own
+
+
+def with_likeness(rewards: Any, robot: Robot) -> Any:
+    """The `rewards` option, with the term's function in the place of its database."""
+    if not isinstance(rewards, Mapping) or _LIKENESS not in rewards:
+        return rewards
+    given = rewards[_LIKENESS]
+    if given in (None, False, 0):
+        return {name: change for name, change in rewards.items() if name != _LIKENESS}
+    if not isinstance(given, tuple | list) or len(given) != 2:
+        raise InputError(
+            f"{_LIKENESS} takes a database and a weight, as in ('people.npz', 0.5); got {given!r}"
+        )
+    from ipgym.envs.likeness import GaitLikeness  # Its SciPy is slow to import.
+
+    return {**rewards, _LIKENESS: (GaitLikeness(given[0], robot), given[1])}

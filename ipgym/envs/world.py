@@ -14,12 +14,10 @@ from ipgym.envs import episodes
 from ipgym.envs.extra_terms import extra_terms_of
 from ipgym.envs.footholds import FOOTHOLD_FIELDS
 from ipgym.envs.guide import Guide
-from ipgym.envs.likeness import with_likeness
-from ipgym.envs.navigator import Navigator
 from ipgym.envs.observations import Observer
 from ipgym.envs.options import Options
 from ipgym.envs.randomize import RANDOM_FIELDS, Randomizer, choose_ranges, resting_history
-from ipgym.envs.rewards import Scorer
+from ipgym.envs.rewards import Scorer, with_likeness
 from ipgym.envs.skills.director import GRASP, Director
 from ipgym.envs.skills.state import SCENE_FIELDS, SKILL_FIELDS
 from ipgym.envs.tasks import TASKS, task_record
@@ -82,6 +80,8 @@ class World:
         self._relief = relief_of(self.robot, self.robot.terrain.landscape()) if self.robot.terrain else None
         self._guide = Guide(self.body, self.states) if TASKS[task].has_footholds else None
         if TASKS[task].has_goal:
+            from ipgym.envs.navigator import Navigator  # The planner is slow to import.
+
             self._guide = Navigator(self.robot, self.body, self.states, self.physics.bind("mocap_pos"))
         self._director = Director(skill, self.robot, self.states, self.physics) if skill else None
         self._scene = f"the scene of {task}" if skill or TASKS[task].has_goal else "level ground"
