@@ -69,7 +69,7 @@ FOR_TERMS = {
     ("coros", "humanoid", "errand"): "skills.controller:SkilledCoros",
     ("preview", "biped", "footholds"): "preview_footholds:FootholdPreview",
 }
-"""What a name with its usual gait stands for on a body, where the observation holds a term."""
+"""What a name stands for on a body, where the observation holds a term. With a gait, it only walks."""
 
 
 def is_named(source: Any) -> bool:
@@ -98,7 +98,7 @@ def load_baseline(source: str, env: Any, parameters: Mapping[str, float] | None 
     if source == TRACKER:
         return import_function("ipgym.baselines.simbicon_track:TrackingSimbicon")(env, parameters)
     for term in world_of(env).observer.terms:
-        if gait in ("", USUAL_GAITS[name]) and (special := FOR_TERMS.get((name, kind, term))):
+        if not has_gait and (special := FOR_TERMS.get((name, kind, term))):
             return import_function(f"ipgym.baselines.{special}")(env, parameters)
     if has_gait:
         check_names(f"gait of {name} on the {kind}", [gait], gaits_of(name, kind))

@@ -78,8 +78,8 @@ def test_actions_and_targets_convert_both_ways():
 
 
 @pytest.mark.parametrize("env_id", ["IPBiped2D-v0", "IPQuadruped-v0"])
-def test_a_morphology_is_only_for_the_biped(env_id):
-    with pytest.raises(InputError, match="only the 3D biped has a height"):
+def test_a_morphology_is_only_for_the_3d_biped_and_the_humanoid(env_id):
+    with pytest.raises(InputError, match="only the 3D biped and the humanoid have a height"):
         gym.make(env_id, robot=Morphology(height=1.5))
 
 

@@ -10,6 +10,7 @@ from stable_baselines3 import PPO
 
 import ipgym
 from benchmarks.pages import ROOT
+from tests.navigation.test_scene_files import XML
 from tests.robots import write_humanoid
 
 _G1_NAMES = {
@@ -22,10 +23,7 @@ _G1_NAMES = {
 _TEXTS = {
     "my.toml": 'observations = "plain"',
     "my_terms.py": "def low_mass(state):\n    return -state.com[:, 2]\n",
-    "bottleneck-evacuation.xml": """<SteerBenchTestCase><agent>
-        <initialConditions><position><x>0</x><y>0</y><z>0</z></position></initialConditions>
-        <goalSequence><seekStaticTarget><targetLocation><x>3</x><y>0</y><z>0</z></targetLocation>
-        </seekStaticTarget></goalSequence></agent></SteerBenchTestCase>""",
+    "bottleneck-evacuation.xml": XML,
 }
 
 
@@ -39,8 +37,9 @@ def write_files(folder, people):
     body = write_humanoid(folder / "unitree_g1").with_name("body.xml")
     for ours, theirs in _G1_NAMES.items():
         body.write_text(body.read_text().replace(ours, theirs))
-    (folder / "unitree_go1").mkdir()
-    shutil.copy(ROOT / "envs_assets" / "quadruped.xml", folder / "unitree_go1" / "scene.xml")
+    go1 = shutil.copytree(ROOT / "envs_assets", folder / "unitree_go1")
+    (go1 / "quadruped.xml").replace(go1 / "scene.xml")
+    shutil.copytree(ROOT / "baselines" / "pretrained", folder / "baselines" / "pretrained")
 
 
 def names(page):

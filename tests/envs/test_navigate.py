@@ -97,7 +97,7 @@ def test_a_snapshot_brings_its_room_along(walk):
         observation = env.step(action)[0]
         for follower in (other, twin):
             np.testing.assert_array_equal(follower.step(action)[0], observation)
-    with pytest.raises(InputError, match="among walls"):
+    with pytest.raises(InputError, match="the scene of Navigate"):
         gym.make("IPBipedFootsteps-v0").unwrapped.restore(env.unwrapped.snapshot())
 
 

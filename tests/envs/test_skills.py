@@ -162,9 +162,9 @@ def test_a_body_that_its_user_leads_away_is_no_longer_there():
     assert observation[place] == 0
 
 
-def test_the_usual_gaits_name_loads_the_same_controller_which_holds_all_its_numbers():
+def test_a_named_gait_only_walks_and_the_skills_controller_holds_all_the_walkers_numbers():
     env = gym.make("IPHumanoidReach-v0")
     plain, named = (ipgym.load_policy(name, env) for name in ("coros", "coros:walk"))
     walker = ipgym.load_policy("coros", gym.make("IPBiped-v0"))
-    assert type(plain) is type(named)
+    assert type(named) is type(ipgym.load_policy("coros", gym.make("IPHumanoid-v0"))) is not type(plain)
     assert {name: plain.parameters[f"coros_{name}"] for name in walker.parameters} == walker.parameters

@@ -9,7 +9,7 @@ import pytest
 import ipgym
 from ipgym import Entry, InputError
 from ipgym.bodies.stock import stock_robot
-from ipgym.envs.registration import ENVS
+from ipgym.envs.registration import ENVS, SKILL_ENVS
 from ipgym.evaluation.journal import Journal
 from ipgym.evaluation.needs import choose_env
 from ipgym.evaluation.playback import replay_trial
@@ -39,8 +39,8 @@ def quadruped_folder(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("env_id", ENVS)
-def test_every_id_is_push_v1_unless_it_has_a_terrain(env_id):
+@pytest.mark.parametrize("env_id", [env_id for env_id in ENVS if env_id not in SKILL_ENVS])
+def test_every_id_but_a_skill_is_push_v1_unless_it_has_a_terrain(env_id):
     setup, robot = set_up(env_id)
     assert len(setup.protocol.directions) == (2 if "2D" in env_id else 8)
     if "Terrain" in env_id:
@@ -48,6 +48,11 @@ def test_every_id_is_push_v1_unless_it_has_a_terrain(env_id):
         assert (setup.protocol_name, list(setup.departures)) == ("custom", ["terrain"])
         setup, _ = set_up(env_id, terrain=None)
     assert (setup.protocol_name, setup.departures) == ("push-v1", {})
+
+
+def test_a_skill_is_not_pushed():
+    with pytest.raises(InputError, match="scored by its success rate: push the same body on IPHumanoid-v0"):
+        set_up("IPHumanoidReach-v0")
 
 
 def test_a_planar_body_is_not_pushed_sideways():

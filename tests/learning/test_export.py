@@ -37,13 +37,20 @@ def assert_same_actions(session, policy, seen):
     return actions
 
 
-@pytest.mark.parametrize("env_id", ["IPBiped-v0", "IPBiped2D-v0", "IPQuadruped-v0"])
+@pytest.mark.parametrize("env_id", ["IPBiped-v0", "IPBiped2D-v0"])
 def test_onnxruntime_gives_the_pretrained_actions(tmp_path, env_id):
     envs, seen = pushed_observations(env_id)
     session = exported("pretrained", tmp_path / "a.onnx", "--env", env_id)
     assert_same_actions(session, ipgym.load_policy("pretrained", envs), seen)
     terms = json.loads(session.get_modelmeta().custom_metadata_map["terms"])
     assert [name for name, _ in terms] == list(envs.unwrapped.observation_terms)
+
+
+def test_the_pretrained_quadruped_is_a_residual_and_is_refused(tmp_path, capsys):
+    with pytest.raises(SystemExit):
+        exported("pretrained", tmp_path / "a.onnx", "--env", "IPQuadruped-v0")
+    assert "under a residual" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_run_is_exported_with_its_own_observations(tmp_path, run_folder):
