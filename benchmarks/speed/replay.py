@@ -116,7 +116,7 @@ class _PlainEnv(MujocoEnv):
         mujoco.mj_setState(self.model, self.data, self._start, _STATE)
         return self.state_vector()
 
-    def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Array) -> tuple[Array, np.float64, bool, bool, dict[str, Any]]:
         self.do_simulation(action, self.frame_skip)
         return self.state_vector(), self.data.qvel[0], False, False, {}
 

@@ -35,7 +35,7 @@ class BatchVecEnv(CommonControls, VecEnv):
         self.metadata["render_fps"] = batch.metadata["render_fps"]
 
     @property
-    def _world(self) -> Any:  # type: ignore[override]
+    def _world(self) -> Any:
         return self._batch._world
 
     def reset(self) -> Array:

@@ -1,6 +1,8 @@
 """Wrappers in which a policy runs beside the learner: to be corrected, or to be kept near."""
 
 import abc
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
@@ -20,7 +22,7 @@ def with_residual(env: Any, baseline: Any) -> Any:
 
     `env` is single, vector or a Stable-Baselines3 `VecEnv`, and `baseline` anything that `load_policy` takes.
     """
-    return _wrapped(env, Correcting(env, baseline))
+    return _wrapped(env, functools.partial(Correcting, source=baseline))
 
 
 def with_reference_reward(env: Any, reference: Any, weight: float = 1.0) -> Any:
@@ -28,7 +30,8 @@ def with_reference_reward(env: Any, reference: Any, weight: float = 1.0) -> Any:
 
     The arguments are as in `with_residual`.
     """
-    return _wrapped(env, Following(env, reference, check_number("the weight of 'reference'", weight)))
+    weight = check_number("the weight of 'reference'", weight)
+    return _wrapped(env, functools.partial(Following, source=reference, weight=weight))
 
 
 class Guide(abc.ABC):
@@ -74,10 +77,14 @@ class Following(Guide):
         return action, {"reference": self._weight / (1 + error / _TOLERANCE**2)}
 
 
-class _GuidedEnv(gym.Wrapper):
-    def __init__(self, env: gym.Env, guide: Guide) -> None:
-        super().__init__(env)
-        self.guide, self.changes_actions = guide, isinstance(guide, Correcting)
+class _GuidedEnv(gym.Wrapper, gym.utils.RecordConstructorArgs):
+    """It makes its own guide, so that an env made again from its spec does not share that memory."""
+
+    def __init__(self, env: gym.Env, make_guide: Callable[[Any], Guide]) -> None:
+        gym.utils.RecordConstructorArgs.__init__(self, make_guide=make_guide, _disable_deepcopy=True)
+        gym.Wrapper.__init__(self, env)
+        self.guide = make_guide(env)
+        self.changes_actions = isinstance(self.guide, Correcting)
 
     def reset(self, **arguments: Any) -> tuple[Array, dict[str, Any]]:
         observation, info = self.env.reset(**arguments)
@@ -116,9 +123,10 @@ class _GuidedVectorEnv(gym.vector.VectorWrapper):
         return observations, rewards + sum(terms.values()) * has_stepped, terminated, truncated, info
 
 
-def _wrapped(env: Any, guide: Guide) -> Any:
+def _wrapped(env: Any, make_guide: Callable[[Any], Guide]) -> Any:
     if isinstance(env, gym.Env):
-        return _GuidedEnv(env, guide)
+        return _GuidedEnv(env, make_guide)
+    guide = make_guide(env)
     if isinstance(env, gym.vector.VectorEnv):
         return _GuidedVectorEnv(env, guide)
     from ipgym.policies.sb3_guidance import GuidedVecEnv  # torch takes a second to import

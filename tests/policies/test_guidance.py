@@ -80,3 +80,12 @@ def test_a_bad_correction_is_refused_before_the_baseline_moves_on():
         with pytest.raises(ipgym.InputError, match="the action"):
             env.step(bad)
     np.testing.assert_array_equal(env.step(np.zeros(12))[0], twin.step(np.zeros(12))[0])
+
+
+def test_a_guided_env_is_made_again_from_its_spec_with_a_baseline_of_its_own():
+    env = ipgym.with_reference_reward(ipgym.with_residual(gym.make("IPBiped-v0"), "coros"), "hold", 2)
+    twin, zero = gym.make(env.spec), np.zeros(env.action_space.shape, np.float32)
+    env.reset(seed=0)
+    twin.reset(seed=0)
+    for _ in range(50):
+        np.testing.assert_equal(twin.step(zero), env.step(zero))
