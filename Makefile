@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: setup demo test test-all lint results
+.PHONY: setup demo test test-thorough test-all lint results
 setup: $(READY)
 
 $(READY): pyproject.toml constraints.txt
@@ -16,7 +17,10 @@ demo: $(READY)
 	$(BIN)/ipgym evaluate runs/demo coros simbicon --out report
 
 test: $(READY)
-	$(BIN)/pytest -m "not slow" --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(PYTEST) -m "not thorough and not slow"
+
+test-thorough: $(READY)
+	$(PYTEST) -m "thorough and not slow"
 
 test-all: $(READY)
 	$(BIN)/pytest

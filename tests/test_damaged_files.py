@@ -109,6 +109,7 @@ def test_it_is_read_whole_and_as_windows_saves_it(folder, name):
 @pytest.mark.parametrize("name", READERS)
 @settings(suppress_health_check=list(HealthCheck))
 @given(st.randoms(use_true_random=True))
+@pytest.mark.thorough
 def test_one_spoilt_word_is_read_or_refused(folder, name, random):
     path = folder / name
     whole = path.read_bytes()

@@ -27,6 +27,7 @@ def styled(seconds=9, command=(0.6, 0, 0), **style):
         ({"period": 1.4}, "step_rate", -0.6),
     ],
 )
+@pytest.mark.thorough
 def test_a_style_taken_up_on_the_move_changes_the_gait_as_it_says(style, figure, change):
     measured = getattr(styled(**style), figure) - getattr(styled(), figure)
     np.testing.assert_allclose(measured, change, rtol=0.35)
@@ -80,6 +81,7 @@ def test_a_bad_style_is_told_what_is_valid(env, style, message):
 
 
 @pytest.mark.parametrize("terrain", [ipgym.Slope(10), ipgym.Slope(-10), ipgym.Bridge()], ids=repr)
+@pytest.mark.thorough
 def test_it_keeps_its_speed_blind_on_slopes_and_the_bridge(terrain):
     lifetimes, gait = measure_walk("coros", 4, 16, terrain=terrain, command=(0.6, 0, 0))
     assert (lifetimes == 16).all()

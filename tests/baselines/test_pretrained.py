@@ -34,6 +34,7 @@ def test_the_quadruped_keeps_its_speed_with_a_level_trunk_and_clean_steps(seeds,
     assert gait.speed_error.max() < 0.1
 
 
+@pytest.mark.thorough
 def test_on_the_biped_it_takes_a_push_from_behind_that_is_too_much_for_simbicon():
     summary = ipgym.evaluate_push_recovery(["pretrained", "simbicon"], quick=True, directions=[0]).summary
     assert summary["differences"][0]["j50"]["low"] > 0

@@ -102,6 +102,7 @@ def test_it_turns_and_goes_sideways(name, commands):
     assert gait.heading_error.max() < 0.15
 
 
+@pytest.mark.thorough
 def test_the_trot_moves_diagonal_feet_together_two_to_three_times_a_second():
     loaded = footfalls("raibert", 0.8)
     assert (loaded[:, FRONT_LEFT] == loaded[:, HIND_RIGHT]).mean() > 0.9
@@ -143,6 +144,7 @@ def test_standing_it_steps_only_for_a_large_push_and_then_stands_again():
 
 @both
 @pytest.mark.parametrize("task", ["", "Push", "Stand", "Joystick", "Terrain"])
+@pytest.mark.thorough
 def test_it_lasts_in_every_task(name, task):
     lifetimes, _ = walk(name, 4, 10, f"IPQuadruped{task}-v0")
     assert (lifetimes == 10).all()
@@ -150,6 +152,7 @@ def test_it_lasts_in_every_task(name, task):
 
 @both
 @pytest.mark.parametrize("options", [{"randomize": True}, {"control_hz": 100}, {"history": 2}])
+@pytest.mark.thorough
 def test_it_needs_no_retuning_for_a_random_body_or_another_rate_or_layout(name, options):
     lifetimes, gait = walk(name, 6, 7, ENV, command=(0.5, 0, 0), **options)
     assert (lifetimes == 7).all()
@@ -157,6 +160,7 @@ def test_it_needs_no_retuning_for_a_random_body_or_another_rate_or_layout(name, 
 
 
 @both
+@pytest.mark.thorough
 def test_it_drives_a_quadruped_that_is_built_another_way(name):
     commands = [(0, 0, 0), (-0.25, 0, 0), (0.5, 0, 0), (0.3, 0.15, 0.8)]
     lifetimes, gait = walk(name, 4, 7, ENV, command=commands, robot=small_dog())

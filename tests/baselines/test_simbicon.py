@@ -21,6 +21,7 @@ def test_it_follows_the_papers_weaving_heading():
 
 
 @pytest.mark.parametrize(("seeds", "least"), [(8, 7), pytest.param(100, 95, marks=pytest.mark.slow)])
+@pytest.mark.thorough
 def test_it_recovers_from_each_of_the_papers_pushes(seeds, least):
     assert min(recoveries(range(seeds))) >= least
 
@@ -51,6 +52,7 @@ def test_its_mean_j50_is_at_least_100():
     assert ipgym.evaluate_push_recovery("simbicon")["simbicon"].j50.low >= 100
 
 
+@pytest.mark.thorough
 def test_the_run_holds_any_speed_in_its_range_with_a_flight_phase_and_without_skating():
     speeds = np.linspace(0, 2.4, 11)
     lifetimes, gait = measure_walk(RUN, 11, 15, command=speeds[:, None] * (1, 0, 0))

@@ -24,6 +24,7 @@ def cycles(people):
 
 
 @bodies
+@pytest.mark.thorough
 def test_it_walks_each_clip_nearer_to_that_clip_than_to_another(env_id, cycles, tmp_path):
     for own, other in (cycles, cycles[::-1]):
         write_gait(tmp_path / "a.toml", own, env_id)

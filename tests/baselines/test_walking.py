@@ -15,6 +15,7 @@ both = pytest.mark.parametrize("name", ["coros", "simbicon"])
     [("coros", "Biped"), ("simbicon", "Biped"), ("pretrained", "Biped"), ("pretrained", "Biped2D")],
 )
 @pytest.mark.parametrize(("seeds", "seconds"), [(32, 15), pytest.param(100, 60, marks=pytest.mark.slow)])
+@pytest.mark.thorough
 def test_every_seed_walks_upright_at_a_human_pace_without_skating(name, body, seeds, seconds):
     lifetimes, gait = measure_walk(name, seeds, seconds, f"IP{body}-v0")
     assert (lifetimes == seconds).all()
@@ -27,6 +28,7 @@ def test_every_seed_walks_upright_at_a_human_pace_without_skating(name, body, se
 
 
 @pytest.mark.parametrize(("name", "slowest", "fastest"), [("coros", -0.6, 1.7), ("simbicon", -0.5, 1.0)])
+@pytest.mark.thorough
 def test_any_speed_in_its_range_is_held(name, slowest, fastest):
     speeds = np.linspace(slowest, fastest, 18)
     lifetimes, gait = measure_walk(name, 18, 12, command=speeds[:, None] * (1, 0, 0))
@@ -67,6 +69,7 @@ def test_standing_coros_steps_only_for_a_large_push(walk, impulse, steps):
 @pytest.mark.parametrize(
     "options", [{"robot": {"height": 1.3, "mass": 35}}, {"control_hz": 100}, {"history": 2}]
 )
+@pytest.mark.thorough
 def test_it_walks_on_another_size_rate_or_layout_without_retuning(name, options):
     lifetimes, gait = measure_walk(name, 4, 10, **options)
     assert (lifetimes == 10).all()
@@ -85,12 +88,14 @@ def test_its_actions_depend_on_nothing_but_the_observations_since_the_first_step
 
 
 @both
+@pytest.mark.thorough
 def test_evaluate_policy_takes_it(name, env):
     _, lengths = evaluate_policy(ipgym.load_policy(name, env), Monitor(env), 2, return_episode_rewards=True)
     assert lengths == [1000, 1000]
 
 
 @both
+@pytest.mark.thorough
 def test_a_moderate_sideways_push_trips_it_at_no_phase_of_the_stride(name):
     envs = gym.make_vec("IPBiped-v0", 16, command=(0.6, 0, 0))
     policy, (observations, _) = ipgym.load_policy(name, envs), envs.reset(seed=[0] * 16)
@@ -101,6 +106,7 @@ def test_a_moderate_sideways_push_trips_it_at_no_phase_of_the_stride(name):
 
 
 @both
+@pytest.mark.thorough
 def test_its_mean_j50_is_at_least_70(name):
     assert ipgym.evaluate_push_recovery(name, quick=True)[name].j50.low >= 70
 

@@ -19,6 +19,7 @@ def test_list_names_every_env_and_policy(capsys):
     assert {"IPBipedJoystick-v0", "coros", "simbicon", "hold"} <= set(capsys.readouterr().out.split())
 
 
+@pytest.mark.thorough
 def test_train_then_evaluate(tmp_path, capsys):
     (tmp_path / "options.toml").write_text('observations = "plain"\n[rewards]\nzmp_margin = 0.2\n')
     main(
@@ -37,6 +38,7 @@ def test_train_then_evaluate(tmp_path, capsys):
     assert "WARNING: runs/[a] failed" in printed
 
 
+@pytest.mark.thorough
 def test_report_groups_policies_as_the_seeds_of_a_method(results_folder, tmp_path):
     main(["report", str(results_folder), "--out", "merged", "--methods", "scripted=*"])
     content = json.loads((tmp_path / "merged/results.json").read_text())
@@ -47,6 +49,7 @@ def test_report_groups_policies_as_the_seeds_of_a_method(results_folder, tmp_pat
     assert "scripted" in (tmp_path / "merged/table.md").read_text()
 
 
+@pytest.mark.thorough
 def test_report_compares_a_method_with_the_other_policies(results_folder, tmp_path):
     main(["report", str(results_folder), "--out", "merged", "--methods", "newer=coros"])
     content = json.loads((tmp_path / "merged/results.json").read_text())
@@ -55,6 +58,7 @@ def test_report_compares_a_method_with_the_other_policies(results_folder, tmp_pa
     assert difference["j50"]["value"] == pytest.approx(content["differences"][0]["j50"]["value"])
 
 
+@pytest.mark.thorough
 def test_report_does_not_overwrite_trials_that_it_has_not_merged(results_folder, tmp_path, capsys):
     main(["evaluate", "hold", "--out", "old", "--quick", "--directions", "0", "90"])
     with pytest.raises(SystemExit):
@@ -64,6 +68,7 @@ def test_report_does_not_overwrite_trials_that_it_has_not_merged(results_folder,
     assert len(json.loads((tmp_path / "old/results.json").read_text())["policies"]) == 3
 
 
+@pytest.mark.thorough
 def test_tune_writes_a_file_that_loads_as_a_policy(env):
     main(["tune", "simbicon", "--out", "tuned.toml", "--generations", "1", "--population", "4"])
     tuned, shipped = (ipgym.load_policy(source, env).parameters for source in ("tuned.toml", "simbicon"))

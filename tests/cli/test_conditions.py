@@ -34,6 +34,7 @@ def test_the_compact_forms():
     assert len(parse_randomize(("all",))) == 5
 
 
+@pytest.mark.thorough
 def test_a_run_brings_its_body_to_a_sweep_and_its_task_to_a_view(tmp_path, capsys):
     train(tmp_path / "run", Settings("IPBiped2DStand-v0", steps=1))
     command = "evaluate run --quick --sweep stairs -0.02 --terrain stairs:0,0.5 --randomize friction=0.5"

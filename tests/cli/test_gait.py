@@ -64,6 +64,7 @@ def test_balance_reports_and_plots(people, tmp_path, capsys):
     assert "<svg" in (tmp_path / "a.svg").read_text()
 
 
+@pytest.mark.thorough
 def test_track_writes_a_gait_that_walks_and_never_replaces_one(people, capsys):
     gait("track", people / "0.9-0.55.bvh", "--out", "a.toml", "--seeds", 1)
     assert "walks for 20 s on 1 of 1 seeds" in capsys.readouterr().out

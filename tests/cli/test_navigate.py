@@ -8,6 +8,7 @@ from PIL import Image
 from ipgym.cli import main
 
 
+@pytest.mark.thorough
 def test_navigate_writes_the_steps_the_summary_a_picture_and_a_video(tmp_path, capsys):
     main(["navigate", "doorway", "--out", str(tmp_path), "--video", str(tmp_path / "a.mp4")])
     assert "2 of 2 arrived" in capsys.readouterr().out

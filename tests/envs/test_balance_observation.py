@@ -28,6 +28,7 @@ def actions(env, count):
 
 
 @pytest.mark.parametrize("env_id", GYMNASIUM)
+@pytest.mark.thorough
 def test_it_passes_the_checker_and_leaves_the_env_as_it_was(env_id):
     env, bare = wrapped(env_id), gym.make(env_id)
     check_env(env, skip_render_check=True)

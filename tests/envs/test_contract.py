@@ -36,6 +36,7 @@ def test_the_spaces_are_those_of_the_body(env_id):
     assert terms == walking.unwrapped.observation_terms
 
 
+@pytest.mark.thorough
 def test_an_episode_lasts_twenty_seconds_or_a_skills_own_time_and_its_terms_sum_to_the_reward(env_id):
     env, seed = gym.make(env_id), 2 if "Crate" in env_id else 1  # Seed 1's crate pulls the walker over.
     policy, (observation, _) = ipgym.load_policy(WALKERS[ENVS[env_id].body], env), env.reset(seed=seed)
@@ -47,6 +48,7 @@ def test_an_episode_lasts_twenty_seconds_or_a_skills_own_time_and_its_terms_sum_
 
 
 @pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.thorough
 def test_a_batch_gives_the_bits_of_single_envs_through_falls_and_resets(env_id, threads):
     singles = gym.make_vec(env_id, num_envs=4, vectorization_mode="sync")
     batch = gym.make_vec(env_id, num_envs=4, num_threads=threads)

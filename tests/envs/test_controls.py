@@ -27,6 +27,7 @@ def play(env, actions):
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("is_another_env", [False, True])
+@pytest.mark.thorough
 def test_a_restore_replays_bit_for_bit_from_the_middle_of_a_push(kind, is_another_env):
     options = {"pushes": {"interval": 0.2, "impulse": (1, 9)}, "history": 3}
     env = KINDS[kind](**options)

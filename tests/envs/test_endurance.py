@@ -15,6 +15,7 @@ def test_wild_actions_and_huge_pushes_end_episodes_and_nothing_worse(env_id):
     assert abuse(envs, 100, np.random.default_rng(0)).falls >= 3
 
 
+@pytest.mark.thorough
 def test_nothing_piles_up_over_steps_pushes_and_resets():
     envs, random, sizes = make_batch("IPBipedPush-v0", 6), np.random.default_rng(0), []
     envs.reset(seed=0)

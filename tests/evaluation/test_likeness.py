@@ -31,6 +31,7 @@ def test_the_reward_from_the_state_agrees_with_the_score_of_a_recording(env_id, 
         assert least < np.mean(terms[150:]) <= most
 
 
+@pytest.mark.thorough
 def test_a_policy_is_most_like_its_own_recording_and_the_report_keeps_that(tmp_path):
     recorded("coros").save(tmp_path / "coros.npz")
     options = ["--quick", "--directions", "0", "--people", str(tmp_path / "coros.npz")]
@@ -41,6 +42,7 @@ def test_a_policy_is_most_like_its_own_recording_and_the_report_keeps_that(tmp_p
         assert "gait likeness" in (tmp_path / "out" / name).read_text(encoding="utf-8")
 
 
+@pytest.mark.thorough
 def test_training_takes_the_term_from_a_file_of_options(people, tmp_path):
     build_database(people).save(tmp_path / "people.npz")
     (tmp_path / "o.toml").write_text(f"[rewards]\ngait_likeness = ['{tmp_path / 'people.npz'}', 0.5]\n")

@@ -52,6 +52,7 @@ def test_the_gait_figures_are_those_of_the_two_seconds_before_the_push():
     assert trial.gait_phase == pytest.approx(min(phase, 0.999), abs=1e-3)
 
 
+@pytest.mark.thorough
 def test_a_harder_push_takes_more_steps_and_time_to_recover_from():
     gentle, hard = watched(1)[0], watched(70, direction=180)[0]
     assert (gentle.steps_to_recover, gentle.time_to_recover) == (0, 0)
@@ -96,6 +97,7 @@ def test_staying_up_without_regaining_the_speed_is_no_recovery(env):
     assert watched(1, Timid())[0].outcome is Outcome.OFF_SPEED
 
 
+@pytest.mark.thorough
 def test_the_planar_simbicon_protocol_pushes_ten_times_five_seconds_apart():
     trial, states = watched(10, protocol="simbicon-2d", direction=0)
     np.testing.assert_allclose(pushed(states).time[::5], trial.push_time + 0.02 + 5 * np.arange(10))

@@ -26,6 +26,7 @@ def run(entry, protocol, plans):
     return sorted(trials, key=lambda trial: trial.plan)
 
 
+@pytest.mark.thorough
 def test_evaluate_finds_the_closed_form_within_3_percent(tmp_path, capsys):
     main(["evaluate", "capture", "--env", "IPLipm-v0", "--out", "out"])
     content = json.loads((tmp_path / "out/results.json").read_text())
@@ -40,6 +41,7 @@ def test_evaluate_finds_the_closed_form_within_3_percent(tmp_path, capsys):
 
 
 @pytest.mark.parametrize(("speed", "duration", "degrees"), [(0.6, 0.1, 0), (0.6, 0.1, 135), (0, 0.04, 90)])
+@pytest.mark.thorough
 def test_the_closed_form_is_survived_over_half_of_each_step(speed, duration, degrees):
     """The phases that are survived make one arc, so its length is known far better than their share."""
     protocol, seeds = PushProtocol(speed=speed, duration=duration), range(1000)
@@ -65,6 +67,7 @@ def test_a_live_model_brings_its_env():
         assert ipgym.evaluate_push_recovery(model, quick=True).setup.env == "IPLipm-v0"
 
 
+@pytest.mark.thorough
 def test_train_resume_evaluate_and_view(tmp_path, capsys):
     (tmp_path / "options.toml").write_text("disturbance = 0.5\n")
     main(["train", "--env", "IPLipm-v0", "--out", "run", "--steps", "1", "--options", "options.toml"])

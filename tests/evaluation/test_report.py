@@ -27,6 +27,7 @@ class Page(HTMLParser):
         self.texts.append(data)
 
 
+@pytest.mark.thorough
 def test_the_page_holds_every_figure_and_each_is_also_a_pdf_and_a_png(results_folder):
     names = ["polar", "impulse", "phase", "recovery", "gait", "from-above-1", "from-above-2"]
     assert [link[:22] for link in Page(results_folder / "report.html").links] == [
@@ -37,6 +38,7 @@ def test_the_page_holds_every_figure_and_each_is_also_a_pdf_and_a_png(results_fo
         assert (results_folder / "figures" / f"{name}.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.thorough
 def test_a_users_name_stays_text_everywhere(results_folder, tmp_path):
     results = load_results(results_folder)
     results = dataclasses.replace(
@@ -57,6 +59,7 @@ def test_a_users_name_stays_text_everywhere(results_folder, tmp_path):
     assert load_results(tmp_path).policies[0].name == NAME
 
 
+@pytest.mark.thorough
 def test_a_policy_that_cannot_walk_gets_a_report_with_a_warning(tmp_path):
     with pytest.warns(UserWarning, match="hold failed .* trials before the push"):
         results = ipgym.evaluate_push_recovery("hold", out=tmp_path, quick=True)

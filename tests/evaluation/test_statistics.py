@@ -63,6 +63,7 @@ def test_a_difference_is_paired_by_seed():
     assert (difference.low, difference.value, difference.high) == (0, 0, 0)
 
 
+@pytest.mark.thorough
 def test_nearly_all_intervals_cover_the_truth_in_a_few_replications():
     runs = [coverage.replicate(number, ["smooth", "depends on gait phase"]) for number in range(20)]
     shares = [np.mean([run["depends on gait phase"][name] for run in runs]) for name in INTERVALS]

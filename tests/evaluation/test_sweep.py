@@ -38,6 +38,7 @@ def swept(tmp_path_factory):
         return ipgym.sweep_push_recovery(*arguments, out=folder, **STANDING), folder, planned
 
 
+@pytest.mark.thorough
 def test_a_point_is_an_ordinary_evaluation_that_replays(swept):
     sweep, folder, _ = swept
     alone = ipgym.evaluate_push_recovery("hold", randomize={"motor_strength": 1}, **STANDING)

@@ -22,6 +22,7 @@ def clips():
 
 
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.thorough
 def test_each_query_rebuilds_held_out_knees_within_ten_degrees(clips, method):
     errors, *_ = leave_one_out(clips, functools.partial(rebuild, method=method))
     assert len(errors) == 17

@@ -45,6 +45,7 @@ def test_minari_loads_the_episodes_and_its_env_replays_them_bit_for_bit(home, tm
     assert list(minari.list_local_datasets()) == ["ipgym/IPBipedPush/coros-v0"]
 
 
+@pytest.mark.thorough
 def test_a_runs_data_set_gives_its_env_to_a_program_that_never_imports_ipgym(home, run_folder):
     record(run_folder, "--episodes", 70, "--name", "mine-v3")
     program = """if True:

@@ -31,6 +31,7 @@ def actions_along_a_walk(source, env, walk):
     return np.array([policy.predict(seen)[0] for seen in [env.reset(seed=0)[0], *walk(env, 40)]])
 
 
+@pytest.mark.thorough
 def test_a_residual_run_starts_as_its_baseline_and_keeps_its_parameters(tmp_path, env, walk):
     file = tmp_path / "slow.toml"
     file.write_text('format_version = 1\nbaseline = "coros"\n[parameters]\nstep_time = 0.55')
@@ -51,6 +52,7 @@ def test_a_residual_is_the_baseline_plus_the_model_from_its_folder_and_from_its_
     np.testing.assert_allclose(actions_along_a_walk(tmp_path / "model.zip", env, walk), whole, atol=1e-5)
 
 
+@pytest.mark.thorough
 def test_cloning_nears_the_teacher_and_the_warm_up_moves_only_the_critic(tmp_path, env, walk):
     train(tmp_path, small(30_000, imitate="coros", recipe={"envs": 32, "cloning_steps": 30_000}))
     teacher, clone = (actions_along_a_walk(source, env, walk) for source in ("coros", tmp_path / "clone"))
@@ -65,6 +67,7 @@ def test_cloning_nears_the_teacher_and_the_warm_up_moves_only_the_critic(tmp_pat
 
 
 @pytest.mark.parametrize("env_id", ["IPBiped-v0", "IPQuadruped-v0"])
+@pytest.mark.thorough
 def test_a_mirrored_run_stays_symmetric_through_training_and_resuming(tmp_path, env_id):
     train(tmp_path, small(512, env=env_id, mirror=True))
     resume(tmp_path, 1024)
@@ -77,6 +80,7 @@ def test_a_mirrored_run_stays_symmetric_through_training_and_resuming(tmp_path, 
     assert np.abs(actions - action(actions)).max() > 0.01
 
 
+@pytest.mark.thorough
 def test_the_curriculum_settles_where_the_chosen_share_of_pushes_fells_a_baseline():
     pushes = {"impulse": 150, "interval": (1.5, 2.5)}
     venv = ipgym.make_sb3_vec_env("IPBiped2D-v0", 128, seed=0, pushes=pushes)
@@ -91,6 +95,7 @@ def test_the_curriculum_settles_where_the_chosen_share_of_pushes_fells_a_baselin
     assert sum(falls[600:]) / sum(pushed[600:]) == pytest.approx(0.1, abs=0.05)
 
 
+@pytest.mark.thorough
 def test_a_run_starts_from_what_another_has_learnt(tmp_path):
     train(tmp_path / "a", small(512))
     train(tmp_path / "b", small(env="IPBipedStand-v0", start=str(tmp_path / "a"), recipe={"actor_rate": 0}))
@@ -134,6 +139,7 @@ def test_the_clone_of_coros_walks_and_keeps_most_of_its_push_recovery(tmp_path):
     assert clone.j50.value >= 0.7 * teacher.j50.value
 
 
+@pytest.mark.thorough
 def test_a_run_that_starts_from_a_clone_keeps_its_rewards_and_gentle_steps(tmp_path):
     with pytest.warns(UserWarning, match="PPO first changes the policy after 500000"):
         train(tmp_path / "first", small(imitate="coros"))

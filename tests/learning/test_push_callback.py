@@ -11,6 +11,7 @@ import ipgym
         ("IPBiped-v0", {"robot": {"mass": 25}}, {"robot": {"mass": 25}}),
     ],
 )
+@pytest.mark.thorough
 def test_the_callback_pushes_the_body_in_training_on_level_ground(env_id, options, departures):
     venv, callback = ipgym.make_sb3_vec_env(env_id, 2, seed=0, **options), ipgym.PushRecoveryCallback()
     PPO("MlpPolicy", venv, n_steps=4, batch_size=8, seed=0).learn(0, callback)

@@ -52,6 +52,7 @@ def swept(tmp_path_factory):
     return folder, lines
 
 
+@pytest.mark.thorough
 def test_a_killed_worker_is_replaced_and_every_run_is_trained_and_scored(swept, env):
     folder, lines = swept
     assert sum("was killed" in line for line in lines) == 1
@@ -77,6 +78,7 @@ def test_a_changed_study_does_not_take_another_ones_runs(swept, tmp_path):
         sweep(jobs, swept[0] / "out")
 
 
+@pytest.mark.thorough
 def test_a_run_that_fails_is_named_and_is_not_tried_again(tmp_path, capsys):
     study = written(tmp_path, "format_version = 1\nseeds = [0]\n[variants.a]")
     (tmp_path / "out/a/0").mkdir(parents=True)
@@ -148,6 +150,7 @@ def test_a_study_that_has_moved_with_its_files_keeps_its_runs(swept, tmp_path):
         read_outcome(read_study(written(tmp_path, TINY.replace("coros", "fast.toml")))[1], folder)
 
 
+@pytest.mark.thorough
 def test_a_worker_ends_when_its_driver_lets_go(tmp_path):
     job = read_study(written(tmp_path, TINY.replace("steps = 256", "steps = 100_000_000")))[0]
     workers = Processes()
@@ -156,6 +159,7 @@ def test_a_worker_ends_when_its_driver_lets_go(tmp_path):
         workers.run(job, tmp_path / "run")
 
 
+@pytest.mark.thorough
 def test_two_ray_nodes_share_the_runs_survive_a_kill_and_need_no_shared_disk(tmp_path):
     """Ray probes outside addresses, so all of it runs in namespaces that have nothing but a loopback."""
     isolated = [
@@ -173,7 +177,7 @@ def test_two_ray_nodes_share_the_runs_survive_a_kill_and_need_no_shared_disk(tmp
     study = written(tmp_path, TINY.replace("{ quick = true, directions = [0] }", "false"))
     script = Path(__file__).with_name("ray_cluster.py")
     done = subprocess.run(
-        [*isolated, sys.executable, script, study], capture_output=True, text=True, timeout=400
+        [*isolated, sys.executable, script, study], capture_output=True, text=True, timeout=1200
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "worker was lost" in done.stdout

@@ -65,6 +65,7 @@ def test_a_run_resumes_with_its_steps_its_options_and_its_statistics(run_folder,
     assert VecNormalize.load(copy / "vecnormalize.pkl", venv).obs_rms.count > 16384
 
 
+@pytest.mark.thorough
 def test_an_interrupted_run_keeps_what_it_has_learnt(tmp_path):
     def report(progress):
         if progress.steps > 8192:
@@ -76,6 +77,7 @@ def test_an_interrupted_run_keeps_what_it_has_learnt(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:`n_steps=")
+@pytest.mark.thorough
 def test_a_sac_run_resumes_and_acts_as_its_model_does(tmp_path, env):
     train(tmp_path, Settings("IPBiped-v0", algo="sac", steps=256))
     assert resume(tmp_path, steps=512)
@@ -91,6 +93,7 @@ def test_a_sac_run_resumes_and_acts_as_its_model_does(tmp_path, env):
         )
 
 
+@pytest.mark.thorough
 def test_the_callback_logs_j50_and_does_not_disturb_training(tmp_path):
     def trained(callback):
         venv = VecNormalize(ipgym.make_sb3_vec_env("IPBiped-v0", 64, seed=0))
@@ -105,6 +108,7 @@ def test_the_callback_logs_j50_and_does_not_disturb_training(tmp_path):
     assert events[-1].value == callback.history[4096]["model"].j50.value
 
 
+@pytest.mark.thorough
 def test_tuning_notices_a_dragging_foot_stays_in_bounds_and_repeats_itself(env):
     def search():
         generations = tune(

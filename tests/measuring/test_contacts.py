@@ -62,6 +62,7 @@ def measure(model, data):
 
 @pytest.mark.parametrize("ground", GROUNDS)
 @pytest.mark.parametrize("foot", FEET)
+@pytest.mark.thorough
 def test_at_rest_the_ground_carries_the_weight_under_the_mass(foot, ground):
     """On average, because some pairs of shapes never stop rocking."""
     model, data = stool(foot, GROUNDS[ground])

@@ -36,6 +36,7 @@ def assert_alike(ours, theirs, atol, skip=()):
     ],
     ids=str,
 )
+@pytest.mark.thorough
 def test_on_our_own_envs_it_gives_the_envs_balance(env_id, policy, terrain, walk):
     env = gym.make(env_id, command=(0.8, 0, 0 if "2D" in env_id else 0.2), terrain=terrain)
     sim = env.unwrapped
@@ -68,6 +69,7 @@ def test_on_the_bridge_the_capture_point_is_over_the_planks_as_in_the_env(walk):
 
 
 @pytest.mark.parametrize("robot", GYMNASIUM | UNITREE)
+@pytest.mark.thorough
 def test_on_others_robots_the_zmp_is_that_of_a_plain_loop_and_the_motion_is_fresh(robot):
     if (model := load(robot)) is None:
         pytest.skip("the envpool wheels that hold this robot are not installed")

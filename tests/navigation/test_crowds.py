@@ -33,6 +33,7 @@ def pair():
 
 
 @pytest.mark.parametrize("seed", range(200, 208))
+@pytest.mark.thorough
 def test_two_torsos_of_60_cm_pass_a_doorway_of_70_from_opposite_sides(seed):
     scene = load_scene("doorway", seed)
     assert (scene.walker.torso_width, scene.walls[-2, 1] - scene.walls[-1, 3]) == (0.6, 0.7)
@@ -43,10 +44,12 @@ def test_two_torsos_of_60_cm_pass_a_doorway_of_70_from_opposite_sides(seed):
 
 
 @pytest.mark.parametrize("name", ["holes", "egress", slow("hallway"), slow("boxes")])
+@pytest.mark.thorough
 def test_everyone_gets_through_a_built_in_scene(name):
     assert_clean(navigate(load_scene(name, 200), 200), 0.99)
 
 
+@pytest.mark.thorough
 def test_everyone_gets_through_a_tenth_of_the_boxes():
     assert_clean(navigate(boxes(200, 0.1)))
 
@@ -75,6 +78,7 @@ def test_everyone_gets_through_a_steerbench_scene(name):
         horizon=st.floats(1, 6),
     ),
 )
+@pytest.mark.thorough
 def test_no_walker_of_any_build_breaks_a_limit_or_touches_anything(seed, walker):
     middles, sizes = np.random.default_rng(seed).uniform([[[-3]], [[0.05]]], [[[3]], [[0.6]]], (2, 8, 2))
     walls, holes = np.split(np.hstack([middles - sizes, middles + sizes]), 2)

@@ -80,6 +80,7 @@ def test_a_toml_file_changes_some_of_a_baselines_parameters(env, tmp_path):
         ipgym.load_policy(path, env)
 
 
+@pytest.mark.thorough
 def test_a_run_folder_acts_as_its_sb3_model_does_behind_its_normalisation(run_folder):
     venv = ipgym.make_sb3_vec_env("IPBipedPush-v0", 8, seed=0, **TRAINED)
     observations = venv.reset()

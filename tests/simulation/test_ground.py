@@ -24,6 +24,7 @@ def ground_contacts(sim):
 
 
 @pytest.mark.parametrize("terrain", TERRAINS, ids=repr)
+@pytest.mark.thorough
 def test_the_zmp_and_the_capture_point_are_those_of_the_real_support(terrain, walk):
     env = gym.make("IPBiped-v0", terrain=terrain, command=(0.8, 0, 0))
     sim, heights = env.unwrapped, []

@@ -53,6 +53,7 @@ def disturbed(model, size=0.02):
     [pytest.param(m, marks=[pytest.mark.slow] * isinstance(m, DrivenWalker | PendulumChain)) for m in MODELS],
     ids=name_of,
 )
+@pytest.mark.thorough
 def test_every_model_has_a_gait_that_repeats_and_whose_jacobian_predicts_an_error(model):
     gait = periodic_gait(model, settle=3 * isinstance(model, PendulumChain))
     assert model.to_section(gait.state) == pytest.approx(gait.point, abs=1e-12)

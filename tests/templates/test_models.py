@@ -121,6 +121,7 @@ def test_noise_varies_the_steps_by_its_seed():
 
 
 @pytest.mark.parametrize(("pairs", "dimensions"), [(2, 2), (2, 3), (6, 2)])
+@pytest.mark.thorough
 def test_a_chain_walks_as_one_with_its_pairs_out_of_step(pairs, dimensions):
     model = PendulumChain(
         pairs=pairs, pendulum=dataclasses.replace(PendulumChain.pendulum, dimensions=dimensions)
@@ -139,6 +140,7 @@ def test_the_oscillators_drive_scales_only_its_amplitude():
 
 
 @pytest.mark.parametrize("slower", [0.8, 1.0, 1.3])
+@pytest.mark.thorough
 def test_the_oscillator_entrains_to_the_walker_on_level_ground(slower):
     model = DrivenWalker(oscillator=Matsuoka(rise_time=0.15 * slower, fatigue_time=0.3 * slower))
     motion = simulate(model, steps=20, tolerance=1e-6)

@@ -64,6 +64,7 @@ def test_gymnasiums_record_video_works(tmp_path, walk):
     assert imageio_ffmpeg.count_frames_and_secs(video)[0] == 6
 
 
+@pytest.mark.thorough
 def test_a_gif_shows_policies_side_by_side_under_the_same_push(tmp_path):
     path = tmp_path / "100% of $(it).gif"
     main(
@@ -89,6 +90,7 @@ def test_a_gif_shows_policies_side_by_side_under_the_same_push(tmp_path):
     assert len(pixels_of(overlays.CAPTURE_POINT, frame)) > 0
 
 
+@pytest.mark.thorough
 def test_a_trial_can_be_written_as_an_mp4(results_folder, tmp_path):
     path = tmp_path / "trial.mp4"
     main(
@@ -99,6 +101,7 @@ def test_a_trial_can_be_written_as_an_mp4(results_folder, tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can be without a display")
 @pytest.mark.parametrize(("options", "advice"), [([], "--video"), (["--video", "a.mp4"], "libosmesa6")])
+@pytest.mark.thorough
 def test_without_a_display_or_opengl_it_says_what_to_do(tmp_path, options, advice):
     variables = {name: value for name, value in os.environ.items() if "DISPLAY" not in name} | {
         "MUJOCO_GL": "glfw"

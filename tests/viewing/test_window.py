@@ -34,6 +34,7 @@ def on_screen():
         server.terminate()
 
 
+@pytest.mark.thorough
 def test_human_mode_opens_a_window_and_exits_cleanly_without_close(on_screen):
     printed = on_screen("""
         import subprocess, gymnasium as gym, ipgym
@@ -47,6 +48,7 @@ def test_human_mode_opens_a_window_and_exits_cleanly_without_close(on_screen):
     assert printed == ["None", "0"]
 
 
+@pytest.mark.thorough
 def test_keys_steer_and_the_mouse_shoves(on_screen):
     printed = on_screen("""
         import subprocess, ipgym

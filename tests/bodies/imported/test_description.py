@@ -102,6 +102,7 @@ def test_a_mistake_is_named(text, message):
         described(text)
 
 
+@pytest.mark.thorough
 def test_a_run_remembers_its_robot(scene):
     main(["train", "--robot", str(scene), "--out", "run", "--steps", "1"])
     main(["evaluate", "run", "coros", "--quick", "--directions", "0", "--out", "out"])

@@ -27,6 +27,7 @@ def path_of(name):
 
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.filterwarnings("ignore:.*infinity")
+@pytest.mark.thorough
 def test_the_env_passes_the_checker_and_its_zmp_is_that_of_a_contact_loop(name):
     env_id, actions = MODELS[name]
     sim, random = gym.make(env_id, robot=path_of(name)).unwrapped, np.random.default_rng(0)

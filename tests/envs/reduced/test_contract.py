@@ -28,6 +28,7 @@ def steps(env, observation, count):
 
 
 @every_env
+@pytest.mark.thorough
 def test_both_checkers_warn_of_nothing_but_unbounded_observations(env_id):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -37,6 +38,7 @@ def test_both_checkers_warn_of_nothing_but_unbounded_observations(env_id):
 
 
 @every_env
+@pytest.mark.thorough
 def test_an_episode_lasts_a_hundred_steps_and_its_terms_sum_to_the_reward(env_id):
     env = gym.make(env_id)
     for step, (_, reward, terminated, truncated, info) in enumerate(steps(env, env.reset(seed=1)[0], 100), 1):
@@ -45,6 +47,7 @@ def test_an_episode_lasts_a_hundred_steps_and_its_terms_sum_to_the_reward(env_id
 
 
 @every_env
+@pytest.mark.thorough
 def test_a_batch_gives_the_bits_of_single_envs_through_falls_and_resets_even_if_they_render(env_id):
     singles = gym.make_vec(env_id, num_envs=4, vectorization_mode="sync", render_mode="rgb_array")
     batch = gym.make_vec(env_id, num_envs=4)
@@ -84,6 +87,7 @@ def test_a_snapshot_or_a_pickle_goes_on_with_the_same_bits(env_id):
     np.testing.assert_array_equal(first, [step[0] for step in steps(twin, observation, 20)])
 
 
+@pytest.mark.thorough
 def test_rendering_opens_no_opengl_context_and_shows_the_motion():
     program = f"""if True:
         import gymnasium, ipgym, ipgym.viewing.camera as camera
@@ -102,6 +106,7 @@ def test_rendering_opens_no_opengl_context_and_shows_the_motion():
 @pytest.mark.parametrize(
     ("env_id", "error"), [("IPLipm-v0", 0.06), ("IPSlip-v0", 0.2), ("IPCompass-v0", 0.05)]
 )
+@pytest.mark.thorough
 def test_the_classic_controller_keeps_up_its_speed_where_the_zero_action_falls(env_id, error):
     _, falls, measured = score(CONTROLLERS[env_id], env_id, episodes=50)
     assert falls == 0
