@@ -7,6 +7,8 @@ from benchmarks.gaits import walk
 from ipgym.baselines.humanoid import ARM_STYLES
 from ipgym.envs.registration import SKILL_ENVS, make_batch
 
+pytestmark = pytest.mark.thorough
+
 
 @pytest.mark.parametrize("name", ["coros", "simbicon"])
 def test_each_arm_swings_with_the_other_leg(name):
@@ -24,7 +26,6 @@ def test_each_arm_swings_with_the_other_leg(name):
 
 
 @pytest.mark.parametrize("name", ["coros", "simbicon"])
-@pytest.mark.thorough
 def test_it_walks_on_through_every_change_of_arm_style(name):
     styles, poses = list(ARM_STYLES), {}
 
@@ -73,7 +74,6 @@ def test_the_skills_leave_the_plain_walk_as_it_is():
 
 @pytest.mark.parametrize("env_id", SKILL_ENVS)
 @pytest.mark.parametrize("episodes", [10, pytest.param(100, marks=pytest.mark.slow)])
-@pytest.mark.thorough
 def test_coros_succeeds_at_each_skill(env_id, episodes):
     least = 0.8 if "Course" in env_id else 0.9
     assert ipgym.evaluate_success("coros", env_id, episodes=episodes).rate("coros")[0] >= least

@@ -7,6 +7,8 @@ import ipgym
 from benchmarks.footsteps import FOOTSTEPS, NAVIGATE, PUSH_TIME, play
 from ipgym.learning.tuning import tune
 
+pytestmark = pytest.mark.thorough
+
 
 @pytest.mark.parametrize(("name", "limit"), [("preview", 0.05), ("coros", 0.1)])
 def test_every_landing_is_near_its_foothold(name, limit):

@@ -14,6 +14,8 @@ from ipgym.learning.objectives.preview import PlanTrials
 from ipgym.learning.objectives.trials import Study
 from ipgym.policies.registry import load_baseline
 
+pytestmark = pytest.mark.thorough
+
 SPEEDS = np.linspace(0.3, 1.0, 8)[:, None] * (1, 0, 0)
 
 
@@ -22,14 +24,12 @@ def walked():
     return trace(8, 10, command=SPEEDS)
 
 
-@pytest.mark.thorough
 def test_the_measured_zmp_is_within_3_cm_rms_of_the_plan(walked):
     assert walked.is_up.all()
     assert walked.zmp_error().max() < 0.03
     assert walked.foresight_error().max() < 0.03
 
 
-@pytest.mark.thorough
 def test_that_holds_between_the_actions_too():
     assert error_between_actions(8, 20, command=SPEEDS).max() < 0.03
 
@@ -94,7 +94,6 @@ def test_it_stops_with_its_feet_side_by_side_and_starts_again(env, walk):
 
 @pytest.mark.parametrize("direction", [0, 90, 180, 270])
 @pytest.mark.parametrize(("impulse", "steps"), [(12, False), (50, True)])
-@pytest.mark.thorough
 def test_standing_it_steps_only_for_a_large_push_and_stands_again(walk, direction, impulse, steps):
     env, landings = gym.make("IPBiped-v0", command=(0, 0, 0)), []
     for step, _ in enumerate(walk(env, 350, name="preview")):
@@ -179,6 +178,5 @@ def test_tuning_faults_a_candidate_whose_zmp_strays():
     assert faults["zmp"][1] > faults["zmp"][0] + 0.1
 
 
-@pytest.mark.thorough
 def test_the_picture_is_drawn(tmp_path):
     assert draw_preview(tmp_path).read_bytes().startswith(b"\x89PNG")

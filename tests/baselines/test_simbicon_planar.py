@@ -12,6 +12,8 @@ from ipgym.core.errors import InputError
 from ipgym.learning.tuning import tune
 from ipgym.policies.registry import load_baseline
 
+pytestmark = pytest.mark.thorough
+
 LOOKS = {
     "walk": {"speed": (0.3, 1.05), "tilt": (0, 0.05), "flight": (0, 0.01), "slip": (0, 0.05)},
     "in_place": {"speed": (-0.1, 0.1), "swing_height": (0.04, 0.15)},
@@ -39,7 +41,6 @@ def actions_of(policy, envs, steps, before_step=lambda step: None):
 
 
 @pytest.mark.parametrize("name", GAITS)
-@pytest.mark.thorough
 def test_each_gait_stays_up_and_looks_like_its_name(name):
     lifetimes, gait = walk(f"simbicon:{name}", 4, 20, ENV_ID)
     assert (lifetimes == 20).all()
@@ -80,19 +81,16 @@ def test_the_walk_takes_the_papers_pushes(newtons):
 
 
 @pytest.mark.parametrize("terrain", [ipgym.Slope(6), ipgym.Slope(-6), ipgym.Steps(-0.2)], ids=str)
-@pytest.mark.thorough
 def test_the_walk_crosses_ground_that_it_cannot_see(terrain):
     lifetimes, gait = walk("simbicon", 6, 15, ENV_ID, terrain=terrain)
     assert (lifetimes == 15).all()
     assert gait.velocity[:, 0].min() > 0.2
 
 
-@pytest.mark.thorough
 def test_learning_cuts_the_trunks_sway_fivefold():
     assert sway("simbicon", 6).mean() > 5 * sway("simbicon:learning", 6).mean()
 
 
-@pytest.mark.thorough
 def test_it_tours_every_gait_without_stopping():
     assert set(TOUR) == set(GAITS)
     assert tour(TOUR, 4).all()
@@ -115,7 +113,6 @@ def test_a_new_gait_waits_for_the_present_state_to_end():
     assert np.flatnonzero((actions[:, 0] != actions[:, 1]).any(axis=1))[0] == 12
 
 
-@pytest.mark.thorough
 def test_a_state_that_ends_within_an_action_gets_its_share_of_it():
     envs = gym.make_vec(ENV_ID, 1)
     policy = load_baseline("simbicon:crouch", envs, {"lift_time": 0.205, "lift_knee": 2, "strike_knee": 1})
@@ -153,7 +150,6 @@ def test_any_finite_observation_gets_a_finite_action():
 
 
 @pytest.mark.parametrize("source", ["simbicon", "simbicon:in_place"])
-@pytest.mark.thorough
 def test_it_can_be_tuned(source):
     generation = next(tune(source, ENV_ID, population=4, spread=0.01))
     assert generation.faults["falls"] == 0
@@ -161,7 +157,6 @@ def test_it_can_be_tuned(source):
     assert generation.impulse > 30
 
 
-@pytest.mark.thorough
 def test_the_picture_of_the_gaits_is_small(tmp_path):
     draw_gaits(tmp_path / "gaits.png")
     assert 20_000 < (tmp_path / "gaits.png").stat().st_size < 400_000

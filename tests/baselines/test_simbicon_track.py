@@ -11,6 +11,8 @@ from ipgym.gait.cycle import cycle_of
 from ipgym.learning.tuning import tune
 from ipgym.policies.parameters import read_parameters
 
+pytestmark = pytest.mark.thorough
+
 bodies = pytest.mark.parametrize("env_id", ["IPBiped-v0", "IPBiped2D-v0"])
 
 
@@ -24,7 +26,6 @@ def cycles(people):
 
 
 @bodies
-@pytest.mark.thorough
 def test_it_walks_each_clip_nearer_to_that_clip_than_to_another(env_id, cycles, tmp_path):
     for own, other in (cycles, cycles[::-1]):
         write_gait(tmp_path / "a.toml", own, env_id)

@@ -11,9 +11,10 @@ from stable_baselines3.common.env_checker import check_env as check_sb3_env
 
 import ipgym
 from ipgym.envs.registration import ENVS, FOOTHOLD_TASKS, SKILL_ENVS
+from tests.tiers import tiered
 
 WALKERS = {"biped": "coros", "biped2d": "coros", "quadruped": "raibert", "humanoid": "coros"}
-pytestmark = pytest.mark.parametrize("env_id", ENVS)
+pytestmark = pytest.mark.parametrize("env_id", tiered(ENVS))
 
 
 def test_both_checkers_warn_of_nothing_but_unbounded_observations(env_id):

@@ -6,9 +6,10 @@ import pytest
 
 from benchmarks.endurance import abuse
 from ipgym.envs.registration import ENVS, REDUCED, make_batch
+from tests.tiers import tiered
 
 
-@pytest.mark.parametrize("env_id", [*ENVS, *REDUCED])
+@pytest.mark.parametrize("env_id", tiered([*ENVS, *REDUCED]))
 def test_wild_actions_and_huge_pushes_end_episodes_and_nothing_worse(env_id):
     envs = make_batch(env_id, 6, autoreset_mode="SameStep")
     envs.reset(seed=0)

@@ -7,6 +7,8 @@ import pytest
 import ipgym
 from ipgym.core.errors import InputError
 
+pytestmark = pytest.mark.thorough
+
 FOOTSTEPS = "IPBipedFootsteps-v0"
 
 

@@ -8,6 +8,8 @@ import ipgym
 from benchmarks.footsteps import NAVIGATE, play
 from ipgym.core.errors import InputError
 
+pytestmark = pytest.mark.thorough
+
 
 def gaps(points, boxes):
     """From each point to each box."""

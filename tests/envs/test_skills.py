@@ -12,6 +12,8 @@ from ipgym import InputError
 from ipgym.envs.registration import SKILL_ENVS, make_batch
 from ipgym.envs.skills.state import Errand
 
+pytestmark = pytest.mark.thorough
+
 CLOSED = np.eye(23)[-1]
 
 
@@ -126,7 +128,6 @@ def test_a_snapshot_brings_back_the_scene_and_the_grip(laden):
         gym.make("IPHumanoidCourse-v0").unwrapped.restore(laden.snapshot())
 
 
-@pytest.mark.thorough
 def test_walking_into_a_bar_or_around_it_is_no_success():
     envs = make_batch("IPHumanoidObstacles-v0", 2, autoreset_mode="Disabled")
     envs.set_command([(0.8, 0, 0), (0.4, 0.3, 0)])

@@ -20,7 +20,7 @@ from ipgym.evaluation.setup import set_up
 from ipgym.evaluation.storage import load_results, save_results
 from ipgym.evaluation.trials import Plan
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*before the push")
+pytestmark = [pytest.mark.thorough, pytest.mark.filterwarnings("ignore:.*before the push")]
 
 FEW = {"quick": True, "directions": [0]}
 
@@ -60,14 +60,12 @@ def test_a_planar_body_is_not_pushed_sideways():
         ipgym.evaluate_push_recovery("hold", "IPBiped2D-v0", directions=[0, 90])
 
 
-@pytest.mark.thorough
 def test_a_planar_report_is_push_v1_and_has_no_view_from_above(planar_folder):
     assert load_results(planar_folder).summary["protocol"] == "push-v1"
     names = {path.stem for path in (planar_folder / "figures").iterdir()}
     assert names == {"directions", "impulse", "phase", "recovery", "gait", "over-time-1"}
 
 
-@pytest.mark.thorough
 def test_a_quadrupeds_report_speaks_of_its_four_point_feet(quadruped_folder):
     entrant = load_results(quadruped_folder)["hold"]
     assert entrant.j50.found
@@ -100,7 +98,6 @@ def test_a_trip_pushes_the_quadrupeds_raised_front_foot_itself(lifted, joint):
         ("IPQuadruped-v0", {"terrain": ipgym.Bridge(swing=0.2), "randomize": {"mass": (0.8, 1.2)}}),
     ],
 )
-@pytest.mark.thorough
 def test_a_trial_replays_under_the_conditions_that_the_results_record(tmp_path, env_id, conditions):
     results = ipgym.evaluate_push_recovery("hold", env_id, **conditions, **FEW)
     save_results(results, tmp_path)
@@ -119,7 +116,6 @@ def test_a_robot_that_was_built_by_hand_is_marked_and_not_replayed_as_the_stock_
         setup.env_options()
 
 
-@pytest.mark.thorough
 def test_the_speed_of_a_push_is_taken_over_the_mass_that_was_pushed():
     results = ipgym.evaluate_push_recovery("hold", "IPQuadruped-v0", randomize={"mass": 1.5}, speed=0, **FEW)
     assert results["hold"].j50.value > 0
@@ -160,7 +156,6 @@ def test_the_journal_keeps_conditions_apart(planar_folder, tmp_path):
     assert [len(journal.trials) for journal in journals] == [len(trials), 0, 0, 0]
 
 
-@pytest.mark.thorough
 def test_the_env_is_that_of_the_body_which_the_policies_need(run_folder):
     assert choose_env([Entry("hold"), Entry("raibert")]) == "IPQuadruped-v0"
     assert choose_env([Entry("hold")]) == choose_env([Entry("coros"), Entry(run_folder)]) == "IPBiped-v0"

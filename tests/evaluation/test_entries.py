@@ -17,6 +17,8 @@ from ipgym.evaluation.trials import Outcome, Plan
 from ipgym.learning.settings import Settings
 from ipgym.learning.training import train
 
+pytestmark = pytest.mark.thorough
+
 FEW = {"quick": True, "directions": [90]}
 
 
@@ -51,7 +53,6 @@ class Mirrored(OneAtATime):
         return -self.inner.predict(-observation)[0], None
 
 
-@pytest.mark.thorough
 def test_recurrent_wrapped_reordered_and_plain_entrants_share_one_table_and_one_score():
     inner, reordered = coros(), {"observations": PRESETS["default"][::-1], "history": 2}
     entries = [
@@ -77,7 +78,6 @@ def test_recurrent_wrapped_reordered_and_plain_entrants_share_one_table_and_one_
 
 
 @pytest.mark.parametrize(("algorithm", "kind"), [(PPO, "MlpPolicy"), (RecurrentPPO, "MlpLstmPolicy")])
-@pytest.mark.thorough
 def test_a_live_model_brings_its_normalisation_its_options_and_its_memory(algorithm, kind):
     venv = VecNormalize(ipgym.make_sb3_vec_env("IPBiped-v0", 4, seed=0, observations="plain"))
     model = algorithm(kind, venv, n_steps=16, batch_size=32, n_epochs=1, seed=0).learn(64)
@@ -107,7 +107,6 @@ def test_a_run_folder_and_a_torque_policy_bring_their_own_interfaces(run_folder)
 
 
 @pytest.mark.parametrize(("fault", "error"), [(lambda: 1 / 0, "ZeroDivisionError"), (lambda: np.nan, "NaN")])
-@pytest.mark.thorough
 def test_a_policy_that_raises_or_returns_nan_loses_only_those_trials(env, fault, error):
     sideways = env.unwrapped.observation_terms["com_velocity"].start + 1
 
@@ -141,7 +140,6 @@ def test_a_bad_entry_is_refused_before_any_trial_runs():
     assert not started
 
 
-@pytest.mark.thorough
 def test_a_policy_that_would_mix_up_the_rows_of_a_batch_is_not_given_one(env):
     attitude = env.unwrapped.observation_terms["trunk_attitude"]
 

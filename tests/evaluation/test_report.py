@@ -10,6 +10,8 @@ from ipgym.evaluation.plots import capture_impulses
 from ipgym.evaluation.report import write_report
 from ipgym.evaluation.storage import load_results, save_results
 
+pytestmark = pytest.mark.thorough
+
 NAME = r"=<script>x</script> 50% & $\bad{_}|"
 
 
@@ -27,7 +29,6 @@ class Page(HTMLParser):
         self.texts.append(data)
 
 
-@pytest.mark.thorough
 def test_the_page_holds_every_figure_and_each_is_also_a_pdf_and_a_png(results_folder):
     names = ["polar", "impulse", "phase", "recovery", "gait", "from-above-1", "from-above-2"]
     assert [link[:22] for link in Page(results_folder / "report.html").links] == [
@@ -38,7 +39,6 @@ def test_the_page_holds_every_figure_and_each_is_also_a_pdf_and_a_png(results_fo
         assert (results_folder / "figures" / f"{name}.png").read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.thorough
 def test_a_users_name_stays_text_everywhere(results_folder, tmp_path):
     results = load_results(results_folder)
     results = dataclasses.replace(
@@ -59,7 +59,6 @@ def test_a_users_name_stays_text_everywhere(results_folder, tmp_path):
     assert load_results(tmp_path).policies[0].name == NAME
 
 
-@pytest.mark.thorough
 def test_a_policy_that_cannot_walk_gets_a_report_with_a_warning(tmp_path):
     with pytest.warns(UserWarning, match="hold failed .* trials before the push"):
         results = ipgym.evaluate_push_recovery("hold", out=tmp_path, quick=True)

@@ -12,6 +12,8 @@ from ipgym.evaluation.results import merge
 from ipgym.evaluation.runner import Runner
 from ipgym.evaluation.storage import load_results
 
+pytestmark = pytest.mark.thorough
+
 SETTINGS = {"quick": True, "directions": [0, 90]}
 
 
@@ -49,7 +51,6 @@ def test_every_figure_can_be_worked_out_again_from_the_stored_trials(results, re
 
 
 @pytest.mark.parametrize("threads", [1, 3])
-@pytest.mark.thorough
 def test_the_trials_do_not_depend_on_the_threads_or_the_other_entrants(results, threads):
     again = ipgym.evaluate_push_recovery("simbicon", num_threads=threads, **SETTINGS)
     assert again["simbicon"].trials == results["simbicon"].trials
@@ -64,7 +65,6 @@ def interrupt(entry, folder):
         ipgym.evaluate_push_recovery(entry, out=folder, progress=progress, **SETTINGS)
 
 
-@pytest.mark.thorough
 def test_an_interrupted_evaluation_continues_where_it_stopped(results, tmp_path, monkeypatch):
     interrupt("coros", tmp_path)
     with next((tmp_path / "unfinished").iterdir()).open("a") as journal:
@@ -79,7 +79,6 @@ def test_an_interrupted_evaluation_continues_where_it_stopped(results, tmp_path,
     assert not (tmp_path / "unfinished").exists()
 
 
-@pytest.mark.thorough
 def test_unfinished_trials_of_another_policy_with_the_same_name_are_not_used(results, tmp_path):
     interrupt(Entry("coros", name="ours"), tmp_path)
     again = ipgym.evaluate_push_recovery(Entry("simbicon", name="ours"), out=tmp_path, **SETTINGS)
@@ -87,7 +86,6 @@ def test_unfinished_trials_of_another_policy_with_the_same_name_are_not_used(res
 
 
 @pytest.mark.parametrize("number", [0, 50, 191])
-@pytest.mark.thorough
 def test_any_row_of_trials_csv_replays_exactly(results_folder, number):
     with (results_folder / "trials.csv").open() as file:
         row = list(csv.DictReader(file))[number]

@@ -9,6 +9,8 @@ from ipgym.evaluation.success import Episode, SuccessRates
 from ipgym.learning.settings import Settings
 from ipgym.learning.training import train
 
+pytestmark = pytest.mark.thorough
+
 REACH = "IPHumanoidReach-v0"
 
 
@@ -30,7 +32,6 @@ def test_a_policy_behind_wrappers_meets_the_same_episodes_one_by_one():
     ] * 2
 
 
-@pytest.mark.thorough
 def test_a_residual_run_is_evaluated_on_its_own_skill(tmp_path, capsys):
     recipe = {"envs": 8, "warm_up_steps": 0, "model": {"n_steps": 16, "batch_size": 128}}
     train(tmp_path / "run", Settings(REACH, steps=256, residual="coros", recipe=recipe))
@@ -50,7 +51,6 @@ def test_pushes_and_success_each_refuse_the_others_envs_and_flags(capsys):
     assert "takes no --speed" in capsys.readouterr().err
 
 
-@pytest.mark.thorough
 def test_a_built_robot_is_recorded_by_what_builds_it(tmp_path):
     robot = gym.make(REACH, robot=ipgym.Morphology(mass=60)).unwrapped.robot
     ipgym.evaluate_success("hold", REACH, episodes=1, robot=robot, randomize={"mass": 1.1}, out=tmp_path)

@@ -15,7 +15,7 @@ from ipgym.evaluation.sweep_plot import against_variable
 from ipgym.evaluation.trials import Outcome
 from ipgym.evaluation.variables import VARIABLES
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*before the push")
+pytestmark = [pytest.mark.thorough, pytest.mark.filterwarnings("ignore:.*before the push")]
 
 STANDING = {"env_id": "IPQuadruped-v0", "quick": True, "speed": 0, "directions": [90]}
 """The dog that holds its pose stands, unless its motors are too weak."""
@@ -38,7 +38,6 @@ def swept(tmp_path_factory):
         return ipgym.sweep_push_recovery(*arguments, out=folder, **STANDING), folder, planned
 
 
-@pytest.mark.thorough
 def test_a_point_is_an_ordinary_evaluation_that_replays(swept):
     sweep, folder, _ = swept
     alone = ipgym.evaluate_push_recovery("hold", randomize={"motor_strength": 1}, **STANDING)

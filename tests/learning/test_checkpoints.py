@@ -20,6 +20,8 @@ from ipgym.learning.settings import Settings
 from ipgym.learning.training import Session, resume, train
 from ipgym.policies.run_folder import Run
 
+pytestmark = pytest.mark.thorough
+
 SMALL = {"envs": 16, "model": {"n_steps": 16, "batch_size": 128}}
 PUSHES = {"pushes": {"interval": 0.1}}
 EAGER = """if True:
@@ -48,7 +50,6 @@ def adam_steps(state):
     return int(state["parameters"]["policy.optimizer"]["state"][0]["step"])
 
 
-@pytest.mark.thorough
 def test_a_checkpoint_restores_the_optimiser_the_normalisation_and_the_curriculum(run):
     saved, learner = read_checkpoint(run), Learner(Run.load(run), 1)
     learner.restore(saved)
@@ -63,7 +64,6 @@ def test_a_checkpoint_restores_the_optimiser_the_normalisation_and_the_curriculu
 
 @posix
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
-@pytest.mark.thorough
 def test_a_stopped_process_is_resumed_with_every_update_counted(run, stop):
     command = [sys.executable, "-c", EAGER, "train", "--resume", "--out", run, "--steps", "10000000"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
@@ -81,7 +81,6 @@ def test_a_stopped_process_is_resumed_with_every_update_counted(run, stop):
 
 
 @posix
-@pytest.mark.thorough
 def test_a_write_that_fails_half_way_leaves_the_last_checkpoint(run, env):
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))\n"
     before = (run / "checkpoint.pt").read_bytes()
@@ -162,7 +161,6 @@ def test_neither_loading_nor_resuming_runs_a_pickle(run, env, tmp_path):
 
 
 @pytest.mark.parametrize("way", ["rewards", "reference"])
-@pytest.mark.thorough
 def test_resuming_imports_a_named_function_only_when_allowed(tmp_path, way):
     marker, module = tmp_path / "ran", tmp_path / "mine.py"
     module.write_text(

@@ -19,6 +19,8 @@ from ipgym.learning.studies.study import read_study
 from ipgym.learning.studies.sweep import sweep
 from ipgym.learning.studies.workers import Processes, WorkerDiedError
 
+pytestmark = pytest.mark.thorough
+
 TINY = """format_version = 1
 seeds = [3]
 evaluate = { quick = true, directions = [0] }
@@ -52,7 +54,6 @@ def swept(tmp_path_factory):
     return folder, lines
 
 
-@pytest.mark.thorough
 def test_a_killed_worker_is_replaced_and_every_run_is_trained_and_scored(swept, env):
     folder, lines = swept
     assert sum("was killed" in line for line in lines) == 1
@@ -78,7 +79,6 @@ def test_a_changed_study_does_not_take_another_ones_runs(swept, tmp_path):
         sweep(jobs, swept[0] / "out")
 
 
-@pytest.mark.thorough
 def test_a_run_that_fails_is_named_and_is_not_tried_again(tmp_path, capsys):
     study = written(tmp_path, "format_version = 1\nseeds = [0]\n[variants.a]")
     (tmp_path / "out/a/0").mkdir(parents=True)
@@ -150,7 +150,6 @@ def test_a_study_that_has_moved_with_its_files_keeps_its_runs(swept, tmp_path):
         read_outcome(read_study(written(tmp_path, TINY.replace("coros", "fast.toml")))[1], folder)
 
 
-@pytest.mark.thorough
 def test_a_worker_ends_when_its_driver_lets_go(tmp_path):
     job = read_study(written(tmp_path, TINY.replace("steps = 256", "steps = 100_000_000")))[0]
     workers = Processes()
@@ -159,7 +158,6 @@ def test_a_worker_ends_when_its_driver_lets_go(tmp_path):
         workers.run(job, tmp_path / "run")
 
 
-@pytest.mark.thorough
 def test_two_ray_nodes_share_the_runs_survive_a_kill_and_need_no_shared_disk(tmp_path):
     """Ray probes outside addresses, so all of it runs in namespaces that have nothing but a loopback."""
     isolated = [

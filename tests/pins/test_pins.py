@@ -13,11 +13,12 @@ from ipgym.evaluation.storage import load_results, save_results
 from ipgym.learning.training import resume
 from ipgym.policies.run_folder import Run
 from tests.pins.recording import FOLDER, IDS, record
+from tests.tiers import tiered
 
 HERE = Path(__file__).parent
 
 
-@pytest.mark.parametrize("env_id", IDS)
+@pytest.mark.parametrize("env_id", tiered(IDS))
 def test_an_id_has_the_spaces_rewards_and_dynamics_that_were_recorded(env_id):
     recorded, (names, numbers) = json.loads((FOLDER / f"{env_id}.json").read_text()), record(env_id)
     assert names == {key: value for key, value in recorded.items() if key not in numbers}

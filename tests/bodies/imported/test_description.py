@@ -16,6 +16,8 @@ from ipgym.learning.tuning import tune
 from ipgym.policies.registry import shipped_parameters
 from tests.robots import write_humanoid
 
+pytestmark = pytest.mark.thorough
+
 
 @pytest.fixture(autouse=True)
 def scene(tmp_path, monkeypatch):
@@ -102,7 +104,6 @@ def test_a_mistake_is_named(text, message):
         described(text)
 
 
-@pytest.mark.thorough
 def test_a_run_remembers_its_robot(scene):
     main(["train", "--robot", str(scene), "--out", "run", "--steps", "1"])
     main(["evaluate", "run", "coros", "--quick", "--directions", "0", "--out", "out"])

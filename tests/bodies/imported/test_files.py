@@ -18,6 +18,8 @@ from ipgym.core.errors import InputError
 from ipgym.envs.tasks import TASKS, task_record
 from tests.robots import ACTUATORS, FEET, TORQUES, write_humanoid
 
+pytestmark = pytest.mark.thorough
+
 LEG = ["pitch", "roll", "yaw", "knee", "ankle", "sway"]
 
 
@@ -183,7 +185,6 @@ def test_pushes_and_commands_scale_with_the_body(tmp_path):
     np.testing.assert_allclose(impulses, np.array([10, 70]) * speed * 42.6 / 70)
 
 
-@pytest.mark.thorough
 def test_a_pickled_env_on_a_terrain_goes_on_alike(tmp_path):
     env = gym.make("IPBipedTerrain-v0", robot=str(write_humanoid(tmp_path, foot="mesh")), randomize=True)
     env.reset(seed=0)
