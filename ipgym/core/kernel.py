@@ -12,14 +12,21 @@ from ipgym.core.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_INLINED = ("ipgym.core", "ipgym.balance", "ipgym.simulation")
-"""Every step runs these for every body. Inlined, they count far fewer references to their arrays."""
+_LEAN = (
+    *("ipgym.core.", "ipgym.balance.", "ipgym.simulation."),
+    *("ipgym.envs.episodes", "ipgym.envs.observation_terms", "ipgym.envs.reward_terms"),
+)
+"""Every step runs these for every body, so they are inlined and count no references to their arrays.
+
+That halves their time. In return, they can neither make nor return an array.
+"""
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, with IEEE arithmetic, and keep the result on disk if possible."""
-    is_inlined = function.__module__.startswith(_INLINED)
-    compiled = numba.njit(error_model="numpy", no_cfunc_wrapper=True, forceinline=is_inlined)(function)
+    is_lean = function.__module__.startswith(_LEAN)
+    options = {"error_model": "numpy", "no_cfunc_wrapper": True, "forceinline": is_lean, "_nrt": not is_lean}
+    compiled = numba.njit(**options)(function)
     with contextlib.suppress(RuntimeError):  # No folder is writable: compile anew in each process.
         compiled._cache = KernelCache(function)
     return cast(Function, compiled)

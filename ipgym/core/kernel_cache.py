@@ -65,8 +65,9 @@ class _Files:
 
 @functools.cache
 def _fingerprint(folder: Path) -> str:
+    """Of the files that hold a kernel, and of the one that says how they are compiled."""
     sources = (path.read_bytes() for path in sorted(folder.rglob("*.py")))
-    return _digest(b"".join(text for text in sources if b"\n@kernel\n" in text))
+    return _digest(b"".join(text for text in sources if b"\n@kernel\n" in text or b"\ndef kernel(" in text))
 
 
 def _digest(data: bytes) -> str:
