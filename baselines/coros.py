@@ -123,7 +123,7 @@ def move(figure: Record, seen: Record, m: Record, p: Record) -> None:
     if m.is_stepping:
         feel_height(figure, seen, m)
         landing = foothold(figure, seen, m, p)
-        m.phase += urgency(figure, m, p, landing) * figure.period / m.shape.time
+        m.phase += urgency(m, p, landing) * figure.period / m.shape.time
         swing(figure, seen, m, p, landing, foot_yaw(figure, seen, m, p))
         support(figure, seen, m, p, tune_speed(figure, seen, m, p))
     else:

@@ -113,7 +113,7 @@ def aim_step(
     timing = (
         p.timing_gain * miss.real * clamp(m.speed[0], -1.0, 1.0) + p.lateral_timing_gain * side * miss.imag
     )
-    rate = mix(clamp(1 + timing, 1 - p.most_delay, p.most_hurry), urgency(figure, m, p, catch), alarm)
+    rate = mix(clamp(1 + timing, 1 - p.most_delay, p.most_hurry), urgency(m, p, catch), alarm)
     m.phase += rate * figure.period / m.shape.time
 
     yaw, usual = mix(footholds[2], foot_yaw(figure, seen, m, p), alarm), tune_speed(figure, seen, m, p)

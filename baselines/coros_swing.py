@@ -15,6 +15,7 @@ from .figure import (
     ankle_of,
     balance_point,
     bear,
+    narrowest,
     outward,
     sideways_aim,
     sole_of,
@@ -56,7 +57,7 @@ def foothold(figure: Record, seen: Record, m: Record, p: Record) -> Vector:
 
 
 @kernel
-def urgency(figure: Record, m: Record, p: Record, landing: Vector) -> float:
+def urgency(m: Record, p: Record, landing: Vector) -> float:
     """How many times faster than usual to step: more than 1 if the foothold is far from the usual one."""
     length = abs(landing[0] - m.speed[0] * m.shape.time)
     width = outward(m.swing) * landing[1]
@@ -134,5 +135,4 @@ def _ankle_path(figure: Record, m: Record, p: Record, landing: Vector) -> Vector
 @kernel
 def avoid_stance_leg(p: Record, x: float, y: float, side: float) -> float:
     """Keep the foot on its own side as it passes the stance leg. It may cross over in front or behind."""
-    nearest = p.clearance - p.crossing * max(abs(x) - p.passing_length, 0.0)
-    return side * max(side * y, nearest)
+    return side * max(side * y, narrowest(p, x))

@@ -3,6 +3,8 @@
 Everything is in the heading frame (forward, left, up), with the origin between the hips. Leg 0 is the left.
 """
 
+import math
+
 import numpy as np
 
 from ipgym.bodies.robot import Robot
@@ -11,7 +13,7 @@ from ipgym.bodies.stock import scaled_servos, stock_robot
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record, record
 from ipgym.core.rotations import Quaternion, difference, from_angles, quaternion, rotate
-from ipgym.core.vectors import ZERO, Vector, add, clamp, dot, put, scale, vector
+from ipgym.core.vectors import ZERO, Vector, add, clamp, dot, put, scale, subtract, vector
 from ipgym.kinematics.chain import carried, leg_chains, mass_moment, pose_type, set_pose
 
 NEEDS = (
@@ -216,3 +218,16 @@ def follow_command(figure: Record, seen: Record, m: Record, p: Record) -> None:
 def sideways_aim(seen: Record, m: Record, p: Record) -> float:
     """The leftward speed to step for. In a turn the feet must land outside the path, to bend it."""
     return m.speed[1] + m.trim[1] + p.banking * m.speed[0] * seen.command[2]
+
+
+@kernel
+def splay(figure: Record, leg: int) -> float:
+    """The leftward angle of the line from a hip to its ankle."""
+    line = subtract(ankle_of(figure, leg), vector(figure.pose[leg].anchor[0]))
+    return math.atan2(line[1], -line[2])
+
+
+@kernel
+def narrowest(p: Record, ahead: float) -> float:
+    """How far to its own side of the stance foot the other must keep. Well ahead or behind, it may cross."""
+    return p.clearance - p.crossing * max(abs(ahead) - p.passing_length, 0.0)

@@ -4,7 +4,7 @@ import math
 
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record
-from ipgym.core.vectors import clamp, dot, vector
+from ipgym.core.vectors import beyond, dot, vector
 from ipgym.policies.parameters import Parameter
 
 from .figure import outward
@@ -29,17 +29,12 @@ REFLEXES = {
 def react(arms: Record, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
     for i in range(len(seen)):
         m, p = memory[i], tuning[i % len(tuning)]
-        ahead = _beyond(seen[i].com_velocity[0] - m.speed[0], p.startle)
-        aside = _beyond(seen[i].com_velocity[1] - m.speed[1], p.startle)
+        ahead = beyond(seen[i].com_velocity[0] - m.speed[0], p.startle)
+        aside = beyond(seen[i].com_velocity[1] - m.speed[1], p.startle)
         alarm = min(2 * math.hypot(ahead, aside) / p.startle, 1.0)
         _brace_hip(arms, seen[i], 1 - m.swing, alarm * p.brace, targets[i])
         _move_waist(arms, p, outward(m.swing), ahead, aside, targets[i])
         _throw_arms(arms, p, ahead, aside, targets[i])
-
-
-@kernel
-def _beyond(error: float, calm: float) -> float:
-    return error - clamp(error, -calm, calm)
 
 
 @kernel

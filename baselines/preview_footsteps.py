@@ -85,12 +85,6 @@ def move_coming(steps: Array, shift: complex) -> None:
 
 
 @kernel
-def narrowest(p: Record, ahead: float) -> float:
-    """How far to its own side of the stance foot the other must keep. Well ahead or behind, it may cross."""
-    return p.clearance - p.crossing * max(abs(ahead) - p.passing_length, 0.0)
-
-
-@kernel
 def local(offset: complex, facing: complex) -> complex:
     """An offset as forward + i leftward, for someone with this `facing`."""
     return offset * facing.conjugate()

@@ -9,8 +9,8 @@ from ipgym.core.records import Record
 from ipgym.core.rotations import Quaternion, about, compose, difference, from_angles, quaternion, rotate
 from ipgym.core.vectors import ZERO, Vector, add, clamp, mix, norm, scale, subtract, vector
 
-from .figure import ankle_of, outward, sole_of
-from .preview_footsteps import LAST, NEXT, STANCE, angle_between, limit, local, narrowest
+from .figure import ankle_of, narrowest, outward, sole_of
+from .preview_footsteps import LAST, NEXT, STANCE, angle_between, limit, local
 from .preview_stepping import foot_facing
 
 

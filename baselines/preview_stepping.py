@@ -8,8 +8,8 @@ from ipgym.core.records import Record
 from ipgym.core.rotations import quaternion, rotate
 from ipgym.core.vectors import FORWARD, Vector, clamp
 
-from .figure import outward, sole_of, turn_goal
-from .preview_footsteps import LAST, NEXT, STANCE, advance, into_box, lay, local, move_coming, narrowest
+from .figure import narrowest, outward, sole_of, turn_goal
+from .preview_footsteps import LAST, NEXT, STANCE, advance, into_box, lay, local, move_coming
 
 _FASTEST_SIDEWAYS = 0.35  # of the highest forward speed
 _SHARPEST_TURN = 0.8  # of what the feet allow: the rest is for catching up with the heading

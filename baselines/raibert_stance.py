@@ -38,7 +38,7 @@ def support(figure: Record, seen: Record, m: Record, p: Record) -> None:
     for leg in range(LEGS):
         if not m.is_swinging[leg]:
             turning = scale(cross(UP, subtract(vector(m.footprint[leg]), foot)), twist)
-            _push_ground(figure, seen, m, p, leg, _grip(m, p, scale(add(force, turning), shares[leg])))
+            _push_ground(figure, seen, m, leg, _grip(m, p, scale(add(force, turning), shares[leg])))
 
 
 @kernel
@@ -122,7 +122,7 @@ def _grip(m: Record, p: Record, force: Vector) -> Vector:
 
 
 @kernel
-def _push_ground(figure: Record, seen: Record, m: Record, p: Record, leg: int, force: Vector) -> None:
+def _push_ground(figure: Record, seen: Record, m: Record, leg: int, force: Vector) -> None:
     """Drive a leg so that the ground puts `force` on its foot.
 
     The joints are asked for the rates that a steady trunk would give them, so that the actuators' own

@@ -5,7 +5,7 @@ import math
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
 from ipgym.core.rotations import about, rotate
-from ipgym.core.vectors import UP, Vector, add, clamp, cross, mix, scale, subtract, vector
+from ipgym.core.vectors import UP, Vector, add, clamp, cross, mix, scale, smoothstep, subtract, vector
 from ipgym.kinematics.chain import gravity_torque
 from ipgym.kinematics.point_foot import foot_centre, rates_for, reach_point
 
@@ -66,8 +66,7 @@ def _make_room(figure: Record, m: Record, p: Record, leg: int, point: Vector) ->
 @kernel
 def _path(p: Record, start: Vector, landing: Vector, progress: float) -> Vector:
     """Where the sole should be. It leaves the ground and meets it with no speed along it."""
-    t = clamp(progress / p.arrival, 0.0, 1.0)
-    share = t * t * (3 - 2 * t)
+    share = smoothstep(progress / p.arrival)
     lift = catmull_rom((0.0, p.early_lift, p.late_lift, -p.press), progress)
     lift -= p.descent * max(progress - 1, 0.0)
     return (

@@ -8,9 +8,10 @@ import math
 import numpy as np
 
 from ipgym.bodies.robot import Robot
+from ipgym.bodies.stock import stock_robot
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record, record
-from ipgym.core.vectors import clamp
+from ipgym.core.vectors import beyond, clamp
 
 NEEDS = (
     "first_step",
@@ -31,9 +32,11 @@ def new_body(robot: Robot, period: float, speed_range: tuple[float, float]) -> R
     model, first = robot.model, robot.legs[0]
     hip, knee, ankle = np.array([[robot.joint_names.index(j) for j in leg.joints] for leg in robot.legs]).T
     thigh, shank = (np.linalg.norm(model.body_pos[model.joint(j).bodyid]) for j in first.joints[1:])
+    pace = robot.speed_scale / stock_robot(robot.kind).speed_scale
     return record(
         period=period,
-        speed_range=speed_range,
+        speed_range=np.multiply(speed_range, pace),
+        table_speed=_TABLE_SPEED * pace,
         hip=hip,
         knee=knee,
         ankle=ankle,
@@ -53,7 +56,7 @@ def add_targets(
 ) -> None:
     """Add this share of the present state's joint targets. `feedforward` is a torque on the trunk."""
     state, swing, stance = gait.state[m.state], m.swing, 1 - m.swing
-    aim, too_fast, alarm = _aim(m), seen.com_velocity[0] - m.speed[0], abs(alarm_of(seen, m, gait))
+    aim, too_fast, alarm = _aim(body, m), seen.com_velocity[0] - m.speed[0], abs(alarm_of(seen, m, gait))
 
     swing_hip = _swing_hip(body, seen, m, gait)
     on_trunk = trunk_feedback(body, seen, m, gait) + feedforward
@@ -79,20 +82,19 @@ def trunk_feedback(body: Record, seen: Record, m: Record, gait: Record) -> float
 @kernel
 def alarm_of(seen: Record, m: Record, gait: Record) -> float:
     """The part of the speed error that is beyond what calm walking has. It is positive when too fast."""
-    error = seen.com_velocity[0] - m.speed[0]
-    return error - clamp(error, -gait.calm_speed, gait.calm_speed)
+    return beyond(seen.com_velocity[0] - m.speed[0], gait.calm_speed)
 
 
 @kernel
-def _aim(m: Record) -> float:
-    return m.speed[0] + m.trim[0] - _TABLE_SPEED
+def _aim(body: Record, m: Record) -> float:
+    return m.speed[0] + m.trim[0] - body.table_speed
 
 
 @kernel
 def _swing_hip(body: Record, seen: Record, m: Record, gait: Record) -> float:
     """The target that servos the swing thigh, in the world frame, to the state's angle plus cd d + cv v."""
     state, d, v = gait.state[m.state], _lead(body, seen, 1 - m.swing), seen.com_velocity[0]
-    thigh = state.hip + state.hip_slope * _aim(m) + state.cd * d + state.cv * v
+    thigh = state.hip + state.hip_slope * _aim(body, m) + state.cd * d + state.cv * v
     thigh = clamp(thigh, -gait.most_backward, gait.most_forward)
     return thigh + seen.trunk_attitude[1] + body.held_kd / body.kp * seen.trunk_angular_velocity[1]
 

@@ -14,13 +14,12 @@ from ipgym.core.errors import check_number
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, box
 from ipgym.core.rotations import from_angles
-from ipgym.core.vectors import clamp, mix, put, scale, subtract, vector
+from ipgym.core.vectors import clamp, mix, put, scale
 from ipgym.policies.parameters import scale_to
 from ipgym.policies.scripted import Scripted
 
 from .figure import (
     NEEDS,
-    ankle_of,
     follow_command,
     footing,
     has_landed,
@@ -31,6 +30,7 @@ from .figure import (
     outward,
     read_pose,
     sideways_aim,
+    splay,
     turn_goal,
 )
 from .simbicon_legs import lead, plant_foot, swing_to
@@ -120,14 +120,8 @@ def _leftward(figure: Record, seen: Record, m: Record, p: Record, share: float) 
     """The swing thigh's sideways angle, which goes from its own to the feedback's as the foot lifts."""
     side, drift = outward(m.swing), seen.com_velocity[1] - sideways_aim(seen, m, p)
     wanted = side * p.width + p.lateral_cd * lead(figure, m)[1] + p.lateral_cv * drift
-    passing = side * _splay(figure, 1 - m.swing) - p.inward
-    return mix(_splay(figure, m.swing), side * max(side * wanted, passing), share)
-
-
-@kernel
-def _splay(figure: Record, leg: int) -> float:
-    line = subtract(ankle_of(figure, leg), vector(figure.pose[leg].anchor[0]))
-    return math.atan2(line[1], -line[2])
+    passing = side * splay(figure, 1 - m.swing) - p.inward
+    return mix(splay(figure, m.swing), side * max(side * wanted, passing), share)
 
 
 @kernel

@@ -5,10 +5,9 @@ import math
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record
 from ipgym.core.rotations import from_angles
-from ipgym.core.vectors import clamp, mix, put, scale, subtract, vector
+from ipgym.core.vectors import beyond, clamp, mix, put, scale
 
 from .figure import (
-    ankle_of,
     follow_command,
     footing,
     has_landed,
@@ -18,6 +17,7 @@ from .figure import (
     outward,
     read_pose,
     sideways_aim,
+    splay,
     steer,
     turn_goal,
 )
@@ -55,8 +55,7 @@ def _follow_command(figure: Record, seen: Record, m: Record, p: Record) -> None:
 def _feel_upset(figure: Record, seen: Record, m: Record, p: Record) -> None:
     """The upset is the part of the speed error that no ordinary step has."""
     for axis in range(2):
-        error = seen.com_velocity[axis] - m.speed[axis]
-        upset = error - clamp(error, -p.calm_upset, p.calm_upset)
+        upset = beyond(seen.com_velocity[axis] - m.speed[axis], p.calm_upset)
         m.upset_rate[axis] = (upset - m.upset[axis]) / figure.period
         m.upset[axis] = upset
 
@@ -107,8 +106,7 @@ def _thigh_angles(figure: Record, seen: Record, m: Record, p: Record) -> tuple[f
 @kernel
 def _least_outward(figure: Record, m: Record, p: Record) -> float:
     """The swing thigh's smallest outward angle: nearly parallel to the stance leg, so that the feet pass."""
-    stance = subtract(ankle_of(figure, 1 - m.swing), vector(figure.pose[1 - m.swing].anchor[0]))
-    parallel = outward(m.swing) * math.atan2(stance[1], -stance[2])
+    parallel = outward(m.swing) * splay(figure, 1 - m.swing)
     return parallel - mix(p.lift_inward, p.strike_inward, _strike_share(figure, m, p))
 
 

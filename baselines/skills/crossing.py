@@ -9,7 +9,7 @@ import math
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
 from ipgym.core.rotations import along
-from ipgym.core.vectors import ZERO, Vector, clamp, mix, put, scale
+from ipgym.core.vectors import ZERO, Vector, clamp, mix, put, scale, smoothstep
 from ipgym.envs.skills.state import Errand
 
 from ..coros_footholds import aim_step
@@ -160,5 +160,4 @@ def _swing_over(figure: Record, seen: Record, m: Record, p: Record, landing: Vec
 
 @kernel
 def _ramp(phase: float, start: float, end: float) -> float:
-    share = clamp((phase - start) / max(end - start, 1e-3), 0.0, 1.0)
-    return share * share * (3 - 2 * share)
+    return smoothstep((phase - start) / max(end - start, 1e-3))

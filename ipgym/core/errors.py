@@ -75,6 +75,15 @@ def check_array(name: str, value: Any, *shapes: tuple[int, ...]) -> Array:
     return array
 
 
+def check_range(name: str, value: Any, least: float, most: float = math.inf) -> tuple[float, float]:
+    """A number or (low, high), as (low, high) from `least` to `most`."""
+    ends = check_array(name, value, (), (2,)).ravel().tolist()
+    low, high = (check_number(name, ends[end], least, most) for end in (0, -1))
+    if low > high:
+        raise InputError(f"{name} must be a number or (low, high), in that order; got {value!r}")
+    return (low, high)
+
+
 def _range(low: float, high: float) -> str:
     if high < math.inf:
         return f" from {low:,} to {high:,}"

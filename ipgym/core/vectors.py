@@ -25,6 +25,19 @@ def mix(start: float, end: float, share: float) -> float:
 
 
 @kernel
+def smoothstep(share: float) -> float:
+    """From 0 to 1 as `share` goes from 0 to 1, with no slope at either end."""
+    share = clamp(share, 0.0, 1.0)
+    return share * share * (3 - 2 * share)
+
+
+@kernel
+def beyond(value: float, limit: float) -> float:
+    """The part of a value that lies outside [-limit, limit]."""
+    return value - clamp(value, -limit, limit)
+
+
+@kernel
 def wrap_angle(angle: float) -> float:
     """The same angle in [-pi, pi)."""
     return (angle + math.pi) % math.tau - math.pi

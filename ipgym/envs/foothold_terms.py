@@ -3,7 +3,7 @@
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record
 from ipgym.core.rotations import along
-from ipgym.core.vectors import Vector, ground_distance, mix, put, subtract, wrap_angle
+from ipgym.core.vectors import Vector, ground_distance, mix, put, smoothstep, subtract, wrap_angle
 from ipgym.envs.footholds import SHOWN, foothold_at
 from ipgym.envs.reward_terms import SWING_SHARE, near
 from ipgym.simulation.state import Field
@@ -51,8 +51,8 @@ def observe_footholds(states: Array, boxed: Boxed, terms: Array, rows: Array) ->
 def _path_point(s: Record, body: Record, leg: int) -> Vector:
     """A foot stays on its last foothold until it is due, and then moves smoothly over the clock's swing."""
     phase = (s.clock + body.foot_phase[leg]) % 1.0
-    time = min(phase / SWING_SHARE, 1.0) if leg == s.foothold_leg and phase < _LATE else 0.0
-    start, end, share = s.last_footholds[leg], foothold_at(s, 0), time**2 * (3 - 2 * time)
+    share = smoothstep(phase / SWING_SHARE) if leg == s.foothold_leg and phase < _LATE else 0.0
+    start, end = s.last_footholds[leg], foothold_at(s, 0)
     return (mix(start[0], end[0], share), mix(start[1], end[1], share), 0.0)
 
 

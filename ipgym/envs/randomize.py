@@ -8,7 +8,7 @@ import mujoco
 import numpy as np
 
 from ipgym.bodies.robot import Robot
-from ipgym.core.errors import InputError, check_array, check_names, check_number
+from ipgym.core.errors import InputError, check_names, check_range
 from ipgym.core.kernel import kernel
 from ipgym.core.random import uniform
 from ipgym.core.records import Array
@@ -33,7 +33,9 @@ SETTINGS = {
     "action_delay": Setting((0.0, 0.02), (0, 0.2), "seconds until an action reaches the actuators"),
 }
 
-RANDOM_FIELDS = {name: Field((), f"this episode's: {setting.meaning}") for name, setting in SETTINGS.items()}
+_IN_STATE = {name: name for name in SETTINGS} | {"mass": "mass_factor"}  # A term would take "mass" for kg.
+
+RANDOM_FIELDS = {_IN_STATE[name]: Field((), f"this episode's: {s.meaning}") for name, s in SETTINGS.items()}
 
 
 def choose_ranges(choice: Any) -> dict[str, Range]:
@@ -44,18 +46,10 @@ def choose_ranges(choice: Any) -> dict[str, Range]:
         raise InputError(f"randomize must be None, True or a dict of {', '.join(SETTINGS)}; got {choice!r}")
     check_names("setting of randomize", choice, SETTINGS)
     return {
-        name: setting.usual if choice[name] is True else _range(name, choice[name])
-        for name, setting in SETTINGS.items()
+        name: usual if choice[name] is True else check_range(f"randomize's {name}", choice[name], *valid)
+        for name, (usual, valid, _) in SETTINGS.items()
         if choice.get(name) is not None and choice[name] is not False
     }
-
-
-def _range(name: str, value: Any) -> Range:
-    bounds = check_array(f"randomize's {name}", value, (), (2,)).ravel().tolist()
-    low, high = (check_number(f"randomize's {name}", bounds[end], *SETTINGS[name].valid) for end in (0, -1))
-    if low > high:
-        raise InputError(f"randomize's {name} must be a number or (low, high), in that order; got {value!r}")
-    return (low, high)
 
 
 class Randomizer:
@@ -68,7 +62,7 @@ class Randomizer:
         nominal = {"mass": 1, "friction": friction, "motor_strength": 1, "sensor_noise": 0, "action_delay": 0}
         self._bounds = np.array([ranges.get(name, (nominal[name],) * 2) for name in SETTINGS], float)
         for name, value in nominal.items():
-            states[name] = value
+            states[_IN_STATE[name]] = value
 
         parts = np.flatnonzero(model.body_rootid == model.body(robot.trunk).id)
         self._geoms, actuators = np.flatnonzero(np.isin(model.geom_bodyid, parts)), np.arange(model.nu)
@@ -79,14 +73,14 @@ class Randomizer:
             },
         }
         self._scaled = [
-            (name, field, entries, getattr(model, field)[entries])
+            (_IN_STATE[name], field, entries, getattr(model, field)[entries])
             for name in scaled.keys() & ranges
             for field, entries in scaled[name].items()
         ]
 
     def draw(self, rows: Array) -> None:
         values = _draw(self._states, self._bounds, rows)
-        for name, column in zip(SETTINGS, values.T, strict=True):
+        for name, column in zip(RANDOM_FIELDS, values.T, strict=True):
             self._states[name][rows] = column[rows]
         self.apply(rows)
 

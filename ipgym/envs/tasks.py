@@ -7,7 +7,7 @@ from typing import Any
 from ipgym.bodies.robot import Robot
 from ipgym.bodies.stock import size_ratios, stock_robot
 from ipgym.bodies.terrain import Course, Terrain
-from ipgym.core.errors import InputError, check_array, check_names, check_number
+from ipgym.core.errors import InputError, check_names, check_number, check_range
 from ipgym.core.records import Record, record
 from ipgym.envs.skills.scenes import SKILLS, Skill
 
@@ -81,8 +81,12 @@ def task_record(task: Task, robot: Robot, pushes: Any, period: float) -> Record:
         redraws_command=task.command_interval is not None,
         command_interval=_scaled(task.command_interval or (0, 0), time),
         is_pushed=task.is_pushed if pushes == "task" else pushes not in (None, False),
-        push_impulse=_range("the pushes' impulse", given.get("impulse", _scaled(_PUSH_IMPULSE, momentum))),
-        push_interval=_range("the pushes' interval", given.get("interval", _scaled(_PUSH_INTERVAL, time))),
+        push_impulse=check_range(
+            "the pushes' impulse", given.get("impulse", _scaled(_PUSH_IMPULSE, momentum)), 0
+        ),
+        push_interval=check_range(
+            "the pushes' interval", given.get("interval", _scaled(_PUSH_INTERVAL, time)), 0
+        ),
         push_duration=check_number("the pushes' duration", given.get("duration", _PUSH_DURATION * time), 0),
         quiet_start=_QUIET_START * time,
     )
@@ -90,11 +94,3 @@ def task_record(task: Task, robot: Robot, pushes: Any, period: float) -> Record:
 
 def _scaled(bounds: Range, factor: float) -> Range:
     return (bounds[0] * factor, bounds[1] * factor)
-
-
-def _range(name: str, value: Any) -> Range:
-    bounds = check_array(name, value, (), (2,)).ravel()
-    low, high = float(bounds[0]), float(bounds[-1])
-    if not 0 <= low <= high:
-        raise InputError(f"{name} must be a number or (low, high), with 0 <= low <= high; got {value!r}")
-    return (low, high)

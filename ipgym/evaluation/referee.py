@@ -67,7 +67,7 @@ class Referee:
         """Set up what depends on the kind of world, and return where it is pushed."""
         world, robot = self._world, self._world.robot
         self._tally: Any = Tally(world)
-        self._weights = world.states["mass"] * robot.mass * robot.gravity
+        self._weights = world.states["mass_factor"] * robot.mass * robot.gravity
         part = robot.model.body(_pushed_part(robot, protocol.at)).id
         return {"trunk": part, "feet": world.body["foot"], "arm": push_arm(robot, protocol.at)}
 

@@ -122,13 +122,13 @@ def _add(states: Array, boxed: Boxed, dt: float, was_loaded: Array, totals: Arra
 
 @kernel
 def _add_feet(s: Record, body: Record, dt: float, was_loaded: Array, total: Record) -> None:
-    loaded = 0
+    loaded, weight = 0, s.mass_factor * body.mass * body.gravity
     for foot in range(len(was_loaded)):
         is_loaded = s.foot_contact[foot] > 0
         loaded += is_loaded
         total.landings += s.touchdown[foot]
         total.touches += is_loaded and not was_loaded[foot]
-        total.slip += s.foot_slip[foot] * s.foot_force[foot, 2] / (s.mass * body.mass * body.gravity) * dt
+        total.slip += s.foot_slip[foot] * s.foot_force[foot, 2] / weight * dt
         if not is_loaded:
             total.swing_height += (s.foot_position[foot, 2] - s.foot_ground[foot]) * dt
         was_loaded[foot] = is_loaded

@@ -52,7 +52,7 @@ def test_one_bad_action_in_a_batch_moves_no_env():
         ({"observations": "simple"}, "Valid choices: default, plain"),
         ({"observations": {"mine": lambda state: 1.0}}, "a row per env"),
         ({"pushes": {"duration": -1}}, "duration must be a finite number, 0 or more"),
-        ({"pushes": {"impulse": (50, 10)}}, "0 <= low <= high"),
+        ({"pushes": {"impulse": (50, 10)}}, "in that order"),
         ({"history": 0}, "history must be a whole number from 1"),
         ({"control": "velocity"}, "position, torque"),
         ({"control_hz": 60}, "as 10, 20, 25, 40, 50, 100, 200 do"),

@@ -22,7 +22,7 @@ def test_each_env_and_each_episode_draws_its_own_values_within_the_range():
         envs.reset(seed=seed)
         drawn.append(envs.unwrapped.state)
     for name, setting in SETTINGS.items():
-        values = np.concatenate([state[name] for state in drawn])
+        values = np.concatenate([state["mass_factor" if name == "mass" else name] for state in drawn])
         assert len(set(values)) == 16
         assert setting.usual[0] <= values.min() <= values.max() <= setting.usual[1]
 

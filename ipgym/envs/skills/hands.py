@@ -80,7 +80,7 @@ def _sense_crate(s: Record, props: Record, data: Readings, i: int) -> None:
         wrist = rotate(
             quaternion(data.xquat[i, props.hand[hand]]), vector(sensors[props.wrist_sensor[hand] :])
         )
-        put(s.hand_force[hand], subtract(scale(UP, props.hand_weight * s.mass), wrist))
+        put(s.hand_force[hand], subtract(scale(UP, props.hand_weight * s.mass_factor), wrist))
     s.is_on_table = sensors[props.table_sensor] > 0
     is_lifted = position[2] - s.crate_size[2] > _HOP and sensors[props.ground_sensor] == 0
     s.is_carrying = s.grip.any() and is_lifted and not s.is_on_table
@@ -89,7 +89,7 @@ def _sense_crate(s: Record, props: Record, data: Readings, i: int) -> None:
 @kernel
 def _add_load(s: Record, props: Record, data: Readings, i: int, elapsed: float) -> None:
     """Make the centre of mass and the momenta those of the body and the crate together."""
-    own_mass, position = props.mass * s.mass, vector(s.crate_position)
+    own_mass, position = props.mass * s.mass_factor, vector(s.crate_position)
     share = s.crate_mass / (own_mass + s.crate_mass)
     offset = subtract(position, vector(s.com))
     drift = subtract(point_velocity(data, i, props.crate, props.crate, position), vector(s.com_velocity))
