@@ -44,9 +44,7 @@ def tune(
     baseline = study.baseline(start)
     aims = importlib.import_module(f"ipgym.learning.objectives.{baseline.name}")
     objective = aims.objective(study)
-    untried = getattr(aims, "UNTRIED_IF_IMPORTED", ()) if baseline.robot.description else ()
-    untried = (*untried, *getattr(aims, "UNTRIED", ()))
-    untried += aims.untried(study) if hasattr(aims, "untried") else ()
+    untried = aims.untried(study) if hasattr(aims, "untried") else ()
 
     low, high = np.array([(parameter.low, parameter.high) for parameter in baseline.table.values()]).T
     first = np.array(list(baseline.parameters.values()))

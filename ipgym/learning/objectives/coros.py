@@ -15,7 +15,9 @@ from ipgym.learning.objectives.walking import GaitTrials
 
 _SETTLING, _JUDGED = 4.0, 3.0  # seconds
 
-UNTRIED_IF_IMPORTED = FOR_FEATS
+
+def untried(study: Study) -> tuple[str, ...]:
+    return tuple(FOR_FEATS) if study.baseline().robot.description else ()
 
 
 def objective(study: Study) -> Objective:

@@ -7,7 +7,7 @@ import numpy as np
 from ipgym.baselines.coros_footholds import AIMING
 from ipgym.baselines.coros_parameters import TABLE
 from ipgym.core.records import Array
-from ipgym.envs.registration import FOOTHOLD_TASKS
+from ipgym.envs.registration import ENVS, FOOTHOLD_TASKS, body_of
 from ipgym.learning.objectives.trials import Objective, PushTrials, Study, Trials
 
 _SECONDS = 6.0
@@ -36,12 +36,19 @@ _TRIED = (
     *("ankle_stiffness", "shank_following", "swing_reaction", "turn_stiffness", "acceleration", "late_press"),
 )
 
-UNTRIED = tuple(name for name in TABLE if name not in _TRIED)
-"""These keep the values of the usual walk."""
+
+def untried(study: Study) -> tuple[str, ...]:
+    """These keep the values of the usual walk."""
+    return tuple(name for name in TABLE if name not in _TRIED)
 
 
 def objective(study: Study) -> Objective:
-    drawn, planned = (dataclasses.replace(study, env_id=f"IPBiped{task}-v0") for task in FOOTHOLD_TASKS)
+    ids = [
+        env_id
+        for env_id, (body, task) in ENVS.items()
+        if body == body_of(study.env_id) and task in FOOTHOLD_TASKS
+    ]
+    drawn, planned = (dataclasses.replace(study, env_id=env_id) for env_id in ids)
     pushes, walks = PushTrials(drawn, trials=8), [LandingTrials(drawn, 3), LandingTrials(planned, 4)]
 
     def score(candidates: Array, random: np.random.Generator) -> tuple[Array, dict[str, Array]]:

@@ -18,7 +18,7 @@ _SLOWEST = 0.35  # m/s
 
 
 def untried(study: Study) -> tuple[str, ...]:
-    return tuple(name for name in TABLE if not name.startswith(_gait(study)))
+    return tuple(name for name in TABLE if not name.startswith(_gait(study)) or name == "stair_onward")
 
 
 def _gait(study: Study) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ipgym.core.records import Array
-from ipgym.learning.objectives.trials import Objective, PushTrials, Study, Trials
+from ipgym.learning.objectives.trials import Objective, PushTrials, Study, Trials, over
 
 _SETTLING, _JUDGING = 2.4, 1.8  # seconds
 
@@ -41,11 +41,8 @@ class PlanTrials(Trials):
         zmp_error = self._run_against_plan(_JUDGING)
         gait, is_up = self.gait_since(start), ~self.world.terminated()
 
-        def over(values: Array, limit: float, weight: float) -> Array:
-            return self.mean(np.where(is_up, np.clip(weight * (values - limit), 0, 1), 0))
-
         lost = 1 - self.world.states["time"] / (_SETTLING + _JUDGING)
-        return {
+        faults = {
             "zmp": over(zmp_error, 0.018, 15.0),
             "speed": over(gait.speed_error, 0.05, 3.0),
             "heading": over(gait.heading_error, 0.06, 1.5),
@@ -55,8 +52,9 @@ class PlanTrials(Trials):
             "knee": over(gait.stance_knee, 0.62, 1.5),
             "slip": over(gait.slip, 0.008, 8.0),
             "clearance": over(-gait.swing_height, -0.028, 10.0),
-            "falls": self.mean(~is_up * (1 + 3 * lost)),
         }
+        faults = {name: self.mean(np.where(is_up, np.minimum(fault, 1), 0)) for name, fault in faults.items()}
+        return faults | {"falls": self.mean(~is_up * (1 + 3 * lost))}
 
     def _run_against_plan(self, seconds: float) -> Array:
         """Run on, and return each row's RMS distance between the measured ZMP and the planned one."""

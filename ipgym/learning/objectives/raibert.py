@@ -1,13 +1,11 @@
 """What `raibert` is tuned for: hard pushes, a natural gait, and bad ground on a randomised body."""
 
-from typing import Any
-
 import numpy as np
 
 from ipgym.bodies.terrain import Course
 from ipgym.core.records import Array
 from ipgym.evaluation.tally import Gait
-from ipgym.learning.objectives.trials import Objective, PushTrials, Study, Trials
+from ipgym.learning.objectives.trials import Objective, PushTrials, Study, Trials, over
 
 _SETTLING, _JUDGED = 1.6, 1.6  # seconds of each command
 _HARD_COURSE = Course(degrees=12, step=0.06, bumps=0.04)
@@ -79,9 +77,6 @@ class HardTrials(Trials):
 
 
 def _gait_faults(gait: Gait, command: Array) -> dict[str, Array]:
-    def over(values: Array, limit: Any, weight: float) -> Array:
-        return weight * np.maximum(values - limit, 0)
-
     stands = ~command.any(axis=1)
     return {
         "speed": over(gait.speed_error, 0.03, 4.0),

@@ -1,12 +1,10 @@
 """What makes `simbicon:run` a run."""
 
-from typing import Any
-
 import numpy as np
 
 from ipgym.core.records import Array
 from ipgym.evaluation.tally import Gait
-from ipgym.learning.objectives.trials import Study, Trials
+from ipgym.learning.objectives.trials import Study, Trials, over
 
 _COMMAND_TIMES = (4.5, 3.5)  # seconds
 _JUDGED = 1.5  # the last seconds of each
@@ -49,9 +47,6 @@ class RunTrials(Trials):
 
 
 def _run_faults(gait: Gait) -> dict[str, Array]:
-    def over(values: Array, limit: float, weight: Any) -> Array:
-        return weight * np.maximum(values - limit, 0)
-
     return {
         "speed": over(gait.speed_error, 0.05, 3.0),
         "heading": over(gait.heading_error, 0.12, 1.0),

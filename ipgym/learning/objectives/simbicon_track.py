@@ -16,6 +16,14 @@ _WEIGHTS = np.array([1.0, 1.0, 0.7])  # on the errors of the thigh, the knee and
 _KICK = 0.4  # m/s
 _TURN = 0.5  # rad/s
 _SLOW = 0.6  # m/s: the push protocol's command
+_SIDEWAYS = (
+    *("width", "lateral_cd", "lateral_cv", "inward"),
+    *("lateral_ankle_cv", "side_lean", "turn_stiffness", "banking"),
+)
+
+
+def untried(study: Study) -> tuple[str, ...]:
+    return _SIDEWAYS if study.baseline().robot.is_planar else ()
 
 
 def objective(study: Study) -> Objective:

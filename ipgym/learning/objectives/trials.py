@@ -28,6 +28,11 @@ The search maximises the logarithm of the impulse less the faults, so a fault of
 """
 
 
+def over(values: Array, limit: Any, weight: Any) -> Array:
+    """A fault that grows by `weight` for each unit beyond the limit."""
+    return weight * np.maximum(values - limit, 0)
+
+
 @dataclasses.dataclass(frozen=True)
 class Study:
     """What is being tuned. `source` is "NAME" or "NAME:GAIT"."""

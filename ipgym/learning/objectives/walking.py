@@ -1,13 +1,11 @@
 """What makes a biped's walk natural."""
 
-from typing import Any
-
 import numpy as np
 
 from ipgym.bodies.stock import extra_width, size_ratios
 from ipgym.core.records import Array
 from ipgym.evaluation.tally import Gait
-from ipgym.learning.objectives.trials import Study, Trials
+from ipgym.learning.objectives.trials import Study, Trials, over
 
 _COMMAND_TIMES = (3.0, 3.5, 3.5)  # seconds; each command is judged over its last two
 _WIDEST = 0.24  # metres between the feet
@@ -56,9 +54,6 @@ class GaitTrials(Trials):
 
 def _gait_faults(gait: Gait, command: Array, stands: Array, widest: float) -> dict[str, Array]:
     """Each limit is inside the one in `docs/baselines.md`, to leave a margin."""
-
-    def over(values: Array, limit: float, weight: Any) -> Array:
-        return weight * np.maximum(values - limit, 0)
 
     is_straight = ~command[:, 1:].any(axis=1)
     return {
