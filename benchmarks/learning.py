@@ -1,6 +1,8 @@
 """What the recipes learn. They were tuned on seeds from 100 up, and are measured on seeds from 0."""
 
+import concurrent.futures
 import functools
+import multiprocessing
 import tempfile
 import time
 from collections.abc import Iterator
@@ -31,7 +33,7 @@ _HEADER = [
     "recipe",
     "seed",
     "steps",
-    "minutes",
+    "minutes of one core",
     "walks after",
     "episode length",
     "speed error, m/s",
@@ -50,10 +52,11 @@ class Trained(NamedTuple):
 
 @functools.cache
 def trained(algo: str, env_id: str, seed: int) -> Trained:
-    folder, began = Path(_SCRATCH.name, f"{algo}-{env_id}-{seed}"), time.perf_counter()
+    """On one thread, so that what is learned does not depend on the number of cores."""
+    folder, began = Path(_SCRATCH.name, f"{algo}-{env_id}-{seed}"), time.process_time()
     history: list[Progress] = []
-    train(folder, Settings(env_id, algo=algo, seed=seed), Session(report=history.append))
-    return Trained(folder, history, (time.perf_counter() - began) / 60)
+    train(folder, Settings(env_id, algo=algo, seed=seed), Session(threads=1, report=history.append))
+    return Trained(folder, history, (time.process_time() - began) / 60)
 
 
 def is_walking(progress: Progress) -> bool:
@@ -61,7 +64,9 @@ def is_walking(progress: Progress) -> bool:
 
 
 def measure() -> Iterator[Table]:
-    yield Table("learning", _HEADER, [_row(*run) for run in _RUNS])
+    with concurrent.futures.ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        rows = list(pool.map(_row, *zip(*_RUNS, strict=True)))
+    yield Table("learning", _HEADER, rows)
 
 
 def _row(algo: str, env_id: str, seed: int) -> list[str]:

@@ -10,7 +10,8 @@ from benchmarks.speed.replay import Lap, Side, Walk, bare_batch, bare_single, pl
 from ipgym.evaluation.tables import Table
 
 ENV = "IPBiped-v0"
-_ROUNDS = 9
+_ROUNDS, _SECONDS = 9, 90
+"""A row takes at least so many turns, and so long: a shared machine's speed drifts by tens of percent."""
 
 
 def table() -> Table:
@@ -28,12 +29,13 @@ def table() -> Table:
         _row("256 envs, against EnvPool's `Humanoid-v5`", ours, _envpool(256, 40)),
         _row("4,096 envs, against 256", large, through_env(short)),
     ]
-    return Table("speed", ["", "ours, steps/s", "the other, steps/s", "ratio"], rows)
+    return Table("speed", ["", "ours, steps/s", "the other, steps/s", "median ratio"], rows)
 
 
 def _row(name: str, ours: Side, other: Side) -> list[str]:
-    rates = []
-    for _ in range(_ROUNDS):
+    rates: list[tuple[float, float, float]] = []
+    end = time.monotonic() + _SECONDS
+    while len(rates) < _ROUNDS or time.monotonic() < end:
         our, their = ours(), other()
         if our.end is not None and their.end is not None:
             shared = len(their.end)
