@@ -8,6 +8,7 @@ import tyro
 
 from ipgym.core.errors import InputError, check_names
 from ipgym.core.files import read_toml
+from ipgym.core.places import options_from
 
 
 @dataclasses.dataclass(frozen=True)
@@ -51,9 +52,7 @@ USUAL = Conditions()
 
 def read_options(path: Path | None, robot: Path | None) -> dict[str, Any]:
     """The env options in a file, with --robot in place of its own. A path in it is relative to it."""
-    options = read_toml(path) if path else {}
-    if path and isinstance(options.get("robot"), str):
-        options["robot"] = path.parent / Path(options["robot"]).expanduser()
+    options = options_from(path.parent, read_toml(path)) if path else {}
     return options | ({"robot": robot} if robot else {})
 
 

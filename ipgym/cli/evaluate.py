@@ -1,18 +1,18 @@
 """`ipgym evaluate`"""
 
-import contextlib
+import itertools
+import sys
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from tyro.conf import Positional
 
-from ipgym.cli.conditions import USUAL, ConditionFlags, parse_number
+from ipgym.cli.conditions import USUAL, ConditionFlags, parse_number, read_options
 from ipgym.cli.console import progress_bar
 from ipgym.cli.report import method_of, show
 from ipgym.core.errors import InputError
-from ipgym.core.files import read_toml
 
 _EPISODES, _QUICK_EPISODES = 100, 25
 
@@ -42,8 +42,8 @@ def main(
     Args:
         policies: Names, run folders, SB3 .zip files, tuned .toml files or module:factory.
         env: The env id, which gives the body. The one that the policies need if not given.
-        out: The folder for the results: report, or sweep, if not given. Interrupted pushes go on from
-            it. A skill's results replace any that are there for that env.
+        out: The folder for the results, which replace any that are there. If not given, the first of report,
+            report-2 and so on (or sweep) that holds none. Interrupted pushes go on from it.
         quick: Few trials, so wide intervals.
         sweep: NAME VALUE VALUE ... evaluates at each value, and plots J50 against it.
             NAME is mass (a factor), friction, motor_strength,
@@ -66,6 +66,7 @@ def main(
     from ipgym.envs.registration import SKILL_ENVS
     from ipgym.evaluation.needs import trained_env
     from ipgym.evaluation.push_recovery import evaluate_push_recovery
+    from ipgym.evaluation.storage import RESULTS, SWEEP
     from ipgym.evaluation.sweep import sweep_push_recovery
 
     entries = make_entries(policies, normalize, options, methods)
@@ -73,20 +74,17 @@ def main(
     settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     settings |= conditions.options() | {"env_id": env, "quick": quick, "protocol": protocol}
     settings |= {"num_threads": threads, "allow_imports": allow_imports, "people": people}
-    if (env or trained_env(entries)) in SKILL_ENVS:
-        _measure_success(entries, out or Path("report"), settings | {"sweep": sweep})
+    if (skill := env or trained_env(entries)) in SKILL_ENVS:
+        _measure_success(entries, out or _lacking(f"{skill}.json", "report"), settings | {"sweep": sweep})
         return
     if sweep is None:
-        out = out or Path("report")
-        with _progress() as report:
-            results = evaluate_push_recovery(entries, out=out, progress=report, **settings)
-        show(results, out)
+        out = out or _lacking(RESULTS, "report")
+        show(_watched(evaluate_push_recovery, entries, out=out, **settings), out)
         return
     if len(sweep) < 2:
         raise InputError("--sweep takes a name and its values, as in: --sweep friction 0.4 0.6 0.9")
-    out, values = out or Path("sweep"), [parse_number("a value of --sweep", word) for word in sweep[1:]]
-    with _progress() as report:
-        found = sweep_push_recovery(entries, sweep[0], values, out=out, progress=report, **settings)
+    out, values = out or _lacking(SWEEP, "sweep"), [parse_number("a value of --sweep", v) for v in sweep[1:]]
+    found = _watched(sweep_push_recovery, entries, sweep[0], values, out=out, **settings)
     print(f"\n{found}\n\nThe plot is {out / 'sweep.png'}, and each value has its report beside it")
 
 
@@ -97,24 +95,33 @@ def _measure_success(entries: list[Any], out: Path, settings: dict[str, Any]) ->
     given = {name: value for name, value in settings.items() if value not in (None, "push-v1")}
     if unused := given.keys() - {"env_id", "robot", "randomize", "num_threads", "allow_imports"}:
         raise InputError(f"a skill is scored by its success rate, which takes no --{min(unused)}")
-    with _progress() as report:
-        rates = evaluate_success(entries, episodes=episodes, out=out, progress=report, **given)
+    rates = _watched(evaluate_success, entries, episodes=episodes, out=out, **given)
     print(f"\n{rates}\n\nEach episode is in {out / f'{rates.env}.json'}")
 
 
-@contextlib.contextmanager
-def _progress() -> Iterator[Callable[[str, int, int], None]]:
-    """A bar for each name that is reported."""
+def _lacking(file: str, stem: str) -> Path:
+    """The first of STEM, STEM-2 and so on in which these results would replace none."""
+    folders = (Path(stem if number == 1 else f"{stem}-{number}") for number in itertools.count(1))
+    return next(folder for folder in folders if not (folder / file).exists())
+
+
+def _watched(evaluate: Callable[..., Any], *arguments: Any, **settings: Any) -> Any:
+    """Evaluate with a bar for each name. Then print the warnings that the result does not show itself."""
     tasks: dict[str, Any] = {}
-    with progress_bar() as bar, warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # They are printed under the table.
+    with progress_bar() as bar, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
 
         def report(name: str, done: int, expected: int) -> None:
             if name not in tasks:
                 tasks[name] = bar.add_task(name, note="")
             bar.update(tasks[name], completed=done, total=expected, note=f"{done} trials")
 
-        yield report
+        result = evaluate(*arguments, progress=report, **settings)
+    shown = getattr(result, "summary", {}).get("warnings", [])
+    for message in dict.fromkeys(str(warning.message) for warning in caught):
+        if message not in shown:
+            print(f"WARNING: {message}", file=sys.stderr)
+    return result
 
 
 def make_entries(
@@ -127,7 +134,12 @@ def make_entries(
         raise InputError(
             "--normalize and --options are for a .zip or a factory; these policies know their own"
         )
-    own: dict[str, Any] = {"normalize": normalize, "env_options": read_toml(options) if options else None}
+    if normalize and len(others := {policy for policy in policies if not describes_itself(policy)}) > 1:
+        raise InputError(
+            f"--normalize gives one model's statistics, and cannot serve {' and '.join(sorted(others))}: "
+            "put each one's file beside its zip"
+        )
+    own: dict[str, Any] = {"normalize": normalize, "env_options": read_options(options, None) or None}
     method = method_of([policy.rstrip("/") for policy in policies], methods)
     return [
         Entry(policy, method=method.get(policy.rstrip("/")), **({} if describes_itself(policy) else own))

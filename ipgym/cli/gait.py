@@ -73,7 +73,7 @@ def walker(
     out: Path = Path("walker.bvh"),
     method: Literal["nearest", "icp", "mls"] = "mls",
     neighbours: int = 16,
-    smoothing: float = 0.03,
+    smoothing: float = 0.02,
     seconds: float = 5.0,
     clips: ClipFlags = _CLIPS,
 ) -> None:

@@ -6,6 +6,7 @@ import tyro
 
 from ipgym.cli.conditions import read_options
 from ipgym.cli.console import progress_bar
+from ipgym.cli.evaluate import make_entries
 
 
 def main(
@@ -36,11 +37,10 @@ def main(
         normalize: The VecNormalize file of a .zip, if it is not beside it.
         allow_imports: Let a run folder import the functions that it names.
     """
-    from ipgym.evaluation.entries import Entry
     from ipgym.evaluation.needs import env_for, trained_task
     from ipgym.learning.datasets import Recording, record_dataset
 
-    entry = Entry(policy, normalize=normalize)
+    (entry,) = make_entries([policy], normalize, None)
     env_id, env_options = env_for(entry, env, read_options(options, robot), allow_imports)
     if env is None:
         env_options = trained_task(entry, env_options, allow_imports)

@@ -22,6 +22,7 @@ class Rebuilt(CommonControls):
             "made_with": self._made_with,
             "spec": self.spec,
             "snapshot": world.snapshot() if world.is_started else None,
+            "states": None if world.is_started else world.states.copy(),  # They hold any command.
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -30,3 +31,5 @@ class Rebuilt(CommonControls):
         self.spec = state["spec"]
         if state["snapshot"]:
             self.restore(state["snapshot"])
+        else:
+            self._world.states[:] = state["states"]

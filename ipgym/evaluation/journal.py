@@ -35,7 +35,9 @@ class Journal:
                 kept.append(trial_from_row(json.loads(line)))
             except (AttributeError, KeyError, TypeError, ValueError):
                 continue  # The line that was being written.
-        witnesses = sorted(kept, key=lambda trial: (not trial.recovered, trial.impulse))[:3]
+        # The hardest recoveries use the most of a policy, and its gentlest failure is the likeliest to turn.
+        kept.sort(key=lambda trial: (not trial.recovered, -trial.impulse))
+        witnesses = kept[:2] + kept[-1:]
         if all(trial == replay(trial.plan) for trial in witnesses):
             self.trials = {trial.plan: trial for trial in kept}
         else:

@@ -98,19 +98,21 @@ class Replay:
 
 
 def replay_trial(
-    folder: str | os.PathLike[str], number: int, entry: Entry | None = None, allow_imports: bool = False
+    folder: str | os.PathLike[str], number: int, entry: Any = None, allow_imports: bool = False
 ) -> Replay:
     """Run the trial with this number in `trials.csv` again.
 
-    Loading a zip or a factory runs code, so those must be given as `entry`, whatever the results name.
+    Loading a zip or a factory runs code, so those must be given as `entry`, whatever the results name:
+    an `Entry`, or anything that `load_policy` takes.
     """
+    entry = entry if entry is None or isinstance(entry, Entry) else Entry(entry)
     results = load_results(Path(folder))
     trials = numbered_trials(results)
     entrant, trial = trials[check_count("the trial's number", number, 0, len(trials) - 1)]
     if entrant.is_wrapped and not (entry and entry.wrap):
         raise InputError(
             f"{entrant.name} ran behind wrappers, so replay it from Python: "
-            "ipgym.evaluation.playback.replay_trial(folder, number, ipgym.Entry(policy, wrap=...))"
+            "ipgym.replay_trial(folder, number, ipgym.Entry(policy, wrap=...))"
         )
     if entry is None and not describes_itself(entrant.source):
         raise InputError(

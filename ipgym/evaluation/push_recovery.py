@@ -61,7 +61,7 @@ def evaluate_push_recovery(
         quick: A quarter of the trials or fewer, so wider intervals.
         protocol: "push-v1", "simbicon-2d" or "simbicon-3d".
         robot: Off-protocol, as in `gym.make`: other proportions, or a robot from a file, for every policy.
-            A run that was trained on such a robot brings it.
+            A run that was trained on a robot from a file brings it.
         terrain: Likewise, uneven ground.
         randomize: Likewise, bodies that are drawn from each trial's seed.
         people: A gait database, its file or a folder of clips. Each gait is scored for its likeness to it.

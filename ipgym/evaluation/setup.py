@@ -12,7 +12,7 @@ from ipgym.bodies.stock import stock_robot
 from ipgym.core.errors import InputError
 from ipgym.envs.options import Options
 from ipgym.envs.randomize import choose_ranges
-from ipgym.envs.registration import ENVS, REDUCED, REDUCED_IDS, SKILL_ENVS, body_of, kind_of
+from ipgym.envs.registration import ENVS, FOOTHOLD_TASKS, REDUCED, REDUCED_IDS, SKILL_ENVS, body_of, kind_of
 from ipgym.envs.tasks import TASKS
 from ipgym.evaluation.protocol import IN_PLANE, PROTOCOLS, PushProtocol, choose_protocol
 from ipgym.evaluation.reduced import pendulum_figures
@@ -54,12 +54,18 @@ class Setup:
         """What makes these results incomparable with `push-v1` scores."""
         standard = vars(_named_protocol("push-v1", self.kind))
         changed = {name: value for name, value in vars(self.protocol).items() if value != standard[name]}
-        return changed | self.conditions
+        return changed | self.conditions | self._footholds
 
     @property
     def protocol_name(self) -> str:
         names = [name for name in PROTOCOLS if _named_protocol(name, self.kind) == self.protocol]
-        return names[0] if names and not self.conditions else "custom"
+        return names[0] if names and not self.conditions and not self._footholds else "custom"
+
+    @property
+    def _footholds(self) -> dict[str, str]:
+        """A task that has them steers the body. Any other leaves the trials as they are."""
+        task = ENVS[self.env].task if self.env in ENVS else ""
+        return {"task": task} if task in FOOTHOLD_TASKS else {}
 
     @property
     def warnings(self) -> list[str]:
@@ -84,8 +90,8 @@ class Setup:
         return warnings
 
     def is_comparable(self, other: "Setup") -> bool:
-        """The id's task and the number of trials change no score."""
-        shared = ("kind", "protocol", "robot", "conditions")
+        """The number of trials changes no score."""
+        shared = ("kind", "protocol", "robot", "conditions", "_footholds")
         return all(getattr(self, name) == getattr(other, name) for name in shared)
 
     def env_options(self, robot: Robot | None = None) -> dict[str, Any]:

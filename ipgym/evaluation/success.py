@@ -20,6 +20,7 @@ from ipgym.envs.skills.scenes import SKILLS
 from ipgym.evaluation.entries import Entry, Instances, interface_options, named_entries
 from ipgym.evaluation.needs import choose_env, trained_env
 from ipgym.evaluation.setup import conditions_of
+from ipgym.evaluation.statistics import Estimate
 from ipgym.evaluation.tables import Table, escape_markdown, in_words
 from ipgym.policies.interface import world_of
 
@@ -49,17 +50,17 @@ class SuccessRates:
     def __str__(self) -> str:
         return "\n\n".join([self._caption(), *(table.text() for table in self.tables())])
 
-    def rate(self, name: str) -> tuple[float, float, float]:
+    def rate(self, name: str) -> Estimate:
         """The share of successes, and Wilson's 95% interval."""
         episodes = self.episodes[name]
         test = binomtest(_count(episodes, "success"), len(episodes))
         low, high = test.proportion_ci(method="wilson")
-        return float(test.statistic), float(low), float(high)
+        return Estimate(float(test.statistic), float(low), float(high))
 
     def tables(self) -> list[Table]:
         failures = ["fell", "fouled", "unfinished"]
         rows = [
-            [name, "{:.0%} ({:.0%} to {:.0%})".format(*self.rate(name))]
+            [name, "{value:.0%} ({low:.0%} to {high:.0%})".format(**vars(self.rate(name)))]
             + [str(_count(episodes, outcome)) for outcome in failures]
             for name, episodes in self.episodes.items()
         ]
@@ -68,8 +69,11 @@ class SuccessRates:
     def save(self, folder: Path) -> None:
         """Writes ENV.json and ENV.md."""
         policies = [
-            dict(zip(("success", "low", "high"), self.rate(name), strict=True))
-            | {"name": name, "episodes": [episode._asdict() for episode in episodes]}
+            {
+                "name": name,
+                "success": dataclasses.asdict(self.rate(name)),
+                "episodes": [episode._asdict() for episode in episodes],
+            }
             for name, episodes in self.episodes.items()
         ]
         header = {"format_version": FORMAT_VERSION, "versions": library_versions(), "env": self.env}

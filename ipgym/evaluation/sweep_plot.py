@@ -12,7 +12,8 @@ from matplotlib.lines import Line2D
 from ipgym.core.records import Array
 from ipgym.evaluation.plot_style import add_legend, new_figure, report_style, save_figure, styled
 from ipgym.evaluation.results import MANY
-from ipgym.evaluation.sweep_results import Sweep, early_failures
+from ipgym.evaluation.sweep_results import Sweep
+from ipgym.evaluation.tables import early_failures
 
 _SOUND, _UNSTEADY = "", f"over {MANY:.0%} failed before the push"
 _TOO_WEAK, _TOO_STRONG = "not found: fails at any push", "not found: higher than this"

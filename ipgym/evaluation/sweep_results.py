@@ -10,7 +10,7 @@ from typing import Any
 from ipgym.core.files import as_cell, write_json, write_text
 from ipgym.evaluation.results import Results
 from ipgym.evaluation.storage import SWEEP
-from ipgym.evaluation.tables import Table, in_words, interval
+from ipgym.evaluation.tables import Table, early_failures, in_words, interval
 from ipgym.evaluation.variables import VARIABLES
 
 FORMAT_VERSION = 1
@@ -90,10 +90,6 @@ class Sweep:
 def point_name(variable: str, value: float) -> str:
     """Also the name of the point's folder."""
     return f"{variable}={_digits(value)}"
-
-
-def early_failures(policy: dict[str, Any]) -> int:
-    return policy["failed_before_push"] + policy["policy_errors"]
 
 
 def save_sweep(sweep: Sweep, folder: Path) -> None:

@@ -78,11 +78,16 @@ def in_words(settings: dict[str, Any]) -> str:
     return ", ".join(f"{name}={text(value)}" for name, value in settings.items())
 
 
+def early_failures(policy: dict[str, Any]) -> int:
+    """How many of a policy's trials failed for another cause than the push."""
+    return policy["failed_before_push"] + policy["policy_errors"]
+
+
 def headline_tables(summary: dict[str, Any]) -> list[Table]:
     """The scores, and their comparisons where there are any."""
     scores = Table(
         "Mean J50 over the directions",
-        ["policy", "J50, N s (95%)", "m/s", "weakest, N s", "steps/s", "early failures"],
+        ["policy", "J50, N s (95%)", "J50/mass, m/s", "weakest, N s", "step rate, Hz", "early failures"],
         [
             [
                 policy["name"],
@@ -90,7 +95,7 @@ def headline_tables(summary: dict[str, Any]) -> list[Table]:
                 _number(policy["j50_speed"]["value"], 2),
                 "{j50:.0f} at {degrees:g}°".format(**policy["weakest"]) if policy["weakest"] else "-",
                 _number(policy["step_rate"], 2),
-                f"{policy['failed_before_push'] + policy['policy_errors']} of {policy['trials']}",
+                f"{early_failures(policy)} of {policy['trials']}",
             ]
             for policy in summary["policies"]
         ],

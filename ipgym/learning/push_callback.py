@@ -19,15 +19,18 @@ class PushRecoveryCallback(BaseCallback):
 
     Args:
         every: The steps between evaluations.
-        entry: Settings of `ipgym.Entry`, such as `wrap`, for a model that needs them.
+        env_options: As in `ipgym.Entry`, for a model whose env does not show them.
+        wrap: Likewise.
         settings: Passed to `evaluate_push_recovery`. `quick` is true unless it is given, and without an
             `env_id` or a `robot` the body is the one in training, on level ground.
     """
 
-    def __init__(self, every: int = 500_000, entry: dict[str, Any] | None = None, **settings: Any) -> None:
+    def __init__(
+        self, every: int = 500_000, *, env_options: Any = None, wrap: Any = None, **settings: Any
+    ) -> None:
         super().__init__()
         self._every = check_count("every", every)
-        self._entry = Entry(None, **{"name": "model", **(entry or {})})
+        self._entry = Entry(None, "model", env_options, wrap)
         self._settings = {"quick": True, **settings}
         self.history: dict[int, Results] = {}
         """The results at each number of steps."""

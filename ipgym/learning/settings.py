@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from ipgym.bodies.imported.assembly import import_robot
 from ipgym.bodies.stock import KINDS
 from ipgym.core.errors import InputError, check_count, check_names, naming
 from ipgym.core.files import read_toml
+from ipgym.core.places import found_from, options_from
 from ipgym.envs.registration import body_of, kind_of
 from ipgym.policies.registry import is_named
 from ipgym.policies.run_folder import Run
@@ -78,7 +78,7 @@ class Settings:
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> "Settings":
-        """A robot's file gives way to its description, which the run keeps whatever becomes of the file."""
+        """A robot's file gives way to its description, which the run keeps. The MJCF must stay in place."""
         check_names("setting", given, [field.name for field in dataclasses.fields(cls)])
         given = _with_policies_from(Path(), given)
         options = given.get("options")
@@ -96,11 +96,10 @@ def read_settings(path: Path) -> dict[str, Any]:
 
 
 def with_paths_from(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """A file's settings, in which a robot or a policy that lies beside that file is found from anywhere."""
+    """A file's settings, in which whatever lies beside that file is found from anywhere."""
     found = _with_policies_from(folder, settings)
-    options = found.get("options")
-    if isinstance(options, dict) and isinstance(options.get("robot"), str):
-        found["options"] = options | {"robot": folder / Path(options["robot"]).expanduser()}
+    if isinstance(found.get("options"), dict):
+        found["options"] = options_from(folder, found["options"])
     return found
 
 
@@ -108,10 +107,8 @@ def _with_policies_from(folder: Path, settings: Mapping[str, Any]) -> dict[str, 
     found = dict(settings)
     for name in POLICY_SETTINGS:
         text = found.get(name)
-        if isinstance(text, str) and text and not is_named(text):
-            file = text.rpartition(":")[0] if ".py:" in text else text
-            if os.path.exists(path := folder / Path(file).expanduser()):  # noqa: PTH110
-                found[name] = str(path.resolve()) + text.removeprefix(file)
+        if isinstance(text, str) and not is_named(text):
+            found[name] = found_from(folder, text)
     return found
 
 

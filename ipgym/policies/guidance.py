@@ -78,7 +78,7 @@ class Following(Guide):
 
 
 class _GuidedEnv(gym.Wrapper, gym.utils.RecordConstructorArgs):
-    """It makes its own guide, so that an env made again from its spec does not share that memory."""
+    """An env made again from its spec makes its own guide, and its own baseline from a name or a path."""
 
     def __init__(self, env: gym.Env, make_guide: Callable[[Any], Guide]) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, make_guide=make_guide, _disable_deepcopy=True)

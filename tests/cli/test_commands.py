@@ -119,3 +119,29 @@ def test_bad_input_gets_one_line_with_the_cause_and_writes_nothing(tmp_path, cap
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line
     assert not list(tmp_path.iterdir())
+
+
+def test_an_evaluation_with_no_folder_given_replaces_no_earlier_one(tmp_path):
+    for direction in ("0", "90"):
+        main(["evaluate", "capture", "--quick", "--directions", direction])
+    kept = [json.loads((tmp_path / name / "results.json").read_text()) for name in ("report", "report-2")]
+    assert [content["settings"]["directions"] for content in kept] == [[0], [90]]
+
+
+def test_evaluate_prints_a_warning_that_its_table_does_not_show(tmp_path, capsys):
+    (tmp_path / "mine.py").write_text(
+        "import warnings, ipgym\ndef make(env):\n    warnings.warn('mind the gap')\n"
+        "    return ipgym.load_policy('capture', env)"
+    )
+    main(["evaluate", "mine.py:make", "--env", "IPLipm-v0", "--quick", "--directions", "0"])
+    assert capsys.readouterr().err.count("WARNING: mind the gap") == 1
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [("evaluate a.zip b.zip", "cannot serve a.zip and b.zip"), ("record coros", "know their own")],
+)
+def test_statistics_go_to_one_model_that_needs_them(command, cause, capsys):
+    with pytest.raises(SystemExit):
+        main([*command.split(), "--normalize", "a.pkl"])
+    assert cause in capsys.readouterr().err

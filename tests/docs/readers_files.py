@@ -10,7 +10,7 @@ from stable_baselines3 import PPO
 
 import ipgym
 from benchmarks.pages import ROOT
-from tests.navigation.test_scene_files import XML
+from tests.navigation.steerbench import XML
 from tests.robots import write_humanoid
 
 _G1_NAMES = {

@@ -1,3 +1,4 @@
+import copy
 import dataclasses
 import math
 import pickle
@@ -82,6 +83,12 @@ def test_fill_data_rebuilds_the_motion_in_the_heading_frame(walk):
     for name, rebuilt in (("com_velocity", "subtree_linvel"), ("angular_momentum", "subtree_angmom")):
         per_mass = getattr(data.body("trunk"), rebuilt) / (70 if name == "angular_momentum" else 1)
         np.testing.assert_allclose(per_mass, observation[sim.observation_terms[name]], atol=1e-5)
+
+
+def test_a_copy_from_before_the_first_reset_keeps_the_command(env):
+    env.unwrapped.set_command((0.1, 0.2, 0.3))
+    twin = copy.deepcopy(env)
+    np.testing.assert_array_equal(twin.reset(seed=0)[0], env.reset(seed=0)[0])
 
 
 def test_a_copied_env_goes_on_from_the_same_state():

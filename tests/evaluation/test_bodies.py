@@ -106,7 +106,7 @@ def test_a_trial_replays_under_the_conditions_that_the_results_record(tmp_path, 
     replay, (_, robot) = replay_trial(tmp_path, 7), set_up(env_id, **conditions)
     assert replay.replayed == replay.stored
     assert (replay.robot.morphology, replay.robot.terrain) == (robot.morphology, robot.terrain)
-    assert (replay.clip.moments[0].state.mass != 1) == ("randomize" in conditions)
+    assert (replay.clip.moments[0].state.mass_factor != 1) == ("randomize" in conditions)
 
 
 def test_a_robot_that_was_built_by_hand_is_marked_and_not_replayed_as_the_stock_one():
@@ -177,3 +177,10 @@ def test_a_bridge_that_is_too_short_or_narrow_for_the_trials_gets_a_warning():
     assert "left the bridge" in short
     assert "2.4 m wide" in narrow
     assert not set_up("IPBiped-v0", terrain=ipgym.Bridge(width=10))[0].warnings
+
+
+def test_trials_on_footholds_are_off_protocol_and_those_of_other_tasks_are_not():
+    plain, pushed, guided = (set_up(f"IPBiped{task}-v0")[0] for task in ("", "Push", "Footsteps"))
+    assert (pushed.protocol_name, pushed.is_comparable(plain)) == ("push-v1", True)
+    assert (guided.protocol_name, guided.is_comparable(plain)) == ("custom", False)
+    assert guided.departures == {"task": "Footsteps"}

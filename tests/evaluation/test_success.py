@@ -17,7 +17,8 @@ REACH = "IPHumanoidReach-v0"
 def test_the_interval_is_wilsons_and_the_bands_split_the_range():
     episodes = [Episode(k, 0.3 + 0.016 * k, "success" if k < 90 else "fell", 0) for k in range(100)]
     rates = SuccessRates(REACH, {}, {"a": episodes})
-    assert rates.rate("a") == pytest.approx((0.9, 0.8256, 0.9448), abs=1e-4)
+    rate = rates.rate("a")
+    assert (rate.value, rate.low, rate.high) == pytest.approx((0.9, 0.8256, 0.9448), abs=1e-4)
     overall, bands = rates.tables()
     assert overall.rows == [["a", "90% (83% to 94%)", "10", "0", "0"]]
     assert (bands.header[-1], bands.rows[0][-1]) == ("1.5 to 1.9", "15 of 25")
@@ -38,7 +39,7 @@ def test_a_residual_run_is_evaluated_on_its_own_skill(tmp_path, capsys):
     main(["evaluate", str(tmp_path / "run"), "--quick", "--out", str(tmp_path / "out")])
     assert "success (95%)" in capsys.readouterr().out
     (policy,) = json.loads((tmp_path / "out" / f"{REACH}.json").read_text())["policies"]
-    assert (len(policy["episodes"]), policy["success"] > 0.8) == (25, True)
+    assert (len(policy["episodes"]), policy["success"]["value"] > 0.8) == (25, True)
 
 
 def test_pushes_and_success_each_refuse_the_others_envs_and_flags(capsys):

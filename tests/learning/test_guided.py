@@ -150,6 +150,18 @@ def test_a_run_that_starts_from_a_clone_keeps_its_rewards_and_gentle_steps(tmp_p
         train(tmp_path / "third", small(start=str(tmp_path / "first/clone")))
 
 
+def test_terms_and_a_database_are_found_beside_a_settings_file(tmp_path):
+    for name in ("t.py", "people.npz", "plain"):
+        (tmp_path / name).touch()
+    (tmp_path / "s.toml").write_text("""[options]
+        observations = { preset = "plain", a = "t.py:a", b = "package.module:b" }
+        rewards = { c = ["t.py:c", 2], gait_likeness = ["people.npz", 1] }""")
+    assert read_settings(tmp_path / "s.toml")["options"] == {
+        "observations": {"preset": "plain", "a": f"{tmp_path / 't.py'}:a", "b": "package.module:b"},
+        "rewards": {"c": [f"{tmp_path / 't.py'}:c", 2], "gait_likeness": [f"{tmp_path / 'people.npz'}", 1]},
+    }
+
+
 def test_policies_are_found_beside_a_settings_file_and_kept_by_their_whole_path(tmp_path, monkeypatch):
     for name in ("base", "coros"):
         (tmp_path / name).mkdir()

@@ -92,8 +92,9 @@ def test_a_run_that_fails_is_named_and_is_not_tried_again(tmp_path, capsys):
 
 def test_the_table_gives_the_middle_of_the_seeds_and_counts_those_that_never_walk():
     def run(j50, walks_after):
-        score = {"j50": {"value": j50}, "step_rate": 2.0, "trials": 10, "failed_before_push": 1}
-        return {"walks_after": walks_after, "curve": {"push": [1, 50]}, "score": score}
+        score = {"j50": {"value": j50}, "step_rate": 2.0, "trials": 10, "early_failures": 1}
+        job = {"settings": {"env": "IPBiped-v0"}}
+        return {"job": job, "walks_after": walks_after, "curve": {"push": [1, 50]}, "score": score}
 
     runs = [
         run(j50, steps) for j50, steps in zip([0, 90, 100, 110, 500], [None, 1e6, 2e6, 3e6, 4e6], strict=True)
@@ -135,6 +136,16 @@ def test_a_study_reads_as_windows_saves_it_and_finds_files_beside_it(tmp_path):
     text = TINY.replace('"coros"', '"slow.toml"').replace("\n", "\r\n")
     (tmp_path / "study.toml").write_bytes(text.encode("utf-16"))
     assert read_study(tmp_path / "study.toml")[1].settings.residual == str(tmp_path / "slow.toml")
+
+
+def test_a_variant_on_other_ground_is_marked_and_a_reduced_one_is_not_said_never_to_walk(tmp_path, capsys):
+    text = TINY.partition("[variants")[0] + '[variants.hills]\nenv = "IPBipedTerrain-v0"\n'
+    main(["sweep", str(written(tmp_path, text)), "--out", str(tmp_path / "out")])
+    assert "WARNING: hills was scored off-protocol, with terrain=" in capsys.readouterr().out
+    (run,) = summary.finished(read_study(tmp_path / "study.toml"), tmp_path / "out")["hills"]
+    assert summary.tables({"a": [run]})[0].rows[0][2] == "never"
+    run["job"]["settings"]["env"] = "IPLipm-v0"
+    assert summary.tables({"a": [run]})[0].rows[0][2] == "-"
 
 
 def test_a_study_that_has_moved_with_its_files_keeps_its_runs(swept, tmp_path):

@@ -7,11 +7,13 @@ from typing import Any
 
 from ipgym.core.errors import InputError
 from ipgym.core.files import check_format, read_json, write_json
+from ipgym.core.places import file_of
 from ipgym.core.versions import library_versions
 from ipgym.envs.registration import REDUCED
 from ipgym.evaluation.entries import Entry
 from ipgym.evaluation.push_recovery import evaluate_push_recovery
 from ipgym.evaluation.storage import save_results
+from ipgym.evaluation.tables import early_failures, in_words
 from ipgym.learning import training
 from ipgym.learning.checkpoints import read_checkpoint
 from ipgym.learning.studies.study import FORMAT_VERSION, Job
@@ -68,10 +70,14 @@ def _require_same(folder: Path, own: dict[str, Any], asked: dict[str, Any]) -> N
 
 def _is_same(own: Any, asked: Any) -> bool:
     """A file that has moved, with the study's folder, is the same file."""
+    if isinstance(own, dict) and isinstance(asked, dict):
+        return own.keys() == asked.keys() and all(_is_same(own[key], asked[key]) for key in own)
+    if isinstance(own, list) and isinstance(asked, list):
+        return len(own) == len(asked) and all(map(_is_same, own, asked))
     if own == asked or not (isinstance(own, str) and isinstance(asked, str)):
         return own == asked
     old, new = Path(own), Path(asked)
-    return old.is_absolute() and old.name == new.name and not old.exists()
+    return old.is_absolute() and old.name == new.name and not Path(file_of(own)).exists()
 
 
 def _thinned(curve: list[dict[str, float]]) -> dict[str, list[float]]:
@@ -95,10 +101,13 @@ def _score(job: Job, folder: Path, threads: int) -> dict[str, Any]:
             **job.evaluation or {},
         )
     save_results(results, folder / EVALUATION)
-    summary = results.summary["policies"][0]
-    figures = {name: summary[name] for name in ("step_rate", "trials", "failed_before_push")}
+    summary, notes = results.summary["policies"][0], list(results.summary["warnings"])
+    if departures := results.setup.departures:
+        notes.append(f"{job.variant} was scored off-protocol, with {in_words(departures)}")
     return {
         "j50": dataclasses.asdict(results.policies[0].j50),
-        "warnings": results.summary["warnings"],
-        **figures,
+        "warnings": notes,
+        "step_rate": summary["step_rate"],
+        "trials": summary["trials"],
+        "early_failures": early_failures(summary),
     }

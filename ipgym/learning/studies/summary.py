@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from ipgym.core.files import write_text
 from ipgym.core.records import Array
+from ipgym.envs.registration import REDUCED
 from ipgym.evaluation.plot_style import COLOURS, new_figure, report_style, save_figure, short
 from ipgym.evaluation.statistics import Estimate, interquartile_mean, unpaired_difference
 from ipgym.evaluation.tables import Table, escape_markdown, interval
@@ -38,7 +39,7 @@ def tables(outcomes: Outcomes) -> list[Table]:
     scores = {name: _j50(runs) for name, runs in outcomes.items() if runs[0]["score"]}
     if scores:
         columns |= {"J50, N s (95%)": lambda runs: _in_words(_j50(runs)), "each seed": _each_j50}
-        columns |= {"steps/s": _step_rate, "early failures": _early_failures}
+        columns |= {"step rate, Hz": _step_rate, "early failures": _early_failures}
     rows = [[name, str(len(runs)), *(f(runs) for f in columns.values())] for name, runs in outcomes.items()]
     differences = [
         [later, earlier, _in_words(unpaired_difference(scores[later], scores[earlier]), "+")]
@@ -53,7 +54,7 @@ def tables(outcomes: Outcomes) -> list[Table]:
 
 def warnings_of(outcomes: Outcomes) -> list[str]:
     scores = (run["score"] for runs in outcomes.values() for run in runs if run["score"])
-    return [warning for score in scores for warning in score["warnings"]]
+    return list(dict.fromkeys(warning for score in scores for warning in score["warnings"]))
 
 
 def write_summary(outcomes: Outcomes, out: Path) -> None:
@@ -111,6 +112,8 @@ def _each_j50(runs: list[dict[str, Any]]) -> str:
 
 def _walking(runs: list[dict[str, Any]]) -> str:
     """The median, and the range."""
+    if runs[0]["job"]["settings"]["env"] in REDUCED:  # They are not probed.
+        return "-"
     steps = [math.inf if run["walks_after"] is None else run["walks_after"] / 1e6 for run in runs]
     median, least, most = (
         "never" if s == math.inf else f"{s:.2f}" for s in (np.median(steps), min(steps), max(steps))
@@ -130,5 +133,5 @@ def _step_rate(runs: list[dict[str, Any]]) -> str:
 
 
 def _early_failures(runs: list[dict[str, Any]]) -> str:
-    failed, trials = (sum(run["score"][name] for run in runs) for name in ("failed_before_push", "trials"))
+    failed, trials = (sum(run["score"][name] for run in runs) for name in ("early_failures", "trials"))
     return f"{failed} of {trials}"
