@@ -70,11 +70,17 @@ class Observer:
         env_size = _BYTES_OF_AN_ENV + _BYTES_OF_AN_ENTRY * history * len(self._sources)
         check_memory(f"{len(states):,} envs with a history of {history}", len(states) * env_size)
         self.latest = np.zeros((len(states), history * len(self._sources)), np.float32)
+        self._is_gathered = history == 1 and not self._user_terms
+        self._is_in_place = self._is_gathered and np.array_equal(self._sources, range(len(self._sources)))
+        if self._is_in_place:  # The default terms come first, so they need no copy.
+            self.latest = self._columns[:, : len(self._sources)]
 
     def update(self, rows: Array, is_reset: bool) -> None:
         """Bring these rows of `latest` up to date. After a reset, the history repeats the first frame."""
         self._measure(rows)
-        if self.depth == 1 and not self._user_terms:
+        if self._is_in_place:
+            return
+        if self._is_gathered:
             self._columns.take(self._sources, 1, self.latest, "clip")
             return
         frame = self._columns.take(self._sources, 1)

@@ -64,15 +64,15 @@ class WorldVectorEnv(Rebuilt, VectorEnv[Array, Array, Array]):
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         """Where autoreset is disabled, an env whose episode has ended stays as it is until its reset."""
         world = self._world
-        rows = ~(world.terminated() | self._truncated())
+        over = world.terminated() | self._truncated()
+        rows = ~over
         world.step(actions, rows, self._action_shape)
-        if self._autoreset is AutoresetMode.NEXT_STEP and not rows.all():
-            world.reset(~rows)
+        if self._autoreset is AutoresetMode.NEXT_STEP and np.count_nonzero(over):
+            world.reset(over)
 
         terminated, truncated = world.terminated(), self._truncated()
         info = self._info(rows)
-        ended = terminated | truncated
-        if self._autoreset is AutoresetMode.SAME_STEP and ended.any():
+        if self._autoreset is AutoresetMode.SAME_STEP and np.count_nonzero(ended := terminated | truncated):
             final = np.full(self.num_envs, None, object)
             for row in np.flatnonzero(ended):
                 final[row] = world.observer.latest[row].copy()
