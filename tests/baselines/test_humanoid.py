@@ -76,7 +76,7 @@ def test_the_skills_leave_the_plain_walk_as_it_is():
 @pytest.mark.parametrize("episodes", [10, pytest.param(100, marks=pytest.mark.slow)])
 def test_coros_succeeds_at_each_skill(env_id, episodes):
     least = 0.8 if "Course" in env_id else 0.9
-    assert ipgym.evaluate_success("coros", env_id, episodes=episodes).rate("coros")[0] >= least
+    assert ipgym.evaluate_success("coros", env_id, episodes=episodes).rate("coros").value >= least
 
 
 @pytest.mark.slow

@@ -40,14 +40,15 @@ def quadruped_folder(tmp_path_factory):
 
 
 @pytest.mark.parametrize("env_id", [env_id for env_id in ENVS if env_id not in SKILL_ENVS])
-def test_every_id_but_a_skill_is_push_v1_unless_it_has_a_terrain(env_id):
+def test_every_id_but_a_skill_is_push_v1_unless_it_has_a_terrain_or_footholds(env_id):
     setup, robot = set_up(env_id)
     assert len(setup.protocol.directions) == (2 if "2D" in env_id else 8)
     if "Terrain" in env_id:
         assert isinstance(robot.terrain, ipgym.Course)
         assert (setup.protocol_name, list(setup.departures)) == ("custom", ["terrain"])
         setup, _ = set_up(env_id, terrain=None)
-    assert (setup.protocol_name, setup.departures) == ("push-v1", {})
+    steering = {"task": task for task in ("Footsteps", "Navigate") if task in env_id}
+    assert (setup.protocol_name, setup.departures) == ("custom" if steering else "push-v1", steering)
 
 
 def test_a_skill_is_not_pushed():

@@ -25,7 +25,8 @@ pytestmark = pytest.mark.thorough
 SMALL = {"envs": 16, "model": {"n_steps": 16, "batch_size": 128}}
 PUSHES = {"pushes": {"interval": 0.1}}
 EAGER = """if True:
-    import sys
+    import signal, sys
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background jobs ignore it.
     from ipgym.cli import main
     from ipgym.learning import checkpoints
     checkpoints._SECONDS = 0
