@@ -120,3 +120,18 @@ def test_one_spoilt_word_is_read_or_refused(folder, name, random):
             assert READERS[name](path)
     finally:
         path.write_bytes(whole)
+
+
+@pytest.mark.parametrize(
+    ("name", "whole", "spoilt"),
+    [
+        ("run.json", b'"joint_angles"', b"0"),
+        ("policy.npz", b"PK\x01\x02-\x03-", b"PK\x01\x02-\x03\xff"),
+        ("policy.npz", b"{'descr'", b"{(descr'"),
+    ],
+)
+def test_a_run_with_a_spoilt_name_or_header_is_refused(folder, tmp_path, name, whole, spoilt):
+    run = shutil.copytree(folder / "run-1", tmp_path / "run")
+    (run / name).write_bytes((run / name).read_bytes().replace(whole, spoilt))
+    with pytest.raises(ipgym.InputError, match=r"damaged|does not fit"):
+        _policy(run)

@@ -4,7 +4,10 @@ import codecs
 import contextlib
 import json
 import os
+import tokenize
 import tomllib
+import zipfile
+import zlib
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
@@ -12,6 +15,12 @@ from typing import Any
 from ipgym.core.errors import InputError
 
 _DRAFT = ".draft-"
+
+ARCHIVE_FAULTS = (
+    *(OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error),
+    *(KeyError, TypeError, ValueError, SyntaxError, tokenize.TokenError),
+)
+"""What a damaged zip of arrays may raise: from the archive, and then from the arrays in it."""
 
 
 def read_text(path: Path) -> str:

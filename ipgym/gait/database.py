@@ -5,8 +5,6 @@ import functools
 import hashlib
 import os
 import warnings
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -14,7 +12,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ipgym.core.errors import InputError
-from ipgym.core.files import check_format, make_folder, replacing
+from ipgym.core.files import ARCHIVE_FAULTS, check_format, make_folder, replacing
 from ipgym.core.records import Array
 from ipgym.gait.motion import SUFFIXES, USUAL_READING, Motion, Reading, read_clip
 from ipgym.gait.poses import ANGLES
@@ -95,7 +93,7 @@ def load_database(source: "str | os.PathLike[str] | Database") -> Database:
         is_finite = all(np.isfinite(array).all() for name, array in arrays.items() if name != "clips")
     except InputError:
         raise
-    except (EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile, zlib.error):
+    except ARCHIVE_FAULTS:
         raise damaged from None
     if not (steps and is_finite and all(arrays[n].shape == (steps, *shape) for n, shape in _SHAPES.items())):
         raise damaged

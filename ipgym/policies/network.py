@@ -3,14 +3,13 @@
 import dataclasses
 import itertools
 import math
-import zipfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ipgym.core.errors import InputError
-from ipgym.core.files import replacing
+from ipgym.core.files import ARCHIVE_FAULTS, replacing
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array
 from ipgym.policies.protocol import as_batch
@@ -82,7 +81,7 @@ class Network:
                     bool(arrays["is_squashed"]),
                     float(arrays["action_limit"]),
                 )
-        except (OSError, EOFError, KeyError, TypeError, ValueError, zipfile.BadZipFile) as error:
+        except ARCHIVE_FAULTS as error:
             raise InputError(f"{path} is missing or damaged: {error}") from None
         sizes = [network.normaliser.mean.size, *(bias.size for bias in network.biases)]
         if not layers or [weight.shape for weight in network.weights] != list(itertools.pairwise(sizes)):

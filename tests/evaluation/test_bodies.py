@@ -47,7 +47,8 @@ def test_every_id_but_a_skill_is_push_v1_unless_it_has_a_terrain_or_footholds(en
         assert isinstance(robot.terrain, ipgym.Course)
         assert (setup.protocol_name, list(setup.departures)) == ("custom", ["terrain"])
         setup, _ = set_up(env_id, terrain=None)
-    steering = {"task": task for task in ("Footsteps", "Navigate") if task in env_id}
+    task = ENVS[env_id].task
+    steering = {"task": task} if task in ("Footsteps", "Navigate") else {}
     assert (setup.protocol_name, setup.departures) == ("custom" if steering else "push-v1", steering)
 
 
