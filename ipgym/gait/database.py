@@ -91,7 +91,7 @@ def load_database(source: "str | os.PathLike[str] | Database") -> Database:
             arrays = {name: content[name] for name in _SHAPES}
         steps = len(arrays["clips"])
         is_finite = all(np.isfinite(array).all() for name, array in arrays.items() if name != "clips")
-    except InputError:
+    except (InputError, PermissionError):
         raise
     except ARCHIVE_FAULTS:
         raise damaged from None

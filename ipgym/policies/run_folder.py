@@ -57,7 +57,7 @@ class Run:
         check_format(path, content, FORMAT_VERSION)
         try:
             values = {field.name: content[field.name] for field in dataclasses.fields(cls)}
-            terms = {str(name): size for name, size in values["interface"]["terms"]}
+            terms = {str(name): size for name, size in dict(values["interface"]["terms"]).items()}
             interface = Interface(**values["interface"] | {"terms": terms})
             tables = {name: dict(values[name]) for name in ("env_options", "settings", "recipe")}
             kind_of(values["env"])

@@ -1,6 +1,5 @@
 import json
 import multiprocessing
-import re
 import shutil
 import subprocess
 import sys
@@ -142,7 +141,8 @@ def test_a_study_reads_as_windows_saves_it_and_finds_files_beside_it(tmp_path):
 def test_a_variant_on_other_ground_is_marked_and_a_reduced_one_is_not_said_never_to_walk(tmp_path, capsys):
     text = TINY.partition("[variants")[0] + '[variants.hills]\nenv = "IPBipedTerrain-v0"\n'
     main(["sweep", str(written(tmp_path, text)), "--out", str(tmp_path / "out")])
-    assert re.search("WARNING: hills was scored off-protocol, with .*terrain=", capsys.readouterr().out)
+    warning = "WARNING: hills was scored off-protocol, with directions=(0), terrain="
+    assert warning in capsys.readouterr().out
     (run,) = summary.finished(read_study(tmp_path / "study.toml"), tmp_path / "out")["hills"]
     assert summary.tables({"a": [run]})[0].rows[0][2] == "never"
     run["job"]["settings"]["env"] = "IPLipm-v0"
