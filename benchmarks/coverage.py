@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from ipgym.core.records import Array
-from ipgym.evaluation.protocol import FIRST_SEED, PushProtocol
-from ipgym.evaluation.search import PRECISION, search
-from ipgym.evaluation.statistics import Curves, Estimate
-from ipgym.evaluation.tables import Table
-from ipgym.evaluation.trials import Outcome, Plan, Trial
+from ipgym.evaluation.protocols.push import FIRST_SEED, PushProtocol
+from ipgym.evaluation.protocols.trials import Outcome, Plan, Trial
+from ipgym.evaluation.report.tables import Table
+from ipgym.evaluation.running.search import PRECISION, search
+from ipgym.evaluation.statistics.estimates import Curves, Estimate
 
 DIRECTIONS = PushProtocol().directions
 _IS_SIDEWAYS = np.mod(DIRECTIONS, 180) == 90

@@ -9,8 +9,8 @@ import ipgym
 from benchmarks.learning import trained
 from ipgym.core.records import Array
 from ipgym.envs.registration import EPISODE_SECONDS, make_batch
-from ipgym.evaluation.tables import Table, interval
-from ipgym.policies.interface import world_of
+from ipgym.evaluation.report.tables import Table, interval
+from ipgym.policies.interface import robot_simulation_of
 
 FOOTSTEPS, NAVIGATE = "IPBipedFootsteps-v0", "IPBipedNavigate-v0"
 PUSH_TIME = 4.0  # seconds
@@ -34,15 +34,15 @@ def play(
 ) -> Episodes:
     """Episodes from seed 0 on. The `impulse` comes from a different side in each."""
     envs = make_batch(env_id, count, autoreset_mode="Disabled", **options)
-    world, walker = world_of(envs), ipgym.load_policy(policy, envs)
+    sim, walker = robot_simulation_of(envs), ipgym.load_policy(policy, envs)
     observations, _ = envs.reset(seed=0)
-    world.push(impulse, np.arange(count) * 360 / count, 0.1, PUSH_TIME)
+    sim.push(impulse, np.arange(count) * 360 / count, 0.1, PUSH_TIME)
     misses, arrival = [], np.full(count, np.nan)
-    for _ in range(round(seconds / world.period)):
+    for _ in range(round(seconds / sim.dt)):
         observations, *_, info = envs.step(walker.predict(observations, deterministic=True)[0])
         misses.append(np.where(info["landed"] & info["_landed"], info["foothold_miss"], np.nan))
-        arrival = np.where(np.isnan(arrival) & world.states["arrived"], world.states["time"], arrival)
-    return Episodes(np.array(misses), arrival, world.readable.copy(), world.period)
+        arrival = np.where(np.isnan(arrival) & sim.states["arrived"], sim.states["time"], arrival)
+    return Episodes(np.array(misses), arrival, sim.public_states.copy(), sim.dt)
 
 
 def measure() -> Iterator[Table]:

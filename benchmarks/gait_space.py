@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.made_up_walks import made_up_walk
 from benchmarks.pages import ROOT
 from ipgym.core.records import Array
-from ipgym.evaluation.tables import Table
+from ipgym.evaluation.report.tables import Table
 from ipgym.gait import Database, build_database, check_balance, read_clip, rebuild
 from ipgym.gait.bvh import write_bvh
 from ipgym.gait.database import join, steps_of

@@ -9,10 +9,10 @@ import numpy as np
 from benchmarks.gait_space import CMU, cmu_clips, subject_of
 from benchmarks.gaits import FIRST_SEED
 from ipgym.core.records import Array
-from ipgym.evaluation.capture import BASELINES, record_steps
 from ipgym.evaluation.entries import Entry
-from ipgym.evaluation.tables import Table
-from ipgym.evaluation.tracking import try_gait, write_gait
+from ipgym.evaluation.report.tables import Table
+from ipgym.evaluation.running.motion_capture import BASELINES, record_steps
+from ipgym.evaluation.running.tracking import try_gait, write_gait
 from ipgym.gait.cycle import CURVES, Cycle, cycle_of
 from ipgym.gait.database import Database, join, steps_of
 from ipgym.gait.likeness import Likeness

@@ -8,9 +8,9 @@ import numpy as np
 import ipgym
 from ipgym.core.records import Array
 from ipgym.envs.registration import make_batch
-from ipgym.evaluation.tables import Table
-from ipgym.evaluation.tally import Gait, Tally, gait_between
-from ipgym.policies.interface import world_of
+from ipgym.evaluation.protocols.gait_metrics import Gait, GaitMetrics, gait_between
+from ipgym.evaluation.report.tables import Table
+from ipgym.policies.interface import robot_simulation_of
 
 FIRST_SEED = 2**41
 """Far from the seeds of training, of tuning and of the push protocol."""
@@ -35,17 +35,17 @@ def walk(
     `direct` is called before each action, and may push the bodies or change what they are to do.
     """
     envs = make_batch(env_id, seeds, autoreset_mode="Disabled", max_episode_steps=-1, **options)
-    world, policy = world_of(envs), ipgym.load_policy(source, envs)
+    sim, policy = robot_simulation_of(envs), ipgym.load_policy(source, envs)
     observations, _ = envs.reset(seed=first_seed)
-    tally = Tally(world)
-    for step in range(round(seconds / world.period)):
-        if step == round(_SETTLING / world.period):
-            settled = tally.totals.copy()
+    metrics = GaitMetrics(sim)
+    for step in range(round(seconds / sim.dt)):
+        if step == round(_SETTLING / sim.dt):
+            settled = metrics.totals.copy()
         direct(policy, envs, step)
-        is_up = ~world.terminated()
+        is_up = ~sim.terminated()
         observations, *_ = envs.step(policy.predict(observations)[0])
-        tally.add(is_up)
-    return np.where(world.terminated(), world.states["time"], seconds), gait_between(settled, tally.totals)
+        metrics.add(is_up)
+    return np.where(sim.terminated(), sim.states["time"], seconds), gait_between(settled, metrics.totals)
 
 
 def measure() -> Iterator[Table]:

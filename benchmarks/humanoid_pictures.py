@@ -10,10 +10,11 @@ from PIL import Image
 
 import ipgym
 from benchmarks.pages import ROOT
-from ipgym.baselines.humanoid import ARM_STYLES, HumanoidCoros
+from ipgym.baselines.common.arms import ARM_STYLES
+from ipgym.baselines.coros.humanoid import HumanoidCoros
 from ipgym.core.records import Array
-from ipgym.evaluation.playback import Player, Script
-from ipgym.policies.interface import world_of
+from ipgym.evaluation.running.playback import Player, Script
+from ipgym.policies.interface import robot_simulation_of
 from ipgym.viewing.camera import Camera
 
 _SIZE = (200, 230)
@@ -40,21 +41,21 @@ def draw(into_docs: bool) -> Path:
 def _strip(task: str, seed: int, azimuth: float, times: list[float]) -> Array:
     player = Player(ipgym.Entry("coros"), Script(f"IPHumanoid{task}-v0", seed, seconds=max(times)))
     clip = player.record()
-    with contextlib.closing(Camera(player.world.robot, *_SIZE, azimuth)) as camera:
+    with contextlib.closing(Camera(player.sim.robot, *_SIZE, azimuth)) as camera:
         return np.hstack([camera.draw(clip.moments[round(time / clip.period)]) for time in times])
 
 
 def _arm_styles() -> Array:
     """Each shortly before the left foot lands, where the swing is widest."""
     env = gym.make("IPHumanoid-v0", command=(0.9, 0, 0))
-    world, frames = world_of(env), []
+    sim, frames = robot_simulation_of(env), []
     policy, (observation, _) = HumanoidCoros(env), env.reset(seed=0)
-    with contextlib.closing(Camera(world.robot, *_SIZE, 100)) as camera:
+    with contextlib.closing(Camera(sim.robot, *_SIZE, 100)) as camera:
         for style in ARM_STYLES:
             policy.set_arms(style)
-            due, moments = world.states["time"][0] + 2, []
-            while world.states["time"][0] < due or not world.states["touchdown"][0, 0]:
+            due, moments = sim.states["time"][0] + 2, []
+            while sim.states["time"][0] < due or not sim.states["touchdown"][0, 0]:
                 observation, *_ = env.step(policy.predict(observation)[0])
-                moments.append(world.moment(0))
+                moments.append(sim.moment(0))
             frames.append(camera.draw(moments[-8]))
     return np.hstack(frames)

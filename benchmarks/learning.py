@@ -12,7 +12,7 @@ from typing import NamedTuple
 import ipgym
 from benchmarks.gaits import walk
 from ipgym.envs.registration import EPISODE_SECONDS
-from ipgym.evaluation.tables import Table, interval
+from ipgym.evaluation.report.tables import Table, interval
 from ipgym.learning.progress import Progress
 from ipgym.learning.settings import Settings
 from ipgym.learning.training import Session, train

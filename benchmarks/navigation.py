@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.pages import ROOT
-from ipgym.evaluation.tables import Table
+from ipgym.evaluation.report.tables import Table
 from ipgym.navigation import Planner, Run, check, load_scene, navigate
 from ipgym.navigation.stock import boxes
 

@@ -12,7 +12,7 @@ from benchmarks.planar_gaits import draw_gaits
 from benchmarks.preview_plot import draw_preview
 from benchmarks.study import draw_curves
 from benchmarks.sweep_plot import draw_sweep
-from ipgym.evaluation.playback import Player, Script
+from ipgym.evaluation.running.playback import Player, Script
 from ipgym.viewing.video import write_video
 
 _SCRIPT = Script(command=(0.6, 0, 0), seconds=6.3, impulse=70, direction=90, push_time=4)
@@ -34,7 +34,7 @@ def draw_pushes(folder: Path, run: Path) -> None:
     entries = [ipgym.Entry("coros"), ipgym.Entry("simbicon"), ipgym.Entry(run, name="PPO")]
     players = [Player(entry, _SCRIPT) for entry in entries]
     clips = [player.record() for player in players]
-    write_video(folder / "push.gif", players[0].world.robot, clips, azimuth=150, start=3.2)
+    write_video(folder / "push.gif", players[0].sim.robot, clips, azimuth=150, start=3.2)
     with tempfile.TemporaryDirectory() as report:
         ipgym.evaluate_push_recovery(entries, out=report)
         shutil.copy(Path(report, "figures", "polar.png"), folder)

@@ -11,7 +11,7 @@ import ipgym
 from ipgym.bodies.robot import Robot
 from ipgym.core.records import Array
 from ipgym.envs.registration import make_batch
-from ipgym.policies.interface import world_of
+from ipgym.policies.interface import robot_simulation_of
 
 GAITS = (
     *("walk", "in_place", "fast_walk", "high_step", "half_bent", "bent", "crouch", "scissor_hop"),
@@ -27,25 +27,23 @@ _COLOURS = ("#2b6cb0", "#dd6b20")
 def draw_gaits(path: Path) -> None:
     """Write a PNG with a labelled strip of frames for each gait."""
     envs = make_batch("IPBiped2D-v0", len(GAITS), command=(1.0, 0, 0), num_threads=1, max_episode_steps=-1)
-    world, policy = world_of(envs), ipgym.load_policy("simbicon", envs)
+    sim, policy = robot_simulation_of(envs), ipgym.load_policy("simbicon", envs)
     policy.set_gait(GAITS)  # type: ignore[attr-defined]
     observations, _ = envs.reset(seed=0)
     history = []
-    for _ in range(round((_SETTLING + _WATCHED) / world.period)):
+    for _ in range(round((_SETTLING + _WATCHED) / sim.dt)):
         observations, *_ = envs.step(policy.predict(observations)[0])
-        history.append(world.physics.readings.qpos.copy())
-    poses = np.array(history[round(_SETTLING / world.period) :])
+        history.append(sim.physics.readings.qpos.copy())
+    poses = np.array(history[round(_SETTLING / sim.dt) :])
 
     figure = Figure(figsize=(13, 8.4), layout="constrained")
     for row, (axes, name) in enumerate(zip(figure.subplots(6, 2).flat, GAITS, strict=True)):
-        stride = _one_stride(world.robot, poses[:, row])
-        seconds = (len(stride) - 1) * world.period
+        stride = _one_stride(sim.robot, poses[:, row])
+        seconds = (len(stride) - 1) * sim.dt
         speed = (stride[-1, 0] - stride[0, 0]) / seconds
         axes.set_title(f"{name}: {speed:z.1f} m/s, a stride in {seconds:.2f} s", loc="left", fontsize=11)
         for frame in range(_FRAMES):
-            _draw_body(
-                axes, world.robot, stride[round(frame * (len(stride) - 1) / _FRAMES)], frame * _SPACING
-            )
+            _draw_body(axes, sim.robot, stride[round(frame * (len(stride) - 1) / _FRAMES)], frame * _SPACING)
         axes.axhline(0, color="0.6", linewidth=1, zorder=0)
         axes.set(xlim=(-0.6, _FRAMES * _SPACING - 0.2), ylim=(-0.05, 1.85), aspect="equal")
         axes.set_axis_off()

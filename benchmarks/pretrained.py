@@ -6,7 +6,7 @@ from pathlib import Path
 
 import ipgym
 from benchmarks.gaits import GAIT_HEADER, gait_row, walk
-from ipgym.evaluation.tables import Table, interval
+from ipgym.evaluation.report.tables import Table, interval
 from ipgym.learning.settings import Settings
 from ipgym.learning.training import train
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.preview_trace import trace
-from ipgym.evaluation.plot_style import new_figure, report_style
+from ipgym.evaluation.report.plot_style import new_figure, report_style
 
 
 def draw_preview(folder: Path) -> Path:

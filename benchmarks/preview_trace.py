@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.gaits import FIRST_SEED
 from ipgym.core.records import Array
 from ipgym.envs.registration import make_batch
-from ipgym.policies.interface import world_of
+from ipgym.policies.interface import robot_simulation_of
 from ipgym.policies.registry import load_baseline
 
 FORESIGHT = 0.48
@@ -56,19 +56,19 @@ class Trace:
 def trace(seeds: int, seconds: float, first_seed: int = FIRST_SEED, **options: Any) -> Trace:
     """Every action from the reset on."""
     envs = make_batch("IPBiped-v0", seeds, autoreset_mode="Disabled", max_episode_steps=-1, **options)
-    world, policy = world_of(envs), load_baseline("preview", envs)
+    sim, policy = robot_simulation_of(envs), load_baseline("preview", envs)
     observations, _ = envs.reset(seed=first_seed)
     rows = []
-    for _ in range(round(seconds / world.period)):
+    for _ in range(round(seconds / sim.dt)):
         actions, _ = policy.predict(observations)
-        state, plan = world.readable, policy.plan()
+        state, plan = sim.public_states, policy.plan()
         com, facing = state["com"][:, :2] @ _XY, state["facing"] @ _XY
         points = (plan.zmp, policy.plan(FORESIGHT).zmp, plan.com, plan.foothold)
         planned = [com + facing * (point @ _XY) for point in points]
         zmp, soles = state["zmp"][:, :2] @ _XY, state["foot_position"][..., :2] @ _XY
-        rows.append((~world.terminated(), zmp, com, *planned, plan.leg, soles))
+        rows.append((~sim.terminated(), zmp, com, *planned, plan.leg, soles))
         observations, *_ = envs.step(actions)
-    return Trace(world.period, *map(np.array, zip(*rows, strict=True)))
+    return Trace(sim.dt, *map(np.array, zip(*rows, strict=True)))
 
 
 def error_between_actions(seeds: int, seconds: float, first_seed: int = FIRST_SEED, **options: Any) -> Array:
@@ -78,7 +78,11 @@ def error_between_actions(seeds: int, seconds: float, first_seed: int = FIRST_SE
     envs = make_batch(
         "IPBiped-v0", seeds, autoreset_mode="Disabled", max_episode_steps=-1, control_hz=1 / tick, **options
     )
-    state, (observations, _), errors = world_of(envs).readable, envs.reset(seed=first_seed), []
+    state, (observations, _), errors = (
+        robot_simulation_of(envs).public_states,
+        envs.reset(seed=first_seed),
+        [],
+    )
     for _ in range(round(seconds / policy.period)):
         actions, _ = policy.predict(observations)
         com, facing = state["com"][:, :2] @ _XY, state["facing"] @ _XY

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 import ipgym
-from ipgym.bodies.stock import stock_robot
+from ipgym.bodies.builtin import builtin_robot
 from ipgym.envs.registration import BODIES
-from ipgym.evaluation.tables import Table, headline_tables, interval
+from ipgym.evaluation.report.tables import Table, headline_tables, interval
 from ipgym.policies.registry import BASELINES
 
 BASELINES_BY_ENV = {
@@ -22,7 +22,7 @@ def measure() -> Iterator[Table]:
     rows = [[f"`{env_id}`", *row] for env_id, table in tables.items() for row in table.rows]
     yield Table("baselines", ["env", *tables["IPBiped-v0"].header], rows)
 
-    robot, usual = stock_robot("biped"), results["IPBiped-v0"]
+    robot, usual = builtin_robot("biped"), results["IPBiped-v0"]
     finer = robot.with_timestep(robot.model.opt.timestep / 4)
     rows = []
     for fine in ipgym.evaluate_push_recovery(["coros", "simbicon"], robot=finer).summary["policies"]:

@@ -4,11 +4,9 @@ import math
 from collections.abc import Iterator, Mapping
 from types import ModuleType
 
-from ipgym.baselines.coros_style import PLAIN, STYLES
-from ipgym.bodies.stock import KINDS, stock_robot
-from ipgym.envs import foothold_terms, observation_terms, reward_terms
+from ipgym.baselines.coros.style import PLAIN, STYLES
+from ipgym.bodies.builtin import KINDS, builtin_robot
 from ipgym.envs.episodes import TASK_FIELDS
-from ipgym.envs.footholds import FOOTHOLD_FIELDS
 from ipgym.envs.randomize import RANDOM_FIELDS, SETTINGS
 from ipgym.envs.registration import (
     BODIES,
@@ -18,12 +16,15 @@ from ipgym.envs.registration import (
     TASK_MEANINGS,
     episode_seconds,
 )
-from ipgym.envs.skills import terms as skill_terms
-from ipgym.envs.skills.state import SKILL_FIELDS
-from ipgym.evaluation.tables import Table
+from ipgym.envs.tasks import foothold_terms
+from ipgym.envs.tasks.footholds import FOOTHOLD_FIELDS
+from ipgym.envs.tasks.skills import terms as skill_terms
+from ipgym.envs.tasks.skills.state import SKILL_FIELDS
+from ipgym.envs.terms import observation_terms, reward_terms
+from ipgym.evaluation.report.tables import Table
 from ipgym.simulation.state import BALANCE_FIELDS, BODY_FIELDS, Field, shape_of
 
-_BIPED = stock_robot("biped")
+_BIPED = builtin_robot("biped")
 
 
 def measure() -> Iterator[Table]:
@@ -118,7 +119,7 @@ def _styles() -> Table:
 
 def _joints(kind: str) -> Table:
     """The left side's. The humanoid's legs are the biped's, and are left out."""
-    robot = stock_robot(kind)
+    robot = builtin_robot(kind)
     names = (*robot.waist, *robot.arms[0].joints) if robot.arms else robot.legs[0].joints
     figures = (robot.nominal_pose, robot.action_range, robot.kp, robot.kv, robot.torque_limits)
     rows = [

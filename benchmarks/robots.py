@@ -10,7 +10,7 @@ from benchmarks.gaits import walk
 from benchmarks.outside_models import menagerie
 from ipgym.cli import main
 from ipgym.envs.registration import EPISODE_SECONDS
-from ipgym.evaluation.tables import Table, interval
+from ipgym.evaluation.report.tables import Table, interval
 
 ENVS = {"g1": "IPBiped-v0", "go1": "IPQuadruped-v0"}
 HEADER = ["robot", "policy", "command", "up", "speed error, m/s", "slip, m/s", "J50, N s (95%)"]

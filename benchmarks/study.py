@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.pages import ROOT
-from ipgym.evaluation.plot_style import report_style
-from ipgym.evaluation.tables import Table
+from ipgym.evaluation.report.plot_style import report_style
+from ipgym.evaluation.report.tables import Table
 from ipgym.learning.studies import summary
 from ipgym.learning.studies.study import read_study
 from ipgym.learning.studies.sweep import sweep

@@ -4,8 +4,8 @@ import warnings
 from pathlib import Path
 
 import ipgym
-from ipgym.evaluation.plot_style import report_style
-from ipgym.evaluation.sweep_plot import against_variable
+from ipgym.evaluation.report.plot_style import report_style
+from ipgym.evaluation.report.sweep_plot import against_variable
 
 _FRICTIONS = (0.05, 0.25, 0.5, 0.9)
 

@@ -17,7 +17,7 @@ import ipgym
 from benchmarks.pages import ROOT
 from benchmarks.templates import CONTROLLERS
 from ipgym import templates as t
-from ipgym.evaluation.plot_style import report_style
+from ipgym.evaluation.report.plot_style import report_style
 
 _BLUE, _ORANGE, _GREEN, _EARTH = "#0072B2", "#D55E00", "#009E73", "#E4DED3"
 

@@ -10,8 +10,8 @@ import ipgym
 from benchmarks.learning import trained
 from ipgym import templates
 from ipgym.envs.registration import REDUCED_EPISODE_STEPS, make_batch
-from ipgym.evaluation.tables import Table, interval
-from ipgym.policies.interface import any_world_of
+from ipgym.evaluation.report.tables import Table, interval
+from ipgym.policies.interface import simulation_of
 
 CONTROLLERS = {"IPLipm-v0": "capture", "IPSlip-v0": "hopper", "IPCompass-v0": "lqr"}
 
@@ -33,12 +33,12 @@ def measure() -> Iterator[Table]:
 def score(policy: Any, env_id: str, episodes: int = 500) -> tuple[float, float, float]:
     """The mean return, the share of episodes that end in a fall, and a step's mean error in forward speed."""
     envs = make_batch(env_id, episodes, autoreset_mode="Disabled")
-    world, policy = any_world_of(envs), ipgym.load_policy(policy, envs)
+    sim, policy = simulation_of(envs), ipgym.load_policy(policy, envs)
     (observations, _), total, errors = envs.reset(seed=10**6), 0.0, []
     for _ in range(REDUCED_EPISODE_STEPS):
         observations, rewards, fallen, *_ = envs.step(policy.predict(observations)[0])
         total += rewards.mean()
-        errors.extend((world.last_steps["velocity"][:, 0] - world.states["command"][:, 0])[~fallen])
+        errors.extend((sim.last_steps["velocity"][:, 0] - sim.states["command"][:, 0])[~fallen])
     return total, fallen.mean(), float(np.abs(errors).mean())
 
 

@@ -4,6 +4,7 @@ import importlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ipgym.core import released_paths
 from ipgym.envs.registration import register
 
 __version__ = "0.1.0"
@@ -14,6 +15,7 @@ if not (Path(__file__).parent / "baselines").is_dir():
 
     adopt_siblings(Path(__file__).parent.parent, ["baselines", "envs_assets"])
 
+released_paths.install()
 register()
 
 if TYPE_CHECKING:
@@ -22,8 +24,8 @@ if TYPE_CHECKING:
     from ipgym.core.errors import GraphicsError, InputError
     from ipgym.envs.balance_observation import BalanceObservation
     from ipgym.evaluation.entries import Entry
-    from ipgym.evaluation.playback import replay_trial
     from ipgym.evaluation.push_recovery import evaluate_push_recovery
+    from ipgym.evaluation.running.playback import replay_trial
     from ipgym.evaluation.success import evaluate_success
     from ipgym.evaluation.sweep import sweep_push_recovery
     from ipgym.learning.push_callback import PushRecoveryCallback

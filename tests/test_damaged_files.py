@@ -16,7 +16,7 @@ import ipgym
 from benchmarks.pages import ROOT
 from ipgym.bodies.imported.assembly import import_robot
 from ipgym.cli.conditions import read_options
-from ipgym.evaluation.storage import load_results
+from ipgym.evaluation.results.storage import load_results
 from ipgym.learning.recipes import stored_recipe
 from ipgym.learning.settings import Settings, read_settings
 from ipgym.learning.studies.study import read_study

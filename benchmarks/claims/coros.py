@@ -8,10 +8,10 @@ import numpy as np
 import ipgym
 from benchmarks.claims import SECONDS, SEEDS, Claim, walkers
 from benchmarks.gaits import FIRST_SEED, walk
-from ipgym.baselines.coros_style import STYLES
-from ipgym.evaluation.protocol import PushProtocol
-from ipgym.evaluation.runner import Runner
-from ipgym.evaluation.trials import Plan
+from ipgym.baselines.coros.style import STYLES
+from ipgym.evaluation.protocols.push import PushProtocol
+from ipgym.evaluation.protocols.trials import Plan
+from ipgym.evaluation.running.runner import Runner
 
 BIPED, PLANAR = "IPBiped-v0", "IPBiped2D-v0"
 

@@ -10,7 +10,7 @@ from benchmarks.claims import SECONDS, SEEDS, Claim, walkers
 from benchmarks.gaits import FIRST_SEED, walk
 from ipgym.core.records import Array
 from ipgym.envs.registration import make_batch
-from ipgym.policies.interface import world_of
+from ipgym.policies.interface import robot_simulation_of
 
 _ENV = "IPQuadruped-v0"
 
@@ -61,9 +61,9 @@ def steps_after_push(impulse: float, seeds: int) -> Array:
 
 def _play(source: str, seeds: int, seconds: float, command: Any, impulse: float = 0) -> Iterator[Array]:
     envs = make_batch(_ENV, seeds, autoreset_mode="Disabled", command=command)
-    world, policy = world_of(envs), ipgym.load_policy(source, envs)
+    sim, policy = robot_simulation_of(envs), ipgym.load_policy(source, envs)
     observations, _ = envs.reset(seed=FIRST_SEED)
-    world.push(impulse, np.linspace(0, 360, seeds, endpoint=False), 0.1, delay=1.0)
-    for _ in range(round(seconds / world.period)):
+    sim.push(impulse, np.linspace(0, 360, seeds, endpoint=False), 0.1, delay=1.0)
+    for _ in range(round(seconds / sim.dt)):
         observations, *_ = envs.step(policy.predict(observations)[0])
-        yield world.states.copy()
+        yield sim.states.copy()

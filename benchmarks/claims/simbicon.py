@@ -8,13 +8,13 @@ import numpy as np
 import ipgym
 from benchmarks.claims import SECONDS, SEEDS, Claim, walkers
 from benchmarks.gaits import FIRST_SEED, walk
+from ipgym.baselines.simbicon.push_objective import DIRECTIONS, FORCES, IMPULSES, PROTOCOL
 from ipgym.core.records import Array
 from ipgym.envs.registration import make_batch
-from ipgym.evaluation import protocol
-from ipgym.evaluation.runner import Runner
-from ipgym.evaluation.trials import Plan
-from ipgym.learning.objectives.simbicon_pushes import DIRECTIONS, FORCES, IMPULSES, PROTOCOL
-from ipgym.policies.interface import world_of
+from ipgym.evaluation.protocols import push as protocol
+from ipgym.evaluation.protocols.trials import Plan
+from ipgym.evaluation.running.runner import Runner
+from ipgym.policies.interface import robot_simulation_of
 
 _ENV = "IPBiped-v0"
 _SWAY, _SWAY_PERIOD = 0.9, 24.0  # the paper's heading is 0.9 sin(pi t / 12)
@@ -39,15 +39,15 @@ def claims() -> Iterator[Claim]:
 def weave(source: str, seeds: int, speed: float) -> tuple[Array, Array]:
     """Which seeds stay up for one period of the paper's heading, and their RMS error from it."""
     envs = make_batch(_ENV, seeds, autoreset_mode="Disabled", max_episode_steps=-1, command=(speed, 0, 0))
-    world, policy = world_of(envs), ipgym.load_policy(source, envs)
+    sim, policy = robot_simulation_of(envs), ipgym.load_policy(source, envs)
     observations, _ = envs.reset(seed=FIRST_SEED)
-    headings = _SWAY * np.sin(math.tau * np.arange(0, _SWAY_PERIOD, world.period) / _SWAY_PERIOD)
+    headings = _SWAY * np.sin(math.tau * np.arange(0, _SWAY_PERIOD, sim.dt) / _SWAY_PERIOD)
     errors = []
     for heading, change in zip(headings[1:], np.diff(headings), strict=True):
-        envs.set_command((speed, 0, change / world.period))
+        envs.set_command((speed, 0, change / sim.dt))
         observations, *_ = envs.step(policy.predict(observations)[0])
-        errors.append(world.states["trunk_angles"][:, 2] - heading)
-    return ~world.terminated(), np.sqrt(np.mean(np.square(errors), axis=0))
+        errors.append(sim.states["trunk_angles"][:, 2] - heading)
+    return ~sim.terminated(), np.sqrt(np.mean(np.square(errors), axis=0))
 
 
 def recoveries(seeds: Sequence[int]) -> list[int]:

@@ -11,7 +11,7 @@ from benchmarks.gaits import FIRST_SEED, walk
 from benchmarks.planar_gaits import GAITS
 from ipgym.core.records import Array
 from ipgym.envs.registration import make_batch
-from ipgym.policies.interface import world_of
+from ipgym.policies.interface import robot_simulation_of
 
 ENV_ID = "IPBiped2D-v0"
 TOUR = (
@@ -53,15 +53,15 @@ class _Bodies:
 
     def __init__(self, source: str, seeds: int, first_seed: int) -> None:
         self.envs = make_batch(ENV_ID, seeds, autoreset_mode="Disabled", max_episode_steps=-1)
-        self.world = world_of(self.envs)
+        self.sim = robot_simulation_of(self.envs)
         self.policy: Any = ipgym.load_policy(source, self.envs)
         self.observations, _ = self.envs.reset(seed=first_seed)
 
     def run(self, seconds: float) -> Iterator[float]:
         """Yield the time after each action."""
-        for step in range(round(seconds / self.world.period)):
+        for step in range(round(seconds / self.sim.dt)):
             self.observations, *_ = self.envs.step(self.policy.predict(self.observations)[0])
-            yield (step + 1) * self.world.period
+            yield (step + 1) * self.sim.dt
 
 
 def tour(gaits: Sequence[str], seeds: int, first_seed: int = FIRST_SEED) -> Array:
@@ -72,7 +72,7 @@ def tour(gaits: Sequence[str], seeds: int, first_seed: int = FIRST_SEED) -> Arra
     bodies.policy.set_gait(gaits[0])
     for time in bodies.run(_GAIT_TIME * len(gaits)):
         bodies.policy.set_gait(np.take(gaits, (changes < time).sum(axis=1)))
-    return ~bodies.world.terminated()
+    return ~bodies.sim.terminated()
 
 
 def pushed(newtons: float, seeds: int, first_seed: int = FIRST_SEED, pushes: int = 10) -> Array:
@@ -80,19 +80,17 @@ def pushed(newtons: float, seeds: int, first_seed: int = FIRST_SEED, pushes: int
     bodies = _Bodies("simbicon", seeds, first_seed)
     first = np.random.default_rng(first_seed).uniform(3, 4, seeds)
     for push in range(pushes):
-        bodies.world.push(
-            abs(newtons) * _PUSH_TIME, 180 * (newtons < 0), _PUSH_TIME, first + push * _PUSH_GAP
-        )
+        bodies.sim.push(abs(newtons) * _PUSH_TIME, 180 * (newtons < 0), _PUSH_TIME, first + push * _PUSH_GAP)
     list(bodies.run(4 + pushes * _PUSH_GAP))
-    return ~bodies.world.terminated()
+    return ~bodies.sim.terminated()
 
 
 def sway(source: str, seeds: int, first_seed: int = FIRST_SEED, seconds: float = 40.0) -> Array:
     """The range of each trunk's pitch over the last few seconds of a walk, in degrees. NaN if it fell."""
     bodies = _Bodies(source, seeds, first_seed)
-    pitch = bodies.world.states["trunk_angles"][:, 1]
+    pitch = bodies.sim.states["trunk_angles"][:, 1]
     history = [pitch.copy() for time in bodies.run(seconds) if time > seconds - _WATCHED]
-    return np.where(bodies.world.terminated(), np.nan, np.degrees(np.ptp(history, axis=0)))
+    return np.where(bodies.sim.terminated(), np.nan, np.degrees(np.ptp(history, axis=0)))
 
 
 def _gait_row(name: str) -> str:

@@ -13,7 +13,7 @@ from mujoco.batch import Batch
 
 import ipgym
 from ipgym.core.records import Array
-from ipgym.policies.interface import world_of
+from ipgym.policies.interface import robot_simulation_of
 
 _STATE = mujoco.mjtState.mjSTATE_INTEGRATION
 _ROOT = slice(1, 8)  # of such a state: the trunk's position and attitude
@@ -35,7 +35,7 @@ class Walk:
     def __init__(self, env: Any, steps: int) -> None:
         self.env, self.model, robot = env, env.unwrapped.model, env.unwrapped.robot
         policy, (observation, _) = ipgym.load_policy("coros", env), env.reset(seed=0)
-        self.start, self.actions = world_of(env).physics.get_state(), []
+        self.start, self.actions = robot_simulation_of(env).physics.get_state(), []
         for _ in range(steps):
             self.actions.append(policy.predict(observation)[0])
             observation = env.step(self.actions[-1])[0]
@@ -52,7 +52,10 @@ class Walk:
 def through_env(walk: Walk) -> Side:
     def replay() -> Lap:
         walk.env.reset(seed=0)
-        return Lap(walk.timed(walk.env.step, walk.actions), world_of(walk.env).physics.get_state()[:, _ROOT])
+        return Lap(
+            walk.timed(walk.env.step, walk.actions),
+            robot_simulation_of(walk.env).physics.get_state()[:, _ROOT],
+        )
 
     return replay
 

@@ -11,7 +11,7 @@ from stable_baselines3 import PPO
 
 from benchmarks.learning import is_walking
 from benchmarks.speed.stepping import ENV
-from ipgym.evaluation.tables import Table
+from ipgym.evaluation.report.tables import Table
 from ipgym.learning.progress import Progress
 from ipgym.learning.settings import Settings
 from ipgym.learning.training import Session, train

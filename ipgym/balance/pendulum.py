@@ -9,25 +9,25 @@ MOST_STEPS = 5
 """What `steps_to_capture` returns for a state that needs this many steps or more, or cannot be saved."""
 
 
-@kernel
+@kernel(inline=True)
 def natural_frequency(height: float, gravity: float) -> float:
     """The linear pendulum's omega, in 1/s."""
     return math.sqrt(gravity / height)
 
 
-@kernel
+@kernel(inline=True)
 def capture_point(com: Vector, velocity: Vector, omega: float) -> Vector:
     """Where (x, y) the linear pendulum must stand to come to rest."""
     return (com[0] + velocity[0] / omega, com[1] + velocity[1] / omega)
 
 
-@kernel
+@kernel(inline=True)
 def stopping_distance(speed: float, height: float, gravity: float) -> float:
     """How far ahead of its mass a rigid pendulum must step to come to rest upright, in metres."""
     return speed * math.sqrt(height / gravity + speed**2 / (4 * gravity**2))
 
 
-@kernel
+@kernel(inline=True)
 def step_target(com: Vector, velocity: Vector, height: float, gravity: float) -> Vector:
     """Where (x, y) a rigid pendulum must step to stop: the stopping distance along the velocity."""
     speed = max(math.sqrt(velocity[0] ** 2 + velocity[1] ** 2), 1e-12)
@@ -35,20 +35,20 @@ def step_target(com: Vector, velocity: Vector, height: float, gravity: float) ->
     return (com[0] + time * velocity[0], com[1] + time * velocity[1])
 
 
-@kernel
+@kernel(inline=True)
 def orbital_energy(offset: float, speed: float, omega: float) -> float:
     """The linear pendulum's conserved energy on one axis, in J/kg: positive if it passes over the foot."""
     return (speed**2 - (omega * offset) ** 2) / 2
 
 
-@kernel
+@kernel(inline=True)
 def coast(offset: float, speed: float, omega: float, time: float) -> tuple[float, float]:
     """The linear pendulum's offset from its foot, and its speed, after `time` on one axis."""
     cosh, sinh = math.cosh(omega * time), math.sinh(omega * time)
     return (offset * cosh + speed / omega * sinh, offset * omega * sinh + speed * cosh)
 
 
-@kernel
+@kernel(inline=True)
 def capture_limit(steps: float, omega: float, reach: float, step_time: float, radius: float) -> float:
     """How far the capture point may be from the foot's centre, if this many steps are to stop the pendulum.
 
@@ -59,7 +59,7 @@ def capture_limit(steps: float, omega: float, reach: float, step_time: float, ra
     return radius + reach * decay * (1 - decay**steps) / (1 - decay)
 
 
-@kernel
+@kernel(inline=True)
 def steps_to_capture(distance: float, omega: float, reach: float, step_time: float, radius: float) -> int:
     """The fewest steps that stop a pendulum whose capture point is `distance` from its foot's centre."""
     for steps in range(MOST_STEPS):
@@ -68,7 +68,7 @@ def steps_to_capture(distance: float, omega: float, reach: float, step_time: flo
     return MOST_STEPS
 
 
-@kernel
+@kernel(inline=True)
 def gait_polar(spread: float, spread_rate: float, time_scale: float) -> tuple[float, float]:
     """The angle between the thighs and its rate as (r, phi). Walking makes phi grow.
 

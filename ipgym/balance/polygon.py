@@ -4,12 +4,12 @@ import math
 
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array
-from ipgym.core.vectors import Vector, clamp, put
+from ipgym.core.vectors import Vector, assign, clamp
 
 _COINCIDENT = 1e-9  # metres
 
 
-@kernel
+@kernel(inline=True)
 def convex_hull(points: Array, count: int, hull: Array) -> int:
     """Write the hull of the first `count` points (x, y) anticlockwise, and return its number of vertices.
 
@@ -34,7 +34,7 @@ def convex_hull(points: Array, count: int, hull: Array) -> int:
     return size
 
 
-@kernel
+@kernel(inline=True)
 def margin(point: Vector, polygon: Array, size: int) -> float:
     """The distance from a point to the edge of an anticlockwise convex polygon: positive inside.
 
@@ -50,7 +50,7 @@ def margin(point: Vector, polygon: Array, size: int) -> float:
     return nearest if inside else -nearest
 
 
-@kernel
+@kernel(inline=True)
 def planar_margin(x: float, polygon: Array, size: int) -> float:
     """The margin of a body that cannot tip sideways: the distance along x to the nearer end of a polygon."""
     back, front = math.inf, -math.inf
@@ -59,7 +59,7 @@ def planar_margin(x: float, polygon: Array, size: int) -> float:
     return min(x - back, front - x)
 
 
-@kernel
+@kernel(inline=True)
 def simplify(hull: Array, size: int, polygon: Array) -> int:
     """Copy a hull into `polygon`, padded likewise, and return the number of vertices kept.
 
@@ -74,13 +74,13 @@ def simplify(hull: Array, size: int, polygon: Array) -> int:
                 least, smallest = vertex, area
         size -= 1
         for vertex in range(least, size):
-            put(hull[vertex], hull[vertex + 1])
+            assign(hull[vertex], hull[vertex + 1])
     for vertex in range(len(polygon)):
-        put(polygon[vertex], hull[min(vertex, size - 1)])
+        assign(polygon[vertex], hull[min(vertex, size - 1)])
     return size
 
 
-@kernel
+@kernel(inline=True)
 def _next_vertex(points: Array, count: int, current: int) -> int:
     """The point that leaves all others on its left; the farthest one if several are in line."""
     best, edge, reach = current, (0.0, 0.0), 0.0
@@ -94,11 +94,11 @@ def _next_vertex(points: Array, count: int, current: int) -> int:
     return best
 
 
-@kernel
+@kernel(inline=True)
 def _edge(points: Array, start: int, end: int) -> Vector:
     return (points[end, 0] - points[start, 0], points[end, 1] - points[start, 1])
 
 
-@kernel
+@kernel(inline=True)
 def _length(edge: Vector) -> float:
     return math.sqrt(edge[0] ** 2 + edge[1] ** 2)

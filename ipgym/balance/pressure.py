@@ -4,7 +4,7 @@ from ipgym.core.kernel import kernel
 from ipgym.core.vectors import Vector
 
 
-@kernel
+@kernel(inline=True)
 def zero_moment_point(force: Vector, moment: Vector, height: float) -> Vector:
     """The point at this height about which a contact wrench has no horizontal moment.
 
@@ -15,7 +15,7 @@ def zero_moment_point(force: Vector, moment: Vector, height: float) -> Vector:
     return (x, y, height)
 
 
-@kernel
+@kernel(inline=True)
 def cart_table_zmp(com: Vector, acceleration: Vector, height: float, gravity: float) -> Vector:
     """The ZMP (x, y) that a mass held at a constant `height` needs for this acceleration."""
     return (com[0] - height / gravity * acceleration[0], com[1] - height / gravity * acceleration[1])

@@ -5,16 +5,16 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from ipgym.bodies.builtin import KINDS, builtin_robot
 from ipgym.bodies.morphology import SHAPED_KINDS, Morphology, build_biped
 from ipgym.bodies.robot import Robot
-from ipgym.bodies.stock import KINDS, stock_robot
 from ipgym.core.errors import InputError, check_names
 
 
 def choose_robot(kind: str, choice: Any) -> Robot:
     """The robot that the option `robot=choice` asks for, in an env for this kind of body."""
     if choice is None or (isinstance(choice, Mapping) and not choice):
-        return stock_robot(kind)
+        return builtin_robot(kind)
     if names_a_file(choice):
         from ipgym.bodies.imported.assembly import import_robot  # Its SciPy is slow to import.
 

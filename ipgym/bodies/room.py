@@ -6,9 +6,9 @@ A box on the ground is its lowest x and y, then its highest. Lengths here are fo
 import mujoco
 import numpy as np
 
+from ipgym.bodies.builtin import size_ratios
 from ipgym.bodies.robot import Robot
 from ipgym.bodies.scene import PREFIX, compile_scene, copy_solver
-from ipgym.bodies.stock import size_ratios
 from ipgym.core.records import Array
 
 WALL_HEIGHT = 1.5

@@ -8,7 +8,7 @@ import tyro
 
 from ipgym.core.errors import InputError, check_names
 from ipgym.core.files import read_toml
-from ipgym.core.places import options_from
+from ipgym.core.paths import resolve_options
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,7 +52,7 @@ USUAL = Conditions()
 
 def read_options(path: Path | None, robot: Path | None) -> dict[str, Any]:
     """The env options in a file, with --robot in place of its own. A path in it is relative to it."""
-    options = options_from(path.parent, read_toml(path)) if path else {}
+    options = resolve_options(path.parent, read_toml(path)) if path else {}
     return options | ({"robot": robot} if robot else {})
 
 

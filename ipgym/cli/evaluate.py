@@ -64,9 +64,9 @@ def main(
         phase: Off-protocol: push at this phase of the stride, from 0 as the left foot lands to 1.
     """
     from ipgym.envs.registration import SKILL_ENVS
-    from ipgym.evaluation.needs import trained_env
+    from ipgym.evaluation.env_choice import trained_env
     from ipgym.evaluation.push_recovery import evaluate_push_recovery
-    from ipgym.evaluation.storage import RESULTS, SWEEP
+    from ipgym.evaluation.results.storage import RESULTS, SWEEP
     from ipgym.evaluation.sweep import sweep_push_recovery
 
     entries = make_entries(policies, normalize, options, methods)
@@ -128,20 +128,22 @@ def make_entries(
     policies: Sequence[str], normalize: Path | None, options: Path | None, methods: Sequence[str] = ()
 ) -> list[Any]:
     from ipgym.evaluation.entries import Entry
-    from ipgym.policies.loading import describes_itself
+    from ipgym.policies.source import resolve_policy
 
-    if (normalize or options) and all(map(describes_itself, policies)):
+    sources = list(map(resolve_policy, policies))
+    others = {str(source.text) for source in sources if not source.is_builtin_format}
+    if (normalize or options) and not others:
         raise InputError(
             "--normalize and --options are for a .zip or a factory; these policies know their own"
         )
-    if normalize and len(others := {policy for policy in policies if not describes_itself(policy)}) > 1:
+    if normalize and len(others) > 1:
         raise InputError(
             f"--normalize gives one model's statistics, and cannot serve {' and '.join(sorted(others))}: "
             "put each one's file beside its zip"
         )
     own: dict[str, Any] = {"normalize": normalize, "env_options": read_options(options, None) or None}
-    method = method_of([policy.rstrip("/") for policy in policies], methods)
+    method = method_of([source.name for source in sources], methods)
     return [
-        Entry(policy, method=method.get(policy.rstrip("/")), **({} if describes_itself(policy) else own))
-        for policy in policies
+        Entry(source, method=method.get(source.name), **({} if source.is_builtin_format else own))
+        for source in sources
     ]

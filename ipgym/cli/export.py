@@ -27,7 +27,7 @@ def main(
         allow_imports: Let a run folder import the observation functions that it names.
     """
     from ipgym.envs.registration import make_batch
-    from ipgym.evaluation.needs import env_for
+    from ipgym.evaluation.env_choice import env_for
     from ipgym.learning.export import export_onnx
     from ipgym.policies.interface import Interface
     from ipgym.policies.loading import load_policy
@@ -37,5 +37,5 @@ def main(
     (entry,) = make_entries((policy,), normalize, options)
     env_id, env_options = env_for(entry, env, {}, allow_imports)
     envs = make_batch(env_id, 1, **env_options)
-    export_onnx(load_policy(entry.policy, envs, normalize=entry.normalize), Interface.of(envs), out)
+    export_onnx(load_policy(entry.source, envs, normalize=entry.normalize), Interface.of(envs), out)
     print(f"The network is {out}")

@@ -55,7 +55,7 @@ def plot(
         people: A database, or a folder of clips, to draw behind them and to score their likeness to.
         out: The .png, .pdf or .svg file to write.
     """
-    from ipgym.evaluation.gait_plots import check_plot, write_portraits
+    from ipgym.evaluation.report.gait_plots import check_plot, write_portraits
     from ipgym.gait.likeness import Likeness
 
     check_plot(out)
@@ -112,7 +112,7 @@ def balance(clip: Positional[Path], out: Path | None = None, clips: ClipFlags = 
         clip: A BVH or AMC file.
         out: Also plot it, to this .png, .pdf or .svg file.
     """
-    from ipgym.evaluation.gait_plots import check_plot, write_balance
+    from ipgym.evaluation.report.gait_plots import check_plot, write_balance
     from ipgym.gait.motion import read_clip
     from ipgym.gait.zmp import check_balance
 
@@ -136,7 +136,7 @@ def track(
         env: The env id, which gives the body: the 3D or the planar biped.
         seeds: How many walks of 20 s to try it on.
     """
-    from ipgym.evaluation.tracking import SECONDS, try_gait, write_gait
+    from ipgym.evaluation.running.tracking import SECONDS, try_gait, write_gait
     from ipgym.gait.cycle import CURVES, cycle_of
 
     _check_out(out, ".toml")

@@ -50,7 +50,7 @@ class Recording:
 
 def gather(sources: Sequence[str], clips: Clips, recording: Recording) -> dict[str, Any]:
     """A database of each source's steps. A walk that cannot be used is named, and the others still count."""
-    from ipgym.evaluation.capture import BASELINES
+    from ipgym.evaluation.running.motion_capture import BASELINES
     from ipgym.gait.database import join
 
     def skipped(error: InputError) -> None:
@@ -65,16 +65,16 @@ def gather(sources: Sequence[str], clips: Clips, recording: Recording) -> dict[s
 def _steps(
     source: str, clips: Clips, recording: Recording, skipped: Callable[[InputError], None]
 ) -> list[Any]:
-    from ipgym.evaluation.capture import SPEEDS, record_steps
-    from ipgym.evaluation.entries import trained_body
-    from ipgym.evaluation.needs import choose_env_and_robot
+    from ipgym.evaluation.env_choice import choose_env_and_robot, trained_robot
+    from ipgym.evaluation.running.motion_capture import SPEEDS, record_steps
     from ipgym.gait.database import load_database, steps_in
     from ipgym.gait.motion import SUFFIXES
-    from ipgym.policies.loading import path_of
     from ipgym.policies.registry import is_named
     from ipgym.policies.run_folder import DESCRIPTION
+    from ipgym.policies.source import FileSource, resolve_policy
 
-    path, suffix = path_of(source), Path(source).suffix.lower()
+    found = resolve_policy(source)
+    path, suffix = found.path if isinstance(found, FileSource) else None, Path(source).suffix.lower()
     if suffix == ".npz":
         return [load_database(path or source)]
     if suffix in (*SUFFIXES, ".asf") or (path and path.is_dir() and not (path / DESCRIPTION).exists()):
@@ -85,5 +85,5 @@ def _steps(
         )
     (entry,) = make_entries([source], recording.normalize, recording.options)
     env_id, robot = choose_env_and_robot([entry], recording.env, recording.robot)
-    settings = (recording.speeds or SPEEDS, recording.seconds, robot or trained_body(entry))
+    settings = (recording.speeds or SPEEDS, recording.seconds, robot or trained_robot(entry))
     return list(record_steps(entry, env_id, skipped, *settings, recording.allow_imports))

@@ -39,8 +39,8 @@ def main(file: Positional[Path], out: Path | None = None, feet: tuple[str, ...] 
 
 
 def _findings(robot: Any) -> str:
-    from ipgym.bodies.stock import KINDS
-    from ipgym.evaluation.tables import Table
+    from ipgym.bodies.builtin import KINDS
+    from ipgym.evaluation.report.tables import Table
 
     description = robot.description
     legs = [

@@ -37,7 +37,7 @@ def main(
         normalize: The VecNormalize file of a .zip, if it is not beside it.
         allow_imports: Let a run folder import the functions that it names.
     """
-    from ipgym.evaluation.needs import env_for, trained_task
+    from ipgym.evaluation.env_choice import env_for, trained_task
     from ipgym.learning.datasets import Recording, record_dataset
 
     (entry,) = make_entries([policy], normalize, None)

@@ -19,14 +19,14 @@ def main(folders: Positional[list[Path]], out: Path = Path("merged"), methods: t
         out: The folder for the merged results.
         methods: NAME=PATTERN groups policies as the seeds of one method, as in 'ppo=runs/ppo-*'.
     """
-    from ipgym.evaluation.report import write_report
-    from ipgym.evaluation.results import merge
-    from ipgym.evaluation.storage import RESULTS, load_results, save_results
+    from ipgym.evaluation.report.page import write_report
+    from ipgym.evaluation.results.results import merge
+    from ipgym.evaluation.results.storage import RESULTS, load_results, save_results
 
     if not folders:
         raise InputError("give at least one folder that `ipgym evaluate` wrote")
     results = merge([load_results(folder) for folder in folders], [str(folder) for folder in folders])
-    method = method_of([entrant.name for entrant in results.policies], methods)
+    method = method_of([result.name for result in results.policies], methods)
     policies = [dataclasses.replace(e, method=method.get(e.name, e.method)) for e in results.policies]
     results = dataclasses.replace(results, policies=policies)
     earlier = load_results(out).policies if (out / RESULTS).exists() else []

@@ -35,15 +35,15 @@ def main(
         seed: Seeds the search and its trials.
         options: A TOML file of env options, such as robot and control_hz.
     """
-    from ipgym.envs.registration import body_of
+    from ipgym.envs.registration import robot_kind_of
     from ipgym.evaluation.entries import Entry
-    from ipgym.evaluation.needs import choose_env_and_robot
+    from ipgym.evaluation.env_choice import choose_env_and_robot
     from ipgym.learning.tuning import tune
     from ipgym.policies.parameters import read_parameters, write_parameters
 
     env_options = read_options(options, robot)
     env, env_options["robot"] = choose_env_and_robot([Entry(baseline)], env, env_options.get("robot"))
-    name, start, kind = baseline, None, body_of(env)
+    name, start, kind = baseline, None, robot_kind_of(env)
     if baseline.endswith(".toml"):
         file = read_parameters(Path(baseline))
         file.require_body(kind, Path(baseline))

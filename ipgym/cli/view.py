@@ -55,9 +55,9 @@ def main(
     """
     from ipgym.envs.registration import REDUCED
     from ipgym.evaluation import steering
-    from ipgym.evaluation.needs import choose_env
-    from ipgym.evaluation.playback import Player
-    from ipgym.evaluation.reduced_playback import record_steps
+    from ipgym.evaluation.env_choice import choose_env
+    from ipgym.evaluation.running.playback import Player
+    from ipgym.evaluation.running.reduced_playback import record_steps
     from ipgym.viewing.trace import write_trace
     from ipgym.viewing.video import check_video, write_video
 
@@ -85,7 +85,7 @@ def main(
         script = _script(entries, given)
         players = [Player(entry, script, allow_imports) for entry in entries]
         if video or trace:
-            robot, clips = players[0].world.robot, [player.record() for player in players]
+            robot, clips = players[0].sim.robot, [player.record() for player in players]
         else:
             steering.steer(players[0])
 
@@ -106,24 +106,23 @@ def _script(entries: list[Any], given: dict[str, Any]) -> Any:
     """What is not given comes from the first run among the entries: its env and its body."""
     from ipgym.bodies.choice import choose_robot
     from ipgym.bodies.robot import Robot
-    from ipgym.envs.registration import body_of
-    from ipgym.evaluation.entries import trained_body
-    from ipgym.evaluation.needs import choose_env_and_robot, trained_env
-    from ipgym.evaluation.playback import Script
+    from ipgym.envs.registration import robot_kind_of
+    from ipgym.evaluation.env_choice import choose_env_and_robot, trained_env, trained_robot
+    from ipgym.evaluation.running.playback import Script
 
     needed, robot = choose_env_and_robot(entries, given.get("env_id"), given.get("robot"))
     env_id = given.get("env_id") or trained_env(entries) or needed
     if not isinstance(robot, Robot):
-        trained = next(filter(None, map(trained_body, entries)), None)
+        trained = next(filter(None, map(trained_robot, entries)), None)
         robot = (vars(trained.morphology) if trained and trained.morphology else {}) | (robot or {})
-    body: dict[str, Any] = {"env_id": env_id, "robot": choose_robot(body_of(env_id), robot)}
+    body: dict[str, Any] = {"env_id": env_id, "robot": choose_robot(robot_kind_of(env_id), robot)}
     return Script(**given | body)
 
 
 def _replay(
     entries: list[Any], number: int | None, folder: Path | None, has_script: bool, allow_imports: bool
 ) -> tuple[Any, list[Any]]:
-    from ipgym.evaluation.playback import replay_trial
+    from ipgym.evaluation.running.playback import replay_trial
 
     if number is None or folder is None or len(entries) > 1:
         raise InputError("a replay needs both --trial N and --results DIR, and at most one policy")

@@ -22,7 +22,7 @@ class GraphicsError(RuntimeError):
 
 
 @contextlib.contextmanager
-def naming(place: str) -> Iterator[None]:
+def error_context(place: str) -> Iterator[None]:
     """Say where it was, before the message of any `InputError` in the block."""
     try:
         yield
@@ -30,7 +30,7 @@ def naming(place: str) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from None
 
 
-def unknown(kind: str, given: object, valid: Iterable[str]) -> InputError:
+def unknown_name_error(kind: str, given: object, valid: Iterable[str]) -> InputError:
     """The error for a name that is not among the valid ones."""
     choices = list(valid)
     nearest = difflib.get_close_matches(str(given), choices, n=1)
@@ -41,7 +41,7 @@ def unknown(kind: str, given: object, valid: Iterable[str]) -> InputError:
 def check_names(kind: str, given: Iterable[object], valid: Collection[str]) -> None:
     for name in given:
         if not isinstance(name, str) or name not in valid:
-            raise unknown(kind, name, valid)
+            raise unknown_name_error(kind, name, valid)
 
 
 def check_number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:

@@ -16,7 +16,7 @@ from ipgym.core.errors import InputError
 
 _DRAFT = ".draft-"
 
-ARCHIVE_FAULTS = (
+ARCHIVE_ERRORS = (
     *(OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error),
     *(KeyError, TypeError, ValueError, SyntaxError, tokenize.TokenError),
 )
@@ -55,7 +55,7 @@ def read_json(path: Path) -> Any:
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def atomic_path(path: Path) -> Iterator[Path]:
     """A path to write to, which replaces `path` only once the block has finished."""
     draft = path.with_name(f"{_DRAFT}{path.name}")
     try:
@@ -77,12 +77,12 @@ def is_empty(folder: Path, but: str = "") -> bool:
 
 
 def write_bytes(path: Path, data: bytes) -> None:
-    with replacing(path) as draft:
+    with atomic_path(path) as draft:
         draft.write_bytes(data)
 
 
 def write_text(path: Path, text: str) -> None:
-    with replacing(path) as draft:
+    with atomic_path(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="")
 
 
@@ -115,10 +115,10 @@ def check_format(path: Path, content: Any, newest: int) -> None:
         )
 
 
-def as_cell(text: str) -> str:
+def escape_csv_cell(text: str) -> str:
     """A spreadsheet would run text that starts like a formula; an apostrophe keeps it text."""
     return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r", "'")) else text
 
 
-def from_cell(cell: str) -> str:
+def unescape_csv_cell(cell: str) -> str:
     return cell.removeprefix("'")

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ipgym.core.errors import InputError, unknown
+from ipgym.core.errors import InputError, unknown_name_error
 
 
 def import_function(reference: str) -> Callable[..., Any]:
@@ -19,7 +19,9 @@ def import_function(reference: str) -> Callable[..., Any]:
     members = _run_file(Path(source)) if source.endswith(".py") else _import_module(source)
     functions = {key: member for key, member in members.items() if callable(member)}
     if name not in functions:
-        raise unknown(f"function of {source}", name, (key for key in functions if not key.startswith("_")))
+        raise unknown_name_error(
+            f"function of {source}", name, (key for key in functions if not key.startswith("_"))
+        )
     return functions[name]
 
 

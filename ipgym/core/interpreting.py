@@ -1,4 +1,4 @@
-"""Running a kernel as plain Python, for a single call that is not worth seconds of compiling."""
+"""Running kernels as plain Python: to debug them, or for one call that is not worth seconds of compiling."""
 
 import functools
 import types
@@ -9,18 +9,42 @@ import numpy as np
 from numba.extending import is_jitted
 
 
-def interpreted(kernel: Any) -> Callable[..., Any]:
-    """The same source, with nothing compiled. It is about a hundred times slower, and agrees to rounding."""
+class _Record(np.record):  # type: ignore[misc]
+    """A record whose fields are attributes, as in Numba. Unlike in `np.record`, a field hides a built-in."""
 
-    def call(*arguments: Any) -> Any:
-        return _plain(kernel)(*map(_with_attributes, arguments))
+    def __getattribute__(self, name: str) -> Any:
+        if name in super().__getattribute__("dtype").fields:
+            return _as_records(self[name])
+        return super().__getattribute__(name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        self[name] = value
+
+
+def _as_records(value: Any) -> Any:
+    """A view in which records have attributes. Anything else is returned as it is."""
+    if type(value) is _Record or not isinstance(value, np.ndarray | np.void) or not value.dtype.names:
+        return value
+    array = np.asarray(value).view((_Record, value.dtype))
+    return array if isinstance(value, np.ndarray) else array[()]
+
+
+def with_record_attributes(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Let a kernel's Python function read records as Numba does, and overflow as silently."""
+
+    @functools.wraps(function)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        with np.errstate(all="ignore"):
+            return function(*map(_as_records, arguments), **keywords)
 
     return call
 
 
-def _with_attributes(argument: Any) -> Any:
-    has_fields = isinstance(argument, np.ndarray) and argument.dtype.names
-    return argument.view(np.recarray) if has_fields else argument
+def interpreted(kernel: Any) -> Callable[..., Any]:
+    """A kernel with nothing compiled. It is about a hundred times slower, and agrees to rounding."""
+    if not is_jitted(kernel):
+        return kernel
+    return with_record_attributes(lambda *arguments: _plain(kernel)(*arguments))
 
 
 @functools.cache

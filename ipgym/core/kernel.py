@@ -1,42 +1,69 @@
-"""The one decorator for compiled code."""
+"""The decorator for kernels: functions that Numba compiles.
+
+Set `NUMBA_DISABLE_JIT=1` to run them as plain Python, where `print` and `breakpoint` work.
+"""
 
 import contextlib
+import functools
 import logging
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, overload
 
 import numba
 from numba.core import event
 
-from ipgym.core.kernel_cache import KernelCache
+from ipgym.core.interpreting import with_record_attributes
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_log = logging.getLogger("ipgym")
 
-_LEAN = (
-    *("ipgym.core.", "ipgym.balance.", "ipgym.simulation."),
-    *("ipgym.envs.episodes", "ipgym.envs.observation_terms", "ipgym.envs.reward_terms"),
-)
-"""Every step runs these for every body, so they are inlined and count no references to their arrays.
+try:
+    from ipgym.core.kernel_cache import KernelCache
 
-That halves their time. In return, they can neither make nor return an array.
-"""
-
-
-def kernel(function: Function) -> Function:
-    """Compile `function` on first use, with IEEE arithmetic, and keep the result on disk if possible."""
-    is_lean = function.__module__.startswith(_LEAN)
-    options = {"error_model": "numpy", "no_cfunc_wrapper": True, "forceinline": is_lean, "_nrt": not is_lean}
-    compiled = numba.njit(**options)(function)
-    with contextlib.suppress(RuntimeError):  # No folder is writable: compile anew in each process.
-        compiled._cache = KernelCache(function)
-    return cast(Function, compiled)
+    _HAS_NUMBA_INTERNALS = hasattr(numba.core.cpu.CPUTargetOptions, "_nrt")
+except (ImportError, AttributeError):
+    _HAS_NUMBA_INTERNALS = False
+if not _HAS_NUMBA_INTERNALS:
+    _log.warning("ipgym cannot cache its kernels with Numba %s, so each process compiles", numba.__version__)
 
 
-def unchecked(function: Function) -> Function:
-    """A kernel for a caller whose arguments always have the types that they have in its first call.
+@overload
+def kernel(function: Function, /) -> Function: ...
+@overload
+def kernel(*, inline: bool) -> Callable[[Function], Function]: ...
+def kernel(function: Callable[..., Any] | None = None, /, *, inline: bool = False) -> Callable[..., Any]:
+    """Compile a function with Numba on first use, and cache the result on disk.
 
-    Numba then need not look at them, which for one body takes longer than the kernel does.
+    Arithmetic follows IEEE 754: dividing by zero gives infinity or NaN, and does not raise.
+
+    Args:
+        function: The function, when this is written as a bare `@kernel`.
+        inline: Inline it into its callers and turn off Numba's reference counting, which halves the time of
+            the small kernels that every step runs. Such a kernel can neither allocate nor return an array.
+
+    Returns:
+        The compiled function, or a decorator if only options were given.
     """
+    if function is None:
+        return functools.partial(kernel, inline=inline)
+    if numba.config.DISABLE_JIT:
+        return with_record_attributes(function)
+    if not _HAS_NUMBA_INTERNALS:
+        return numba.njit(error_model="numpy")(function)
+    options = {"error_model": "numpy", "no_cfunc_wrapper": True, "forceinline": inline, "_nrt": not inline}
+    compiled = numba.njit(**options)(function)
+    with contextlib.suppress(RuntimeError, AttributeError):  # No folder is writable, or the internals differ.
+        compiled._cache = KernelCache(compiled)
+    return compiled
+
+
+def with_fixed_types(function: Function) -> Function:
+    """Skip Numba's dispatch on argument types, which for one env takes longer than a kernel does.
+
+    Every call must pass arguments of the types that the first call passed: nothing checks them.
+    """
+    if numba.config.DISABLE_JIT:
+        return function
     entry = None
 
     def call(*arguments: Any) -> Any:
@@ -47,7 +74,7 @@ def unchecked(function: Function) -> Function:
     return cast(Function, call)
 
 
-class _Notice(event.Listener):
+class _CompileNotice(event.Listener):
     """Says, once in a process, why it is slow to start."""
 
     _is_given = False
@@ -55,10 +82,10 @@ class _Notice(event.Listener):
     def on_start(self, started: Any) -> None:
         if not self._is_given and started.data["dispatcher"].py_func.__module__.startswith("ipgym."):
             self._is_given = True
-            logging.getLogger("ipgym").warning("ipgym is compiling what this needs for the first time...")
+            _log.warning("ipgym is compiling what this needs for the first time...")
 
     def on_end(self, ended: Any) -> None:
         pass
 
 
-event.register("numba:compile", _Notice())
+event.register("numba:compile", _CompileNotice())

@@ -19,21 +19,21 @@ def streams_from(seed: int, count: int) -> Array:
     return np.random.SeedSequence(int(seed)).generate_state(count, np.uint64)
 
 
-@kernel
+@kernel(inline=True)
 def uniform(stream: Array, low: float, high: float) -> float:
     """Draw from [low, high) and advance `stream`, an array of one uint64."""
     stream[0] += np.uint64(0x9E3779B97F4A7C15)
     return low + (high - low) * (scramble(stream[0]) >> np.uint64(11)) / 2.0**53
 
 
-@kernel
+@kernel(inline=True)
 def normal(stream: Array) -> float:
     """Draw from the standard normal distribution, by Box and Muller's method."""
     radius = math.sqrt(-2 * math.log(1 - uniform(stream, 0.0, 1.0)))
     return radius * math.cos(uniform(stream, 0.0, math.tau))
 
 
-@kernel
+@kernel(inline=True)
 def scramble(bits: np.uint64) -> np.uint64:
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

@@ -11,19 +11,19 @@ Quaternion: TypeAlias = Any
 IDENTITY = (1.0, 0.0, 0.0, 0.0)
 
 
-@kernel
+@kernel(inline=True)
 def quaternion(q: Quaternion) -> Quaternion:
     return (q[0], q[1], q[2], q[3])
 
 
-@kernel
-def about(axis: Vector, angle: float) -> Quaternion:
+@kernel(inline=True)
+def from_axis_angle(axis: Vector, angle: float) -> Quaternion:
     """The rotation by `angle` about a unit axis."""
     x, y, z = scale(axis, math.sin(angle / 2))
     return (math.cos(angle / 2), x, y, z)
 
 
-@kernel
+@kernel(inline=True)
 def compose(a: Quaternion, b: Quaternion) -> Quaternion:
     """The rotation `b` followed by `a`."""
     return (
@@ -34,20 +34,20 @@ def compose(a: Quaternion, b: Quaternion) -> Quaternion:
     )
 
 
-@kernel
+@kernel(inline=True)
 def inverse(q: Quaternion) -> Quaternion:
     return (q[0], -q[1], -q[2], -q[3])
 
 
-@kernel
+@kernel(inline=True)
 def rotate(q: Quaternion, v: Vector) -> Vector:
     axis = (q[1], q[2], q[3])
     twist = scale(cross(axis, v), 2.0)
     return add(add(v, scale(twist, q[0])), cross(axis, twist))
 
 
-@kernel
-def difference(goal: Quaternion, current: Quaternion) -> Vector:
+@kernel(inline=True)
+def rotation_error(goal: Quaternion, current: Quaternion) -> Vector:
     """The shortest rotation from `current` to `goal`, as axis times angle in the fixed frame."""
     w, x, y, z = compose(goal, inverse(current))
     sine = norm((x, y, z))
@@ -55,15 +55,18 @@ def difference(goal: Quaternion, current: Quaternion) -> Vector:
     return scale((x, y, z), angle / max(sine, 1e-12))
 
 
-@kernel
-def from_angles(roll: float, pitch: float, yaw: float) -> Quaternion:
+@kernel(inline=True)
+def from_euler(roll: float, pitch: float, yaw: float) -> Quaternion:
     """Roll about x, then pitch about y (nose down is positive), then yaw about z."""
-    return compose(about(UP, yaw), compose(about((0.0, 1.0, 0.0), pitch), about((1.0, 0.0, 0.0), roll)))
+    return compose(
+        from_axis_angle(UP, yaw),
+        compose(from_axis_angle((0.0, 1.0, 0.0), pitch), from_axis_angle((1.0, 0.0, 0.0), roll)),
+    )
 
 
-@kernel
-def to_angles(q: Quaternion) -> Vector:
-    """Roll, pitch and yaw: the inverse of `from_angles`."""
+@kernel(inline=True)
+def to_euler(q: Quaternion) -> Vector:
+    """Roll, pitch and yaw: the inverse of `from_euler`."""
     w, x, y, z = quaternion(q)
     roll = math.atan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y))
     pitch = math.asin(min(max(2 * (w * y - z * x), -1.0), 1.0))
@@ -71,7 +74,7 @@ def to_angles(q: Quaternion) -> Vector:
     return (roll, pitch, yaw)
 
 
-@kernel
-def along(facing: Vector, v: Vector) -> Vector:
+@kernel(inline=True)
+def to_heading_frame(facing: Vector, v: Vector) -> Vector:
     """A world vector as (forward, left, up) for someone who faces the unit direction `facing`."""
     return (facing[0] * v[0] + facing[1] * v[1], facing[0] * v[1] - facing[1] * v[0], v[2])

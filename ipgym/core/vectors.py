@@ -14,78 +14,78 @@ FORWARD = (1.0, 0.0, 0.0)
 UP = (0.0, 0.0, 1.0)
 
 
-@kernel
+@kernel(inline=True)
 def clamp(value: float, low: float, high: float) -> float:
     return min(max(value, low), high)
 
 
-@kernel
-def mix(start: float, end: float, share: float) -> float:
+@kernel(inline=True)
+def lerp(start: float, end: float, share: float) -> float:
     return start + share * (end - start)
 
 
-@kernel
+@kernel(inline=True)
 def smoothstep(share: float) -> float:
     """From 0 to 1 as `share` goes from 0 to 1, with no slope at either end."""
     share = clamp(share, 0.0, 1.0)
     return share * share * (3 - 2 * share)
 
 
-@kernel
-def beyond(value: float, limit: float) -> float:
+@kernel(inline=True)
+def deadband(value: float, limit: float) -> float:
     """The part of a value that lies outside [-limit, limit]."""
     return value - clamp(value, -limit, limit)
 
 
-@kernel
+@kernel(inline=True)
 def wrap_angle(angle: float) -> float:
     """The same angle in [-pi, pi)."""
     return (angle + math.pi) % math.tau - math.pi
 
 
-@kernel
+@kernel(inline=True)
 def vector(a: Vector) -> Vector:
     return (float(a[0]), float(a[1]), float(a[2]))
 
 
-@kernel
+@kernel(inline=True)
 def add(a: Vector, b: Vector) -> Vector:
     return (a[0] + b[0], a[1] + b[1], a[2] + b[2])
 
 
-@kernel
+@kernel(inline=True)
 def subtract(a: Vector, b: Vector) -> Vector:
     return (a[0] - b[0], a[1] - b[1], a[2] - b[2])
 
 
-@kernel
+@kernel(inline=True)
 def scale(a: Vector, factor: float) -> Vector:
     return (a[0] * factor, a[1] * factor, a[2] * factor)
 
 
-@kernel
+@kernel(inline=True)
 def dot(a: Vector, b: Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-@kernel
+@kernel(inline=True)
 def cross(a: Vector, b: Vector) -> Vector:
     return (a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0])
 
 
-@kernel
+@kernel(inline=True)
 def norm(a: Vector) -> float:
     return math.sqrt(dot(a, a))
 
 
-@kernel
+@kernel(inline=True)
 def ground_distance(a: Vector, b: Vector) -> float:
     """The distance between two points, seen from above."""
     return math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2)
 
 
-@kernel
-def put(target: Array, values: Vector) -> None:
+@kernel(inline=True)
+def assign(target: Array, values: Vector) -> None:
     """Fill `target` from the first of `values`."""
     for index in range(len(target)):
         target[index] = values[index]

@@ -10,14 +10,14 @@ import numpy as np
 from ipgym.core.errors import InputError, check_names
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, columns, record_type
-from ipgym.envs.observation_terms import (
+from ipgym.envs.terms.observation_terms import (
     PENDULUM_TERMS,
     TERMS,
     observe_feet,
     observe_pendulum,
     observe_polygon,
 )
-from ipgym.envs.observations import consecutive
+from ipgym.envs.terms.observations import consecutive
 from ipgym.measuring.feet import Feet
 from ipgym.measuring.meter import ROOM, BalanceMeter
 from ipgym.simulation.state import Balance, shape_in

@@ -7,8 +7,8 @@ import numpy as np
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError
 from ipgym.core.records import Array
-from ipgym.envs.observations import HISTORY
-from ipgym.envs.world import World
+from ipgym.envs.robot_simulation import RobotSimulation
+from ipgym.envs.terms.observations import HISTORY
 from ipgym.simulation.state import SCAN_ROWS
 
 _VECTOR, _SPIN = (1, -1, 1), (-1, 1, -1)
@@ -38,16 +38,16 @@ class Reflection(NamedTuple):
         return values[..., self.order] * self.signs
 
 
-def reflections(world: World) -> tuple[Reflection, Reflection]:
+def reflections(sim: RobotSimulation) -> tuple[Reflection, Reflection]:
     """That of the observation, and that of the action."""
-    partners = _partners(world.robot)
-    joints = _joint_reflection(world.robot, partners)
+    partners = _partners(sim.robot)
+    joints = _joint_reflection(sim.robot, partners)
     parts = [
         _term_reflection(name, place.stop - place.start, joints, partners)
-        for name, place in world.observer.terms.items()
+        for name, place in sim.observation_terms.items()
         if name != HISTORY
     ]
-    return _joined(parts * world.observer.depth), joints
+    return _joined(parts * sim.observer.depth), joints
 
 
 def _partners(robot: Robot) -> Array:

@@ -16,7 +16,7 @@ from ipgym.bodies.room import model_with_walls
 from ipgym.bodies.terrain import choose_terrain
 from ipgym.core.errors import InputError, check_names, check_number
 from ipgym.envs.randomize import choose_ranges, delay_samples
-from ipgym.envs.tasks import Task
+from ipgym.envs.tasks.definitions import Task
 
 RENDER_MODES = ["human", "rgb_array"]
 

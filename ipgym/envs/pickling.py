@@ -17,12 +17,12 @@ class Rebuilt(CommonControls):
         return env
 
     def __getstate__(self) -> dict[str, Any]:
-        world = self._world
+        sim = self.simulation
         return {
             "made_with": self._made_with,
             "spec": self.spec,
-            "snapshot": world.snapshot() if world.is_started else None,
-            "states": None if world.is_started else world.states.copy(),  # They hold any command.
+            "snapshot": sim.snapshot() if sim.is_started else None,
+            "states": None if sim.is_started else sim.states.copy(),  # They hold any command.
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -32,4 +32,4 @@ class Rebuilt(CommonControls):
         if state["snapshot"]:
             self.restore(state["snapshot"])
         else:
-            self._world.states[:] = state["states"]
+            self.simulation.states[:] = state["states"]

@@ -78,23 +78,23 @@ class Randomizer:
             for field, entries in scaled[name].items()
         ]
 
-    def draw(self, rows: Array) -> None:
-        values = _draw(self._states, self._bounds, rows)
+    def draw(self, env_mask: Array) -> None:
+        values = _draw(self._states, self._bounds, env_mask)
         for name, column in zip(RANDOM_FIELDS, values.T, strict=True):
-            self._states[name][rows] = column[rows]
-        self.apply(rows)
+            self._states[name][env_mask] = column[env_mask]
+        self.apply(env_mask)
 
-    def apply(self, rows: Array) -> None:
+    def apply(self, env_mask: Array) -> None:
         """Do this before the rows' physical state is set: it does not keep it."""
-        physics, states, chosen = self._physics, self._states[rows], np.flatnonzero(rows)[:, None]
+        physics, states, chosen = self._physics, self._states[env_mask], np.flatnonzero(env_mask)[:, None]
         for name, field, entries, nominal in self._scaled:
             physics.vary(field)[chosen, entries] = np.multiply.outer(states[name], nominal)
         if "friction" in self.ranges:
             physics.vary("geom_friction")[chosen, self._geoms, 0] = states["friction"][:, None]
         if "action_delay" in self.ranges:
-            physics.vary("actuator_delay")[rows] = states["action_delay"][:, None]
+            physics.vary("actuator_delay")[env_mask] = states["action_delay"][:, None]
         if "mass" in self.ranges:
-            physics.update_constants(rows)
+            physics.update_constants(env_mask)
 
 
 def delay_samples(ranges: Mapping[str, Range], timestep: float) -> int:
@@ -113,11 +113,11 @@ def resting_history(model: mujoco.MjModel, ctrl: Array) -> Array:
 
 
 @kernel
-def _draw(states: Array, bounds: Array, rows: Array) -> Array:
+def _draw(states: Array, bounds: Array, env_mask: Array) -> Array:
     """Every setting is drawn, so that one's values do not depend on which others are random."""
     values = np.zeros((len(states), len(bounds)))
     for i in range(len(states)):
-        if rows[i]:
+        if env_mask[i]:
             for setting in range(len(bounds)):
                 values[i, setting] = uniform(states[i].scene_stream, bounds[setting, 0], bounds[setting, 1])
     return values

@@ -77,7 +77,7 @@ def kind_of(env_id: str) -> str:
     return REDUCED[env_id][0] if env_id in REDUCED else ENVS[env_id].body
 
 
-def body_of(env_id: str) -> str:
+def robot_kind_of(env_id: str) -> str:
     if (kind := kind_of(env_id)) in REDUCED_IDS:
         raise InputError(f"{env_id} is a reduced model, and this needs a full body, such as IPBiped-v0's")
     return kind
@@ -105,10 +105,10 @@ def register() -> None:
 def make_batch(env_id: str, count: int, **options: Any) -> Any:
     """`gym.make_vec` for one of our ids, with episodes of the usual length at any control rate."""
     kind_of(env_id)
-    return gym.make_vec(env_id, num_envs=count, **with_usual_episodes(env_id, options))
+    return gym.make_vec(env_id, num_envs=count, **with_default_time_limit(env_id, options))
 
 
-def with_usual_episodes(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
+def with_default_time_limit(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
     if isinstance(rate := options.get("control_hz"), int | float) and 1 <= rate < 1e6:
         return {"max_episode_steps": round(episode_seconds(env_id) * rate)} | options
     return options

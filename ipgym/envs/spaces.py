@@ -6,9 +6,9 @@ import numpy as np
 from gymnasium.spaces import Box
 
 
-def action_space(world: Any) -> Box:
-    return Box(-1, 1, (len(world.action_names),), np.float32)
+def action_space(sim: Any) -> Box:
+    return Box(-1, 1, (len(sim.action_names),), np.float32)
 
 
-def observation_space(world: Any) -> Box:
-    return Box(-np.inf, np.inf, world.observer.latest.shape[1:], np.float32)
+def observation_space(sim: Any) -> Box:
+    return Box(-np.inf, np.inf, sim.observations.shape[1:], np.float32)

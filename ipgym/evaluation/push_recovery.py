@@ -13,24 +13,23 @@ from ipgym.bodies.robot import Robot
 from ipgym.core.errors import check_count
 from ipgym.core.files import make_folder
 from ipgym.core.versions import library_versions
-from ipgym.envs.registration import body_of
+from ipgym.envs.registration import robot_kind_of
 from ipgym.evaluation.entries import (
     Entry,
-    default_name,
     interface_options,
     named_entries,
-    trained_kind_and_size,
 )
-from ipgym.evaluation.journal import Journal
-from ipgym.evaluation.likeness import Judge
-from ipgym.evaluation.needs import choose_env_and_robot
-from ipgym.evaluation.results import Entrant, Results
-from ipgym.evaluation.runner import Runner
-from ipgym.evaluation.search import search, usual_trials
-from ipgym.evaluation.setup import Setup, set_up
-from ipgym.evaluation.storage import save_results
-from ipgym.evaluation.traces import telling_traces
-from ipgym.evaluation.trials import Plan, Trial
+from ipgym.evaluation.env_choice import choose_env_and_robot
+from ipgym.evaluation.protocols.setup import Setup, set_up
+from ipgym.evaluation.protocols.trials import Plan, Trial
+from ipgym.evaluation.results.results import PolicyResult, Results
+from ipgym.evaluation.results.storage import save_results
+from ipgym.evaluation.running.journal import Journal
+from ipgym.evaluation.running.likeness import Judge
+from ipgym.evaluation.running.runner import Runner
+from ipgym.evaluation.running.search import planned_trials, search
+from ipgym.evaluation.running.traces import telling_traces
+from ipgym.policies.source import default_name
 
 Progress = Callable[[str, int, int], None]
 
@@ -95,7 +94,7 @@ def run_evaluation(
     """Run the trials and write the folder. Its journals stay, until `discard_journals`."""
     check_count("num_threads", threads, 0, 1024)
     if people is not None:
-        body_of(setup.env)  # A reduced model has no gait to compare.
+        robot_kind_of(setup.env)  # A reduced model has no gait to compare.
     judge = None if people is None else Judge(people, robot)
     options = [interface_options(entry, allow_imports) for entry in entries]
     runners = [
@@ -105,16 +104,16 @@ def run_evaluation(
     if folder:
         make_folder(folder)
 
-    entrants = []
+    policy_results = []
     for entry, own, runner in zip(entries, options, runners, strict=True):
         name = str(entry.name)
         trials = _run_trials(runner, Journal(folder, setup, name), setup, functools.partial(progress, name))
-        entrant = _entrant(entry, own, runner, trials, with_traces=folder is not None)
+        result = _entrant(entry, own, runner, trials, with_traces=folder is not None)
         likeness = judge.score(runner, trials) if judge else None
-        entrants.append(dataclasses.replace(entrant, gait_likeness=likeness))
-    results = Results(setup, entrants, library_versions())
+        policy_results.append(dataclasses.replace(result, gait_likeness=likeness))
+    results = Results(setup, policy_results, library_versions())
     if folder:
-        from ipgym.evaluation.report import write_report  # Matplotlib is slow to import.
+        from ipgym.evaluation.report.page import write_report  # Matplotlib is slow to import.
 
         save_results(results, folder)
         write_report(results, folder)
@@ -122,13 +121,13 @@ def run_evaluation(
 
 
 def discard_journals(results: Results, folder: Path | None) -> None:
-    for entrant in results.policies:
-        Journal(folder, results.setup, entrant.name).discard()
+    for result in results.policies:
+        Journal(folder, results.setup, result.name).discard()
 
 
 def _run_trials(runner: Runner, journal: Journal, setup: Setup, report: Callable[..., None]) -> list[Trial]:
     journal.recall(runner.replay)
-    expected, planned = usual_trials(setup.protocol.directions, setup.quick), 0
+    expected, planned = planned_trials(setup.protocol.directions, setup.quick), 0
 
     def run(plans: Sequence[Plan]) -> list[Trial]:
         nonlocal planned
@@ -145,19 +144,19 @@ def _run_trials(runner: Runner, journal: Journal, setup: Setup, report: Callable
 
 def _entrant(
     entry: Entry, options: dict[str, Any], runner: Runner, trials: list[Trial], with_traces: bool
-) -> Entrant:
-    _, size = trained_kind_and_size(entry)
-    return Entrant(
+) -> PolicyResult:
+    size = entry.source.training and entry.source.training.robot_description
+    return PolicyResult(
         name=str(entry.name),
         trials=trials,
         method=entry.method,
-        source=_text(entry.policy),
+        source=entry.source.text,
         normalize=False if entry.normalize is False else _text(entry.normalize),
         env_options=json.loads(json.dumps(options, default=default_name)),
-        other_body=size if size != runner.world.size else None,
+        other_body=size if size != runner.sim.robot_description else None,
         is_wrapped=entry.wrap is not None,
-        control=runner.world.options.control,
-        control_hz=runner.world.options.control_hz,
+        control=runner.sim.options.control,
+        control_hz=runner.sim.options.control_hz,
         seconds_per_action=runner.seconds_per_action,
         traces=telling_traces(runner, trials) if with_traces else {},
     )

@@ -6,7 +6,7 @@ import glfw
 import numpy as np
 
 from ipgym.bodies.robot import Robot
-from ipgym.evaluation.playback import Player
+from ipgym.evaluation.running.playback import Player
 from ipgym.viewing.moment import Clip
 from ipgym.viewing.window import Window
 
@@ -26,25 +26,25 @@ _PAUSE = 1.0  # seconds for which a fall or the end of a clip stays in view
 
 def steer(player: Player) -> None:
     """Play until the window is closed, starting again after each fall."""
-    world = player.world
-    impulse = player.script.impulse or _USUAL_KICK * world.robot.mass
+    sim = player.sim
+    impulse = player.script.impulse or _USUAL_KICK * sim.robot.mass
     player.step()  # The first step may compile, which would freeze an open window.
-    with contextlib.closing(Window(world.robot, world.period)) as window:
+    with contextlib.closing(Window(sim.robot, sim.dt)) as window:
         while window.is_open:
             for key in window.key_presses():
                 press(player, key, impulse)
             player.env.data.xfrc_applied[:] = window.shove
             player.step()
             window.write(_legend(player, impulse))
-            for _ in range(round(_PAUSE / world.period) if player.has_ended else 1):
-                window.show(world.moment(0))
+            for _ in range(round(_PAUSE / sim.dt) if player.has_ended else 1):
+                window.show(sim.moment(0))
             if player.has_ended:
                 player.restart()
 
 
 def press(player: Player, key: int, impulse: float) -> None:
     if key in _NUDGES:
-        free = (1, 0, 0) if player.world.robot.is_planar else (1, 1, 1)
+        free = (1, 0, 0) if player.sim.robot.is_planar else (1, 1, 1)
         state = player.env.state  # On footholds, its `command` varies around the user's.
         command = state.user_command if state.has_user_command else state.command
         player.env.set_command(np.round(command + np.multiply(free, _NUDGES[key]), 2))
@@ -66,11 +66,11 @@ def loop(robot: Robot, clip: Clip) -> None:
 
 
 def _legend(player: Player, impulse: float) -> dict[str, str]:
-    forward, leftward, turn = player.world.states["command"][0]
+    forward, leftward, turn = player.sim.states["command"][0]
     sideways = {"Home, End": f"leftward {leftward:+.2f} m/s", "Left, Right": f"turn {turn:+.2f} rad/s"}
     return {
         "Up, Down": f"forward {forward:+.2f} m/s",
-        **({} if player.world.robot.is_planar else sideways),
+        **({} if player.sim.robot.is_planar else sideways),
         "Space": "stop",
         "Enter": f"push with {impulse:.0f} N s",
         "Ctrl + right drag": "shove",

@@ -11,18 +11,19 @@ import numpy as np
 from scipy.stats import binomtest
 
 from ipgym.bodies.choice import choose_robot
-from ipgym.core.errors import InputError, check_count, naming
+from ipgym.core.errors import InputError, check_count, error_context
 from ipgym.core.files import make_folder, write_json, write_text
 from ipgym.core.records import Record
 from ipgym.core.versions import library_versions
-from ipgym.envs.registration import ENVS, SKILL_ENVS, make_batch, with_usual_episodes
-from ipgym.envs.skills.scenes import SKILLS
-from ipgym.evaluation.entries import Entry, Instances, interface_options, named_entries
-from ipgym.evaluation.needs import choose_env, trained_env
-from ipgym.evaluation.setup import conditions_of
-from ipgym.evaluation.statistics import Estimate
-from ipgym.evaluation.tables import Table, escape_markdown, in_words
-from ipgym.policies.interface import world_of
+from ipgym.envs.registration import ENVS, SKILL_ENVS, make_batch, with_default_time_limit
+from ipgym.envs.tasks.skills.scenes import SKILLS
+from ipgym.evaluation.entries import Entry, interface_options, named_entries
+from ipgym.evaluation.env_choice import choose_env, trained_env
+from ipgym.evaluation.protocols.setup import conditions_of
+from ipgym.evaluation.report.tables import Table, escape_markdown, in_words
+from ipgym.evaluation.statistics.estimates import Estimate
+from ipgym.policies.instances import PolicyInstances
+from ipgym.policies.interface import robot_simulation_of
 
 FORMAT_VERSION = 1
 FIRST_SEED = 2**43
@@ -138,7 +139,7 @@ def evaluate_success(
     found: dict[str, list[Episode]] = {str(entry.name): [] for entry in entries}
     for (name, done), runner in zip(found.items(), runners, strict=True):
         while len(done) < episodes:
-            with naming(name):
+            with error_context(name):
                 done += runner.run(seeds[len(done) :])
             progress(name, len(done), episodes)
     rates = SuccessRates(env_id, conditions, found)
@@ -154,12 +155,12 @@ class _Runner:
         self, entry: Entry, env_id: str, options: dict[str, Any], threads: int, allow_imports: bool
     ) -> None:
         self._env_id, self._threads = env_id, threads
-        self._options = with_usual_episodes(env_id, interface_options(entry, allow_imports) | options)
+        self._options = with_default_time_limit(env_id, interface_options(entry, allow_imports) | options)
         bare = gym.make(env_id, **self._options)
         self._env = entry.wrap(bare) if entry.wrap else bare
-        self._instances = Instances(entry, self._env)
+        self._instances = PolicyInstances(entry.source, self._env, entry.normalize)
         samples = np.array([bare.reset(seed=seed)[0] for seed in range(3)])
-        self._is_batched = not entry.wrap and self._instances.take_batch(bare, samples)
+        self._is_batched = not entry.wrap and self._instances.supports_batch(bare, samples)
 
     def run(self, seeds: range) -> list[Episode]:
         """The episodes of as many of the first seeds as it takes at once."""
@@ -169,11 +170,11 @@ class _Runner:
         settings = {"autoreset_mode": "Disabled", "num_threads": self._threads}
         envs = make_batch(self._env_id, len(seeds), **settings, **self._options)
         self._play(envs, seeds[0], len(seeds))
-        return list(map(_episode, seeds, world_of(envs).states))
+        return list(map(_episode, seeds, robot_simulation_of(envs).states))
 
     def _run_alone(self, seed: int) -> Episode:
         self._play(self._env, seed, 1)
-        return _episode(seed, world_of(self._env).states[0])
+        return _episode(seed, robot_simulation_of(self._env).states[0])
 
     def _play(self, env: Any, seed: int, count: int) -> None:
         policy, (observation, _) = self._instances.new(self._env), env.reset(seed=seed)

@@ -6,16 +6,16 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from ipgym.bodies.builtin import builtin_robot
 from ipgym.bodies.robot import Robot
-from ipgym.bodies.stock import stock_robot
 from ipgym.core.errors import InputError, check_names, check_number
-from ipgym.envs.registration import body_of
+from ipgym.envs.registration import robot_kind_of
 from ipgym.evaluation.entries import named_entries
-from ipgym.evaluation.needs import choose_env_and_robot
+from ipgym.evaluation.env_choice import choose_env_and_robot
+from ipgym.evaluation.protocols.setup import Setup, set_up
 from ipgym.evaluation.push_recovery import Progress, discard_journals, run_evaluation
-from ipgym.evaluation.setup import Setup, set_up
-from ipgym.evaluation.sweep_results import Sweep, point_name, save_sweep
-from ipgym.evaluation.variables import VARIABLES
+from ipgym.evaluation.results.sweep import Sweep, point_name, save_sweep
+from ipgym.evaluation.results.sweep_variables import VARIABLES
 
 
 def sweep_push_recovery(
@@ -55,7 +55,7 @@ def sweep_push_recovery(
         )
     sweep = Sweep(variable, points)
     if folder:
-        from ipgym.evaluation.sweep_plot import write_plot  # Matplotlib is slow to import.
+        from ipgym.evaluation.report.sweep_plot import write_plot  # Matplotlib is slow to import.
 
         save_sweep(sweep, folder)
         write_plot(sweep, folder)
@@ -70,8 +70,8 @@ def _plan(
     name: str, values: Iterable[float], env_id: str, settings: Mapping[str, Any]
 ) -> dict[float, tuple[Setup, Robot]]:
     check_names("variable to sweep", [name], VARIABLES)
-    kind = body_of(env_id)
-    if name == "bridge" and stock_robot(kind).is_planar:
+    kind = robot_kind_of(env_id)
+    if name == "bridge" and builtin_robot(kind).is_planar:
         raise InputError("the bridge does not swing under a planar body: sweep bridge_sag")
     given = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else []
     if not given:

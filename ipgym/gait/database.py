@@ -12,7 +12,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ipgym.core.errors import InputError
-from ipgym.core.files import ARCHIVE_FAULTS, check_format, make_folder, replacing
+from ipgym.core.files import ARCHIVE_ERRORS, atomic_path, check_format, make_folder
 from ipgym.core.records import Array
 from ipgym.gait.motion import SUFFIXES, USUAL_READING, Motion, Reading, read_clip
 from ipgym.gait.poses import ANGLES
@@ -63,7 +63,7 @@ class Database:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         make_folder(Path(path).parent)
-        with replacing(Path(path)) as draft, draft.open("wb") as file:
+        with atomic_path(Path(path)) as draft, draft.open("wb") as file:
             np.savez(file, format_version=FORMAT_VERSION, **{name: getattr(self, name) for name in _SHAPES})
 
 
@@ -93,7 +93,7 @@ def load_database(source: "str | os.PathLike[str] | Database") -> Database:
         is_finite = all(np.isfinite(array).all() for name, array in arrays.items() if name != "clips")
     except (InputError, PermissionError):
         raise
-    except ARCHIVE_FAULTS:
+    except ARCHIVE_ERRORS:
         raise damaged from None
     if not (steps and is_finite and all(arrays[n].shape == (steps, *shape) for n, shape in _SHAPES.items())):
         raise damaged

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from ipgym.core.files import replacing
+from ipgym.core.files import atomic_path
 from ipgym.core.records import Array
 from ipgym.gait.animation import Animation
 from ipgym.gait.polar import to_plane
@@ -64,7 +64,7 @@ def write_flipbook(path: Path, walk: KneedWalk, body: Animation) -> None:
         space.disc(loop[frame], _TRUNK, 0.045)
         _draw_body(_Panel(picture, 2, "the body rebuilt from that"), body, joints[frame])
         pictures.append(picture.reduce(_OVERSAMPLING).quantize(32, Image.Quantize.FASTOCTREE))
-    with replacing(path) as draft:
+    with atomic_path(path) as draft:
         milliseconds = round(1000 * _EVERY * body.period)
         pictures[0].save(
             draft, "GIF", save_all=True, append_images=pictures[1:], duration=milliseconds, loop=0

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from ipgym.core.errors import InputError, check_names, unknown
+from ipgym.core.errors import InputError, check_names, unknown_name_error
 from ipgym.gait.animation import Animation
 
 SIDES = ("left", "right")
@@ -54,7 +54,7 @@ def find_landmarks(animation: Animation, mapping: Mapping[str, str], path: Path)
         elif matches := [known[spelling] for spelling in _spellings(landmark) if spelling in known]:
             found[landmark] = matches[0]
         elif landmark in mapping:
-            raise unknown(f"joint of {path}", mapping[landmark], dict.fromkeys(names))
+            raise unknown_name_error(f"joint of {path}", mapping[landmark], dict.fromkeys(names))
     for side in SIDES:
         _check_leg(animation, found, side, path)
         below = [i for i, joint in enumerate(animation.joints) if joint.parent == found[f"{side}_ankle"]]

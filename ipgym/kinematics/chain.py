@@ -16,8 +16,8 @@ from ipgym.bodies.shapes import centre_of_mass, subtree
 from ipgym.bodies.soles import Sole
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record, record, record_type
-from ipgym.core.rotations import Quaternion, about, compose, quaternion, rotate
-from ipgym.core.vectors import ZERO, Vector, add, cross, dot, put, scale, subtract, vector
+from ipgym.core.rotations import Quaternion, compose, from_axis_angle, quaternion, rotate
+from ipgym.core.vectors import ZERO, Vector, add, assign, cross, dot, scale, subtract, vector
 
 
 def leg_chains(robot: Robot) -> Array:
@@ -53,7 +53,7 @@ def _chain(robot: Robot, data: mujoco.MjData, leg: Leg, sole: Sole) -> Record:
 
 
 def pose_type(chains: Array) -> np.dtype:
-    """The type of a chain's pose: its angles, and what `place` works out from them."""
+    """The type of a chain's pose: its angles, and what `forward_kinematics` works out from them."""
     joints = chains["joint"].shape[1]
     return record_type(
         {
@@ -71,26 +71,26 @@ def set_pose(chain: Record, pose: Record, joint_angles: Array, base: Quaternion)
     """Pose a chain from the angles of all the robot's joints, on a trunk that has the rotation `base`."""
     for k in range(len(pose.angles)):
         pose.angles[k] = joint_angles[chain.joint[k]]
-    put(pose.base, base)
-    place(chain, pose)
+    assign(pose.base, base)
+    forward_kinematics(chain, pose)
 
 
 @kernel
-def place(chain: Record, pose: Record) -> None:
+def forward_kinematics(chain: Record, pose: Record) -> None:
     """Forward kinematics: bring a pose up to date with its angles."""
     rotation, position, previous = quaternion(pose.base), ZERO, ZERO
     for k in range(len(pose.angles)):
         anchor, axis = vector(chain.anchor[k]), vector(chain.axis[k])
         position = add(position, rotate(rotation, subtract(anchor, previous)))
-        rotation = compose(rotation, about(axis, pose.angles[k]))
+        rotation = compose(rotation, from_axis_angle(axis, pose.angles[k]))
         previous = anchor
-        put(pose.anchor[k], position)
-        put(pose.axis[k], rotate(rotation, axis))
-        put(pose.rotation[k], rotation)
+        assign(pose.anchor[k], position)
+        assign(pose.axis[k], rotate(rotation, axis))
+        assign(pose.rotation[k], rotation)
 
 
 @kernel
-def carried(chain: Record, pose: Record, link: int, point: Vector) -> Vector:
+def link_point(chain: Record, pose: Record, link: int, point: Vector) -> Vector:
     """Where a link has carried the point that is at `point` in the zero pose."""
     arm = subtract(point, vector(chain.anchor[link]))
     return add(vector(pose.anchor[link]), rotate(quaternion(pose.rotation[link]), arm))
@@ -113,7 +113,7 @@ def mass_moment(chain: Record, pose: Record) -> Vector:
     """The sum of mass times position over the links."""
     total = ZERO
     for link in range(len(pose.angles)):
-        total = add(total, scale(carried(chain, pose, link, vector(chain.com[link])), chain.mass[link]))
+        total = add(total, scale(link_point(chain, pose, link, vector(chain.com[link])), chain.mass[link]))
     return total
 
 
@@ -123,7 +123,7 @@ def gravity_torque(chain: Record, pose: Record, joint: int, gravity: float) -> f
     torque = 0.0
     for link in range(joint, len(pose.angles)):
         if chain.mass[link] > 0:
-            com = carried(chain, pose, link, vector(chain.com[link]))
+            com = link_point(chain, pose, link, vector(chain.com[link]))
             torque += joint_torque(pose, joint, com, (0.0, 0.0, chain.mass[link] * gravity))
     return torque
 
@@ -136,5 +136,5 @@ def lowest_point(chain: Record, pose: Record) -> float:
         for left in (-chain.sole_half_size[1], chain.sole_half_size[1]):
             offset = add(scale(vector(chain.sole_axes[0]), forward), scale(vector(chain.sole_axes[1]), left))
             corner = add(vector(chain.sole), offset)
-            lowest = min(lowest, carried(chain, pose, len(pose.angles) - 1, corner)[2])
+            lowest = min(lowest, link_point(chain, pose, len(pose.angles) - 1, corner)[2])
     return lowest - chain.sole_rounding

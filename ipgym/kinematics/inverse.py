@@ -7,30 +7,30 @@ import math
 
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
-from ipgym.core.rotations import Quaternion, about, compose, difference, quaternion, rotate
+from ipgym.core.rotations import Quaternion, compose, from_axis_angle, quaternion, rotate, rotation_error
 from ipgym.core.vectors import UP, Vector, add, clamp, cross, dot, norm, scale, subtract, vector
-from ipgym.kinematics.chain import place
+from ipgym.kinematics.chain import forward_kinematics
 
 _SWEEPS = 3
 
 
 @kernel
-def orient(chain: Record, pose: Record, first: int, stop: int, goal: Quaternion) -> None:
+def solve_orientation(chain: Record, pose: Record, first: int, stop: int, goal: Quaternion) -> None:
     """Turn joints `first` to `stop - 1`, within their limits, to bring the last one's link nearest `goal`.
 
     The axes of a hip or an ankle are nearly at right angles, so each joint can take its own share of the
     error, and a few sweeps converge.
     """
     for _ in range(_SWEEPS):
-        error = difference(goal, quaternion(pose.rotation[stop - 1]))
+        error = rotation_error(goal, quaternion(pose.rotation[stop - 1]))
         for k in range(first, stop):
             angle = pose.angles[k] + dot(error, vector(pose.axis[k]))
             pose.angles[k] = clamp(angle, chain.limits[k, 0], chain.limits[k, 1])
-        place(chain, pose)
+        forward_kinematics(chain, pose)
 
 
 @kernel
-def reach(chain: Record, pose: Record, ankle: Vector, yaw: float) -> None:
+def solve_leg_ik(chain: Record, pose: Record, ankle: Vector, yaw: float) -> None:
     """Set the hip and knee to put the ankle at this point, or toward it, with the knee facing `yaw`."""
     aim = ankle
     for _ in range(_SWEEPS if chain.is_offset else 1):
@@ -47,11 +47,12 @@ def _reach_from_a_ball(chain: Record, pose: Record, ankle: Vector, yaw: float) -
 
     hip, joint = vector(chain.anchor[0]), vector(chain.anchor[knee])
     shank = rotate(
-        about(vector(chain.axis[knee]), pose.angles[knee]), subtract(vector(chain.anchor[-1]), joint)
+        from_axis_angle(vector(chain.axis[knee]), pose.angles[knee]),
+        subtract(vector(chain.anchor[-1]), joint),
     )
-    facing = about(UP, yaw)
+    facing = from_axis_angle(UP, yaw)
     bent_leg = rotate(facing, subtract(shank, subtract(hip, joint)))
-    orient(chain, pose, 0, knee, compose(_aim(bent_leg, line), facing))
+    solve_orientation(chain, pose, 0, knee, compose(_aim(bent_leg, line), facing))
 
 
 @kernel
@@ -75,4 +76,4 @@ def _aim(start: Vector, end: Vector) -> Quaternion:
     """The shortest rotation that turns the direction `start` to the direction `end`."""
     normal = cross(start, end)
     sine = norm(normal)
-    return about(scale(normal, 1 / max(sine, 1e-12)), math.atan2(sine, dot(start, end)))
+    return from_axis_angle(scale(normal, 1 / max(sine, 1e-12)), math.atan2(sine, dot(start, end)))

@@ -7,7 +7,7 @@ stays bent to the same side.
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
 from ipgym.core.vectors import ZERO, Vector, add, clamp, cross, dot, norm, scale, subtract, vector
-from ipgym.kinematics.chain import carried, jacobian_column, place
+from ipgym.kinematics.chain import forward_kinematics, jacobian_column, link_point
 
 _MOST_STEPS = 8
 _LONGEST_STEP = 0.6  # radians
@@ -17,17 +17,17 @@ _DAMPING = 1e-4  # of the Jacobian's squared size: it keeps the rates of a strai
 
 @kernel
 def foot_centre(chain: Record, pose: Record) -> Vector:
-    return carried(chain, pose, 2, vector(chain.sole))
+    return link_point(chain, pose, 2, vector(chain.sole))
 
 
 @kernel
-def rates_for(pose: Record, point: Vector, velocity: Vector) -> Vector:
+def joint_velocities_for(pose: Record, point: Vector, velocity: Vector) -> Vector:
     """The joint rates that give this velocity, relative to the trunk, to a point of the last link."""
     return _least_squares(_jacobian(pose, point), velocity)
 
 
 @kernel
-def reach_point(chain: Record, pose: Record, goal: Vector) -> None:
+def solve_point_foot_ik(chain: Record, pose: Record, goal: Vector) -> None:
     """Bring the foot's centre to `goal`, or toward it as far as the joints' limits allow. Newton's method."""
     for _ in range(_MOST_STEPS):
         step = _newton_step(chain, pose, goal)
@@ -35,7 +35,7 @@ def reach_point(chain: Record, pose: Record, goal: Vector) -> None:
         for k in range(3):
             angle = pose.angles[k] + step[k] * _LONGEST_STEP / max(size, _LONGEST_STEP)
             pose.angles[k] = clamp(angle, chain.limits[k, 0], chain.limits[k, 1])
-        place(chain, pose)
+        forward_kinematics(chain, pose)
         if size < _CLOSE_ENOUGH:
             return
 

@@ -12,7 +12,7 @@ import torch
 from stable_baselines3.common.callbacks import BaseCallback
 
 from ipgym.core.errors import InputError
-from ipgym.core.files import ARCHIVE_FAULTS, write_bytes, write_text
+from ipgym.core.files import ARCHIVE_ERRORS, write_bytes, write_text
 from ipgym.learning.learner import Learner
 from ipgym.policies import run_folder
 
@@ -65,5 +65,5 @@ def read_checkpoint(folder: Path) -> dict[str, Any]:
             if archive.testzip():
                 raise zipfile.BadZipFile("a checksum is wrong")
         return torch.load(path, weights_only=True)
-    except (*ARCHIVE_FAULTS, pickle.UnpicklingError) as error:
+    except (*ARCHIVE_ERRORS, pickle.UnpicklingError) as error:
         raise InputError(f"{path} is missing or damaged: {str(error).splitlines()[0]}") from None

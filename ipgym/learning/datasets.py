@@ -19,9 +19,10 @@ from ipgym.core.files import make_folder
 from ipgym.core.imports import import_extra
 from ipgym.core.records import Array
 from ipgym.core.versions import library_versions
-from ipgym.envs.registration import body_of, make_batch, with_usual_episodes
-from ipgym.evaluation.entries import Entry, Instances, default_name
+from ipgym.envs.registration import make_batch, robot_kind_of, with_default_time_limit
+from ipgym.evaluation.entries import Entry
 from ipgym.learning.settings import LARGEST_SEED
+from ipgym.policies.instances import PolicyInstances
 
 FORMAT_VERSION = 1
 
@@ -40,7 +41,7 @@ class Recording:
     noise: float = 0.0
 
     def __post_init__(self) -> None:
-        body_of(self.env_id)
+        robot_kind_of(self.env_id)
         check_count("episodes", self.episodes, 1, 10**6)
         check_count("seed", self.seed, 0, LARGEST_SEED)
         check_number("noise", self.noise, 0, 1)
@@ -58,7 +59,7 @@ def record_dataset(
 ) -> tuple[str, Path]:
     """Returns its id and its folder, which appears only when it is whole."""
     minari = import_extra("minari", "minari", "recording")
-    source = re.sub(r"[^-\w]+", "_", Path(default_name(recording.entry.policy)).name, flags=re.ASCII)
+    source = re.sub(r"[^-\w]+", "_", Path(recording.entry.source.name).name, flags=re.ASCII)
     name = name or f"ipgym/{recording.env_id.removesuffix('-v0')}/{source or 'policy'}-v0"
     if not _ID.fullmatch(name):
         raise InputError(f"a data set's name must be like ipgym/biped/coros-v0; got {name!r}")
@@ -66,8 +67,8 @@ def record_dataset(
     if (home / name).exists():
         raise InputError(f"the data set {name} is in {home} already: give another --name")
 
-    env = gym.make(recording.env_id, **with_usual_episodes(recording.env_id, recording.env_options))
-    instances = Instances(recording.entry, env)
+    env = gym.make(recording.env_id, **with_default_time_limit(recording.env_id, recording.env_options))
+    instances = PolicyInstances(recording.entry.source, env, recording.entry.normalize)
     make_folder(home)
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=home) as draft:
         with _datasets_in(Path(draft)):
@@ -98,7 +99,7 @@ def _datasets_in(home: Path) -> Iterator[None]:
 
 
 def _new_dataset(minari: Any, name: str, recording: Recording, env: Any) -> Any:
-    source = default_name(recording.entry.policy)
+    source = recording.entry.source.name
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "`(author|author_email|code_permalink)` is set to None")
         dataset = minari.create_dataset_from_buffers(
@@ -114,10 +115,12 @@ def _new_dataset(minari: Any, name: str, recording: Recording, env: Any) -> Any:
     return dataset
 
 
-def _batches(recording: Recording, env: gym.Env, instances: Instances) -> Iterator[list[dict[str, Any]]]:
+def _batches(
+    recording: Recording, env: gym.Env, instances: PolicyInstances
+) -> Iterator[list[dict[str, Any]]]:
     """A policy that cannot take a batch gets its episodes one at a time."""
     samples = np.array([env.reset(seed=seed)[0] for seed in range(3)])
-    size = _AT_ONCE if instances.take_batch(env, samples) else 1
+    size = _AT_ONCE if instances.supports_batch(env, samples) else 1
     end = recording.seed + recording.episodes
     for first in range(recording.seed, end, size):
         yield _episodes(recording, instances.new(env), range(first, min(first + size, end)))

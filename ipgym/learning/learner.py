@@ -12,10 +12,10 @@ from ipgym.learning.actor_rate import slow_actor
 from ipgym.learning.curriculum import Curriculum
 from ipgym.learning.recipes import model_arguments
 from ipgym.learning.settings import Settings
-from ipgym.learning.symmetry import tie_sides
+from ipgym.learning.symmetry import enforce_symmetry
 from ipgym.learning.vec_env import make_sb3_vec_env
 from ipgym.policies.guidance import with_reference_reward, with_residual
-from ipgym.policies.interface import any_world_of
+from ipgym.policies.interface import simulation_of
 from ipgym.policies.loading import load_policy
 from ipgym.policies.network import Network, Normaliser
 from ipgym.policies.run_folder import Run
@@ -33,8 +33,8 @@ class Learner:
             venv = with_residual(venv, run.baseline(self.bare))
         self.normalised = VecNormalize(venv, gamma=recipe["model"]["gamma"])
         self.model = self._new_model()
-        self.world = any_world_of(venv)
-        self.curriculum = Curriculum(self.world, recipe["fall_share"]) if self.settings.curriculum else None
+        self.sim = simulation_of(venv)
+        self.curriculum = Curriculum(self.sim, recipe["fall_share"]) if self.settings.curriculum else None
         self.curve: list[dict[str, float]] = []
         """Each `Progress` so far."""
         self.walks_after: int | None = None
@@ -46,7 +46,7 @@ class Learner:
         except (AssertionError, RuntimeError, TypeError, ValueError) as error:
             raise InputError(f"{algorithm.__name__} refuses the recipe's model: {error}") from None
         if self.settings.mirror:
-            tie_sides(model)
+            enforce_symmetry(model)
         if algorithm is PPO:
             slow_actor(model, self.run.recipe["actor_rate"], self.actor_waits)
         if self.run.residual:
@@ -61,7 +61,7 @@ class Learner:
         return recipe["warm_up_steps"] + (recipe["cloning_steps"] if self.settings.imitate else 0)
 
     def teacher(self) -> Any:
-        return load_policy(self.settings.imitate, self.bare)
+        return load_policy(str(self.settings.imitate), self.bare)
 
     def network(self) -> Network:
         """The actor as it is now."""
@@ -90,7 +90,7 @@ class Learner:
             "walks_after": self.walks_after,
         }
 
-    def take_skill(self, state: dict[str, Any]) -> None:
+    def warm_start(self, state: dict[str, Any]) -> None:
         """Take over what a run has learnt, but not its count of steps."""
         self.model.set_parameters(state["parameters"])
         if state["log_entropy_weight"] is not None:
@@ -102,10 +102,10 @@ class Learner:
             )
         if self.curriculum:
             self.curriculum.scale = state["push_scale"]
-            self.world.scale_pushes(self.curriculum.scale)
+            self.sim.scale_pushes(self.curriculum.scale)
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.take_skill(state)
+        self.warm_start(state)
         self.model.num_timesteps = state["steps"]
         self.curve, self.walks_after = state["curve"], state["walks_after"]
 

@@ -7,12 +7,11 @@ from ipgym.core.errors import InputError
 from ipgym.envs.registration import REDUCED, SKILL_ENVS, make_batch
 from ipgym.learning.recipes import stored_recipe
 from ipgym.learning.settings import Settings
-from ipgym.policies.interface import Interface, world_of
-from ipgym.policies.loading import load_policy, path_of
-from ipgym.policies.parameters import read_parameters
+from ipgym.policies.interface import Interface, robot_simulation_of
 from ipgym.policies.registry import BASELINES
 from ipgym.policies.run_folder import Run
 from ipgym.policies.scripted import Scripted
+from ipgym.policies.source import FileSource, ParameterSource, resolve_policy
 
 _FREE_TIMING = {"gait": 0.0, "swing_height": 0.0, "quick_step": 5.0}
 """A baseline keeps its own time, so rewards for following the gait clock would fight it."""
@@ -24,7 +23,7 @@ _FREE_TO_STOOP = {"height": 0.0, "stance_knee": 0.0}
 def plan(settings: Settings) -> Run:
     recipe, options = stored_recipe(settings), _env_options(settings)
     envs = make_batch(settings.env, 1, **options)
-    if settings.curriculum and not world_of(envs).largest_push:
+    if settings.curriculum and not robot_simulation_of(envs).largest_push:
         raise InputError("--curriculum needs pushes, and the options turn them off")
     return Run(
         env=settings.env,
@@ -55,10 +54,11 @@ def _guided_rewards(asked: Any, is_skill: bool) -> Any:
 
 
 def _baseline(source: str, envs: Any) -> dict[str, Any]:
-    path = path_of(source)
-    is_parameter_file = path is not None and path.suffix.lower() == ".toml"
-    baseline = load_policy(source, envs) if is_parameter_file or path is None else None
-    name = read_parameters(path).baseline if path and is_parameter_file else source
+    found = resolve_policy(source)
+    baseline = (
+        found.load(envs) if isinstance(found, ParameterSource) or not isinstance(found, FileSource) else None
+    )
+    name = found.file.baseline if isinstance(found, ParameterSource) else source
     if not isinstance(baseline, Scripted) or name.partition(":")[0] not in BASELINES:
         raise InputError(
             f"--residual takes one of {', '.join(BASELINES)}, or a file of its parameters; got {source!r}. "

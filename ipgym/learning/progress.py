@@ -8,10 +8,10 @@ import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 
 from ipgym.envs.registration import make_batch
-from ipgym.envs.world import World
-from ipgym.evaluation.tally import Tally, gait_between
+from ipgym.envs.robot_simulation import RobotSimulation
+from ipgym.evaluation.protocols.gait_metrics import GaitMetrics, gait_between
 from ipgym.learning.learner import Learner
-from ipgym.policies.interface import world_of
+from ipgym.policies.interface import robot_simulation_of
 
 _LOG_STEPS = 8192
 
@@ -47,33 +47,33 @@ class Logger(BaseCallback):
         self._lengths: list[int] = []
 
     def update(self, dones: Any, infos: list[dict]) -> None:
-        world = self._learner.world
-        states = world.states
-        if isinstance(world, World):
-            forward, period = (states["com_velocity"][:, :2] * states["facing"]).sum(axis=1), world.period
+        sim = self._learner.sim
+        states = sim.states
+        if isinstance(sim, RobotSimulation):
+            forward, period = (states["com_velocity"][:, :2] * states["facing"]).sum(axis=1), sim.dt
         else:
-            forward, period = world.last_steps["velocity"][:, 0], world.last_steps["duration"].mean()
-        self._terms.append(world.scorer.terms.mean(axis=0))
+            forward, period = sim.last_steps["velocity"][:, 0], sim.last_steps["duration"].mean()
+        self._terms.append(sim.reward_terms.mean(axis=0))
         if self._learner.settings.reference:
             self._references.append(np.mean([info["reward_terms"]["reference"] for info in infos]))
         self._errors.append(np.abs(forward - states["command"][:, 0]).mean())
         self._lengths += [infos[row]["episode"]["l"] for row in np.flatnonzero(dones)]
-        if len(self._terms) * world.count >= _LOG_STEPS:
+        if len(self._terms) * sim.num_envs >= _LOG_STEPS:
             self._log(period)
             self._terms, self._references, self._errors = [], [], []
             self._lengths = self._lengths[-100:]
 
     def _log(self, period: float) -> None:
-        learner, world = self._learner, self._learner.world
+        learner, sim = self._learner, self._learner.sim
         progress = Progress(
             learner.model.num_timesteps,
             learner.run.steps,
             float(np.mean(self._lengths[-100:] or [0]) * period),
             float(np.mean(self._errors)),
-            world.largest_push if isinstance(world, World) else 0.0,
+            sim.largest_push if isinstance(sim, RobotSimulation) else 0.0,
         )
         log = learner.model.logger.record
-        for name, value in zip(world.scorer.names, np.mean(self._terms, axis=0), strict=True):
+        for name, value in zip(sim.reward_names, np.mean(self._terms, axis=0), strict=True):
             log(f"reward_terms/{name}", value)
         if self._references:
             log("reward_terms/reference", np.mean(self._references))
@@ -109,14 +109,14 @@ class WalkProbe(BaseCallback):
         return True
 
     def _walks(self) -> bool:
-        envs, world = self._envs, world_of(self._envs)
+        envs, sim = self._envs, robot_simulation_of(self._envs)
         policy = self._learner.run.policy(self._learner.network(), envs)
         observations, _ = envs.reset(seed=_PROBE_SEED)
-        tally = Tally(world)
-        for _ in range(round(_WALK_SECONDS / world.period)):
+        metrics = GaitMetrics(sim)
+        for _ in range(round(_WALK_SECONDS / sim.dt)):
             observations, *_ = envs.step(policy.predict(observations)[0])
-            tally.add(~world.terminated())
-            if world.terminated().sum() > _FALLS_ALLOWED:
+            metrics.add(~sim.terminated())
+            if sim.terminated().sum() > _FALLS_ALLOWED:
                 return False
-        gait = gait_between(np.zeros_like(tally.totals), tally.totals)
-        return gait.speed_error[~world.terminated()].mean() < _SPEED_ERROR
+        gait = gait_between(np.zeros_like(metrics.totals), metrics.totals)
+        return gait.speed_error[~sim.terminated()].mean() < _SPEED_ERROR

@@ -7,9 +7,10 @@ from typing import Any
 from stable_baselines3.common.callbacks import BaseCallback
 
 from ipgym.core.errors import check_count
-from ipgym.evaluation.entries import Entry, trained_body
+from ipgym.evaluation.entries import Entry
+from ipgym.evaluation.env_choice import trained_robot
 from ipgym.evaluation.push_recovery import evaluate_push_recovery
-from ipgym.evaluation.results import Results
+from ipgym.evaluation.results.results import Results
 
 
 class PushRecoveryCallback(BaseCallback):
@@ -30,14 +31,14 @@ class PushRecoveryCallback(BaseCallback):
     ) -> None:
         super().__init__()
         self._every = check_count("every", every)
-        self._entry = Entry(None, "model", env_options, wrap)
+        self._entry = Entry("hold", "model", env_options, wrap)
         self._settings = {"quick": True, **settings}
         self.history: dict[int, Results] = {}
         """The results at each number of steps."""
 
     def _on_training_start(self) -> None:
         self._entry = dataclasses.replace(self._entry, policy=self.model)
-        if "env_id" not in self._settings and (body := trained_body(self._entry)):
+        if "env_id" not in self._settings and (body := trained_robot(self._entry)):
             self._settings.setdefault("robot", body.on(None))
         self._done = self.num_timesteps // self._every
         self._evaluate()  # So a wrong setting shows now, not after hours.

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ipgym.bodies.builtin import KINDS
 from ipgym.bodies.choice import names_a_file
 from ipgym.bodies.imported.assembly import import_robot
-from ipgym.bodies.stock import KINDS
-from ipgym.core.errors import InputError, check_count, check_names, naming
+from ipgym.core.errors import InputError, check_count, check_names, error_context
 from ipgym.core.files import read_toml
-from ipgym.core.places import found_from, options_from
-from ipgym.envs.registration import body_of, kind_of
+from ipgym.core.paths import resolve_options, resolve_source
+from ipgym.envs.registration import kind_of, robot_kind_of
 from ipgym.policies.registry import is_named
 from ipgym.policies.run_folder import Run
 
@@ -45,7 +45,7 @@ class Settings:
             check_count("steps", self.steps)
         self._check_types()
         if self.curriculum or self.mirror:
-            body_of(self.env)
+            robot_kind_of(self.env)
         if self.algo != "ppo" and (self.mirror or self.imitate):
             raise InputError(f"--mirror and --imitate are for ppo, not {self.algo}")
         if self.start and is_named(self.start):
@@ -90,7 +90,7 @@ class Settings:
 
 def read_settings(path: Path) -> dict[str, Any]:
     settings = with_paths_from(path.parent, read_toml(path))
-    with naming(str(path)):
+    with error_context(str(path)):
         check_names("setting", settings, [field.name for field in dataclasses.fields(Settings)])
     return settings
 
@@ -99,7 +99,7 @@ def with_paths_from(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]
     """A file's settings, in which whatever lies beside that file is found from anywhere."""
     found = _with_policies_from(folder, settings)
     if isinstance(found.get("options"), dict):
-        found["options"] = options_from(folder, found["options"])
+        found["options"] = resolve_options(folder, found["options"])
     return found
 
 
@@ -108,7 +108,7 @@ def _with_policies_from(folder: Path, settings: Mapping[str, Any]) -> dict[str, 
     for name in POLICY_SETTINGS:
         text = found.get(name)
         if isinstance(text, str) and not is_named(text):
-            found[name] = found_from(folder, text)
+            found[name] = resolve_source(folder, text)
     return found
 
 

@@ -14,13 +14,13 @@ from stable_baselines3.common.running_mean_std import RunningMeanStd
 from ipgym.core.errors import InputError
 from ipgym.core.records import Array
 from ipgym.envs.mirror import Reflection, reflections
-from ipgym.policies.interface import world_of
+from ipgym.policies.interface import robot_simulation_of
 
 
-def tie_sides(model: Any) -> None:
+def enforce_symmetry(model: Any) -> None:
     """Make the weights and their gradients symmetric. Adam treats each weight alone, so they stay so."""
     normalised, policy = model.get_vec_normalize_env(), model.policy
-    observation, action = reflections(world_of(normalised))
+    observation, action = reflections(robot_simulation_of(normalised))
     normalised.obs_rms = _TwoSidedStatistics(observation)
     _tie_layers([*policy.mlp_extractor.policy_net, policy.action_net], observation, action)
     _tie_layers([*policy.mlp_extractor.value_net, policy.value_net], observation, _paired(1))

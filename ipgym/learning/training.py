@@ -13,14 +13,14 @@ from stable_baselines3.common.logger import configure
 
 from ipgym.core.errors import InputError, check_count
 from ipgym.core.files import is_empty, make_folder
-from ipgym.envs.world import World
+from ipgym.envs.robot_simulation import RobotSimulation
 from ipgym.learning.checkpoints import Checkpoints, save_checkpoint
 from ipgym.learning.cloning import clone
 from ipgym.learning.curriculum import Curriculum
 from ipgym.learning.learner import Learner
-from ipgym.learning.outset import new_learner, reloaded_learner
 from ipgym.learning.progress import Logger, Report, WalkProbe
 from ipgym.learning.settings import LARGEST_SEED, Settings
+from ipgym.learning.setup import new_learner, reloaded_learner
 from ipgym.policies import run_folder
 from ipgym.policies.run_folder import Run
 
@@ -138,8 +138,8 @@ def _clone(learner: Learner, folder: Path, logger: Logger) -> None:
     The bodies are pushed whatever the task: a clone learns to recover only from what it has seen.
     """
     run, curriculum = learner.run, learner.curriculum
-    if not curriculum and isinstance(learner.world, World):
-        curriculum = Curriculum(learner.world, run.recipe["fall_share"])
+    if not curriculum and isinstance(learner.sim, RobotSimulation):
+        curriculum = Curriculum(learner.sim, run.recipe["fall_share"])
 
     def after_step(dones: Any, infos: list[dict]) -> None:
         if curriculum:
@@ -148,7 +148,7 @@ def _clone(learner: Learner, folder: Path, logger: Logger) -> None:
 
     clone(learner.model, learner.teacher(), min(run.recipe["cloning_steps"], run.steps), after_step)
     if curriculum is not learner.curriculum:
-        learner.world.scale_pushes(None)
+        learner.sim.scale_pushes(None)
     make_folder(alone := folder / run_folder.CLONE)
     learner.network().save(alone / run_folder.NETWORK)
     dataclasses.replace(run, steps=learner.model.num_timesteps).save(alone)

@@ -8,9 +8,9 @@ from typing import Any
 import cma
 import numpy as np
 
+from ipgym.baselines.common.tuning import TuningProblem
 from ipgym.core.errors import check_count, check_number
 from ipgym.core.records import Array
-from ipgym.learning.objectives.trials import Study
 from ipgym.policies.parameters import Parameter
 
 
@@ -39,10 +39,12 @@ def tune(
 
     `spread` is the first step size, as a share of each parameter's range. Each generation draws new trials.
     """
-    study = Study(name, env_id, check_count("population", population, 4, 1024), dict(env_options or {}))
+    study = TuningProblem(
+        name, env_id, check_count("population", population, 4, 1024), dict(env_options or {})
+    )
     random = np.random.default_rng(check_count("seed", seed, 0))
     baseline = study.baseline(start)
-    aims = importlib.import_module(f"ipgym.learning.objectives.{baseline.name}")
+    aims = importlib.import_module(baseline.objective)
     objective = aims.objective(study)
     untried = aims.untried(study) if hasattr(aims, "untried") else ()
 

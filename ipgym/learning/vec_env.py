@@ -35,8 +35,8 @@ class BatchVecEnv(CommonControls, VecEnv):
         self.metadata["render_fps"] = batch.metadata["render_fps"]
 
     @property
-    def _world(self) -> Any:
-        return self._batch._world
+    def simulation(self) -> Any:
+        return self._batch.simulation
 
     def reset(self) -> Array:
         observations, _ = self._batch.reset(seed=self._seeds)
@@ -51,7 +51,7 @@ class BatchVecEnv(CommonControls, VecEnv):
         observations, rewards, terminated, truncated, info = self._batch.step(self._actions)
         names = list(info["reward_terms"])
         rows = zip(
-            self._world.scorer.terms.tolist(),
+            self.simulation.reward_terms.tolist(),
             info["fallen"].tolist(),
             info["diverged"].tolist(),
             (truncated & ~terminated).tolist(),
@@ -66,7 +66,7 @@ class BatchVecEnv(CommonControls, VecEnv):
             }
             for terms, fallen, diverged, timed_out in rows
         ]
-        for name in self._world.reported:
+        for name in self.simulation.info_fields:
             for row_info, value in zip(infos, info[name].tolist(), strict=True):
                 row_info[name] = value
         dones = terminated | truncated

@@ -7,7 +7,7 @@ from ipgym.balance.polygon import convex_hull, simplify
 from ipgym.balance.pressure import zero_moment_point
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record, layout
-from ipgym.core.vectors import ZERO, Vector, add, cross, norm, put, scale, vector
+from ipgym.core.vectors import ZERO, Vector, add, assign, cross, norm, scale, vector
 from ipgym.measuring.feet import Foot
 from ipgym.measuring.skeleton import Skeleton
 from ipgym.simulation.physics import Readings
@@ -79,26 +79,26 @@ class Contacts:
 
 
 @kernel
-def sense_contacts(s: Record, body: Record, geoms: Array, contacts: Array, data: Readings) -> Vector:
+def sense_contacts(state: Record, body: Record, geoms: Array, contacts: Array, data: Readings) -> Vector:
     """Fill in the ground's forces and the support. Return the net force of all things, ground or not."""
     total = ZERO
     for c in contacts:
-        _orient(c, geoms, s.com[2])
+        _orient(c, geoms, state.com[2])
         total = add(total, vector(c.force))
     _mark_ground(contacts, geoms)
 
     force, zmp = _net_force(contacts, _WHOLE_BODY)
-    s.zmp_valid = force[2] > 0
-    if s.zmp_valid:
-        s.support_height = zmp[2]
-    put(s.zmp, zmp if s.zmp_valid else (s.com[0], s.com[1], s.support_height))
+    state.zmp_valid = force[2] > 0
+    if state.zmp_valid:
+        state.support_height = zmp[2]
+    assign(state.zmp, zmp if state.zmp_valid else (state.com[0], state.com[1], state.support_height))
     for foot in range(body.feet):
         force, cop = _net_force(contacts, foot)
-        put(s.foot_force[foot], force)
-        put(s.foot_cop[foot], cop)
-        s.foot_contact[foot] = force[2] > LOADED * body.mass * body.gravity
-    _gather_points(s, body, contacts)
-    _follow_ground(s, geoms, contacts, data)
+        assign(state.foot_force[foot], force)
+        assign(state.foot_cop[foot], cop)
+        state.foot_contact[foot] = force[2] > LOADED * body.mass * body.gravity
+    _gather_points(state, body, contacts)
+    _follow_ground(state, geoms, contacts, data)
     return total
 
 
@@ -109,8 +109,8 @@ def _orient(c: Record, geoms: Array, com_height: float) -> None:
     is_outward = c.efc_address >= 0 and first.is_robot != second.is_robot
     c.sign = (1.0 if second.is_robot else -1.0) if is_outward else 0.0
     c.foot, c.other = max(first.foot, second.foot), c.geom[0 if second.is_robot else 1]
-    put(c.force, _to_world(c, c.wrench[0], c.wrench[1], c.wrench[2]))
-    put(c.torque, _to_world(c, c.wrench[3], c.wrench[4], c.wrench[5]))
+    assign(c.force, _to_world(c, c.wrench[0], c.wrench[1], c.wrench[2]))
+    assign(c.torque, _to_world(c, c.wrench[3], c.wrench[4], c.wrench[5]))
     c.bears = c.sign * c.frame[2] > _BEARING and c.pos[2] < com_height
 
 
@@ -157,21 +157,21 @@ def _net_force(contacts: Array, foot: int | np.int64) -> tuple[Vector, Vector]:
 
 
 @kernel
-def _gather_points(s: Record, body: Record, contacts: Array) -> None:
+def _gather_points(state: Record, body: Record, contacts: Array) -> None:
     """Keep those of the feet's contacts that touch or push, thinned to as many as the polygon holds."""
     count = 0
     for index, c in enumerate(contacts):
         if c.is_ground and c.foot != _NO_FOOT and (c.dist <= 0 or c.wrench[0] != 0):
-            s.contact_points[count, 0], s.contact_points[count, 1] = c.pos[0], c.pos[1]
+            state.contact_points[count, 0], state.contact_points[count, 1] = c.pos[0], c.pos[1]
             count += 1
-        if count == len(s.contact_points) or (index == len(contacts) - 1 and count > body.corners):
-            size = convex_hull(s.contact_points, count, s.contact_hull)
-            count = simplify(s.contact_hull, size, s.contact_points[: body.corners])
-    s.contact_count = count
+        if count == len(state.contact_points) or (index == len(contacts) - 1 and count > body.corners):
+            size = convex_hull(state.contact_points, count, state.contact_hull)
+            count = simplify(state.contact_hull, size, state.contact_points[: body.corners])
+    state.contact_count = count
 
 
 @kernel
-def _follow_ground(s: Record, geoms: Array, contacts: Array, data: Readings) -> None:
+def _follow_ground(state: Record, geoms: Array, contacts: Array, data: Readings) -> None:
     """The load-weighted velocity of the ground under the feet, be it a moving body or a treadmill's belt."""
     momentum, load = ZERO, 0.0
     for c in contacts:
@@ -181,4 +181,4 @@ def _follow_ground(s: Record, geoms: Array, contacts: Array, data: Readings) -> 
             belt = _to_world(c, 0.0, -c.surfacevel[0], -c.surfacevel[1])
             momentum, load = add(momentum, scale(add(carry, belt), c.force[2])), load + c.force[2]
     if load > TOUCHING:
-        put(s.support_velocity, scale(momentum, 1 / load))
+        assign(state.support_velocity, scale(momentum, 1 / load))

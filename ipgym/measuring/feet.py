@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import mujoco
 import numpy as np
 
-from ipgym.core.errors import InputError, check_count, unknown
+from ipgym.core.errors import InputError, check_count, unknown_name_error
 from ipgym.core.records import Array
 from ipgym.measuring.skeleton import Skeleton
 
@@ -85,7 +85,7 @@ def _geoms_of(skeleton: Skeleton, part: Any) -> Array:
         bodies = {model.body(body).name: body for body in range(1, model.nbody)}
         geoms = {model.geom(geom).name: geom for geom in range(model.ngeom)}
         if not part or part not in bodies | geoms:
-            raise unknown("body or geom", part, filter(None, bodies | geoms))
+            raise unknown_name_error("body or geom", part, filter(None, bodies | geoms))
         found = skeleton.solids_within(bodies[part]) if part in bodies else np.array([geoms[part]])
     else:
         found = np.array(

@@ -114,10 +114,10 @@ class BalanceMeter:
             balance.zmp[2] = self._ground_height(otherwise=balance.zmp[2])
         return balance
 
-    def in_use(self, rows: Array, field: Field) -> Array:
+    def in_use(self, env_mask: Array, field: Field) -> Array:
         """A view of a field's rows, without the room that this robot's feet and polygon do not need."""
         sizes = ROOM | {"feet": int(self.body["feet"]), "points": int(self.body["corners"])}
-        return rows[:, *map(slice, shape_in(field, sizes))]
+        return env_mask[:, *map(slice, shape_in(field, sizes))]
 
     def update(self, data: mujoco.MjData) -> None:
         """Bring `states` up to date."""

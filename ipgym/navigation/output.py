@@ -5,7 +5,7 @@ import csv
 from pathlib import Path
 from typing import Any
 
-from ipgym.core.files import make_folder, replacing, write_json
+from ipgym.core.files import atomic_path, make_folder, write_json
 from ipgym.navigation.checker import check
 from ipgym.navigation.crowd import Run
 from ipgym.navigation.pictures import write_picture
@@ -39,7 +39,7 @@ def save_run(folder: Path, run: Run, seed: int) -> dict[str, Any]:
     """Returns the summary."""
     make_folder(folder)
     for name, table in (("steps.csv", run.steps), ("body.csv", run.body)):
-        with replacing(folder / name) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        with atomic_path(folder / name) as draft, draft.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file, lineterminator="\n")
             writer.writerow(table.dtype.names or ())
             for row in table:

@@ -12,7 +12,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import EllipseCollection, LineCollection, PolyCollection
 from matplotlib.figure import Figure
 
-from ipgym.core.files import check_video_path, make_folder, replacing
+from ipgym.core.files import atomic_path, check_video_path, make_folder
 from ipgym.core.records import Array
 from ipgym.navigation.checker import Bodies
 from ipgym.navigation.crowd import Run
@@ -52,7 +52,7 @@ def draw(axes: Axes, run: Run) -> None:
 def write_picture(path: Path, run: Run) -> None:
     figure = _figure(run, 160)
     draw(figure.add_subplot(), run)
-    with replacing(path) as draft, warnings.catch_warnings():
+    with atomic_path(path) as draft, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The scene's name may be in any script.
         figure.savefig(draft)
 
@@ -66,7 +66,7 @@ def write_video(path: Path, run: Run) -> None:
     clock = axes.set_title(" ", fontsize=10)
     canvas.draw()
     background, (codec, pixels, options) = canvas.copy_from_bbox(figure.bbox), _CODECS[path.suffix.lower()]
-    with replacing(path) as draft:
+    with atomic_path(path) as draft:
         writer = imageio_ffmpeg.write_frames(
             draft.absolute(),
             canvas.get_width_height(),

@@ -4,7 +4,14 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
-from ipgym.core.errors import InputError, check_count, check_names, check_number, naming, unknown
+from ipgym.core.errors import (
+    InputError,
+    check_count,
+    check_names,
+    check_number,
+    error_context,
+    unknown_name_error,
+)
 from ipgym.core.files import check_format, read_toml
 from ipgym.navigation.ground import MAX_BOXES, check_boxes, check_point
 from ipgym.navigation.scene import MAX_WALKERS, Placer, Scene, Trip
@@ -26,7 +33,7 @@ def load_scene(source: str | Path, seed: int = 0) -> Scene:
     path = Path(source)
     reader = {".toml": _read_toml, ".xml": read_steerbench}.get(path.suffix.lower())
     if reader is None:
-        raise unknown("scene", str(source), [*STOCK, "FILE.toml", "FILE.xml"])
+        raise unknown_name_error("scene", str(source), [*STOCK, "FILE.toml", "FILE.xml"])
     if not path.is_file():
         raise InputError(f"there is no file {path}")
     if (size := path.stat().st_size) > MAX_BYTES:
@@ -37,7 +44,7 @@ def load_scene(source: str | Path, seed: int = 0) -> Scene:
 def _read_toml(path: Path, seed: int) -> Scene:
     content = read_toml(path)
     check_format(path, content, FORMAT_VERSION)
-    with naming(str(path)):
+    with error_context(str(path)):
         check_names("key", content, _KEYS)
         walls, holes = (_boxes(key, content.get(key, [])) for key in ("walls", "holes"))
         settings, groups = content.get("walker", {}), content.get("group")
@@ -47,19 +54,19 @@ def _read_toml(path: Path, seed: int) -> Scene:
             )
         if not (isinstance(groups, list) and groups and all(isinstance(group, dict) for group in groups)):
             raise InputError("a scene needs at least one [[group]], with a start and a goal")
-        with naming("[walker]"):
+        with error_context("[walker]"):
             check_names("key", settings, [field.name for field in dataclasses.fields(Walker)])
             walker = Walker(**settings)
         counts = (check_count(f"group {n}: count", g.get("count", 1)) for n, g in enumerate(groups, 1))
         check_count("the number of walkers", sum(counts), 1, MAX_WALKERS)
         placer, trips = Placer(walls, holes, walker, seed), []
         for number, group in enumerate(groups, 1):  # Drawn starts keep clear of fixed ones in any group.
-            with naming(f"group {number}"):
+            with error_context(f"group {number}"):
                 check_names("key", group, ("count", "start", "via", "goal", *_TRIP_KEYS))
                 if len(start := _place("start", group.get("start"))) == 2:
                     placer.point(start, is_start=True)
         for number, group in enumerate(groups, 1):
-            with naming(f"group {number}"):
+            with error_context(f"group {number}"):
                 trips += _group(group, placer)
         return Scene(trips, walls, holes, walker, content.get("time_limit", Scene.time_limit), path.stem)
 

@@ -7,7 +7,7 @@ from xml.parsers import expat
 
 import numpy as np
 
-from ipgym.core.errors import InputError, check_count, check_names, check_number, naming
+from ipgym.core.errors import InputError, check_count, check_names, check_number, error_context
 from ipgym.core.files import read_text
 from ipgym.navigation.ground import MAX_COORDINATE, check_boxes
 from ipgym.navigation.scene import MAX_WALKERS, Place, Placer, Scene, Trip
@@ -38,7 +38,7 @@ class _Element:
 
     def only(self, *tags: str) -> None:
         for child in self.children:
-            with naming(f"line {child.line}"):
+            with error_context(f"line {child.line}"):
                 check_names("or unsupported element", [child.tag], tags)
 
     def number(self, tag: str, low: float = -MAX_COORDINATE, high: float = MAX_COORDINATE) -> float:
@@ -68,7 +68,7 @@ class _Element:
 
 def read_steerbench(path: Path, seed: int) -> Scene:
     text = read_text(path)
-    with naming(str(path)):
+    with error_context(str(path)):
         root = _parse(text)
         if root.tag != "SteerBenchTestCase":
             raise InputError(f"{root} should be <SteerBenchTestCase>")
@@ -78,7 +78,7 @@ def read_steerbench(path: Path, seed: int) -> Scene:
         rows = []
         for obstacle in root.all("obstacle"):
             rows.append(obstacle.box())
-            with naming(str(obstacle)):
+            with error_context(str(obstacle)):
                 check_boxes("obstacles", rows[-1:])
         walls = check_boxes("obstacles", rows)
         placer, world = Placer(walls, np.empty((0, 4)), Walker(), seed), root.one("header").one("worldBounds")
@@ -104,7 +104,7 @@ def _trips(agent: _Element, world: Place, placer: Placer) -> list[Trip]:
         raise InputError(f"{sequence} holds no goal")
     goals = [goal.one("targetLocation").vector() or world for goal in sequence.children]
     speed, count = sequence.children[0].number("desiredSpeed", 0.1, 3), _count(agent)
-    with naming(str(agent)):
+    with error_context(str(agent)):
         return placer.group(count, start, goals, heading=heading, radius=_GOAL_RADIUS, speed=speed)
 
 

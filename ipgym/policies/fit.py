@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ipgym.bodies.builtin import builtin_robot
 from ipgym.bodies.robot import Robot
-from ipgym.bodies.stock import stock_robot
 from ipgym.core.errors import InputError
 from ipgym.kinematics.chain import leg_chains
 
@@ -12,7 +12,7 @@ _STRAIGHT = 0.85  # of its length: how far down a leg must reach at zero angles
 
 def require_legs(robot: Robot, baseline: str, is_exact: bool) -> None:
     """Legs must be of the stock body's kind or, if `is_exact`, have their joints laid out just as its are."""
-    stock = stock_robot(robot.kind)
+    stock = builtin_robot(robot.kind)
     leg, usual = robot.legs[0], stock.legs[0]
     if len(leg.hip) != len(usual.hip) or not bool(usual.ankle) <= len(leg.ankle) <= len(usual.ankle):
         ankle = {0: "no ankle", 1: "an ankle joint", 2: "one or two ankle joints"}[len(usual.ankle)]

@@ -4,15 +4,20 @@ import dataclasses
 import itertools
 import warnings
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import gymnasium as gym
 
 from ipgym.core.errors import InputError
 from ipgym.envs.controls import CommonControls
-from ipgym.envs.registration import REDUCED_IDS, body_of
-from ipgym.envs.world import World
+from ipgym.envs.registration import REDUCED_IDS, robot_kind_of
+from ipgym.envs.robot_simulation import RobotSimulation
 
+if TYPE_CHECKING:
+    from stable_baselines3.common.vec_env import VecEnv
+
+AnyEnv: TypeAlias = "gym.Env | gym.vector.VectorEnv | VecEnv"
+"""A single env, a vector env or a Stable-Baselines3 `VecEnv`, with or without wrappers."""
 _CHANGING_WRAPPERS = (
     gym.ObservationWrapper,
     gym.ActionWrapper,
@@ -35,10 +40,10 @@ class Interface:
 
     @classmethod
     def of(cls, env: Any) -> "Interface":
-        world = any_world_of(env)
-        terms = {name: place.stop - place.start for name, place in world.observer.terms.items()}
-        options = world.options
-        return cls(terms, list(world.action_names), options.control, options.control_hz, world.size)
+        sim = simulation_of(env)
+        terms = {name: place.stop - place.start for name, place in sim.observation_terms.items()}
+        options = sim.options
+        return cls(terms, list(sim.action_names), options.control, options.control_hz, sim.robot_description)
 
     def require(self, env: Any, policy: str) -> None:
         """Refuse an env that differs from this interface, and name each difference."""
@@ -62,19 +67,19 @@ class Interface:
             warnings.warn(f"{policy} was trained on a body of {self.body}, not {other.body}", stacklevel=2)
 
 
-def world_of(env: Any) -> World:
+def robot_simulation_of(env: Any) -> RobotSimulation:
     """The simulation inside any kind of ipgym env that has a full body."""
-    if not isinstance(world := any_world_of(env), World):
-        body_of(REDUCED_IDS[world.kind])  # This refuses it.
-    return world
+    if not isinstance(sim := simulation_of(env), RobotSimulation):
+        robot_kind_of(REDUCED_IDS[sim.kind])  # This refuses it.
+    return sim
 
 
-def any_world_of(env: Any) -> Any:
-    """The same, or the `ReducedWorld` of a reduced model."""
+def simulation_of(env: Any) -> Any:
+    """The same, or the `ReducedSimulation` of a reduced model."""
     *_, core = layers_of(env)
     if not isinstance(core, CommonControls):
         raise InputError(f"expected an ipgym env, such as gym.make('IPBiped-v0'); got {core!r}")
-    return core._world
+    return core.simulation
 
 
 def layers_of(env: Any) -> Iterator[Any]:

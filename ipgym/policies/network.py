@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ipgym.core.errors import InputError
-from ipgym.core.files import ARCHIVE_FAULTS, replacing
+from ipgym.core.files import ARCHIVE_ERRORS, atomic_path
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array
 from ipgym.policies.protocol import as_batch
@@ -66,7 +66,7 @@ class Network:
         arrays |= {"is_squashed": self.is_squashed, "action_limit": self.action_limit}
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
             arrays |= {f"weight_{layer}": weight, f"bias_{layer}": bias}
-        with replacing(path) as draft:
+        with atomic_path(path) as draft:
             np.savez(draft, **arrays)
 
     @classmethod
@@ -81,7 +81,7 @@ class Network:
                     bool(arrays["is_squashed"]),
                     float(arrays["action_limit"]),
                 )
-        except ARCHIVE_FAULTS as error:
+        except ARCHIVE_ERRORS as error:
             raise InputError(f"{path} is missing or damaged: {error}") from None
         sizes = [network.normaliser.mean.size, *(bias.size for bias in network.biases)]
         if not layers or [weight.shape for weight in network.weights] != list(itertools.pairwise(sizes)):

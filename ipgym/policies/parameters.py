@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ipgym.bodies.builtin import KINDS, size_ratios
 from ipgym.bodies.robot import Robot
-from ipgym.bodies.stock import KINDS, size_ratios
 from ipgym.core.errors import InputError, check_names, check_number
 from ipgym.core.files import check_format, read_toml, write_text
 from ipgym.core.records import Array, record_type
-from ipgym.envs.registration import body_of
+from ipgym.envs.registration import robot_kind_of
 
 FORMAT_VERSION = 1
 
@@ -89,7 +89,7 @@ def write_parameters(
         f"# To tune these: ipgym tune {baseline} --env {env_id} --out FILE",
         f"format_version = {FORMAT_VERSION}",
         f'baseline = "{baseline}"',
-        f'body = "{body_of(env_id)}"',
+        f'body = "{robot_kind_of(env_id)}"',
         "",
         "[parameters]",
     ]

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ipgym.core.errors import InputError, check_count, check_number, naming
+from ipgym.core.errors import InputError, check_count, check_number, error_context
 from ipgym.core.files import check_format, read_json, write_json
 from ipgym.core.versions import library_versions
 from ipgym.envs.registration import kind_of
@@ -108,13 +108,13 @@ def _residual(stored: Any) -> dict[str, Any] | None:
     return {"baseline": str(stored["baseline"]), "parameters": parameters}
 
 
-def load_run(folder: Path, env: Any, name: str | None = None) -> Policy:
+def load_run(run: Run, folder: Path, env: Any, name: str | None = None) -> Policy:
     """The run's policy, if it fits this env. Nothing in the folder is unpickled or imported."""
-    name, run = name or f"the run {folder}", Run.load(folder)
+    name = name or f"the run {folder}"
     run.interface.require(env, name)
     require_unchanged(env, name)
     network = Network.load(folder / NETWORK)
-    with naming(name):
+    with error_context(name):
         if network.sizes != (sum(run.interface.terms.values()), len(run.interface.joints)):
             raise InputError(f"its {NETWORK} does not fit its {DESCRIPTION}")
         return run.policy(network, env)

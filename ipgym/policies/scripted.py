@@ -9,7 +9,7 @@ import numpy as np
 from ipgym.core.errors import InputError, check_array, check_names
 from ipgym.core.records import Array, record_type
 from ipgym.policies.fit import require_legs
-from ipgym.policies.interface import require_unchanged, world_of
+from ipgym.policies.interface import require_unchanged, robot_simulation_of
 from ipgym.policies.parameters import Parameter, scale_to
 from ipgym.policies.protocol import as_batch
 from ipgym.policies.registry import shipped_parameters
@@ -19,6 +19,8 @@ class Scripted(abc.ABC):
     """Of the env, it keeps only the nominal robot, the action rate and the layout of the observation."""
 
     name: ClassVar[str]
+    objective: ClassVar[str]
+    """The module that says what `ipgym tune` looks for."""
     needs: ClassVar[tuple[str, ...]]
     """The observation terms that it reads."""
     table: Mapping[str, Parameter]
@@ -35,23 +37,23 @@ class Scripted(abc.ABC):
 
     def __init__(self, env: Any, parameters: Mapping[str, float] | None = None, gait: str = "") -> None:
         """`parameters` replace some or all of those of the gait's TOML file. "" is the usual gait."""
-        world = world_of(env)
+        sim = robot_simulation_of(env)
         require_unchanged(env, self.name)
-        terms = world.observer.terms
+        terms = sim.observation_terms
         if missing := [name for name in ("first_step", *self.needs) if name not in terms]:
             raise InputError(f"{self.name} needs observation terms that this env lacks: {', '.join(missing)}")
-        if world.options.control != "position":
-            raise InputError(f"{self.name} needs control='position', not {world.options.control!r}")
-        require_legs(world.robot, self.name, self.needs_stock_joints)
+        if sim.options.control != "position":
+            raise InputError(f"{self.name} needs control='position', not {sim.options.control!r}")
+        require_legs(sim.robot, self.name, self.needs_stock_joints)
         self.table = {**self.further_table, **self.table}
         check_names(f"parameter of {self.name}", parameters or {}, self.table)
         for name, value in (parameters or {}).items():
             if self.table[name].is_duration and value <= 0:
                 raise InputError(f"the parameter {name} of {self.name} must be more than 0 s; got {value:g}")
 
-        self.robot, self.period, self.gait = world.robot, world.period, gait
-        self._further = len(world.action_names) - len(self.robot.joint_names)
-        self._width = world.observer.latest.shape[1]
+        self.robot, self.dt, self.gait = sim.robot, sim.dt, gait
+        self._further = len(sim.action_names) - len(self.robot.joint_names)
+        self._width = sim.observations.shape[1]
         self._first_step = terms["first_step"].start
         self._sources = np.concatenate([np.arange(self._width)[terms[name]] for name in self.needs])
         self._seen_type = record_type({name: (terms[name].stop - terms[name].start,) for name in self.needs})
@@ -72,13 +74,13 @@ class Scripted(abc.ABC):
     ) -> tuple[Array, None]:
         """Each row's memory is kept here and cleared by `first_step`, so `state` may be dropped."""
         batch = as_batch(observation, self._width)
-        seen = check_array("the observation", batch.take(self._sources, 1), (len(batch), len(self._sources)))
+        obs = check_array("the observation", batch.take(self._sources, 1), (len(batch), len(self._sources)))
         if len(self.memory) != len(batch):
             self.memory = np.zeros(len(batch), self.memory_type)
         if (is_new := batch[:, self._first_step] > 0.5).any():  # Even an empty write to records is slow.
             self.memory[is_new] = 0
         targets = np.empty((len(batch), len(self.robot.joint_names)))
-        self.control(seen.view(self._seen_type).ravel(), self.memory, self._tuning, targets)
+        self.control(obs.view(self._seen_type).ravel(), self.memory, self._tuning, targets)
         actions = self.actions_for(targets)
         return (actions if np.ndim(observation) == 2 else actions[0]), None
 
@@ -88,5 +90,5 @@ class Scripted(abc.ABC):
         return np.pad(actions, [(0, 0), (0, self._further)]) if self._further else actions
 
     @abc.abstractmethod
-    def control(self, seen: Array, memory: Array, tuning: Array, targets: Array) -> None:
-        """Write each row's joint targets. `tuning` has one record for all rows, or one for each."""
+    def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
+        """Write each row's joint targets. `all_params` has one record for all rows, or one for each."""

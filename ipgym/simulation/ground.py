@@ -13,7 +13,7 @@ from ipgym.core.kernel import kernel
 from ipgym.core.random import uniform
 from ipgym.core.records import Array, Boxed, Record
 from ipgym.core.rotations import inverse, quaternion, rotate
-from ipgym.core.vectors import UP, ZERO, Vector, add, dot, mix, put, scale, subtract, vector
+from ipgym.core.vectors import UP, ZERO, Vector, add, assign, dot, lerp, scale, subtract, vector
 from ipgym.simulation.physics import Readings
 from ipgym.simulation.sensing import point_velocity
 
@@ -55,75 +55,78 @@ def relief_of(robot: Robot, land: Landscape) -> Relief:
     )
 
 
-@kernel
-def choose_start(s: Record, body: Record, relief: Relief, qpos: Array, qvel: Array) -> None:
+@kernel(inline=True)
+def choose_start(state: Record, body: Record, relief: Relief, qpos: Array, qvel: Array) -> None:
     """Move a body that stands at the origin to one of the starts, and set the bridge swinging."""
-    x, z = relief.starts[int(uniform(s.scene_stream, 0.0, len(relief.starts)))]
+    x, z = relief.starts[int(uniform(state.scene_stream, 0.0, len(relief.starts)))]
     qpos[body.root_qpos] += x
     qpos[body.root_qpos + body.height_axis] += z
-    s.support_height = z
+    state.support_height = z
     if relief.swing_angle > 0:
-        phase, rate = uniform(s.scene_stream, 0.0, math.tau), math.sqrt(body.gravity / HANG)
+        phase, rate = uniform(state.scene_stream, 0.0, math.tau), math.sqrt(body.gravity / HANG)
         qpos[relief.swing_joint] = relief.swing_angle * math.sin(phase)
         qvel[relief.swing_joint] = relief.swing_angle * rate * math.cos(phase)
 
 
-@kernel
-def survey(states: Array, boxed: Boxed, relief: Relief, data: Readings, rows: Array, scans: bool) -> None:
+@kernel(inline=True)
+def survey(states: Array, boxed: Boxed, relief: Relief, data: Readings, env_mask: Array, scans: bool) -> None:
     """Add what the ground is like to freshly sensed rows. On level ground all of it is zero."""
     body = boxed[()]
     for i in range(len(states)):
-        s = states[i]
-        if not rows[i] or s.diverged:
+        state = states[i]
+        if not env_mask[i] or state.diverged:
             continue
-        _survey_feet(s, relief, data, i)
-        if not s.zmp_valid:
-            s.zmp[2] = ground_height(relief, data, i, s.zmp)
+        _survey_feet(state, relief, data, i)
+        if not state.zmp_valid:
+            state.zmp[2] = ground_height(relief, data, i, state.zmp)
         if scans:
-            _scan(s, body, relief, data, i)
+            _scan(state, body, relief, data, i)
 
 
-@kernel
+@kernel(inline=True)
 def ground_height(relief: Relief, data: Readings, i: int, point: Vector) -> float:
     """The height of the ground straight under or over a point."""
     plank, height = _plank_at(relief, data, i, point)
     return height if plank >= 0 else _profile_height(relief.profile, point[0]) + _bump_height(relief, point)
 
 
-@kernel
-def _survey_feet(s: Record, relief: Relief, data: Readings, i: int) -> None:
+@kernel(inline=True)
+def _survey_feet(state: Record, relief: Relief, data: Readings, i: int) -> None:
     momentum, load = ZERO, 0.0
-    for foot in range(len(s.foot_contact)):
-        s.foot_ground[foot] = ground_height(relief, data, i, s.foot_position[foot])
-        cop = vector(s.foot_cop[foot])
+    for foot in range(len(state.foot_contact)):
+        state.foot_ground[foot] = ground_height(relief, data, i, state.foot_position[foot])
+        cop = vector(state.foot_cop[foot])
         plank, _ = _plank_at(relief, data, i, cop)
         carry = point_velocity(data, i, relief.bridge_root, plank, cop) if plank >= 0 else ZERO
-        put(s.foot_slide[foot], subtract(vector(s.foot_slide[foot]), carry))
-        momentum, load = add(momentum, scale(carry, s.foot_force[foot, 2])), load + s.foot_force[foot, 2]
+        assign(state.foot_slide[foot], subtract(vector(state.foot_slide[foot]), carry))
+        momentum, load = (
+            add(momentum, scale(carry, state.foot_force[foot, 2])),
+            load + state.foot_force[foot, 2],
+        )
     if load > 0:
-        put(s.support_velocity, scale(momentum, 1 / load))
+        assign(state.support_velocity, scale(momentum, 1 / load))
 
 
-@kernel
-def _scan(s: Record, body: Record, relief: Relief, data: Readings, i: int) -> None:
-    rows, columns = s.ground_scan.shape
-    for row in range(rows):
+@kernel(inline=True)
+def _scan(state: Record, body: Record, relief: Relief, data: Readings, i: int) -> None:
+    env_mask, columns = state.ground_scan.shape
+    for row in range(env_mask):
         for column in range(columns):
             ahead = (row * SCAN_SPACING - SCAN_BEHIND) * body.leg_length
             left = (column - (columns - 1) / 2) * SCAN_WIDTH * body.leg_length
-            x = s.trunk_position[0] + ahead * s.facing[0] - left * s.facing[1]
-            y = s.trunk_position[1] + ahead * s.facing[1] + left * s.facing[0]
-            s.ground_scan[row, column] = ground_height(relief, data, i, (x, y))
+            x = state.trunk_position[0] + ahead * state.facing[0] - left * state.facing[1]
+            y = state.trunk_position[1] + ahead * state.facing[1] + left * state.facing[0]
+            state.ground_scan[row, column] = ground_height(relief, data, i, (x, y))
 
 
-@kernel
+@kernel(inline=True)
 def _profile_height(profile: Array, x: float) -> float:
     after = min(max(int(np.searchsorted(profile[:, 0], x, side="right")), 1), len(profile) - 1)
     (x0, z0), (x1, z1) = profile[after - 1], profile[after]
-    return mix(z0, z1, (x - x0) / (x1 - x0))
+    return lerp(z0, z1, (x - x0) / (x1 - x0))
 
 
-@kernel
+@kernel(inline=True)
 def _bump_height(relief: Relief, point: Vector) -> float:
     """MuJoCo cuts each cell into two triangles, along its rising diagonal."""
     for field in range(len(relief.field_corners)):
@@ -137,7 +140,7 @@ def _bump_height(relief: Relief, point: Vector) -> float:
     return 0.0
 
 
-@kernel
+@kernel(inline=True)
 def _plank_at(relief: Relief, data: Readings, i: int, point: Vector) -> tuple[int, float]:
     """The body of the plank straight under or over a point, or -1, and the height of its top there."""
     for number, plank in enumerate(relief.planks):

@@ -48,14 +48,14 @@ class Physics(abc.ABC):
             config.set()
 
     @abc.abstractmethod
-    def step(self, substeps: int, rows: Array) -> None: ...
+    def step(self, substeps: int, env_mask: Array) -> None: ...
 
     @abc.abstractmethod
-    def clear(self, rows: Array) -> None:
+    def clear(self, env_mask: Array) -> None:
         """Go back to the model's defaults. Write the new state, then call `forward`."""
 
     @abc.abstractmethod
-    def forward(self, rows: Array) -> None:
+    def forward(self, env_mask: Array) -> None:
         """Bring the readings up to date with a state that was written."""
 
     @abc.abstractmethod
@@ -67,7 +67,7 @@ class Physics(abc.ABC):
         """A field of the model, with a live value for each body."""
 
     @abc.abstractmethod
-    def update_constants(self, rows: Array) -> None:
+    def update_constants(self, env_mask: Array) -> None:
         """Derive what follows from the masses again. Then call `clear` or `set_state`."""
 
     @abc.abstractmethod
@@ -89,7 +89,7 @@ class SinglePhysics(Physics):
         self.xfrc_applied = self.data.xfrc_applied[None]
         self.warnings = self.data.warning.number[None]
 
-    def step(self, substeps: int, rows: Array) -> None:
+    def step(self, substeps: int, env_mask: Array) -> None:
         model, data = self.model, self.data
         try:
             mujoco.mj_step(model, data, substeps)
@@ -101,10 +101,10 @@ class SinglePhysics(Physics):
         mujoco.mj_comPos(model, data)
         mujoco.mj_comVel(model, data)
 
-    def clear(self, rows: Array) -> None:
+    def clear(self, env_mask: Array) -> None:
         mujoco.mj_resetData(self.model, self.data)
 
-    def forward(self, rows: Array) -> None:
+    def forward(self, env_mask: Array) -> None:
         mujoco.mj_forward(self.model, self.data)
 
     def bind(self, field: str) -> Array:
@@ -113,7 +113,7 @@ class SinglePhysics(Physics):
     def vary(self, field: str) -> Array:
         return getattr(self.model, field)[None]
 
-    def update_constants(self, rows: Array) -> None:
+    def update_constants(self, env_mask: Array) -> None:
         mujoco.mj_setConst(self.model, self.data)
 
     def get_state(self) -> Array:
@@ -141,19 +141,19 @@ class BatchPhysics(Physics):
         self.xfrc_applied = self._batch.bind("xfrc_applied")
         self.warnings = self._batch.warning[:, :, 1]
 
-    def step(self, substeps: int, rows: Array) -> None:
+    def step(self, substeps: int, env_mask: Array) -> None:
         self._require_threads()
         try:
-            self._batch.step(rows, substeps, mujoco.mjtStage.mjSTAGE_VEL)
+            self._batch.step(env_mask, substeps, mujoco.mjtStage.mjSTAGE_VEL)
         except SimulationError as error:
             self.warnings[error.ids, mujoco.mjtWarning.mjWARN_CNSTRFULL] += 1
 
-    def clear(self, rows: Array) -> None:
+    def clear(self, env_mask: Array) -> None:
         self._require_threads()
-        self._batch.reset(rows, stage=mujoco.mjtStage.mjSTAGE_NONE)
+        self._batch.reset(env_mask, stage=mujoco.mjtStage.mjSTAGE_NONE)
 
-    def forward(self, rows: Array) -> None:
-        self._batch.forward(rows)
+    def forward(self, env_mask: Array) -> None:
+        self._batch.forward(env_mask)
 
     def bind(self, field: str) -> Array:
         return self._batch.bind(field)
@@ -161,9 +161,9 @@ class BatchPhysics(Physics):
     def vary(self, field: str) -> Array:
         return self._batch.expand(field)
 
-    def update_constants(self, rows: Array) -> None:
+    def update_constants(self, env_mask: Array) -> None:
         self._require_threads()
-        self._batch.set_const(rows)
+        self._batch.set_const(env_mask)
 
     def get_state(self) -> Array:
         return self._batch.state.copy()

@@ -9,7 +9,7 @@ from ipgym.core.errors import InputError, check_array
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record
 from ipgym.core.rotations import quaternion, rotate
-from ipgym.core.vectors import ZERO, Vector, add, cross, norm, put, vector
+from ipgym.core.vectors import ZERO, Vector, add, assign, cross, norm, vector
 
 PUSH = np.dtype(
     [
@@ -54,31 +54,31 @@ def add_pushes(
     pushes: Array, part: int, start: Array, duration: Array, impulse: Array, direction: Array
 ) -> Array:
     """Add one push for each body, and return the slots, which are new if more were needed."""
-    rows = np.flatnonzero(impulse)
-    if pushes["impulse"][rows, TASK_SLOT + 1 :].all(axis=1).any():
+    env_mask = np.flatnonzero(impulse)
+    if pushes["impulse"][env_mask, TASK_SLOT + 1 :].all(axis=1).any():
         pushes = np.concatenate([pushes, np.zeros_like(pushes)], axis=1, dtype=PUSH)
-    slots = TASK_SLOT + 1 + np.argmax(pushes["impulse"][rows, TASK_SLOT + 1 :] == 0, axis=1)
-    for row, slot in zip(rows, slots, strict=True):
+    slots = TASK_SLOT + 1 + np.argmax(pushes["impulse"][env_mask, TASK_SLOT + 1 :] == 0, axis=1)
+    for row, slot in zip(env_mask, slots, strict=True):
         schedule(pushes[row, slot], part, start[row], duration[row], impulse[row], direction[row])
     return pushes
 
 
-@kernel
+@kernel(inline=True)
 def schedule(
     push: Record, part: int, start: float, duration: float, impulse: float, direction: float
 ) -> None:
     """Fill a slot with a push on a part's centre of mass."""
     push.start, push.duration, push.impulse, push.direction = start, duration, impulse, direction
     push.part, push.done = part, 0.0
-    put(push.arm, ZERO)
+    assign(push.arm, ZERO)
 
 
-@kernel
+@kernel(inline=True)
 def deliver(slots: Array, heading: float, time: float, period: float) -> Vector:
     """Give each push the constant force that delivers its share of the next `period`, and sum them."""
     total = ZERO
     for push in slots:
-        put(push.force, ZERO)
+        assign(push.force, ZERO)
         elapsed = time + period - push.start
         if push.impulse == 0 or elapsed < _INSTANT:
             continue
@@ -86,7 +86,7 @@ def deliver(slots: Array, heading: float, time: float, period: float) -> Vector:
             push.bearing = heading + push.direction
         done = 1.0 if elapsed > push.duration - _INSTANT else elapsed / push.duration
         size = push.impulse * (done - push.done) / period
-        put(push.force, (size * math.cos(push.bearing), size * math.sin(push.bearing), 0.0))
+        assign(push.force, (size * math.cos(push.bearing), size * math.sin(push.bearing), 0.0))
         total = add(total, vector(push.force))
         push.done = done
         if done == 1:
@@ -94,19 +94,19 @@ def deliver(slots: Array, heading: float, time: float, period: float) -> Vector:
     return total
 
 
-@kernel
-def remember_strongest(s: Record, slots: Array, time: float) -> None:
+@kernel(inline=True)
+def remember_strongest(state: Record, slots: Array, time: float) -> None:
     """Note in a state which of the pushes that `deliver` worked out is to be drawn."""
     strongest = 0.0
     for push in slots:
         if norm(vector(push.force)) > strongest:
             strongest = norm(vector(push.force))
-            put(s.last_push_force, vector(push.force))
-            put(s.last_push_arm, vector(push.arm))
-            s.last_push_part, s.last_push_time = push.part, time
+            assign(state.last_push_force, vector(push.force))
+            assign(state.last_push_arm, vector(push.arm))
+            state.last_push_part, state.last_push_time = push.part, time
 
 
-@kernel
+@kernel(inline=True)
 def exert(pushes: Array, xquat: Array, xfrc_applied: Array) -> None:
     """Add the forces that `deliver` worked out to MuJoCo's applied wrenches."""
     for i in range(len(pushes)):

@@ -10,8 +10,8 @@ from ipgym.bodies.robot import Robot
 from ipgym.bodies.scene import GROUND_SENSOR, points_sensor, wrench_sensor
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, record
-from ipgym.core.rotations import along, quaternion, rotate, to_angles
-from ipgym.core.vectors import ZERO, Vector, add, cross, put, scale, subtract, vector
+from ipgym.core.rotations import quaternion, rotate, to_euler, to_heading_frame
+from ipgym.core.vectors import ZERO, Vector, add, assign, cross, scale, subtract, vector
 from ipgym.simulation.physics import Readings
 
 LOADED = 0.01  # of the body's weight
@@ -21,7 +21,7 @@ _RUNAWAY = 1e6  # No position or velocity of a working simulation comes near thi
 _POINT_SIZE = 7  # count, force, position
 
 
-def body_record(robot: Robot, is_torque_driven: bool) -> Record:
+def robot_constants(robot: Robot, is_torque_driven: bool) -> Record:
     """A robot's constants, and where its parts are in MuJoCo's arrays."""
     model = robot.model
     joints = [model.joint(name) for name in robot.joint_names]
@@ -80,27 +80,29 @@ def _thigh_direction(robot: Robot, leg: Leg) -> Array:
     return ((data.joint(leg.knee).xanchor - data.joint(leg.hip[0]).xanchor) @ thigh).round(9)
 
 
-@kernel
-def sense(states: Array, boxed: Boxed, data: Readings, warnings: Array, rows: Array, elapsed: float) -> None:
+@kernel(inline=True)
+def sense(
+    states: Array, boxed: Boxed, data: Readings, warnings: Array, env_mask: Array, elapsed: float
+) -> None:
     """Read these rows, `elapsed` seconds after the last reading. A failed row keeps its last good values."""
     body = boxed[()]
     for i in range(len(states)):
-        if not rows[i]:
+        if not env_mask[i]:
             continue
-        s = states[i]
-        s.diverged = s.diverged or _has_failed(warnings[i], data.qpos[i], data.qvel[i])
-        if s.diverged:
+        state = states[i]
+        state.diverged = state.diverged or _has_failed(warnings[i], data.qpos[i], data.qvel[i])
+        if state.diverged:
             continue
-        _read_joints(s, body, data, i)
-        _read_trunk(s, body, data, i)
-        _read_momentum(s, body, data, i, elapsed)
-        _read_ground(s, body, data.sensordata[i])
+        _read_joints(state, body, data, i)
+        _read_trunk(state, body, data, i)
+        _read_momentum(state, body, data, i, elapsed)
+        _read_ground(state, body, data.sensordata[i])
         for leg in range(len(body.foot)):
-            _read_foot(s, body, data, i, leg)
-            _read_thigh(s, body, data, i, leg)
+            _read_foot(state, body, data, i, leg)
+            _read_thigh(state, body, data, i, leg)
 
 
-@kernel
+@kernel(inline=True)
 def _has_failed(warnings: Array, qpos: Array, qvel: Array) -> bool:
     size = 0.0
     for values in (qpos, qvel):
@@ -112,7 +114,7 @@ def _has_failed(warnings: Array, qpos: Array, qvel: Array) -> bool:
     return math.isnan(size) or size > _RUNAWAY
 
 
-@kernel
+@kernel(inline=True)
 def point_velocity(data: Readings, i: int, root: int, part: int, point: Vector) -> Vector:
     """The velocity of the point of `part` that is now at `point`. `root` is the first body of its tree."""
     twist = data.cvel[i, part]
@@ -120,53 +122,53 @@ def point_velocity(data: Readings, i: int, root: int, part: int, point: Vector) 
     return add((twist[3], twist[4], twist[5]), cross(vector(twist), arm))
 
 
-@kernel
-def _read_joints(s: Record, body: Record, data: Readings, i: int) -> None:
-    for joint in range(len(s.joint_angles)):
-        s.joint_angles[joint] = data.qpos[i, body.joint_qpos[joint]]
-        s.joint_rates[joint] = data.qvel[i, body.joint_qvel[joint]]
-        s.joint_torques[joint] = data.actuator_force[i, joint]
+@kernel(inline=True)
+def _read_joints(state: Record, body: Record, data: Readings, i: int) -> None:
+    for joint in range(len(state.joint_angles)):
+        state.joint_angles[joint] = data.qpos[i, body.joint_qpos[joint]]
+        state.joint_rates[joint] = data.qvel[i, body.joint_qvel[joint]]
+        state.joint_torques[joint] = data.actuator_force[i, joint]
 
 
-@kernel
-def _read_trunk(s: Record, body: Record, data: Readings, i: int) -> None:
+@kernel(inline=True)
+def _read_trunk(state: Record, body: Record, data: Readings, i: int) -> None:
     position = vector(data.xpos[i, body.trunk])
-    roll, pitch, yaw = to_angles(quaternion(data.xquat[i, body.trunk]))
-    put(s.trunk_position, position)
-    put(s.trunk_velocity, point_velocity(data, i, body.trunk, body.trunk, position))
-    put(s.trunk_angles, (roll, pitch, yaw))
-    put(s.trunk_angular_velocity, vector(data.cvel[i, body.trunk]))
-    put(s.facing, (math.cos(yaw), math.sin(yaw)))
+    roll, pitch, yaw = to_euler(quaternion(data.xquat[i, body.trunk]))
+    assign(state.trunk_position, position)
+    assign(state.trunk_velocity, point_velocity(data, i, body.trunk, body.trunk, position))
+    assign(state.trunk_angles, (roll, pitch, yaw))
+    assign(state.trunk_angular_velocity, vector(data.cvel[i, body.trunk]))
+    assign(state.facing, (math.cos(yaw), math.sin(yaw)))
 
 
-@kernel
-def spin_of(data: Readings, i: int, part: int) -> Vector:
+@kernel(inline=True)
+def angular_velocity(data: Readings, i: int, part: int) -> Vector:
     """A part's inertia, about the centre of mass of its tree, times its angular velocity."""
     xx, yy, zz, xy, xz, yz, _, _, _, _ = data.cinert[i, part]
     wx, wy, wz = vector(data.cvel[i, part])
     return (xx * wx + xy * wy + xz * wz, xy * wx + yy * wy + yz * wz, xz * wx + yz * wy + zz * wz)
 
 
-@kernel
-def _read_momentum(s: Record, body: Record, data: Readings, i: int, elapsed: float) -> None:
+@kernel(inline=True)
+def _read_momentum(state: Record, body: Record, data: Readings, i: int, elapsed: float) -> None:
     """Sum the parts' momenta. MuJoCo gives their inertias and velocities about the body's centre of mass."""
     linear, angular, total_mass = ZERO, ZERO, 0.0
     for part in body.parts:
         _, _, _, _, _, _, mx, my, mz, mass = data.cinert[i, part]
         wx, wy, wz, vx, vy, vz = data.cvel[i, part]
-        angular = add(angular, add(spin_of(data, i, part), cross((mx, my, mz), (vx, vy, vz))))
+        angular = add(angular, add(angular_velocity(data, i, part), cross((mx, my, mz), (vx, vy, vz))))
         linear = add(linear, add(scale((vx, vy, vz), mass), cross((wx, wy, wz), (mx, my, mz))))
         total_mass += mass
 
     velocity = scale(linear, 1 / total_mass)
-    change = subtract(velocity, vector(s.com_velocity))
-    put(s.com_acceleration, scale(change, 1 / elapsed) if elapsed > 0 else ZERO)
-    put(s.com, vector(data.subtree_com[i, body.trunk]))
-    put(s.com_velocity, velocity)
-    put(s.angular_momentum, angular)
+    change = subtract(velocity, vector(state.com_velocity))
+    assign(state.com_acceleration, scale(change, 1 / elapsed) if elapsed > 0 else ZERO)
+    assign(state.com, vector(data.subtree_com[i, body.trunk]))
+    assign(state.com_velocity, velocity)
+    assign(state.angular_momentum, angular)
 
 
-@kernel
+@kernel(inline=True)
 def _wrench(sensors: Array, start: int) -> tuple[float, Vector, Vector]:
     """A wrench sensor's number of contacts, its force and, if that is not zero, its centre of pressure."""
     count, fx, fy, fz, tx, ty, tz, x, y, z = sensors[start : start + 10]
@@ -176,48 +178,48 @@ def _wrench(sensors: Array, start: int) -> tuple[float, Vector, Vector]:
     return count, (fx, fy, fz), zero_moment_point((fx, fy, fz), moment, z)
 
 
-@kernel
-def _read_ground(s: Record, body: Record, sensors: Array) -> None:
+@kernel(inline=True)
+def _read_ground(state: Record, body: Record, sensors: Array) -> None:
     touches, force, zmp = _wrench(sensors, body.ground_sensor)
-    s.zmp_valid = force[2] > 0
-    if s.zmp_valid:
-        s.support_height = zmp[2]
-    put(s.zmp, zmp if s.zmp_valid else (s.com[0], s.com[1], s.support_height))
+    state.zmp_valid = force[2] > 0
+    if state.zmp_valid:
+        state.support_height = zmp[2]
+    assign(state.zmp, zmp if state.zmp_valid else (state.com[0], state.com[1], state.support_height))
 
-    s.contact_count = 0
+    state.contact_count = 0
     for start in body.points_sensor:
         touches -= sensors[start]
         for slot in range(min(int(sensors[start]), body.points_per_foot)):
             position = start + slot * _POINT_SIZE + 4
-            put(s.contact_points[s.contact_count], (sensors[position], sensors[position + 1]))
-            s.contact_count += 1
-    s.fallen = touches > 0 or s.trunk_position[2] - s.support_height < _FALLEN * body.trunk_height
+            assign(state.contact_points[state.contact_count], (sensors[position], sensors[position + 1]))
+            state.contact_count += 1
+    state.fallen = touches > 0 or state.trunk_position[2] - state.support_height < _FALLEN * body.trunk_height
 
 
-@kernel
-def _read_foot(s: Record, body: Record, data: Readings, i: int, leg: int) -> None:
+@kernel(inline=True)
+def _read_foot(state: Record, body: Record, data: Readings, i: int, leg: int) -> None:
     foot = body.foot[leg]
     sole = add(vector(data.xpos[i, foot]), rotate(quaternion(data.xquat[i, foot]), vector(body.sole[leg])))
     sole = subtract(sole, (0.0, 0.0, body.sole_rounding[leg]))
     _, force, cop = _wrench(data.sensordata[i], body.wrench_sensor[leg])
-    put(s.foot_position[leg], sole)
-    put(s.foot_force[leg], force)
-    put(s.foot_cop[leg], cop if force[2] > 0 else (sole[0], sole[1], s.support_height))
-    s.foot_contact[leg] = force[2] > LOADED * body.mass * body.gravity
-    put(s.foot_slide[leg], point_velocity(data, i, body.trunk, foot, cop))
+    assign(state.foot_position[leg], sole)
+    assign(state.foot_force[leg], force)
+    assign(state.foot_cop[leg], cop if force[2] > 0 else (sole[0], sole[1], state.support_height))
+    state.foot_contact[leg] = force[2] > LOADED * body.mass * body.gravity
+    assign(state.foot_slide[leg], point_velocity(data, i, body.trunk, foot, cop))
 
 
-@kernel
-def _read_thigh(s: Record, body: Record, data: Readings, i: int, leg: int) -> None:
+@kernel(inline=True)
+def _read_thigh(state: Record, body: Record, data: Readings, i: int, leg: int) -> None:
     thigh = body.thigh[leg]
     direction = rotate(quaternion(data.xquat[i, thigh]), vector(body.thigh_direction[leg]))
-    watch_thigh(s, leg, direction, cross(vector(data.cvel[i, thigh]), direction))
+    update_thigh_angle(state, leg, direction, cross(vector(data.cvel[i, thigh]), direction))
 
 
-@kernel
-def watch_thigh(s: Record, leg: int, direction: Vector, rate: Vector) -> None:
+@kernel(inline=True)
+def update_thigh_angle(state: Record, leg: int, direction: Vector, rate: Vector) -> None:
     """The thigh's angle from the vertical and its rate, seen from the side. It points from hip to knee."""
-    x, _, z = along(s.facing, direction)
-    dx, _, dz = along(s.facing, rate)
-    s.thigh_angles[leg] = math.atan2(x, -z)
-    s.thigh_rates[leg] = (x * dz - z * dx) / max(x * x + z * z, 1e-6)
+    x, _, z = to_heading_frame(state.facing, direction)
+    dx, _, dz = to_heading_frame(state.facing, rate)
+    state.thigh_angles[leg] = math.atan2(x, -z)
+    state.thigh_rates[leg] = (x * dz - z * dx) / max(x * x + z * z, 1e-6)

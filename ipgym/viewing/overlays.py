@@ -3,8 +3,8 @@
 import mujoco
 import numpy as np
 
+from ipgym.bodies.builtin import size_ratios
 from ipgym.bodies.room import WALL_HEIGHT
-from ipgym.bodies.stock import size_ratios
 from ipgym.core.records import Array, Record
 from ipgym.viewing.props import draw_props
 from ipgym.viewing.stage import Stage

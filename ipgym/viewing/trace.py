@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ipgym.bodies.robot import Robot
-from ipgym.core.files import as_cell, make_folder, write_text
+from ipgym.core.files import escape_csv_cell, make_folder, write_text
 from ipgym.core.records import Record
 from ipgym.simulation.state import BALANCE_FIELDS, BODY_FIELDS, Field
 from ipgym.viewing.moment import Clip
@@ -31,7 +31,7 @@ def write_trace(path: Path, robot: Robot, clips: Sequence[Clip]) -> None:
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(["policy", *(column for name in _FIELDS for column in _columns(name, robot))])
     for clip in clips:
-        writer.writerows([as_cell(clip.name), *_values(moment.state)] for moment in clip.moments)
+        writer.writerows([escape_csv_cell(clip.name), *_values(moment.state)] for moment in clip.moments)
     make_folder(path.parent)
     write_text(path, text.getvalue())
 

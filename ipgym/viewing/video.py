@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import check_number
-from ipgym.core.files import check_video_path, make_folder, replacing
+from ipgym.core.files import atomic_path, check_video_path, make_folder
 from ipgym.core.records import Array
 from ipgym.viewing.camera import Camera
 from ipgym.viewing.moment import Clip, Moment
@@ -61,7 +61,7 @@ def write_video(
     form = _FORMATS[path.suffix.lower()]
     make_folder(path.parent)
     end = max(clip.moments[-1].state.time for clip in clips) + _LINGER
-    with replacing(path) as draft, _artist(robot, form.panel, azimuth) as draw:
+    with atomic_path(path) as draft, _artist(robot, form.panel, azimuth) as draw:
         writer = imageio_ffmpeg.write_frames(
             draft.absolute(),
             (form.panel[0] * len(clips), form.panel[1]),

@@ -4,7 +4,7 @@ import pytest
 
 import ipgym
 from benchmarks.gaits import walk
-from ipgym.baselines.humanoid import ARM_STYLES
+from ipgym.baselines.common.arms import ARM_STYLES
 from ipgym.envs.registration import SKILL_ENVS, make_batch
 
 pytestmark = pytest.mark.thorough

@@ -6,12 +6,12 @@ import ipgym
 from benchmarks.gaits import walk as measure_walk
 from benchmarks.preview_plot import draw_preview
 from benchmarks.preview_trace import error_between_actions, trace
-from ipgym.baselines.preview_ik import LINKS, joint_angles, link_centres, solve_leg
+from ipgym.baselines.common.tuning import TuningProblem
+from ipgym.baselines.preview.inverse_kinematics import LINKS, joint_angles, link_centres, solve_leg
+from ipgym.baselines.preview.objective import PlanTrials
 from ipgym.core.errors import InputError
-from ipgym.core.rotations import from_angles
-from ipgym.kinematics.chain import carried, leg_chains, pose_type, set_pose
-from ipgym.learning.objectives.preview import PlanTrials
-from ipgym.learning.objectives.trials import Study
+from ipgym.core.rotations import from_euler
+from ipgym.kinematics.chain import leg_chains, link_point, pose_type, set_pose
 from ipgym.policies.registry import load_baseline
 
 pytestmark = pytest.mark.thorough
@@ -152,10 +152,10 @@ def test_its_inverse_kinematics_undoes_the_forward_kinematics(env):
     for chain in [*chains] * 20:
         angles = random.uniform(-0.4, 0.4, 12)
         angles[[3, 9]] = random.uniform(0.2, 1.5)
-        set_pose(chain, posed, angles, from_angles(*random.uniform(-0.3, 0.3, 3)))
+        set_pose(chain, posed, angles, from_euler(*random.uniform(-0.3, 0.3, 3)))
         leg = solve_leg(chain, tuple(posed["base"]), tuple(posed["anchor"][-1]), tuple(posed["rotation"][-1]))
         np.testing.assert_allclose(joint_angles(chain, leg), posed["angles"], atol=1e-9)
-        centres = [carried(chain, posed, link, tuple(chain["com"][link])) for link in LINKS]
+        centres = [link_point(chain, posed, link, tuple(chain["com"][link])) for link in LINKS]
         np.testing.assert_allclose(link_centres(chain, leg), centres, atol=1e-9)
 
 
@@ -170,7 +170,7 @@ def test_bad_input_is_refused_by_name(env):
 
 
 def test_tuning_faults_a_candidate_whose_zmp_strays():
-    trials = PlanTrials(Study("preview", "IPBiped-v0", 2, {"num_threads": 1}))
+    trials = PlanTrials(TuningProblem("preview", "IPBiped-v0", 2, {"num_threads": 1}))
     shipped = trials.policy.parameters
     candidates = np.array([list(values.values()) for values in (shipped, shipped | {"head_start": 0.04})])
     faults = trials.faults(candidates, np.random.default_rng(0))

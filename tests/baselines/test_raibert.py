@@ -8,8 +8,8 @@ import pytest
 import ipgym
 from benchmarks.claims.raibert import footfalls, steps_after_push
 from benchmarks.gaits import walk
+from ipgym.bodies.builtin import builtin_robot
 from ipgym.bodies.robot import build_robot
-from ipgym.bodies.stock import stock_robot
 from ipgym.core.errors import InputError
 from ipgym.learning.tuning import tune
 from ipgym.policies.registry import load_baseline
@@ -82,7 +82,7 @@ def test_it_holds_any_speed_in_its_range_with_a_level_trunk_and_clean_steps(name
 
 def test_it_does_not_scuff_at_full_speed():
     """At the usual physics step a fast-rolling foot's load can read zero in mid-stance, which would count."""
-    robot = stock_robot("quadruped").with_timestep(0.005 / 4)
+    robot = builtin_robot("quadruped").with_timestep(0.005 / 4)
     _, gait = walk("raibert", 2, 6, ENV, command=(1.5, 0, 0), robot=robot)
     assert gait.step_rate.min() > 8
     assert gait.scuff_rate.max() < 0.1

@@ -5,10 +5,10 @@ import pytest
 import ipgym
 from benchmarks.claims.simbicon import recoveries, weave
 from benchmarks.gaits import walk as measure_walk
+from ipgym.baselines.common.tuning import TuningProblem
+from ipgym.baselines.simbicon.objective import objective
+from ipgym.baselines.simbicon.push_objective import DIRECTIONS, FORCES, PaperPushTrials
 from ipgym.core.errors import InputError
-from ipgym.learning.objectives.simbicon import objective
-from ipgym.learning.objectives.simbicon_pushes import DIRECTIONS, FORCES, PaperPushTrials
-from ipgym.learning.objectives.trials import Study
 from ipgym.policies.registry import load_baseline
 
 RUN = "simbicon:run"
@@ -27,15 +27,15 @@ def test_it_recovers_from_each_of_the_papers_pushes(seeds, least):
 
 
 def test_tuning_pushes_the_chest_early_in_left_stance_and_the_largest_lateral_push_to_the_swing_side():
-    trials, starts = PaperPushTrials(Study("simbicon", "IPBiped-v0", 1, {})), {}
-    score = trials.world.scorer.update
+    trials, starts = PaperPushTrials(TuningProblem("simbicon", "IPBiped-v0", 1, {})), {}
+    score = trials.sim.scorer.update
 
     def watch(rows):
         score(rows)
-        for row in np.flatnonzero(trials.world.states["push_force"].any(axis=1)):
-            starts.setdefault(row, trials.world.readable[row : row + 1].copy()[0])
+        for row in np.flatnonzero(trials.sim.states["push_force"].any(axis=1)):
+            starts.setdefault(row, trials.sim.public_states[row : row + 1].copy()[0])
 
-    trials.world.scorer.update = watch
+    trials.sim.scorer.update = watch
     trials.faults(np.array([list(trials.policy.parameters.values())]), np.random.default_rng(0))
     assert len(starts) == len(FORCES)
     for state in starts.values():
@@ -112,7 +112,7 @@ def test_the_run_refuses_a_parameter_of_the_walk(env):
 
 
 def test_tuning_prefers_the_run_to_one_without_thrust():
-    study = Study(RUN, "IPBiped-v0", 2, {})
+    study = TuningProblem(RUN, "IPBiped-v0", 2, {})
     shipped = study.baseline().parameters
     limp = shipped | {"thrust_knee": shipped["stance_knee"], "thrust_stride": 0}
     candidates = np.array([list(shipped.values()), list(limp.values())])

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from ipgym import InputError, Morphology
-from ipgym.bodies.stock import KINDS, stock_robot
+from ipgym.bodies.builtin import KINDS, builtin_robot
 from ipgym.envs.registration import BODIES
 
-BIPED = stock_robot("biped")
+BIPED = builtin_robot("biped")
 every_kind = pytest.mark.parametrize("kind", KINDS)
 
 
@@ -43,7 +43,7 @@ def test_the_biped_has_human_limits():
 
 
 def test_the_planar_biped_is_that_of_the_simbicon_paper():
-    robot = stock_robot("biped2d")
+    robot = builtin_robot("biped2d")
     model, sole = robot.model, robot.soles[0]
     parts = [model.body(name) for name in ("trunk", "left_thigh", "left_shank", "left_foot")]
     assert [part.mass[0] for part in parts] == [70, 5, 4, 1]
@@ -54,7 +54,7 @@ def test_the_planar_biped_is_that_of_the_simbicon_paper():
 
 @every_kind
 def test_no_joint_can_chatter_when_its_actuator_saturates(kind):
-    robot = stock_robot(kind)
+    robot = builtin_robot(kind)
     assert (robot.kv * robot.model.opt.timestep * robot.model.dof_invweight0[-len(robot.kv) :] < 2).all()
 
 
@@ -63,7 +63,7 @@ def test_no_joint_can_chatter_when_its_actuator_saturates(kind):
     [("biped", "left_hip_roll", -0.2), ("quadruped", "front_left_hip_roll", -0.46)],
 )
 def test_the_legs_collide_with_each_other(kind, joint, angle):
-    model = stock_robot(kind).model
+    model = builtin_robot(kind).model
     data = mujoco.MjData(model)
     data.qpos[2] = 2
     data.joint(joint).qpos = angle

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ipgym import InputError
-from ipgym.core.files import as_cell, check_format, from_cell, read_toml, replacing
+from ipgym.core.files import atomic_path, check_format, escape_csv_cell, read_toml, unescape_csv_cell
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -31,7 +31,7 @@ def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path):
     path.write_text("old")
 
     def write_half():
-        with replacing(path) as draft:
+        with atomic_path(path) as draft:
             draft.write_text("ne")
             raise KeyboardInterrupt
 
@@ -50,5 +50,5 @@ def test_a_format_that_is_newer_or_missing_is_refused(tmp_path, content, advice)
 
 @given(st.text("='+-@a ", max_size=4))
 def test_a_cell_never_starts_a_formula_and_reads_back(text):
-    assert not as_cell(text).startswith(("=", "+", "-", "@"))
-    assert from_cell(as_cell(text)) == text
+    assert not escape_csv_cell(text).startswith(("=", "+", "-", "@"))
+    assert unescape_csv_cell(escape_csv_cell(text)) == text

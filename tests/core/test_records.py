@@ -2,7 +2,7 @@ import gymnasium as gym
 import numpy as np
 
 from ipgym.core.records import box, record
-from ipgym.policies.interface import world_of
+from ipgym.policies.interface import robot_simulation_of
 
 
 def test_equal_records_share_one_type_so_that_kernels_need_not_compare_them():
@@ -12,4 +12,4 @@ def test_equal_records_share_one_type_so_that_kernels_need_not_compare_them():
 
 
 def test_a_second_env_has_the_first_ones_record_types(env):
-    assert world_of(gym.make("IPBiped-v0")).states.dtype is world_of(env).states.dtype
+    assert robot_simulation_of(gym.make("IPBiped-v0")).states.dtype is robot_simulation_of(env).states.dtype

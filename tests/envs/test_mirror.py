@@ -5,12 +5,12 @@ import pytest
 
 import ipgym
 from ipgym.envs.mirror import reflections
-from ipgym.policies.interface import world_of
+from ipgym.policies.interface import robot_simulation_of
 
 
 def mirrored_start(env, other, action):
     """Put `other` into the image of the state of `env`, by MuJoCo's own coordinates."""
-    own, image, body = env.data, other.data, world_of(env).body
+    own, image, body = env.data, other.data, robot_simulation_of(env).constants
     image.qpos[:], image.qvel[:] = own.qpos, own.qvel
     if not env.robot.is_planar:
         image.qpos[:7] *= (1, -1, 1, 1, -1, 1, -1)
@@ -18,7 +18,7 @@ def mirrored_start(env, other, action):
     image.qpos[body["joint_qpos"]] = action(own.qpos[body["joint_qpos"]])
     image.qvel[body["joint_qvel"]] = action(own.qvel[body["joint_qvel"]])
     mujoco.mj_forward(other.model, image)
-    states = world_of(other).states
+    states = robot_simulation_of(other).states
     states["clock"] += 0.5
     states["stance_foot"] = 1
 
@@ -35,7 +35,7 @@ def test_mirrored_actions_give_mirrored_observations(env_id, name, command):
     options = {"history": 2, "observations": {"height_scan": True}}
     env = gym.make(env_id, command=command, **options).unwrapped
     other = gym.make(env_id, command=np.multiply(command, (1, -1, -1)), **options).unwrapped
-    observation, action = reflections(world_of(env))
+    observation, action = reflections(robot_simulation_of(env))
     policy = ipgym.load_policy(name, env)
     seen, _ = env.reset(seed=0)
     other.reset(seed=0)
@@ -57,4 +57,4 @@ def test_mirrored_actions_give_mirrored_observations(env_id, name, command):
 )
 def test_a_term_with_no_known_image_is_named(env_id, options, term):
     with pytest.raises(ipgym.InputError, match=term):
-        reflections(world_of(gym.make(env_id, **options)))
+        reflections(robot_simulation_of(gym.make(env_id, **options)))

@@ -79,7 +79,7 @@ def test_the_walls_are_solid_and_stand_where_the_state_says():
 def test_a_goal_with_no_way_to_it_leaves_the_body_standing():
     env = gym.make(NAVIGATE)
     env.reset(seed=0)
-    env.unwrapped._world.states["foothold_count"] = 0
+    env.unwrapped.simulation.states["foothold_count"] = 0
     for _ in range(20):
         observation, _, terminated, _, info = stand_at(env, (-4, 0))
     assert (terminated, info["arrived"]) == (False, False)

@@ -10,7 +10,7 @@ import pytest
 import ipgym
 from ipgym import InputError
 from ipgym.envs.registration import SKILL_ENVS, make_batch
-from ipgym.envs.skills.state import Errand
+from ipgym.envs.tasks.skills.state import Errand
 
 pytestmark = pytest.mark.thorough
 

@@ -4,7 +4,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from ipgym.envs import observation_terms, reward_terms
+from ipgym.envs.terms import observation_terms, reward_terms
 from ipgym.simulation.state import BALANCE_FIELDS
 
 HOLD = np.zeros(12)

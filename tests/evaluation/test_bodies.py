@@ -8,17 +8,17 @@ import pytest
 
 import ipgym
 from ipgym import Entry, InputError
-from ipgym.bodies.stock import stock_robot
+from ipgym.bodies.builtin import builtin_robot
 from ipgym.envs.registration import ENVS, SKILL_ENVS
-from ipgym.evaluation.journal import Journal
-from ipgym.evaluation.needs import choose_env
-from ipgym.evaluation.playback import replay_trial
-from ipgym.evaluation.protocol import FIRST_SEED, choose_protocol, push_time
-from ipgym.evaluation.results import merge
-from ipgym.evaluation.runner import Runner
-from ipgym.evaluation.setup import set_up
-from ipgym.evaluation.storage import load_results, save_results
-from ipgym.evaluation.trials import Plan
+from ipgym.evaluation.env_choice import choose_env
+from ipgym.evaluation.protocols.push import FIRST_SEED, choose_protocol, push_time
+from ipgym.evaluation.protocols.setup import set_up
+from ipgym.evaluation.protocols.trials import Plan
+from ipgym.evaluation.results.results import merge
+from ipgym.evaluation.results.storage import load_results, save_results
+from ipgym.evaluation.running.journal import Journal
+from ipgym.evaluation.running.playback import replay_trial
+from ipgym.evaluation.running.runner import Runner
 
 pytestmark = [pytest.mark.thorough, pytest.mark.filterwarnings("ignore:.*before the push")]
 
@@ -69,9 +69,9 @@ def test_a_planar_report_is_push_v1_and_has_no_view_from_above(planar_folder):
 
 
 def test_a_quadrupeds_report_speaks_of_its_four_point_feet(quadruped_folder):
-    entrant = load_results(quadruped_folder)["hold"]
-    assert entrant.j50.found
-    assert {foot for _, foot, *_ in entrant.traces["fall"]["footprints"]} == {0, 1, 2, 3}
+    result = load_results(quadruped_folder)["hold"]
+    assert result.j50.found
+    assert {foot for _, foot, *_ in result.traces["fall"]["footprints"]} == {0, 1, 2, 3}
     assert "one point foot" in (quadruped_folder / "report.html").read_text(encoding="utf-8")
 
 
@@ -85,9 +85,9 @@ def test_a_trip_pushes_the_quadrupeds_raised_front_foot_itself(lifted, joint):
 
     protocol = choose_protocol("push-v1", speed=0, at="swing_foot")
     runner, moments = Runner(Entry(Paw(), wrap=lambda env: env), "IPQuadruped-v0", {}, protocol), []
-    runner.replay(Plan(FIRST_SEED, 180, 0.1), lambda world: moments.append(world.moment(0)))
+    runner.replay(Plan(FIRST_SEED, 180, 0.1), lambda sim: moments.append(sim.moment(0)))
     state = next(moment.state for moment in moments if moment.state.last_push_force.any())
-    model = runner.world.robot.model
+    model = runner.sim.robot.model
     assert state.last_push_part == model.geom(lifted).bodyid
     np.testing.assert_allclose(state.last_push_arm + model.body_ipos[state.last_push_part], (0, 0, -0.24))
 
@@ -96,7 +96,7 @@ def test_a_trip_pushes_the_quadrupeds_raised_front_foot_itself(lifted, joint):
     ("env_id", "conditions"),
     [
         ("IPBiped-v0", {"robot": ipgym.Morphology(height=1.5, leg_ratio=0.36, leg_asymmetry=0.03)}),
-        ("IPBiped2DTerrain-v0", {"robot": stock_robot("biped2d").with_timestep(0.004), "randomize": True}),
+        ("IPBiped2DTerrain-v0", {"robot": builtin_robot("biped2d").with_timestep(0.004), "randomize": True}),
         ("IPQuadruped-v0", {"terrain": ipgym.Bridge(swing=0.2), "randomize": {"mass": (0.8, 1.2)}}),
     ],
 )
@@ -112,7 +112,7 @@ def test_a_trial_replays_under_the_conditions_that_the_results_record(tmp_path, 
 
 
 def test_a_robot_that_was_built_by_hand_is_marked_and_not_replayed_as_the_stock_one():
-    setup, _ = set_up("IPBiped-v0", robot=dataclasses.replace(stock_robot("biped"), step_reach=0.1))
+    setup, _ = set_up("IPBiped-v0", robot=dataclasses.replace(builtin_robot("biped"), step_reach=0.1))
     assert setup.protocol_name == "custom"
     with pytest.raises(InputError, match="built by hand"):
         setup.env_options()
@@ -168,7 +168,7 @@ def test_the_env_is_that_of_the_body_which_the_policies_need(run_folder):
 
 
 def test_a_body_with_stronger_motors_is_off_protocol():
-    robot = stock_robot("biped").with_timestep(0.005)
+    robot = builtin_robot("biped").with_timestep(0.005)
     assert set_up("IPBiped-v0", robot=robot)[0].protocol_name == "push-v1"
     robot.model.actuator_forcerange[:] *= 2
     assert set_up("IPBiped-v0", robot=robot)[0].protocol_name == "custom"

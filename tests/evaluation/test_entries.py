@@ -10,10 +10,10 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 import ipgym
 from ipgym import Entry, InputError
-from ipgym.envs.observation_terms import PRESETS
-from ipgym.evaluation.protocol import FIRST_SEED, PushProtocol
-from ipgym.evaluation.runner import Runner
-from ipgym.evaluation.trials import Outcome, Plan
+from ipgym.envs.terms.observation_terms import PRESETS
+from ipgym.evaluation.protocols.push import FIRST_SEED, PushProtocol
+from ipgym.evaluation.protocols.trials import Outcome, Plan
+from ipgym.evaluation.running.runner import Runner
 from ipgym.learning.settings import Settings
 from ipgym.learning.training import train
 
@@ -73,8 +73,8 @@ def test_recurrent_wrapped_reordered_and_plain_entrants_share_one_table_and_one_
         "lambda",
     ]
     assert results["coros"].j50.value > 50
-    for entrant in results.policies:
-        assert entrant.trials == results["coros"].trials, entrant.name
+    for result in results.policies:
+        assert result.trials == results["coros"].trials, result.name
 
 
 @pytest.mark.parametrize(("algorithm", "kind"), [(PPO, "MlpPolicy"), (RecurrentPPO, "MlpLstmPolicy")])
@@ -84,10 +84,10 @@ def test_a_live_model_brings_its_normalisation_its_options_and_its_memory(algori
     with torch.no_grad():
         model.policy.action_net.weight *= 10
     with pytest.warns(UserWarning, match="before the push"):
-        (entrant,) = ipgym.evaluate_push_recovery(model, **FEW).policies
+        (result,) = ipgym.evaluate_push_recovery(model, **FEW).policies
 
     env = gym.make("IPBiped-v0", observations="plain", command=(0.6, 0, 0))
-    for trial in entrant.trials[:5]:  # It cannot walk, so each trial ends at a fall or at the push.
+    for trial in result.trials[:5]:  # It cannot walk, so each trial ends at a fall or at the push.
         (observation, _), state, has_fallen = env.reset(seed=trial.seed), None, False
         while not has_fallen and env.unwrapped.state.time != pytest.approx(trial.push_time):
             # As many rows as in the evaluation, since torch rounds a single row differently.
@@ -154,8 +154,8 @@ def test_a_policy_that_would_mix_up_the_rows_of_a_batch_is_not_given_one(env):
     one = GivesUp()
     entries = {"plain": "coros", "object": GivesUp(), "function": lambda seen: one.predict(seen)[0]}
     plain, *others = ipgym.evaluate_push_recovery(entries, **FEW).policies
-    assert [entrant.name for entrant in others] == ["object", "function"]
-    assert [entrant.j50 for entrant in others] == [plain.j50] * 2
+    assert [result.name for result in others] == ["object", "function"]
+    assert [result.j50 for result in others] == [plain.j50] * 2
 
 
 @pytest.mark.filterwarnings("ignore:.*(before the push|trained on)")

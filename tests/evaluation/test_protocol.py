@@ -5,9 +5,9 @@ import pytest
 
 import ipgym
 from ipgym import Entry, InputError
-from ipgym.evaluation.protocol import FIRST_SEED, choose_protocol, push_time
-from ipgym.evaluation.runner import Runner
-from ipgym.evaluation.trials import Outcome, Plan
+from ipgym.evaluation.protocols.push import FIRST_SEED, choose_protocol, push_time
+from ipgym.evaluation.protocols.trials import Outcome, Plan
+from ipgym.evaluation.running.runner import Runner
 
 
 def watched(impulse, policy="coros", protocol="push-v1", direction=90, seed=FIRST_SEED, **changes):
@@ -15,7 +15,7 @@ def watched(impulse, policy="coros", protocol="push-v1", direction=90, seed=FIRS
     states = []
     runner = Runner(Entry(policy), "IPBipedPush-v0", {}, choose_protocol(protocol, **changes))
     trial = runner.replay(
-        Plan(seed, direction, impulse), lambda world: states.append(world.readable[:1].copy())
+        Plan(seed, direction, impulse), lambda sim: states.append(sim.public_states[:1].copy())
     )
     return trial, np.concatenate(states).view(np.recarray)
 

@@ -6,9 +6,9 @@ from html.parser import HTMLParser
 import pytest
 
 import ipgym
-from ipgym.evaluation.plots import capture_impulses
-from ipgym.evaluation.report import write_report
-from ipgym.evaluation.storage import load_results, save_results
+from ipgym.evaluation.report.page import write_report
+from ipgym.evaluation.report.plots import capture_impulses
+from ipgym.evaluation.results.storage import load_results, save_results
 
 pytestmark = pytest.mark.thorough
 

@@ -7,10 +7,10 @@ import pytest
 
 import ipgym
 from ipgym import Entry, InputError
-from ipgym.evaluation.playback import replay_trial
-from ipgym.evaluation.results import merge
-from ipgym.evaluation.runner import Runner
-from ipgym.evaluation.storage import load_results
+from ipgym.evaluation.results.results import merge
+from ipgym.evaluation.results.storage import load_results
+from ipgym.evaluation.running.playback import replay_trial
+from ipgym.evaluation.running.runner import Runner
 
 pytestmark = pytest.mark.thorough
 
@@ -109,7 +109,7 @@ def test_a_replay_runs_no_code_that_only_the_results_name(results_folder, tmp_pa
 
 
 def test_merged_parts_give_the_figures_of_the_whole(results):
-    parts = [dataclasses.replace(results, policies=[entrant]) for entrant in results.policies]
+    parts = [dataclasses.replace(results, policies=[result]) for result in results.policies]
     merged = merge([*parts, results], ["a", "b", "c"]).summary
     assert (merged["policies"], merged["differences"]) == (
         results.summary["policies"],

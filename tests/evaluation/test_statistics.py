@@ -8,8 +8,8 @@ from scipy import stats
 from scipy.optimize import isotonic_regression
 
 from benchmarks import coverage
-from ipgym.evaluation.curve import thresholds
-from ipgym.evaluation.statistics import Curves, interquartile_mean, unpaired_difference
+from ipgym.evaluation.statistics.curve import thresholds
+from ipgym.evaluation.statistics.estimates import Curves, interquartile_mean, unpaired_difference
 
 INTERVALS = ("mean J50", "J50", "J95", "difference")
 

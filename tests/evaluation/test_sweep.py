@@ -7,13 +7,13 @@ import pytest
 
 import ipgym
 from ipgym import InputError
-from ipgym.evaluation.playback import replay_trial
-from ipgym.evaluation.runner import Runner
-from ipgym.evaluation.setup import set_up
-from ipgym.evaluation.storage import load_results
-from ipgym.evaluation.sweep_plot import against_variable
-from ipgym.evaluation.trials import Outcome
-from ipgym.evaluation.variables import VARIABLES
+from ipgym.evaluation.protocols.setup import set_up
+from ipgym.evaluation.protocols.trials import Outcome
+from ipgym.evaluation.report.sweep_plot import against_variable
+from ipgym.evaluation.results.storage import load_results
+from ipgym.evaluation.results.sweep_variables import VARIABLES
+from ipgym.evaluation.running.playback import replay_trial
+from ipgym.evaluation.running.runner import Runner
 
 pytestmark = [pytest.mark.thorough, pytest.mark.filterwarnings("ignore:.*before the push")]
 
@@ -77,13 +77,13 @@ def test_the_files_and_the_table_give_each_points_score(swept):
 
 def test_the_plot_joins_no_line_to_a_figure_that_was_not_found(swept):
     sweep = swept[0]
-    entrant = sweep[1]["=dog"]
-    unfelled = [dataclasses.replace(trial, outcome=Outcome.RECOVERED) for trial in entrant.trials]
-    strong = dataclasses.replace(sweep[1], policies=[dataclasses.replace(entrant, trials=unfelled)])
+    result = sweep[1]["=dog"]
+    unfelled = [dataclasses.replace(trial, outcome=Outcome.RECOVERED) for trial in result.trials]
+    strong = dataclasses.replace(sweep[1], policies=[dataclasses.replace(result, trials=unfelled)])
     line, *marks = (
         against_variable(dataclasses.replace(sweep, points=sweep.points | {2: strong})).axes[0].lines
     )
-    np.testing.assert_array_equal(line.get_ydata(), [np.nan, entrant.j50.value, np.nan])
+    np.testing.assert_array_equal(line.get_ydata(), [np.nan, result.j50.value, np.nan])
     assert [mark.get_marker() for mark in marks] == ["x", "o", "^"]
 
 

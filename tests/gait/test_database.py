@@ -73,7 +73,7 @@ def test_the_frame_rate_does_not_matter(steps_from, motion, rate, degrees):
 )
 def test_units_and_axes_do_not_matter(steps_from, motion, factors, turns):
     walk = made_up_walk()
-    world = Joint("world", None, np.zeros(3), turns=[(2, 0), (1, 0), (0, 0)])
+    sim = Joint("world", None, np.zeros(3), turns=[(2, 0), (1, 0), (0, 0)])
     joints = [
         dataclasses.replace(
             joint, parent=0 if joint.parent is None else joint.parent + 1, offset=factors * joint.offset
@@ -85,9 +85,7 @@ def test_units_and_axes_do_not_matter(steps_from, motion, factors, turns):
         factors * walk.channels[:, :3],
         walk.channels[:, 3:],
     ]
-    assert_same_walk(
-        steps_from(Animation([world, *joints], np.hstack(columns), walk.period)), steps_of(motion)
-    )
+    assert_same_walk(steps_from(Animation([sim, *joints], np.hstack(columns), walk.period)), steps_of(motion))
 
 
 def test_left_handed_axes_are_mirrored_back(steps_from, motion):

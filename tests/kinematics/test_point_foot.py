@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 from scipy.optimize import least_squares
 
-from ipgym.bodies.stock import stock_robot
-from ipgym.core.rotations import IDENTITY, from_angles
+from ipgym.bodies.builtin import builtin_robot
+from ipgym.core.rotations import IDENTITY, from_euler
 from ipgym.kinematics.chain import leg_chains, pose_type, set_pose
-from ipgym.kinematics.point_foot import foot_centre, rates_for, reach_point
+from ipgym.kinematics.point_foot import foot_centre, joint_velocities_for, solve_point_foot_ik
 
-ROBOT = stock_robot("quadruped")
+ROBOT = builtin_robot("quadruped")
 CHAINS = leg_chains(ROBOT)
 
 
@@ -33,12 +33,14 @@ def test_it_finds_the_angles_and_rates_with_which_mujoco_moved_the_foot(leg):
     random = np.random.default_rng(leg)
     for _ in range(20):
         angles, rates = random.uniform((-0.8, -1.5, 0.7), (0.8, 0.1, 2.2)), random.uniform(-1, 1, 3)
-        base = from_angles(*random.uniform(-0.5, 0.5, 3))
+        base = from_euler(*random.uniform(-0.5, 0.5, 3))
         foot, jacobian = mujocos_foot(leg, angles, base)
         pose = posed(CHAINS[leg], ROBOT.nominal_pose, base)
-        reach_point(CHAINS[leg], pose, tuple(foot))
+        solve_point_foot_ik(CHAINS[leg], pose, tuple(foot))
         np.testing.assert_allclose(pose["angles"], angles, atol=1e-3)
-        np.testing.assert_allclose(rates_for(pose, tuple(foot), tuple(jacobian @ rates)), rates, atol=0.03)
+        np.testing.assert_allclose(
+            joint_velocities_for(pose, tuple(foot), tuple(jacobian @ rates)), rates, atol=0.03
+        )
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -53,7 +55,7 @@ def test_the_axes_may_be_skew_apart_and_of_either_sign(seed):
     goal = foot_centre(chain, posed(chain, start + random.uniform(-0.6, 0.6, 3)))
 
     pose = posed(chain, start)
-    reach_point(chain, pose, goal)
+    solve_point_foot_ik(chain, pose, goal)
     np.testing.assert_allclose(foot_centre(chain, pose), goal, atol=1e-4)
 
 
@@ -66,11 +68,11 @@ def test_a_goal_out_of_reach_gets_the_nearest_pose_within_the_limits(goal):
         return np.subtract(foot_centre(chain, posed(chain, angles)), goal)
 
     best = least_squares(miss, ROBOT.nominal_pose[:3], bounds=(low, high))
-    reach_point(chain, pose, goal)
+    solve_point_foot_ik(chain, pose, goal)
     assert ((low <= pose["angles"]) & (pose["angles"] <= high)).all()
     assert np.linalg.norm(miss(pose["angles"])) == pytest.approx(np.linalg.norm(best.fun), abs=2e-3)
 
 
 def test_a_straight_leg_gets_finite_rates():
     pose = posed(CHAINS[0], np.zeros(12))
-    assert np.abs(rates_for(pose, foot_centre(CHAINS[0], pose), (0.0, 0.0, -1.0))).max() < 1
+    assert np.abs(joint_velocities_for(pose, foot_centre(CHAINS[0], pose), (0.0, 0.0, -1.0))).max() < 1

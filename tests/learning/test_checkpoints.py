@@ -60,7 +60,7 @@ def test_a_checkpoint_restores_the_optimiser_the_normalisation_and_the_curriculu
         torch.testing.assert_close(own.get("state", own), other.get("state", other), rtol=0, atol=0)
     assert again["statistics"] == saved["statistics"]
     assert saved["push_scale"] != 1
-    assert learner.world.largest_push == pytest.approx(70 * saved["push_scale"], rel=1e-3)
+    assert learner.sim.largest_push == pytest.approx(70 * saved["push_scale"], rel=1e-3)
 
 
 @posix

@@ -16,7 +16,7 @@ from ipgym.learning.checkpoints import read_checkpoint
 from ipgym.learning.curriculum import Curriculum
 from ipgym.learning.settings import Settings, merged, read_settings
 from ipgym.learning.training import Session, resume, train
-from ipgym.policies.interface import world_of
+from ipgym.policies.interface import robot_simulation_of
 from ipgym.policies.run_folder import Run
 
 SMALL = {"envs": 16, "model": {"n_steps": 16, "batch_size": 128}}
@@ -72,7 +72,7 @@ def test_a_mirrored_run_stays_symmetric_through_training_and_resuming(tmp_path, 
     train(tmp_path, small(512, env=env_id, mirror=True))
     resume(tmp_path, 1024)
     env = gym.make(env_id)
-    observation, action = reflections(world_of(env))
+    observation, action = reflections(robot_simulation_of(env))
     policy = ipgym.load_policy(tmp_path, env)
     seen = np.random.default_rng(0).normal(size=(20, *env.observation_space.shape))
     actions = policy.predict(seen)[0]
@@ -84,14 +84,14 @@ def test_a_mirrored_run_stays_symmetric_through_training_and_resuming(tmp_path, 
 def test_the_curriculum_settles_where_the_chosen_share_of_pushes_fells_a_baseline():
     pushes = {"impulse": 150, "interval": (1.5, 2.5)}
     venv = ipgym.make_sb3_vec_env("IPBiped2D-v0", 128, seed=0, pushes=pushes)
-    world, policy = world_of(venv), ipgym.load_policy("coros", venv)
-    curriculum, seen, falls, pushed = Curriculum(world, fall_share=0.1), venv.reset(), [], []
+    sim, policy = robot_simulation_of(venv), ipgym.load_policy("coros", venv)
+    curriculum, seen, falls, pushed = Curriculum(sim, fall_share=0.1), venv.reset(), [], []
     for _ in range(1200):
         seen, _, dones, infos = venv.step(policy.predict(seen)[0])
         curriculum.update(dones, infos)
         falls.append(sum(info["fallen"] for info in infos))
-        pushed.append(np.abs(world.states["push_force"][:, 0]).sum() * world.period / world.largest_push)
-    assert 60 < world.largest_push < 130
+        pushed.append(np.abs(sim.states["push_force"][:, 0]).sum() * sim.dt / sim.largest_push)
+    assert 60 < sim.largest_push < 130
     assert sum(falls[600:]) / sum(pushed[600:]) == pytest.approx(0.1, abs=0.05)
 
 

@@ -12,7 +12,7 @@ import pytest
 import ipgym
 from ipgym import InputError
 from ipgym.cli import main
-from ipgym.evaluation.storage import load_results
+from ipgym.evaluation.results.storage import load_results
 from ipgym.learning.studies import summary
 from ipgym.learning.studies.job import read_outcome
 from ipgym.learning.studies.study import read_study

@@ -12,7 +12,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import ipgym
 from benchmarks.gaits import walk
 from ipgym import InputError
-from ipgym.envs.reward_terms import WEIGHTS
+from ipgym.envs.terms.reward_terms import WEIGHTS
 from ipgym.learning.settings import Settings
 from ipgym.learning.training import Session, resume, train
 from ipgym.learning.tuning import tune

@@ -9,8 +9,8 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 import ipgym
 from ipgym import InputError
-from ipgym.envs.observation_terms import PRESETS
-from ipgym.evaluation.needs import choose_env
+from ipgym.envs.terms.observation_terms import PRESETS
+from ipgym.evaluation.env_choice import choose_env
 
 TRAINED = {"observations": "plain", "history": 2}
 

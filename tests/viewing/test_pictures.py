@@ -115,7 +115,7 @@ def test_without_a_display_or_opengl_it_says_what_to_do(tmp_path, options, advic
 def test_footholds_and_the_room_are_drawn(walk):
     with gym.make("IPBipedNavigate-v0", render_mode="rgb_array") as env:
         *_, _ = walk(env, 150, name="preview")
-        states, pictures = env.unwrapped._world.states, [env.render()]
+        states, pictures = env.unwrapped.simulation.states, [env.render()]
         for field in ("foothold_count", "holes", "walls"):
             states[field] = 0
             pictures.append(env.render())

@@ -9,19 +9,19 @@ import pytest
 
 import ipgym
 from ipgym.bodies.choice import choose_robot
-from ipgym.envs.registration import body_of
-from ipgym.evaluation.playback import Player, Script
+from ipgym.envs.registration import robot_kind_of
+from ipgym.evaluation.running.playback import Player, Script
 from ipgym.evaluation.steering import press
 from ipgym.viewing.stage import Stage
 
 
 def staged(env_id="IPBiped-v0", shape=None, **script):
     """A stage at the start of an episode, the moment that it shows, and the point to look at."""
-    world = Player(
-        ipgym.Entry("hold"), Script(env_id, robot=choose_robot(body_of(env_id), shape), **script)
-    ).world
-    stage = Stage(world.robot, mujoco.MjData(world.robot.model))
-    return stage, world.moment(0), stage.pose(world.moment(0))
+    sim = Player(
+        ipgym.Entry("hold"), Script(env_id, robot=choose_robot(robot_kind_of(env_id), shape), **script)
+    ).sim
+    stage = Stage(sim.robot, mujoco.MjData(sim.robot.model))
+    return stage, sim.moment(0), stage.pose(sim.moment(0))
 
 
 @pytest.mark.parametrize("aspect", [240 / 272, 640 / 480])

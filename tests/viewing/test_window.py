@@ -52,7 +52,7 @@ def test_human_mode_opens_a_window_and_exits_cleanly_without_close(on_screen):
 def test_keys_steer_and_the_mouse_shoves(on_screen):
     printed = on_screen("""
         import subprocess, ipgym
-        from ipgym.evaluation.playback import Player, Script
+        from ipgym.evaluation.running.playback import Player, Script
         from ipgym.evaluation.steering import steer
 
         class Watched(Player):

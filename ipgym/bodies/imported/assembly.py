@@ -11,7 +11,7 @@ import mujoco
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ipgym.bodies.imported.anatomy import turning
+from ipgym.bodies.anatomy.legs import turning
 from ipgym.bodies.imported.description import read_description
 from ipgym.bodies.imported.scenery import remove_scene
 from ipgym.bodies.imported.source import Source

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
+from ipgym.bodies.builtin import Servo, scaled_servos
 from ipgym.bodies.imported.source import Source
 from ipgym.bodies.legs import Leg
 from ipgym.bodies.morphology import CHATTER_LIMIT
 from ipgym.bodies.robot import joint_range
-from ipgym.bodies.stock import Servo, scaled_servos
 
 TIMESTEPS = (0.005, 0.004, 0.0025, 0.002, 0.001)
 """The usual physics step, and the shorter ones that also divide an action."""

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
-from ipgym.bodies.imported.anatomy import foot_geoms
+from ipgym.bodies.anatomy.legs import foot_geoms
 from ipgym.bodies.imported.source import Source
 from ipgym.bodies.legs import Leg
 from ipgym.bodies.robot import joint_range

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from ipgym.bodies.anatomy.legs import find_heading, find_legs, foot_geoms, in_order, turning
 from ipgym.bodies.assets import load_description
-from ipgym.bodies.imported.anatomy import find_heading, find_legs, foot_geoms, in_order, turning
 from ipgym.bodies.imported.description import FORMAT_VERSION, SERVO_KEYS
 from ipgym.bodies.imported.drives import Size, find_servos, longest_timestep
 from ipgym.bodies.imported.source import Source

@@ -15,21 +15,21 @@ _LONGEST_STEP = 5.0  # seconds
 
 
 @kernel
-def time_to_tick(s: Record) -> float:
-    return (s.ticks + 1) * TICK - s.time
+def time_to_tick(state: Record) -> float:
+    return (state.ticks + 1) * TICK - state.time
 
 
 @kernel
-def pass_time(s: Record, elapsed: float) -> None:
+def pass_time(state: Record, elapsed: float) -> None:
     """Move the clock on, to the next tick at most. A step that never ends is a fall."""
-    s.has_ticked = elapsed > time_to_tick(s) - INSTANT
-    s.ticks += s.has_ticked
-    s.time = s.ticks * TICK if s.has_ticked else s.time + elapsed
-    if s.fallen or s.time > s.began + _LONGEST_STEP:
-        s.fallen, s.has_ticked, s.is_moving = True, True, False
+    state.has_ticked = elapsed > time_to_tick(state) - INSTANT
+    state.ticks += state.has_ticked
+    state.time = state.ticks * TICK if state.has_ticked else state.time + elapsed
+    if state.fallen or state.time > state.began + _LONGEST_STEP:
+        state.fallen, state.has_ticked, state.is_moving = True, True, False
 
 
 @kernel
-def draw(states: Array, rows: Array, low: float, high: float) -> Array:
+def draw(states: Array, env_mask: Array, low: float, high: float) -> Array:
     """A uniform number for each of these rows, from its own stream."""
-    return np.array([uniform(states[row].stream, low, high) for row in range(len(rows)) if rows[row]])
+    return np.array([uniform(states[row].stream, low, high) for row in range(len(env_mask)) if env_mask[row]])

@@ -7,9 +7,9 @@ import numpy as np
 from ipgym.core.kernel import kernel
 from ipgym.core.random import uniform
 from ipgym.core.records import Array, Record, record
-from ipgym.core.vectors import put
+from ipgym.core.vectors import assign
 from ipgym.envs.reduced.clock import HALVINGS, draw, pass_time, time_to_tick
-from ipgym.envs.reduced.world import ReducedWorld
+from ipgym.envs.reduced.simulation import ReducedSimulation
 from ipgym.templates.compass import LEAST_SPREAD, STEEPEST_LEG, CompassGait
 
 WALKER = CompassGait(slope=0.0)
@@ -35,7 +35,7 @@ _FIGURES = record(
 )
 
 
-class Compass(ReducedWorld):
+class Compass(ReducedSimulation):
     kind, model = "compass", WALKER
     action_names = ("hip_torque", "push_off")
     term_sizes = {"stance_angle": 1, "leg_rates": 2, "command": 1}  # noqa: RUF012
@@ -47,16 +47,16 @@ class Compass(ReducedWorld):
     usual_speeds, speed_tolerance = (0.45, 0.8), 0.05
     command_limits = ((0.1, 0, 0), (1.5, 0, 0))
 
-    def _start(self, rows: Array) -> None:
+    def _start(self, env_mask: Array) -> None:
         states = self.states
-        angle, stance, swing = (value * draw(states, rows, 0.98, 1.02) for value in FIRST_STATE)
-        states["legs"][rows] = np.column_stack([angle, -angle, stance, swing])
-        for row in np.flatnonzero(rows):
+        angle, stance, swing = (value * draw(states, env_mask, 0.98, 1.02) for value in FIRST_STATE)
+        states["legs"][env_mask] = np.column_stack([angle, -angle, stance, swing])
+        for row in np.flatnonzero(env_mask):
             _place(states[row], _FIGURES)
 
-    def _begin(self, actions: Array, rows: Array) -> Array:
-        self.states["hip_torque"][rows] = np.interp(actions[:, 0], (-1, 1), HIP_TORQUES)
-        self.states["push_off"][rows] = np.interp(actions[:, 1], (-1, 1), PUSH_OFFS)
+    def _begin(self, actions: Array, env_mask: Array) -> Array:
+        self.states["hip_torque"][env_mask] = np.interp(actions[:, 0], (-1, 1), HIP_TORQUES)
+        self.states["push_off"][env_mask] = np.interp(actions[:, 1], (-1, 1), PUSH_OFFS)
         return (actions[:, 0] ** 2 + ((actions[:, 1] + 1) / 2) ** 2) / 2
 
     def _advance(self, by_tick: bool) -> None:
@@ -69,56 +69,56 @@ class Compass(ReducedWorld):
 
 @kernel
 def _advance(states: Array, figures: Record, kick: float, by_tick: bool) -> None:
-    for s in states:
-        s.has_ticked = False
-        while s.is_moving and not (by_tick and s.has_ticked):
-            elapsed = _swing(s, figures, min(time_to_tick(s), _SUBSTEP))
-            _place(s, figures)
-            if not s.is_moving:
-                _strike(s, figures, kick)
-                _place(s, figures)
-            pass_time(s, elapsed)
+    for state in states:
+        state.has_ticked = False
+        while state.is_moving and not (by_tick and state.has_ticked):
+            elapsed = _swing(state, figures, min(time_to_tick(state), _SUBSTEP))
+            _place(state, figures)
+            if not state.is_moving:
+                _strike(state, figures, kick)
+                _place(state, figures)
+            pass_time(state, elapsed)
 
 
 @kernel
-def _swing(s: Record, figures: Record, span: float) -> float:
+def _swing(state: Record, figures: Record, span: float) -> float:
     """Go on for `span`, or to the heel strike, and return the time that it took."""
-    start = s.legs.copy()
-    end = _ahead(start, span, s.hip_torque, figures)
+    start = state.legs.copy()
+    end = _ahead(start, span, state.hip_torque, figures)
     if start[0] + start[1] > 0 >= end[0] + end[1]:
         early, late = 0.0, span
         for _ in range(HALVINGS):
             middle = (early + late) / 2
-            met = _ahead(start, middle, s.hip_torque, figures)
+            met = _ahead(start, middle, state.hip_torque, figures)
             early, late = (middle, late) if met[0] + met[1] > 0 else (early, middle)
         if met[1] - met[0] > LEAST_SPREAD:
-            end, span, s.is_moving = met, late, False
-    put(s.legs, end)
-    s.fallen = abs(end[0]) > STEEPEST_LEG
+            end, span, state.is_moving = met, late, False
+    assign(state.legs, end)
+    state.fallen = abs(end[0]) > STEEPEST_LEG
     return span
 
 
 @kernel
-def _strike(s: Record, figures: Record, kick: float) -> None:
+def _strike(state: Record, figures: Record, kick: float) -> None:
     """The push-off and the collision: the momenta of the new coordinates are kept."""
-    trailing, leading, trailing_rate, leading_rate = s.legs
+    trailing, leading, trailing_rate, leading_rate = state.legs
     cosine = math.cos(leading - trailing)
-    impulse = -s.push_off * figures.leg * math.sin(leading - trailing)
+    impulse = -state.push_off * figures.leg * math.sin(leading - trailing)
     stance = figures.across * cosine * trailing_rate - figures.within * leading_rate + impulse
     rates = _over_inertia(stance, -figures.within * trailing_rate, cosine, figures)
-    kicks = (uniform(s.stream, -kick, kick), uniform(s.stream, -kick, kick))
-    put(s.legs, (leading, trailing, rates[0] + kicks[0], rates[1] + kicks[1]))
-    s.stance_foot = 1 - s.stance_foot
+    kicks = (uniform(state.stream, -kick, kick), uniform(state.stream, -kick, kick))
+    assign(state.legs, (leading, trailing, rates[0] + kicks[0], rates[1] + kicks[1]))
+    state.stance_foot = 1 - state.stance_foot
 
 
 @kernel
-def _place(s: Record, figures: Record) -> None:
+def _place(state: Record, figures: Record) -> None:
     """`com` is the hip."""
-    leg, foot, (stance, swing, rate, _) = figures.leg, s.foot_position[s.stance_foot], s.legs
-    put(s.com, (foot[0] - leg * math.sin(stance), 0.0, leg * math.cos(stance)))
-    put(s.com_velocity, (-leg * rate * math.cos(stance), 0.0, -leg * rate * math.sin(stance)))
-    free = (s.com[0] + leg * math.sin(swing), 0.0, s.com[2] - leg * math.cos(swing))
-    put(s.foot_position[1 - s.stance_foot], free)
+    leg, foot, (stance, swing, rate, _) = figures.leg, state.foot_position[state.stance_foot], state.legs
+    assign(state.com, (foot[0] - leg * math.sin(stance), 0.0, leg * math.cos(stance)))
+    assign(state.com_velocity, (-leg * rate * math.cos(stance), 0.0, -leg * rate * math.sin(stance)))
+    free = (state.com[0] + leg * math.sin(swing), 0.0, state.com[2] - leg * math.cos(swing))
+    assign(state.foot_position[1 - state.stance_foot], free)
 
 
 @kernel

@@ -9,9 +9,9 @@ from ipgym.balance.pendulum import capture_point, coast
 from ipgym.core.kernel import kernel
 from ipgym.core.random import uniform
 from ipgym.core.records import Array, Record, record
-from ipgym.core.vectors import ground_distance, put
+from ipgym.core.vectors import assign, ground_distance
 from ipgym.envs.reduced.clock import INSTANT, TICK, draw, pass_time, time_to_tick
-from ipgym.envs.reduced.world import ReducedWorld
+from ipgym.envs.reduced.simulation import ReducedSimulation
 from ipgym.simulation.pushes import TASK_SLOT, add_pushes, check_push, deliver, schedule
 from ipgym.templates.linear import LONGEST_LEAN, LinearPendulum
 
@@ -25,7 +25,7 @@ _TUCK = 0.12  # metres: the free foot is drawn this high, under the mass
 _FIGURES = record(mass=PENDULUM.mass, omega=PENDULUM.omega, longest_lean=LONGEST_LEAN * PENDULUM.height)
 
 
-class Lipm(ReducedWorld):
+class Lipm(ReducedSimulation):
     kind, model = "lipm", PENDULUM
     action_names = ("foot_forward", "foot_left", "step_time")
     term_sizes = {"com_offset": 2, "com_velocity": 2, "capture_offset": 2, "command": 2}  # noqa: RUF012
@@ -39,22 +39,22 @@ class Lipm(ReducedWorld):
     usual_speeds, speed_tolerance = (0.3, 1.0), 0.2
     command_limits = ((-5, -5, 0), (5, 5, 0))
 
-    def _start(self, rows: Array) -> None:
+    def _start(self, env_mask: Array) -> None:
         """It has stood still for a while, so that a push at a set time finds it at any phase of a step."""
         states = self.states
-        states["com"][rows, 2] = PENDULUM.height
-        states["time"][rows] = TICK * draw(states, rows, 0.0, float(_LONGEST_WAIT))
-        states["ticks"] = np.where(rows, states["time"] // TICK, states["ticks"])
+        states["com"][env_mask, 2] = PENDULUM.height
+        states["time"][env_mask] = TICK * draw(states, env_mask, 0.0, float(_LONGEST_WAIT))
+        states["ticks"] = np.where(env_mask, states["time"] // TICK, states["ticks"])
 
-    def _begin(self, actions: Array, rows: Array) -> Array:
+    def _begin(self, actions: Array, env_mask: Array) -> Array:
         """The foothold is in metres from under the mass, and is drawn back to within reach of the last."""
         states = self.states
-        stride = (states["com"] - states["zmp"])[rows, :2] + actions[:, :2]
+        stride = (states["com"] - states["zmp"])[env_mask, :2] + actions[:, :2]
         size = np.sqrt((stride**2).sum(axis=1, keepdims=True))
-        states["zmp"][rows, :2] += stride * PENDULUM.reach / np.maximum(size, PENDULUM.reach)
-        states["stance_foot"][rows] ^= 1
+        states["zmp"][env_mask, :2] += stride * PENDULUM.reach / np.maximum(size, PENDULUM.reach)
+        states["stance_foot"][env_mask] ^= 1
         duration = np.interp(actions[:, 2], (-1, 1), (PENDULUM.step_time, LONGEST_STEP_TIME))
-        states["ends"][rows] = states["time"][rows] + duration
+        states["ends"][env_mask] = states["time"][env_mask] + duration
         return (PENDULUM.step_time / duration) ** 2
 
     def _advance(self, by_tick: bool) -> None:
@@ -72,7 +72,7 @@ class Lipm(ReducedWorld):
 
     def push(self, impulse: Any, degrees: Any, duration: Any, delay: Any = 0.0) -> None:
         self.require_started("push")
-        given = check_push(self.count, impulse, degrees, duration, delay)
+        given = check_push(self.num_envs, impulse, degrees, duration, delay)
         start, direction = self.states["time"] + given["delay"], np.radians(given["direction"])
         self.pushes = add_pushes(self.pushes, 0, start, given["duration"], given["impulse"], direction)
 
@@ -80,39 +80,44 @@ class Lipm(ReducedWorld):
 @kernel
 def _advance(states: Array, pushes: Array, figures: Record, disturbance: float, by_tick: bool) -> None:
     for row in range(len(states)):
-        s = states[row]
-        s.has_ticked = False
-        while s.is_moving and not (by_tick and s.has_ticked):
-            if s.time == s.ticks * TICK:
-                _push(s, pushes[row], disturbance)
-            pass_time(s, _move(s, figures))
+        state = states[row]
+        state.has_ticked = False
+        while state.is_moving and not (by_tick and state.has_ticked):
+            if state.time == state.ticks * TICK:
+                _push(state, pushes[row], disturbance)
+            pass_time(state, _move(state, figures))
 
 
 @kernel
-def _push(s: Record, slots: Array, disturbance: float) -> None:
+def _push(state: Record, slots: Array, disturbance: float) -> None:
     """Set the force for the tick that begins."""
     if disturbance > 0 and slots[TASK_SLOT].impulse == 0:
-        start = s.time + uniform(s.stream, *_PUSH_INTERVAL)
-        impulse = disturbance * uniform(s.stream, *_PUSH_IMPULSE)
-        schedule(slots[TASK_SLOT], 0, start, _PUSH_DURATION, impulse, uniform(s.stream, 0.0, math.tau))
-    put(s.push_force, deliver(slots, 0.0, s.time, TICK))
+        start = state.time + uniform(state.stream, *_PUSH_INTERVAL)
+        impulse = disturbance * uniform(state.stream, *_PUSH_IMPULSE)
+        schedule(slots[TASK_SLOT], 0, start, _PUSH_DURATION, impulse, uniform(state.stream, 0.0, math.tau))
+    assign(state.push_force, deliver(slots, 0.0, state.time, TICK))
 
 
 @kernel
-def _move(s: Record, figures: Record) -> float:
+def _move(state: Record, figures: Record) -> float:
     """Go to the next tick or the end of the step, in closed form, and return the time that it took."""
-    span, omega = min(time_to_tick(s), s.ends - s.time), figures.omega
+    span, omega = min(time_to_tick(state), state.ends - state.time), figures.omega
     work = 0.0
     for axis in range(2):
-        pivot = s.zmp[axis] - s.push_force[axis] / (figures.mass * omega**2)
-        offset, s.com_velocity[axis] = coast(s.com[axis] - pivot, s.com_velocity[axis], omega, span)
-        work += ((pivot + offset - s.zmp[axis]) ** 2 - (s.com[axis] - s.zmp[axis]) ** 2) / 2
-        s.com[axis] = pivot + offset
-    s.work += abs(figures.mass * omega**2 * work)
-    s.touchdown[s.stance_foot], s.touchdown[1 - s.stance_foot] = s.began >= s.ticks * TICK, False
-    put(s.capture_point, capture_point(s.com, s.com_velocity, omega))
-    put(s.foot_position[s.stance_foot], (s.zmp[0], s.zmp[1], 0.0))
-    put(s.foot_position[1 - s.stance_foot], (s.com[0], s.com[1], _TUCK))
-    s.is_moving = s.time + span < s.ends - INSTANT
-    s.fallen = ground_distance(s.com, s.zmp) > figures.longest_lean
+        pivot = state.zmp[axis] - state.push_force[axis] / (figures.mass * omega**2)
+        offset, state.com_velocity[axis] = coast(
+            state.com[axis] - pivot, state.com_velocity[axis], omega, span
+        )
+        work += ((pivot + offset - state.zmp[axis]) ** 2 - (state.com[axis] - state.zmp[axis]) ** 2) / 2
+        state.com[axis] = pivot + offset
+    state.work += abs(figures.mass * omega**2 * work)
+    state.touchdown[state.stance_foot], state.touchdown[1 - state.stance_foot] = (
+        state.began >= state.ticks * TICK,
+        False,
+    )
+    assign(state.capture_point, capture_point(state.com, state.com_velocity, omega))
+    assign(state.foot_position[state.stance_foot], (state.zmp[0], state.zmp[1], 0.0))
+    assign(state.foot_position[1 - state.stance_foot], (state.com[0], state.com[1], _TUCK))
+    state.is_moving = state.time + span < state.ends - INSTANT
+    state.fallen = ground_distance(state.com, state.zmp) > figures.longest_lean
     return span

@@ -7,13 +7,13 @@ from typing import Any
 
 from ipgym.core.errors import InputError
 from ipgym.core.files import check_format, read_json, write_json
-from ipgym.core.places import file_of
+from ipgym.core.paths import file_of
 from ipgym.core.versions import library_versions
 from ipgym.envs.registration import REDUCED
 from ipgym.evaluation.entries import Entry
 from ipgym.evaluation.push_recovery import evaluate_push_recovery
-from ipgym.evaluation.storage import save_results
-from ipgym.evaluation.tables import early_failures, in_words
+from ipgym.evaluation.report.tables import early_failures, in_words
+from ipgym.evaluation.results.storage import save_results
 from ipgym.learning import training
 from ipgym.learning.checkpoints import read_checkpoint
 from ipgym.learning.studies.study import FORMAT_VERSION, Job

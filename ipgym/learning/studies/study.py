@@ -6,11 +6,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ipgym.core.errors import InputError, check_names, naming
+from ipgym.core.errors import InputError, check_names, error_context
 from ipgym.core.files import check_format, read_toml
-from ipgym.evaluation.setup import set_up
-from ipgym.learning.outset import new_learner
+from ipgym.evaluation.protocols.setup import set_up
 from ipgym.learning.settings import Settings, merged, with_paths_from
+from ipgym.learning.setup import new_learner
 
 FORMAT_VERSION = 1
 
@@ -40,7 +40,7 @@ def read_study(path: Path) -> list[Job]:
     """Its jobs, a seed at a time, so that a study that is stopped has as much of each variant."""
     content = read_toml(path)
     check_format(path, content, FORMAT_VERSION)
-    with naming(str(path)):
+    with error_context(str(path)):
         check_names("key", content, ["format_version", "seeds", "train", "evaluate", "variants"])
         seeds, variants = content.get("seeds"), content.get("variants")
         if not isinstance(seeds, list) or not seeds or len(set(map(str, seeds))) < len(seeds):
@@ -53,7 +53,7 @@ def read_study(path: Path) -> list[Job]:
         check_names("key of [evaluate]", evaluation or {}, _EVALUATION_KEYS)
         settings = {}
         for name, own in variants.items():
-            with naming(f"variant {name}"):
+            with error_context(f"variant {name}"):
                 given = with_paths_from(path.parent, merged(shared, _table("it", own)))
                 settings[name] = _checked(given, evaluation)
         return [

@@ -13,9 +13,9 @@ from matplotlib.figure import Figure
 from ipgym.core.files import write_text
 from ipgym.core.records import Array
 from ipgym.envs.registration import REDUCED
-from ipgym.evaluation.plot_style import COLOURS, new_figure, report_style, save_figure, short
-from ipgym.evaluation.statistics import Estimate, interquartile_mean, unpaired_difference
-from ipgym.evaluation.tables import Table, escape_markdown, interval
+from ipgym.evaluation.report.plot_style import COLOURS, new_figure, report_style, save_figure, short
+from ipgym.evaluation.report.tables import Table, escape_markdown, interval
+from ipgym.evaluation.statistics.estimates import Estimate, interquartile_mean, unpaired_difference
 from ipgym.learning.studies.job import read_outcome
 from ipgym.learning.studies.study import Job
 

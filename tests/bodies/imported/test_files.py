@@ -15,7 +15,7 @@ from benchmarks.gaits import walk
 from benchmarks.outside_models import gymnasium_model
 from ipgym.bodies.imported.assembly import import_robot
 from ipgym.core.errors import InputError
-from ipgym.envs.tasks import TASKS, task_record
+from ipgym.envs.tasks.definitions import TASKS, task_record
 from tests.robots import ACTUATORS, FEET, TORQUES, write_humanoid
 
 pytestmark = pytest.mark.thorough

@@ -1,0 +1,1 @@
+"""Generalized biped walking control (Coros et al. 2010)."""

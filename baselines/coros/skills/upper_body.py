@@ -1,0 +1,122 @@
+"""The controller's own model of the waist and the arms, and the ways to drive them.
+
+Each arm is a chain from the trunk, through the waist. The frame is that of `figure.py`.
+"""
+
+import numpy as np
+
+from ipgym.bodies.legs import Arm
+from ipgym.bodies.robot import Robot
+from ipgym.bodies.shapes import centre_of_mass, subtree
+from ipgym.core.kernel import kernel
+from ipgym.core.records import Record, record
+from ipgym.core.rotations import from_euler, inverse, quaternion, rotate
+from ipgym.core.vectors import Vector, add, assign, clamp, dot, lerp, scale, subtract, vector
+from ipgym.kinematics.chain import (
+    forward_kinematics,
+    gravity_torque,
+    jacobian_column,
+    joint_torque,
+    link_point,
+    mass_moment,
+    pose_type,
+    set_pose,
+)
+
+from ...common.model import side_sign
+
+_WAIST_PITCH, _SHOULDER = 1, 2  # their places in a chain
+_SWEEPS = 10
+
+
+def new_upper_body(robot: Robot) -> Record:
+    chains, trunk = np.array([_chain(robot, arm) for arm in robot.arms]), robot.model.body(robot.trunk)
+    return record(
+        own_mass=robot.mass,
+        pelvis_moment=trunk.mass * trunk.ipos,
+        chain=chains,
+        pose=np.zeros(2, pose_type(chains)),
+        goal=np.zeros((), pose_type(chains)),
+    )
+
+
+def _chain(robot: Robot, arm: Arm) -> Record:
+    """Each of the two takes half of the torso's mass."""
+    model, data, names = robot.model, robot.posed(0.0), (*robot.waist, *arm.joints)
+    joints, actions = [model.joint(name).id for name in names], list(map(robot.joint_names.index, names))
+    origin, masses, centres = data.body(robot.trunk).xpos, np.zeros(len(names)), np.zeros((len(names), 3))
+    for link in (_WAIST_PITCH, -2):
+        part = model.jnt_bodyid[joints[link]]
+        masses[link], centres[link] = model.body_mass[part], data.xipos[part]
+    forearm = subtree(model, model.jnt_bodyid[joints[-1]])
+    masses[-1], centres[-1] = model.body_mass[forearm].sum(), centre_of_mass(model, data, forearm)
+    masses[_WAIST_PITCH] /= 2
+    return record(
+        hand=data.body(arm.hand).xpos - origin,
+        joint=actions,
+        axis=data.xaxis[joints],
+        anchor=data.xanchor[joints] - origin,
+        limits=robot.joint_limits[actions],
+        mass=masses,
+        com=centres - origin,
+    )
+
+
+@kernel
+def weigh_upper_body(model: Record, upper: Record, obs: Record, memory: Record) -> None:
+    """Tell the walker where the mass above its hips now is, with whatever the hands bear."""
+    attitude = from_euler(obs.trunk_attitude[0], obs.trunk_attitude[1], 0.0)
+    load = -memory.hand_force[2] / model.gravity
+    moment = rotate(attitude, vector(upper.pelvis_moment))
+    for arm in range(2):
+        set_pose(upper.chain[arm], upper.pose[arm], obs.joint_angles, attitude)
+        moment = add(moment, mass_moment(upper.chain[arm], upper.pose[arm]))
+        moment = add(moment, scale(hand_of(upper.chain[arm], upper.pose[arm]), load / 2))
+    assign(model.trunk_moment, rotate(inverse(attitude), moment))
+    model.mass = upper.own_mass + load
+
+
+@kernel
+def hand_of(chain: Record, pose: Record) -> Vector:
+    return link_point(chain, pose, len(pose.angles) - 1, vector(chain.hand))
+
+
+@kernel
+def bend_waist(model: Record, upper: Record, angle: float, force: Vector) -> None:
+    """Hold the waist bent this far, against gravity and a force that each hand meets."""
+    for k in range(_SHOULDER):
+        torque = _holding_torque(model, upper, 0, k, force) + _holding_torque(model, upper, 1, k, force)
+        joint = upper.chain[0].joint[k]
+        model.target[joint] = angle * (k == _WAIST_PITCH) + torque / model.kp[joint]
+
+
+@kernel
+def place_hand(model: Record, upper: Record, arm: int, point: Vector, force: Vector, share: float) -> None:
+    """Move an arm's targets this share of the way to those that hold its hand at a point, against a force."""
+    chain, goal = upper.chain[arm], upper.goal
+    _solve_arm(chain, upper.pose[arm], goal, point, side_sign(arm))
+    for k in range(_SHOULDER, len(goal.angles)):
+        joint = chain.joint[k]
+        target = goal.angles[k] + _holding_torque(model, upper, arm, k, force) / model.kp[joint]
+        model.target[joint] = lerp(model.target[joint], target, share)
+
+
+@kernel
+def _holding_torque(model: Record, upper: Record, arm: int, k: int, force: Vector) -> float:
+    chain, pose = upper.chain[arm], upper.pose[arm]
+    return gravity_torque(chain, pose, k, model.gravity) - joint_torque(pose, k, hand_of(chain, pose), force)
+
+
+@kernel
+def _solve_arm(chain: Record, pose: Record, goal: Record, point: Vector, side: float) -> None:
+    """Coordinate descent. It starts from one pose each time, so that the spare freedom cannot drift."""
+    assign(goal.base, quaternion(pose.base))
+    assign(goal.angles, (pose.angles[0], pose.angles[1], 0.3, 0.15 * side, 0.0, 1.2))
+    forward_kinematics(chain, goal)
+    for _ in range(_SWEEPS):
+        for k in (2, 5, 3):  # the shoulder's pitch, the elbow and the shoulder's roll
+            hand = hand_of(chain, goal)
+            column = jacobian_column(goal, k, hand)
+            turn = clamp(dot(column, subtract(point, hand)) / (dot(column, column) + 1e-3), -0.6, 0.6)
+            goal.angles[k] = clamp(goal.angles[k] + turn, chain.limits[k, 0], chain.limits[k, 1])
+            forward_kinematics(chain, goal)

@@ -1,0 +1,1 @@
+"""ZMP preview control (Kajita et al. 2003)."""

@@ -1,0 +1,1 @@
+"""A quadruped as coupled pendulums (Raibert 1986)."""

@@ -1,0 +1,1 @@
+"""SIMBICON (Yin et al. 2007)."""

@@ -1,0 +1,1 @@
+"""SIMBICON on the paper's planar biped."""

@@ -1,0 +1,1 @@
+"""SIMBICON tracking a motion capture clip."""

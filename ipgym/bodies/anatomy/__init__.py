@@ -1,0 +1,1 @@
+"""Finding a robot's trunk, legs, feet and standing pose."""

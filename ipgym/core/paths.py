@@ -1,0 +1,38 @@
+"""The paths in a user's settings file are relative to that file, wherever the command is run."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+
+def file_of(source: str) -> str:
+    """That of `PATH` or of `FILE.py:name`."""
+    return source.rpartition(":")[0] if ".py:" in source else source
+
+
+def resolve_source(folder: Path, source: str) -> str:
+    """The source with its file's whole path, if that lies in `folder`. Any other text is kept."""
+    file = file_of(source)
+    path = folder / Path(file).expanduser()
+    is_there = bool(file) and os.path.exists(path)  # noqa: PTH110 (it takes a name of any length)
+    return str(path.resolve()) + source.removeprefix(file) if is_there else source
+
+
+def resolve_options(folder: Path, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Env options, in which the robot, the terms' functions and a gait database are found from anywhere."""
+    found = dict(options)
+    if isinstance(found.get("robot"), str):
+        found["robot"] = folder / Path(found["robot"]).expanduser()
+    for key in ("observations", "rewards"):
+        if isinstance(terms := found.get(key), dict):
+            found[key] = {
+                name: term if name == "preset" else _term_from(folder, term) for name, term in terms.items()
+            }
+    return found
+
+
+def _term_from(folder: Path, term: Any) -> Any:
+    if isinstance(term, list) and term:
+        return [_term_from(folder, term[0]), *term[1:]]
+    return resolve_source(folder, term) if isinstance(term, str) else term

@@ -1,0 +1,105 @@
+"""The hands and the crate: sensing them, the grasp, and the balance of a body with a load."""
+
+import numpy as np
+
+from ipgym.bodies.props import CRATE, SIDES, Kit, Role, touch_sensor, wrist_sensor
+from ipgym.bodies.robot import Robot
+from ipgym.core.kernel import kernel
+from ipgym.core.records import Array, Boxed, Record, record
+from ipgym.core.rotations import quaternion, rotate
+from ipgym.core.vectors import UP, add, assign, cross, norm, scale, subtract, vector
+from ipgym.envs.tasks.skills.stairs import stair_height
+from ipgym.simulation.physics import Physics, Readings
+from ipgym.simulation.sensing import angular_velocity, point_velocity
+
+GRASP_RANGE = 0.05
+"""How near the middle of a hand must be to its handle for the grasp to close, in metres."""
+
+_HOP = 0.05  # metres: a crate that slides may lose the floor for an instant, and is not carried for that
+
+
+def props_record(robot: Robot, kit: Kit, physics: Physics) -> Record:
+    """Where the hands, the crate and their sensors are in MuJoCo's arrays. Without a crate, its body is 0."""
+    model, crate = physics.model, kit.crate
+
+    def address(sensor: str) -> int:
+        return int(model.sensor(sensor).adr[0]) if crate else 0
+
+    return record(
+        hand=[model.body(arm.hand).id for arm in robot.arms],
+        hand_weight=model.body(robot.arms[0].hand).mass[0] * robot.gravity,
+        mass=robot.mass,
+        crate=model.body(CRATE).id if crate else 0,
+        handle=crate.handles if crate else np.zeros((2, 3)),
+        wrist_sensor=[address(wrist_sensor(side)) for side in SIDES],
+        ground_sensor=address(touch_sensor(Role.GROUND)),
+        table_sensor=address(touch_sensor(Role.TABLE)),
+        bar_sensor=model.sensor(touch_sensor(Role.BAR)).adr[0],
+    )
+
+
+@kernel
+def grasp(states: Array, wishes: Array, is_active: Array, env_mask: Array) -> None:
+    """A positive wish closes each hand that is at its handle, and any other opens both."""
+    for i in range(len(states)):
+        state = states[i]
+        for hand in range(is_active.shape[1] if env_mask[i] else 0):
+            gap = norm(subtract(vector(state.hand_position[hand]), vector(state.handle_position[hand])))
+            state.grip[hand] = is_active[i, hand] = wishes[i] > 0 and (
+                state.grip[hand] > 0 or gap < GRASP_RANGE
+            )
+
+
+@kernel
+def sense_props(states: Array, boxed: Boxed, data: Readings, env_mask: Array, elapsed: float) -> None:
+    """Add to freshly sensed rows."""
+    props = boxed[()]
+    for i in range(len(states)):
+        state = states[i]
+        if not env_mask[i] or state.diverged:
+            continue
+        for hand in range(2):
+            assign(state.hand_position[hand], vector(data.xpos[i, props.hand[hand]]))
+        for foot in range(2):
+            state.foot_ground[foot] = stair_height(state.stairs, state.foot_position[foot, 0])
+        state.touches_bar = data.sensordata[i, props.bar_sensor] > 0
+        if props.crate:
+            _sense_crate(state, props, data, i)
+        if state.is_carrying:
+            _add_load(state, props, data, i, elapsed)
+
+
+@kernel
+def _sense_crate(state: Record, props: Record, data: Readings, i: int) -> None:
+    position, rotation = vector(data.xpos[i, props.crate]), quaternion(data.xquat[i, props.crate])
+    sensors = data.sensordata[i]
+    assign(state.crate_position, position)
+    assign(state.crate_rotation, rotation)
+    state.crate_speed = norm(point_velocity(data, i, props.crate, props.crate, position))
+    for hand in range(2):
+        assign(state.handle_position[hand], add(position, rotate(rotation, vector(props.handle[hand]))))
+        # The wrist bears the hand's own weight, less whatever else holds the hand up.
+        wrist = rotate(
+            quaternion(data.xquat[i, props.hand[hand]]), vector(sensors[props.wrist_sensor[hand] :])
+        )
+        assign(state.hand_force[hand], subtract(scale(UP, props.hand_weight * state.mass_factor), wrist))
+    state.is_on_table = sensors[props.table_sensor] > 0
+    is_lifted = position[2] - state.crate_size[2] > _HOP and sensors[props.ground_sensor] == 0
+    state.is_carrying = state.grip.any() and is_lifted and not state.is_on_table
+
+
+@kernel
+def _add_load(state: Record, props: Record, data: Readings, i: int, elapsed: float) -> None:
+    """Make the centre of mass and the momenta those of the body and the crate together."""
+    own_mass, position = props.mass * state.mass_factor, vector(state.crate_position)
+    share = state.crate_mass / (own_mass + state.crate_mass)
+    offset = subtract(position, vector(state.com))
+    drift = subtract(point_velocity(data, i, props.crate, props.crate, position), vector(state.com_velocity))
+
+    spin = angular_velocity(data, i, props.crate)
+    orbit = scale(cross(offset, drift), own_mass * share)
+    assign(state.angular_momentum, add(vector(state.angular_momentum), add(spin, orbit)))
+    assign(state.com, add(vector(state.com), scale(offset, share)))
+    assign(state.com_velocity, add(vector(state.com_velocity), scale(drift, share)))
+    if elapsed > 0:
+        assign(state.com_acceleration, add(vector(state.com_acceleration), scale(drift, share / elapsed)))

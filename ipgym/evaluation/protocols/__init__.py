@@ -1,0 +1,1 @@
+"""What a trial is: a disturbance and a recovery criterion."""

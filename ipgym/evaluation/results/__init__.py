@@ -1,0 +1,1 @@
+"""The results of an evaluation: their types, files and merging."""

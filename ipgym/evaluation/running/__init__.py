@@ -1,0 +1,1 @@
+"""Running policies: the rollout loop, the search for a threshold, and the journal."""

@@ -1,0 +1,1 @@
+"""Thresholds and comparisons, with confidence intervals."""
