@@ -20,8 +20,6 @@ from ipgym.evaluation.entries import (
     named_entries,
 )
 from ipgym.evaluation.env_choice import choose_env_and_robot
-from ipgym.evaluation.protocols.setup import Setup, set_up
-from ipgym.evaluation.protocols.trials import Plan, Trial
 from ipgym.evaluation.results.results import PolicyResult, Results
 from ipgym.evaluation.results.storage import save_results
 from ipgym.evaluation.running.journal import Journal
@@ -29,6 +27,8 @@ from ipgym.evaluation.running.likeness import Judge
 from ipgym.evaluation.running.runner import Runner
 from ipgym.evaluation.running.search import planned_trials, search
 from ipgym.evaluation.running.traces import telling_traces
+from ipgym.evaluation.setup import Setup, set_up
+from ipgym.evaluation.trials import Plan, Trial
 from ipgym.policies.source import default_name
 
 Progress = Callable[[str, int, int], None]

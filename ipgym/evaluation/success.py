@@ -19,8 +19,8 @@ from ipgym.envs.registration import ENVS, SKILL_ENVS, make_batch, with_default_t
 from ipgym.envs.tasks.skills.scenes import SKILLS
 from ipgym.evaluation.entries import Entry, interface_options, named_entries
 from ipgym.evaluation.env_choice import choose_env, trained_env
-from ipgym.evaluation.protocols.setup import conditions_of
 from ipgym.evaluation.report.tables import Table, escape_markdown, in_words
+from ipgym.evaluation.setup import conditions_of
 from ipgym.evaluation.statistics.estimates import Estimate
 from ipgym.policies.instances import PolicyInstances
 from ipgym.policies.interface import robot_simulation_of

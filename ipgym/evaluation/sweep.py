@@ -12,10 +12,10 @@ from ipgym.core.errors import InputError, check_names, check_number
 from ipgym.envs.registration import robot_kind_of
 from ipgym.evaluation.entries import named_entries
 from ipgym.evaluation.env_choice import choose_env_and_robot
-from ipgym.evaluation.protocols.setup import Setup, set_up
 from ipgym.evaluation.push_recovery import Progress, discard_journals, run_evaluation
 from ipgym.evaluation.results.sweep import Sweep, point_name, save_sweep
 from ipgym.evaluation.results.sweep_variables import VARIABLES
+from ipgym.evaluation.setup import Setup, set_up
 
 
 def sweep_push_recovery(

@@ -12,13 +12,13 @@ from ipgym.bodies.builtin import builtin_robot
 from ipgym.envs.registration import ENVS, SKILL_ENVS
 from ipgym.evaluation.env_choice import choose_env
 from ipgym.evaluation.protocols.push import FIRST_SEED, choose_protocol, push_time
-from ipgym.evaluation.protocols.setup import set_up
-from ipgym.evaluation.protocols.trials import Plan
 from ipgym.evaluation.results.results import merge
 from ipgym.evaluation.results.storage import load_results, save_results
 from ipgym.evaluation.running.journal import Journal
 from ipgym.evaluation.running.playback import replay_trial
 from ipgym.evaluation.running.runner import Runner
+from ipgym.evaluation.setup import set_up
+from ipgym.evaluation.trials import Plan
 
 pytestmark = [pytest.mark.thorough, pytest.mark.filterwarnings("ignore:.*before the push")]
 

@@ -12,8 +12,8 @@ import ipgym
 from ipgym import Entry, InputError
 from ipgym.envs.terms.observation_terms import PRESETS
 from ipgym.evaluation.protocols.push import FIRST_SEED, PushProtocol
-from ipgym.evaluation.protocols.trials import Outcome, Plan
 from ipgym.evaluation.running.runner import Runner
+from ipgym.evaluation.trials import Outcome, Plan
 from ipgym.learning.settings import Settings
 from ipgym.learning.training import train
 

@@ -6,8 +6,8 @@ import pytest
 
 import ipgym
 from ipgym.cli import main
+from ipgym.evaluation.motion_capture import record_steps
 from ipgym.evaluation.results.storage import load_results
-from ipgym.evaluation.running.motion_capture import record_steps
 from ipgym.gait import build_database
 from ipgym.gait.database import join
 from ipgym.gait.likeness import Likeness

@@ -6,8 +6,8 @@ import pytest
 import ipgym
 from ipgym import Entry, InputError
 from ipgym.evaluation.protocols.push import FIRST_SEED, choose_protocol, push_time
-from ipgym.evaluation.protocols.trials import Outcome, Plan
 from ipgym.evaluation.running.runner import Runner
+from ipgym.evaluation.trials import Outcome, Plan
 
 
 def watched(impulse, policy="coros", protocol="push-v1", direction=90, seed=FIRST_SEED, **changes):

@@ -11,9 +11,9 @@ import ipgym
 from ipgym.cli import main
 from ipgym.evaluation.protocols.pendulum import closed_form_j50
 from ipgym.evaluation.protocols.push import PushProtocol
-from ipgym.evaluation.protocols.trials import Plan
 from ipgym.evaluation.running.playback import replay_trial
 from ipgym.evaluation.running.runner import Runner
+from ipgym.evaluation.trials import Plan
 
 
 @pytest.fixture(autouse=True)

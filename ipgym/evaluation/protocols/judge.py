@@ -13,9 +13,9 @@ from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record, record
 from ipgym.core.vectors import assign, ground_distance, vector
 from ipgym.envs.robot_simulation import RobotSimulation
-from ipgym.evaluation.protocols.gait_metrics import GAIT_TOTALS, GaitMetrics, gait_between
+from ipgym.evaluation.gait_metrics import GAIT_TOTALS, GaitMetrics, gait_between
 from ipgym.evaluation.protocols.push import TOLERANCE, WATCH, WINDOW, PushProtocol, push_time
-from ipgym.evaluation.protocols.trials import Outcome, Plan, Trial
+from ipgym.evaluation.trials import Outcome, Plan, Trial
 from ipgym.simulation.pushes import TASK_SLOT, schedule
 
 _SMOOTHING = 1.0  # seconds over which the velocity is averaged to tell when it has recovered

@@ -11,10 +11,10 @@ from ipgym.core.errors import InputError
 from ipgym.core.records import Array
 from ipgym.envs.reduced.clock import TICK
 from ipgym.envs.reduced.lipm import PENDULUM
-from ipgym.evaluation.protocols.gait_metrics import GAIT_TOTALS
+from ipgym.evaluation.gait_metrics import GAIT_TOTALS
 from ipgym.evaluation.protocols.judge import TrialJudge, Watcher
 from ipgym.evaluation.protocols.push import PushProtocol
-from ipgym.evaluation.protocols.trials import Plan
+from ipgym.evaluation.trials import Plan
 
 
 def closed_form_j50(protocol: PushProtocol, degrees: ArrayLike) -> Array:

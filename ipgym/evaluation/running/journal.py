@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ipgym.core.files import make_folder
-from ipgym.evaluation.protocols.setup import Setup
-from ipgym.evaluation.protocols.trials import Plan, Trial
 from ipgym.evaluation.results.results import FORMAT_VERSION
 from ipgym.evaluation.results.storage import trial_from_row, trial_to_row
+from ipgym.evaluation.setup import Setup
+from ipgym.evaluation.trials import Plan, Trial
 
 _FOLDER = "unfinished"
 

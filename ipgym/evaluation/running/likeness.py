@@ -9,8 +9,8 @@ from ipgym.bodies.robot import Robot
 from ipgym.envs.robot_simulation import RobotSimulation
 from ipgym.envs.terms.likeness import GaitLikeness
 from ipgym.evaluation.protocols.push import WINDOW
-from ipgym.evaluation.protocols.trials import Trial
 from ipgym.evaluation.running.runner import Runner
+from ipgym.evaluation.trials import Trial
 from ipgym.gait.database import load_database
 
 _TRIALS = 8

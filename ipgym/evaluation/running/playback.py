@@ -12,9 +12,9 @@ from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_count, check_number
 from ipgym.envs.registration import robot_kind_of
 from ipgym.evaluation.entries import Entry, as_entry, check_imports, interface_options
-from ipgym.evaluation.protocols.trials import Trial
 from ipgym.evaluation.results.storage import load_results, numbered_trials
 from ipgym.evaluation.running.runner import Runner
+from ipgym.evaluation.trials import Trial
 from ipgym.policies.interface import robot_simulation_of
 from ipgym.policies.loading import load_policy
 from ipgym.viewing.moment import Clip

@@ -15,7 +15,7 @@ from ipgym.evaluation.entries import Entry
 from ipgym.evaluation.protocols.judge import TrialJudge, Watcher
 from ipgym.evaluation.protocols.pendulum import PendulumJudge
 from ipgym.evaluation.protocols.push import PushProtocol, push_time
-from ipgym.evaluation.protocols.trials import Plan, Trial
+from ipgym.evaluation.trials import Plan, Trial
 from ipgym.policies.instances import PolicyInstances
 from ipgym.policies.interface import simulation_of
 from ipgym.policies.protocol import Policy

@@ -11,12 +11,9 @@ import numpy as np
 
 from ipgym.core.records import Array
 from ipgym.evaluation.protocols.push import FIRST_SEED
-from ipgym.evaluation.protocols.trials import BEFORE_THE_PUSH, Outcome, Plan, Trial
 from ipgym.evaluation.statistics.curve import thresholds
-from ipgym.evaluation.statistics.estimates import Curves
-
-PRECISION = 0.03
-"""The search goes on until the interval on mean J50 is within this share of it."""
+from ipgym.evaluation.statistics.estimates import PRECISION, Curves
+from ipgym.evaluation.trials import BEFORE_THE_PUSH, Outcome, Plan, Trial
 
 _QUICK_ROUNDS = (12, 12, 24)  # trials in each, over the number of directions
 _ROUNDS = (16, 16, 32, 64, 64)

@@ -7,8 +7,8 @@ import numpy as np
 
 from ipgym.core.rotations import to_euler
 from ipgym.envs.robot_simulation import RobotSimulation
-from ipgym.evaluation.protocols.trials import Outcome, Trial
 from ipgym.evaluation.running.runner import Runner
+from ipgym.evaluation.trials import Outcome, Trial
 
 _BEFORE, _AFTER = 1.2, 2.5  # seconds around the push
 _POINT = 0.08  # metres: how wide a point is drawn

@@ -9,8 +9,11 @@ import numpy as np
 from scipy import special
 
 from ipgym.core.records import Array
-from ipgym.evaluation.protocols.trials import Trial
 from ipgym.evaluation.statistics.curve import thresholds
+from ipgym.evaluation.trials import Trial
+
+PRECISION = 0.03
+"""The search goes on until the interval on mean J50 is within this share of it."""
 
 _RESAMPLES = 1000
 _TAIL = 0.02

@@ -12,7 +12,7 @@ from ipgym.core.files import make_folder
 from ipgym.core.records import Array
 from ipgym.envs.registration import make_batch
 from ipgym.evaluation.entries import Entry
-from ipgym.evaluation.running.motion_capture import capture
+from ipgym.evaluation.motion_capture import capture
 from ipgym.evaluation.running.playback import Player, Script
 from ipgym.gait.cycle import CURVES, Cycle, cycle_of, flat_footed_step
 from ipgym.gait.database import join, steps_of
