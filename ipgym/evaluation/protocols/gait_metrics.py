@@ -1,0 +1,1 @@
+from ipgym.evaluation.gait_metrics import *  # noqa: F403  # FORWARD

@@ -1,0 +1,1 @@
+from ipgym.evaluation.setup import *  # noqa: F403  # FORWARD

@@ -1,0 +1,1 @@
+from ipgym.evaluation.trials import *  # noqa: F403  # FORWARD

@@ -1,0 +1,1 @@
+from ipgym.evaluation.motion_capture import *  # noqa: F403  # FORWARD

@@ -1,0 +1,1 @@
+from ipgym.evaluation.gait_tracking import *  # noqa: F403  # FORWARD
