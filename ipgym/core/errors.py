@@ -14,16 +14,16 @@ from ipgym.core.records import Array
 
 
 class InputError(ValueError):
-    """Something that the user gave cannot be used. Nothing has been changed."""
+    """An argument, option or file cannot be used. The message says why, and nothing has been changed."""
 
 
 class GraphicsError(RuntimeError):
-    """This machine lacks what it takes to draw."""
+    """Rendering failed because this machine has no OpenGL or no display. The message says what to install."""
 
 
 @contextlib.contextmanager
 def error_context(place: str) -> Iterator[None]:
-    """Say where it was, before the message of any `InputError` in the block."""
+    """Prefix the message of any `InputError` raised in the block with `place`, such as a file's name."""
     try:
         yield
     except InputError as error:
@@ -39,13 +39,14 @@ def unknown_name_error(kind: str, given: object, valid: Iterable[str]) -> InputE
 
 
 def check_names(kind: str, given: Iterable[object], valid: Collection[str]) -> None:
+    """Raise an `InputError` that suggests the nearest valid name, if any given name is not valid."""
     for name in given:
         if not isinstance(name, str) or name not in valid:
             raise unknown_name_error(kind, name, valid)
 
 
 def check_number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
-    """`value` as a finite float from `low` to `high`."""
+    """Check that `value` is a finite number from `low` to `high`, and return it as a float."""
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
     is_number &= not (isinstance(value, int) and abs(value) > sys.float_info.max)
     if not (is_number and math.isfinite(value) and low <= value <= high):
@@ -54,14 +55,14 @@ def check_number(name: str, value: Any, low: float = -math.inf, high: float = ma
 
 
 def check_count(name: str, value: Any, low: int = 1, high: float = math.inf) -> int:
-    """`value` as an int from `low` to `high`."""
+    """Check that `value` is a whole number from `low` to `high`, and return it as an int."""
     if isinstance(value, bool) or not isinstance(value, int | np.integer) or not low <= value <= high:
         raise InputError(f"{name} must be a whole number{_range(low, high)}; got {value!r}")
     return int(value)
 
 
 def check_array(name: str, value: Any, *shapes: tuple[int, ...]) -> Array:
-    """`value` as an array of finite floats that has one of these shapes."""
+    """Check that `value` is finite and has one of these shapes, and return it as a float array."""
     expected = " or ".join(str(shape) for shape in dict.fromkeys(shapes))
     try:
         array = np.asarray(value, np.float64)
@@ -75,10 +76,10 @@ def check_array(name: str, value: Any, *shapes: tuple[int, ...]) -> Array:
     return array
 
 
-def check_range(name: str, value: Any, least: float, most: float = math.inf) -> tuple[float, float]:
-    """A number or (low, high), as (low, high) from `least` to `most`."""
+def check_range(name: str, value: Any, minimum: float, maximum: float = math.inf) -> tuple[float, float]:
+    """Check a number or a pair (low, high) against these bounds, and return it as a pair."""
     ends = check_array(name, value, (), (2,)).ravel().tolist()
-    low, high = (check_number(name, ends[end], least, most) for end in (0, -1))
+    low, high = (check_number(name, ends[end], minimum, maximum) for end in (0, -1))
     if low > high:
         raise InputError(f"{name} must be a number or (low, high), in that order; got {value!r}")
     return (low, high)

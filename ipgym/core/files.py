@@ -1,4 +1,4 @@
-"""Reading text files as people save them, and writing files whole or not at all."""
+"""Reading text files in the encodings that people save them in, and writing files atomically."""
 
 import codecs
 import contextlib
@@ -20,7 +20,7 @@ ARCHIVE_ERRORS = (
     *(OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error),
     *(KeyError, TypeError, ValueError, SyntaxError, tokenize.TokenError),
 )
-"""What a damaged zip of arrays may raise: from the archive, and then from the arrays in it."""
+"""The exceptions that reading a damaged `.npz` file may raise."""
 
 
 def read_text(path: Path) -> str:
@@ -56,7 +56,7 @@ def read_json(path: Path) -> Any:
 
 @contextlib.contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
-    """A path to write to, which replaces `path` only once the block has finished."""
+    """Yield a temporary path to write to, which replaces `path` only once the block has finished."""
     draft = path.with_name(f"{_DRAFT}{path.name}")
     try:
         yield draft
@@ -72,7 +72,7 @@ def atomic_path(path: Path) -> Iterator[Path]:
 
 
 def is_empty(folder: Path, but: str = "") -> bool:
-    """Whether a folder is missing, or holds no more than one named file and the drafts of a killed writer."""
+    """Whether a folder is missing, or holds only the file `but` and temporary files of `atomic_path`."""
     return not folder.is_dir() or all(p.name == but or p.name.startswith(_DRAFT) for p in folder.iterdir())
 
 
@@ -116,7 +116,7 @@ def check_format(path: Path, content: Any, newest: int) -> None:
 
 
 def escape_csv_cell(text: str) -> str:
-    """A spreadsheet would run text that starts like a formula; an apostrophe keeps it text."""
+    """Prefix an apostrophe to text that a spreadsheet would run as a formula."""
     return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r", "'")) else text
 
 

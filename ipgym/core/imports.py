@@ -39,7 +39,7 @@ def _import_module(name: str) -> dict[str, Any]:
 
 @contextlib.contextmanager
 def _importing_from(folder: Path, source: str) -> Iterator[None]:
-    """Unlike `python`, an installed command looks neither in the working folder nor beside a script."""
+    """Put a folder on `sys.path` for the block, as `python` would, and an installed command does not."""
     sys.path.append(str(folder))
     try:
         yield
@@ -50,7 +50,7 @@ def _importing_from(folder: Path, source: str) -> Iterator[None]:
 
 
 def import_extra(module: str, extra: str, purpose: str) -> Any:
-    """A library that is installed only on request."""
+    """Import an optional dependency, or say which pip extra provides it."""
     try:
         return importlib.import_module(module)
     except ImportError as error:

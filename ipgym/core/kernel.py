@@ -18,9 +18,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _log = logging.getLogger("ipgym")
 
 try:
+    from numba.core.cpu import CPUTargetOptions
+
     from ipgym.core.kernel_cache import KernelCache
 
-    _HAS_NUMBA_INTERNALS = hasattr(numba.core.cpu.CPUTargetOptions, "_nrt")
+    _HAS_NUMBA_INTERNALS = hasattr(CPUTargetOptions, "_nrt") and hasattr(KernelCache, "_load_overload")
 except (ImportError, AttributeError):
     _HAS_NUMBA_INTERNALS = False
 if not _HAS_NUMBA_INTERNALS:

@@ -34,12 +34,11 @@ class KernelCache(FunctionCache):
         super().__init__(function := compiled.py_func)
         name = f"{Path(function.__code__.co_filename).stem}.{function.__name__}"
         self._cache_file = _CacheFiles(Path(self._cache_path, name), compiled)
-        self._load = self._load_overload
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """Numba's own first imports all of its compiler, which takes longer than the rest of a start."""
         rtsys.initialize(target_context)
-        return self._load(sig, target_context)
+        return self._load_overload(sig, target_context)
 
 
 class _CacheFiles:

@@ -8,7 +8,7 @@ _ASSUMED = 2**36  # bytes, where the system does not say
 
 
 def check_memory(what: str, size: float) -> None:
-    """`size` is about how many bytes `what` would take."""
+    """Raise an `InputError` if `what`, which takes about `size` bytes, exceeds the installed memory."""
     if size > (held := installed_memory()):
         raise InputError(
             f"{what} would take about {size / 2**30:,.0f} GiB, and this machine has {held / 2**30:,.0f} GiB"

@@ -1,4 +1,4 @@
-"""The paths in a user's settings file are relative to that file, wherever the command is run."""
+"""Resolving the paths in a user's settings file, which are relative to that file."""
 
 import os
 from collections.abc import Mapping
@@ -7,12 +7,12 @@ from typing import Any
 
 
 def file_of(source: str) -> str:
-    """That of `PATH` or of `FILE.py:name`."""
+    """The file part of "PATH" or of "FILE.py:name"."""
     return source.rpartition(":")[0] if ".py:" in source else source
 
 
 def resolve_source(folder: Path, source: str) -> str:
-    """The source with its file's whole path, if that lies in `folder`. Any other text is kept."""
+    """Make the file part of `source` absolute, if it exists relative to `folder`. Other text is kept."""
     file = file_of(source)
     path = folder / Path(file).expanduser()
     is_there = bool(file) and os.path.exists(path)  # noqa: PTH110 (it takes a name of any length)
@@ -20,7 +20,7 @@ def resolve_source(folder: Path, source: str) -> str:
 
 
 def resolve_options(folder: Path, options: Mapping[str, Any]) -> dict[str, Any]:
-    """Env options, in which the robot, the terms' functions and a gait database are found from anywhere."""
+    """Env options with absolute paths for the robot, the terms' functions and a gait database."""
     found = dict(options)
     if isinstance(found.get("robot"), str):
         found["robot"] = folder / Path(found["robot"]).expanduser()

@@ -1,4 +1,4 @@
-"""A random stream (SplitMix64) that lives in a record.
+"""A random number generator for kernels (SplitMix64), whose state is one field of a record.
 
 Each env owns one, so its draws depend on its seed alone, never on the batch around it.
 """
@@ -13,7 +13,7 @@ from ipgym.core.records import Array
 
 
 def streams_from(seed: int, count: int) -> Array:
-    """The starts of some streams, unrelated to each other and to those of any other seed."""
+    """Initial states for `count` generators, independent of each other and of any other seed's."""
     if isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0:
         raise InputError(f"a seed must be a whole number, 0 or more; got {seed!r}")
     return np.random.SeedSequence(int(seed)).generate_state(count, np.uint64)
@@ -35,6 +35,7 @@ def normal(stream: Array) -> float:
 
 @kernel(inline=True)
 def scramble(bits: np.uint64) -> np.uint64:
+    """The SplitMix64 hash of a 64-bit integer."""
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))

@@ -1,4 +1,4 @@
-"""Record arrays: how kernels get many named values in one argument."""
+"""NumPy structured arrays ("records"), which pass many named values to a kernel in one argument."""
 
 import functools
 from collections.abc import Iterable, Mapping
@@ -11,17 +11,17 @@ Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any
 """One element of a record array. A kernel reads and writes its fields as attributes."""
 Boxed: TypeAlias = Any
-"""A record in an array with no axes, which `[()]` opens. It enters a kernel ten times faster."""
+"""A record wrapped in a 0-d array, which Numba takes in ten times faster. `boxed[()]` is the record."""
 
 
 def layout(fields: Iterable[tuple[str, DTypeLike, tuple[int, ...]]]) -> np.dtype:
-    """The type of a record with these names, types and shapes."""
+    """The structured dtype with these (name, type, shape) fields."""
     return _shared(np.dtype(list(fields), align=True))
 
 
 @functools.cache
 def _shared(dtype: np.dtype) -> np.dtype:
-    """Numba knows a type at once by its identity. An equal copy it compares field by field, at every call."""
+    """One instance of each dtype: Numba compares an equal copy field by field, at every call."""
     return dtype
 
 
@@ -38,10 +38,10 @@ def record(**values: ArrayLike) -> Record:
 
 
 def box(bare: Record) -> Boxed:
-    """A copy of a record, for a kernel that Python calls at every step."""
+    """Copy a record into a 0-d array (see `Boxed`), for a kernel that Python calls at every step."""
     return np.array(bare)
 
 
 def columns(records: Array, dtype: type = np.float64) -> Array:
-    """A live (n, width) view of records whose fields all have one type."""
+    """A 2D view, (records, values), of records whose fields all have one type."""
     return records.view(dtype).reshape(len(records), -1)

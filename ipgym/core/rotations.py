@@ -13,6 +13,7 @@ IDENTITY = (1.0, 0.0, 0.0, 0.0)
 
 @kernel(inline=True)
 def quaternion(q: Quaternion) -> Quaternion:
+    """The first four values of an array, as a tuple."""
     return (q[0], q[1], q[2], q[3])
 
 
@@ -41,6 +42,7 @@ def inverse(q: Quaternion) -> Quaternion:
 
 @kernel(inline=True)
 def rotate(q: Quaternion, v: Vector) -> Vector:
+    """Rotate a vector by a quaternion."""
     axis = (q[1], q[2], q[3])
     twist = scale(cross(axis, v), 2.0)
     return add(add(v, scale(twist, q[0])), cross(axis, twist))
@@ -76,5 +78,5 @@ def to_euler(q: Quaternion) -> Vector:
 
 @kernel(inline=True)
 def to_heading_frame(facing: Vector, v: Vector) -> Vector:
-    """A world vector as (forward, left, up) for someone who faces the unit direction `facing`."""
+    """A world vector in the heading frame (forward, left, up), given the unit heading direction `facing`."""
     return (facing[0] * v[0] + facing[1] * v[1], facing[0] * v[1] - facing[1] * v[0], v[2])

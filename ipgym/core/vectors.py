@@ -20,15 +20,16 @@ def clamp(value: float, low: float, high: float) -> float:
 
 
 @kernel(inline=True)
-def lerp(start: float, end: float, share: float) -> float:
-    return start + share * (end - start)
+def lerp(start: float, end: float, fraction: float) -> float:
+    """Linear interpolation: `start` at a fraction of 0, and `end` at 1."""
+    return start + fraction * (end - start)
 
 
 @kernel(inline=True)
-def smoothstep(share: float) -> float:
-    """From 0 to 1 as `share` goes from 0 to 1, with no slope at either end."""
-    share = clamp(share, 0.0, 1.0)
-    return share * share * (3 - 2 * share)
+def smoothstep(fraction: float) -> float:
+    """From 0 to 1 as `fraction` goes from 0 to 1, with no slope at either end."""
+    fraction = clamp(fraction, 0.0, 1.0)
+    return fraction * fraction * (3 - 2 * fraction)
 
 
 @kernel(inline=True)
@@ -45,6 +46,7 @@ def wrap_angle(angle: float) -> float:
 
 @kernel(inline=True)
 def vector(a: Vector) -> Vector:
+    """The first three values of an array, as a tuple."""
     return (float(a[0]), float(a[1]), float(a[2]))
 
 
@@ -80,12 +82,12 @@ def norm(a: Vector) -> float:
 
 @kernel(inline=True)
 def ground_distance(a: Vector, b: Vector) -> float:
-    """The distance between two points, seen from above."""
+    """The horizontal distance between two points."""
     return math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2)
 
 
 @kernel(inline=True)
 def assign(target: Array, values: Vector) -> None:
-    """Fill `target` from the first of `values`."""
+    """`target[:] = values[:len(target)]`, for a tuple or an array."""
     for index in range(len(target)):
         target[index] = values[index]

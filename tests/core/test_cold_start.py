@@ -26,13 +26,13 @@ def copy(tmp_path):
     return tmp_path
 
 
-def started(copy, count=1):
+def started(copy, count=1, program=PROGRAM):
     """What each of several processes prints, and whether it says that it compiles."""
     variables = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
     variables |= {"PYTHONPATH": str(copy), "XDG_CACHE_HOME": str(copy / "home")}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     runs = [
-        subprocess.Popen([sys.executable, "-c", PROGRAM], cwd=copy, env=variables, **pipes)
+        subprocess.Popen([sys.executable, "-c", program], cwd=copy, env=variables, **pipes)
         for _ in range(count)
     ]
     outputs = [run.communicate() for run in runs]
@@ -55,3 +55,15 @@ def test_a_read_only_install_caches_in_the_users_home_or_else_compiles_each_time
         (copy / "home").touch()
     first, second = started(copy) + started(copy)
     assert (first[1], second) == (True, (first[0], not has_a_home))
+
+
+def test_an_edit_to_a_constant_of_the_protocol_reaches_the_compiled_judge(copy):
+    program = """if True:
+        import ipgym
+        results = ipgym.evaluate_push_recovery("capture", quick=True, directions=[0])
+        print(sum(trial.recovered for trial in results.policies[0].trials))
+    """
+    assert int(started(copy, program=program)[0][0]) > 0
+    (path,) = [p for p in (copy / "ipgym/evaluation").rglob("*.py") if "\nTOLERANCE = 0.15" in p.read_text()]
+    path.write_text(path.read_text().replace("\nTOLERANCE = 0.15", "\nTOLERANCE = -1.0"))
+    assert started(copy, program=program) == [("0\n", True)]
