@@ -10,6 +10,7 @@ from benchmarks.pages import publish
 Name = typing.Literal[
     "reference",
     "speed",
+    "against_release",
     "policy_speed",
     "endurance",
     "gaits",
