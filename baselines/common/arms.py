@@ -1,5 +1,6 @@
-"""The biped's walkers on the humanoid. They swing each arm with the other leg."""
+"""Mixins that let a biped's controller drive the humanoid, by swinging each arm with the opposite leg."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,10 @@ from ipgym.core.errors import check_names
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record, record
 from ipgym.core.vectors import lerp
-from ipgym.policies.scripted import Scripted
+from ipgym.policies.scripted import BaselineController
 
 from .model import side_sign
-from .reflexes import REFLEXES, react
+from .reflexes import REFLEXES, apply_reflexes
 
 ARM_STYLES = {
     # The shoulder's pitch and outward roll, the elbow's bend, then the shoulder's and the elbow's swing.
@@ -23,42 +24,51 @@ ARM_STYLES = {
     "wide": (0.0, 1.3, 0.2, 0.0, 0.0),
     "forward": (1.4, 0.0, 0.15, 0.1, 0.0),
 }
-"""In radians. A swing is for each radian between the thighs."""
+"""In rad. A swing is a gain: rad for each rad of the angle between the thighs."""
 
-_CHANGE_TIME = 1.0  # time scales: the lag with which a new style is taken up
-ARM_MEMORY = [("arm_style", float, 5)]
+_BLEND_TIME = 1.0  # the time constant of a change of style, in units of `robot.time_scale`
+ARM_MEMORY = [("arm_style", float, 5)]  # the present style minus the default, since a memory starts at zero
 
 
-def fields_before(fields: list[Any], memories: np.dtype) -> np.dtype:
-    """Numba takes a record for another that it begins with, so a layer's own fields come first."""
-    return np.dtype([*fields, *((name, memories[name]) for name in memories.names or ())], align=True)
+def prepend_fields(fields: list[Any], base: np.dtype) -> np.dtype:
+    """A record type with these fields before those of `base`.
+
+    They go first because Numba mistakes a record type for another whose fields it begins with.
+    """
+    return np.dtype([*fields, *((name, base[name]) for name in base.names or ())], align=True)
 
 
 def arms_record(robot: Robot, dt: float) -> Record:
+    """The joint indices and constants that the arm kernels need, with the style to blend toward."""
     index = robot.joint_names.index
+    shoulder = index(robot.arms[0].joints[0])
     return record(
         joint=[[index(name) for name in arm.joints] for arm in robot.arms],
         waist=[index(name) for name in robot.waist],
         hip=[[index(name) for name in leg.hip] for leg in robot.legs],
         hip_axis=[[robot.model.joint(name).axis for name in leg.hip] for leg in robot.legs],
-        lag=robot.kv[index(robot.arms[0].joints[0])] / robot.kp[index(robot.arms[0].joints[0])] + dt,
-        change=min(dt / (_CHANGE_TIME * robot.time_scale), 1.0),
-        usual=ARM_STYLES["swing"],
-        wanted=ARM_STYLES["swing"],
+        lag=robot.kv[shoulder] / robot.kp[shoulder] + dt,  # how long an arm trails its target, in s
+        blend=min(dt / (_BLEND_TIME * robot.time_scale), 1.0),
+        default_style=ARM_STYLES["swing"],
+        target_style=ARM_STYLES["swing"],
     )
 
 
-class SwingingArms(Scripted):
-    """To go before a walker among a class's bases."""
+class SwingingArms(BaselineController):
+    """Adds arm swing. List it before the walking controller among a class's bases."""
 
-    def __init__(self, env: Any, parameters: Any = None, gait: str = "") -> None:
+    def __init__(self, env: Any, parameters: Mapping[str, float] | None = None, gait: str = "") -> None:
         super().__init__(env, parameters, gait)
         self._arms = arms_record(self.robot, self.dt)
 
     def set_arms(self, style: str = "swing") -> None:
-        """Change to one of swing, still, march, bent, wide and forward, within a second."""
+        """Change how the arms are held and swung. It takes about a second, even in mid-stride.
+
+        Args:
+            style: One of "swing", "still", "march", "bent", "wide" and "forward".
+        """
         check_names("arm style", [style], ARM_STYLES)
-        self._arms["wanted"] = ARM_STYLES[style]
+        self._arms["target_style"] = ARM_STYLES[style]
 
     def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
         super().control(obs, memories, all_params, targets)  # type: ignore[safe-super]
@@ -66,11 +76,13 @@ class SwingingArms(Scripted):
 
 
 class Reflexes(SwingingArms):
-    further_table = REFLEXES
+    """Adds arm swing, and the upper body's reactions to a push."""
+
+    extra_table = REFLEXES
 
     def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
         super().control(obs, memories, all_params, targets)
-        react(self._arms, obs, memories, all_params, targets)
+        apply_reflexes(self._arms, obs, memories, all_params, targets)
 
 
 @kernel
@@ -81,16 +93,20 @@ def _control(arms: Record, obs: Array, memories: Array, targets: Array) -> None:
 
 @kernel
 def swing_arms(arms: Record, obs: Record, memory: Record, targets: Array) -> None:
-    """The memory holds the style less the usual one, since it starts at zero."""
+    """Set the arms' PD targets from the style and the angle between the thighs."""
     for k in range(len(memory.arm_style)):
-        memory.arm_style[k] = lerp(memory.arm_style[k], arms.wanted[k] - arms.usual[k], arms.change)
-    pitch, roll, bend, swing, elbow_swing = memory.arm_style + arms.usual
+        target = arms.target_style[k] - arms.default_style[k]
+        memory.arm_style[k] = lerp(memory.arm_style[k], target, arms.blend)
+    pitch, roll, bend, swing, elbow_swing = memory.arm_style + arms.default_style
     left, right = arms.hip[0, -1], arms.hip[1, -1]
-    spread = obs.joint_angles[right] - obs.joint_angles[left]
-    spread += arms.lag * (obs.joint_rates[right] - obs.joint_rates[left])
+    thigh_split = obs.joint_angles[right] - obs.joint_angles[left]
+    thigh_split += arms.lag * (obs.joint_rates[right] - obs.joint_rates[left])
     for arm in range(2):
         shoulder_pitch, shoulder_roll, _, elbow = arms.joint[arm]
-        forward = side_sign(arm) * spread / 2
+        forward = side_sign(arm) * thigh_split / 2
         targets[shoulder_pitch] = pitch + swing * forward
         targets[shoulder_roll] = side_sign(arm) * roll
         targets[elbow] = bend + elbow_swing * max(forward, 0.0)
+
+
+fields_before = prepend_fields  # FORWARD

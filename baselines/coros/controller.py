@@ -14,8 +14,9 @@ from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, box
 from ipgym.core.vectors import ZERO, assign, norm, vector
 from ipgym.policies.parameters import scale_to
-from ipgym.policies.scripted import Scripted
+from ipgym.policies.scripted import BaselineController
 
+from ..common.arms import ARM_MEMORY, Reflexes, prepend_fields
 from ..common.model import (
     OBSERVATIONS,
     controller_model,
@@ -23,6 +24,7 @@ from ..common.model import (
     track_command,
     update_kinematics,
 )
+from . import COROS
 from .ground import feel_height, feel_slope
 from .parameters import PLANAR_TABLE, TABLE
 from .stance import is_settled, must_step, stand, support, tune_speed
@@ -32,10 +34,10 @@ from .swing import foot_yaw, foothold, lift_off, swing, urgency
 _EARLIEST_LANDING = 0.6  # phase
 
 
-class Coros(Scripted):
+class Coros(BaselineController):
+    baseline = COROS
     name = "coros"
-    objective = "ipgym.baselines.coros.objective"
-    needs: ClassVar[tuple[str, ...]] = OBSERVATIONS
+    required_terms: ClassVar[tuple[str, ...]] = OBSERVATIONS
     speed_range = (-0.6, 1.7)
     can_stand = True
     table = TABLE
@@ -63,13 +65,13 @@ class Coros(Scripted):
         self._model = box(controller_model(self.robot, self.dt, self.speed_range))
         self.set_style()
 
-    def use(self, values: Array) -> None:
+    def set_parameters(self, values: Array) -> None:
         """Where the hips are wide for the legs, the feet keep farther apart by half the excess."""
-        super().use(values)
+        super().set_parameters(values)
         spread = extra_width(self.robot) / 2
-        self._tuning["half_width"] += spread / 2
+        self._params["half_width"] += spread / 2
         for gap in ("clearance", "calm_widest", "calm_narrowest"):
-            self._tuning[gap] += spread
+            self._params[gap] += spread
 
     def set_style(self, **style: Any) -> None:
         """Change to this style within a second, even in mid-stride. What is not named goes back to plain.
@@ -95,10 +97,14 @@ class PlanarCoros(Coros):
 
     table = PLANAR_TABLE
 
-    def use(self, values: Array) -> None:
+    def set_parameters(self, values: Array) -> None:
         full = np.zeros((len(values), len(TABLE)))
         full[:, [list(TABLE).index(name) for name in self.table]] = values
-        self._tuning = scale_to(self.robot, TABLE, full)
+        self._params = scale_to(self.robot, TABLE, full)
+
+
+class HumanoidCoros(Reflexes, Coros):
+    memory_type = prepend_fields(ARM_MEMORY, Coros.memory_type)
 
 
 @kernel

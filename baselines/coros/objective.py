@@ -17,7 +17,7 @@ from .style import STYLES
 _SETTLING, _JUDGED = 4.0, 3.0  # seconds
 
 
-def untried(problem: TuningProblem) -> tuple[str, ...]:
+def fixed_parameters(problem: TuningProblem) -> tuple[str, ...]:
     return tuple(FOR_FEATS) if problem.baseline().robot.description else ()
 
 
@@ -64,7 +64,7 @@ class Feat(Trials):
         return random.uniform((0.3, 0, 0), (1, 0, 0), (self.trials, 3))
 
     def fault(self, candidates: Array, random: np.random.Generator) -> Array:
-        self.start(candidates, self.for_all(self.commands(random)), random)
+        self.start(candidates, self.tile(self.commands(random)), random)
         self.run(_SETTLING)
         settled = self.metrics.totals.copy()
         self.run(_JUDGED)
@@ -113,7 +113,7 @@ class Styled(Feat):
 
     def commands(self, random: np.random.Generator) -> Array:
         style = {name: random.uniform(low, high, self.trials) for name, (low, high, *_) in STYLES.items()}
-        self.policy.set_style(**{name: self.for_all(values) for name, values in style.items()})
+        self.policy.set_style(**{name: self.tile(values) for name, values in style.items()})
         return super().commands(random)
 
 
@@ -130,8 +130,8 @@ class Shoved(Feat):
         side = np.resize([90, 270, 90, 270, 90, 270, 0, 90, 270, 90, 270, 90, 270, 180], self.trials)
         kicks = random.uniform(0.85, 1.25, self.trials) * np.where(side % 180, 1, 1.5)
         delays = 1.3 + 0.9 * (random.permutation(self.trials) + random.random()) / self.trials
-        pushes = (kicks * self.kick, side + random.uniform(-35, 35, self.trials), delays)
-        impulse, degrees, delay = map(self.for_all, pushes)
+        pushes = (kicks * self.unit_impulse, side + random.uniform(-35, 35, self.trials), delays)
+        impulse, degrees, delay = map(self.tile, pushes)
         self.sim.push(impulse, degrees, 0.1, delay)
         tilt = np.zeros(self.sim.num_envs)
         for _ in range(40):

@@ -16,8 +16,8 @@ from ipgym.kinematics.chain import joint_torque, mass_moment
 
 from ..common.model import (
     ankle_position,
-    balance_point,
     contact_confidence,
+    effective_com,
     hip_torque,
     knee_angle,
     servo_trunk,
@@ -124,7 +124,7 @@ def _strain(model: Record, obs: Record) -> float:
 def capture_offset(model: Record, obs: Record) -> Vector:
     middle = scale(add(sole_position(model, 0), sole_position(model, 1)), 0.5)
     omega = natural_frequency(max(model.com[2] - middle[2], 0.2 * model.leg_length), model.gravity)
-    return capture_point(subtract(balance_point(model), middle), obs.com_velocity, omega)
+    return capture_point(subtract(effective_com(model), middle), obs.com_velocity, omega)
 
 
 @kernel

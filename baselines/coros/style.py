@@ -51,7 +51,7 @@ def style_rows(style: Mapping[str, Any]) -> Array:
     check_names("style", style, STYLES)
     columns = []
     for name, value in (PLAIN | dict(style)).items():
-        low, high, unit, _ = STYLES[name]
+        low, high, unit, *_ = STYLES[name]
         column = check_array(f"the style's {name}", value, (), (max(np.size(value), 1),))
         if column.min() < low or column.max() > high:
             raise InputError(

@@ -12,7 +12,7 @@ from ipgym.kinematics.inverse import solve_leg_ik, solve_orientation
 
 from ..common.model import (
     ankle_position,
-    balance_point,
+    effective_com,
     ik_pose,
     lateral_speed_target,
     min_step_width,
@@ -39,7 +39,7 @@ def lift_off(model: Record, memory: Record, leg: int) -> None:
 def foothold(model: Record, obs: Record, memory: Record, params: Record) -> Vector:
     """Where to land, from the stance ankle: where a pendulum would stop, less a lead that keeps it going."""
     stance = 1 - memory.swing
-    offset = subtract(balance_point(model), ankle_position(model, stance))
+    offset = subtract(effective_com(model), ankle_position(model, stance))
     height = max(model.com[2] - sole_position(model, stance)[2], 0.2 * model.leg_length)
     omega, remaining = (
         natural_frequency(height, model.gravity),

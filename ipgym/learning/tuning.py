@@ -16,13 +16,16 @@ from ipgym.policies.parameters import Parameter
 
 @dataclasses.dataclass(frozen=True)
 class Generation:
+    """The state of the search after one generation."""
+
     table: Mapping[str, Parameter]
     values: Array
-    """The search's mean, in the order of the table. Unlike the best, it owes nothing to luck."""
+    """The search's mean, in the order of the table. Unlike the best candidate, it owes nothing to luck."""
     impulse: float
     """The impulse that fells the median candidate, in N s: a guide, not a score. NaN if none is tried."""
-    faults: dict[str, float]
-    """The median candidate's gait faults."""
+    penalties: dict[str, float]
+    """The median over the candidates of each penalty."""
+    faults = property(lambda self: self.penalties)  # FORWARD
 
 
 def tune(
@@ -35,30 +38,42 @@ def tune(
     seed: int = 0,
     env_options: Mapping[str, Any] | None = None,
 ) -> Iterator[Generation]:
-    """Search without end for the sturdiest natural gait, from the shipped values or those in `start`.
+    """Search without end for the natural gait that takes the hardest pushes.
 
-    `spread` is the first step size, as a share of each parameter's range. Each generation draws new trials.
+    Args:
+        name: The baseline, as "NAME" or "NAME:GAIT". The `objective.py` beside its class scores a candidate.
+        env_id: The env, which gives the robot and the task.
+        start: Parameter values to start from, in the place of the gait file's.
+        population: The candidates in each generation.
+        spread: The first step size, as a fraction of each parameter's range.
+        seed: Seeds the search and its trials. Each generation draws new trials.
+        env_options: Keyword arguments of the env.
+
+    Yields:
+        Each generation's result.
     """
-    study = TuningProblem(
-        name, env_id, check_count("population", population, 4, 1024), dict(env_options or {})
-    )
+    population = check_count("population", population, 4, 1024)
+    problem = TuningProblem(name, env_id, population, dict(env_options or {}))
     random = np.random.default_rng(check_count("seed", seed, 0))
-    baseline = study.baseline(start)
-    aims = importlib.import_module(baseline.objective)
-    objective = aims.objective(study)
-    untried = aims.untried(study) if hasattr(aims, "untried") else ()
+    baseline = problem.baseline(start)
+    package = type(baseline).__module__.rpartition(".")[0]
+    module = importlib.import_module(f"{package}.objective")
+    objective = module.objective(problem)
+    fixed = module.fixed_parameters(problem) if hasattr(module, "fixed_parameters") else ()
+    fixed = module.untried(problem) if hasattr(module, "untried") else fixed  # FORWARD
 
     low, high = np.array([(parameter.low, parameter.high) for parameter in baseline.table.values()]).T
-    first = np.array(list(baseline.parameters.values()))
-    free = (low < high) & [name not in untried for name in baseline.table]  # The others keep their values.
+    initial = np.array(list(baseline.parameters.values()))
+    free = (low < high) & [name not in fixed for name in baseline.table]  # The others keep their values.
 
     def values_at(points: Array) -> Array:
-        values = np.broadcast_to(first, (*points.shape[:-1], len(first))).copy()
+        """Parameter values, from the search's points, which span each free parameter's range by 0 to 1."""
+        values = np.broadcast_to(initial, (*points.shape[:-1], len(initial))).copy()
         values[..., free] = low[free] + points * (high - low)[free]
         return values
 
     search = cma.CMAEvolutionStrategy(
-        np.clip((first - low)[free] / (high - low)[free], 0, 1),
+        np.clip((initial - low)[free] / (high - low)[free], 0, 1),
         check_number("spread", spread, 1e-4, 0.5),
         {
             "bounds": [0, 1],
@@ -71,11 +86,11 @@ def tune(
     while True:
         points = search.ask()
         candidates = values_at(np.array(points))
-        impulse, faults = objective(candidates, random)
-        search.tell(points, (sum(faults.values()) - np.log(np.nan_to_num(impulse, nan=1))).tolist())
+        impulse, penalties = objective(candidates, random)
+        search.tell(points, (sum(penalties.values()) - np.log(np.nan_to_num(impulse, nan=1))).tolist())
         yield Generation(
             table=baseline.table,
             values=values_at(search.result.xfavorite),
             impulse=float(np.median(impulse)),
-            faults={fault: float(np.median(costs)) for fault, costs in faults.items()},
+            penalties={term: float(np.median(costs)) for term, costs in penalties.items()},
         )

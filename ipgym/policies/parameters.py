@@ -1,4 +1,4 @@
-"""A baseline's tuned numbers, and the TOML file that holds them."""
+"""A scripted controller's parameters: their units, their scaling to a robot's size, and their TOML file."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -37,12 +37,26 @@ _DIMENSIONS = {
 
 
 class Parameter(NamedTuple):
-    """`low` and `high` bound the search of `ipgym tune`. All figures are for a body of the stock size."""
+    """One tunable value of a scripted controller, stated for a robot of the built-in size.
+
+    Attributes:
+        low: The least value that a search tries. A value that is set by hand may lie outside the range.
+        high: The greatest.
+        unit: Such as "", "rad", "m", "s", "m/s" or "1/s". On a robot of another size the value is scaled by
+            this unit's powers of length and time, so that the motion stays dynamically similar.
+        meaning: What it does, in a few words.
+        default: Its value unless another is given. A baseline's defaults are in its gait files instead.
+
+    Example:
+        >>> ipgym.Parameter(0.3, 0.6, "s", "the duration of a step", default=0.4).default
+        0.4
+    """
 
     low: float
     high: float
     unit: str
     meaning: str
+    default: float | None = None
 
     @property
     def is_duration(self) -> bool:
@@ -51,25 +65,34 @@ class Parameter(NamedTuple):
 
 
 def scale_to(robot: Robot, table: Mapping[str, Parameter], values: Array) -> Array:
-    """Rows of values as records, converted so that this robot moves as one of the stock size would."""
+    """Values as records with the fields of `table`, scaled so that this robot moves as the built-in one.
+
+    The last axis of `values` follows `table`. The result has one axis, with a record for each set of values.
+    """
+    check_names("unit", (parameter.unit for parameter in table.values()), _DIMENSIONS)
     ratios = np.array(size_ratios(robot))
     factors = [np.prod(ratios ** _DIMENSIONS[parameter.unit]) for parameter in table.values()]
-    return np.ascontiguousarray(values * factors).view(record_type(dict.fromkeys(table, ()))).ravel()
+    scaled = np.ascontiguousarray(values * factors)
+    return np.ndarray(scaled.shape[:-1], record_type(dict.fromkeys(table, ())), scaled).ravel()
 
 
 class ParameterFile(NamedTuple):
+    """The content of a gait file, or of a file that `ipgym tune` wrote."""
+
     baseline: str
     """As in "simbicon" or "simbicon:run"."""
     body: str | None
-    """The kind of body that the values are for, if the file says."""
+    """The kind of robot that the values are for, if the file says."""
     values: dict[str, float]
 
     def require_body(self, kind: str, path: Path) -> None:
+        """Refuse the file if it says that it is for another kind of robot."""
         if self.body not in (None, kind):
             raise InputError(f"{path} holds parameters for a {self.body}, and this env is for a {kind}")
 
 
 def read_parameters(path: Path) -> ParameterFile:
+    """Read a parameter file and check its form. The parameters' names are checked by the controller."""
     content = read_toml(path)
     check_names(f"key of {path}", content, ["format_version", "baseline", "body", "parameters"])
     check_format(path, content, FORMAT_VERSION)
@@ -85,6 +108,7 @@ def read_parameters(path: Path) -> ParameterFile:
 def write_parameters(
     path: Path, baseline: str, env_id: str, table: Mapping[str, Parameter], values: Array
 ) -> None:
+    """Write a parameter file, with each value's unit and meaning beside it. `values` follows `table`."""
     lines = [
         f"# To tune these: ipgym tune {baseline} --env {env_id} --out FILE",
         f"format_version = {FORMAT_VERSION}",

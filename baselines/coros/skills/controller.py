@@ -9,11 +9,9 @@ from ipgym.core.records import Array, Boxed, Record, box, record
 from ipgym.core.vectors import ZERO, add, assign, lerp
 from ipgym.envs.tasks.skills.terms import SKILL_TERMS
 from ipgym.policies.parameters import scale_to
-from ipgym.policies.registry import shipped_parameters
 
-from ...common.arms import SwingingArms, fields_before, swing_arms
-from ..controller import Coros, move, prepare
-from ..humanoid import HumanoidCoros
+from ...common.arms import SwingingArms, prepend_fields, swing_arms
+from ..controller import Coros, HumanoidCoros, move, prepare
 from ..style import STYLE, follow_style
 from .crossing import LEVEL, obstacle_ahead, step_across, stoop_to_duck
 from .handling import (
@@ -34,10 +32,9 @@ _STOOPING = 1.5  # time scales: the lag of the waist, which is that of a style
 
 class SkilledCoros(SwingingArms, Coros):
     name = "coros_skills"
-    objective = "ipgym.baselines.coros.skills.objective"
-    needs = (*SKILL_TERMS, "trunk_height", *Coros.needs)
+    required_terms = (*SKILL_TERMS, "trunk_height", *Coros.required_terms)
     table = TABLE
-    memory_type = fields_before(
+    memory_type = prepend_fields(
         [
             ("obstacle", np.int64),
             ("stands_at", float),  # the stance foot, from the obstacle
@@ -60,27 +57,27 @@ class SkilledCoros(SwingingArms, Coros):
         parts = {"upper": new_upper_body(self.robot), "style": np.zeros((), STYLE)}
         self._model = box(record(figure=self._model, **parts))
 
-    def shipped(self) -> dict[str, float]:
-        starts = {start: shipped_parameters(start, self.robot.kind) for start in STARTS}
-        return super().shipped() | {
+    def _default_parameters(self) -> dict[str, float]:
+        starts = {start: self.baseline.gait_parameters(self.robot.kind, stem=start) for start in STARTS}
+        return super()._default_parameters() | {
             f"{start}_{name}": value for start, values in starts.items() for name, value in values.items()
         }
 
-    def use(self, values: Array) -> None:
+    def set_parameters(self, values: Array) -> None:
         """Each row becomes a record for each gait: the plain walk, then those of `CHANGES`."""
         given = dict(zip(TABLE, values.T, strict=True))
         rows = np.zeros((len(values), 1 + len(CHANGES), len(GAIT)))
         for index, (gait, (start, _)) in enumerate({"plain": ("coros", ()), **CHANGES}.items()):
             for column, name in enumerate(GAIT):
                 rows[:, index, column] = given.get(f"{gait}_{name}", given.get(f"{start}_{name}", 0.0))
-        self._tuning = scale_to(self.robot, GAIT, rows).reshape(len(values), -1)
+        self._params = scale_to(self.robot, GAIT, rows).reshape(len(values), -1)
 
     def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
         self._check_styles(len(obs))
         _control(self._model, self._arms, obs, memories, all_params, self._styles, targets)
 
-    def actions_for(self, targets: Array) -> Array:
-        actions = super().actions_for(targets)
+    def _to_actions(self, targets: Array) -> Array:
+        actions = super()._to_actions(targets)
         actions[:, -1] = np.where(self.memory["grasps"], _GRASP, -_GRASP)
         return actions
 

@@ -13,7 +13,7 @@ from ipgym.core.vectors import ZERO, Vector, assign, clamp, lerp, scale, smooths
 from ipgym.envs.tasks.skills.state import Errand
 
 from ...common.model import ankle_position, side_sign, sole_position
-from ..footholds import aim_step
+from ..footholds.controller import aim_step
 from ..ground import feel_height
 from ..stance import support
 from ..swing import avoid_stance_leg, follow_path, swing, turn_lift_off

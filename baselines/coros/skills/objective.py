@@ -18,7 +18,7 @@ _LONGEST_APPROACH, _LONGEST_DELIVERY = 30.0, 21.0  # seconds
 _SLOWEST = 0.35  # m/s
 
 
-def untried(problem: TuningProblem) -> tuple[str, ...]:
+def fixed_parameters(problem: TuningProblem) -> tuple[str, ...]:
     return tuple(name for name in TABLE if not name.startswith(_gait(problem)) or name == "stair_onward")
 
 
@@ -68,9 +68,9 @@ class ScoutedTrials(Trials, abc.ABC):
             if (rows := ~scout.sim.terminated() & ~self._has_begun(scout.sim.states)).any():
                 _step(scout, rows)
         saved, parts = scout.sim.snapshot(), ("physics", "states", "pushes", "observations")
-        tiled: dict[str, Any] = {name: self.for_all(getattr(saved, name)) for name in parts}
+        tiled: dict[str, Any] = {name: self.tile(getattr(saved, name)) for name in parts}
         self.sim.restore(dataclasses.replace(self.sim.snapshot(), **tiled))
-        self.policy.memory = self.for_all(scout.policy.memory)
+        self.policy.memory = self.tile(scout.policy.memory)
 
     def _harden(self, random: np.random.Generator) -> None:
         """The first row keeps its scene, and each later one has the hardest of more and more."""

@@ -3,7 +3,7 @@
 from ipgym.policies.parameters import Parameter
 
 from ..controller import Coros
-from ..footholds import FootholdCoros
+from ..footholds.controller import FootholdCoros
 
 _OWN = {
     "pace": Parameter(0.3, 0.8, "m/s", "the speed to slow to"),

@@ -12,14 +12,15 @@ from ipgym.core.records import Array, Boxed, Record
 from ipgym.core.vectors import Vector, assign, clamp, lerp
 from ipgym.policies.parameters import Parameter
 
-from ..common.model import ankle_position, balance_point, side_sign, sole_position
-from ..preview.footsteps import into_box
-from .controller import Coros, move, prepare
-from .ground import feel_height
-from .parameters import TABLE
-from .stance import capture_offset, must_step, stand, support, tune_speed
-from .style import follow_style
-from .swing import foot_yaw, foothold, lift_off, swing, urgency
+from ...common.arms import SwingingArms
+from ...common.model import ankle_position, effective_com, side_sign, sole_position
+from ...preview.footsteps import into_box
+from ..controller import Coros, HumanoidCoros, move, prepare
+from ..ground import feel_height
+from ..parameters import TABLE
+from ..stance import capture_offset, must_step, stand, support, tune_speed
+from ..style import follow_style
+from ..swing import foot_yaw, foothold, lift_off, swing, urgency
 
 AIMING = {
     "pivot_ahead": Parameter(
@@ -50,12 +51,15 @@ _SHIFT = 0.4  # From standing, the capture point first goes this share of the wa
 
 class FootholdCoros(Coros):
     name = "coros_footholds"
-    objective = "ipgym.baselines.coros.footholds_objective"
-    needs = ("footholds", "foothold_side", *Coros.needs)
+    required_terms = ("footholds", "foothold_side", *Coros.required_terms)
     table = AIMING | TABLE  # Its own come first: Numba takes a record for another that it begins with.
 
     def _drive(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
         _control(self._model, obs, memories, all_params, self._styles, targets)
+
+
+class HumanoidFootholdCoros(SwingingArms, FootholdCoros):
+    memory_type = HumanoidCoros.memory_type
 
 
 @kernel
@@ -153,7 +157,7 @@ def _capture_miss(
     aim = first + (aim - first) * math.exp(-omega * times[0])
 
     ankle, pivot = ankle_position(model, stance), complex(params.pivot_ahead, side * params.pivot_inward)
-    x, y, _ = balance_point(model)
+    x, y, _ = effective_com(model)
     com = complex(x - ankle[0], y - ankle[1])
     capture = com + complex(obs.com_velocity[0], obs.com_velocity[1]) * (1 / omega)
     growth = math.exp(omega * max(1 - memory.phase, 0.0) * memory.shape.time)

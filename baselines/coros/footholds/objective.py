@@ -7,9 +7,9 @@ import numpy as np
 from ipgym.core.records import Array
 from ipgym.envs.registration import ENVS, FOOTHOLD_TASKS, robot_kind_of
 
-from ..common.tuning import Objective, PushTrials, Trials, TuningProblem
-from .footholds import AIMING
-from .parameters import TABLE
+from ...common.tuning import Objective, PushTrials, Trials, TuningProblem
+from ..parameters import TABLE
+from .controller import AIMING
 
 _SECONDS = 6.0
 _TRIED = (
@@ -38,7 +38,7 @@ _TRIED = (
 )
 
 
-def untried(problem: TuningProblem) -> tuple[str, ...]:
+def fixed_parameters(problem: TuningProblem) -> tuple[str, ...]:
     """These keep the values of the usual walk."""
     return tuple(name for name in TABLE if name not in _TRIED)
 
@@ -69,7 +69,7 @@ class LandingTrials(Trials):
         for _ in range(round(_SECONDS / self.sim.dt)):
             self.run(self.sim.dt)
             landed = states["landed"] & ~self.sim.terminated()
-            miss = landed * np.minimum(states["foothold_miss"] / self._length, 0.3)
+            miss = landed * np.minimum(states["foothold_miss"] / self._length_ratio, 0.3)
             worst, total, landings = np.maximum(worst, miss), total + miss, landings + landed
         gait = self.gait_since(start)
         return {

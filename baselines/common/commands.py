@@ -1,0 +1,35 @@
+"""Command tracking: from the env's command (forward speed, leftward speed, yaw rate) to setpoints."""
+
+from ipgym.core.kernel import kernel
+from ipgym.core.records import Record
+from ipgym.core.vectors import clamp
+
+_MAX_YAW = 0.5  # rad
+
+
+@kernel
+def track_command(model: Record, obs: Record, memory: Record, params: Record) -> None:
+    """Ramp the velocity setpoint `memory.speed` toward the command, and integrate the velocity error.
+
+    The `trim_` parameters are those of this integral term. A push adds little to it, since the error is
+    clamped.
+    """
+    max_change = params.acceleration * model.dt
+    command = (clamp(obs.command[0], model.speed_range[0], model.speed_range[1]), obs.command[1])
+    for axis in range(2):
+        memory.speed[axis] += clamp(command[axis] - memory.speed[axis], -max_change, max_change)
+        error = clamp(command[axis] - obs.com_velocity[axis], -params.trim_error, params.trim_error)
+        integral = memory.speed_integral[axis] + params.trim_rate * error * model.dt
+        memory.speed_integral[axis] = clamp(integral, -params.trim_limit, params.trim_limit)
+
+
+@kernel
+def lateral_speed_target(obs: Record, memory: Record, params: Record) -> float:
+    """The leftward speed to step for, in m/s. In a turn the feet must land outside the path, to bend it."""
+    return memory.speed[1] + memory.speed_integral[1] + params.banking * memory.speed[0] * obs.command[2]
+
+
+@kernel
+def yaw_target(obs: Record) -> float:
+    """The yaw to give the trunk and the swing leg, in rad: the heading error, clamped."""
+    return clamp(obs.heading_error[0], -_MAX_YAW, _MAX_YAW)

@@ -1,0 +1,1 @@
+"""`coros` in the envs that give footholds to land on."""
