@@ -17,7 +17,7 @@ import numpy as np
 from ipgym.bodies.builtin import size_ratios
 from ipgym.core.records import Array
 from ipgym.envs.registration import make_batch
-from ipgym.evaluation.protocols.gait_metrics import Gait, GaitMetrics, gait_between
+from ipgym.evaluation.gait_metrics import Gait, GaitMetrics, gait_between
 from ipgym.evaluation.running.rollout import rollout
 from ipgym.policies.interface import robot_simulation_of
 from ipgym.policies.registry import load_baseline

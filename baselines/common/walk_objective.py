@@ -4,7 +4,7 @@ import numpy as np
 
 from ipgym.bodies.builtin import extra_width
 from ipgym.core.records import Array
-from ipgym.evaluation.protocols.gait_metrics import Gait
+from ipgym.evaluation.gait_metrics import Gait
 
 from .tuning import CommandTrials, Penalties, TuningProblem, excess_penalty
 

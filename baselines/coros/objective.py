@@ -7,7 +7,7 @@ import numpy as np
 
 from ipgym.bodies.terrain import Course, Slope
 from ipgym.core.records import Array
-from ipgym.evaluation.protocols.gait_metrics import Gait
+from ipgym.evaluation.gait_metrics import Gait
 
 from ..common.tuning import Objective, PushTrials, Trials, TuningProblem
 from ..common.walk_objective import GaitTrials

@@ -24,8 +24,8 @@ class Variant(NamedTuple):
 class Baseline:
     """A named controller, and where to find its classes and its gait files.
 
-    A gait is a set of parameter values. For each kind of robot, the package's `gaits/KIND/NAME.toml` holds the
-    default gait, and `NAME.GAIT.toml` beside it the one that is asked for as "NAME:GAIT".
+    A gait is a set of parameter values. For each kind of robot, the package's `gaits/KIND/NAME.toml` holds
+    the default gait, and `NAME.GAIT.toml` beside it the one that is asked for as "NAME:GAIT".
 
     Attributes:
         name: What `load_policy` and the command line call it.
@@ -56,7 +56,7 @@ class Baseline:
         return [self.default_gait or "", *sorted(path.suffixes[0].lstrip(".") for path in files)]
 
     def gait_parameters(self, kind: str, gait: str = "", stem: str = "") -> dict[str, float]:
-        """A gait's parameter values on a kind of robot. Those that its file leaves out are the default gait's.
+        """A gait's parameter values on a kind of robot. Any that its file omits are the default gait's.
 
         `stem` replaces NAME in the file names, for a class that has files of its own.
         """
@@ -69,6 +69,6 @@ class Baseline:
         return {name: value for file in files for name, value in file.values.items()}
 
     def _gait_folders(self, kind: str) -> list[Path]:
-        """The humanoid has the biped's legs and mass, so its files hold only what differs from the biped's."""
+        """The humanoid has the biped's legs and mass, so its files hold only what differs from those."""
         gaits = Path(str(resources.files(self.package))) / "gaits"
         return [gaits / "biped", gaits / kind] if kind == "humanoid" else [gaits / kind]

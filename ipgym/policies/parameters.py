@@ -56,7 +56,7 @@ class Parameter(NamedTuple):
     high: float
     unit: str
     meaning: str
-    default: float | None = None
+    default = None  # type: ignore  # FORWARD
 
     @property
     def is_duration(self) -> bool:
