@@ -55,10 +55,10 @@ def plot(
         people: A database, or a folder of clips, to draw behind them and to score their likeness to.
         out: The .png, .pdf or .svg file to write.
     """
-    from ipgym.evaluation.report.gait_plots import check_plot, write_portraits
+    from ipgym.evaluation.report.gait_plots import check_plot_path, write_portraits
     from ipgym.gait.likeness import Likeness
 
-    check_plot(out)
+    check_plot_path(out)
     behind = gather([str(people)], clips, recording) if people else {}
     walkers = gather(sources, clips, dataclasses.replace(recording, speeds=recording.speeds or (0.6,)))
     for likeness in map(Likeness, behind.values()):
@@ -112,12 +112,12 @@ def balance(clip: Positional[Path], out: Path | None = None, clips: ClipFlags = 
         clip: A BVH or AMC file.
         out: Also plot it, to this .png, .pdf or .svg file.
     """
-    from ipgym.evaluation.report.gait_plots import check_plot, write_balance
+    from ipgym.evaluation.report.gait_plots import check_plot_path, write_balance
     from ipgym.gait.motion import read_clip
     from ipgym.gait.zmp import check_balance
 
     if out:
-        check_plot(out)
+        check_plot_path(out)
     check = check_balance(read_clip(clip, clips.reading()))
     print(check)
     if out:

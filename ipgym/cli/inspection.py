@@ -40,7 +40,7 @@ def main(file: Positional[Path], out: Path | None = None, feet: tuple[str, ...] 
 
 def _findings(robot: Any) -> str:
     from ipgym.bodies.builtin import KINDS
-    from ipgym.evaluation.report.tables import Table
+    from ipgym.evaluation.results.tables import Table
 
     description = robot.description
     legs = [

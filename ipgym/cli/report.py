@@ -20,7 +20,7 @@ def main(folders: Positional[list[Path]], out: Path = Path("merged"), methods: t
         methods: NAME=PATTERN groups policies as the seeds of one method, as in 'ppo=runs/ppo-*'.
     """
     from ipgym.evaluation.report.page import write_report
-    from ipgym.evaluation.results.results import merge
+    from ipgym.evaluation.results.merging import merge
     from ipgym.evaluation.results.storage import RESULTS, load_results, save_results
 
     if not folders:

@@ -7,7 +7,7 @@ import pytest
 
 import ipgym
 from ipgym.evaluation.report.page import write_report
-from ipgym.evaluation.report.plots import capture_impulses
+from ipgym.evaluation.report.threshold_plots import capture_impulses
 from ipgym.evaluation.results.storage import load_results, save_results
 
 pytestmark = pytest.mark.thorough

@@ -7,7 +7,7 @@ import pytest
 
 import ipgym
 from ipgym import Entry, InputError
-from ipgym.evaluation.results.results import merge
+from ipgym.evaluation.results.merging import merge
 from ipgym.evaluation.results.storage import load_results
 from ipgym.evaluation.running.playback import replay_trial
 from ipgym.evaluation.running.runner import Runner

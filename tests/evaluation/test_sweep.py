@@ -9,7 +9,7 @@ import ipgym
 from ipgym import InputError
 from ipgym.evaluation.protocols.setup import set_up
 from ipgym.evaluation.protocols.trials import Outcome
-from ipgym.evaluation.report.sweep_plot import against_variable
+from ipgym.evaluation.report.sweep_plot import j50_vs_variable
 from ipgym.evaluation.results.storage import load_results
 from ipgym.evaluation.results.sweep_variables import VARIABLES
 from ipgym.evaluation.running.playback import replay_trial
@@ -81,7 +81,7 @@ def test_the_plot_joins_no_line_to_a_figure_that_was_not_found(swept):
     unfelled = [dataclasses.replace(trial, outcome=Outcome.RECOVERED) for trial in result.trials]
     strong = dataclasses.replace(sweep[1], policies=[dataclasses.replace(result, trials=unfelled)])
     line, *marks = (
-        against_variable(dataclasses.replace(sweep, points=sweep.points | {2: strong})).axes[0].lines
+        j50_vs_variable(dataclasses.replace(sweep, points=sweep.points | {2: strong})).axes[0].lines
     )
     np.testing.assert_array_equal(line.get_ydata(), [np.nan, result.j50.value, np.nan])
     assert [mark.get_marker() for mark in marks] == ["x", "o", "^"]

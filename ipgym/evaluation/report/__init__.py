@@ -1,1 +1,1 @@
-"""Tables, figures and the HTML report."""
+"""The figures and the HTML report of an evaluation, and the plots of `ipgym gait`."""

@@ -1,9 +1,8 @@
-"""Plots of the gait space, and of a clip's balance."""
+"""The plots of `ipgym gait`: phase portraits of the thighs, and a motion clip's ZMP against its feet."""
 
 import itertools
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib.collections import LineCollection, PolyCollection
@@ -13,81 +12,77 @@ from matplotlib.lines import Line2D
 from ipgym.core.errors import InputError
 from ipgym.core.files import atomic_path, make_folder
 from ipgym.core.records import Array
-from ipgym.evaluation.report.plot_style import COLOURS, report_style, short
+from ipgym.evaluation.report.plot_style import COLOURS, report_style, shorten
 from ipgym.gait.database import Database
 from ipgym.gait.poses import both
 from ipgym.gait.zmp import TOLERANCE, BalanceCheck
 
 _SUFFIXES = (".png", ".pdf", ".svg")
-_MOST_DRAWN = 400  # steps of each kind
+_MAX_STEPS = 400  # A larger database is subsampled to this many steps.
 
 
-def check_plot(path: Path) -> None:
+def check_plot_path(path: Path) -> None:
+    """Refuse a file type that cannot be written, so that a command can fail before its work."""
     if path.suffix.lower() not in _SUFFIXES:
         raise InputError(f"a plot's name must end in {', '.join(_SUFFIXES)}; got {path}")
 
 
-def write_portraits(path: Path, walkers: Mapping[str, Database], behind: Mapping[str, Database]) -> None:
-    """Each walker's steps in colour, over those of `behind` in grey."""
-    with report_style():
-        figure = Figure((8.4, 4.2), layout="constrained")
-        loops, knees = figure.subplots(1, 2)
-        styles: list[dict[str, Any]] = [{"color": "0.78", "linewidth": 0.8}] * len(behind)
-        styles += [
-            {"color": colour, "linewidth": 1.0} for colour, _ in zip(itertools.cycle(COLOURS), walkers)
-        ]
-        for steps, style in zip([*behind.values(), *walkers.values()], styles, strict=True):
-            drawn = steps[np.linspace(0, len(steps) - 1, min(len(steps), _MOST_DRAWN), dtype=int)]
-            plane = np.degrees(np.concatenate([drawn.plane, -drawn.plane]))
-            bends = np.degrees(np.concatenate([drawn.poses[..., column] for column in both("knee")]))
-            loops.add_collection(LineCollection(list(plane), alpha=0.7, **style))
-            knees.add_collection(LineCollection(list(np.dstack([plane[..., 0], bends])), alpha=0.7, **style))
-        spread = "left thigh less right thigh, degrees"
-        loops.set(xlabel=spread, ylabel="its rate times the time scale, degrees", title="The polar space")
-        knees.set(xlabel=spread, ylabel="left knee, degrees", title="The knee")
-        loops.set_aspect("equal", adjustable="datalim")
-        loops.plot(0, 0, "k+")
-        knees.autoscale()
-        labels = [short(name) for name in (*behind, *walkers)]
-        handles = [Line2D([], [], color=style["color"], linewidth=2) for style in styles]
-        figure.legend(
-            handles, labels, loc="outside lower center", ncols=max(1, 90 // (max(map(len, labels)) + 8))
-        )
-        _save(figure, path)
+@report_style()
+def write_portraits(path: Path, gaits: Mapping[str, Database], references: Mapping[str, Database]) -> None:
+    """Plot the phase portrait and the knee angle of each gait in colour, over the references in grey."""
+    figure = Figure((8.4, 4.2), layout="constrained")
+    portrait, knee = figure.subplots(1, 2)
+    styles = [("0.78", 0.8)] * len(references) + [(c, 1.0) for c, _ in zip(itertools.cycle(COLOURS), gaits)]
+    for steps, (colour, width) in zip([*references.values(), *gaits.values()], styles, strict=True):
+        shown = steps[np.linspace(0, len(steps) - 1, min(len(steps), _MAX_STEPS), dtype=int)]
+        orbits = np.degrees(np.concatenate([shown.plane, -shown.plane]))  # each step and its mirror image
+        knee_angles = np.degrees(np.concatenate([shown.poses[..., column] for column in both("knee")]))
+        for axes, lines in ((portrait, orbits), (knee, np.dstack([orbits[..., 0], knee_angles]))):
+            axes.add_collection(LineCollection(list(lines), alpha=0.7, color=colour, linewidth=width))
+    x_label = "left thigh less right thigh, degrees"
+    portrait.set(xlabel=x_label, ylabel="its rate times the time scale, degrees", title="The polar space")
+    knee.set(xlabel=x_label, ylabel="left knee, degrees", title="The knee")
+    portrait.set_aspect("equal", adjustable="datalim")
+    portrait.plot(0, 0, "k+")
+    knee.autoscale()
+    labels = [shorten(name) for name in (*references, *gaits)]
+    handles = [Line2D([], [], color=colour, linewidth=2) for colour, _ in styles]
+    columns = max(1, 90 // (max(map(len, labels)) + 8))
+    figure.legend(handles, labels, loc="outside lower center", ncols=columns)
+    _save(figure, path)
 
 
+@report_style()
 def write_balance(path: Path, check: BalanceCheck) -> None:
-    with report_style():
-        figure = Figure((8.4, 5), layout="constrained")
-        above, over_time = figure.subplots(2, 1)
-        travel = (check.com[-1, :2] - check.com[0, :2]) @ (1, 1j)
+    """Plot a clip's CoM, ZMP and feet from above, and the ZMP's margin in the support polygon over time."""
+    figure = Figure((8.4, 5), layout="constrained")
+    above, over_time = figure.subplots(2, 1)
+    travel = (check.com[-1, :2] - check.com[0, :2]) @ (1, 1j)
 
-        def seen(points: Array) -> Array:
-            """From the start, with the whole travel to the right."""
-            turned = (points[..., :2] - check.com[0, :2]) @ (1, 1j) * np.exp(-1j * np.angle(travel))
-            return np.stack([turned.real, turned.imag], axis=-1)
+    def aligned(points: Array) -> Array:
+        """The x and y of points in a frame that starts at the first CoM, with x toward the last."""
+        rotated = (points[..., :2] - check.com[0, :2]) @ (1, 1j) * np.exp(-1j * np.angle(travel))
+        return np.stack([rotated.real, rotated.imag], axis=-1)
 
-        above.add_collection(
-            PolyCollection(list(seen(check.soles[check.is_down])), color="0.85", label="feet")
-        )
-        above.plot(*seen(check.com).T, color="black", linewidth=1, label="centre of mass")
-        above.plot(*seen(check.zmp).T, ".", color=COLOURS[0], markersize=2.5, label="ZMP")
-        is_out = check.margin < -TOLERANCE
-        label = f"over {100 * TOLERANCE:g} cm outside"
-        above.plot(*seen(check.zmp[is_out]).T, ".", color=COLOURS[1], markersize=4, label=label)
-        above.set(xlabel="m", ylabel="m", title=f"{short(check.name)}, from above")
-        above.set_aspect("equal", adjustable="datalim")
+    soles, zmp = aligned(check.soles[check.is_down]), aligned(check.zmp)
+    above.add_collection(PolyCollection(list(soles), color="0.85", label="feet"))
+    above.plot(*aligned(check.com).T, color="black", linewidth=1, label="centre of mass")
+    above.plot(*zmp.T, ".", color=COLOURS[0], markersize=2.5, label="ZMP")
+    label = f"over {100 * TOLERANCE:g} cm outside"
+    above.plot(*zmp[check.margin < -TOLERANCE].T, ".", color=COLOURS[1], markersize=4, label=label)
+    above.set(xlabel="m", ylabel="m", title=f"{shorten(check.name)}, from above")
+    above.set_aspect("equal", adjustable="datalim")
 
-        over_time.plot(check.times, 100 * check.margin, color=COLOURS[0])
-        over_time.axhline(0, color="black", linewidth=0.8)
-        over_time.axhline(-100 * TOLERANCE, color=COLOURS[1], linestyle=":")
-        over_time.set(xlabel="time, s", ylabel="ZMP inside the feet, cm")
-        figure.legend(loc="outside lower center", ncols=4, markerscale=3)
-        _save(figure, path)
+    over_time.plot(check.times, 100 * check.margin, color=COLOURS[0])
+    over_time.axhline(0, color="black", linewidth=0.8)
+    over_time.axhline(-100 * TOLERANCE, color=COLOURS[1], linestyle=":")
+    over_time.set(xlabel="time, s", ylabel="ZMP inside the feet, cm")
+    figure.legend(loc="outside lower center", ncols=4, markerscale=3)
+    _save(figure, path)
 
 
 def _save(figure: Figure, path: Path) -> None:
-    check_plot(path)
+    check_plot_path(path)
     make_folder(path.parent)
     with atomic_path(path) as draft:
         figure.savefig(draft, dpi=120)

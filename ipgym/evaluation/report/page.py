@@ -1,118 +1,107 @@
-"""The report: one page that holds everything, with its figures and tables beside it for a paper."""
+"""The HTML report: one self-contained page. Its figures and tables are also saved as files, for a paper."""
 
 import base64
 import html
 import string
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from matplotlib.figure import Figure
 
 from ipgym.core.files import make_folder, read_toml, write_text
 from ipgym.evaluation.protocols.push import TOLERANCE, WATCH, WINDOW
-from ipgym.evaluation.report import planar_plots, plots
+from ipgym.evaluation.report import plots, threshold_plots, trace_plots
 from ipgym.evaluation.report.plot_style import report_style, save_figure
-from ipgym.evaluation.report.tables import Table, caption, detail_tables, escape_markdown, headline_tables
-from ipgym.evaluation.report.top_view import top_view
+from ipgym.evaluation.report.tables import detail_tables, write_tables
+from ipgym.evaluation.results.headline import caption, headline_tables
 from ipgym.evaluation.results.results import Results
+from ipgym.evaluation.results.tables import Table
 
 REPORT = "report.html"
 
-_WORDS = read_toml(Path(__file__).with_name("report.toml"))
-_PLOTS = {
-    "impulse": plots.against_impulse,
-    "phase": plots.against_phase,
-    "recovery": plots.recovery_effort,
-    "gait": plots.gait,
+_TEXTS = read_toml(Path(__file__).with_name("report.toml"))
+_COMMON_PLOTS = {
+    "impulse": plots.recovery_vs_impulse,
+    "phase": plots.recovery_vs_phase,
+    "recovery": plots.steps_and_time_to_recover,
+    "gait": plots.gait_metrics,
 }
+"""The figures that every report has, by the name of their files and of their text in `report.toml`."""
 
 
 def write_report(results: Results, folder: Path) -> None:
+    """Write `report.html`, `table.md`, `table.tex`, and each figure as a PDF and a PNG in `figures/`."""
     summary = results.summary
-    headline = headline_tables(summary)
-    title = caption(summary)
-    _write_tables(summary, folder)
-
-    make_folder(folder / "figures")
-    for stem in ("polar", "directions", "from-above-*", "over-time-*"):
-        for stale in (folder / "figures").glob(f"{stem}.p[dn][fg]"):
-            stale.unlink()
-    with report_style():
-        mark = "OFF-PROTOCOL: not comparable with push-v1" if summary["off_protocol"] else None
-        by_direction, *figures = (_figure(folder / "figures", mark, *figure) for figure in _figures(results))
+    write_tables(summary, folder)
+    j50_figure, *other_figures = _write_figures(results, folder / "figures")
+    scores, *comparisons = headline_tables(summary)
     versions = ", ".join(f"{name} {version}" for name, version in summary["versions"].items())
     content = [
-        _paragraph(title, "warning" if summary["off_protocol"] else "note"),
-        *(_paragraph(warning, "warning") for warning in summary["warnings"]),
-        _table(headline[0]),
-        _paragraph(_filled(_WORDS["definition"], results), "note"),
-        by_direction,
-        *map(_table, headline[1:]),
-        *figures,
-        *map(_table, detail_tables(summary)),
+        _paragraph_html(caption(summary), "warning" if summary["off_protocol"] else "note"),
+        *(_paragraph_html(warning, "warning") for warning in summary["warnings"]),
+        _table_html(scores),
+        _paragraph_html(_fill_in(_TEXTS["definition"], results), "note"),
+        j50_figure,
+        *map(_table_html, comparisons),
+        *other_figures,
+        *map(_table_html, detail_tables(summary["policies"])),
         f"<footer>{html.escape(versions)}</footer>",
     ]
-    page = string.Template(Path(__file__).with_name(REPORT).read_text(encoding="utf-8"))
-    write_text(folder / REPORT, page.substitute(content="\n".join(content)))
+    template = string.Template(Path(__file__).with_name(REPORT).read_text(encoding="utf-8"))
+    write_text(folder / REPORT, template.substitute(content="\n".join(content)))
 
 
-def _write_tables(summary: dict[str, Any], folder: Path) -> None:
-    tables, title = headline_tables(summary), caption(summary)
-    warnings = [f"Warning: {' '.join(warning.split())}" for warning in summary["warnings"]]
-    markdown = [
-        *map(escape_markdown, [title, *warnings]),
-        *(f"**{table.title}**\n\n{table.markdown()}" for table in tables),
-    ]
-    write_text(folder / "table.md", "\n\n".join(markdown) + "\n")
-    notes = [title, *warnings] if summary["off_protocol"] else warnings
-    latex = [f"% {' '.join(title.split())}", *(f"% {table.title}\n{table.latex(notes)}" for table in tables)]
-    write_text(folder / "table.tex", "\n\n".join(latex) + "\n")
+def _write_figures(results: Results, folder: Path) -> Iterator[str]:
+    """Save each figure, and yield its HTML. Those of an earlier report that may not recur are deleted."""
+    make_folder(folder)
+    for stem in ("polar", "directions", "from-above-*", "over-time-*"):
+        for stale in folder.glob(f"{stem}.p[dn][fg]"):
+            stale.unlink()
+    with report_style():
+        for name, figure, text in _figures(results):
+            if results.summary["off_protocol"]:
+                figure.suptitle("OFF-PROTOCOL: not comparable with push-v1", color="firebrick", size=9)
+            save_figure(figure, folder / name)
+            yield _figure_html(folder / f"{name}.png", text["heading"], _fill_in(text["caption"], results))
 
 
-def _figures(results: Results) -> Iterator[tuple[str, Figure, str, str]]:
-    """Each figure's file name, the figure, its heading and its caption."""
-    first: dict[str, Any] = {"polar": plots.polar}
-    path, draw_path = "from-above", top_view
+def _figures(results: Results) -> Iterator[tuple[str, Figure, dict[str, str]]]:
+    """Each figure in the page's order: its file name, the figure, and its "heading" and "caption"."""
     if results.setup.is_planar:
-        first, path, draw_path = (
-            {"directions": planar_plots.back_and_forth},
-            "over-time",
-            planar_plots.over_time,
-        )
-    for name, draw in (first | _PLOTS).items():
-        words = _WORDS[
-            "closed-form" if name == "polar" and "closed_form_j50" in results.setup.robot else name
-        ]
-        yield name, draw(results), words["heading"], _filled(words["caption"], results)
+        yield "directions", threshold_plots.j50_bars(results), _TEXTS["directions"]
+        view, plot_traces = "over-time", trace_plots.over_time
+    else:
+        text = _TEXTS["closed-form" if "closed_form_j50" in results.setup.robot else "polar"]
+        yield "polar", threshold_plots.j50_polar(results), text
+        view, plot_traces = "from-above", trace_plots.from_above
+    for name, plot in _COMMON_PLOTS.items():
+        yield name, plot(results), _TEXTS[name]
     for number, result in enumerate(results.policies, 1):
         if result.traces:
-            heading, text = f"{result.name}, {_WORDS[path]['heading']}", _WORDS[path]["caption"]
-            yield f"{path}-{number}", draw_path(result), heading, _filled(text, results)
+            heading = f"{result.name}, {_TEXTS[view]['heading']}"
+            yield f"{view}-{number}", plot_traces(result), _TEXTS[view] | {"heading": heading}
 
 
-def _filled(text: str, results: Results) -> str:
+def _fill_in(template: str, results: Results) -> str:
+    """Fill a text from `report.toml` with the protocol's and the robot's values, and the robot's phrases."""
     setup = results.setup
-    figures = setup.robot | {"mass": setup.mass, "watch": WATCH, "window": WINDOW, "tolerance": TOLERANCE}
-    words = _WORDS["bodies"]["biped"] | _WORDS["bodies"][setup.kind]
-    return text.format(**figures, **{name: phrase.format(**figures) for name, phrase in words.items()})
+    values = setup.robot | {"mass": setup.mass, "watch": WATCH, "window": WINDOW, "tolerance": TOLERANCE}
+    phrases = _TEXTS["robots"]["biped"] | _TEXTS["robots"][setup.kind]
+    return template.format(**values, **{name: phrase.format(**values) for name, phrase in phrases.items()})
 
 
-def _figure(folder: Path, mark: str | None, name: str, figure: Figure, heading: str, text: str) -> str:
-    if mark:
-        figure.suptitle(mark, color="firebrick", size=9)
-    save_figure(figure, folder / name)
-    picture = base64.b64encode((folder / f"{name}.png").read_bytes()).decode()
+def _figure_html(png: Path, heading: str, text: str) -> str:
+    encoded = base64.b64encode(png.read_bytes()).decode()
     return (
         f"<h2>{html.escape(heading)}</h2>\n"
-        f'<figure><img alt="{html.escape(heading)}" src="data:image/png;base64,{picture}">\n'
+        f'<figure><img alt="{html.escape(heading)}" src="data:image/png;base64,{encoded}">\n'
         f"<figcaption>{html.escape(text)}</figcaption></figure>"
     )
 
 
-def _table(table: Table) -> str:
+def _table_html(table: Table) -> str:
     return f"<h2>{html.escape(table.title)}</h2>\n{table.html()}"
 
 
-def _paragraph(text: str, kind: str) -> str:
-    return f'<p class="{kind}">{html.escape(text)}</p>'
+def _paragraph_html(text: str, css_class: str) -> str:
+    return f'<p class="{css_class}">{html.escape(text)}</p>'

@@ -1,8 +1,7 @@
-"""Mean J50 against the variable of a sweep."""
+"""The plot of a sweep: mean J50 against the swept variable."""
 
 import textwrap
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,73 +9,68 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ipgym.core.records import Array
-from ipgym.evaluation.report.plot_style import add_legend, new_figure, report_style, save_figure, styled
-from ipgym.evaluation.report.tables import early_failures
-from ipgym.evaluation.results.results import MANY
+from ipgym.evaluation.report import plot_style
+from ipgym.evaluation.report.plot_style import Style
+from ipgym.evaluation.results.summary import EARLY_FAILURE_LIMIT, PolicyScore, early_failures
 from ipgym.evaluation.results.sweep import Sweep
 
-_SOUND, _UNSTEADY = "", f"over {MANY:.0%} failed before the push"
-_TOO_WEAK, _TOO_STRONG = "not found: fails at any push", "not found: higher than this"
-_MARKS: dict[str, dict[str, Any]] = {
-    _SOUND: {"marker": "o", "markersize": 4.5},
-    _UNSTEADY: {"marker": "o", "markersize": 5.5, "markerfacecolor": "white"},
-    _TOO_WEAK: {"marker": "x", "markersize": 6.5, "markeredgewidth": 1.6},
-    _TOO_STRONG: {"marker": "^", "markersize": 6.5, "markerfacecolor": "white"},
+_NORMAL, _FAILS_EARLY = "", f"over {EARLY_FAILURE_LIMIT:.0%} failed before the push"
+_BELOW_RANGE, _ABOVE_RANGE = "not found: fails at any push", "not found: higher than this"
+_MARKERS: dict[str, Style] = {
+    _NORMAL: {"marker": "o", "markersize": 4.5},
+    _FAILS_EARLY: {"marker": "o", "markersize": 5.5, "markerfacecolor": "white"},
+    _BELOW_RANGE: {"marker": "x", "markersize": 6.5, "markeredgewidth": 1.6},
+    _ABOVE_RANGE: {"marker": "^", "markersize": 6.5, "markerfacecolor": "white"},
 }
-_STAGGER = 0.012  # of the axis, between policies, so that their marks do not hide each other
-_MOST_TICKS = 9
+"""The marker for each status of a score. A status is its label in the legend."""
+_DODGE = 0.012  # The offset between policies, as a fraction of the x axis, so that no marker hides another.
+_MAX_TICKS = 9
 
 
 def write_plot(sweep: Sweep, folder: Path) -> None:
-    with report_style():
-        save_figure(against_variable(sweep), folder / "sweep")
+    """Write `sweep.pdf` and `sweep.png`."""
+    with plot_style.report_style():
+        plot_style.save_figure(j50_vs_variable(sweep), folder / "sweep")
 
 
-def against_variable(sweep: Sweep) -> Figure:
-    figure = new_figure(3.4)
+def j50_vs_variable(sweep: Sweep) -> Figure:
+    """A line for each policy, with 95% intervals, and special markers on the scores that need care."""
+    figure = plot_style.new_figure(3.4)
     axes, values = figure.add_subplot(), np.array(list(sweep.points))
-    policy_results = sweep[values[0]].policies
-    used = set()
-    for number, (_, style) in enumerate(styled(policy_results)):
-        shift = (
-            (number - (len(policy_results) - 1) / 2)
-            * _STAGGER
-            * np.ptp(values)
-            * min(1, 4 / len(policy_results))
-        )
-        scores = [point["policies"][number] for point in sweep.summary["points"]]
-        used |= _draw_policy(axes, values + shift, scores, style)
+    policies, points = sweep[values[0]].policies, sweep.summary["points"]
+    for index, (_, style) in enumerate(plot_style.with_styles(policies)):
+        offset = (index - (len(policies) - 1) / 2) * _DODGE * np.ptp(values) * min(1, 4 / len(policies))
+        _draw_policy(axes, values + offset, [point["policies"][index] for point in points], style)
     axes.set(xlabel=sweep.summary["label"], ylabel="mean J50, N s (95%)")
     axes.set_ylim(0, max(1.05 * axes.get_ylim()[1], 1))
-    if len(values) <= _MOST_TICKS and (np.diff(values) > np.ptp(values) / 12).all():
+    if len(values) <= _MAX_TICKS and (np.diff(values) > np.ptp(values) / 12).all():
         axes.set_xticks(values, [f"{value:g}" for value in values])
     axes.grid(axis="y", color="0.92")
     axes.set_title(textwrap.fill(sweep.caption, 75), size=9, color="firebrick")
-    keys = [
-        Line2D([], [], color="0.3", linestyle="", label=label, **mark)
-        for label, mark in _MARKS.items()
-        if label in used - {_SOUND}
-    ]
-    add_legend(figure, policy_results, keys)
+    special = {_status(score) for point in points for score in point["policies"]} - {_NORMAL}
+    markers = [Line2D([], [], color="0.3", ls="", label=s, **_MARKERS[s]) for s in _MARKERS if s in special]
+    plot_style.add_legend(figure, policies, markers)
     return figure
 
 
-def _draw_policy(axes: Axes, places: Array, scores: list[dict[str, Any]], style: dict[str, Any]) -> set[str]:
-    """The line joins only the figures that were found. Returns the marks that it used."""
-    j50s = [score["j50"] for score in scores]
-    axes.plot(places, [j50["value"] if j50["found"] else np.nan for j50 in j50s], **style)
-    marks = [_mark(score) for score in scores]
-    for place, j50, mark in zip(places, j50s, marks, strict=True):
+def _draw_policy(axes: Axes, xs: Array, scores: list[PolicyScore], style: Style) -> None:
+    """Draw one policy's scores. The line joins only those that were found, and an open interval is dotted."""
+    ys = [score["j50"]["value"] if score["j50"]["found"] else None for score in scores]
+    axes.plot(xs, np.array(ys, float), **style)  # None becomes NaN, which breaks the line.
+    for x, score in zip(xs, scores, strict=True):
+        j50, colour = score["j50"], style["color"]
         low = max(j50["low"] or 0, 0)
-        height = low if j50["value"] is None else j50["value"]
-        axes.vlines(place, low, j50["high"] or height, color=style["color"], linewidth=1.2)
+        y = low if j50["value"] is None else j50["value"]
+        axes.vlines(x, low, j50["high"] or y, color=colour, linewidth=1.2)
         if j50["high"] is None:
-            axes.vlines(place, height, 1.15 * height, color=style["color"], linewidth=1.2, linestyle=":")
-        axes.plot(place, height, color=style["color"], clip_on=False, zorder=3, **_MARKS[mark])
-    return set(marks)
+            axes.vlines(x, y, 1.15 * y, color=colour, linewidth=1.2, linestyle=":")
+        axes.plot(x, y, color=colour, clip_on=False, zorder=3, **_MARKERS[_status(score)])
 
 
-def _mark(score: dict[str, Any]) -> str:
+def _status(score: PolicyScore) -> str:
     if not score["j50"]["found"]:
-        return _TOO_STRONG if score["j50"]["value"] is None else _TOO_WEAK
-    return _UNSTEADY if early_failures(score) > MANY * score["trials"] else _SOUND
+        return _ABOVE_RANGE if score["j50"]["value"] is None else _BELOW_RANGE
+    return _FAILS_EARLY if early_failures(score) > EARLY_FAILURE_LIMIT * score["trials"] else _NORMAL
+
+
+against_variable = j50_vs_variable  # FORWARD

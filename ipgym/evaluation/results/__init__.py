@@ -1,1 +1,1 @@
-"""The results of an evaluation: their types, files and merging."""
+"""The results of an evaluation or a sweep: their types, text tables, files and merging."""

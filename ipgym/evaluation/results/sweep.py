@@ -1,51 +1,67 @@
-"""What a sweep found, and its `sweep.json` and `sweep.csv`."""
+"""The results of a sweep, and its files `sweep.json` and `sweep.csv`."""
 
 import csv
 import dataclasses
 import functools
 import io
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from ipgym.core.files import escape_csv_cell, write_json, write_text
-from ipgym.evaluation.report.tables import Table, early_failures, in_words, interval
 from ipgym.evaluation.results.results import Results
 from ipgym.evaluation.results.storage import SWEEP
+from ipgym.evaluation.results.summary import PolicyScore, PolicySummary, SweepSummary, early_failures
 from ipgym.evaluation.results.sweep_variables import VARIABLES
+from ipgym.evaluation.results.tables import Table, format_estimate, format_settings
 
 FORMAT_VERSION = 1
-
-_KEPT = ("name", "j50", "j50_speed", "trials", "failed_before_push", "policy_errors")
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Sweep:
+    """What `sweep_push_recovery` returns. Print it for the table, or index it by a value of the variable.
+
+    Attributes:
+        variable: The name of the swept variable, such as "friction".
+        points: The results at each of its values, in ascending order.
+
+    Example:
+        >>> sweep = ipgym.sweep_push_recovery("coros", "friction", [0.9, 0.4], quick=True)
+        >>> list(sweep.points)
+        [0.4, 0.9]
+        >>> j50 = sweep[0.4]["coros"].j50
+    """
+
     variable: str
     points: dict[float, Results]
-    """The evaluation at each value, in rising order."""
 
     def __getitem__(self, value: float) -> Results:
+        """The results at this value of the variable."""
         return self.points[round(value, 9)]
 
     def __str__(self) -> str:
+        """The caption, the table and the warnings, as plain text."""
         warnings = (f"WARNING: {warning}" for warning in self.summary["warnings"])
         return "\n\n".join([f"Mean J50 against {self.variable} {self.caption}", self.table.text(), *warnings])
 
     @functools.cached_property
-    def summary(self) -> dict[str, Any]:
-        """The content of `sweep.json`."""
-        first = self._first.summary
+    def summary(self) -> SweepSummary:
+        """The scores at each value as plain dicts and lists: the content of `sweep.json`."""
+        first = next(iter(self.points.values())).summary
         return {
             "format_version": FORMAT_VERSION,
             "variable": self.variable,
             "label": VARIABLES[self.variable].label,
-            **{name: first[name] for name in ("env", "settings", "quick", "versions")},
+            "env": first["env"],
+            "settings": first["settings"],
+            "quick": first["quick"],
+            "versions": first["versions"],
             "points": [
                 {
                     "value": value,
                     "folder": point_name(self.variable, value),
                     "off_protocol": results.summary["off_protocol"],
-                    "policies": [{key: one[key] for key in _KEPT} for one in results.summary["policies"]],
+                    "policies": [_score(policy) for policy in results.summary["policies"]],
                 }
                 for value, results in self.points.items()
             ],
@@ -58,53 +74,46 @@ class Sweep:
 
     @property
     def caption(self) -> str:
-        """The env, and whatever besides the variable is off-protocol."""
-        setup, variable = self._first.setup, VARIABLES[self.variable]
+        """One line that gives the env, and what is off-protocol besides the swept variable."""
+        setup, variable = next(iter(self.points.values())).setup, VARIABLES[self.variable]
         option = variable.option if variable.option in ("randomize", "robot") else "terrain"
-        others = setup.departures
-        beside = {name: value for name, value in others.pop(option, {}).items() if name != variable.setting}
-        if beside.keys() - {"kind"}:
-            others[option] = beside
-        notes = [f"on {setup.env}", "OFF-PROTOCOL", in_words(others), "quick, with few trials" * setup.quick]
-        return "; ".join(filter(None, notes))
+        fixed = setup.departures
+        siblings = {name: value for name, value in fixed.pop(option, {}).items() if name != variable.setting}
+        if siblings.keys() - {"kind"}:  # The variable already implies the kind of terrain.
+            fixed[option] = siblings
+        quick = "quick, with few trials" if setup.quick else ""
+        return "; ".join(filter(None, [f"on {setup.env}", "OFF-PROTOCOL", format_settings(fixed), quick]))
 
     @property
     def table(self) -> Table:
-        rows = [
-            [
-                _digits(point["value"]),
-                policy["name"],
-                interval(policy["j50"]),
-                f"{early_failures(policy)} of {policy['trials']}",
-            ]
-            for point in self.summary["points"]
-            for policy in point["policies"]
-        ]
+        """Each policy's mean J50 at each value, in N s."""
+        rows = []
+        for point in self.summary["points"]:
+            for policy in point["policies"]:
+                early = f"{early_failures(policy)} of {policy['trials']}"
+                rows.append([f"{point['value']:.12g}", policy["name"], format_estimate(policy["j50"]), early])
         return Table("Mean J50", [self.variable, "policy", "J50, N s (95%)", "early failures"], rows)
-
-    @property
-    def _first(self) -> Results:
-        return next(iter(self.points.values()))
 
 
 def point_name(variable: str, value: float) -> str:
-    """Also the name of the point's folder."""
-    return f"{variable}={_digits(value)}"
+    """The name of one point of a sweep and of its folder, such as "friction=0.4"."""
+    return f"{variable}={value:.12g}"
 
 
 def save_sweep(sweep: Sweep, folder: Path) -> None:
+    """Write `sweep.csv` and `sweep.json`. Each point's own results are saved as it finishes."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow([sweep.variable, "policy", "j50", "low", "high", "found", "trials", "early_failures"])
     for point in sweep.summary["points"]:
         for policy in point["policies"]:
             j50 = policy["j50"]
-            figures = (j50["value"], j50["low"], j50["high"], int(j50["found"]))
+            estimate = (j50["value"], j50["low"], j50["high"], int(j50["found"]))
             counts = (policy["trials"], early_failures(policy))
-            writer.writerow([point["value"], escape_csv_cell(policy["name"]), *figures, *counts])
+            writer.writerow([point["value"], escape_csv_cell(policy["name"]), *estimate, *counts])
     write_text(folder / "sweep.csv", text.getvalue())
     write_json(folder / SWEEP, sweep.summary)
 
 
-def _digits(value: float) -> str:
-    return f"{value:.12g}"
+def _score(policy: PolicySummary) -> PolicyScore:
+    return cast(PolicyScore, {k: v for k, v in policy.items() if k in PolicyScore.__annotations__})

@@ -1,10 +1,11 @@
-"""What a sweep can vary."""
+"""The variables that a sweep can vary, and how each changes the settings of an evaluation."""
 
 import dataclasses
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ipgym.bodies.choice import choose_robot
+from ipgym.bodies.robot import Robot
 from ipgym.bodies.terrain import choose_terrain
 from ipgym.core.errors import InputError
 from ipgym.envs.randomize import choose_ranges
@@ -12,34 +13,45 @@ from ipgym.envs.registration import robot_kind_of
 
 
 class Variable(NamedTuple):
+    """One setting of the robot, the terrain or the domain randomization.
+
+    Attributes:
+        option: "randomize", "robot", or a kind of terrain.
+        setting: The key within that option.
+        label: The axis label, with the unit.
+    """
+
     option: str
-    """`randomize`, `robot`, or a kind of terrain."""
     setting: str
     label: str
-    """For an axis, with the unit."""
 
     def settings_at(self, value: float, env_id: str, settings: Mapping[str, Any]) -> dict[str, Any]:
-        """The settings of an evaluation, with this value in place of what they give for the variable."""
+        """A copy of the keyword arguments of an evaluation, with this variable set to `value`."""
+        change = {self.setting: value}
         if self.option == "randomize":
-            ranges = choose_ranges(settings.get("randomize"))
-            return {**settings, "randomize": {**ranges, self.setting: value}}
+            return {**settings, "randomize": {**choose_ranges(settings.get("randomize")), **change}}
         if self.option == "robot":
-            given = choose_robot(robot_kind_of(env_id), settings.get("robot"))
-            if given.description:
-                raise InputError(
-                    "a robot from a file has its own proportions: sweep mass, which scales any body"
-                )
-            shape = dataclasses.asdict(given.morphology) if given.morphology else {}
-            robot = choose_robot(robot_kind_of(env_id), shape | {self.setting: value})
-            return {**settings, "robot": robot.with_timestep(given.model.opt.timestep).on(given.terrain)}
-        return {**settings, "terrain": self._ground(settings.get("terrain", "task")) | {self.setting: value}}
+            return {**settings, "robot": _reshaped(robot_kind_of(env_id), settings.get("robot"), change)}
+        terrain = _terrain_settings(self.option, settings.get("terrain", "task"))
+        return {**settings, "terrain": terrain | change}
 
-    def _ground(self, choice: Any) -> dict[str, Any]:
-        terrain = None if choice == "task" else choose_terrain(choice)
-        ground = terrain.settings() if terrain else {"kind": self.option}
-        if ground["kind"] != self.option:
-            raise InputError(f"this sweep lays the terrain {self.option}, so it cannot run on {terrain}")
-        return ground
+
+def _reshaped(kind: str, robot_option: Any, change: dict[str, float]) -> Robot:
+    """The chosen robot with other proportions, on the same terrain and with the same timestep."""
+    robot = choose_robot(kind, robot_option)
+    if robot.description:
+        raise InputError("a robot from a file has its own proportions: sweep mass, which scales any body")
+    morphology = dataclasses.asdict(robot.morphology) if robot.morphology else {}
+    return choose_robot(kind, morphology | change).with_timestep(robot.model.opt.timestep).on(robot.terrain)
+
+
+def _terrain_settings(kind: str, terrain_option: Any) -> dict[str, Any]:
+    """The settings of the chosen terrain, which must be of this kind, or just the kind if none is chosen."""
+    terrain = None if terrain_option == "task" else choose_terrain(terrain_option)
+    settings = terrain.settings() if terrain else {"kind": kind}
+    if settings["kind"] != kind:
+        raise InputError(f"this sweep lays the terrain {kind}, so it cannot run on {terrain}")
+    return settings
 
 
 VARIABLES = {

@@ -1,0 +1,108 @@
+"""Plots of one recovery and one fall of a policy: the CoM, the ZMP, the capture point and the footprints."""
+
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Circle, Patch, Rectangle
+
+from ipgym.core.records import Array
+from ipgym.evaluation.report.plot_style import WIDTH, Style, direction_name, new_figure, shorten
+from ipgym.evaluation.results.results import PolicyResult
+from ipgym.evaluation.results.summary import Trace
+
+_FOOT_COLOURS = ("#9CC3E6", "#F5C79B", "#3F7FB5", "#C9782B")
+_PUSH_COLOUR = "#7B3294"
+_ZMP: Style = {"label": "ZMP", "color": "#C1272D", "linewidth": 0.6, "marker": ".", "markersize": 2}
+_CAPTURE_POINT: Style = {"label": "capture point", "color": "#009E73", "linewidth": 1.3}
+_COM: Style = {"label": "centre of mass", "color": "black", "linewidth": 1.6}
+
+
+def from_above(result: PolicyResult) -> Figure:
+    """A top view of each trace. The origin is the CoM at the push."""
+    heights = [_panel_height(trace) for trace in result.traces.values()]
+    figure = new_figure(0.6 + sum(heights) + 0.7 * len(heights))
+    panels = figure.subplots(len(heights), squeeze=False, height_ratios=heights).ravel()
+    for axes, trace in zip(panels, result.traces.values(), strict=True):
+        _draw_footprints(axes, trace)
+        for path, style in _paths(trace):
+            axes.plot(*path.T, **style)
+        tail = -0.4 * np.array([math.cos(trace["bearing"]), math.sin(trace["bearing"])])
+        arrow = {"arrowstyle": "-|>", "color": _PUSH_COLOUR, "linewidth": 2.5}
+        axes.annotate("", (0, 0), tuple(tail), arrowprops=arrow)
+        axes.update_datalim([tail])
+        axes.margins(0.05, 0.12)
+        axes.set(xlabel="x, m", ylabel="y, m")
+        axes.set_aspect("equal", adjustable="datalim")
+    _add_titles_and_legend(figure, result)
+    return figure
+
+
+def over_time(result: PolicyResult) -> Figure:
+    """For a planar robot: the forward positions in each trace against time, from the CoM at the push.
+
+    A footprint is a band as wide as the sole is long, from its touchdown until the other foot's.
+    """
+    figure = new_figure(0.6 + 2.4 * len(result.traces))
+    panels = figure.subplots(len(result.traces), squeeze=False, sharex=True).ravel()
+    for axes, trace in zip(panels, result.traces.values(), strict=True):
+        times, length, origin = trace["time"], trace["sole"][0], _com_at_push(trace)[0]
+        for touchdown, foot, x, *_ in trace["footprints"]:
+            later = [time for time, other, *_ in trace["footprints"] if other != foot and time > touchdown]
+            start, end = max(touchdown, times[0]), min(later, default=times[-1])
+            corner, colour = (start, x - origin - length / 2), _FOOT_COLOURS[int(foot)]
+            axes.add_patch(Rectangle(corner, max(end - start, 0), length, color=colour, lw=0))
+        for path, style in _paths(trace):
+            axes.plot(times, path[:, 0], **style)
+        axes.axvline(0, color=_PUSH_COLOUR, linewidth=1.5)
+        axes.set_ylabel("forward, m")
+    panels[-1].set_xlabel("time since the push, s")
+    _add_titles_and_legend(figure, result)
+    return figure
+
+
+def _com_at_push(trace: Trace) -> Array:
+    return np.array(trace["com"][np.argmin(np.abs(trace["time"]))])
+
+
+def _paths(trace: Trace) -> list[tuple[Array, Style]]:
+    """Each path as (samples, 2) points relative to the CoM at the push, with its line style."""
+    paths = [(trace["zmp"], _ZMP), (trace["capture_point"], _CAPTURE_POINT), (trace["com"], _COM)]
+    return [(np.array(points) - _com_at_push(trace), style) for points, style in paths]
+
+
+def _panel_height(trace: Trace) -> float:
+    """The height, in inches, at which a top view of the trace fills the figure's width."""
+    length, width = np.ptp([*trace["com"], *trace["capture_point"]], axis=0) + 0.7
+    return float(np.clip(0.85 * WIDTH * width / length, 1.6, 4.2))
+
+
+def _draw_footprints(axes: Axes, trace: Trace) -> None:
+    """Draw the soles, with the time of those after the push. Of four feet only one is labelled, for room."""
+    length, width = trace["sole"]
+    for time, foot, *position, yaw in trace["footprints"]:
+        x, y = position - _com_at_push(trace)
+        style: Style = {"fc": _FOOT_COLOURS[int(foot)], "ec": "0.5", "lw": 0.4, "alpha": 0.8}
+        if length == width:  # a ball foot
+            axes.add_patch(Circle((x, y), width / 2, **style))
+        else:
+            corner, angle = (x - length / 2, y - width / 2), math.degrees(yaw)
+            axes.add_patch(Rectangle(corner, length, width, angle=angle, rotation_point="center", **style))
+        if time >= 0 and (foot == 0 or len(trace["feet"]) == 2):
+            label_y = y + (0.5 - foot) * 2.2 * max(width, 0.08)
+            axes.text(x, label_y, f"{time:.1f} s", size=7.5, ha="center", va="center")
+            axes.update_datalim([(x, label_y)])
+
+
+def _add_titles_and_legend(figure: Figure, result: PolicyResult) -> None:
+    """Title each panel with its trace's push, and explain the colours under the figure."""
+    for axes, (outcome, trace) in zip(figure.axes, result.traces.items(), strict=True):
+        push = f"{trace['impulse']:.0f} N s, {direction_name(trace['direction'])}"
+        axes.set_title(f"{shorten(result.name, 30)}: {outcome}, {push}")
+    feet = next(iter(result.traces.values()))["feet"]
+    lines = [Line2D([], [], **style) for style in (_ZMP, _CAPTURE_POINT, _COM)]
+    patches = [Patch(color=colour, label=foot) for foot, colour in zip(feet, _FOOT_COLOURS, strict=False)]
+    handles = [*lines, *patches, Patch(color=_PUSH_COLOUR, label="push")]
+    figure.legend(handles=handles, loc="outside lower center", ncols=3)

@@ -1,0 +1,58 @@
+"""The main tables of an evaluation, which `print(results)` shows and the report opens with."""
+
+from ipgym.evaluation.results.summary import PolicySummary, Summary, early_failures
+from ipgym.evaluation.results.tables import Table, format_estimate, format_number, format_settings
+
+
+def caption(summary: Summary) -> str:
+    """One line that says what was measured, and whether it is off-protocol."""
+    text = f"{summary['protocol']} on {summary['env']}"
+    if summary["off_protocol"]:
+        text += f"; OFF-PROTOCOL, not comparable with push-v1: {format_settings(summary['off_protocol'])}"
+    if limit := summary["robot"].get("closed_form_j50"):
+        text += f"; the closed-form limit of J50 is {limit:.1f} N s"
+    return text + ("; quick, with few trials" if summary["quick"] else "")
+
+
+def headline_tables(summary: Summary) -> list[Table]:
+    """The table of scores, then those comparisons of policies and of methods that have any rows."""
+    scores = _score_table(summary["policies"])
+    grouped = {name for method in summary["methods"] for name in method["policies"]}
+    ungrouped_pairs = [d for d in summary["differences"] if grouped.isdisjoint({d["policy"], d["less"]})]
+    differences = Table(
+        "Paired differences in mean J50",
+        ["policy", "less", "difference, N s (95%)"],
+        [[d["policy"], d["less"], format_estimate(d["j50"], "+")] for d in ungrouped_pairs],
+    )
+    methods = Table(
+        "Methods: the interquartile mean over training seeds",
+        ["method", "seeds", "J50, N s (95%)"],
+        [[m["name"], str(len(m["policies"])), format_estimate(m["j50"])] for m in summary["methods"]],
+    )
+    method_differences = Table(
+        "Differences of methods, with intervals across training seeds",
+        ["method", "less", "difference, N s (95%)"],
+        [[d["method"], d["less"], format_estimate(d["j50"], "+")] for d in summary["method_differences"]],
+    )
+    return [table for table in (scores, differences, methods, method_differences) if table.rows]
+
+
+def _score_table(policies: list[PolicySummary]) -> Table:
+    """A row for each policy. There is a column of gait likeness only if some policy has one."""
+    header = ["policy", "J50, N s (95%)", "J50/mass, m/s", "weakest, N s", "step rate, Hz", "early failures"]
+    rows = [
+        [
+            policy["name"],
+            format_estimate(policy["j50"]),
+            format_number(policy["j50_speed"]["value"], 2),
+            "{j50:.0f} at {degrees:g}°".format(**policy["weakest"]) if policy["weakest"] else "-",
+            format_number(policy["step_rate"], 2),
+            f"{early_failures(policy)} of {policy['trials']}",
+        ]
+        for policy in policies
+    ]
+    if any(likenesses := [policy["gait_likeness"] for policy in policies]):
+        header.append("gait likeness")
+        for row, likeness in zip(rows, likenesses, strict=True):
+            row.append(format_number(likeness.get("value") if likeness else None, 2))
+    return Table("Mean J50 over the directions", header, rows)

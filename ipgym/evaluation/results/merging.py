@@ -1,0 +1,41 @@
+"""Merging the results of several evaluations into one."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Sequence
+
+from ipgym.core.errors import InputError
+from ipgym.evaluation.protocols.setup import Setup
+from ipgym.evaluation.results.results import PolicyResult, Results
+
+
+def merge(parts: Sequence[Results], labels: Sequence[str]) -> Results:
+    """Combine comparable results. A policy with the same name and trials in several parts appears once.
+
+    `labels` has a name for each part, for errors and to tell apart different policies that share a name.
+    """
+    setup = parts[0].setup
+    labelled: list[tuple[PolicyResult, str]] = []
+    for part, label in zip(parts, labels, strict=True):
+        _require_comparable(setup, part.setup, f"{labels[0]} and {label}")
+        for result in part.policies:
+            if not any((result.name, result.trials) == (other.name, other.trials) for other, _ in labelled):
+                labelled.append((result, label))
+    counts = Counter(result.name for result, _ in labelled)
+    policies = [
+        dataclasses.replace(result, name=f"{result.name} ({label})") if counts[result.name] > 1 else result
+        for result, label in labelled
+    ]
+    versions: dict[str, str | None] = {
+        library: ", ".join(dict.fromkeys(str(part.versions.get(library)) for part in parts))
+        for library in parts[0].versions
+    }
+    is_quick = any(part.setup.quick for part in parts)
+    return Results(dataclasses.replace(setup, quick=is_quick), policies, versions)
+
+
+def _require_comparable(first: Setup, second: Setup, names: str) -> None:
+    if not first.is_comparable(second):
+        cause = "follow different protocols" if first.kind == second.kind else "are of different bodies"
+        setups = (f"{s.protocol_name} on {s.env} {s.departures or ''}".strip() for s in (first, second))
+        raise InputError(f"{names} {cause}, so their scores cannot be compared: {', and '.join(setups)}")

@@ -1,0 +1,215 @@
+"""The schema of the stored results: typed views of the plain dicts in the JSON files.
+
+J50 is the push impulse from which a policy recovers half the time, and J95 the one from which it recovers
+95% of the time. Both are in N s. A direction is an angle from the robot's heading, in degrees: 0 pushes it
+forward, and 90 to its left.
+"""
+
+from typing import Any, TypedDict
+
+EARLY_FAILURE_LIMIT = 0.05
+"""The fraction of a policy's trials that may fail before the push without a warning."""
+
+
+class EstimateDict(TypedDict):
+    """An `Estimate` as a dict: a value, its 95% interval, and whether the threshold was found."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+    found: bool
+
+
+class GaitLikeness(TypedDict):
+    """How human-like a gait is.
+
+    Attributes:
+        value: From 0 to 1, or None if the policy never walked until the push.
+        database: The fingerprint of the gait database that it was scored against.
+    """
+
+    value: float | None
+    database: str
+
+
+class Trace(TypedDict):
+    """The path of one trial around its push, for plotting. Points are world x and y, in m.
+
+    Attributes:
+        seed: The trial's seed.
+        direction: The push's direction, in degrees from the heading.
+        impulse: The push's impulse, in N s.
+        bearing: The push's direction in the world frame, in rad.
+        feet: The names of the feet.
+        sole: The length and width of a foot, in m.
+        time: The time of each sample since the push, in s.
+        com: The centre of mass (CoM) at each sample.
+        zmp: The zero moment point at each sample.
+        capture_point: The capture point (DCM) at each sample.
+        footprints: For each touchdown: its time since the push, the foot's index, x, y, and yaw in rad.
+    """
+
+    seed: int
+    direction: float
+    impulse: float
+    bearing: float
+    feet: list[str]
+    sole: list[float]
+    time: list[float]
+    com: list[list[float]]
+    zmp: list[list[float]]
+    capture_point: list[list[float]]
+    footprints: list[list[float]]
+
+
+class DirectionSummary(TypedDict):
+    """A policy's J50 and J95 for pushes in the direction `degrees`."""
+
+    degrees: float
+    j50: EstimateDict
+    j95: EstimateDict
+
+
+class PolicyScore(TypedDict):
+    """The part of a `PolicySummary` that a sweep keeps at each of its values.
+
+    Attributes:
+        name: The policy's name.
+        j50: The mean J50 over the directions, in N s.
+        j50_speed: That divided by the robot's mass: the change of velocity, in m/s.
+        trials: The number of trials.
+        failed_before_push: How many of them fell, or missed the commanded velocity, before the push.
+        policy_errors: How many ended because the policy raised or gave an action that is not finite.
+    """
+
+    name: str
+    j50: EstimateDict
+    j50_speed: EstimateDict
+    trials: int
+    failed_before_push: int
+    policy_errors: int
+
+
+class PolicySummary(PolicyScore):
+    """One policy in `results.json`. The keys from `method` to `gait_likeness` are as in `PolicyResult`.
+
+    Attributes:
+        weakest: The "degrees" and "j50" of the direction with the lowest J50, if any has one.
+        step_rate: In Hz. This and the next four are means over the trials that measured them, or None.
+        speed_error: The velocity tracking error before the push, in m/s.
+        cost_of_transport: The joints' mechanical work over weight times distance, before the push.
+        steps_to_recover: The steps from the push until the commanded velocity is regained.
+        time_to_recover: The same in s.
+        diverged: The number of trials in which the simulation diverged.
+        directions: The thresholds in each direction.
+    """
+
+    method: str | None
+    source: str | None
+    normalize: str | bool | None
+    env_options: dict[str, Any]
+    other_body: str | None
+    is_wrapped: bool
+    control: str
+    control_hz: float
+    seconds_per_action: float | None
+    gait_likeness: GaitLikeness | None
+    weakest: dict[str, float] | None
+    step_rate: float | None
+    speed_error: float | None
+    cost_of_transport: float | None
+    steps_to_recover: float | None
+    time_to_recover: float | None
+    diverged: int
+    directions: list[DirectionSummary]
+
+
+class PolicyDifference(TypedDict):
+    """The mean J50 of `policy` minus that of the policy named by `less`, paired by seed."""
+
+    policy: str
+    less: str
+    j50: EstimateDict
+
+
+class MethodSummary(TypedDict):
+    """The interquartile mean of J50 over `policies`, which are the training seeds of one method."""
+
+    name: str
+    policies: list[str]
+    j50: EstimateDict
+
+
+class MethodDifference(TypedDict):
+    """The J50 of `method` minus that of the method or policy named by `less`, unpaired."""
+
+    method: str
+    less: str
+    j50: EstimateDict
+
+
+class _Header(TypedDict):
+    """The keys that `results.json` and `sweep.json` share."""
+
+    format_version: int
+    env: str
+    settings: dict[str, Any]
+    quick: bool
+    versions: dict[str, str | None]
+    warnings: list[str]
+
+
+class Summary(_Header):
+    """The content of `results.json`.
+
+    Attributes:
+        format_version: The version of this schema.
+        env: The env id.
+        settings: The protocol's settings, such as the commanded speed and the directions.
+        quick: Whether it was a quick evaluation, with few trials.
+        versions: The version of ipgym and of each library that can affect a trial.
+        warnings: What to know before trusting the scores.
+        protocol: The protocol's name, or "custom".
+        off_protocol: The settings that make the scores incomparable with `push-v1`.
+        robot: The robot's mass and pendulum dimensions, and the physics timestep, in SI units.
+        policies: Each policy's scores.
+        differences: One for each pair of policies.
+        methods: The policies that were grouped as training seeds.
+        method_differences: Each method against each later one, and against each ungrouped policy.
+    """
+
+    protocol: str
+    off_protocol: dict[str, Any]
+    robot: dict[str, float]
+    policies: list[PolicySummary]
+    differences: list[PolicyDifference]
+    methods: list[MethodSummary]
+    method_differences: list[MethodDifference]
+
+
+class SweepPoint(TypedDict):
+    """The scores at one `value` of a sweep. `folder` names the subfolder that has the full results."""
+
+    value: float
+    folder: str
+    off_protocol: dict[str, Any]
+    policies: list[PolicyScore]
+
+
+class SweepSummary(_Header):
+    """The content of `sweep.json`. The keys that are not listed here are as in `Summary`.
+
+    Attributes:
+        variable: The name of the swept variable.
+        label: Its axis label, with its unit.
+        points: One for each value, in ascending order.
+    """
+
+    variable: str
+    label: str
+    points: list[SweepPoint]
+
+
+def early_failures(policy: PolicyScore) -> int:
+    """The number of a policy's trials that failed for a cause other than the push."""
+    return policy["failed_before_push"] + policy["policy_errors"]
