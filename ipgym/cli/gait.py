@@ -136,7 +136,7 @@ def track(
         env: The env id, which gives the body: the 3D or the planar biped.
         seeds: How many walks of 20 s to try it on.
     """
-    from ipgym.evaluation.running.tracking import SECONDS, try_gait, write_gait
+    from ipgym.evaluation.gait_tracking import SECONDS, try_gait, write_gait
     from ipgym.gait.cycle import CURVES, cycle_of
 
     _check_out(out, ".toml")

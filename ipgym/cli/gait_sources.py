@@ -50,7 +50,7 @@ class Recording:
 
 def gather(sources: Sequence[str], clips: Clips, recording: Recording) -> dict[str, Any]:
     """A database of each source's steps. A walk that cannot be used is named, and the others still count."""
-    from ipgym.evaluation.running.motion_capture import BASELINES
+    from ipgym.evaluation.motion_capture import BASELINES
     from ipgym.gait.database import join
 
     def skipped(error: InputError) -> None:
@@ -66,7 +66,7 @@ def _steps(
     source: str, clips: Clips, recording: Recording, skipped: Callable[[InputError], None]
 ) -> list[Any]:
     from ipgym.evaluation.env_choice import choose_env_and_robot, trained_robot
-    from ipgym.evaluation.running.motion_capture import SPEEDS, record_steps
+    from ipgym.evaluation.motion_capture import SPEEDS, record_steps
     from ipgym.gait.database import load_database, steps_in
     from ipgym.gait.motion import SUFFIXES
     from ipgym.policies.registry import is_named

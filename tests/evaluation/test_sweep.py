@@ -7,13 +7,13 @@ import pytest
 
 import ipgym
 from ipgym import InputError
-from ipgym.evaluation.protocols.setup import set_up
-from ipgym.evaluation.protocols.trials import Outcome
 from ipgym.evaluation.report.sweep_plot import j50_vs_variable
 from ipgym.evaluation.results.storage import load_results
 from ipgym.evaluation.results.sweep_variables import VARIABLES
 from ipgym.evaluation.running.playback import replay_trial
 from ipgym.evaluation.running.runner import Runner
+from ipgym.evaluation.setup import set_up
+from ipgym.evaluation.trials import Outcome
 
 pytestmark = [pytest.mark.thorough, pytest.mark.filterwarnings("ignore:.*before the push")]
 

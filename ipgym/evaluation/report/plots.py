@@ -10,9 +10,9 @@ from matplotlib.ticker import MaxNLocator
 from scipy.optimize import isotonic_regression
 
 from ipgym.bodies.builtin import KINDS, builtin_robot
+from ipgym.core.records import Array
 from ipgym.evaluation.report.plot_style import add_legend, direction_name, label_rows, new_figure, with_styles
 from ipgym.evaluation.results.results import PolicyResult, Results
-from ipgym.core.records import Array
 
 _NEAR_J50 = 1.35  # The phase plot uses the trials whose impulse is within this factor of J50.
 _PHASE_CONCENTRATION = 8.0  # of the von Mises kernel: it smooths over about 0.06 of a stride either way

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ipgym.core.errors import InputError
-from ipgym.evaluation.protocols.setup import Setup
 from ipgym.evaluation.results.results import PolicyResult, Results
+from ipgym.evaluation.setup import Setup
 
 
 def merge(parts: Sequence[Results], labels: Sequence[str]) -> Results:

@@ -11,8 +11,6 @@ from typing import Any, cast
 
 import numpy as np
 
-from ipgym.evaluation.protocols.setup import Setup
-from ipgym.evaluation.protocols.trials import BEFORE_THE_PUSH, Outcome, Trial
 from ipgym.evaluation.results.headline import caption, headline_tables
 from ipgym.evaluation.results.summary import (
     EARLY_FAILURE_LIMIT,
@@ -22,8 +20,10 @@ from ipgym.evaluation.results.summary import (
     Summary,
     Trace,
 )
-from ipgym.evaluation.running.search import PRECISION
-from ipgym.evaluation.statistics.estimates import Curves, Estimate, interquartile_mean, unpaired_difference
+from ipgym.evaluation.setup import Setup
+from ipgym.evaluation.statistics import estimates
+from ipgym.evaluation.statistics.estimates import PRECISION, Curves, Estimate, unpaired_difference
+from ipgym.evaluation.trials import BEFORE_THE_PUSH, Outcome, Trial
 
 FORMAT_VERSION = 1
 
@@ -184,7 +184,9 @@ def _group_by_method(policies: Sequence[PolicyResult]) -> dict[str, list[PolicyR
 def _method_j50(seeds: Sequence[PolicyResult]) -> Estimate:
     """The interquartile mean of J50 over a method's training seeds. It is found only if each seed has one."""
     scores = [score for seed in seeds if (score := seed.j50.value) is not None]
-    return interquartile_mean(scores) if len(scores) == len(seeds) else Estimate(None, None, None, False)
+    if len(scores) < len(seeds):
+        return Estimate(None, None, None, found=False)
+    return estimates.interquartile_mean(scores)
 
 
 def _summarise(result: PolicyResult, mass: float) -> PolicySummary:

@@ -10,10 +10,10 @@ from typing import Any
 from ipgym.core import files
 from ipgym.core.errors import InputError
 from ipgym.evaluation.protocols.push import PushProtocol
-from ipgym.evaluation.protocols.setup import Setup
-from ipgym.evaluation.protocols.trials import Outcome, Trial
 from ipgym.evaluation.results.results import FORMAT_VERSION, METADATA_FIELDS, PolicyResult, Results
 from ipgym.evaluation.results.summary import Trace
+from ipgym.evaluation.setup import Setup
+from ipgym.evaluation.trials import Outcome, Trial
 
 RESULTS, TRIALS, TRACES = "results.json", "trials.csv", "traces.json"
 SWEEP = "sweep.json"
