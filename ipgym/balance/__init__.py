@@ -1,1 +1,1 @@
-"""The pendulum maths: arrays in, arrays out. World frame, z up, SI units."""
+"""The maths of balance: capture point (DCM), ZMP and support polygon. World frame, z up, SI units."""

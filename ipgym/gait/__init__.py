@@ -1,14 +1,19 @@
-"""The polar space of the thighs, and a database of steps in it. `docs/gait.md` is its manual."""
+"""Motion capture of walking: a database of steps, indexed by the phase plane of the thighs.
+
+`docs/gait.md` is its manual.
+"""
 
 from ipgym.gait.database import Database, build_database, load_database
-from ipgym.gait.motion import Reading, read_clip
+from ipgym.gait.motion import Motion, Reading, read_clip
 from ipgym.gait.poses import ANGLES
 from ipgym.gait.queries import rebuild
-from ipgym.gait.zmp import check_balance
+from ipgym.gait.zmp import BalanceCheck, check_balance
 
 __all__ = [
     "ANGLES",
+    "BalanceCheck",
     "Database",
+    "Motion",
     "Reading",
     "build_database",
     "check_balance",

@@ -1,4 +1,4 @@
-"""A skeleton and its channels, as either kind of file gives them, in the file's own units and axes."""
+"""A skeleton and its channels, as a BVH or an ASF/AMC file gives them, in the file's own units and axes."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -12,56 +12,72 @@ AXES = "xyz"
 
 @dataclasses.dataclass
 class Joint:
+    """One joint of a skeleton. Axes are numbered 0 to 2, and columns are those of `Animation.channels`.
+
+    Attributes:
+        name: As in the file.
+        parent: The index of its parent, or None for the root.
+        offset: Its position from its parent, at zero angles.
+        translations: For an axis, the column that replaces the offset along it. Some exporters mean it to be
+            added, and write zeros: then the offset stands.
+        rotations: The axis and the column of each Euler rotation, the outermost first.
+        basis: A matrix whose columns are the axes of those rotations.
+    """
+
     name: str
     parent: int | None
     offset: Array
-    """From its parent, at zero angles."""
-    shifts: dict[int, int] = dataclasses.field(default_factory=dict)
-    """For an axis, the column that takes the place of the offset along it. Some exporters mean it to be
-    added, and write zeros: then the offset stands."""
-    turns: list[tuple[int, int]] = dataclasses.field(default_factory=list)
-    """The axis and the column of each rotation, the outermost first."""
+    translations: dict[int, int] = dataclasses.field(default_factory=dict)
+    rotations: list[tuple[int, int]] = dataclasses.field(default_factory=list)
     basis: Array = dataclasses.field(default_factory=lambda: np.eye(3))
-    """Its columns are the axes of those rotations."""
 
 
 @dataclasses.dataclass(frozen=True)
 class Animation:
+    """A skeleton, and the values of its channels over time.
+
+    Attributes:
+        joints: Each comes after its parent.
+        channels: (frames, columns).
+        period: The time between frames, in s.
+        angle_unit: The radians in one unit of a rotation channel.
+    """
+
     joints: list[Joint]
-    """Each comes after its parent."""
     channels: Array
-    """A row for each frame."""
     period: float
     angle_unit: float = np.pi / 180
 
     def lineage(self, joint: int) -> list[int]:
         """A joint and its ancestors, from the root down."""
-        line = [joint]
-        while (parent := self.joints[line[-1]].parent) is not None:
-            line.append(parent)
-        return line[::-1]
+        chain = [joint]
+        while (parent := self.joints[chain[-1]].parent) is not None:
+            chain.append(parent)
+        return chain[::-1]
 
-    def path_of(self, joint: int) -> Array:
-        """Where a joint is in each frame."""
+    def joint_positions(self, joint: int) -> Array:
+        """Forward kinematics: a joint's position in each frame, as (frames, 3)."""
         position, rotation = np.zeros((len(self.channels), 3)), np.eye(3)[None]
         for link in (self.joints[index] for index in self.lineage(joint)):
             offset = np.full(position.shape, link.offset, float)
-            if (shifts := self.channels[:, list(link.shifts.values())]).any():
-                offset[:, list(link.shifts)] = shifts
+            if (translations := self.channels[:, list(link.translations.values())]).any():
+                offset[:, list(link.translations)] = translations
             position += (rotation @ offset[..., None])[..., 0]
-            turns = [(axis, self.angle_unit * self.channels[:, column]) for axis, column in link.turns]
-            rotation = rotation @ link.basis @ product(turns) @ link.basis.T
+            rotations = [
+                (axis, self.angle_unit * self.channels[:, column]) for axis, column in link.rotations
+            ]
+            rotation = rotation @ link.basis @ euler_matrix(rotations) @ link.basis.T
         return position
 
 
-def product(turns: Sequence[tuple[int, Array | float]]) -> Array:
-    """The matrices of rotations about coordinate axes, each given as (axis, radians), the outermost first."""
+def euler_matrix(rotations: Sequence[tuple[int, Array | float]]) -> Array:
+    """The rotation matrices of a sequence of (axis, angle in rad) about coordinate axes, outermost first."""
     total = np.eye(3)
-    for axis, angle in turns:
+    for axis, angle in rotations:
         a, b = (axis + 1) % 3, (axis + 2) % 3
-        turn = np.zeros((*np.shape(angle), 3, 3))
-        turn[..., axis, axis] = 1
-        turn[..., a, a] = turn[..., b, b] = np.cos(angle)
-        turn[..., b, a], turn[..., a, b] = np.sin(angle), -np.sin(angle)
-        total = total @ turn
+        rotation = np.zeros((*np.shape(angle), 3, 3))
+        rotation[..., axis, axis] = 1
+        rotation[..., a, a] = rotation[..., b, b] = np.cos(angle)
+        rotation[..., b, a], rotation[..., a, b] = np.sin(angle), -np.sin(angle)
+        total = total @ rotation
     return total

@@ -14,13 +14,14 @@ from scipy.spatial import KDTree
 from ipgym.core.errors import InputError
 from ipgym.core.files import ARCHIVE_ERRORS, atomic_path, check_format, make_folder
 from ipgym.core.records import Array
-from ipgym.gait.motion import SUFFIXES, USUAL_READING, Motion, Reading, read_clip
+from ipgym.gait.motion import DEFAULT_READING, SUFFIXES, Motion, Reading, read_clip
 from ipgym.gait.poses import ANGLES
-from ipgym.gait.steps import SAMPLES, walk_of
+from ipgym.gait.steps import SAMPLES, find_steps
 
 FORMAT_VERSION = 1
 
-Skipped = Callable[[InputError], None]
+SkipCallback = Callable[[InputError], None]
+"""Is called with the error of each clip that cannot be used."""
 
 _SHAPES = {
     "poses": (SAMPLES, len(ANGLES)),
@@ -33,20 +34,44 @@ _SHAPES = {
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Database:
-    """Each array has a row for each step. The left leg leads in all, and the body is of the usual size."""
+    """Single steps of walking, each from one passing of the thighs to the next.
+
+    Every step is mirrored so that the left leg leads, scaled to legs of 0.84 m from hip to ankle, and sampled
+    at 33 evenly spaced times. `len` gives the number of steps.
+
+    Attributes:
+        poses: (steps, samples, angles): the `ANGLES` of each sample, in rad.
+        plane: (steps, samples, 2): each sample in the phase plane of the thighs, in rad. That is the left
+            thigh's angle minus the right's, and its rate times 0.145 s.
+        durations: (steps,): in s.
+        lengths: (steps,): how far the pelvis goes forward, in m.
+        clips: (steps,): the name of the clip or the policy that made the step.
+
+    Example:
+        >>> people = build_database("clips")
+        >>> long_steps = people[people.lengths > 0.6]
+        >>> long_steps.poses.shape[1:]
+        (33, 26)
+    """
 
     poses: Array
     plane: Array
     durations: Array
     lengths: Array
     clips: Array
-    """The name of the clip or the policy that made the step."""
 
     def __len__(self) -> int:
         return len(self.clips)
 
     def __getitem__(self, steps: Array) -> "Database":
-        """Some of the steps, by a mask or by their numbers."""
+        """Select some of the steps.
+
+        Args:
+            steps: A boolean mask, or an array of indices.
+
+        Returns:
+            A database of those steps.
+        """
         return Database(**{name: getattr(self, name)[steps] for name in _SHAPES})
 
     def __repr__(self) -> str:
@@ -54,30 +79,68 @@ class Database:
 
     @functools.cached_property
     def tree(self) -> KDTree:
-        """Of the samples of all steps, in the plane."""
+        """A k-d tree of the samples of all steps, in the phase plane."""
         return KDTree(self.plane.reshape(-1, 2))
 
     @property
     def fingerprint(self) -> str:
+        """Twelve hexadecimal digits of a hash of the poses, which tell one database from another."""
         return hashlib.sha256(self.poses.tobytes()).hexdigest()[:12]
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the database as an .npz file, which `load_database` reads.
+
+        Args:
+            path: The file, which is replaced if it exists. Its folder is made if need be.
+        """
         make_folder(Path(path).parent)
         with atomic_path(Path(path)) as draft, draft.open("wb") as file:
             np.savez(file, format_version=FORMAT_VERSION, **{name: getattr(self, name) for name in _SHAPES})
 
 
-def build_database(folder: str | os.PathLike[str], reading: Reading = USUAL_READING) -> Database:
-    """The steps of all the clips below a folder. Each clip that cannot be used gives a warning."""
+def build_database(folder: str | os.PathLike[str], reading: Reading = DEFAULT_READING) -> Database:
+    """Cut all the motion capture clips below a folder into steps.
+
+    Each clip that cannot be used gives a warning, and the others still load.
+
+    Args:
+        folder: Is searched, with its subfolders, for BVH and AMC files. It may also be one clip.
+        reading: Joint names, leg length and frame rate, where the files do not state them.
+
+    Returns:
+        The database of their steps.
+
+    Raises:
+        InputError: If there is no clip, or no whole step of forward walking in any.
+
+    Example:
+        >>> people = build_database("clips")
+        >>> people.save("people.npz")
+    """
     errors: list[InputError] = []
-    parts = list(steps_in(Path(folder), errors.append, reading))
+    parts = list(read_steps(Path(folder), errors.append, reading))
     for error in errors:
         warnings.warn(f"skipped: {error}", stacklevel=2)
-    return join(parts)
+    return join_databases(parts)
 
 
 def load_database(source: "str | os.PathLike[str] | Database") -> Database:
-    """The file that `ipgym gait build` or `Database.save` wrote. From a folder of clips, one is built."""
+    """Load a database of steps.
+
+    Args:
+        source: A file that `ipgym gait build` or `Database.save` wrote, or a folder of clips from which to
+            build one. A `Database` is returned as it is.
+
+    Returns:
+        The database.
+
+    Raises:
+        InputError: If the file is missing, damaged or of an unknown format version.
+
+    Example:
+        >>> load_database("people.npz").plane.shape[1:]
+        (33, 2)
+    """
     if isinstance(source, Database):
         return source
     if not isinstance(source, str | os.PathLike) or not (path := Path(source)).exists():
@@ -100,44 +163,55 @@ def load_database(source: "str | os.PathLike[str] | Database") -> Database:
     return Database(**arrays)
 
 
-def steps_of(motion: Motion) -> Database:
+def extract_steps(motion: Motion) -> Database:
+    """The database of one motion's steps. Raises `InputError` if it has none."""
     parts = []
-    for walk in map(walk_of, motion.takes()):
+    for walk in map(find_steps, motion.takes()):
         if walk.steps:
-            durations, lengths = (
-                walk.period * np.ptp(walk.steps, axis=1),
-                np.ptp(walk.sampled(walk.travel), axis=1),
-            )
-            parts.append(
-                Database(*walk.left_leading(), durations, lengths, np.full(len(lengths), motion.name))
-            )
+            durations = walk.period * np.ptp(walk.steps, axis=1)
+            lengths = np.ptp(walk.sampled(walk.travel), axis=1)
+            clips = np.full(len(lengths), motion.name)
+            parts.append(Database(*walk.left_leading(), durations, lengths, clips))
     if not parts:
         raise InputError(f"{motion.name} has no whole step of forward walking")
-    return join(parts)
+    return join_databases(parts)
 
 
-def join(parts: Sequence[Database]) -> Database:
+def join_databases(parts: Sequence[Database]) -> Database:
+    """Concatenate databases. Raises `InputError` if there are none."""
     if not parts:
         raise InputError("there is no step to make a database of")
     return Database(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in _SHAPES})
 
 
-def steps_in(path: Path, skipped: Skipped, reading: Reading = USUAL_READING) -> Iterator[Database]:
-    """The steps of a clip, or of each one below a folder.
+def read_steps(path: Path, on_skip: SkipCallback, reading: Reading = DEFAULT_READING) -> Iterator[Database]:
+    """Yield the steps of a clip, or of each clip below a folder.
 
-    `skipped` is told of each clip that cannot be used, and the others still load.
+    `on_skip` is called for each clip that cannot be used, and the others still load.
     """
-    for clip in _clips_in(path):
+    for clip in _find_clips(path):
         try:
-            yield steps_of(read_clip(clip, reading))
+            yield extract_steps(read_clip(clip, reading))
         except InputError as error:
-            skipped(error)
+            on_skip(error)
 
 
-def _clips_in(path: Path) -> list[Path]:
+def _find_clips(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
     files = (file for file in path.rglob("[!.]*") if file.suffix.lower() in SUFFIXES and file.is_file())
     if not (clips := sorted(files)):
         raise InputError(f"there is no {' or '.join(SUFFIXES)} file in {path}")
     return clips
+
+
+Skipped = SkipCallback  # FORWARD
+
+
+steps_of = extract_steps  # FORWARD
+
+
+steps_in = read_steps  # FORWARD
+
+
+join = join_databases  # FORWARD

@@ -1,4 +1,4 @@
-"""The points of a body that ipgym follows, and the names that skeletons give them."""
+"""The landmarks of a body, such as its left knee, and the joint names that skeletons give them."""
 
 import re
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ from ipgym.gait.animation import Animation
 SIDES = ("left", "right")
 
 # A joint is often named after the bone that it moves. The surest names come first.
-_PAIRED = {
+_PAIRED_NAMES = {
     "hip": ("upleg", "upperleg", "thigh", "thighbend", "femur", "hip", "leg"),
     "knee": ("lowleg", "lowerleg", "shin", "shank", "calf", "tibia", "knee", "leg"),
     "ankle": ("ankle", "foot"),
@@ -19,19 +19,20 @@ _PAIRED = {
     "elbow": ("forearm", "forearmbend", "lowerarm", "lowarm", "radius", "elbow"),
     "wrist": ("hand", "wrist"),
 }
-_SINGLE = {"neck": ("lowerneck", "necklower", "neck", "neck1", "neck01"), "head": ("head",)}
+_SINGLE_NAMES = {"neck": ("lowerneck", "necklower", "neck", "neck1", "neck01"), "head": ("head",)}
 
-LANDMARKS = (*(f"{side}_{part}" for side in SIDES for part in _PAIRED), *_SINGLE)
+LANDMARKS = (*(f"{side}_{part}" for side in SIDES for part in _PAIRED_NAMES), *_SINGLE_NAMES)
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
-def pair(part: str) -> list[int]:
-    """The places of the left and the right one among the landmarks."""
+def landmark_pair(part: str) -> list[int]:
+    """The indices in `LANDMARKS` of the left and the right one of a part, such as "knee"."""
     return [LANDMARKS.index(f"{side}_{part}") for side in SIDES]
 
 
 def check_mapping(mapping: Mapping[str, str]) -> None:
+    """Raise `InputError` unless this maps landmarks to joint names."""
     check_names("landmark", mapping, LANDMARKS)
     for landmark, name in mapping.items():
         if not isinstance(name, str):
@@ -39,7 +40,11 @@ def check_mapping(mapping: Mapping[str, str]) -> None:
 
 
 def find_landmarks(animation: Animation, mapping: Mapping[str, str], path: Path) -> dict[str, int]:
-    """The joint at each landmark that the skeleton has. It must have hips, knees and ankles."""
+    """The index of the joint at each landmark that the skeleton has. It must have hips, knees and ankles.
+
+    The user's `mapping` comes before the known names. A missing toe is the ankle's first child. `path` is for
+    error messages.
+    """
     names = [joint.name for joint in animation.joints]
     known: dict[str, int] = {}
     split = [_WORD.findall(name) for name in names]
@@ -63,13 +68,16 @@ def find_landmarks(animation: Animation, mapping: Mapping[str, str], path: Path)
 
 
 def _spellings(landmark: str) -> list[str]:
+    """The lower-case joint names that may stand for a landmark, the surest first."""
     side, _, part = landmark.rpartition("_")
     if not side:
-        return list(_SINGLE[part])
-    return [name for word in _PAIRED[part] for mark in (side, side[0]) for name in (mark + word, word + mark)]
+        return list(_SINGLE_NAMES[part])
+    words = _PAIRED_NAMES[part]
+    return [name for word in words for mark in (side, side[0]) for name in (mark + word, word + mark)]
 
 
 def _check_leg(animation: Animation, found: Mapping[str, int], side: str, path: Path) -> None:
+    """Raise `InputError` unless a side has a hip, a knee and an ankle, each a descendant of the last."""
     above = None
     for landmark in (f"{side}_{part}" for part in ("hip", "knee", "ankle")):
         if landmark not in found or above not in (None, *animation.lineage(found[landmark])[:-1]):

@@ -14,29 +14,39 @@ from ipgym.core.errors import InputError, check_number
 from ipgym.core.records import Array
 from ipgym.gait.acclaim import read_amc
 from ipgym.gait.bvh import read_bvh
-from ipgym.gait.landmarks import LANDMARKS, SIDES, check_mapping, find_landmarks, pair
-from ipgym.gait.lines import FRAME_RATES
-from ipgym.gait.polar import LEG, TIME_SCALE, time_scale_of
+from ipgym.gait.landmarks import LANDMARKS, SIDES, check_mapping, find_landmarks, landmark_pair
+from ipgym.gait.line_reader import FRAME_RATES
+from ipgym.gait.polar import LEG_LENGTH, TIME_SCALE, time_scale_of
 
 SUFFIXES = (".bvh", ".amc")
 
-_PERIOD = 1 / 120
-_SHORTEST_TAKE = 0.3  # seconds
-_JUMP, _FASTEST_LIMB = 0.15, 9.0  # m and m/s: no landmark moves further in a frame than the two allow
+_PERIOD = 1 / 120  # seconds between the frames of a segment
+_MIN_DURATION = 0.3  # seconds
+_MAX_JUMP, _MAX_SPEED = 0.15, 9.0  # m and m/s: no landmark moves further in a frame than the two allow
 _HEADING_TIME = 0.3  # seconds: long enough to hide the pelvis's swing in a stride
-_SLOWEST_BELT = 0.2  # m/s
+_MIN_BELT_SPEED = 0.2  # m/s: the slowest that a treadmill is taken to run
 
 
 @dataclasses.dataclass(frozen=True)
 class Reading:
-    """What a clip's file may not say."""
+    """Options for reading a motion capture clip: what its file may not state.
+
+    Attributes:
+        joints: For a landmark, the name of the skeleton's joint there. Common names need no entry. The
+            landmarks are "neck", "head", and "left_" or "right_" followed by "hip", "knee", "ankle", "toe",
+            "shoulder", "elbow" or "wrist".
+        leg_length: From hip to ankle, in m. It sets the scale, so the file's units do not matter.
+        amc_rate: The frame rate of AMC files, in Hz.
+
+    Example:
+        >>> child = Reading(joints={"left_knee": "LeftLeg"}, leg_length=0.6)
+        >>> round(read_clip("clips/07_01.bvh", child).leg_length, 2)
+        0.6
+    """
 
     joints: Mapping[str, str] = dataclasses.field(default_factory=dict)
-    """For a landmark, such as "left_knee", the name of the joint there."""
-    leg_length: float = LEG
-    """From hip to ankle, in metres. It sets the scale, so the file's units do not matter."""
+    leg_length: float = LEG_LENGTH
     amc_rate: float = 120
-    """Frames a second."""
 
     def __post_init__(self) -> None:
         check_mapping(self.joints)
@@ -44,61 +54,107 @@ class Reading:
         check_number("the frame rate of AMC files", self.amc_rate, *FRAME_RATES)
 
 
-USUAL_READING = Reading()
+DEFAULT_READING = Reading()
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Motion:
+    """The paths of a body's landmarks, from a motion capture clip or a robot. `read_clip` returns one.
+
+    Attributes:
+        name: Of the clip or the policy.
+        period: The time between frames, in s.
+        points: (frames, landmarks, 3): positions in m, in a world frame with z up. Index the motion by a
+            landmark's name to get one, as in `motion["left_knee"]`.
+        time_scale: The typical step time of a body of this size over pi, in s.
+        start: The time of the first frame, in the clip from which it was cut, in s.
+    """
+
     name: str
     period: float
     points: Array
-    """(frames, landmarks, 3)"""
     time_scale: float = TIME_SCALE
     start: float = 0.0
-    """The time of its first frame, in the clip from which it was cut."""
 
     def __getitem__(self, part: str) -> Array:
-        """(frames, 3) for "neck" or "left_knee", and (frames, sides, 3) for "knee"."""
-        return self.points[:, LANDMARKS.index(part) if part in LANDMARKS else pair(part)]
+        """The path of one landmark, or of a left and right pair.
+
+        Args:
+            part: A landmark such as "neck" or "left_knee", or a pair such as "knee".
+
+        Returns:
+            Positions in m: (frames, 3) for a landmark, and (frames, 2, 3) for a pair, left first.
+        """
+        return self.points[:, LANDMARKS.index(part) if part in LANDMARKS else landmark_pair(part)]
 
     @property
     def times(self) -> Array:
+        """The time of each frame, in s."""
         return self.start + self.period * np.arange(len(self.points))
 
     @property
     def pelvis(self) -> Array:
+        """The midpoint of the hips, as (frames, 3), in m."""
         return self["hip"].mean(axis=1)
 
     @property
     def leg_length(self) -> float:
+        """The length of a thigh plus that of a shank, averaged over both legs and all frames, in m."""
         return _leg_length(self["hip"], self["knee"], self["ankle"])
 
     def heading(self) -> Array:
-        """Where the pelvis faces, on average over a stride. It does not wrap around."""
+        """The direction in which the pelvis faces, smoothed over about a stride.
+
+        Returns:
+            The yaw from the x axis in each frame, in rad. It is unwrapped.
+        """
         x, y, _ = (self["left_hip"] - self["right_hip"]).T
         return gaussian_filter1d(np.unwrap(np.arctan2(-x, y)), _HEADING_TIME / self.period)
 
-    def takes(self) -> list["Motion"]:
-        """Its stretches without a jump, such as the one from a T-pose, at 120 frames a second."""
+    def segments(self) -> list["Motion"]:
+        """Split the motion wherever a landmark jumps, as it does after an opening T-pose.
+
+        Returns:
+            The continuous segments that last 0.3 s or more, resampled at 120 Hz. One that walks on the spot,
+            as on a treadmill, is given the travel that its feet imply.
+        """
         moves = np.linalg.norm(np.diff(self.points, axis=0), axis=-1).max(axis=1)
-        jumps = np.flatnonzero(moves > (_JUMP + _FASTEST_LIMB * self.period) * self.leg_length / LEG) + 1
-        takes, times = [], self.times
+        jumps = (
+            np.flatnonzero(moves > (_MAX_JUMP + _MAX_SPEED * self.period) * self.leg_length / LEG_LENGTH) + 1
+        )
+        segments, times = [], self.times
         for first, stop in itertools.pairwise([0, *jumps, len(times)]):
-            if times[stop - 1] - times[first] >= _SHORTEST_TAKE:
+            if times[stop - 1] - times[first] >= _MIN_DURATION:
                 even = np.arange(times[first], times[stop - 1] + 1e-6, _PERIOD)
                 points = CubicSpline(times[first:stop], self.points[first:stop])(even)
-                takes.append(_over_ground(Motion(self.name, _PERIOD, points, self.time_scale, even[0])))
-        return takes
+                segments.append(_undo_treadmill(Motion(self.name, _PERIOD, points, self.time_scale, even[0])))
+        return segments
 
 
-def read_clip(file: str | os.PathLike[str], reading: Reading = USUAL_READING) -> Motion:
-    """A BVH file, or an AMC file with its ASF beside it."""
+def read_clip(file: str | os.PathLike[str], reading: Reading = DEFAULT_READING) -> Motion:
+    """Read a motion capture clip, in any units and with any axis up.
+
+    Args:
+        file: A BVH file, or an AMC file with its ASF skeleton beside it.
+        reading: Joint names, leg length and frame rate, where the file does not state them.
+
+    Returns:
+        The paths of its landmarks, in m with z up.
+
+    Raises:
+        InputError: If the file is malformed or too large, or if its legs cannot be found.
+
+    Example:
+        >>> motion = read_clip("clips/07_01.bvh")
+        >>> motion["knee"].shape[1:]
+        (2, 3)
+    """
     path = Path(file)
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"a clip's name must end in {' or '.join(SUFFIXES)}; got {path}")
     animation = read_bvh(path) if path.suffix.lower() == ".bvh" else read_amc(path, 1 / reading.amc_rate)
     joints = find_landmarks(animation, reading.joints, path)
-    paths = {landmark: animation.path_of(joint) for landmark, joint in joints.items()}
+    paths = {landmark: animation.joint_positions(joint) for landmark, joint in joints.items()}
 
     hips, knees, ankles = (
         np.stack([paths[f"{side}_{part}"] for side in SIDES], axis=1) for part in ("hip", "knee", "ankle")
@@ -106,15 +162,20 @@ def read_clip(file: str | os.PathLike[str], reading: Reading = USUAL_READING) ->
     leg = _leg_length(hips, knees, ankles)
     if not np.linalg.norm(hips[:, 0] - hips[:, 1], axis=1).mean() > 0.01 * leg > 0:
         raise InputError(f"{path}: its legs must have a length, and its hips must be apart to show a heading")
-    conversion = _upright(hips, knees, ankles) * reading.leg_length / leg
-    points = complete({landmark: path @ conversion.T for landmark, path in paths.items()}, reading.leg_length)
+    conversion = _z_up_matrix(hips, knees, ankles) * reading.leg_length / leg
+    converted = {landmark: positions @ conversion.T for landmark, positions in paths.items()}
+    points = fill_landmarks(converted, reading.leg_length)
     return Motion(str(path), animation.period, points, time_scale_of(reading.leg_length))
 
 
-def complete(paths: Mapping[str, Array], leg_length: float) -> Array:
-    """All the landmarks. Where those above the hips are missing, the trunk is upright and the arms hang."""
+def fill_landmarks(paths: Mapping[str, Array], leg_length: float) -> Array:
+    """Stack the paths of all the landmarks as (frames, landmarks, 3), inventing those that are missing.
+
+    Only hips, knees and ankles are needed. By default the trunk is upright, the arms hang, and the feet are
+    square to the shanks.
+    """
     points = dict(paths)
-    size, up = leg_length / LEG, np.array([0.0, 0.0, 1.0])
+    size, up = leg_length / LEG_LENGTH, np.array([0.0, 0.0, 1.0])
     pelvis, left = (paths["left_hip"] + paths["right_hip"]) / 2, _unit(paths["left_hip"] - paths["right_hip"])
     spine = _unit(points.setdefault("neck", pelvis + 0.52 * size * up) - pelvis)
     points.setdefault("head", points["neck"] + 0.16 * size * spine)
@@ -123,14 +184,13 @@ def complete(paths: Mapping[str, Array], leg_length: float) -> Array:
         elbow = points.setdefault(f"{side}_elbow", shoulder - 0.29 * size * spine)
         points.setdefault(f"{side}_wrist", elbow + 0.26 * size * _unit(elbow - shoulder))
         ankle = points[f"{side}_ankle"]
-        points.setdefault(
-            f"{side}_toe", ankle + 0.14 * size * np.cross(left, _unit(points[f"{side}_knee"] - ankle))
-        )
+        forward = np.cross(left, _unit(points[f"{side}_knee"] - ankle))
+        points.setdefault(f"{side}_toe", ankle + 0.14 * size * forward)
     return np.stack([points[landmark] for landmark in LANDMARKS], axis=1)
 
 
-def _upright(hips: Array, knees: Array, ankles: Array) -> Array:
-    """The matrix that turns a file's axes so that z is up. It mirrors those in which knees bend backward."""
+def _z_up_matrix(hips: Array, knees: Array, ankles: Array) -> Array:
+    """The matrix that turns a file's axes so that z is up, and mirrors them if the knees bend backward."""
     rise = (hips - ankles).mean(axis=(0, 1))
     axis = int(np.abs(rise).argmax())
     up = np.sign(rise[axis]) * np.eye(3)[axis]
@@ -140,15 +200,17 @@ def _upright(hips: Array, knees: Array, ankles: Array) -> Array:
     return np.array([x, np.cross(up, x) * (1 if bend >= 0 else -1), up])
 
 
-def _over_ground(take: Motion) -> Motion:
-    """A walk on a treadmill, or one exported "in place", is given the travel that its feet imply."""
-    lower = take["ankle"][..., 2].argmin(axis=1)
-    slides = np.gradient(take["ankle"], take.period, axis=0)[np.arange(len(lower)), lower]
+def _undo_treadmill(segment: Motion) -> Motion:
+    """Give a walk on a treadmill, or one exported "in place", the travel that its feet imply."""
+    lower = segment["ankle"][..., 2].argmin(axis=1)
+    slides = np.gradient(segment["ankle"], segment.period, axis=0)[np.arange(len(lower)), lower]
     belt = np.median(slides, axis=0) * (1, 1, 0)
-    travel = np.linalg.norm(np.ptp(take.pelvis[:, :2], axis=0)) / np.ptp(take.times)
-    if np.linalg.norm(belt) < max(_SLOWEST_BELT, 3 * travel):
-        return take
-    return dataclasses.replace(take, points=take.points - (take.times - take.start)[:, None, None] * belt)
+    travel = np.linalg.norm(np.ptp(segment.pelvis[:, :2], axis=0)) / np.ptp(segment.times)
+    if np.linalg.norm(belt) < max(_MIN_BELT_SPEED, 3 * travel):
+        return segment
+    return dataclasses.replace(
+        segment, points=segment.points - (segment.times - segment.start)[:, None, None] * belt
+    )
 
 
 def _leg_length(hips: Array, knees: Array, ankles: Array) -> float:
@@ -157,3 +219,6 @@ def _leg_length(hips: Array, knees: Array, ankles: Array) -> float:
 
 def _unit(vectors: Array) -> Array:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+
+
+complete = fill_landmarks  # FORWARD

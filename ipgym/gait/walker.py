@@ -1,4 +1,4 @@
-"""The kneed walker's path in the polar space."""
+"""The kneed walker's path in the phase plane of the thighs."""
 
 import math
 from typing import NamedTuple
@@ -14,15 +14,19 @@ PERIOD = 0.02
 
 
 class KneedWalk(NamedTuple):
-    """A row for each frame."""
+    """The kneed walker's motion, with a frame every `PERIOD` seconds.
+
+    Attributes:
+        polar: (frames, 2): its (r, phi), in rad.
+        legs: (frames, legs, 3, 2): the (x, z) of each leg's hip, knee and foot, in m.
+    """
 
     polar: Array
     legs: Array
-    """(frames, legs, 3, 2): the (x, z) of each leg's hip, knee and foot, in metres."""
 
 
 def kneed_walk(seconds: float) -> KneedWalk:
-    """On level ground, driven by its oscillator."""
+    """Simulate the kneed walker on level ground, driven by its oscillator."""
     model = DrivenWalker()
     times = PERIOD * np.arange(math.floor(seconds / PERIOD))
     tracks = model.legs(simulate(model, seconds=seconds, tolerance=1e-8), times)

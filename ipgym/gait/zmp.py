@@ -1,4 +1,4 @@
-"""Whether a motion could happen: the ZMP that it implies, against its feet."""
+"""Whether a captured motion is dynamically feasible: the ZMP that it implies, against its support polygon."""
 
 import dataclasses
 
@@ -11,58 +11,63 @@ from ipgym.core.errors import InputError
 from ipgym.core.records import Array
 from ipgym.gait.landmarks import SIDES
 from ipgym.gait.motion import Motion
-from ipgym.gait.polar import GRAVITY, LEG
+from ipgym.gait.polar import GRAVITY, LEG_LENGTH
 
 TOLERANCE = 0.05
-"""Metres: about what the guessed masses and soles, and the noise of a capture, can put the ZMP out by."""
+"""The error in the ZMP, in m, that the assumed masses and soles and the noise of a capture can cause."""
 
-_LIMBS = (  # Ends, share of the body's mass, and where along the bone it lies: a typical adult's.
+_LIMBS = (  # A typical adult's: the two ends, the fraction of the body's mass, and how far along it lies.
     ("hip", "knee", 0.1, 0.43),
     ("knee", "ankle", 0.0465, 0.43),
     ("ankle", "toe", 0.0145, 0.5),
     ("shoulder", "elbow", 0.028, 0.44),
     ("elbow", "wrist", 0.022, 0.68),
 )
-_TRUNK = ((0.14, 0.1), (0.14, 0.42), (0.217, 0.77))  # shares, and places from the pelvis to the neck
+_TRUNK = ((0.14, 0.1), (0.14, 0.42), (0.217, 0.77))  # likewise, from the pelvis to the neck
 _HEAD = 0.081
 
 _CUTOFF = 3.0  # Hz
-_EDGE = 0.25  # seconds at each end of a take, where the filter cannot be trusted
-_LIGHT = 0.3  # body weights: with less support than this, the feet bear nothing
+_EDGE = 0.25  # seconds at each end of a segment, where the filter cannot be trusted
+_UNLOADED = 0.3  # body weights: with less support than this, the feet count as unloaded
 _FLIGHT = 0.5  # body weights: the most force that the filter and the noise leave on a body in flight
 _SOLE = np.array([(-0.07, -0.05), (0.19, -0.05), (0.19, 0.05), (-0.07, 0.05)])  # metres from the ankle
 _BALL, _ANKLE_HEIGHT = 0.14, 0.07  # metres: the toes' joint is this far ahead of the ankle, and below it
-_STILL, _STILL_SHARE = (
-    0.3,
-    0.5,
-)  # a foot that is down is slower than this many m/s, plus this much of the body
+_STILL_SPEED = 0.3  # m/s: a foot that is down is slower than this...
+_STILL_RATIO = 0.5  # ...plus this fraction of the pelvis's speed
 _ROLLING = 0.03  # seconds for which a foot is down before it is still, and after
-_RAISED = 0.08  # metres over the other foot
+_RAISED = 0.08  # metres over the other foot, beyond which a foot is not down
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class BalanceCheck:
-    """Each array has a row for each frame."""
+    """A motion's zero-moment point (ZMP) and support, frame by frame. `check_balance` returns one.
+
+    Positions are in m, in the motion's world frame. `print` gives a summary.
+
+    Attributes:
+        name: Of the motion.
+        times: (frames,): in s, from the start of the clip.
+        com: (frames, 3): the centre of mass.
+        zmp: (frames, 2): the ZMP. In flight, it is the point under the centre of mass.
+        soles: (frames, feet, 4, 2): the (x, y) of the corners of each sole, left first.
+        is_down: (frames, feet): whether each foot is on the ground.
+        margin: (frames,): the distance from the ZMP to the edge of the feet that are down, positive inside.
+            If none is down, it is that to the nearer foot, and 0 at most. It is NaN in flight.
+    """
 
     name: str
     times: Array
     com: Array
     zmp: Array
-    """(x, y). In flight, the point under the centre of mass."""
     soles: Array
-    """(frames, feet, corners, 2)"""
     is_down: Array
-    """(frames, feet)"""
     margin: Array
-    """From the ZMP to the edge of the feet that are down, or to the nearer foot if none is: positive inside.
-    It is NaN in flight."""
 
     @property
     def balanced(self) -> float:
-        """The share of the frames that are in flight, or have a foot down and the ZMP within `TOLERANCE`."""
-        return float(
-            np.mean(np.isnan(self.margin) | (self.is_down.any(axis=1) & (self.margin >= -TOLERANCE)))
-        )
+        """The fraction of frames that are in flight, or have the ZMP within 5 cm of the support."""
+        is_supported = self.is_down.any(axis=1) & (self.margin >= -TOLERANCE)
+        return float(np.mean(np.isnan(self.margin) | is_supported))
 
     def __str__(self) -> str:
         margins = np.nan_to_num(self.margin)
@@ -79,64 +84,87 @@ class BalanceCheck:
 
 
 def check_balance(motion: Motion) -> BalanceCheck:
-    """Of the longest stretch without a jump. The ground is taken to be level."""
-    take = max(motion.takes(), key=lambda take: len(take.points), default=None)
-    if take is None or np.ptp(take.times) < 3 * _EDGE:
+    """Check whether a motion could happen on level ground, from the ZMP that its accelerations imply.
+
+    The body is given a typical adult's masses and soles, and is low-pass filtered at 3 Hz.
+
+    Args:
+        motion: As from `read_clip`. Its longest segment without a jump is checked, but for 0.25 s at each
+            end.
+
+    Returns:
+        The ZMP, the support and the margin in each frame.
+
+    Raises:
+        InputError: If no segment lasts 0.75 s.
+
+    Example:
+        >>> check_balance(read_clip("clips/07_01.bvh")).balanced > 0.9
+        True
+    """
+    segment = max(motion.takes(), key=lambda segment: len(segment.points), default=None)
+    if segment is None or np.ptp(segment.times) < 3 * _EDGE:
         raise InputError(f"{motion.name} is too short to check: it needs {3 * _EDGE:g} s without a jump")
-    size = take.leg_length / LEG
-    shares, places = _point_masses(take)
-    places = sosfiltfilt(butter(2, _CUTOFF, fs=1 / take.period, output="sos"), places, axis=0, padlen=60)
-    forces = np.gradient(np.gradient(places, take.period, axis=0), take.period, axis=0) + np.array(
-        [0, 0, GRAVITY]
-    )
-    heights = places[..., 2:] - np.median(take["ankle"][..., 2].min(axis=1)) + _ANKLE_HEIGHT * size
-    support, com = forces[..., 2] @ shares, shares @ places
-    moment = shares @ (forces[..., 2:] * places[..., :2] - heights * forces[..., :2])
-    is_light = support < _LIGHT * GRAVITY
-    flies = is_light & (np.linalg.norm(shares @ forces, axis=1) < _FLIGHT * GRAVITY)
-    zmp = np.where(is_light[:, None], com[:, :2], moment / np.where(is_light, 1, support)[:, None])
+    size, dt = segment.leg_length / LEG_LENGTH, segment.period
+    fractions, points = _point_masses(segment)
+    points = sosfiltfilt(butter(2, _CUTOFF, fs=1 / dt, output="sos"), points, axis=0, padlen=60)
+    forces = np.gradient(np.gradient(points, dt, axis=0), dt, axis=0) + np.array([0, 0, GRAVITY])  # per kg
+    heights = points[..., 2:] - np.median(segment["ankle"][..., 2].min(axis=1)) + _ANKLE_HEIGHT * size
+    support, com = forces[..., 2] @ fractions, fractions @ points
+    moment = fractions @ (forces[..., 2:] * points[..., :2] - heights * forces[..., :2])
+    is_unloaded = support < _UNLOADED * GRAVITY
+    is_airborne = is_unloaded & (np.linalg.norm(fractions @ forces, axis=1) < _FLIGHT * GRAVITY)
+    zmp = np.where(is_unloaded[:, None], com[:, :2], moment / np.where(is_unloaded, 1, support)[:, None])
 
     # No foot can pull the body down, or push it sideways without a load.
-    soles, is_down = _soles(take, size), _feet_down(take, size) & (flies | ~is_light)[:, None]
-    margins = np.where(flies, np.nan, list(map(_margin, zmp, soles, is_down)))
-    kept = slice(round(_EDGE / take.period), -round(_EDGE / take.period))
-    return BalanceCheck(
-        take.name, *(values[kept] for values in (take.times, com, zmp, soles, is_down, margins))
-    )
+    soles, is_down = _soles(segment, size), _feet_down(segment, size) & (is_airborne | ~is_unloaded)[:, None]
+    margins = np.where(is_airborne, np.nan, list(map(_margin, zmp, soles, is_down)))
+    edge, tracks = round(_EDGE / dt), (segment.times, com, zmp, soles, is_down, margins)
+    return BalanceCheck(segment.name, *(values[edge:-edge] for values in tracks))
 
 
-def _point_masses(take: Motion) -> tuple[Array, Array]:
-    """Their shares of the body's mass, and their places: (frames, masses, 3)."""
-    masses = [(_HEAD, take["head"])]
-    masses += [(share, take.pelvis + place * (take["neck"] - take.pelvis)) for share, place in _TRUNK]
+def _point_masses(motion: Motion) -> tuple[Array, Array]:
+    """The body as point masses: their fractions of its mass, and their positions as (frames, masses, 3)."""
+    masses = [(_HEAD, motion["head"])]
+    masses += [(mass, motion.pelvis + along * (motion["neck"] - motion.pelvis)) for mass, along in _TRUNK]
     for side in SIDES:
-        for near, far, share, place in _LIMBS:
-            masses.append((share, (1 - place) * take[f"{side}_{near}"] + place * take[f"{side}_{far}"]))
-    return np.array([share for share, _ in masses]), np.stack([places for _, places in masses], axis=1)
+        for near, far, mass, along in _LIMBS:
+            masses.append((mass, (1 - along) * motion[f"{side}_{near}"] + along * motion[f"{side}_{far}"]))
+    fractions, points = zip(*masses, strict=True)
+    return np.array(fractions), np.stack(points, axis=1)
 
 
-def _soles(take: Motion, size: float) -> Array:
-    """A foot that points down, as it pushes off, is shorter from above, and faces as the body does."""
-    toward = (take["toe"] - take["ankle"]) @ (1, 1j, 0)
-    facing = np.exp(1j * np.angle(toward + 0.03 * size * np.exp(1j * take.heading())[:, None]))
+def _soles(motion: Motion, size: float) -> Array:
+    """The corners of the soles from above, as (frames, feet, 4, 2), for a body of this relative `size`.
+
+    A foot that points down, as it pushes off, is shorter from above, and faces as the body does.
+    """
+    toward = (motion["toe"] - motion["ankle"]) @ (1, 1j, 0)
+    facing = np.exp(1j * np.angle(toward + 0.03 * size * np.exp(1j * motion.heading())[:, None]))
     flatness = np.minimum(np.abs(toward) / np.maximum(np.percentile(np.abs(toward), 70, axis=0), 1e-9), 1)
     outline = _SOLE @ (1, 1j) - _BALL * (1 - flatness[..., None]) * (_SOLE[:, 0] > 0)
     corners = size * facing[..., None] * outline
-    return take["ankle"][..., None, :2] + np.stack([corners.real, corners.imag], axis=-1)
+    return motion["ankle"][..., None, :2] + np.stack([corners.real, corners.imag], axis=-1)
 
 
-def _feet_down(take: Motion, size: float) -> Array:
-    """Chiefly by speed, since heights are poor in a clip that was moved to another skeleton."""
-    points = np.stack([take["ankle"], take["toe"]], axis=2)
-    speeds = np.linalg.norm(np.gradient(points, take.period, axis=0), axis=-1).min(axis=2)
-    pace = np.linalg.norm(np.gradient(take.pelvis[:, :2], take.period, axis=0), axis=1, keepdims=True)
+def _feet_down(motion: Motion, size: float) -> Array:
+    """Whether each foot is on the ground, as (frames, feet).
+
+    It goes chiefly by speed, since heights are poor in a clip that was retargeted to another skeleton.
+    """
+    points = np.stack([motion["ankle"], motion["toe"]], axis=2)
+    speeds = np.linalg.norm(np.gradient(points, motion.period, axis=0), axis=-1).min(axis=2)
+    pelvis_speed = np.linalg.norm(
+        np.gradient(motion.pelvis[:, :2], motion.period, axis=0), axis=1, keepdims=True
+    )
     heights = points[..., 2].min(axis=2)
     is_low = heights < heights.min(axis=1, keepdims=True) + _RAISED * size
-    is_down = is_low & (speeds < _STILL + _STILL_SHARE * pace)
-    return maximum_filter1d(is_down, 2 * round(_ROLLING / take.period) + 1, axis=0)
+    is_down = is_low & (speeds < _STILL_SPEED + _STILL_RATIO * pelvis_speed)
+    return maximum_filter1d(is_down, 2 * round(_ROLLING / motion.period) + 1, axis=0)
 
 
 def _margin(point: Array, soles: Array, is_down: Array) -> float:
+    """The signed distance from a point to the support polygon in one frame, as in `BalanceCheck.margin`."""
     if not is_down.any():
         return min(max(_margin(point, soles, foot) for foot in np.eye(2, dtype=bool)), 0.0)
     corners = soles[is_down].reshape(-1, 2)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ipgym.core.errors import InputError
 from ipgym.core.records import Array
-from ipgym.templates.model import Event, Pose, Rates, Template, figure
+from ipgym.templates.model import Event, Pose, Rates, Template, parameter
 from ipgym.templates.spring_leg import LegState, SpringLeg
 
 
@@ -15,19 +15,28 @@ from ipgym.templates.spring_leg import LegState, SpringLeg
 class PendulumChain(Template):
     """Spring legs in a row, joined by damped springs. Each stands for a pair of legs that take turns.
 
-    So two make a dog, and many a centipede. Nothing times the pairs but the springs, which bring a dog's
-    half a step apart, as in its walk. Its "step" is the leading pair's.
+    So two make a dog, and many a centipede. Nothing times the pairs but the springs, which bring a dog's half
+    a step apart, as in its walk. Its "step" is the leading pair's, and pair n has a "landing n". Its state is
+    a `LegState` with a row for each pair.
+
+    Attributes:
+        pairs: How many pendulums there are.
+        pendulum: The model of each. Its `dimensions` are the chain's.
+        spacing: The rest length of a joining spring, in m.
+        stiffness: Of a joining spring, in N/m.
+        damping: Of a joining spring, in N s/m.
+        side_stiffness: In space, what keeps each mass behind the one before, in N/m. Without it the chain
+            drifts into a slant.
     """
 
-    pairs: int = figure(2, 2, 100)
+    pairs: int = parameter(2, 2, 100)
     pendulum: SpringLeg = SpringLeg(  # noqa: RUF009 (It is frozen.)
         mass=10.0, leg_length=0.4, stiffness=4e3, damping=120.0, threshold=0.3, speed=0.85, splay=0.015
     )
-    spacing: float = figure(0.5)
-    stiffness: float = figure(1e3, 0)
-    damping: float = figure(40.0, 0)
-    side_stiffness: float = figure(30.0, 0)
-    """In space, what keeps each mass behind the one before. Without it the chain drifts into a slant."""
+    spacing: float = parameter(0.5)
+    stiffness: float = parameter(1e3, 0)
+    damping: float = parameter(40.0, 0)
+    side_stiffness: float = parameter(30.0, 0)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -35,25 +44,29 @@ class PendulumChain(Template):
             raise InputError(f"pendulum must be a SpringLeg; got {self.pendulum!r}")
 
     def start(self) -> LegState:
-        """Every second pair has just landed, and the others are over their feet."""
-        one, rows = self.pendulum, []
-        landed = one.start().position - one.start().foot
+        """The default initial state.
+
+        Returns:
+            A state in which every second pair has just landed, and the others are over their feet.
+        """
+        single, rows = self.pendulum, []
+        landed = single.start().position - single.start().foot
         for pair in range(self.pairs):
-            side, leg = (-1) ** pair, landed * one.vector(1 - pair % 2, 1, 1)
+            side, leg = (-1) ** pair, landed * single.vector(1 - pair % 2, 1, 1)
             x = landed[0] - leg[0] - pair * self.spacing
-            foot = one.vector(x, -side * leg[1], one.ground_at(x))
-            rows.append((foot + one.mirrored(leg, side), one.vector(0.8 * one.speed), foot, side))
-        return _stacked(rows)
+            foot = single.vector(x, -side * leg[1], single.ground_at(x))
+            rows.append((foot + single.mirrored(leg, side), single.vector(0.8 * single.speed), foot, side))
+        return _chain_state(rows)
 
     def flow(self, s: LegState) -> Rates:
-        links, closing = np.diff(s.position, axis=0), np.diff(s.velocity, axis=0)
+        links, link_rates = np.diff(s.position, axis=0), np.diff(s.velocity, axis=0)
         spans = np.linalg.norm(links, axis=1, keepdims=True)
-        stretching = (links * closing).sum(axis=1, keepdims=True) / spans
-        pulls = (self.stiffness * (spans - self.spacing) + self.damping * stretching) * links / spans
-        pulls += self.side_stiffness * links * self.pendulum.vector(left=1)
-        joined = np.diff(pulls, axis=0, prepend=0, append=0) / self.pendulum.mass
-        alone = [self.pendulum.acceleration(_row(s, pair)) for pair in range(self.pairs)]
-        return {"position": s.velocity, "velocity": joined + alone}
+        stretching = (links * link_rates).sum(axis=1, keepdims=True) / spans
+        forces = (self.stiffness * (spans - self.spacing) + self.damping * stretching) * links / spans
+        forces += self.side_stiffness * links * self.pendulum.vector(left=1)
+        from_springs = np.diff(forces, axis=0, prepend=0, append=0) / self.pendulum.mass
+        from_legs = [self.pendulum.acceleration(_pair_state(s, pair)) for pair in range(self.pairs)]
+        return {"position": s.velocity, "velocity": from_springs + from_legs}
 
     def events(self, s: LegState) -> list[Event]:
         landings = [
@@ -64,24 +77,32 @@ class PendulumChain(Template):
             )
             for pair in range(self.pairs)
         ]
-        return [*landings, Event("fall", lambda s: min(map(self.pendulum.headroom, self._rows(s))))]
+        return [*landings, Event("fall", lambda s: min(map(self.pendulum.headroom, self._pair_states(s))))]
 
     def _slack(self, pair: int, s: LegState) -> float:
-        return self.pendulum.slack(_row(s, pair))
+        return self.pendulum.slack(_pair_state(s, pair))
 
     def _step(self, pair: int, s: LegState) -> LegState:
-        rows = self._rows(s)
+        rows = self._pair_states(s)
         rows[pair] = self.pendulum.step(rows[pair])
-        return _stacked(rows)
+        return _chain_state(rows)
 
-    def _rows(self, s: LegState) -> list[LegState]:
-        return [_row(s, pair) for pair in range(self.pairs)]
+    def _pair_states(self, s: LegState) -> list[LegState]:
+        return [_pair_state(s, pair) for pair in range(self.pairs)]
 
     def energy(self, s: LegState) -> float:
+        """The mechanical energy of all the pendulums and the springs between them.
+
+        Args:
+            s: The state.
+
+        Returns:
+            The energy, in J.
+        """
         links = np.diff(s.position, axis=0)
         stretches, slants = np.linalg.norm(links, axis=1) - self.spacing, links[:, 1:-1]
-        stored = (self.stiffness * (stretches**2).sum() + self.side_stiffness * (slants**2).sum()) / 2
-        return float(sum(map(self.pendulum.energy, self._rows(s))) + stored)
+        elastic = (self.stiffness * (stretches**2).sum() + self.side_stiffness * (slants**2).sum()) / 2
+        return float(sum(map(self.pendulum.energy, self._pair_states(s))) + elastic)
 
     def pose(self, s: LegState) -> Pose:
         return Pose(list(s.position), [*zip(s.position, s.foot, strict=True), list(s.position)])
@@ -91,7 +112,15 @@ class PendulumChain(Template):
         return self.pendulum.cycle
 
     def to_section(self, s: LegState) -> Array:
-        """The masses and the other feet from the leader's foot, and the velocities, as on its left foot."""
+        """A state's coordinates on the Poincaré section, as on the leader's left foot.
+
+        Args:
+            s: A state on the section.
+
+        Returns:
+            The positions of the masses in m, their velocities in m/s, and the positions of the other feet,
+            all flattened. Positions are from the leader's foot.
+        """
         rows = np.concatenate([s.position - s.foot[0], s.velocity, s.foot[1:] - s.foot[0]])
         return self.pendulum.mirrored(rows, s.side[0]).ravel()
 
@@ -101,9 +130,11 @@ class PendulumChain(Template):
         return LegState(position, velocity, np.insert(feet, 0, 0, axis=0), (-1) ** np.arange(self.pairs))
 
 
-def _row(s: LegState, pair: int) -> LegState:
+def _pair_state(s: LegState, pair: int) -> LegState:
+    """The state of one pendulum of a chain."""
     return LegState(*(field[pair] for field in s))
 
 
-def _stacked(rows: list) -> LegState:
+def _chain_state(rows: list[tuple]) -> LegState:
+    """The state of a chain, from those of its pendulums."""
     return LegState(*map(np.array, zip(*rows, strict=True)))

@@ -1,4 +1,4 @@
-"""Walkers with two straight legs. Their swing foot passes through the ground in mid-swing, unhindered."""
+"""Passive dynamic walkers with two straight legs. The swing foot passes through the ground in mid-swing."""
 
 import abc
 import dataclasses
@@ -10,58 +10,86 @@ import numpy as np
 
 from ipgym.core.errors import InputError
 from ipgym.core.records import Array
-from ipgym.templates.linkage import Linkage, turning, upward
-from ipgym.templates.model import Event, Pose, Rates, Template, figure
+from ipgym.templates.linkage import Linkage, link_axes, link_tangents
+from ipgym.templates.model import Event, Pose, Rates, Template, parameter
 
-LEAST_SPREAD = 0.05
-"""A foot that meets the ground with a smaller angle between the legs only scuffs it."""
-STEEPEST_LEG = 1.2
-"""A walker whose stance leg leans further has fallen."""
+MIN_SPREAD = 0.05
+"""A foot that meets the ground with a smaller angle between the legs, in rad, only scuffs it."""
+MAX_LEG_ANGLE = 1.2
+"""A walker whose stance leg leans further from the vertical, in rad, has fallen."""
 
 
 class WalkerState(NamedTuple):
+    """The state of a `CompassGait` or a `SimplestWalker`.
+
+    Attributes:
+        angles: Of the stance leg and the swing leg, from the vertical, in rad. An angle is positive when its
+            foot is ahead of the hip.
+        rates: Of those angles, in rad/s.
+        foot: The stance foot's (x, z) in the world frame, in m.
+    """
+
     angles: Array
-    """Of the stance leg and the swing leg, from the vertical: positive when the foot is ahead of the hip."""
     rates: Array
     foot: Array
-    """The stance foot's (x, z)."""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class _StraightLegs(Template):
-    slope: float = figure(0.0, -0.5, 0.5)
-    """Downhill."""
+    """The base class of both walkers, whose events are a "step" at heel strike and a "fall".
+
+    Attributes:
+        slope: Of the ground, positive downhill, in rad.
+    """
+
+    slope: float = parameter(0.0, -0.5, 0.5)
 
     def events(self, s: WalkerState) -> list[Event]:
         return [
             Event(
                 "step",
                 guard=lambda s: s.angles.sum() + 2 * self.slope,
-                jump=self._strike,
-                applies=lambda s: s.angles[1] - s.angles[0] > LEAST_SPREAD,
+                jump=self._heel_strike,
+                applies=lambda s: s.angles[1] - s.angles[0] > MIN_SPREAD,
             ),
-            Event("fall", lambda s: STEEPEST_LEG - abs(s.angles[0])),
+            Event("fall", lambda s: MAX_LEG_ANGLE - abs(s.angles[0])),
         ]
 
     @abc.abstractmethod
-    def _strike(self, s: WalkerState) -> WalkerState: ...
+    def _heel_strike(self, s: WalkerState) -> WalkerState:
+        """The state just after the heel strike, with the legs exchanged."""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class CompassGait(_StraightLegs):
-    """A mass at the hip and one on each leg. It walks down a slope unpowered, or on the level if driven."""
+    """The compass-gait walker: a mass at the hip, and one on each straight leg.
 
-    slope: float = figure(0.0525, -0.5, 0.5)
-    hip_mass: float = figure(10.0)
-    leg_mass: float = figure(5.0)
-    leg_length: float = figure(1.0)
-    leg_centre: float = figure(0.5)
-    """From the hip down to a leg's mass."""
-    gravity: float = figure(9.81)
-    hip_torque: float = figure(0.0, -1e6)
-    """Swings the free leg forward, throughout the step."""
-    push_off: float = figure(0.0, 0)
-    """An impulse along the trailing leg, just before each heel strike."""
+    It walks down a slope unpowered, or on the level if driven. Its state is a `WalkerState`, and its "step"
+    is the heel strike.
+
+    Attributes:
+        slope: Of the ground, positive downhill, in rad.
+        hip_mass: In kg.
+        leg_mass: Of each leg, in kg.
+        leg_length: In m.
+        leg_centre: From the hip down to a leg's mass, in m.
+        gravity: In m/s².
+        hip_torque: Swings the free leg forward throughout the step, in N m.
+        push_off: An impulse along the trailing leg just before each heel strike, in N s.
+
+    Example:
+        >>> simulate(CompassGait(), steps=5).fell
+        False
+    """
+
+    slope: float = parameter(0.0525, -0.5, 0.5)
+    hip_mass: float = parameter(10.0)
+    leg_mass: float = parameter(5.0)
+    leg_length: float = parameter(1.0)
+    leg_centre: float = parameter(0.5)
+    gravity: float = parameter(9.81)
+    hip_torque: float = parameter(0.0, -1e6)
+    push_off: float = parameter(0.0, 0)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -80,26 +108,41 @@ class CompassGait(_StraightLegs):
 
     def flow(self, s: WalkerState) -> Rates:
         torques = np.array([-self.hip_torque, self.hip_torque])
-        return {
-            "angles": s.rates,
-            "rates": self._chain.accelerations(s.angles, s.rates, self.gravity, torques),
-        }
+        accelerations = self._chain.accelerations(s.angles, s.rates, self.gravity, torques)
+        return {"angles": s.rates, "rates": accelerations}
 
-    def _strike(self, s: WalkerState) -> WalkerState:
-        angles, (trailing, leading) = s.angles[::-1], upward(s.angles)
-        kick = self.leg_length * np.array([1, -1]) * (turning(angles) @ (self.push_off * trailing))
-        rates = self._chain.after_impact(angles, self._chain.velocities(s.angles, s.rates)[::-1], kick)
+    def _heel_strike(self, s: WalkerState) -> WalkerState:
+        angles, (trailing, leading) = s.angles[::-1], link_axes(s.angles)
+        impulses = self.leg_length * np.array([1, -1]) * (link_tangents(angles) @ (self.push_off * trailing))
+        rates = self._chain.after_impact(angles, self._chain.velocities(s.angles, s.rates)[::-1], impulses)
         return WalkerState(angles, rates, s.foot + self.leg_length * (trailing - leading))
 
     def energy(self, s: WalkerState) -> float:
+        """The kinetic energy, plus the gravitational energy from z = 0.
+
+        Args:
+            s: The state.
+
+        Returns:
+            The energy, in J.
+        """
         return self._chain.energy(s.angles, s.rates, self.gravity, s.foot[1])
 
     def pose(self, s: WalkerState) -> Pose:
         stance, hip, swing = s.foot + self._chain.positions(s.angles)
-        return Pose([hip, stance, swing], [[hip, s.foot], [hip, hip - self.leg_length * upward(s.angles)[1]]])
+        return Pose(
+            [hip, stance, swing], [[hip, s.foot], [hip, hip - self.leg_length * link_axes(s.angles)[1]]]
+        )
 
     def to_section(self, s: WalkerState) -> Array:
-        """The stance leg's angle, and both rates."""
+        """A state's coordinates on the Poincaré section.
+
+        Args:
+            s: A state on the section.
+
+        Returns:
+            The stance leg's angle in rad, and the rates of the stance and the swing leg in rad/s.
+        """
         return np.array([s.angles[0], *s.rates])
 
     def from_section(self, point: Array) -> WalkerState:
@@ -108,15 +151,23 @@ class CompassGait(_StraightLegs):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class SimplestWalker(_StraightLegs):
-    """The compass gait with all its mass at the hip and a speck at each foot (Garcia et al., 1998).
+    """The compass gait with all its mass at the hip and next to none at the feet (Garcia et al., 1998).
 
-    Only the slope is left. The units of mass, length and time are the hip's, the leg's and sqrt(l / g).
+    It is dimensionless: the units of mass, length and time are the hip's mass, the leg's length and sqrt(l /
+    g). Its state is a `WalkerState`, and its "step" is the heel strike.
+
+    Attributes:
+        slope: Of the ground, positive downhill, in rad.
     """
 
-    slope: float = figure(0.009, 1e-6, 0.5)
+    slope: float = parameter(0.009, 1e-6, 0.5)
 
     def start(self) -> WalkerState:
-        """The known expansion of the long-period gait in powers of the slope."""
+        """The default initial state.
+
+        Returns:
+            The known expansion of the long-period gait in powers of the slope.
+        """
         angle = 0.970956 * self.slope ** (1 / 3) - 0.270837 * self.slope
         return self.from_section(np.array([angle, -1.045203 * angle + 1.062895 * self.slope]))
 
@@ -125,25 +176,46 @@ class SimplestWalker(_StraightLegs):
         swing = (math.cos(stance) - s.rates[0] ** 2) * math.sin(spread)
         return {"angles": s.rates, "rates": (math.sin(stance), swing)}
 
-    def _strike(self, s: WalkerState) -> WalkerState:
-        kept, (trailing, leading) = math.cos(s.angles[1] - s.angles[0]), upward(s.angles)
-        return WalkerState(
-            s.angles[::-1], s.rates[0] * np.array([kept, kept**2]), s.foot + trailing - leading
-        )
+    def _heel_strike(self, s: WalkerState) -> WalkerState:
+        cos_spread, (trailing, leading) = math.cos(s.angles[1] - s.angles[0]), link_axes(s.angles)
+        rates = s.rates[0] * np.array([cos_spread, cos_spread**2])
+        return WalkerState(s.angles[::-1], rates, s.foot + trailing - leading)
 
     def energy(self, s: WalkerState) -> float:
+        """The hip's kinetic energy, plus its gravitational energy from z = 0.
+
+        Args:
+            s: The state.
+
+        Returns:
+            The energy, in units of m g l.
+        """
         return float(s.rates[0] ** 2 / 2 + s.foot[1] + math.cos(s.angles[0]))
 
     def pose(self, s: WalkerState) -> Pose:
-        stance, swing = upward(s.angles)
+        stance, swing = link_axes(s.angles)
         hip = s.foot + stance
         return Pose([hip], [[hip, s.foot], [hip, hip - swing]])
 
     def to_section(self, s: WalkerState) -> Array:
-        """The paper's theta, the stance leg's angle from the normal to the slope, and its rate."""
+        """A state's coordinates on the Poincaré section.
+
+        Args:
+            s: A state on the section.
+
+        Returns:
+            The paper's theta, which is the stance leg's angle from the normal to the slope in rad, and its
+            rate.
+        """
         return np.array([s.angles[0] + self.slope, s.rates[0]])
 
     def from_section(self, point: Array) -> WalkerState:
         angle, rate = point
         angles = np.array([angle, -angle]) - self.slope
         return WalkerState(angles, rate * np.array([1, math.cos(2 * angle)]), np.zeros(2))
+
+
+LEAST_SPREAD = MIN_SPREAD  # FORWARD
+
+
+STEEPEST_LEG = MAX_LEG_ANGLE  # FORWARD

@@ -1,4 +1,4 @@
-"""What turns a pendulum into a character's legs: a region to stand on, and a path for the swing foot."""
+"""What turns a pendulum into a character's legs: a support region, and a trajectory for the swing foot."""
 
 import math
 
@@ -8,28 +8,40 @@ from scipy.interpolate import BPoly
 
 from ipgym.core.errors import InputError, check_array, check_number
 from ipgym.core.records import Array
-from ipgym.templates.model import length
+from ipgym.templates.model import norm
 
 _CONTROL_POINTS = 9
 
 
-def within(offset: Array, radius: float) -> Array:
-    """The nearest point to `offset` in a disc about the origin."""
-    distance = length(offset)
+def clip_norm(offset: Array, radius: float) -> Array:
+    """Shorten a vector to a length of `radius`, if it is longer."""
+    distance = norm(offset)
     return offset if distance <= radius else offset * (radius / distance)
 
 
 def nearest_support(point: ArrayLike, feet: ArrayLike, radius: float) -> Array:
-    """The nearest place to `point` at which one or two round feet can press on the ground.
+    """The point nearest to a given one at which one or two round feet can press on the ground.
 
     Two feet also span the ground between them. A capture point inside this region needs no step.
+
+    Args:
+        point: (x, y) on the ground, or (x,) for a model in the plane, in m.
+        feet: A row for each of one or two feet: its centre, in the same frame.
+        radius: Of each foot, in m.
+
+    Returns:
+        The nearest point of the support region, which is `point` itself if it is inside.
+
+    Example:
+        >>> nearest_support((0.5, 0.0), [(0.0, 0.1), (0.0, -0.1)], radius=0.1).round(3).tolist()
+        [0.1, 0.0]
     """
     wanted = check_array("the point", point, (1,), (2,))
     centres = check_array("feet", feet, (1, len(wanted)), (2, len(wanted)))
     span = centres[-1] - centres[0]
-    share = np.clip((wanted - centres[0]) @ span / max(span @ span, 1e-18), 0, 1)
-    centre = centres[0] + share * span
-    return centre + within(wanted - centre, check_number("radius", radius, 0))
+    along = np.clip((wanted - centres[0]) @ span / max(span @ span, 1e-18), 0, 1)
+    centre = centres[0] + along * span
+    return centre + clip_norm(wanted - centre, check_number("radius", radius, 0))
 
 
 def swing_path(
@@ -40,12 +52,25 @@ def swing_path(
     clearance: float = 0.15,
     height: float = 0.08,
 ) -> Array:
-    """The swing foot's (x, y, z) at phases from 0 to 1. It starts and ends at rest.
+    """The trajectory of a swing foot, which starts and ends at rest.
 
-    Points are from the stance foot, with x forward. `side` is 1 if the left foot swings, and -1 if the right.
-    The path is a Bezier curve in the angle around the stance foot and the distance from it. Such a curve
-    stays between its control points, so the foot goes round on its own side, even to a cross-over step, and
-    comes no nearer than `clearance` unless one of its ends is. It rises `height` over the straight line.
+    It is a Bezier curve in the angle around the stance foot and the distance from it. Such a curve stays
+    between its control points, so the foot goes round on its own side, even to a cross-over step.
+
+    Args:
+        lift_off: The (x, y, z) at which it starts, in m from the stance foot, with x forward and z up.
+        landing: The (x, y, z) at which it ends, likewise.
+        side: 1 if the left foot swings, and -1 if the right.
+        phases: One or more fractions of the swing's time, from 0 to 1.
+        clearance: How near it may come to the stance foot, unless one of its ends is nearer, in m.
+        height: How far it rises over the straight line, in m.
+
+    Returns:
+        The foot's (x, y, z) at each phase, in the frame of `lift_off`, in m.
+
+    Example:
+        >>> swing_path((-0.3, 0.2, 0), (0.3, 0.2, 0), side=1, phases=[0, 1]).round(3).tolist()
+        [[-0.3, 0.2, 0.0], [0.3, 0.2, 0.0]]
     """
     ends = np.array([check_array("lift_off", lift_off, (3,)), check_array("landing", landing, (3,))])
     times = check_array("phases", phases, (np.asarray(phases, object).size,), ())

@@ -5,7 +5,7 @@ import dataclasses
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,19 +14,26 @@ from scipy.optimize import brentq
 
 from ipgym.core.errors import InputError, check_array, check_count, check_names, check_number
 from ipgym.core.records import Array
-from ipgym.templates.model import Event, State, Template
+from ipgym.templates.model import Event, Rates, State, Template
 
-_MOST = 20_000  # steps or seconds: a motion keeps some 45 kB for each
-LONGEST_STEP = 20.0  # seconds
+_MAX_LENGTH = 20_000  # steps or seconds: a motion keeps some 45 kB for each
+MAX_STEP_TIME = 20.0  # seconds: a model that takes longer over a step has stopped
 
-_LONGEST_PIECE = 0.1  # seconds
+_MAX_TIMESTEP = 0.1  # seconds
 _PROBES = 4  # in each piece, since a guard may dip and rise again within one
 _INSTANT = 1e-9  # seconds
-_MOST_AT_ONCE = 1000
+_MAX_EVENTS = 1000  # More events than this in one instant will never end: Zeno behaviour.
 
 
 class Transition(NamedTuple):
-    """An event that happened."""
+    """An event that happened during a `Motion`.
+
+    Attributes:
+        name: The event's, such as "step" or "fall".
+        time: In s from the start of the motion.
+        before: The state just before.
+        after: The state just after. For a fall it is the same.
+    """
 
     name: str
     time: float
@@ -35,7 +42,7 @@ class Transition(NamedTuple):
 
 
 class _Piece(NamedTuple):
-    """One step of the integrator, or the part of it before an event."""
+    """One step of the integrator, or the part of it before an event: its end time, and its dense output."""
 
     end: float
     state_at: Callable[[float], State]
@@ -43,6 +50,15 @@ class _Piece(NamedTuple):
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Motion:
+    """A model's simulated trajectory, which `simulate` returns.
+
+    Attributes:
+        duration: In s.
+        end: The last state.
+        fell: Whether it ended in a fall: an event that has no jump.
+        transitions: All the events that happened, in order.
+    """
+
     duration: float
     end: State
     fell: bool
@@ -51,36 +67,67 @@ class Motion:
 
     @property
     def steps(self) -> list[Transition]:
+        """The transitions that are named "step", in order."""
         return [transition for transition in self.transitions if transition.name == "step"]
 
     def at(self, time: float) -> State:
-        """The state at any time. At an event, it is the state just after."""
+        """The state at any time.
+
+        Args:
+            time: In s, from 0 to `duration`.
+
+        Returns:
+            The state. At an event, it is the one just after.
+        """
         time = check_number("the time", time, 0, self.duration)
         index = bisect.bisect_right(self._pieces, time, key=lambda piece: piece.end)
         return self._pieces[index].state_at(time) if index < len(self._pieces) else self.end
 
     def track(self, field: str, times: ArrayLike) -> Array:
-        """One field of the state, with a row for each time."""
+        """Sample one field of the state over time.
+
+        Args:
+            field: Its name, such as "position" or "angles".
+            times: In s, from 0 to `duration`.
+
+        Returns:
+            The field's values, with a row for each time.
+        """
         check_names("field of the state", [field], self.end._fields)
         return np.array([getattr(self.at(time), field) for time in np.ravel(times)])
 
 
 def simulate(
     model: Template,
-    start: State = None,
+    start: State | None = None,
     *,
     seconds: float | None = None,
     steps: int | None = None,
     tolerance: float = 1e-11,
 ) -> Motion:
-    """Run from `start`, or the model's own, until a fall, the last of `steps`, or the end of `seconds`.
+    """Integrate a model until it falls, has taken `steps`, or has run for `seconds`.
 
-    Without `seconds` it runs for a minute at most, or for `LONGEST_STEP` for each of `steps`.
+    Args:
+        model: Any reduced model, such as `CompassGait()`.
+        start: The initial state, of the type that `model.start()` returns. That one is the default.
+        seconds: The longest time to run, in s. By default it is 20 s for each of `steps`, or else 60 s.
+        steps: How many "step" events to run for. By default there is no limit.
+        tolerance: The relative and absolute tolerance of the integrator, which is DOP853.
+
+    Returns:
+        The trajectory, with its events.
+
+    Example:
+        >>> motion = simulate(CompassGait(), steps=3)
+        >>> len(motion.steps), motion.fell
+        (3, False)
+        >>> motion.track("angles", [0.0, 0.5, 1.0]).shape
+        (3, 2)
     """
-    state = _checked(model, start)
-    steps_left = math.inf if steps is None else check_count("steps", steps, 1, _MOST)
-    usual = steps * LONGEST_STEP if steps else 60.0
-    seconds = usual if seconds is None else check_number("seconds", seconds, 0, _MOST)
+    state = _initial_state(model, start)
+    steps_left = math.inf if steps is None else check_count("steps", steps, 1, _MAX_LENGTH)
+    default = steps * MAX_STEP_TIME if steps else 60.0
+    seconds = default if seconds is None else check_number("seconds", seconds, 0, _MAX_LENGTH)
     tolerance = check_number("tolerance", tolerance, 1e-13, 1e-2)
     pieces: list[_Piece] = []
     transitions: list[Transition] = []
@@ -93,27 +140,30 @@ def simulate(
         if event.jump is None:
             return Motion(time, state, True, transitions, pieces)
         state, steps_left = transitions[-1].after, steps_left - (event.name == "step")
-        if len(transitions) > _MOST_AT_ONCE and time - transitions[-_MOST_AT_ONCE].time < _INSTANT:
+        if len(transitions) > _MAX_EVENTS and time - transitions[-_MAX_EVENTS].time < _INSTANT:
             raise InputError(f"{model} meets {event.name!r} without end at {time:g} s: start it otherwise")
     return Motion(time, state, False, transitions, pieces)
 
 
 def check_model(model: Template) -> Template:
+    """Return the model, or raise `InputError` if it is not an instance of one."""
     if not isinstance(model, Template):
         raise InputError(f"the model must be an instance, such as CompassGait(); got {model!r}")
     return model
 
 
-def _checked(model: Template, start: State) -> State:
-    """The start, with arrays of floats where the user gave lists."""
-    own = check_model(model).start()
+def _initial_state(model: Template, start: State | None) -> State:
+    """The validated initial state, with arrays of floats where the user gave lists."""
+    default = check_model(model).start()
     if start is None:
-        return own
-    if type(start) is not type(own):
-        raise InputError(f"start must be a {type(own).__name__}, as from the model's start(); got {start!r}")
+        return default
+    if type(start) is not type(default):
+        raise InputError(
+            f"start must be a {type(default).__name__}, as from the model's start(); got {start!r}"
+        )
     numbers = {
         name: check_array(f"the start's {name}", getattr(start, name), np.shape(value))[()]
-        for name, value in own._asdict().items()
+        for name, value in default._asdict().items()
         if isinstance(value, float | np.ndarray)
     }
     return model.constrained(start._replace(**numbers))
@@ -122,36 +172,40 @@ def _checked(model: Template, start: State) -> State:
 def _run_phase(
     model: Template, start: State, span: tuple[float, float], tolerance: float, pieces: list[_Piece]
 ) -> tuple[float, State, Event | None]:
-    """Integrate to the first event, or to the end of the span, and add the way there to `pieces`."""
+    """Integrate to the first event, or to the end of `span`, and append the trajectory to `pieces`.
+
+    Returns the time and the state at which it stopped, and the event if there was one.
+    """
     events = model.events(start)
     for event in events:
         if event.guard(start) <= 0 and event.applies(start):
             return span[0], start, event
 
-    layout = _Layout(start, list(model.flow(start)))
+    packer = _StatePacker(start, list(model.flow(start)))
     solver = DOP853(
-        lambda _, values: layout.pack(model.flow(layout.unpack(values))),
+        lambda _, values: packer.pack(model.flow(packer.unpack(values))),
         span[0],
-        layout.pack(start._asdict()),
+        packer.pack(start._asdict()),
         span[1],
-        max_step=_LONGEST_PIECE,
+        max_step=_MAX_TIMESTEP,
         rtol=tolerance,
         atol=tolerance,
     )
     while solver.status == "running":
         if failure := solver.step():
             raise InputError(f"{model} cannot be integrated past {solver.t:g} s: {failure}")
-        state_at = layout.along(solver.dense_output())
+        state_at = packer.unpacked(solver.dense_output())
         time, found = _first_event(events, state_at, solver.t_old, solver.t)
         pieces.append(_Piece(time, state_at))
         if found:
             return time, state_at(time), found
-    return solver.t, layout.unpack(solver.y), None
+    return solver.t, packer.unpack(solver.y), None
 
 
 def _first_event(
     events: Sequence[Event], state_at: Callable[[float], State], begin: float, end: float
 ) -> tuple[float, Event | None]:
+    """The earliest event within one step of the integrator and its time, or `end` and None."""
     times = np.linspace(begin, end, _PROBES + 1).tolist()
     states = [state_at(time) for time in times]
     first: tuple[float, Event | None] = (end, None)
@@ -165,27 +219,27 @@ def _first_event(
     return first
 
 
-class _Layout:
-    """The moving fields of a state, as the one vector that the integrator needs."""
+class _StatePacker:
+    """Packs the moving fields of a state into the one vector that the integrator needs, and unpacks them."""
 
     def __init__(self, state: State, names: Sequence[str]) -> None:
         self._state = state
-        self._places: dict[str, Any] = {}
-        size = 0
+        self._indices: dict[str, Array] = {}
+        self._size = 0
         for name in names:
             shape = np.shape(getattr(state, name))
-            self._places[name] = size + np.arange(math.prod(shape)).reshape(shape)
-            size += math.prod(shape)
-        self._size = size
+            self._indices[name] = self._size + np.arange(math.prod(shape)).reshape(shape)
+            self._size += math.prod(shape)
 
-    def pack(self, fields: dict[str, Any]) -> Array:
+    def pack(self, fields: Rates) -> Array:
         values = np.empty(self._size)
-        for name, place in self._places.items():
-            values[place] = fields[name]
+        for name, index in self._indices.items():
+            values[index] = fields[name]
         return values
 
     def unpack(self, values: Array) -> State:
-        return self._state._replace(**{name: values[place] for name, place in self._places.items()})
+        return self._state._replace(**{name: values[index] for name, index in self._indices.items()})
 
-    def along(self, values_at: Callable[[float], Array]) -> Callable[[float], State]:
+    def unpacked(self, values_at: Callable[[float], Array]) -> Callable[[float], State]:
+        """Turn the integrator's dense output into a function from time to state."""
         return lambda time: self.unpack(values_at(time))

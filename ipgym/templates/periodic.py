@@ -1,4 +1,4 @@
-"""Periodic gaits and their stability, from the return map: where a state is, one cycle later."""
+"""Periodic gaits (limit cycles) and their stability, from the Poincaré return map."""
 
 import dataclasses
 from collections.abc import Callable
@@ -8,15 +8,16 @@ from numpy.typing import ArrayLike
 
 from ipgym.core.errors import InputError, check_array, check_count
 from ipgym.core.records import Array
-from ipgym.templates.model import State, Template, length
-from ipgym.templates.motion import LONGEST_STEP, Motion, check_model, simulate
+from ipgym.templates.model import State, Template, norm
+from ipgym.templates.motion import MAX_STEP_TIME, Motion, check_model, simulate
 
 STANDING_CYCLE = 1.0
-"""The seconds after which a model that only stands is looked at again."""
+"""The time in s that counts as one cycle for a model that only stands."""
 
-_NUDGE = 1e-5
-_CLOSE_ENOUGH = 1e-9
-_MOST_ITERATIONS = 25
+_DELTA = 1e-5
+_TOLERANCE = 1e-9
+_MAX_ITERATIONS = 25
+_Map = Callable[[Array], Array]
 
 
 class NoGaitError(InputError):
@@ -25,76 +26,116 @@ class NoGaitError(InputError):
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class PeriodicGait:
+    """A limit cycle of a model, and its linear stability. `periodic_gait` returns one.
+
+    Attributes:
+        state: The state with which each cycle begins.
+        point: That state in the model's section coordinates: the fixed point of the return map.
+        motion: One cycle, from `state`.
+        distance: How far the main mass goes in one cycle, in m.
+        jacobian: Of the return map: what a cycle does to a small error in `point`.
+    """
+
     state: State
     point: Array
-    """That state in the model's section coordinates: the fixed point of the return map."""
     motion: Motion
-    """One cycle."""
     distance: float
-    """How far the main mass goes in it."""
     jacobian: Array
-    """Of the return map: what a cycle does to a small error in `point`."""
 
     @property
     def period(self) -> float:
+        """The duration of one cycle, in s."""
         return self.motion.duration
 
     @property
     def eigenvalues(self) -> Array:
-        """Those of the Jacobian, the largest in magnitude first."""
+        """The eigenvalues of the Jacobian (Floquet multipliers), the largest in magnitude first."""
         values = np.linalg.eigvals(self.jacobian)
         return values[np.argsort(-np.abs(values), kind="stable")]
 
     @property
     def is_stable(self) -> bool:
+        """Whether small errors die out: every eigenvalue is below 1 in magnitude."""
         return bool(abs(self.eigenvalues[0]) < 1)
 
 
 def return_map(model: Template, point: ArrayLike, cycles: int = 1) -> Array:
-    """Where a point of the model's section is after some cycles."""
-    shape = check_model(model).to_section(model.start()).shape
-    start = model.from_section(check_array("the point", point, shape))
-    return model.to_section(_cycles(model, start, check_count("cycles", cycles)).end)
-
-
-def periodic_gait(model: Template, guess: State = None, *, cycles: int = 1, settle: int = 0) -> PeriodicGait:
-    """The gait nearest to a guess, stable or not, by Newton's method on the return map.
+    """The Poincaré return map: where a point of the model's section is after some cycles.
 
     Args:
-        guess: A state just after a step, such as that of the gait for nearby parameters. The model's own
-            start by default.
-        cycles: 2 looks for a gait that repeats only every second cycle.
+        model: Any reduced model.
+        point: Section coordinates, as from `model.to_section`.
+        cycles: How many cycles to simulate. For a model that only stands, a cycle is 1 s.
+
+    Returns:
+        The section coordinates after them.
+
+    Raises:
+        NoGaitError: If the model falls or stops stepping first.
+
+    Example:
+        >>> gait = periodic_gait(CompassGait())
+        >>> np.allclose(return_map(CompassGait(), gait.point), gait.point)
+        True
+    """
+    shape = check_model(model).to_section(model.start()).shape
+    start = model.from_section(check_array("the point", point, shape))
+    return model.to_section(_run_cycles(model, start, check_count("cycles", cycles)).end)
+
+
+def periodic_gait(
+    model: Template, guess: State | None = None, *, cycles: int = 1, settle: int = 0
+) -> PeriodicGait:
+    """Find the periodic gait nearest to a guess, stable or not, by Newton's method on the return map.
+
+    Args:
+        model: Any reduced model.
+        guess: A state just after a step, such as that of the gait for nearby parameters. By default it is
+            `model.start()`.
+        cycles: After how many cycles the gait repeats. 2 looks for a period-doubled gait, which limps.
         settle: How many cycles to run first, which brings a poor guess closer to a stable gait.
+
+    Returns:
+        The gait, with its period and its stability.
+
+    Raises:
+        NoGaitError: If the model falls from the guess, or has no periodic gait near it.
+
+    Example:
+        >>> gait = periodic_gait(CompassGait())
+        >>> round(gait.period, 3), gait.is_stable
+        (0.734, True)
     """
     start = simulate(model, guess, seconds=0).end
     if check_count("settle", settle, 0):
-        start = _cycles(model, start, settle).end
+        start = _run_cycles(model, start, settle).end
     point = model.to_section(start)
 
-    def onward(point: Array) -> Array:
+    def next_point(point: Array) -> Array:
         return return_map(model, point, cycles)
 
-    error = onward(point) - point
-    for _ in range(_MOST_ITERATIONS):
-        jacobian = _jacobian(onward, point)
-        if length(error) < _CLOSE_ENOUGH:
+    error = next_point(point) - point
+    for _ in range(_MAX_ITERATIONS):
+        jacobian = _jacobian(next_point, point)
+        if norm(error) < _TOLERANCE:
             state = model.from_section(point)
-            motion = _cycles(model, state, cycles)
+            motion = _run_cycles(model, state, cycles)
             travel = model.pose(motion.end).masses[0] - model.pose(state).masses[0]
-            return PeriodicGait(state, point, motion, length(travel), jacobian)
+            return PeriodicGait(state, point, motion, norm(travel), jacobian)
         change = np.linalg.lstsq(np.eye(len(point)) - jacobian, error, rcond=1e-7)[0]
-        if (closer := _closer(onward, point, change, length(error))) is None:
+        if (closer := _line_search(next_point, point, change, norm(error))) is None:
             break
         point, error = closer
     raise NoGaitError(
-        f"{model} has no periodic gait near this guess: the best state misses itself by {length(error):.2g}. "
+        f"{model} has no periodic gait near this guess: the best state misses itself by {norm(error):.2g}. "
         "Start from the gait of nearby parameters, or give settle="
     )
 
 
-def _cycles(model: Template, start: State, cycles: int) -> Motion:
+def _run_cycles(model: Template, start: State, cycles: int) -> Motion:
+    """Simulate whole cycles. Raises `NoGaitError` if the model falls or stops stepping first."""
     steps = cycles * model.cycle
-    seconds = steps * LONGEST_STEP or cycles * STANDING_CYCLE
+    seconds = steps * MAX_STEP_TIME or cycles * STANDING_CYCLE
     motion = simulate(model, start, seconds=seconds, steps=steps or None)
     if motion.fell or len(motion.steps) < steps:
         ending = f"meets {motion.transitions[-1].name!r}" if motion.fell else "has stopped stepping"
@@ -105,23 +146,24 @@ def _cycles(model: Template, start: State, cycles: int) -> Motion:
     return motion
 
 
-def _jacobian(function: Callable[[Array], Array], point: Array) -> Array:
-    nudges = _NUDGE * np.eye(len(point))
-    return np.transpose([function(point + nudge) - function(point - nudge) for nudge in nudges]) / (
-        2 * _NUDGE
-    )
+def _jacobian(function: _Map, point: Array) -> Array:
+    """By central differences."""
+    deltas = _DELTA * np.eye(len(point))
+    differences = [function(point + delta) - function(point - delta) for delta in deltas]
+    return np.transpose(differences) / (2 * _DELTA)
 
 
-def _closer(
-    onward: Callable[[Array], Array], point: Array, change: Array, miss: float
-) -> tuple[Array, Array] | None:
-    """The first of ever shorter moves that does not fall and misses by less, with its error."""
-    for share in 0.5 ** np.arange(10):
-        moved = point + share * change
+def _line_search(next_point: _Map, point: Array, change: Array, miss: float) -> tuple[Array, Array] | None:
+    """Backtrack along a Newton step until the model does not fall and the error's norm is below `miss`.
+
+    Returns that point and its error, or None.
+    """
+    for scale in 0.5 ** np.arange(10):
+        moved = point + scale * change
         try:
-            error = onward(moved) - moved
+            error = next_point(moved) - moved
         except NoGaitError:
             continue
-        if length(error) < miss:
+        if norm(error) < miss:
             return moved, error
     return None

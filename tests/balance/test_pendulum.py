@@ -18,8 +18,8 @@ def integrate(offset, speed, seconds):
     return solution.y[:, -1]
 
 
-def test_coasting_follows_the_equation_of_motion_and_keeps_the_orbital_energy():
-    end = pendulum.coast(-0.2, 0.9, OMEGA, 0.6)
+def test_propagation_follows_the_equation_of_motion_and_keeps_the_orbital_energy():
+    end = pendulum.propagate_lipm(-0.2, 0.9, OMEGA, 0.6)
     np.testing.assert_allclose(end, integrate(-0.2, 0.9, 0.6), rtol=1e-8)
     assert pendulum.orbital_energy(*end, OMEGA) == pytest.approx(pendulum.orbital_energy(-0.2, 0.9, OMEGA))
 
@@ -43,7 +43,7 @@ def test_the_step_target_turns_all_kinetic_energy_into_height():
 def test_steps_to_capture_counts_the_steps_of_a_pendulum_that_does_its_best(distance):
     _, reach, step_time, radius = STEPPING
     steps, lead = 0, distance
-    while lead > radius and steps < pendulum.MOST_STEPS:
+    while lead > radius and steps < pendulum.MAX_CAPTURE_STEPS:
         offset, speed = integrate(-radius, OMEGA * lead, step_time)  # It presses on the foot's front edge.
         lead, steps = radius + offset + speed / OMEGA - reach, steps + 1
     assert pendulum.steps_to_capture(distance, *STEPPING) == steps

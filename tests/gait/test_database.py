@@ -11,16 +11,16 @@ from ipgym.gait import Reading, build_database, load_database, read_clip
 from ipgym.gait.animation import Animation, Joint
 from ipgym.gait.bvh import write_bvh
 from ipgym.gait.cycle import CURVES, KNOTS, cycle_of
-from ipgym.gait.database import steps_of
-from ipgym.gait.mannequin import animate
-from ipgym.gait.poses import ANGLES, both, poses_of
+from ipgym.gait.database import extract_steps
+from ipgym.gait.poses import ANGLES, poses_of, side_columns
+from ipgym.gait.skeleton import animate
 
 
 @pytest.fixture
 def steps_from(tmp_path):
     def written_and_read(animation):
         write_bvh(tmp_path / "a.bvh", animation)
-        return steps_of(read_clip(tmp_path / "a.bvh"))
+        return extract_steps(read_clip(tmp_path / "a.bvh"))
 
     return written_and_read
 
@@ -33,12 +33,12 @@ def assert_same_walk(steps, expected, degrees=0.3):
 
 def test_the_angles_of_a_file_are_those_that_it_was_made_from(motion):
     errors = poses_of(motion) - made_up_poses(motion.times)
-    errors[:, both("ankle")] += np.arctan2(7, 14)  # The toes' joint lies below the ankle.
+    errors[:, side_columns("ankle")] += np.arctan2(7, 14)  # The toes' joint lies below the ankle.
     assert np.abs(errors).max() < 1e-4
 
 
 def test_a_walk_is_cut_where_the_thighs_pass_and_mirrored_so_that_the_left_leads(motion):
-    steps = steps_of(motion)
+    steps = extract_steps(motion)
     assert len(steps) == 6
     assert steps.durations == pytest.approx(0.55, abs=1e-3)
     assert np.abs(steps.plane[:, [0, -1], 0]).max() < 1e-9
@@ -47,13 +47,13 @@ def test_a_walk_is_cut_where_the_thighs_pass_and_mirrored_so_that_the_left_leads
 
 
 def test_the_mean_cycle_is_the_stride_from_its_landing(motion):
-    cycle = cycle_of(steps_of(motion))
+    cycle = cycle_of(extract_steps(motion))
     times = np.linspace(0, 1.1, 2000)
     thigh, knee = made_up_poses(times)[:, [ANGLES.index("left_thigh"), ANGLES.index("left_knee")]].T
     landing = times[np.argmax(np.sin(thigh) + np.sin(thigh - knee))]
     expected = made_up_poses(landing + 1.1 * np.arange(KNOTS) / KNOTS)
     for name, curve in zip(CURVES, cycle.curves, strict=True):
-        errors = np.degrees(curve - expected[:, both(name)[0]])
+        errors = np.degrees(curve - expected[:, side_columns(name)[0]])
         assert np.ptp(errors) < 2
         assert abs(errors.mean()) < (
             4 if name == "ankle" else 0.1
@@ -63,7 +63,7 @@ def test_the_mean_cycle_is_the_stride_from_its_landing(motion):
 
 @pytest.mark.parametrize(("rate", "degrees"), [(15, 1.0), (24, 0.5), (29.97, 0.3), (250, 0.3)])
 def test_the_frame_rate_does_not_matter(steps_from, motion, rate, degrees):
-    assert_same_walk(steps_from(made_up_walk(rate=rate)), steps_of(motion), degrees)
+    assert_same_walk(steps_from(made_up_walk(rate=rate)), extract_steps(motion), degrees)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_the_frame_rate_does_not_matter(steps_from, motion, rate, degrees):
 )
 def test_units_and_axes_do_not_matter(steps_from, motion, factors, turns):
     walk = made_up_walk()
-    sim = Joint("world", None, np.zeros(3), turns=[(2, 0), (1, 0), (0, 0)])
+    sim = Joint("world", None, np.zeros(3), rotations=[(2, 0), (1, 0), (0, 0)])
     joints = [
         dataclasses.replace(
             joint, parent=0 if joint.parent is None else joint.parent + 1, offset=factors * joint.offset
@@ -85,7 +85,9 @@ def test_units_and_axes_do_not_matter(steps_from, motion, factors, turns):
         factors * walk.channels[:, :3],
         walk.channels[:, 3:],
     ]
-    assert_same_walk(steps_from(Animation([sim, *joints], np.hstack(columns), walk.period)), steps_of(motion))
+    assert_same_walk(
+        steps_from(Animation([sim, *joints], np.hstack(columns), walk.period)), extract_steps(motion)
+    )
 
 
 def test_left_handed_axes_are_mirrored_back(steps_from, motion):
@@ -94,13 +96,13 @@ def test_left_handed_axes_are_mirrored_back(steps_from, motion):
     signs = np.r_[
         1, 1, -1, np.tile((-1, 1, -1), walk.channels.shape[1] // 3 - 1)
     ]  # Turns are about x, z and y.
-    assert_same_walk(steps_from(Animation(joints, walk.channels * signs, walk.period)), steps_of(motion))
+    assert_same_walk(steps_from(Animation(joints, walk.channels * signs, walk.period)), extract_steps(motion))
 
 
 def test_a_walk_in_place_is_given_the_travel_of_its_feet(steps_from, motion):
     walk = made_up_walk()
     walk.channels[:, [0, 2]] = 0
-    steps, expected = steps_from(walk), steps_of(motion)
+    steps, expected = steps_from(walk), extract_steps(motion)
     assert steps.poses == pytest.approx(expected.poses, abs=1e-3)
     assert steps.lengths == pytest.approx(expected.lengths, rel=0.15)
 
@@ -108,11 +110,11 @@ def test_a_walk_in_place_is_given_the_travel_of_its_feet(steps_from, motion):
 def test_a_t_pose_before_the_walk_is_left_out(steps_from, motion):
     walk = made_up_walk()
     pose = np.zeros((1, len(ANGLES)))
-    pose[:, both("arm_splay") + both("forearm_splay")] = 1.57
+    pose[:, side_columns("arm_splay") + side_columns("forearm_splay")] = 1.57
     channels = np.vstack([animate(pose, walk.period).channels, walk.channels])
     steps = steps_from(dataclasses.replace(walk, channels=channels))
     assert len(steps) == 6
-    assert_same_walk(steps, steps_of(motion))
+    assert_same_walk(steps, extract_steps(motion))
 
 
 def test_standing_and_fidgeting_make_no_steps(steps_from):
@@ -132,20 +134,22 @@ def turning(motion, rates):
 
 
 def test_a_curve_keeps_its_steps_and_a_sharp_turn_loses_them(motion):
-    curved = steps_of(turning(motion, np.full(240, 0.9)))
+    curved = extract_steps(turning(motion, np.full(240, 0.9)))
     assert len(curved) == 6
-    assert_same_walk(curved[np.arange(1, 5)], steps_of(motion), 1.0)
-    assert 2 <= len(steps_of(turning(motion, 4.0 * (np.abs(motion.times - 2) < 0.4)))) <= 4
+    assert_same_walk(curved[np.arange(1, 5)], extract_steps(motion), 1.0)
+    assert 2 <= len(extract_steps(turning(motion, 4.0 * (np.abs(motion.times - 2) < 0.4)))) <= 4
 
 
 def test_walking_backward_makes_no_steps(motion):
     with pytest.raises(InputError, match="no whole step of forward walking"):
-        steps_of(dataclasses.replace(motion, points=motion.points[::-1]))
+        extract_steps(dataclasses.replace(motion, points=motion.points[::-1]))
 
 
 def test_a_child_who_walks_alike_gives_the_same_steps(motion, tmp_path):
     write_bvh(tmp_path / "child.bvh", made_up_walk(3, 120, step_time=0.55 * np.sqrt(0.5)))
-    assert_same_walk(steps_of(read_clip(tmp_path / "child.bvh", Reading(leg_length=0.42))), steps_of(motion))
+    assert_same_walk(
+        extract_steps(read_clip(tmp_path / "child.bvh", Reading(leg_length=0.42))), extract_steps(motion)
+    )
 
 
 def test_bad_clips_are_named_and_the_others_still_load(clip, tmp_path):

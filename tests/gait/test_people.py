@@ -8,7 +8,7 @@ import pytest
 from benchmarks.gait_space import CMU, cmu_clips, leave_one_out
 from ipgym.gait import check_balance, read_clip, rebuild
 from ipgym.gait.motion import Motion
-from ipgym.gait.poses import both, poses_of
+from ipgym.gait.poses import poses_of, side_columns
 from ipgym.gait.queries import METHODS
 
 pytestmark = pytest.mark.skipif(
@@ -31,11 +31,11 @@ def test_each_query_rebuilds_held_out_knees_within_ten_degrees(clips, method):
 
 def test_one_capture_has_the_same_legs_in_both_formats_and_the_knee_that_its_file_states():
     amc, bvh = (poses_of(read_clip(CMU / f"02_01.{kind}")) for kind in ("amc", "bvh"))
-    legs = both("thigh") + both("knee")
+    legs = side_columns("thigh") + side_columns("knee")
     assert np.degrees(np.abs(amc[:, legs] - bvh[-len(amc) :, legs])).max() < 1
     lines = (CMU / "02_01.amc").read_text().splitlines()
     stated = [float(line.split()[1]) for line in lines if line.startswith("ltibia")]
-    assert np.degrees(amc[:, both("knee")[0]]) == pytest.approx(stated, abs=3)
+    assert np.degrees(amc[:, side_columns("knee")[0]]) == pytest.approx(stated, abs=3)
 
 
 def test_people_are_balanced_but_not_at_twice_the_speed(clips):

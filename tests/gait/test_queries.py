@@ -6,10 +6,10 @@ from ipgym import InputError
 from ipgym.balance.pendulum import gait_polar
 from ipgym.gait import ANGLES, rebuild
 from ipgym.gait.likeness import Likeness
-from ipgym.gait.mannequin import animate
 from ipgym.gait.polar import TIME_SCALE, plane_of, to_plane, to_polar
-from ipgym.gait.poses import both, mirror, spread_of
+from ipgym.gait.poses import mirror, side_columns, spread_of
 from ipgym.gait.queries import METHODS, mean_cycle
+from ipgym.gait.skeleton import animate
 from ipgym.gait.walker import PERIOD, kneed_walk
 
 TIMES = PERIOD * np.arange(200)
@@ -18,7 +18,7 @@ PATH = to_polar(plane_of(spread_of(STRANGER), PERIOD))
 
 
 def error(poses, name):
-    return np.degrees(np.sqrt(np.mean((poses - STRANGER)[:, both(name)] ** 2)))
+    return np.degrees(np.sqrt(np.mean((poses - STRANGER)[:, side_columns(name)] ** 2)))
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +67,7 @@ def test_blending_and_smoothing_each_calm_the_nearest_neighbours(database):
     ids=["one frame", "standing", "backward", "huge", "noise"],
 )
 def test_any_path_gets_knees_from_within_the_database(database, method, path):
-    knees = rebuild(database[np.array([0])], path, PERIOD, method)[:, both("knee")]
+    knees = rebuild(database[np.array([0])], path, PERIOD, method)[:, side_columns("knee")]
     assert len(knees) == len(path)
     assert np.all((knees > -0.1) & (knees < 1.0))
 
@@ -101,14 +101,14 @@ def test_its_body_walks_forward_with_a_foot_planted_and_the_arms_against_the_leg
     assert np.corrcoef(poses[:, ANGLES.index("left_arm")], spread_of(poses))[0, 1] < -0.8
     body = animate(poses, PERIOD)
     names = [joint.name for joint in body.joints]
-    toes = np.array([body.path_of(names.index(f"{side}ToeBase")) for side in ("Left", "Right")]) / 100
+    toes = np.array([body.joint_positions(names.index(f"{side}ToeBase")) for side in ("Left", "Right")]) / 100
     assert toes[..., 1].min() == pytest.approx(0, abs=1e-6)
     assert np.median(np.linalg.norm(np.diff(toes, axis=1), axis=-1).min(axis=0)) / PERIOD < 0.1
     assert body.channels[-1, 2] / 100 > 2
 
 
 def test_likeness_is_high_for_a_stranger_and_low_for_stiff_knees_or_standing(database):
-    likeness, plane, knees = Likeness(database), to_plane(PATH), STRANGER[:, both("knee")]
+    likeness, plane, knees = Likeness(database), to_plane(PATH), STRANGER[:, side_columns("knee")]
     assert likeness(plane, knees).mean() > 0.85
     assert likeness(plane, 0 * knees).mean() < 0.5
     assert likeness(0 * plane, 0 * knees).mean() < 0.3

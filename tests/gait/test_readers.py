@@ -11,7 +11,7 @@ from ipgym import InputError
 from ipgym.gait import Reading, read_clip
 from ipgym.gait.acclaim import read_amc
 from ipgym.gait.bvh import read_bvh, write_bvh
-from ipgym.gait.lines import MOST_MEGABYTES
+from ipgym.gait.line_reader import MAX_MEGABYTES
 
 BVH = """HIERARCHY
 ROOT base
@@ -76,24 +76,24 @@ def read(folder, bvh=None, asf=ASF, amc=AMC):
 
 def test_bvh_rotations_apply_in_the_order_of_the_channels(tmp_path):
     animation = read(tmp_path, BVH)
-    assert animation.path_of(1) == pytest.approx(np.array([(0, 2, 0), (10, 20, 32)]))
-    assert animation.path_of(2) == pytest.approx(np.array([(1, 2, 0), (9, 20, 32)]))
+    assert animation.joint_positions(1) == pytest.approx(np.array([(0, 2, 0), (10, 20, 32)]))
+    assert animation.joint_positions(2) == pytest.approx(np.array([(1, 2, 0), (9, 20, 32)]))
 
 
 def test_acclaim_rotations_are_about_each_bones_own_axes(tmp_path):
-    assert read(tmp_path).path_of(3) == pytest.approx(np.array([(0, 2, -1), (11, 20, 32)]))
+    assert read(tmp_path).joint_positions(3) == pytest.approx(np.array([(0, 2, -1), (11, 20, 32)]))
 
 
 @pytest.mark.parametrize(("shift", "height"), [("0 3 0", 3), ("0 0 0", 2)])
 def test_position_channels_below_the_root_replace_the_offset_unless_they_are_zero(tmp_path, shift, height):
     text = BVH.replace("1 Yrotation", "4 Yrotation Xposition Yposition Zposition")
     text = re.sub(r"(?m)^(\d.*)$", rf"\1 {shift}", text)
-    assert read(tmp_path, text).path_of(1)[0] == pytest.approx((0, height, 0))
+    assert read(tmp_path, text).joint_positions(1)[0] == pytest.approx((0, height, 0))
 
 
 def test_line_endings_a_byte_order_mark_and_blank_lines_change_nothing(tmp_path):
     saved = "\ufeff" + BVH.replace(" ", "\t").replace("\n", " \r\n\r\n")
-    assert np.array_equal(read(tmp_path, saved).path_of(2), read(tmp_path, BVH).path_of(2))
+    assert np.array_equal(read(tmp_path, saved).joint_positions(2), read(tmp_path, BVH).joint_positions(2))
 
 
 def test_a_written_file_reads_back(tmp_path):
@@ -102,7 +102,7 @@ def test_a_written_file_reads_back(tmp_path):
     again = read_bvh(tmp_path / "a.bvh")
     assert [joint.name for joint in again.joints] == [joint.name for joint in walk.joints]
     for joint in range(len(walk.joints)):
-        assert again.path_of(joint) == pytest.approx(walk.path_of(joint), abs=1e-3)
+        assert again.joint_positions(joint) == pytest.approx(walk.joint_positions(joint), abs=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -164,14 +164,14 @@ def test_damage_anywhere_gives_an_input_error_or_finite_positions(tmp_path_facto
         animation = read(
             tmp_path_factory.mktemp("damaged"), **{kind: text[:start] + noise + text[start + lost :]}
         )
-        assert np.isfinite(animation.path_of(len(animation.joints) - 1)).all()
+        assert np.isfinite(animation.joint_positions(len(animation.joints) - 1)).all()
 
 
 def test_a_file_past_the_size_limit_is_refused_unread(tmp_path):
     with (tmp_path / "huge.bvh").open("wb") as file:
         file.write(b"\xff")  # Reading it would give another error.
-        file.truncate(MOST_MEGABYTES * 10**6 + 1)
-    with pytest.raises(InputError, match=f"may have {MOST_MEGABYTES}"):
+        file.truncate(MAX_MEGABYTES * 10**6 + 1)
+    with pytest.raises(InputError, match=f"may have {MAX_MEGABYTES}"):
         read_clip(tmp_path / "huge.bvh")
 
 

@@ -5,8 +5,8 @@ import pytest
 
 from ipgym import InputError
 from ipgym.gait import check_balance
-from ipgym.gait.landmarks import pair
-from ipgym.gait.motion import Motion, complete
+from ipgym.gait.landmarks import landmark_pair
+from ipgym.gait.motion import Motion, fill_landmarks
 
 TIMES = np.arange(400) / 100
 HEIGHTS = {"hip": 0.91, "knee": 0.49, "ankle": 0.07}
@@ -19,8 +19,8 @@ def standing(moves, with_feet=False):
         for side, y in (("left", 0.09), ("right", -0.09))
         for part, z in HEIGHTS.items()
     }
-    still = complete(paths, 0.84)
-    points, feet = still + np.reshape(moves, (-1, 1, 3)), pair("ankle") + pair("toe")
+    still = fill_landmarks(paths, 0.84)
+    points, feet = still + np.reshape(moves, (-1, 1, 3)), landmark_pair("ankle") + landmark_pair("toe")
     if not with_feet:
         points[:, feet] = still[:, feet]
     return Motion("made up", 0.01, points)
