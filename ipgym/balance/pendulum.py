@@ -42,6 +42,7 @@ def capture_point(com: Vector, velocity: Vector, omega: float) -> Vector:
         The point (x, y) on the ground, in the world frame, in m.
 
     Example:
+        >>> from ipgym.balance.pendulum import capture_point
         >>> capture_point((1.0, 0.0), (0.75, 0.0), 3.0)
         (1.25, 0.0)
     """

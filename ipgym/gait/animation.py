@@ -63,10 +63,8 @@ class Animation:
             if (translations := self.channels[:, list(link.translations.values())]).any():
                 offset[:, list(link.translations)] = translations
             position += (rotation @ offset[..., None])[..., 0]
-            rotations = [
-                (axis, self.angle_unit * self.channels[:, column]) for axis, column in link.rotations
-            ]
-            rotation = rotation @ link.basis @ euler_matrix(rotations) @ link.basis.T
+            angles = [(axis, self.angle_unit * self.channels[:, column]) for axis, column in link.rotations]
+            rotation = rotation @ link.basis @ euler_matrix(angles) @ link.basis.T
         return position
 
 

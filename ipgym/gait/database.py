@@ -48,6 +48,7 @@ class Database:
         clips: (steps,): the name of the clip or the policy that made the step.
 
     Example:
+        >>> from ipgym.gait import build_database
         >>> people = build_database("clips")
         >>> long_steps = people[people.lengths > 0.6]
         >>> long_steps.poses.shape[1:]
@@ -114,6 +115,7 @@ def build_database(folder: str | os.PathLike[str], reading: Reading = DEFAULT_RE
         InputError: If there is no clip, or no whole step of forward walking in any.
 
     Example:
+        >>> from ipgym.gait import build_database
         >>> people = build_database("clips")
         >>> people.save("people.npz")
     """
@@ -138,6 +140,7 @@ def load_database(source: "str | os.PathLike[str] | Database") -> Database:
         InputError: If the file is missing, damaged or of an unknown format version.
 
     Example:
+        >>> from ipgym.gait import load_database
         >>> load_database("people.npz").plane.shape[1:]
         (33, 2)
     """

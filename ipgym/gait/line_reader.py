@@ -62,7 +62,7 @@ class LineReader:
         return values
 
     def vector(self, words: Sequence[str], what: str) -> Array:
-        return np.array(self.line_numbers(words, 3, what))
+        return np.array(self.numbers(words, 3, what))
 
     def check_duration(self, frames: float, period: float) -> None:
         if frames * period > 60 * MAX_MINUTES:

@@ -39,6 +39,7 @@ class Reading:
         amc_rate: The frame rate of AMC files, in Hz.
 
     Example:
+        >>> from ipgym.gait import Reading, read_clip
         >>> child = Reading(joints={"left_knee": "LeftLeg"}, leg_length=0.6)
         >>> round(read_clip("clips/07_01.bvh", child).leg_length, 2)
         0.6
@@ -111,7 +112,7 @@ class Motion:
         x, y, _ = (self["left_hip"] - self["right_hip"]).T
         return gaussian_filter1d(np.unwrap(np.arctan2(-x, y)), _HEADING_TIME / self.period)
 
-    def segments(self) -> list["Motion"]:
+    def takes(self) -> list["Motion"]:
         """Split the motion wherever a landmark jumps, as it does after an opening T-pose.
 
         Returns:
@@ -119,9 +120,8 @@ class Motion:
             as on a treadmill, is given the travel that its feet imply.
         """
         moves = np.linalg.norm(np.diff(self.points, axis=0), axis=-1).max(axis=1)
-        jumps = (
-            np.flatnonzero(moves > (_MAX_JUMP + _MAX_SPEED * self.period) * self.leg_length / LEG_LENGTH) + 1
-        )
+        longest_move = (_MAX_JUMP + _MAX_SPEED * self.period) * self.leg_length / LEG_LENGTH
+        jumps = np.flatnonzero(moves > longest_move) + 1
         segments, times = [], self.times
         for first, stop in itertools.pairwise([0, *jumps, len(times)]):
             if times[stop - 1] - times[first] >= _MIN_DURATION:
@@ -145,6 +145,7 @@ def read_clip(file: str | os.PathLike[str], reading: Reading = DEFAULT_READING) 
         InputError: If the file is malformed or too large, or if its legs cannot be found.
 
     Example:
+        >>> from ipgym.gait import read_clip
         >>> motion = read_clip("clips/07_01.bvh")
         >>> motion["knee"].shape[1:]
         (2, 3)
@@ -208,9 +209,8 @@ def _undo_treadmill(segment: Motion) -> Motion:
     travel = np.linalg.norm(np.ptp(segment.pelvis[:, :2], axis=0)) / np.ptp(segment.times)
     if np.linalg.norm(belt) < max(_MIN_BELT_SPEED, 3 * travel):
         return segment
-    return dataclasses.replace(
-        segment, points=segment.points - (segment.times - segment.start)[:, None, None] * belt
-    )
+    belt_travel = (segment.times - segment.start)[:, None, None] * belt
+    return dataclasses.replace(segment, points=segment.points - belt_travel)
 
 
 def _leg_length(hips: Array, knees: Array, ankles: Array) -> float:

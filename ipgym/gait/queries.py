@@ -50,6 +50,8 @@ def rebuild(
         The poses in rad, with a row for each frame and a column for each of `ANGLES`.
 
     Example:
+        >>> import numpy as np
+        >>> from ipgym.gait import load_database, rebuild
         >>> phi = np.arange(200) * 0.02 * np.pi / 0.55  # a step every 0.55 s
         >>> polar = np.column_stack([np.full(200, 0.7), phi])
         >>> rebuild(load_database("people.npz"), polar, period=0.02).shape

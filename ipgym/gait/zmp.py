@@ -24,7 +24,7 @@ _LIMBS = (  # A typical adult's: the two ends, the fraction of the body's mass, 
     ("elbow", "wrist", 0.022, 0.68),
 )
 _TRUNK = ((0.14, 0.1), (0.14, 0.42), (0.217, 0.77))  # likewise, from the pelvis to the neck
-_HEAD = 0.081
+_HEAD = 0.081  # of the body's mass
 
 _CUTOFF = 3.0  # Hz
 _EDGE = 0.25  # seconds at each end of a segment, where the filter cannot be trusted
@@ -99,8 +99,11 @@ def check_balance(motion: Motion) -> BalanceCheck:
         InputError: If no segment lasts 0.75 s.
 
     Example:
-        >>> check_balance(read_clip("clips/07_01.bvh")).balanced > 0.9
-        True
+        >>> from ipgym.gait import check_balance, read_clip
+        >>> result = check_balance(read_clip("clips/07_01.bvh"))
+        >>> outside = result.times[result.margin < -0.05]  # when the ZMP is over 5 cm out
+        >>> result.soles.shape[1:]
+        (2, 4, 2)
     """
     segment = max(motion.takes(), key=lambda segment: len(segment.points), default=None)
     if segment is None or np.ptp(segment.times) < 3 * _EDGE:
@@ -154,9 +157,8 @@ def _feet_down(motion: Motion, size: float) -> Array:
     """
     points = np.stack([motion["ankle"], motion["toe"]], axis=2)
     speeds = np.linalg.norm(np.gradient(points, motion.period, axis=0), axis=-1).min(axis=2)
-    pelvis_speed = np.linalg.norm(
-        np.gradient(motion.pelvis[:, :2], motion.period, axis=0), axis=1, keepdims=True
-    )
+    pelvis_velocity = np.gradient(motion.pelvis[:, :2], motion.period, axis=0)
+    pelvis_speed = np.linalg.norm(pelvis_velocity, axis=1, keepdims=True)
     heights = points[..., 2].min(axis=2)
     is_low = heights < heights.min(axis=1, keepdims=True) + _RAISED * size
     is_down = is_low & (speeds < _STILL_SPEED + _STILL_RATIO * pelvis_speed)

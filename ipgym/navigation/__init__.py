@@ -1,10 +1,22 @@
-"""Steering by footsteps, for one walker or a crowd. `docs/navigation.md` is its manual."""
+"""Footstep planning among walls and holes, for one walker or a crowd. `docs/navigation.md` is its manual."""
 
-from ipgym.navigation.checker import check
+from ipgym.navigation.checker import Findings, check
 from ipgym.navigation.crowd import Run, navigate
 from ipgym.navigation.planner import Footstep, Plan, Planner
 from ipgym.navigation.scene import Scene, Trip
 from ipgym.navigation.scene_files import load_scene
 from ipgym.navigation.walker import Walker
 
-__all__ = ["Footstep", "Plan", "Planner", "Run", "Scene", "Trip", "Walker", "check", "load_scene", "navigate"]
+__all__ = [
+    "Findings",
+    "Footstep",
+    "Plan",
+    "Planner",
+    "Run",
+    "Scene",
+    "Trip",
+    "Walker",
+    "check",
+    "load_scene",
+    "navigate",
+]

@@ -1,4 +1,4 @@
-"""The steps that the search tries from each state."""
+"""The action set of the footstep search: the steps that it tries from each state, and how each is made."""
 
 import math
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record, layout
+from ipgym.core.vectors import clamp
 from ipgym.navigation.step import (
     HALT,
     START,
@@ -14,7 +15,6 @@ from ipgym.navigation.step import (
     WAIT,
     allowed_headings,
     bearing,
-    clip,
     halt,
     length,
     start,
@@ -26,14 +26,14 @@ from ipgym.navigation.step import (
 _ACTION = layout(
     [
         ("kind", np.int64, ()),
-        ("aims", np.bool_, ()),  # It turns towards the target; otherwise it keeps its direction.
+        ("aims", np.bool_, ()),  # whether it turns towards the target, or keeps its direction
         ("veer", np.float64, ()),  # radians more, to the side that this foot can turn to
-        ("forward", np.float64, ()),  # a share of the greatest speed or shift; NaN: as far as the target
-        ("sideways", np.float64, ()),  # a share of the side step, or in a stride of the twist
-        ("time", np.float64, ()),  # a share of the usual step time
+        ("forward", np.float64, ()),  # a fraction of the top speed or shift; NaN: as far as the target
+        ("sideways", np.float64, ()),  # a fraction of the side step, or in a stride of the twist
+        ("time", np.float64, ()),  # a fraction of the walker's step time
     ]
 )
-MOVING = np.array(
+MOVING_ACTIONS = np.array(
     [
         *((STRIDE, True, 0, speed, 0, 1) for speed in (1, 0.7, 0.4)),
         (STRIDE, True, 0, 1, 0, 0.75),
@@ -45,8 +45,8 @@ MOVING = np.array(
     ],
     _ACTION,
 )
-"""The last is a long stride, which is tried only near a hole that it could cross."""
-RESTING = np.array(
+"""The actions while moving. The last is a long stride, tried only near a hole that it could cross."""
+RESTING_ACTIONS = np.array(
     [
         *((START, True, 0, speed, 0, 0.5) for speed in (0.6, 0.3)),
         (START, False, 0, 0.6, 0, 0.5),
@@ -59,76 +59,85 @@ RESTING = np.array(
     ],
     _ACTION,
 )
+"""The actions from rest: setting off, turning on the spot, short steps in any direction, and waiting."""
 
 
 @kernel
-def _duration(walker: Record, share: float) -> float:
-    return clip(share * walker.step_time, walker.min_step_time, walker.max_step_time)
+def _duration(walker: Record, fraction: float) -> float:
+    """A fraction of the walker's step time, kept within its limits, in s."""
+    return clamp(fraction * walker.step_time, walker.min_step_time, walker.max_step_time)
 
 
 @kernel
 def top_speed(walker: Record, duration: float) -> float:
-    """Of straight strides that take this long."""
+    """The highest speed of straight strides of this duration, in m/s."""
     return min(walker.speed, 0.95 * math.sqrt(walker.max_step_length**2 - walker.step_width**2) / duration)
 
 
 @kernel
 def _longest_shift(walker: Record) -> float:
+    """How far the centre of mass may move in a stop: half a stride at top speed, in m."""
     return top_speed(walker, walker.step_time) * walker.step_time / 2
 
 
 @kernel
-def take(step: Record, last: Record, walker: Record, action: Record, target: complex) -> bool:
-    """Fill `step` with an action after `last`, heading for `target`. Returns whether it keeps the limits."""
+def apply_action(step: Record, last: Record, walker: Record, action: Record, target: complex) -> bool:
+    """Fill `step` with an action that follows `last` and heads for `target`.
+
+    Returns whether it is within the limits.
+    """
     duration = _duration(walker, action.time)
     aim = bearing(target - last.end, last.course) if action.aims else 0.0
     if action.kind == STRIDE:
         sharpest = max(SWAY, min(0.6, walker.max_turn / 2))
         wanted = (last.side * aim + action.veer + SWAY) / 2 if action.aims else SWAY
-        bend = clip(wanted, SWAY / 4, sharpest)
+        bend = clamp(wanted, SWAY / 4, sharpest)
         speed = action.forward * top_speed(walker, duration) * (1 - 0.7 * max(bend - 2 * SWAY, 0.0))
-        speed = clip(speed, last.speed - walker.max_speed_change, last.speed + walker.max_speed_change)
+        speed = clamp(speed, last.speed - walker.max_speed_change, last.speed + walker.max_speed_change)
         is_valid = stride(step, last, walker, bend, speed, duration)
         step.turn += action.sideways * walker.max_twist
         return is_valid and speed <= walker.speed
     if action.kind == START:
         speed = min(action.forward * top_speed(walker, walker.step_time), walker.max_speed_change)
-        start(step, last, walker, speed, clip(SWAY - last.side * aim, SWAY / 4, 0.5), walker.step_time / 2)
+        start(step, last, walker, speed, clamp(SWAY - last.side * aim, SWAY / 4, 0.5), walker.step_time / 2)
         return True
     if action.kind == WAIT:
         wait(step, last, duration)
         return True
     if last.speed > 0:
         ahead = ((target - last.end) * unit(-last.course)).real
-        share = ahead / _longest_shift(walker) if np.isnan(action.forward) else action.forward
-        return stop(step, last, walker, clip(share, 0.1, 1.0))
-    return _shuffle(step, last, walker, action, target - last.end, aim)
+        fraction = ahead / _longest_shift(walker) if np.isnan(action.forward) else action.forward
+        return stop(step, last, walker, clamp(fraction, 0.1, 1.0))
+    return _from_rest(step, last, walker, action, target - last.end, aim)
 
 
 @kernel
-def stop(step: Record, last: Record, walker: Record, share: float) -> bool:
-    """Halt after a share of the longest shift. From rest with a share of 0, bring the feet together."""
+def stop(step: Record, last: Record, walker: Record, fraction: float) -> bool:
+    """Fill `step` with a halt after a fraction of the longest shift. Returns whether it is within the limits.
+
+    From rest, a fraction of 0 brings the feet together.
+    """
     low, high = allowed_headings(last, walker)
-    axis = clip(last.course + last.side * SWAY * (last.speed > 0), low, high)
-    bend, distance = last.side * (axis - last.course), share * _longest_shift(walker)
+    axis = clamp(last.course + last.side * SWAY * (last.speed > 0), low, high)
+    bend, distance = last.side * (axis - last.course), fraction * _longest_shift(walker)
     shift = complex(distance * math.cos(bend), distance * math.sin(bend) / 2)
     is_valid = halt(step, last, walker, axis, shift, _duration(walker, 0.8))
     return is_valid and last.speed <= walker.max_speed_change
 
 
 @kernel
-def _shuffle(step: Record, last: Record, walker: Record, action: Record, way: complex, aim: float) -> bool:
-    """A step from rest to rest."""
+def _from_rest(step: Record, last: Record, walker: Record, action: Record, goal: complex, aim: float) -> bool:
+    """Fill `step` with a step from rest to rest. `goal` is the target from here, `aim` its bearing."""
     side, duration = -last.side, _duration(walker, action.time)
     low, high = allowed_headings(last, walker)
     if abs(aim) > 2.5:  # Behind it: turn the way that this foot can.
         aim = side * abs(aim)
-    axis = clip(last.axis + aim + side * action.veer, low, high)
+    axis = clamp(last.axis + aim + side * action.veer, low, high)
     widest = min(0.95 * (walker.max_step_width - walker.step_width), walker.speed * duration / 2)
     longest = min(0.7 * _longest_shift(walker), walker.max_speed_change * duration)
     if np.isnan(action.forward):
-        local = way * unit(-axis)
-        shift = complex(clip(local.real, -walker.back_step, longest), clip(side * local.imag, 0.0, widest))
+        local = goal * unit(-axis)
+        shift = complex(clamp(local.real, -walker.back_step, longest), clamp(side * local.imag, 0.0, widest))
     else:
         forward = action.forward * (longest if action.forward > 0 else walker.back_step)
         shift = complex(forward, action.sideways * widest)
@@ -137,7 +146,7 @@ def _shuffle(step: Record, last: Record, walker: Record, action: Record, way: co
 
 @kernel
 def slow_down(step: Record, last: Record, walker: Record) -> bool:
-    """One step of the quickest stop."""
+    """Fill `step` with the next step of the quickest stop. Returns whether it is within the limits."""
     if last.speed <= walker.max_speed_change:
         return stop(step, last, walker, 0.3)
     speed = max(last.speed - walker.max_speed_change, walker.max_speed_change / 2)

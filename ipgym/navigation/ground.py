@@ -1,4 +1,4 @@
-"""Walls and holes, filed in a grid so that a query costs the same however many there are."""
+"""Walls and holes in a spatial grid, so that a query costs the same however many there are."""
 
 import math
 from typing import Any, NamedTuple
@@ -8,31 +8,43 @@ import numpy as np
 from ipgym.core.errors import InputError, check_array
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record, layout
+from ipgym.core.vectors import clamp
 from ipgym.navigation.collision import MARGIN
 from ipgym.navigation.crossings import blocked_stretches, is_narrow
-from ipgym.navigation.step import clip, length
+from ipgym.navigation.step import length
 from ipgym.navigation.walker import Walker
 
 MAX_BOXES = 20_000
 MAX_COORDINATE = 10_000
 _SIDES = ("xmin", "ymin", "xmax", "ymax")
-# `berth` is how wide of the box the coarse path stays. It is negative for a hole that a stride can cross.
+# `berth` is a box's inflation radius: how far from it the coarse path stays, in metres. It is negative for a
+# hole that a stride can cross.
 _BOX = layout([*((name, np.float64, ()) for name in (*_SIDES, "berth")), ("is_wall", np.bool_, ())])
-_MAX_ENTRIES = 2_000_000
+_MAX_ENTRIES = 2_000_000  # in the grid, whose cells are made larger until they hold no more
 
 
 class Ground(NamedTuple):
+    """The obstacles of a scene, in a square grid.
+
+    Attributes:
+        boxes: A record for each wall, each hole, and each stretch of a narrow hole that cannot be crossed.
+        origin: The grid's corner of least x and y.
+        cell_size: In m.
+        columns: The number of cells along a side.
+        cell_starts: The index in `entries` at which each cell begins.
+        entries: The indices of the boxes that touch each cell, one cell after another.
+    """
+
     boxes: Array
     origin: complex
-    cell: float
+    cell_size: float
     columns: int
-    """The grid is square."""
-    first: Array
-    """Where each cell's boxes begin in `filed`."""
-    filed: Array
+    cell_starts: Array
+    entries: Array
 
 
 def check_point(name: str, value: Any) -> complex:
+    """Validate (x, y), and return it as a complex number."""
     x, y = check_array(name, value, (2,))
     if max(abs(x), abs(y)) > MAX_COORDINATE:
         raise InputError(f"{name} must be within {MAX_COORDINATE:,} of the origin; got {x:g}, {y:g}")
@@ -40,7 +52,7 @@ def check_point(name: str, value: Any) -> complex:
 
 
 def check_boxes(name: str, boxes: Any) -> Array:
-    """Rows of xmin, ymin, xmax, ymax."""
+    """Validate a list of boxes, and return it as rows of (xmin, ymin, xmax, ymax)."""
     if not hasattr(boxes, "__len__") or len(boxes) > MAX_BOXES:
         raise InputError(f"{name} must be a list of at most {MAX_BOXES:,} boxes")
     rows = check_array(name, boxes, (len(boxes), 4)) if len(boxes) else np.empty((0, 4))
@@ -54,6 +66,7 @@ def check_boxes(name: str, boxes: Any) -> Array:
 
 
 def make_ground(walls: Array, holes: Array, walker: Walker) -> Ground:
+    """Inflate the walls and the holes for a walker of this size, and sort them into a grid."""
     rows = np.vstack([walls, holes, blocked_stretches(walls, holes, walker)])
     boxes = np.zeros(len(rows), _BOX)
     for name, column in zip(_SIDES, rows.T, strict=True):
@@ -78,38 +91,40 @@ def make_ground(walls: Array, holes: Array, walker: Walker) -> Ground:
         for row in range(bottom, top + 1):
             for cell in members[row * columns + left : row * columns + right + 1]:
                 cell.append(index)
-    first = np.cumsum([0, *map(len, members)])
-    filed = np.array([index for cell in members for index in cell], np.int64)
-    return Ground(boxes, complex(*origin), float(span / columns), columns, first, filed)
+    cell_starts = np.cumsum([0, *map(len, members)])
+    entries = np.array([index for cell in members for index in cell], np.int64)
+    return Ground(boxes, complex(*origin), float(span / columns), columns, cell_starts, entries)
 
 
 @kernel
 def _cell(ground: Ground, point: complex) -> tuple[int, int]:
-    place, last = (point - ground.origin) * (1 / ground.cell), ground.columns - 1.0
-    return int(clip(place.real, 0.0, last)), int(clip(place.imag, 0.0, last))
+    """The column and the row of the cell that holds a point, or of the nearest one."""
+    place, last = (point - ground.origin) * (1 / ground.cell_size), ground.columns - 1.0
+    return int(clamp(place.real, 0.0, last)), int(clamp(place.imag, 0.0, last))
 
 
 @kernel
 def boxes_near(ground: Ground, point: complex, reach: float) -> Array:
+    """The boxes in all the cells that are within `reach` metres of a point, along x and y."""
     left, bottom = _cell(ground, point - complex(reach, reach))
     right, top = _cell(ground, point + complex(reach, reach))
-    seen = np.zeros(len(ground.boxes), np.bool_)
+    is_found = np.zeros(len(ground.boxes), np.bool_)
     found = [0][:0]
     for row in range(bottom * ground.columns, (top + 1) * ground.columns, ground.columns):
-        for entry in range(ground.first[row + left], ground.first[row + right + 1]):
-            if not seen[ground.filed[entry]]:
-                seen[ground.filed[entry]] = True
-                found.append(ground.filed[entry])
+        for entry in range(ground.cell_starts[row + left], ground.cell_starts[row + right + 1]):
+            if not is_found[ground.entries[entry]]:
+                is_found[ground.entries[entry]] = True
+                found.append(ground.entries[entry])
     near = np.empty(len(found), _BOX)
-    for place in range(len(found)):
-        near[place] = ground.boxes[found[place]]
+    for index in range(len(found)):
+        near[index] = ground.boxes[found[index]]
     return near
 
 
 @kernel
-def crosses(box: Record, share: float, begin: complex, end: complex) -> bool:
-    """Whether a segment enters the box, grown by a share of its berth."""
-    half, grow = (end - begin) * 0.5, share * box.berth - 1e-7
+def crosses_box(box: Record, inflation: float, begin: complex, end: complex) -> bool:
+    """Whether a segment enters a box that is grown by `inflation` times its berth."""
+    half, grow = (end - begin) * 0.5, inflation * box.berth - 1e-7
     offset = begin + half - complex(box.xmin + box.xmax, box.ymin + box.ymax) * 0.5
     wide, deep = (box.xmax - box.xmin) / 2 + grow, (box.ymax - box.ymin) / 2 + grow
     return (
@@ -121,17 +136,20 @@ def crosses(box: Record, share: float, begin: complex, end: complex) -> bool:
 
 
 @kernel
-def blocker(ground: Ground, share: float, begin: complex, end: complex) -> int:
-    """The index of a box that the segment crosses, among the first along it, or -1."""
-    boxes, first, filed = ground.boxes, ground.first, ground.filed
-    pieces = min(int(length(end - begin) / ground.cell), 2 * ground.columns) + 1
+def find_blocker(ground: Ground, inflation: float, begin: complex, end: complex) -> int:
+    """The index of a box that a segment crosses, among the first along it, or -1 if it is clear.
+
+    The boxes are grown by `inflation` times their berths.
+    """
+    boxes, cell_starts, entries = ground.boxes, ground.cell_starts, ground.entries
+    pieces = min(int(length(end - begin) / ground.cell_size), 2 * ground.columns) + 1
     column, row = _cell(ground, begin)
     for piece in range(1, pieces + 1):
         last_column, last_row = column, row
         column, row = _cell(ground, begin + (end - begin) * (piece / pieces))
-        for line in range(min(row, last_row), max(row, last_row) + 1):
-            left = line * ground.columns + min(column, last_column)
-            for entry in range(first[left], first[left + abs(column - last_column) + 1]):
-                if crosses(boxes[filed[entry]], share, begin, end):
-                    return filed[entry]
+        for grid_row in range(min(row, last_row), max(row, last_row) + 1):
+            left = grid_row * ground.columns + min(column, last_column)
+            for entry in range(cell_starts[left], cell_starts[left + abs(column - last_column) + 1]):
+                if crosses_box(boxes[entries[entry]], inflation, begin, end):
+                    return entries[entry]
     return -1

@@ -1,4 +1,4 @@
-"""The files that a run leaves."""
+"""The files that `ipgym navigate` writes for a run."""
 
 import collections
 import csv
@@ -14,6 +14,7 @@ FORMAT_VERSION = 1
 
 
 def summarise(run: Run) -> dict[str, Any]:
+    """The content of summary.json: the outcomes, the checker's findings, and the search's effort."""
     failures = collections.defaultdict(list)
     for number, outcome in enumerate(run.outcomes):
         if outcome != "arrived":
@@ -36,7 +37,7 @@ def summarise(run: Run) -> dict[str, Any]:
 
 
 def save_run(folder: Path, run: Run, seed: int) -> dict[str, Any]:
-    """Returns the summary."""
+    """Write steps.csv, body.csv, summary.json and paths.png in a folder, and return the summary."""
     make_folder(folder)
     for name, table in (("steps.csv", run.steps), ("body.csv", run.body)):
         with atomic_path(folder / name) as draft, draft.open("w", encoding="utf-8", newline="") as file:

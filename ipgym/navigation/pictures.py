@@ -20,21 +20,22 @@ from ipgym.navigation.crowd import Run
 _PALETTE = ("-vf", "split[a][b];[a]palettegen=max_colors=64[p];[b][p]paletteuse=dither=none")
 _CODECS = {".mp4": ("libx264", "yuv420p", ("-crf", "20")), ".gif": ("gif", "pal8", _PALETTE)}
 _FPS = 20
-_LONGEST = 60  # seconds of video; a longer run is played faster
-_FEW = 10  # walkers, up to which each one's footprints are drawn
+_MAX_SECONDS = 60  # seconds of video; a longer run is played faster
+_FEW_WALKERS = 10  # walkers, up to which each one's footprints are drawn
 
 
 def check_video(path: Path) -> None:
+    """Raise `InputError` unless a video can be written under this name."""
     check_video_path(path, _CODECS)
 
 
 def draw(axes: Axes, run: Run) -> None:
-    """The paths, the footprints if there are few, and everyone as they were a third of the way through."""
+    """Draw the paths, the footprints if there are few, and the walkers a third of the way through."""
     bodies, colours = Bodies(run), _draw_ground(axes, run)
-    walkers, is_few = run.body["walker"], len(run.outcomes) <= _FEW
+    walkers, is_few = run.body["walker"], len(run.outcomes) <= _FEW_WALKERS
     paths = [bodies.start[first : last + 1] for first, last in zip(bodies.first, bodies.last, strict=True)]
-    faintness = 1 if is_few else min(0.4, 5 / len(run.outcomes) ** 0.5)
-    axes.add_collection(LineCollection(paths, colors=colours[walkers[bodies.first]], lw=0.5, alpha=faintness))
+    opacity = 1 if is_few else min(0.4, 5 / len(run.outcomes) ** 0.5)
+    axes.add_collection(LineCollection(paths, colors=colours[walkers[bodies.first]], lw=0.5, alpha=opacity))
     if is_few:
         steps, size = run.steps, 2 * run.scene.walker.foot_radius
         places = np.column_stack([steps["x"], steps["y"]])
@@ -50,6 +51,7 @@ def draw(axes: Axes, run: Run) -> None:
 
 
 def write_picture(path: Path, run: Run) -> None:
+    """Write what `draw` draws, in the format of the path's suffix."""
     figure = _figure(run, 160)
     draw(figure.add_subplot(), run)
     with atomic_path(path) as draft, warnings.catch_warnings():
@@ -58,11 +60,12 @@ def write_picture(path: Path, run: Run) -> None:
 
 
 def write_video(path: Path, run: Run) -> None:
+    """Write an MP4 or a GIF of the run. One of over a minute is sped up to last a minute."""
     check_video(path)
     make_folder(path.parent)
     figure, bodies = _figure(run, 100), Bodies(run)
     canvas, axes = FigureCanvasAgg(figure), figure.add_subplot()
-    colours, period = _draw_ground(axes, run), max(1, run.duration / _LONGEST) / _FPS
+    colours, period = _draw_ground(axes, run), max(1, run.duration / _MAX_SECONDS) / _FPS
     clock = axes.set_title(" ", fontsize=10)
     canvas.draw()
     background, (codec, pixels, options) = canvas.copy_from_bbox(figure.bbox), _CODECS[path.suffix.lower()]
@@ -93,7 +96,7 @@ def write_video(path: Path, run: Run) -> None:
 
 
 def _view(run: Run) -> tuple[Array, Array]:
-    """The corners of what the walkers' starts, goals and paths span, with a border."""
+    """The lower and upper corners of what the walkers' starts, goals and paths span, with a border."""
     places = [place for trip in run.scene.trips for place in (trip.start, *trip.goals)]
     points = np.vstack([places, np.column_stack([run.body["x"], run.body["y"]])])
     border = 1.5 + 0.02 * np.ptp(points, axis=0).max()
@@ -106,20 +109,22 @@ def _figure(run: Run, dpi: int) -> Figure:
 
 
 def _draw_ground(axes: Axes, run: Run) -> Array:
-    """Returns each walker's colour, which follows the direction of its goal."""
+    """Draw the holes, walls and goals. Returns each walker's colour, by the direction of its goal."""
     for boxes, colour in ((run.scene.holes, "#cfe0ee"), (run.scene.walls, "#4a5568")):
-        axes.add_collection(PolyCollection(boxes[:, [[0, 1], [2, 1], [2, 3], [0, 3]]], color=colour, lw=0))
+        corners = np.asarray(boxes)[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
+        axes.add_collection(PolyCollection(list(corners), color=colour, lw=0))
     starts, goals = np.array([(trip.start, trip.goals[-1]) for trip in run.scene.trips]).transpose(1, 0, 2)
     colours = colormaps["hsv"]((np.angle((goals - starts) @ (1, 1j)) / (2 * np.pi) + 0.58) % 1)
     colours[:, :3] *= 0.8
-    axes.scatter(goals[:, 0], goals[:, 1], s=40 if len(goals) <= _FEW else 3, c=colours, marker="+", lw=0.8)
+    size = 40 if len(goals) <= _FEW_WALKERS else 3
+    axes.scatter(goals[:, 0], goals[:, 1], s=size, c=colours, marker="+", lw=0.8)
     low, high = _view(run)
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal", xlabel="m")
     return colours
 
 
 def _draw_bodies(axes: Axes, bodies: Bodies, pieces: Array, circles: Array, colours: Array) -> list:
-    """Grey feet under the torsos."""
+    """Draw the walkers as grey feet under coloured torsos, and return the artists."""
     torso, foot = 2 * bodies.radii[[0, -1]]
     feet = bodies.stance[pieces, None] - np.arange(2)
     shades = colours[bodies.rows["walker"][pieces]].repeat(3, axis=0)

@@ -13,10 +13,11 @@ from ipgym.core.errors import (
     unknown_name_error,
 )
 from ipgym.core.files import check_format, read_toml
+from ipgym.core.records import Array
+from ipgym.navigation.builtin_scenes import BUILTIN_SCENES
 from ipgym.navigation.ground import MAX_BOXES, check_boxes, check_point
-from ipgym.navigation.scene import MAX_WALKERS, Placer, Scene, Trip
+from ipgym.navigation.scene import MAX_WALKERS, PointSampler, Scene, Trip
 from ipgym.navigation.steerbench import read_steerbench
-from ipgym.navigation.stock import STOCK
 from ipgym.navigation.walker import Walker
 
 FORMAT_VERSION = 1
@@ -26,14 +27,31 @@ _TRIP_KEYS = ("heading", "radius", "speed")
 
 
 def load_scene(source: str | Path, seed: int = 0) -> Scene:
-    """A built-in scene, a TOML file or a SteerBench XML file. `seed` draws what it leaves to chance."""
+    """Load a built-in scene, or read one from a file.
+
+    Args:
+        source: "doorway", "holes", "egress", "hallway" or "boxes", or the path of a TOML file or of a
+            SteerBench XML file. `docs/navigation.md` describes the formats.
+        seed: Draws whatever the scene leaves to chance, such as starts within a region.
+
+    Returns:
+        The scene, for `navigate`.
+
+    Raises:
+        InputError: If the name is unknown, or the file is missing, malformed or too large.
+
+    Example:
+        >>> from ipgym.navigation import load_scene
+        >>> len(load_scene("egress", seed=3).trips)
+        50
+    """
     check_count("seed", seed, 0)
-    if isinstance(source, str) and source in STOCK:
-        return STOCK[source](seed)
+    if isinstance(source, str) and source in BUILTIN_SCENES:
+        return BUILTIN_SCENES[source](seed)
     path = Path(source)
     reader = {".toml": _read_toml, ".xml": read_steerbench}.get(path.suffix.lower())
     if reader is None:
-        raise unknown_name_error("scene", str(source), [*STOCK, "FILE.toml", "FILE.xml"])
+        raise unknown_name_error("scene", str(source), [*BUILTIN_SCENES, "FILE.toml", "FILE.xml"])
     if not path.is_file():
         raise InputError(f"there is no file {path}")
     if (size := path.stat().st_size) > MAX_BYTES:
@@ -59,19 +77,20 @@ def _read_toml(path: Path, seed: int) -> Scene:
             walker = Walker(**settings)
         counts = (check_count(f"group {n}: count", g.get("count", 1)) for n, g in enumerate(groups, 1))
         check_count("the number of walkers", sum(counts), 1, MAX_WALKERS)
-        placer, trips = Placer(walls, holes, walker, seed), []
+        sampler, trips = PointSampler(walls, holes, walker, seed), []
         for number, group in enumerate(groups, 1):  # Drawn starts keep clear of fixed ones in any group.
             with error_context(f"group {number}"):
                 check_names("key", group, ("count", "start", "via", "goal", *_TRIP_KEYS))
                 if len(start := _place("start", group.get("start"))) == 2:
-                    placer.point(start, is_start=True)
+                    sampler.point(start, is_start=True)
         for number, group in enumerate(groups, 1):
             with error_context(f"group {number}"):
-                trips += _group(group, placer)
+                trips += _group(group, sampler)
         return Scene(trips, walls, holes, walker, content.get("time_limit", Scene.time_limit), path.stem)
 
 
-def _group(group: dict[str, Any], placer: Placer) -> list[Trip]:
+def _group(group: dict[str, Any], sampler: PointSampler) -> list[Trip]:
+    """The trips of one [[group]] table."""
     start, goal = (_place(key, group.get(key)) for key in ("start", "goal"))
     count, via = group.get("count", 1), group.get("via", [])
     if count > 1 and len(start) == 2:
@@ -79,18 +98,19 @@ def _group(group: dict[str, Any], placer: Placer) -> list[Trip]:
     if not isinstance(via, list):
         raise InputError(f"via must be a list of points or boxes; got {via!r}")
     goals = [*(_place("each place in via", place) for place in via), goal]
-    return placer.group(count, start, goals, **{key: group[key] for key in _TRIP_KEYS if key in group})
+    return sampler.group(count, start, goals, **{key: group[key] for key in _TRIP_KEYS if key in group})
 
 
 def _numbers(key: str, value: Any, form: str, *sizes: int) -> list[float]:
+    """Validate a list of numbers of one of these `sizes`. `form` describes it in an error."""
     if not isinstance(value, list) or len(value) not in sizes:
-        raise InputError(
-            f"{key} must be {form}; {'it is missing' if value is None else f'got {value!r:.80}'}"
-        )
+        given = "it is missing" if value is None else f"got {value!r:.80}"
+        raise InputError(f"{key} must be {form}; {given}")
     return [check_number(f"each value of {key}", number) for number in value]
 
 
 def _place(key: str, value: Any) -> list[float]:
+    """Validate a point or a box."""
     place = _numbers(key, value, "[x, y] or [xmin, ymin, xmax, ymax]", 2, 4)
     if len(place) == 2:
         check_point(key, place)
@@ -99,7 +119,7 @@ def _place(key: str, value: Any) -> list[float]:
     return place
 
 
-def _boxes(key: str, value: Any) -> Any:
+def _boxes(key: str, value: Any) -> Array:
     if not isinstance(value, list) or len(value) > MAX_BOXES:
         raise InputError(f"{key} must be a list of at most {MAX_BOXES:,} boxes")
     form = "[xmin, ymin, xmax, ymax]"

@@ -1,4 +1,4 @@
-"""SteerBench's XML test cases. Their ground is x-z, and z becomes y here."""
+"""Reading SteerBench's XML test cases. Their ground is the x-z plane, and z becomes y here."""
 
 import dataclasses
 import math
@@ -10,15 +10,17 @@ import numpy as np
 from ipgym.core.errors import InputError, check_count, check_names, check_number, error_context
 from ipgym.core.files import read_text
 from ipgym.navigation.ground import MAX_COORDINATE, check_boxes
-from ipgym.navigation.scene import MAX_WALKERS, Place, Placer, Scene, Trip
+from ipgym.navigation.scene import MAX_WALKERS, Place, PointSampler, Scene, Trip
 from ipgym.navigation.walker import Walker
 
 _ELEMENTS = ("header", "suggestedCameraView", "obstacle", "agent", "agentRegion")
-_GOAL_RADIUS = 0.9
+_GOAL_RADIUS = 0.9  # metres
 
 
 @dataclasses.dataclass(slots=True)
 class _Element:
+    """An XML element that knows its line, so that an error can name it."""
+
     tag: str
     line: int
     text: str = ""
@@ -36,12 +38,14 @@ class _Element:
             raise InputError(f"{self} must hold one <{tag}>, and has {len(found)}")
         return found[0]
 
-    def only(self, *tags: str) -> None:
+    def check_tags(self, *tags: str) -> None:
+        """Raise `InputError` for any child that has none of these tags."""
         for child in self.children:
             with error_context(f"line {child.line}"):
                 check_names("or unsupported element", [child.tag], tags)
 
     def number(self, tag: str, low: float = -MAX_COORDINATE, high: float = MAX_COORDINATE) -> float:
+        """The number in the one child with this tag."""
         child = self.one(tag)
         try:
             value = float(child.text)
@@ -50,13 +54,14 @@ class _Element:
         return check_number(str(child), value, low, high)
 
     def box(self) -> list[float]:
+        """Its bounds on the ground, as (xmin, ymin, xmax, ymax)."""
         sides = [self.number(tag) for tag in ("xmin", "zmin", "xmax", "zmax")]
         if sides[0] > sides[2] or sides[1] > sides[3]:
             raise InputError(f"{self} has a min above its max")
         return sides
 
     def vector(self) -> list[float] | None:
-        """None if it is left to chance."""
+        """Its (x, y) on the ground, or None if it is to be drawn at random."""
         for flag in self.all("random"):
             word = flag.text.strip().lower()
             if word in ("true", "1"):
@@ -67,12 +72,13 @@ class _Element:
 
 
 def read_steerbench(path: Path, seed: int) -> Scene:
+    """Read a test case. `seed` draws the starts, headings and goals that it leaves to chance."""
     text = read_text(path)
     with error_context(str(path)):
         root = _parse(text)
         if root.tag != "SteerBenchTestCase":
             raise InputError(f"{root} should be <SteerBenchTestCase>")
-        root.only(*_ELEMENTS)
+        root.check_tags(*_ELEMENTS)
         agents = root.all("agent") + root.all("agentRegion")  # The regions fill in around the single ones.
         check_count("the number of walkers", sum(map(_count, agents)), 1, MAX_WALKERS)
         rows = []
@@ -81,35 +87,38 @@ def read_steerbench(path: Path, seed: int) -> Scene:
             with error_context(str(obstacle)):
                 check_boxes("obstacles", rows[-1:])
         walls = check_boxes("obstacles", rows)
-        placer, world = Placer(walls, np.empty((0, 4)), Walker(), seed), root.one("header").one("worldBounds")
-        trips = [trip for agent in agents for trip in _trips(agent, world.box(), placer)]
+        sampler = PointSampler(walls, np.empty((0, 4)), Walker(), seed)
+        world = root.one("header").one("worldBounds")
+        trips = [trip for agent in agents for trip in _trips(agent, world.box(), sampler)]
         return Scene(trips, walls, name=path.stem)
 
 
 def _count(agent: _Element) -> int:
+    """How many walkers an <agent> or an <agentRegion> stands for."""
     count = 1.0 if agent.tag == "agent" else agent.number("numAgents", 0, MAX_WALKERS)
     if not count.is_integer():
         raise InputError(f"{agent.one('numAgents')} must be a whole number; got {count}")
     return int(count)
 
 
-def _trips(agent: _Element, world: Place, placer: Placer) -> list[Trip]:
+def _trips(agent: _Element, world: Place, sampler: PointSampler) -> list[Trip]:
+    """The trips of an <agent> or an <agentRegion>. Random points are drawn in `world`."""
     conditions, sequence = agent.one("initialConditions"), agent.one("goalSequence")
     is_single = agent.tag == "agent"
     start = (conditions.one("position").vector() or world) if is_single else agent.one("regionBounds").box()
     direction = conditions.one("direction").vector()
     heading = "random" if direction is None else math.atan2(direction[1], direction[0])
-    sequence.only("seekStaticTarget")
+    sequence.check_tags("seekStaticTarget")
     if not sequence.children:
         raise InputError(f"{sequence} holds no goal")
     goals = [goal.one("targetLocation").vector() or world for goal in sequence.children]
     speed, count = sequence.children[0].number("desiredSpeed", 0.1, 3), _count(agent)
     with error_context(str(agent)):
-        return placer.group(count, start, goals, heading=heading, radius=_GOAL_RADIUS, speed=speed)
+        return sampler.group(count, start, goals, heading=heading, radius=_GOAL_RADIUS, speed=speed)
 
 
 def _parse(text: str) -> _Element:
-    """A tree that knows its lines. Entities can be declared only in a DOCTYPE, which is refused."""
+    """Parse XML into its root element. Entities can be declared only in a DOCTYPE, which is refused."""
     parser, opened = expat.ParserCreate(), [_Element("", 0)]
 
     def begin(tag: str, _: object) -> None:

@@ -1,8 +1,8 @@
-"""The step model: the centre of mass follows a parabola whose apex is beside the stance foot.
+"""The step model: the centre of mass (CoM) follows a parabola whose apex is beside the stance foot.
 
-Points are complex numbers in the world frame. Angles are never wrapped along a walk, so they subtract.
-`side` is 1 on the left foot and -1 on the right, so `side * angle` grows outwards. A `walker` is a record of
-`Walker`'s fields.
+Points are complex numbers x + iy in the world frame, in m. Angles are in rad, and are never wrapped along a
+walk, so they subtract. `side` is 1 on the left foot and -1 on the right, so `side * angle` grows outwards. A
+`step` is a `STEP` record, `last` is the one before it, and a `walker` is a record of `Walker`'s fields.
 """
 
 import cmath
@@ -12,41 +12,43 @@ import numpy as np
 
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record, layout
+from ipgym.core.vectors import clamp, wrap_angle
 
 STRIDE, HALT, START, WAIT = range(4)
-"""A whole parabola; the half up to the apex; the half from the apex, on the same foot; no motion."""
+"""The kinds of step: a whole parabola; its half up to the apex; its half from the apex, on the same foot; and
+standing still."""
 
-FOREVER = 1e9
+FOREVER = 1e9  # seconds: the duration of the wait with which a plan ends
 SWAY = 0.08
-"""The angle between the velocity and the line of a straight walk, as a foot lands."""
+"""The angle in rad between the velocity and the line of a straight walk, as a foot lands."""
 
 _POINTS = (
-    "start",  # the centre of mass as the step begins
+    "start",  # the CoM as the step begins
     "velocity",  # likewise
     "acceleration",
-    "end",
-    "foot",
-    "behind",  # the other foot
-    "centre",  # of a circle that holds all five circles throughout
+    "end",  # the CoM as it ends
+    "foot",  # the stance foot
+    "prev_foot",  # the other foot, where it last landed
+    "centre",  # of a bounding circle that holds all five collision circles throughout
 )
-_NUMBERS = (
+_SCALARS = (
     "radius",  # of that circle
-    "time",
+    "time",  # at which the step begins, in s
     "duration",
     "axis",  # the parabola's orientation
-    "facing",  # the torso's, as the step begins
-    "turn",  # the torso's, over the step
+    "facing",  # the torso's yaw as the step begins
+    "turn",  # the change in that yaw over the step
     "course",  # the direction of the velocity at the end
     "speed",  # at the end: 0 at rest
     "low",  # the interval of headings that the foot may have
     "high",
     "heading",  # the one chosen after the search
-    "clearance",  # what the next step must keep from walls
+    "clearance",  # the distance that the next step must keep from walls
 )
 STEP = layout(
     [
         *((name, np.complex128, ()) for name in _POINTS),
-        *((name, np.float64, ()) for name in _NUMBERS),
+        *((name, np.float64, ()) for name in _SCALARS),
         ("kind", np.int32, ()),
         ("side", np.int32, ()),
     ]
@@ -55,6 +57,7 @@ STEP = layout(
 
 @kernel
 def unit(angle: float) -> complex:
+    """The unit vector at an angle from the x axis."""
     return complex(math.cos(angle), math.sin(angle))
 
 
@@ -64,19 +67,14 @@ def length(vector: complex) -> float:
 
 
 @kernel
-def clip(value: float, low: float, high: float) -> float:
-    return min(max(value, low), high)
-
-
-@kernel
 def bearing(vector: complex, reference: float) -> float:
     """The angle from the direction `reference` to `vector`, from -pi to pi."""
-    return (cmath.phase(vector) - reference + math.pi) % math.tau - math.pi
+    return wrap_angle(cmath.phase(vector) - reference)
 
 
 @kernel
 def allowed_headings(last: Record, walker: Record) -> tuple[float, float]:
-    """The headings that the next foot can have, given the interval of the last."""
+    """The interval of headings that the next foot can have, given the interval of the last."""
     if last.side < 0:
         return last.low - walker.max_toe_in, last.high + walker.max_turn
     return last.low - walker.max_turn, last.high + walker.max_toe_in
@@ -89,7 +87,7 @@ def wait(step: Record, last: Record, duration: float) -> None:
     step.time, step.duration = last.time + last.duration, duration
     step.start = step.end = last.end
     step.velocity = step.acceleration = 0j
-    step.foot, step.behind = last.foot, last.behind
+    step.foot, step.prev_foot = last.foot, last.prev_foot
     step.axis = step.course = last.axis
     step.facing, step.turn, step.speed = last.facing + last.turn, 0.0, 0.0
     step.low, step.high, step.clearance = last.low, last.high, last.clearance
@@ -97,10 +95,10 @@ def wait(step: Record, last: Record, duration: float) -> None:
 
 @kernel
 def stride(step: Record, last: Record, walker: Record, bend: float, speed: float, duration: float) -> bool:
-    """The next foot carries the body past it. The velocity keeps its direction and takes the new `speed`.
+    """Fill `step` with a stride, in which the next foot carries the body past it.
 
-    The parabola's axis is `bend` inwards of that direction, so the velocity leaves turned by twice as much.
-    Returns whether the step is within the limits.
+    The velocity keeps its direction and takes the new `speed`. The parabola's axis is `bend` inwards of that
+    direction, so the velocity leaves turned by twice as much. Returns whether the step is within the limits.
     """
     wait(step, last, duration)
     step.kind, step.side, step.speed = STRIDE, -last.side, speed
@@ -113,7 +111,7 @@ def stride(step: Record, last: Record, walker: Record, bend: float, speed: float
     step.acceleration = -2 * sideways / duration * outwards
     step.end = step.start + forward * duration * along
     apex = (step.start + step.end) * 0.5 + sideways * duration / 4 * outwards
-    step.foot, step.behind = apex + walker.step_width / 2 * outwards, last.foot
+    step.foot, step.prev_foot = apex + walker.step_width / 2 * outwards, last.foot
     low, high = allowed_headings(last, walker)
     step.low, step.high = max(low, min(step.axis, last.course)), min(high, max(step.axis, last.course))
     return step.low <= step.high and _within_reach(step, last, walker)
@@ -121,9 +119,10 @@ def stride(step: Record, last: Record, walker: Record, bend: float, speed: float
 
 @kernel
 def halt(step: Record, last: Record, walker: Record, axis: float, shift: complex, duration: float) -> bool:
-    """The next foot lands, pointing along `axis`, and the body comes to rest beside it.
+    """Fill `step` with a stop: the next foot lands, pointing along `axis`, and the CoM rests beside it.
 
-    The body moves by `shift`: forward + 1j * outwards. From rest that makes side steps, back steps and turns.
+    The CoM moves by `shift`, which is forward + 1j * outwards. From rest that makes side steps, back steps
+    and turns. Returns whether the step is within the limits.
     """
     wait(step, last, duration)
     step.kind, step.side = HALT, -last.side
@@ -134,15 +133,16 @@ def halt(step: Record, last: Record, walker: Record, axis: float, shift: complex
     step.velocity = (shift.real * along + 2 * shift.imag * outwards) * (1 / duration)
     step.acceleration = -2 * shift.imag / duration**2 * outwards
     step.end = step.start + shift.real * along + shift.imag * outwards
-    step.foot, step.behind = step.end + walker.step_width / 2 * outwards, last.foot
+    step.foot, step.prev_foot = step.end + walker.step_width / 2 * outwards, last.foot
     return shift.imag >= 0 and _within_reach(step, last, walker)
 
 
 @kernel
 def start(step: Record, last: Record, walker: Record, speed: float, sway: float, duration: float) -> None:
-    """The body leaves the apex for the middle of a stride, and ends moving `sway` inwards of the axis.
+    """Fill `step` with setting off: the CoM leaves the apex for the middle of a stride, on the same foot.
 
-    A real body may be anywhere but at the apex: it then gets to the same place in the same time.
+    It ends moving at `speed`, `sway` inwards of the axis. A real robot may be anywhere but at the apex: it
+    then gets to the same place in the same time.
     """
     wait(step, last, duration)
     step.kind, step.speed, step.course = START, speed, last.axis - last.side * sway
@@ -156,6 +156,7 @@ def start(step: Record, last: Record, walker: Record, speed: float, sway: float,
 
 @kernel
 def _within_reach(step: Record, last: Record, walker: Record) -> bool:
+    """Whether the step's length and width are within the walker's limits."""
     reach = step.foot - last.foot
     width = step.side * (reach * unit(-(step.axis + last.axis) / 2)).imag
     return (
@@ -166,24 +167,24 @@ def _within_reach(step: Record, last: Record, walker: Record) -> bool:
 
 @kernel
 def energy(step: Record, last: Record, walker: Record) -> float:
-    """J/kg: the time, the speed to make good after the foot's impact, and the work of bending the path."""
+    """A step's cost in J/kg: its time, the speed to regain after the impact, and the work of turning."""
     lands = step.kind == STRIDE or step.kind == HALT
     leg_sine = min(length(step.foot - step.start) / walker.height, 0.7) if lands else 0.0
-    kept = last.speed * (1 - 2 * leg_sine**2)
+    speed_after_impact = last.speed * (1 - 2 * leg_sine**2)
     return (
         walker.time_cost * step.duration
-        + abs(length(step.velocity) ** 2 - kept**2) / 2
+        + abs(length(step.velocity) ** 2 - speed_after_impact**2) / 2
         + walker.turn_cost * length(step.acceleration) / 2 * length(step.end - step.start)
     )
 
 
 @kernel
 def choose_headings(steps: Record, walker: Record) -> None:
-    """From the last foot back, the heading nearest each parabola's axis that still suits the foot after."""
+    """Set each foot's heading, from the last back: the nearest to its axis that suits the foot after."""
     low, high = -math.inf, math.inf
     for index in range(len(steps) - 1, -1, -1):
         step = steps[index]
-        step.heading = clip(step.axis, max(low, step.low), min(high, step.high))
+        step.heading = clamp(step.axis, max(low, step.low), min(high, step.high))
         low = high = step.low = step.high = step.heading
         if step.kind == STRIDE or step.kind == HALT:
             low -= walker.max_turn if step.side > 0 else walker.max_toe_in

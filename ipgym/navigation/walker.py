@@ -2,32 +2,10 @@
 
 import dataclasses
 import math
+from typing import Any
 
 from ipgym.core.errors import InputError, check_count, check_number
 
-_RANGES = {
-    "speed": (0.1, 3),
-    "max_speed_change": (0.05, 3),
-    "step_time": (0.1, 2),
-    "min_step_time": (0.1, 2),
-    "max_step_time": (0.1, 2),
-    "min_step_length": (0, 2),
-    "max_step_length": (0.1, 2),
-    "step_width": (0.02, 1),
-    "min_step_width": (0, 1),
-    "max_step_width": (0.02, 2),
-    "back_step": (0, 1),
-    "max_turn": (0.05, math.pi / 2),
-    "max_toe_in": (0, math.pi / 4),
-    "max_twist": (0, math.pi / 2),
-    "torso_width": (0.05, 2),
-    "torso_depth": (0.05, 2),
-    "foot_radius": (0.01, 0.5),
-    "height": (0.2, 3),
-    "time_cost": (0.01, 100),
-    "turn_cost": (0, 10),
-    "horizon": (1, 10),
-}
 _ASCENDING = (
     ("min_step_time", "step_time", "max_step_time"),
     ("min_step_width", "step_width", "max_step_width"),
@@ -36,52 +14,73 @@ _ASCENDING = (
 )
 
 
+def _ranged(default: float, low: float, high: float) -> Any:
+    """Declare a field with its valid range."""
+    return dataclasses.field(default=default, metadata={"range": (low, high)})
+
+
 @dataclasses.dataclass(frozen=True)
 class Walker:
-    """In metres, seconds and radians. The defaults are a person."""
+    """A walker's size, the limits on its steps, and the settings of its search. The defaults are a person's.
 
-    speed: float = 1.3
-    """The usual speed, which is also the highest."""
-    max_speed_change: float = 1.5
-    """From one stride to the next, and in starting and stopping."""
-    step_time: float = 0.6
-    min_step_time: float = 0.2
-    max_step_time: float = 0.8
-    min_step_length: float = 0.1
-    max_step_length: float = 1.0
-    """The straight distance from one foot to the next."""
-    step_width: float = 0.2
-    """Between the feet when it stands."""
-    min_step_width: float = 0.1
-    max_step_width: float = 0.5
-    """From one foot to the next, across the line of the walk. It sets the size of a side step."""
-    back_step: float = 0.25
-    """The length of a step backwards; 0 forbids them."""
-    max_turn: float = math.pi / 2
-    """How far a foot may point outwards from the one before."""
-    max_toe_in: float = 0.15
-    """How far it may point inwards."""
-    max_twist: float = 0.9
-    """How far the shoulders may turn from the line of the walk, to slip through a gap."""
-    torso_width: float = 0.6
-    torso_depth: float = 0.3
-    """The diameter of each of the torso's three circles."""
-    foot_radius: float = 0.13
-    """Of a circle that holds the whole sole."""
-    height: float = 1.0
-    """Of the centre of mass."""
-    time_cost: float = 2.0
-    """W/kg spent whatever it does."""
-    turn_cost: float = 0.3
-    """The weight of the work that bends its path."""
-    horizon: float = 4.0
-    """A plan covers this long, and then comes to a stop."""
+    Attributes:
+        speed: The preferred speed, which is also the highest, in m/s.
+        max_speed_change: From one stride to the next, and in starting and stopping, in m/s.
+        step_time: The preferred duration of a step, in s.
+        min_step_time: The shortest, in s.
+        max_step_time: The longest, in s.
+        min_step_length: The shortest straight distance from one foot to the next, in m.
+        max_step_length: The longest, in m.
+        step_width: Between the feet when it stands, in m.
+        min_step_width: The least distance from one foot to the next across the line of the walk, in m.
+        max_step_width: The greatest, in m. It sets the size of a side step.
+        back_step: The length of a step backwards, in m. 0 forbids them.
+        max_turn: How far a foot may point outwards from the one before, in rad.
+        max_toe_in: How far it may point inwards, in rad.
+        max_twist: How far the shoulders may turn from the line of the walk, to slip through a gap, in rad.
+        torso_width: Across the shoulders, in m. It may be 3 times `torso_depth` at most.
+        torso_depth: The diameter of each of the torso's three collision circles, in m.
+        foot_radius: Of a circle that holds the whole sole, in m.
+        height: Of the centre of mass, in m.
+        time_cost: The power that it spends whatever it does, in W/kg.
+        turn_cost: The weight in a step's cost of the work that bends its path. It has no unit.
+        horizon: How long a plan lasts before it comes to a stop, in s.
+        max_nodes: How many nodes one search may expand.
+
+    Example:
+        >>> from ipgym.navigation import Walker
+        >>> Walker(speed=0.6, max_turn=0.5).step_time
+        0.6
+    """
+
+    speed: float = _ranged(1.3, 0.1, 3)
+    max_speed_change: float = _ranged(1.5, 0.05, 3)
+    step_time: float = _ranged(0.6, 0.1, 2)
+    min_step_time: float = _ranged(0.2, 0.1, 2)
+    max_step_time: float = _ranged(0.8, 0.1, 2)
+    min_step_length: float = _ranged(0.1, 0, 2)
+    max_step_length: float = _ranged(1.0, 0.1, 2)
+    step_width: float = _ranged(0.2, 0.02, 1)
+    min_step_width: float = _ranged(0.1, 0, 1)
+    max_step_width: float = _ranged(0.5, 0.02, 2)
+    back_step: float = _ranged(0.25, 0, 1)
+    max_turn: float = _ranged(math.pi / 2, 0.05, math.pi / 2)
+    max_toe_in: float = _ranged(0.15, 0, math.pi / 4)
+    max_twist: float = _ranged(0.9, 0, math.pi / 2)
+    torso_width: float = _ranged(0.6, 0.05, 2)
+    torso_depth: float = _ranged(0.3, 0.05, 2)
+    foot_radius: float = _ranged(0.13, 0.01, 0.5)
+    height: float = _ranged(1.0, 0.2, 3)
+    time_cost: float = _ranged(2.0, 0.01, 100)
+    turn_cost: float = _ranged(0.3, 0, 10)
+    horizon: float = _ranged(4.0, 1, 10)
     max_nodes: int = 300
-    """How many nodes one search may expand."""
 
     def __post_init__(self) -> None:
-        for name, (low, high) in _RANGES.items():
-            object.__setattr__(self, name, check_number(name, getattr(self, name), low, high))
+        for field in dataclasses.fields(self):
+            if bounds := field.metadata.get("range"):
+                value = check_number(field.name, getattr(self, field.name), *bounds)
+                object.__setattr__(self, field.name, value)
         check_count("max_nodes", self.max_nodes, 10, 20_000)
         for names in _ASCENDING:
             values = [getattr(self, name) for name in names]

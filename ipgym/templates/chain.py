@@ -1,7 +1,7 @@
 """Pendulums joined by springs, for four legs and for many (after Kenwright, 2012)."""
 
 import dataclasses
-import functools
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -69,23 +69,19 @@ class PendulumChain(Template):
         return {"position": s.velocity, "velocity": from_springs + from_legs}
 
     def events(self, s: LegState) -> list[Event]:
-        landings = [
-            Event(
-                f"landing {pair}" if pair else "step",
-                guard=functools.partial(self._slack, pair),
-                jump=functools.partial(self._step, pair),
-            )
-            for pair in range(self.pairs)
-        ]
+        landings = [self._landing(pair) for pair in range(self.pairs)]
         return [*landings, Event("fall", lambda s: min(map(self.pendulum.headroom, self._pair_states(s))))]
 
-    def _slack(self, pair: int, s: LegState) -> float:
-        return self.pendulum.slack(_pair_state(s, pair))
+    def _landing(self, pair: int) -> Event:
+        """The event in which one pendulum steps."""
 
-    def _step(self, pair: int, s: LegState) -> LegState:
-        rows = self._pair_states(s)
-        rows[pair] = self.pendulum.step(rows[pair])
-        return _chain_state(rows)
+        def step(s: LegState) -> LegState:
+            rows = self._pair_states(s)
+            rows[pair] = self.pendulum.step(rows[pair])
+            return _chain_state(rows)
+
+        name = f"landing {pair}" if pair else "step"
+        return Event(name, lambda s: self.pendulum.slack(_pair_state(s, pair)), step)
 
     def _pair_states(self, s: LegState) -> list[LegState]:
         return [_pair_state(s, pair) for pair in range(self.pairs)]
@@ -135,6 +131,6 @@ def _pair_state(s: LegState, pair: int) -> LegState:
     return LegState(*(field[pair] for field in s))
 
 
-def _chain_state(rows: list[tuple]) -> LegState:
+def _chain_state(rows: Sequence[tuple]) -> LegState:
     """The state of a chain, from those of its pendulums."""
     return LegState(*map(np.array, zip(*rows, strict=True)))

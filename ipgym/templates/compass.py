@@ -78,6 +78,7 @@ class CompassGait(_StraightLegs):
         push_off: An impulse along the trailing leg just before each heel strike, in N s.
 
     Example:
+        >>> from ipgym.templates import CompassGait, simulate
         >>> simulate(CompassGait(), steps=5).fell
         False
     """
@@ -130,9 +131,8 @@ class CompassGait(_StraightLegs):
 
     def pose(self, s: WalkerState) -> Pose:
         stance, hip, swing = s.foot + self._chain.positions(s.angles)
-        return Pose(
-            [hip, stance, swing], [[hip, s.foot], [hip, hip - self.leg_length * link_axes(s.angles)[1]]]
-        )
+        swing_foot = hip - self.leg_length * link_axes(s.angles)[1]
+        return Pose([hip, stance, swing], [[hip, s.foot], [hip, swing_foot]])
 
     def to_section(self, s: WalkerState) -> Array:
         """A state's coordinates on the Poincaré section.

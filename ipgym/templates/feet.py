@@ -33,6 +33,7 @@ def nearest_support(point: ArrayLike, feet: ArrayLike, radius: float) -> Array:
         The nearest point of the support region, which is `point` itself if it is inside.
 
     Example:
+        >>> from ipgym.templates import nearest_support
         >>> nearest_support((0.5, 0.0), [(0.0, 0.1), (0.0, -0.1)], radius=0.1).round(3).tolist()
         [0.1, 0.0]
     """
@@ -69,6 +70,7 @@ def swing_path(
         The foot's (x, y, z) at each phase, in the frame of `lift_off`, in m.
 
     Example:
+        >>> from ipgym.templates import swing_path
         >>> swing_path((-0.3, 0.2, 0), (0.3, 0.2, 0), side=1, phases=[0, 1]).round(3).tolist()
         [[-0.3, 0.2, 0.0], [0.3, 0.2, 0.0]]
     """

@@ -75,14 +75,15 @@ class FlywheelPendulum(LevelMass):
             direction = self.capture_offset(s) / norm(self.capture_offset(s))
             return s._replace(torque=self.torque_limit * direction, phase="spinning")
 
+        def brake(s: FlywheelState) -> FlywheelState:
+            return s._replace(torque=-s.torque, phase="braking")
+
         def stop(s: FlywheelState) -> FlywheelState:
             return s._replace(spin=self.vector(), torque=self.vector(), phase="spent")
 
         by_phase = {
             "ready": [Event("lunge", lambda s: self.foot_radius - norm(self.capture_offset(s)), lunge)],
-            "spinning": [
-                Event("brake", self._brake_guard, lambda s: s._replace(torque=-s.torque, phase="braking"))
-            ],
+            "spinning": [Event("brake", self._brake_guard, brake)],
             "braking": [Event("stop", lambda s: s.spin @ self._direction(s), stop)],
         }
         return [*by_phase.get(s.phase, []), self._fall_event()]

@@ -153,6 +153,7 @@ class LinearPendulum(_Stepping):
         foot_radius: How far the centre of pressure can move from the foot's centre, in m.
 
     Example:
+        >>> from ipgym.templates import LinearPendulum, periodic_gait
         >>> gait = periodic_gait(LinearPendulum(step_length=0.4, step_time=0.5))
         >>> round(gait.distance / gait.period, 3)
         0.8

@@ -65,6 +65,7 @@ class Template(abc.ABC):
     states just after a "step" event, or any state if the model only stands.
 
     Example:
+        >>> from ipgym.templates import CompassGait
         >>> model = CompassGait(slope=0.06)
         >>> [event.name for event in model.events(model.start())]
         ['step', 'fall']

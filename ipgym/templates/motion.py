@@ -118,6 +118,7 @@ def simulate(
         The trajectory, with its events.
 
     Example:
+        >>> from ipgym.templates import CompassGait, simulate
         >>> motion = simulate(CompassGait(), steps=3)
         >>> len(motion.steps), motion.fell
         (3, False)
@@ -157,10 +158,8 @@ def _initial_state(model: Template, start: State | None) -> State:
     default = check_model(model).start()
     if start is None:
         return default
-    if type(start) is not type(default):
-        raise InputError(
-            f"start must be a {type(default).__name__}, as from the model's start(); got {start!r}"
-        )
+    if type(start) is not (kind := type(default)):
+        raise InputError(f"start must be a {kind.__name__}, as from the model's start(); got {start!r}")
     numbers = {
         name: check_array(f"the start's {name}", getattr(start, name), np.shape(value))[()]
         for name, value in default._asdict().items()
@@ -194,7 +193,7 @@ def _run_phase(
     while solver.status == "running":
         if failure := solver.step():
             raise InputError(f"{model} cannot be integrated past {solver.t:g} s: {failure}")
-        state_at = packer.unpacked(solver.dense_output())
+        state_at = packer.dense_output(solver.dense_output())
         time, found = _first_event(events, state_at, solver.t_old, solver.t)
         pieces.append(_Piece(time, state_at))
         if found:
@@ -240,6 +239,6 @@ class _StatePacker:
     def unpack(self, values: Array) -> State:
         return self._state._replace(**{name: values[index] for name, index in self._indices.items()})
 
-    def unpacked(self, values_at: Callable[[float], Array]) -> Callable[[float], State]:
+    def dense_output(self, values_at: Callable[[float], Array]) -> Callable[[float], State]:
         """Turn the integrator's dense output into a function from time to state."""
         return lambda time: self.unpack(values_at(time))

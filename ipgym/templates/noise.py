@@ -24,6 +24,8 @@ def coherent_noise(places: ArrayLike, seed: int = 0) -> Array:
         Its values, from -1 to 1, in the shape of `places`.
 
     Example:
+        >>> import numpy as np
+        >>> from ipgym.templates import coherent_noise
         >>> noise = coherent_noise(np.linspace(0, 10, 101), seed=3)
         >>> bool(abs(noise).max() <= 1)
         True

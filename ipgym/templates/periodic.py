@@ -74,6 +74,8 @@ def return_map(model: Template, point: ArrayLike, cycles: int = 1) -> Array:
         NoGaitError: If the model falls or stops stepping first.
 
     Example:
+        >>> import numpy as np
+        >>> from ipgym.templates import CompassGait, periodic_gait, return_map
         >>> gait = periodic_gait(CompassGait())
         >>> np.allclose(return_map(CompassGait(), gait.point), gait.point)
         True
@@ -102,6 +104,7 @@ def periodic_gait(
         NoGaitError: If the model falls from the guess, or has no periodic gait near it.
 
     Example:
+        >>> from ipgym.templates import CompassGait, periodic_gait
         >>> gait = periodic_gait(CompassGait())
         >>> round(gait.period, 3), gait.is_stable
         (0.734, True)

@@ -87,6 +87,7 @@ def preview_gains(
         The gains, and the poles that they give.
 
     Example:
+        >>> from ipgym.templates.preview import cart_table, preview_gains
         >>> gains = preview_gains(cart_table(height=0.8, period=0.005), samples=320)
         >>> bool(abs(gains.poles).max() < 1)
         True
@@ -125,6 +126,8 @@ def follow(model: CartTable, gains: PreviewGains, reference: ArrayLike) -> Array
         rest over the first sample.
 
     Example:
+        >>> import numpy as np
+        >>> from ipgym.templates.preview import cart_table, follow, preview_gains
         >>> model = cart_table(height=0.8, period=0.005)
         >>> reference = np.repeat([0.0, 0.3], 600)  # a step of 0.3 m after 3 s
         >>> states = follow(model, preview_gains(model, samples=320), reference)

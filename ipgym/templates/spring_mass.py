@@ -117,6 +117,7 @@ class SpringRunner(_SpringMass):
         total_energy: Kinetic, gravitational and elastic, in J. It sets the speed.
 
     Example:
+        >>> from ipgym.templates import SpringRunner, periodic_gait
         >>> periodic_gait(SpringRunner()).is_stable
         True
     """

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from benchmarks.navigation import STEERBENCH
 from ipgym.navigation import Scene, Trip, Walker, check, load_scene, navigate
-from ipgym.navigation.scene import Placer
-from ipgym.navigation.stock import boxes
+from ipgym.navigation.builtin_scenes import boxes
+from ipgym.navigation.scene import PointSampler
 
 SMALL = ["4-way-confusion", "crossing-1", "doorway-one-way", "doorway-two-way", "oncoming-1"]
 LARGE = ["bottleneck-evacuation", "hallway-two-way", "random"]
@@ -83,7 +83,7 @@ def test_no_walker_of_any_build_breaks_a_limit_or_touches_anything(seed, walker)
     middles, sizes = np.random.default_rng(seed).uniform([[[-3]], [[0.05]]], [[[3]], [[0.6]]], (2, 8, 2))
     walls, holes = np.split(np.hstack([middles - sizes, middles + sizes]), 2)
     square = (-4, -4, 4, 4)
-    trips = Placer(walls, holes, walker, seed).group(6, square, [square], heading="random")
+    trips = PointSampler(walls, holes, walker, seed).group(6, square, [square], heading="random")
     assert_clean(navigate(Scene(trips, walls, holes, walker, time_limit=10)), share=0, period=0.01)
 
 

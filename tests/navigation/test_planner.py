@@ -11,7 +11,7 @@ from scipy.ndimage import label
 from ipgym import InputError
 from ipgym.navigation import Planner, Walker
 from ipgym.navigation.ground import make_ground
-from ipgym.navigation.planner import limits_of, standing_on
+from ipgym.navigation.planner import standing_step, walker_record
 from ipgym.navigation.route import find_route
 from ipgym.navigation.step import energy, stride
 
@@ -47,8 +47,8 @@ def follow(planner, goal, heading=0.0):
 
 
 def test_a_stride_is_the_papers_parabola_at_the_papers_cost():
-    walker, steps = Walker(), standing_on(-0.4 - 0.1j, 0.0, -1, Walker()).repeat(2)
-    last, step, limits = steps[0], steps[1], limits_of(walker)[()]
+    walker, steps = Walker(), standing_step(-0.4 - 0.1j, 0.0, -1, Walker()).repeat(2)
+    last, step, limits = steps[0], steps[1], walker_record(walker)[()]
     last["end"], last["course"], last["speed"] = 0, 0.2, 1.0
     assert stride(step, last, limits, 0.2, 1.2, 0.6)
     forward, a = 1.2 * math.cos(0.2), 1.2 * math.sin(0.2) / 0.6
