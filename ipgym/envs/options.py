@@ -4,9 +4,10 @@ import copy
 import dataclasses
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import mujoco
+from numpy.typing import ArrayLike
 
 from ipgym.bodies.choice import choose_robot
 from ipgym.bodies.morphology import Morphology
@@ -93,3 +94,14 @@ class Options:
                 f"{self.control_hz!r}. For a robot of your own, timestep in its description sets that rate"
             )
         return substeps
+
+
+@dataclasses.dataclass(frozen=True)
+class ReducedOptions:
+    """The options of `gym.make` for a reduced model. `ReducedEnv` describes each."""
+
+    command: ArrayLike | None = None
+    disturbance: float = 1.0
+    render_mode: str | None = None
+    control: ClassVar[str] = "once a step"
+    control_hz: ClassVar[float] = 0

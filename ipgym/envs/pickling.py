@@ -1,12 +1,16 @@
-"""Copying an env. MuJoCo's threads cannot be pickled, and live views of its arrays would come apart."""
+"""Pickling and copying an env.
+
+MuJoCo's threads cannot be pickled, and copies of the live views of its arrays would no longer share memory.
+So a copy is built anew.
+"""
 
 from typing import Any, Self
 
-from ipgym.envs.controls import CommonControls
+from ipgym.envs.mixins import EnvMixin
 
 
-class Rebuilt(CommonControls):
-    """A copy is built from the same arguments, and goes on from the same state."""
+class PicklableEnvMixin(EnvMixin):
+    """Pickles an env as its constructor's arguments and a snapshot, so that a copy continues alike."""
 
     _made_with: tuple[tuple[Any, ...], dict[str, Any]]
     spec: Any
@@ -22,7 +26,7 @@ class Rebuilt(CommonControls):
             "made_with": self._made_with,
             "spec": self.spec,
             "snapshot": sim.snapshot() if sim.is_started else None,
-            "states": None if sim.is_started else sim.states.copy(),  # They hold any command.
+            "states": None if sim.is_started else sim.states.copy(),  # They hold the user's command.
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:

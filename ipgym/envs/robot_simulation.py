@@ -1,18 +1,19 @@
 """A batch of bodies doing a task: the one implementation behind the single and the vector env."""
 
 import dataclasses
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_array, check_names
 from ipgym.core.kernel import with_fixed_types
-from ipgym.core.random import streams_from
 from ipgym.core.records import Array, box, record
 from ipgym.envs import episodes
+from ipgym.envs.commands import check_robot_command
 from ipgym.envs.options import Options
 from ipgym.envs.randomize import RANDOM_FIELDS, Randomizer, choose_ranges, resting_history
+from ipgym.envs.simulation import Simulation, Snapshot
 from ipgym.envs.tasks.definitions import TASKS, task_record
 from ipgym.envs.tasks.foothold_task import FootholdTask
 from ipgym.envs.tasks.footholds import FOOTHOLD_FIELDS
@@ -24,32 +25,24 @@ from ipgym.envs.terms.rewards import RewardComputer, with_likeness
 from ipgym.kinematics.chain import leg_chains, pose_type
 from ipgym.simulation.ground import choose_start, relief_of, survey
 from ipgym.simulation.physics import BatchPhysics, Physics, SinglePhysics
-from ipgym.simulation.pushes import add_pushes, check_push, exert, no_pushes
+from ipgym.simulation.pushes import exert
 from ipgym.simulation.sensing import robot_constants, sense
 from ipgym.simulation.state import new_states
-from ipgym.viewing.moment import Moment
 
 
-@dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Snapshot:
-    """All that `restore` needs. It can be pickled, but its contents are not public."""
-
-    kind: str
-    physics: Array
-    states: Array
-    pushes: Array
-    observations: Array
-
-
-class RobotSimulation:
+class RobotSimulation(Simulation):
     """Every array here has a leading batch axis, and `rows` is a mask over it."""
 
-    def __init__(self, kind: str, task: str, options: Options, count: int | None, threads: int = 0) -> None:
+    robot: Robot
+    options: Options
+    _stream_fields = ("stream", "scene_stream")
+
+    def __init__(self, kind: str, task: Any, options: Options, count: int | None, threads: int = 0) -> None:
         """With a `count` of None there is one body, in an ordinary `MjData`."""
         check_names("task", [task], TASKS)
         self.options = options
         self.robot = options.build_robot(kind, TASKS[task])
-        self.num_envs, skill = count or 1, TASKS[task].skill
+        skill = TASKS[task].skill
         self.action_names = (*self.robot.joint_names, GRASP) if skill else self.robot.joint_names
         self.dt = 1 / options.control_hz
         model = options.build_model(self.robot, TASKS[task])
@@ -68,7 +61,8 @@ class RobotSimulation:
         fields = episodes.TASK_FIELDS | RANDOM_FIELDS | episodes.PRIVATE_FIELDS
         fields |= FOOTHOLD_FIELDS if TASKS[task].has_footholds else {}
         fields |= SKILL_FIELDS | SCENE_FIELDS if skill else {}
-        self.states, self.public_states = new_states(self.robot, fields, self.num_envs)
+        super().__init__(*new_states(self.robot, fields, count or 1))
+        self._pushed_body = self.constants["torso"]
         extras, rewards = extra_terms_of(self.robot, TASKS[task]), with_likeness(options.rewards, self.robot)
         self.observer = ObservationBuilder(
             self.robot, self.constants, self.states, self.public_states, options, extras
@@ -79,10 +73,8 @@ class RobotSimulation:
         self.reward_names, self.reward_terms = self.scorer.names, self.scorer.terms
         self.rewards = self.scorer.totals
         self.set_command(options.command)
-        self.pushes = no_pushes(self.num_envs)
         self._actions = np.zeros((self.num_envs, len(self.action_names)))
         self._held = {model.joint(name).qposadr[0]: angle for name, angle in self.robot.held.items()}
-        self.all_envs = np.ones(self.num_envs, bool)
         self.physics: Physics = SinglePhysics(model) if count is None else BatchPhysics(model, count, threads)
         self._randomizer = Randomizer(self.robot, choose_ranges(options.randomize), self.physics, self.states)
         self._resting_history = resting_history(model, self.constants["ctrl_centre"])
@@ -96,17 +88,10 @@ class RobotSimulation:
             )
         self._director = SkillTask(skill, self.robot, self.states, self.physics) if skill else None
         self._scene = f"the scene of {task}" if skill or TASKS[task].has_goal else "level ground"
-        self.info_fields: tuple[str, ...] = getattr(self._guide or self._director, "info_fields", ())
+        self.info_fields = getattr(self._guide or self._director, "info_fields", ())
         """The further fields of the state that go into `info`."""
-        self.is_started = False
         self._apply_actions, self._sense = with_fixed_types(episodes.apply_actions), with_fixed_types(sense)
         self._advance = with_fixed_types(episodes.advance)
-
-    def seed(self, seeds: Sequence[int | None]) -> None:
-        """Restart the random streams of the rows that get a seed."""
-        streams = {row: streams_from(seed, 2) for row, seed in enumerate(seeds) if seed is not None}
-        for row, starts in streams.items():
-            self.states["stream"][row], self.states["scene_stream"][row] = starts
 
     def reset(self, env_mask: Array) -> None:
         physics = self.physics
@@ -180,24 +165,11 @@ class RobotSimulation:
             self._guide.update(env_mask)
         self.observer.update(env_mask, is_reset=steps == 0)
 
-    def terminated(self) -> Array:
-        return self.states["fallen"] | self.states["diverged"]
+    def _physics_state(self) -> Array:
+        return self.physics.get_state()
 
-    def moment(self, row: int) -> Moment:
-        """A copy of what there is to draw of one body."""
-        qpos = self.physics.readings.qpos[row, : self.robot.model.nq]
-        return Moment(qpos.copy(), self.public_states[row : row + 1].copy()[0])
-
-    def push(self, impulse: Any, degrees: Any, duration: Any, delay: Any = 0.0) -> None:
-        """Each argument is one number, or one for each row."""
-        self.require_started("push")
-        values = check_push(self.num_envs, impulse, degrees, duration, delay)
-        if self.robot.is_planar and (values["direction"] % 180).any():
-            raise InputError(f"a planar body can be pushed only at 0 or 180 degrees; got {degrees!r}")
-        start, direction = self.states["time"] + values["delay"], np.radians(values["direction"])
-        self.pushes = add_pushes(
-            self.pushes, self.constants["torso"], start, values["duration"], values["impulse"], direction
-        )
+    def _qpos(self, env: int) -> Array:
+        return self.physics.readings.qpos[env, : self.robot.model.nq].copy()
 
     def scale_pushes(self, factor: float | None) -> None:
         """From now on draw pushes this many times their usual size, in any task. None undoes that."""
@@ -213,24 +185,17 @@ class RobotSimulation:
     def set_command(self, command: Any) -> None:
         states = self.states
         if command is not None:
-            name = "the command (forward m/s, leftward m/s, turn rad/s)"
-            values = _within_reason(check_array(name, command, (3,), (self.num_envs, 3)))
-            if self.robot.is_planar and values[..., 1:].any():
-                raise InputError(f"a planar body takes only commands of (forward, 0, 0); got {command!r}")
-            states["user_command"] = values
+            states["user_command"] = check_robot_command(command, self.num_envs, self.robot)
         states["has_user_command"] = command is not None
         states["command"] = states["task_command" if command is None else "user_command"]
-
-    def snapshot(self) -> Snapshot:
-        self.require_started("snapshot")
-        copies = (self.states.copy(), self.pushes.copy(), self.observations.copy())
-        return Snapshot(self._kind, self.physics.get_state(), *copies)
 
     def restore(self, saved: Snapshot) -> None:
         if not isinstance(saved, Snapshot):
             raise InputError(f"restore takes what snapshot() returned; got {type(saved).__name__}")
-        if saved.kind != self._kind or saved.states.dtype != self.states.dtype:
-            raise InputError(f"the snapshot is of other envs: it is of {saved.kind}, not {self._kind}")
+        if saved.kind != self._snapshot_kind or saved.states.dtype != self.states.dtype:
+            raise InputError(
+                f"the snapshot is of other envs: it is of {saved.kind}, not {self._snapshot_kind}"
+            )
         self.states[:] = saved.states
         self._randomizer.apply(self.all_envs)
         if self._director:
@@ -245,18 +210,8 @@ class RobotSimulation:
         return self.robot.size
 
     @property
-    def _kind(self) -> str:
+    def _snapshot_kind(self) -> str:
         control = f"{self.options.control} control at {self.options.control_hz:g} Hz"
         ground, ranges = self.robot.terrain or self._scene, self._randomizer.ranges
         scene = f"{self.robot.size} on {ground}, shape={self.robot.morphology}, randomize={ranges}"
         return f"{scene}, {control} and observations of shape {self.observations.shape}"
-
-    def require_started(self, call: str) -> None:
-        if not self.is_started:
-            raise InputError(f"call reset() before {call}")
-
-
-def _within_reason(command: Array) -> Array:
-    if np.abs(command).max() > 100:
-        raise InputError(f"a command must be within 100 m/s and 100 rad/s; got {np.abs(command).max():g}")
-    return command

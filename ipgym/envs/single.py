@@ -6,70 +6,126 @@ import gymnasium as gym
 import mujoco
 
 from ipgym.core.records import Array
-from ipgym.envs import spaces
-from ipgym.envs.controls import Controls
+from ipgym.envs.mixins import RobotEnvMixin
 from ipgym.envs.options import RENDER_MODES, Options
-from ipgym.envs.pickling import Rebuilt
+from ipgym.envs.pickling import PicklableEnvMixin
+from ipgym.envs.rendering import Renderer, RobotRenderer
 from ipgym.envs.robot_simulation import RobotSimulation
-from ipgym.envs.screen import Screen
+from ipgym.envs.simulation import Simulation
+from ipgym.envs.tasks.definitions import Task
 from ipgym.simulation.physics import SinglePhysics
 
 
-class SimulationEnv(Rebuilt, gym.Env[Array, Array]):
-    """Gymnasium's face of a world that has one row."""
+class SimulationEnv(PicklableEnvMixin, gym.Env[Array, Array]):
+    """Gymnasium's `Env` API over a simulation of one env."""
 
-    _rows = 0
+    _env_index = 0
 
-    def _attach(self, sim: Any, screen: Any) -> None:
-        self.simulation, self._screen = sim, screen
-        self.action_space = spaces.action_space(sim)
-        self.observation_space = spaces.observation_space(sim)
+    def _attach(self, sim: Simulation, renderer: Renderer) -> None:
+        self.simulation, self._renderer = sim, renderer
+        self.action_space, self.observation_space = sim.spaces()
         self.render_mode = sim.options.render_mode
         self._action_shape = (len(sim.action_names),)
-        self._fallen, self._diverged = sim.states["fallen"], sim.states["diverged"]
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
+        """Start a new episode.
+
+        Args:
+            seed: Restarts the env's random streams. With None they carry on.
+            options: Not used.
+
+        Returns:
+            The first observation, and an empty info.
+        """
         sim = self.simulation
         sim.seed([seed])
         super().reset(seed=None if seed is None else int(seed))
         if seed is None and not sim.is_started:
             sim.seed([int(self.np_random.integers(2**32))])
         sim.reset(sim.all_envs)
-        if self._screen.is_live:
+        if self._renderer.is_live:
             self.render()
         return self._observation(), {}
 
     def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        sim, scorer = self.simulation, self.simulation.scorer
+        """Apply one action.
+
+        Args:
+            action: A value for each entry of the action space. It is clipped to [-1, 1].
+
+        Returns:
+            The observation, the reward, `terminated`, `truncated` and the info. `truncated` is False, since
+            Gymnasium's `TimeLimit` sets it. The info has `reward_terms` (weighted, by name), `fallen`,
+            `diverged` and the task's own entries.
+        """
+        sim = self.simulation
         sim.step(action, sim.all_envs, self._action_shape)
-        fallen, diverged = self._fallen.item(), self._diverged.item()
-        terms = dict(zip(scorer.names, scorer.terms[0].tolist(), strict=True))
-        info = {"reward_terms": terms, "fallen": fallen, "diverged": diverged}
+        terms = dict(zip(sim.reward_names, sim.reward_terms[0].tolist(), strict=True))
+        info: dict[str, Any] = {"reward_terms": terms}
+        terminated = False
+        for name, flag in sim.terminations.items():  # for one env, faster than `sim.terminated()`
+            info[name] = flag.item()
+            terminated |= info[name]
         for name in sim.info_fields:
             info[name] = sim.states[name].item()
-        if self._screen.is_live:
+        if self._renderer.is_live:
             self.render()
-        return self._observation(), scorer.totals.item(), fallen or diverged, False, info
+        return self._observation(), sim.rewards.item(), terminated, False, info
 
     def render(self) -> Any:
-        pictures = self._screen.render()
-        return pictures and pictures[0]
+        """Draw the env in its `render_mode`.
+
+        Returns:
+            An RGB image of shape (height, width, 3) in "rgb_array" mode, and otherwise None.
+        """
+        images = self._renderer.render()
+        return images and images[0]
 
     def close(self) -> None:
-        self._screen.close()
+        """Free the window and the graphics context, if there are any."""
+        self._renderer.close()
 
 
-class LeggedEnv(Controls, SimulationEnv):
+class LeggedEnv(RobotEnvMixin, SimulationEnv):
+    """One robot doing a task in MuJoCo. Make it with `gym.make`, which passes on any of these arguments.
+
+    Args:
+        body: The kind of robot: "biped", "biped2d", "quadruped" or "humanoid". The env id sets it.
+        task: The name of a built-in task, which the env id sets, or an `ipgym.Task` of your own.
+        **options: Any of the following. `docs/envs.md` has the details.
+            command: A fixed (forward m/s, leftward m/s, turn rad/s). By default the task draws it.
+            pushes: Random pushes: None or False, True, or a dict of `impulse` (N s), `interval` (s) and
+                `duration` (s). By default the task's.
+            terrain: None for level ground, or a terrain such as `ipgym.Slope(5)`. By default the task's.
+            robot: The path of an MJCF file or of its description, an `ipgym.Morphology`, or a dict of
+                that one's settings. By default the built-in robot.
+            observations: "default", "plain", a list of terms, or a dict of changes.
+            history: How many observations are stacked, newest first. By default 1.
+            rewards: "default", "plain", or a dict of changes.
+            randomize: Domain randomization: True, or a dict of ranges. By default none.
+            control: "position" (the default) for PD targets, or "torque".
+            control_hz: Actions per second. It must divide the physics rate. By default 50.
+            render_mode: None (the default), "rgb_array" or "human".
+
+    Example:
+        >>> import gymnasium as gym
+        >>> import ipgym
+        >>> env = gym.make("IPBiped-v0", command=(0.5, 0, 0))
+        >>> observation, info = env.reset(seed=0)
+        >>> observation[env.unwrapped.observation_terms["command"]].tolist()
+        [0.5, 0.0, 0.0]
+    """
+
     metadata = {"render_modes": RENDER_MODES, "render_fps": 50}  # noqa: RUF012 (Gymnasium's convention)
 
-    def __init__(self, body: str = "biped", task: str = "", **options: Any) -> None:
+    def __init__(self, body: str = "biped", task: str | Task = "", **options: Any) -> None:
         sim = RobotSimulation(body, task, Options.parse(options), count=None)
-        self._attach(sim, Screen(sim))
+        self._attach(sim, RobotRenderer(sim))
         self.metadata = {**self.metadata, "render_fps": round(sim.options.control_hz)}
 
     @property
     def data(self) -> mujoco.MjData:
-        """The live simulation state."""
+        """MuJoCo's live `MjData`, which you may read and write."""
         return cast(SinglePhysics, self.simulation.physics).data

@@ -1,4 +1,4 @@
-"""The env that `gym.make_vec` returns: all the bodies step in one call, on a thread pool."""
+"""The env that `gym.make_vec` returns: a batch of robots that step in one call, on a thread pool."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,36 +9,40 @@ from gymnasium.vector.utils import batch_space
 
 from ipgym.core.errors import InputError, check_count, unknown_name_error
 from ipgym.core.records import Array
-from ipgym.envs import spaces
-from ipgym.envs.controls import Controls
+from ipgym.envs.mixins import RobotEnvMixin
 from ipgym.envs.options import RENDER_MODES, Options
-from ipgym.envs.pickling import Rebuilt
+from ipgym.envs.pickling import PicklableEnvMixin
+from ipgym.envs.rendering import Renderer, RobotRenderer
 from ipgym.envs.robot_simulation import RobotSimulation
-from ipgym.envs.screen import Screen
+from ipgym.envs.simulation import Simulation
+from ipgym.envs.tasks.definitions import Task
 
-_MOST_ENVS = 65_536
+_MAX_ENVS = 65_536
 
 
-class SimulationVectorEnv(Rebuilt, VectorEnv[Array, Array, Array]):
-    """After `reset(seed=s)`, env i gives the same bits as a single env after `reset(seed=s + i)`."""
+class SimulationVectorEnv(PicklableEnvMixin, VectorEnv[Array, Array, Array]):
+    """Gymnasium's `VectorEnv` API over a simulation.
 
-    def _configure(
+    After `reset(seed=s)`, env i gives the same bits as a single env after `reset(seed=s + i)`.
+    """
+
+    def _set_batch_options(
         self,
         num_envs: int,
         num_threads: int,
         autoreset_mode: AutoresetMode | str,
         max_episode_steps: int | None,
     ) -> None:
-        self.num_envs = check_count("num_envs", num_envs, 1, _MOST_ENVS)
+        """Check and keep the arguments that only a batch has, before the simulation is built."""
+        self.num_envs = check_count("num_envs", num_envs, 1, _MAX_ENVS)
         check_count("num_threads", num_threads, 0, 1024)
         self._autoreset = _autoreset_mode(autoreset_mode)
         is_endless = max_episode_steps in (None, -1)
-        self._last_step = np.inf if is_endless else check_count("max_episode_steps", max_episode_steps)
+        self._max_steps = np.inf if is_endless else check_count("max_episode_steps", max_episode_steps)
 
-    def _attach(self, sim: Any, screen: Any) -> None:
-        self.simulation, self._screen = sim, screen
-        self.single_action_space = spaces.action_space(sim)
-        self.single_observation_space = spaces.observation_space(sim)
+    def _attach(self, sim: Simulation, renderer: Renderer) -> None:
+        self.simulation, self._renderer = sim, renderer
+        self.single_action_space, self.single_observation_space = sim.spaces()
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.render_mode = sim.options.render_mode
@@ -48,7 +52,15 @@ class SimulationVectorEnv(Rebuilt, VectorEnv[Array, Array, Array]):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        """`seed` may list a seed for each env. `options={"reset_mask": mask}` resets only some."""
+        """Start a new episode in every env, or in some.
+
+        Args:
+            seed: One seed, which gives env i `seed + i`, or a list with a seed or None for each env.
+            options: `{"reset_mask": mask}` resets only the envs where the boolean `mask` is true.
+
+        Returns:
+            The observations of all the envs, and an empty info.
+        """
         sim = self.simulation
         env_mask = self._reset_mask(options)
         seeds = self._seeds(seed)
@@ -57,47 +69,68 @@ class SimulationVectorEnv(Rebuilt, VectorEnv[Array, Array, Array]):
         if not sim.is_started:
             sim.seed([int(self.np_random.integers(2**32)) if seed is None else None for seed in seeds])
         sim.reset(env_mask)
-        if self._screen.is_live:
+        if self._renderer.is_live:
             self.render()
         return self._observation(), {}
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        """Where autoreset is disabled, an env whose episode has ended stays as it is until its reset."""
+        """Apply one action in each env.
+
+        With autoreset disabled, an env whose episode has ended stays as it is until it is reset.
+
+        Args:
+            actions: An array of shape (num_envs, action size). It is clipped to [-1, 1].
+
+        Returns:
+            The observations, the rewards, `terminated`, `truncated` and the info. The info has the keys of a
+            single env's, with an array in the place of each value.
+        """
         sim = self.simulation
-        over = sim.terminated() | self._truncated()
-        env_mask = ~over
+        was_done = sim.terminated() | self._truncated()
+        env_mask = ~was_done
         sim.step(actions, env_mask, self._action_shape)
-        if self._autoreset is AutoresetMode.NEXT_STEP and np.count_nonzero(over):
-            sim.reset(over)
+        if self._autoreset is AutoresetMode.NEXT_STEP and np.count_nonzero(was_done):
+            sim.reset(was_done)
 
         terminated, truncated = sim.terminated(), self._truncated()
         info = self._info(env_mask)
         if self._autoreset is AutoresetMode.SAME_STEP and np.count_nonzero(ended := terminated | truncated):
             final = np.full(self.num_envs, None, object)
-            for row in np.flatnonzero(ended):
-                final[row] = sim.observations[row].copy()
+            for env in np.flatnonzero(ended):
+                final[env] = sim.observations[env].copy()
             info.update(final_obs=final, _final_obs=ended, final_info=self._info(ended), _final_info=ended)
             sim.reset(ended)
-        if self._screen.is_live:
+        if self._renderer.is_live:
             self.render()
         return self._observation(), sim.rewards.copy(), terminated, truncated, info
 
     def render(self) -> Any:
-        return self._screen.render()
+        """Draw the envs in their `render_mode`.
+
+        Returns:
+            A tuple with an RGB image of each env in "rgb_array" mode, and otherwise None.
+        """
+        return self._renderer.render()
 
     def close_extras(self, **kwargs: Any) -> None:
-        if hasattr(self, "_screen"):
-            self._screen.close()
+        """Free the window and the graphics context. Gymnasium's `close` calls this.
+
+        Args:
+            **kwargs: Not used.
+        """
+        if hasattr(self, "_renderer"):
+            self._renderer.close()
 
     def _truncated(self) -> Array:
-        return self.simulation.states["steps"] >= self._last_step
+        return self.simulation.states["steps"] >= self._max_steps
 
     def _info(self, env_mask: Array) -> dict[str, Any]:
-        """The last step's info. Gymnasium's masks, such as `_fallen`, say which rows have one."""
-        scorer, states = self.simulation.scorer, self.simulation.states
+        """The last step's info. Gymnasium's masks, such as `_fallen`, say which envs have each entry."""
+        sim = self.simulation
         info = {
-            "reward_terms": dict(zip(scorer.names, scorer.terms.T.copy(), strict=True)),
-            **{name: states[name].copy() for name in ("fallen", "diverged", *self.simulation.info_fields)},
+            "reward_terms": dict(zip(sim.reward_names, sim.reward_terms.T.copy(), strict=True)),
+            **{name: flag.copy() for name, flag in sim.terminations.items()},
+            **{name: sim.states[name].copy() for name in sim.info_fields},
         }
         return info | {f"_{key}": env_mask.copy() for key in info}
 
@@ -110,35 +143,55 @@ class SimulationVectorEnv(Rebuilt, VectorEnv[Array, Array, Array]):
             raise InputError(f"reset_mask must be {self.num_envs} booleans; got {mask.dtype} {mask.shape}")
         return mask
 
-    def _seeds(self, seed: Any) -> list[Any]:
+    def _seeds(self, seed: Any) -> list[int | None]:
+        """A seed or None for each env, from `reset`'s argument."""
         if seed is None:
             return [None] * self.num_envs
         if np.ndim(seed) == 0:
-            return [check_count("a seed", seed, 0) + row for row in range(self.num_envs)]
+            return [check_count("a seed", seed, 0) + env for env in range(self.num_envs)]
         if len(seed) != self.num_envs:
             raise InputError(f"give one seed, or one for each of the {self.num_envs} envs; got {len(seed)}")
         return list(seed)
 
 
-class LeggedVectorEnv(Controls, SimulationVectorEnv):
+class LeggedVectorEnv(RobotEnvMixin, SimulationVectorEnv):
+    """A batch of robots doing one task in MuJoCo. Make it with `gym.make_vec`.
+
+    Args:
+        body: The kind of robot. The env id sets it.
+        task: The name of a built-in task, which the env id sets, or an `ipgym.Task` of your own.
+        num_envs: The size of the batch.
+        num_threads: How many threads step the physics; 0 for one on each core.
+        autoreset_mode: When an ended episode restarts: "NextStep", "SameStep" or "Disabled".
+        max_episode_steps: The number of actions after which an episode is truncated; None or -1 for never.
+        **options: Those of `LeggedEnv`.
+
+    Example:
+        >>> import gymnasium as gym
+        >>> import ipgym
+        >>> envs = gym.make_vec("IPBiped-v0", num_envs=4)
+        >>> envs.reset(seed=0)[0].shape
+        (4, 90)
+    """
+
     def __init__(
         self,
         body: str = "biped",
-        task: str = "",
+        task: str | Task = "",
         num_envs: int = 1,
         num_threads: int = 0,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
-        self._configure(num_envs, num_threads, autoreset_mode, max_episode_steps)
+        self._set_batch_options(num_envs, num_threads, autoreset_mode, max_episode_steps)
         sim = RobotSimulation(body, task, Options.parse(options), self.num_envs, int(num_threads))
         self.metadata = {"render_modes": RENDER_MODES, "render_fps": round(sim.options.control_hz)}
-        self._attach(sim, Screen(sim))
+        self._attach(sim, RobotRenderer(sim))
 
 
 def _autoreset_mode(given: AutoresetMode | str) -> AutoresetMode:
-    """Takes Gymnasium's enum, its value ("SameStep") or its name ("same_step")."""
+    """The mode for Gymnasium's enum, its value ("SameStep") or its name ("same_step")."""
     for mode in AutoresetMode:
         if given in (mode, mode.value, mode.name.lower()):
             return mode

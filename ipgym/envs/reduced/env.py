@@ -1,9 +1,8 @@
-"""What `gym.make` and `gym.make_vec` return for a reduced model."""
+"""The envs that `gym.make` and `gym.make_vec` return for a reduced model."""
 
 from collections import deque
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
@@ -13,27 +12,57 @@ from ipgym.envs.reduced.compass import Compass
 from ipgym.envs.reduced.lipm import Lipm
 from ipgym.envs.reduced.simulation import ReducedSimulation
 from ipgym.envs.reduced.slip import Slip
+from ipgym.envs.rendering import Renderer
 from ipgym.envs.single import SimulationEnv
 from ipgym.envs.vector import SimulationVectorEnv
 from ipgym.viewing.moment import Moment
 from ipgym.viewing.sketch import sketch
 
-SIMULATIONS: dict[str, type[ReducedSimulation]] = {world.kind: world for world in (Lipm, Slip, Compass)}
+SIMULATIONS: dict[str, type[ReducedSimulation]] = {cls.kind: cls for cls in (Lipm, Slip, Compass)}
 
 _METADATA = {"render_modes": ["rgb_array"], "render_fps": 3}
-_REMEMBERED = 400  # ticks
+_TRAIL_LENGTH = 400  # ticks
 
 
 class ReducedEnv(SimulationEnv):
+    """One reduced model, which takes an action for each step of its legs. Make it with `gym.make`.
+
+    Args:
+        kind: "lipm", "slip" or "compass". The env id sets it.
+        **options: Any of the following. `docs/templates.md` has the details.
+            command: A fixed (forward m/s, leftward m/s, turn rad/s). By default each episode draws a speed.
+            disturbance: A factor from 0 to 10 on the model's random pushes, rough ground or kicks. By
+                default 1.
+            render_mode: None (the default) or "rgb_array".
+
+    Example:
+        >>> import gymnasium as gym
+        >>> import ipgym
+        >>> list(gym.make("IPLipm-v0", disturbance=0).unwrapped.observation_terms)
+        ['com_offset', 'com_velocity', 'capture_offset', 'command']
+    """
+
+    simulation: ReducedSimulation
     metadata = _METADATA
 
     def __init__(self, kind: str, **options: Any) -> None:
-        check_names("reduced model", [kind], SIMULATIONS)
-        sim = SIMULATIONS[kind](1, options)
-        self._attach(sim, _Sketchbook(sim))
+        sim = _new_simulation(kind, 1, options)
+        self._attach(sim, _SketchRenderer(sim))
 
 
 class ReducedVectorEnv(SimulationVectorEnv):
+    """A batch of reduced models. Make it with `gym.make_vec`.
+
+    Args:
+        kind: "lipm", "slip" or "compass". The env id sets it.
+        num_envs: The size of the batch.
+        num_threads: Accepted as for a full robot, but one thread is always used.
+        autoreset_mode: When an ended episode restarts: "NextStep", "SameStep" or "Disabled".
+        max_episode_steps: The number of actions after which an episode is truncated; None or -1 for never.
+        **options: Those of `ReducedEnv`.
+    """
+
+    simulation: ReducedSimulation
     metadata = _METADATA
 
     def __init__(
@@ -45,41 +74,34 @@ class ReducedVectorEnv(SimulationVectorEnv):
         max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
-        """`num_threads` is taken as for a body, but one thread is enough."""
-        self._configure(num_envs, num_threads, autoreset_mode, max_episode_steps)
-        check_names("reduced model", [kind], SIMULATIONS)
-        sim = SIMULATIONS[kind](self.num_envs, options)
-        self._attach(sim, _Sketchbook(sim))
+        self._set_batch_options(num_envs, num_threads, autoreset_mode, max_episode_steps)
+        sim = _new_simulation(kind, self.num_envs, options)
+        self._attach(sim, _SketchRenderer(sim))
 
 
-class _Sketchbook:
-    """There is a picture for each step, so it also shows the way there."""
+def _new_simulation(kind: str, count: int, options: dict[str, Any]) -> ReducedSimulation:
+    check_names("reduced model", [kind], SIMULATIONS)
+    return SIMULATIONS[kind](count, options)
 
-    is_live = False
+
+class _SketchRenderer(Renderer):
+    """Draws a reduced model as a stick figure. An image covers a whole step, so it shows a trail too."""
 
     def __init__(self, sim: ReducedSimulation) -> None:
-        self.simulation = sim
-        self._pasts: list[deque[Moment]] = []
+        super().__init__(sim)
+        self._trails: list[deque[Moment]] = []
         if sim.options.render_mode:
-            self._pasts = [deque(maxlen=_REMEMBERED) for _ in range(sim.num_envs)]
-            sim.on_tick = self._remember
+            self._trails = [deque(maxlen=_TRAIL_LENGTH) for _ in range(sim.num_envs)]
+            sim.on_tick = self._extend_trails
 
-    def _remember(self, env_mask: Array) -> None:
-        for row in np.flatnonzero(env_mask).tolist():
-            past, moment = self._pasts[row], self.simulation.moment(row)
-            if past and (
-                moment.state.steps < past[-1].state.steps or moment.state.time < past[-1].state.time
-            ):
-                past.clear()  # It has been reset or restored.
-            past.append(moment)
+    def _extend_trails(self, env_mask: Array) -> None:
+        for env in np.flatnonzero(env_mask).tolist():
+            trail, moment = self._trails[env], self._sim.moment(env)
+            last = trail[-1].state if trail else moment.state
+            if moment.state.steps < last.steps or moment.state.time < last.time:
+                trail.clear()  # The env has been reset or restored.
+            trail.append(moment)
 
-    def render(self) -> tuple[Array, ...] | None:
-        if not self._pasts:
-            gym.logger.warn("render() draws nothing unless the env is made with a render_mode")
-            return None
-        self.simulation.require_started("render")
-        self._remember(self.simulation.all_envs)
-        return tuple(sketch(list(past), len(past) - 1) for past in self._pasts)
-
-    def close(self) -> None:
-        pass
+    def _draw(self) -> tuple[Array, ...]:
+        self._extend_trails(self._sim.all_envs)
+        return tuple(sketch(list(trail), len(trail) - 1) for trail in self._trails)

@@ -1,7 +1,6 @@
 """`IPLipm-v0`: a linear pendulum in space puts its foot down, and chooses how long to stand on it."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from ipgym.core.records import Array, Record, record
 from ipgym.core.vectors import assign, ground_distance
 from ipgym.envs.reduced.clock import INSTANT, TICK, draw, pass_time, time_to_tick
 from ipgym.envs.reduced.simulation import ReducedSimulation
-from ipgym.simulation.pushes import TASK_SLOT, add_pushes, check_push, deliver, schedule
+from ipgym.simulation.pushes import TASK_SLOT, deliver, schedule
 from ipgym.templates.linear import LONGEST_LEAN, LinearPendulum
 
 PENDULUM = LinearPendulum(dimensions=3, mass=70.0, height=0.9, reach=0.8, step_time=0.3)
@@ -38,6 +37,7 @@ class Lipm(ReducedSimulation):
     ]
     usual_speeds, speed_tolerance = (0.3, 1.0), 0.2
     command_limits = ((-5, -5, 0), (5, 5, 0))
+    is_pushable = True
 
     def _start(self, env_mask: Array) -> None:
         """It has stood still for a while, so that a push at a set time finds it at any phase of a step."""
@@ -69,12 +69,6 @@ class Lipm(ReducedSimulation):
             states["capture_point"] - foot,
             states["command"][:, :2],
         ]
-
-    def push(self, impulse: Any, degrees: Any, duration: Any, delay: Any = 0.0) -> None:
-        self.require_started("push")
-        given = check_push(self.num_envs, impulse, degrees, duration, delay)
-        start, direction = self.states["time"] + given["delay"], np.radians(given["direction"])
-        self.pushes = add_pushes(self.pushes, 0, start, given["duration"], given["impulse"], direction)
 
 
 @kernel

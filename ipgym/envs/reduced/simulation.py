@@ -1,20 +1,20 @@
-"""A batch of reduced models: what `RobotSimulation` is to the bodies."""
+"""The base of the simulations of reduced models, in which one action is one step of the legs."""
 
 import abc
 import dataclasses
-import itertools
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ipgym.core.errors import InputError, check_array, check_names, check_number
-from ipgym.core.random import streams_from
 from ipgym.core.records import Array, layout, record_type
+from ipgym.envs.commands import check_command
+from ipgym.envs.options import ReducedOptions
 from ipgym.envs.reduced.clock import TICK, draw
-from ipgym.envs.robot_simulation import Snapshot
-from ipgym.simulation.pushes import no_pushes
-from ipgym.viewing.moment import Moment
+from ipgym.envs.simulation import Simulation, Snapshot
+from ipgym.envs.terms.observations import consecutive
 
 _FIELDS: list[tuple[str, Any, tuple[int, ...]]] = [
     *((name, float, ()) for name in ("time", "began")),  # The step began then.
@@ -30,33 +30,12 @@ WEIGHTS = {"upright": 0.5, "speed": 1.0, "effort": -0.2}
 """Each reward term is from 0 to 1."""
 
 
-@dataclasses.dataclass(frozen=True)
-class ReducedOptions:
-    command: Any = None
-    disturbance: float = 1.0
-    render_mode: str | None = None
-    control: ClassVar[str] = "once a step"
-    control_hz: ClassVar[float] = 0
-
-
-class _Observer(NamedTuple):
-    terms: dict[str, slice]
-    latest: Array
-
-
-class _Scorer(NamedTuple):
-    names: list[str]
-    terms: Array
-    totals: Array
-
-
-class ReducedSimulation(abc.ABC):
+class ReducedSimulation(Simulation):
     """Every array here has a leading batch axis, and `rows` is a mask over it."""
 
-    kind: ClassVar[str]
+    options: ReducedOptions
     model: ClassVar[Any]
     """The template whose motion the kernels follow."""
-    action_names: ClassVar[tuple[str, ...]]
     term_sizes: ClassVar[dict[str, int]]
     own_fields: ClassVar[list[tuple[str, Any, tuple[int, ...]]]]
     usual_speeds: ClassVar[tuple[float, float]]
@@ -64,7 +43,7 @@ class ReducedSimulation(abc.ABC):
     command_limits: ClassVar[tuple[tuple[float, float, float], tuple[float, float, float]]]
     speed_tolerance: ClassVar[float]
     """The error in the velocity at which its reward has dropped to a half."""
-    info_fields: ClassVar[tuple[str, ...]] = ()
+    is_pushable: ClassVar[bool] = False
     robot = None
     dt = TICK
 
@@ -74,22 +53,17 @@ class ReducedSimulation(abc.ABC):
         self.disturbance = check_number("disturbance", self.options.disturbance, 0, 10)
         if self.options.render_mode is not None:
             check_names("render mode", [self.options.render_mode], ["rgb_array"])
-        self.num_envs, self.all_envs = count, np.ones(count, bool)
         fields = [*_FIELDS, *self.own_fields, ("has_user_command", bool, ())]
-        self.states = np.zeros(count, layout(fields))
-        self.public_states = self.states.view(np.recarray)
-        self.pushes = no_pushes(count)
-        edges = [0, *itertools.accumulate(self.term_sizes.values())]
-        terms = dict(zip(self.term_sizes, map(slice, edges, edges[1:]), strict=True))
-        self.observer = _Observer(terms, np.zeros((count, edges[-1]), np.float32))
-        self.scorer = _Scorer(list(WEIGHTS), np.zeros((count, len(WEIGHTS))), np.zeros(count))
-        self.observation_terms, self.observations = self.observer
-        self.reward_names, self.reward_terms, self.rewards = self.scorer
+        states = np.zeros(count, layout(fields))
+        super().__init__(states, states.view(np.recarray))
+        self.observation_terms = consecutive(self.term_sizes)
+        self.observations = np.zeros((count, sum(self.term_sizes.values())), np.float32)
+        self.reward_names = list(WEIGHTS)
+        self.reward_terms, self.rewards = np.zeros((count, len(WEIGHTS))), np.zeros(count)
         self.last_steps = np.zeros(count, record_type({"velocity": (2,), "duration": ()}))
         """Of each row's last step, even if it has since been reset. The command is for that velocity."""
         self.on_tick: Callable[[Array], None] | None = None
         """Called within a step, with the rows that have just reached a tick or fallen."""
-        self.is_started = False
         self.set_command(self.options.command)
 
     @abc.abstractmethod
@@ -111,11 +85,6 @@ class ReducedSimulation(abc.ABC):
     def _velocity(self, travel: Array, env_mask: Array) -> Array:
         return travel / np.maximum(self.last_steps["duration"], TICK)[env_mask, None]
 
-    def seed(self, seeds: Sequence[int | None]) -> None:
-        streams = {row: streams_from(seed, 1) for row, seed in enumerate(seeds) if seed is not None}
-        for row, stream in streams.items():
-            self.states["stream"][row] = stream
-
     def reset(self, env_mask: Array) -> None:
         states = self.states
         for name in states.dtype.names or ():
@@ -129,11 +98,11 @@ class ReducedSimulation(abc.ABC):
         self.observations[env_mask] = np.column_stack(self._observe())[env_mask]
         self.is_started = True
 
-    def step(self, actions: Any, env_mask: Array, shape: tuple[int, ...]) -> None:
+    def step(self, actions: ArrayLike, env_mask: Array, shape: tuple[int, ...]) -> None:
         """Apply actions of this shape to these rows. The others stay as they are, as do the fallen."""
         self.require_started("step")
         actions = check_array("the action", actions, shape).reshape(self.num_envs, -1).clip(-1, 1)
-        states, scorer = self.states, self.scorer
+        states = self.states
         env_mask = env_mask & ~states["fallen"]
         states["began"][env_mask], states["is_moving"], origin = (
             states["time"][env_mask],
@@ -155,26 +124,23 @@ class ReducedSimulation(abc.ABC):
         upright = ~states["fallen"][env_mask]
         error = ((velocity - states["command"][env_mask, :2]) ** 2).sum(axis=1) / self.speed_tolerance**2
         terms = np.broadcast_arrays(upright, upright / (1 + error), effort)
-        scorer.terms[:] = 0
-        scorer.terms[env_mask] = np.column_stack(terms) * list(WEIGHTS.values())
-        scorer.totals[:] = scorer.terms.sum(axis=1)
+        self.reward_terms[:] = 0
+        self.reward_terms[env_mask] = np.column_stack(terms) * list(WEIGHTS.values())
+        self.rewards[:] = self.reward_terms.sum(axis=1)
 
-    def terminated(self) -> Array:
-        return self.states["fallen"].copy()
+    def push(
+        self, impulse: ArrayLike, degrees: ArrayLike, duration: ArrayLike, delay: ArrayLike = 0.0
+    ) -> None:
+        if not self.is_pushable:
+            raise InputError(
+                f"{self.robot_description} cannot be pushed: of the reduced envs, only IPLipm-v0 can"
+            )
+        super().push(impulse, degrees, duration, delay)
 
-    def moment(self, row: int) -> Moment:
-        return Moment(np.zeros(0), self.public_states[row : row + 1].copy()[0])
-
-    def push(self, impulse: Any, degrees: Any, duration: Any, delay: Any = 0.0) -> None:
-        raise InputError(
-            f"{self.robot_description} cannot be pushed: of the reduced envs, only IPLipm-v0 can"
-        )
-
-    def set_command(self, command: Any) -> None:
+    def set_command(self, command: ArrayLike | None) -> None:
         states, (low, high) = self.states, self.command_limits
         if command is not None:
-            name = "the command (forward m/s, leftward m/s, turn rad/s)"
-            values = check_array(name, command, (3,), (self.num_envs, 3))
+            values = check_command(command, self.num_envs)
             if ((values < low) | (values > high)).any():
                 raise InputError(
                     f"{self.robot_description} takes commands from {low} to {high}; got {command!r}"
@@ -182,15 +148,10 @@ class ReducedSimulation(abc.ABC):
         states["has_user_command"] = command is not None
         states["command"] = states["task_command"] if command is None else values
 
-    def snapshot(self) -> Snapshot:
-        self.require_started("snapshot")
-        copies = (self.states.copy(), self.pushes.copy(), self.observations.copy())
-        return Snapshot(self._description, np.zeros(0), *copies)
-
     def restore(self, saved: Snapshot) -> None:
-        if not isinstance(saved, Snapshot) or saved.kind != self._description:
+        if not isinstance(saved, Snapshot) or saved.kind != self._snapshot_kind:
             given = f"one of {saved.kind}" if isinstance(saved, Snapshot) else type(saved).__name__
-            raise InputError(f"restore takes a snapshot of {self._description}; got {given}")
+            raise InputError(f"restore takes a snapshot of {self._snapshot_kind}; got {given}")
         self.states[:], self.observations[:] = saved.states, saved.observations
         self.pushes, self.is_started = saved.pushes.copy(), True
 
@@ -200,9 +161,5 @@ class ReducedSimulation(abc.ABC):
         return f"the {self.kind} model"
 
     @property
-    def _description(self) -> str:
+    def _snapshot_kind(self) -> str:
         return f"{self.num_envs} of {self.robot_description} with disturbance={self.disturbance:g}"
-
-    def require_started(self, call: str) -> None:
-        if not self.is_started:
-            raise InputError(f"call reset() before {call}")

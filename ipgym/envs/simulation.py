@@ -1,0 +1,173 @@
+"""The interface that the simulations of full robots and of reduced models share."""
+
+import abc
+import dataclasses
+import functools
+import operator
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+from gymnasium.spaces import Box
+from numpy.typing import ArrayLike
+
+from ipgym.bodies.robot import Robot
+from ipgym.core.errors import InputError
+from ipgym.core.random import streams_from
+from ipgym.core.records import Array
+from ipgym.envs.options import Options, ReducedOptions
+from ipgym.simulation.pushes import add_pushes, check_push, no_pushes
+from ipgym.viewing.moment import Moment
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Snapshot:
+    """The saved state of an env or a batch, for `restore`. It can be pickled. Its contents are not public.
+
+    Attributes:
+        kind: A description of the envs that it fits.
+        physics: MuJoCo's state of each env; empty for a reduced model.
+        states: The state record of each env, random streams included.
+        pushes: The pushes that are scheduled or under way.
+        observations: The last observation of each env, with its history.
+    """
+
+    kind: str
+    physics: Array
+    states: Array
+    pushes: Array
+    observations: Array
+
+
+class Simulation(abc.ABC):
+    """A batch of envs, without Gymnasium's API. The single env and the vector env both wrap one.
+
+    Every array has a leading batch axis and is live: the next step or reset overwrites it. An `env_mask` is
+    a boolean array over that axis. The envs outside it stay as they are.
+
+    Attributes:
+        kind: The kind of robot, such as "biped", or of reduced model, such as "lipm".
+        robot: The nominal robot; None for a reduced model.
+        robot_description: The robot or the model in words, for messages.
+        num_envs: The size of the batch.
+        all_envs: The mask that selects every env.
+        dt: The duration of one action or, for a reduced model, of one tick, in s.
+        options: The options that `gym.make` was given.
+        action_names: What each entry of an action drives.
+        states: The state record of each env, writable, for kernels.
+        public_states: The same memory with the fields as attributes, for NumPy code.
+        pushes: The push slots of each env. This array is replaced when more slots are needed.
+        observation_terms: The slice of the observation that holds each term.
+        observations: The latest observations, as float32.
+        reward_names: The names of the columns of `reward_terms`.
+        reward_terms: The weighted reward terms of the last step.
+        rewards: Their sums.
+        terminations: Each reason for an episode to end, and its flag for each env. All go into `info`.
+        info_fields: The other fields of the state that go into `info`.
+        is_started: Whether there has been a reset or a restore.
+    """
+
+    kind: str
+    robot: Robot | None
+    dt: float
+    options: Options | ReducedOptions
+    action_names: tuple[str, ...]
+    observation_terms: dict[str, slice]
+    observations: Array
+    reward_names: list[str]
+    reward_terms: Array
+    rewards: Array
+    info_fields: tuple[str, ...] = ()
+    _stream_fields: ClassVar[tuple[str, ...]] = ("stream",)  # the state's random streams
+    _pushed_body = 0  # MuJoCo's id
+
+    def __init__(self, states: Array, public_states: Array) -> None:
+        self.states, self.public_states = states, public_states
+        self.num_envs = len(states)
+        self.all_envs = np.ones(self.num_envs, bool)
+        self.pushes = no_pushes(self.num_envs)
+        self.terminations = {"fallen": states["fallen"], "diverged": states["diverged"]}
+        self.is_started = False
+
+    @property
+    @abc.abstractmethod
+    def robot_description(self) -> str: ...
+
+    @abc.abstractmethod
+    def reset(self, env_mask: Array) -> None:
+        """Start a new episode in these envs."""
+
+    @abc.abstractmethod
+    def step(self, actions: ArrayLike, env_mask: Array, shape: tuple[int, ...]) -> None:
+        """Advance these envs by one action. `actions` covers all envs, and is refused unless of `shape`."""
+
+    @abc.abstractmethod
+    def set_command(self, command: ArrayLike | None) -> None:
+        """Hold a velocity command across resets, or with None go back to the task's own."""
+
+    @abc.abstractmethod
+    def restore(self, saved: Snapshot) -> None:
+        """Go back to a snapshot of envs that were made with the same options."""
+
+    @property
+    @abc.abstractmethod
+    def _snapshot_kind(self) -> str:
+        """What a snapshot must fit. Stored snapshots hold this text, so it must never change."""
+
+    def _physics_state(self) -> Array:
+        return np.zeros(0)
+
+    def _qpos(self, env: int) -> Array:
+        return np.zeros(0)
+
+    def seed(self, seeds: Sequence[int | None]) -> None:
+        """Restart the random streams of the envs whose seed is not None. A bad seed changes nothing."""
+        count = len(self._stream_fields)
+        streams = {env: streams_from(seed, count) for env, seed in enumerate(seeds) if seed is not None}
+        for env, starts in streams.items():
+            for name, start in zip(self._stream_fields, starts, strict=True):
+                self.states[name][env] = start
+
+    def push(
+        self, impulse: ArrayLike, degrees: ArrayLike, duration: ArrayLike, delay: ArrayLike = 0.0
+    ) -> None:
+        """Schedule a horizontal push. Each argument is one number, or one for each env.
+
+        Args:
+            impulse: In N s.
+            degrees: The direction, from the heading: 0 is forward and 90 leftward.
+            duration: In s.
+            delay: The time until it starts, in s.
+        """
+        self.require_started("push")
+        given = check_push(self.num_envs, impulse, degrees, duration, delay)
+        if self.robot and self.robot.is_planar and (given["direction"] % 180).any():
+            raise InputError(f"a planar body can be pushed only at 0 or 180 degrees; got {degrees!r}")
+        start, direction = self.states["time"] + given["delay"], np.radians(given["direction"])
+        self.pushes = add_pushes(
+            self.pushes, self._pushed_body, start, given["duration"], given["impulse"], direction
+        )
+
+    def terminated(self) -> Array:
+        """A new mask of the envs whose episode has ended for any reason in `terminations`."""
+        return functools.reduce(operator.or_, self.terminations.values())
+
+    def moment(self, env: int) -> Moment:
+        """A copy of what is needed to draw one env."""
+        return Moment(self._qpos(env), self.public_states[env : env + 1].copy()[0])
+
+    def snapshot(self) -> Snapshot:
+        """Save all that the coming steps depend on."""
+        self.require_started("snapshot")
+        copies = (self.states.copy(), self.pushes.copy(), self.observations.copy())
+        return Snapshot(self._snapshot_kind, self._physics_state(), *copies)
+
+    def spaces(self) -> tuple[Box, Box]:
+        """A new action space and observation space, of one env."""
+        actions = Box(-1, 1, (len(self.action_names),), np.float32)
+        return actions, Box(-np.inf, np.inf, self.observations.shape[1:], np.float32)
+
+    def require_started(self, call: str) -> None:
+        """Refuse `call`, which is named in the error, before the first reset."""
+        if not self.is_started:
+            raise InputError(f"call reset() before {call}")
