@@ -83,10 +83,10 @@ def error_between_actions(seeds: int, seconds: float, first_seed: int = FIRST_SE
         envs.reset(seed=first_seed),
         [],
     )
-    for _ in range(round(seconds / policy.period)):
+    for _ in range(round(seconds / policy.dt)):
         actions, _ = policy.predict(observations)
         com, facing = state["com"][:, :2] @ _XY, state["facing"] @ _XY
-        for count in range(1, round(policy.period / tick) + 1):
+        for count in range(1, round(policy.dt / tick) + 1):
             observations, *_ = envs.step(actions)
             errors.append(state["zmp"][:, :2] @ _XY - com - facing * (policy.plan(count * tick).zmp @ _XY))
     return _rms(np.array(errors))

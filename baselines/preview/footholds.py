@@ -1,4 +1,4 @@
-"""`preview` in an env that gives footholds: they take the place of the footsteps laid for the command."""
+"""`preview` in an env that gives footholds: they replace the footsteps that it plans from the command."""
 
 import cmath
 
@@ -7,83 +7,77 @@ from ipgym.core.records import Array, Boxed, Record
 from ipgym.core.vectors import assign
 
 from ..common.model import side_sign
-from .controller import Preview, update_steps, walk
-from .footsteps import NEXT, STANCE, local
-from .stepping import within_reach
+from .controller import Preview, follow_plan, update_plan
+from .footsteps import NEXT, STANCE, step_duration
+from .geometry import horizontal, to_local
+from .replanning import clamp_to_reach, to_plan_frame
 
 
 class FootholdPreview(Preview):
-    needs = ("footholds", "foothold_side", *Preview.needs)
+    """`preview` where the observation holds the coming footholds, as (forward, left, heading) each."""
+
+    required_terms = ("footholds", "foothold_side", *Preview.required_terms)
 
     def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
-        _control(self._parts, self._preview, obs, memories, all_params, targets)
+        _control(self._models, self._gain_sums, obs, memories, all_params, targets)
 
 
 @kernel
 def _control(
-    boxed: Boxed, preview: Array, obs: Array, memories: Array, all_params: Array, targets: Array
+    boxed: Boxed, gain_sums: Array, obs: Array, memories: Array, all_params: Array, targets: Array
 ) -> None:
-    parts = boxed[()]
+    """The control step of `Preview`, with the footholds written into the plan before it is followed."""
+    models = boxed[()]
     for i in range(len(obs)):
         memory, params = memories[i], all_params[i % len(all_params)]
-        expected = update_steps(parts, preview, obs[i], memory, params)
-        if obs[i].foothold_side[0] != 0 and not _is_stepping_out(obs[i], memory, params):
-            _take_footholds(obs[i], memory, params)
-        walk(parts, preview, obs[i], memory, params, expected)
-        assign(targets[i], parts.figure.target)
+        old_preview = update_plan(models, gain_sums, obs[i], memory, params)
+        if obs[i].foothold_side[0] != 0 and not _is_recovery_step(obs[i], memory, params):
+            _plan_from_footholds(obs[i], memory, params)
+        follow_plan(models, gain_sums, obs[i], memory, params, old_preview)
+        assign(targets[i], models.robot.target)
 
 
 @kernel
-def _is_stepping_out(obs: Record, memory: Record, params: Record) -> bool:
-    """Whether a foot is coming down far from its foothold. The later footsteps then follow the foot."""
-    if _first_slot(obs, memory) == STANCE:
-        foothold = memory.hips + complex(obs.footholds[0], obs.footholds[1]) * memory.facing
-        return abs(memory.steps[STANCE].place - foothold) > params.calm_length
-    return abs(memory.dodge) > params.calm_length
+def _is_recovery_step(obs: Record, memory: Record, params: Record) -> bool:
+    """Whether a foot is landing far from its foothold. The later footsteps then follow the foot instead."""
+    if _first_foothold_index(obs, memory) == STANCE:
+        foothold = to_plan_frame(memory, horizontal(obs.footholds))
+        return abs(memory.steps[STANCE].position - foothold) > params.calm_length
+    return abs(memory.adjustment) > params.calm_length
 
 
 @kernel
-def _take_footholds(obs: Record, memory: Record, params: Record) -> None:
-    """Write them into the queue, moved by the present dodge. Beyond them, the last stride is repeated."""
-    steps, first = memory.steps, _first_slot(obs, memory)
-    if first == NEXT + 2:  # The command would have the other foot go first.
+def _plan_from_footholds(obs: Record, memory: Record, params: Record) -> None:
+    """Write the footholds into the queue, plus the step adjustment. Beyond them, the last stride repeats."""
+    steps, first = memory.steps, _first_foothold_index(obs, memory)
+    if first == NEXT + 2:  # The command would have the other foot go first, so that one stays where it is.
         idle, stance = steps[NEXT + 1], steps[STANCE]
-        idle.place, idle.facing, idle.velocity, idle.is_step = stance.place, stance.facing, 0j, False
+        idle.position, idle.heading, idle.velocity, idle.is_step = stance.position, stance.heading, 0j, False
+    adjustment = memory.adjustment if first <= NEXT else 0j
     for k in range(max(first, NEXT), len(steps)):
-        step, other, shown = steps[k], steps[k - 1], 3 * (k - first)
-        if shown < len(obs.footholds):
-            forward, left, heading = obs.footholds[shown : shown + 3]
-            step.place = (
-                memory.hips + complex(forward, left) * memory.facing + (memory.dodge if first <= NEXT else 0j)
-            )
-            step.facing = memory.facing * cmath.rect(1.0, heading)
+        step, other, start = steps[k], steps[k - 1], 3 * (k - first)
+        if start < len(obs.footholds):
+            forward, left, heading = obs.footholds[start : start + 3]
+            step.position = to_plan_frame(memory, complex(forward, left)) + adjustment
+            step.heading = memory.heading * cmath.rect(1.0, heading)
         else:
-            step.place, step.facing = other.place + steps[k - 2].place - steps[k - 3].place, other.facing
+            step.position = other.position + steps[k - 2].position - steps[k - 3].position
+            step.heading = other.heading
+        beside = other.heading * complex(0.0, -side_sign(other.leg) * params.width)  # a step on the spot
         if k == NEXT:
-            step.place = within_reach(
-                other, params, side_sign(step.leg), other.place + _beside(other, params), step.place
-            )
-        step.velocity = local(step.place - other.place - _beside(other, params), other.facing) * (
-            1 / params.step_time
-        )
+            nominal = other.position + beside
+            step.position = clamp_to_reach(other, params, side_sign(step.leg), nominal, step.position)
+        travel = to_local(step.position - other.position - beside, other.heading)
+        step.velocity, step.is_step = travel * (1 / params.step_time), True
         if k > NEXT:
-            step.duration = max(
-                params.step_time - params.step_time_speed * abs(step.velocity), params.step_time / 2
-            )
-        step.is_step = True
+            step.duration = step_duration(params, step.velocity)
 
 
 @kernel
-def _beside(step: Record, params: Record) -> complex:
-    """From a footstep to the usual place of the other foot."""
-    return step.facing * complex(0.0, -side_sign(step.leg) * params.width)
+def _first_foothold_index(obs: Record, memory: Record) -> int:
+    """Where the first foothold goes in the queue, given that a foot lands a little early or late.
 
-
-@kernel
-def _first_slot(obs: Record, memory: Record) -> int:
-    """Where the first foothold goes in the queue. A foot lands a little before or after its planned time.
-
-    From standing, the weight must have one footstep in which to move across.
+    From standing, the weight needs one footstep in which to move across.
     """
     is_next = side_sign(memory.steps[NEXT].leg) == obs.foothold_side[0]
     if not memory.steps[NEXT].is_step:

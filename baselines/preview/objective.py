@@ -1,14 +1,14 @@
-"""What `preview` is tuned for: a level, flat-footed walk whose ZMP keeps to its plan."""
+"""The tuning objective of `preview`: push recovery, and a level walk whose ZMP keeps to its reference."""
 
 import numpy as np
 
 from ipgym.core.records import Array
 
-from ..common.tuning import Objective, PushTrials, Trials, TuningProblem, excess_penalty
+from ..common.tuning import Objective, Penalties, PushTrials, Trials, TuningProblem, excess_penalty
 
-_SETTLING, _JUDGING = 2.4, 1.8  # seconds
+_SETTLING_TIME, _JUDGED_TIME = 2.4, 1.8  # s
 
-# The two corners of the box from which each trial's command is drawn.
+# For each trial, the lower and upper bounds between which its command is drawn.
 _COMMANDS = np.array(
     [
         [(0.0, 0.0, 0.0), (0.4, 0.0, 0.0)],
@@ -23,27 +23,25 @@ _COMMANDS = np.array(
 
 
 def objective(problem: TuningProblem) -> Objective:
-    pushes, walks = PushTrials(problem, trials=8), PlanTrials(problem)
-    return lambda candidates, random: (pushes.impulse(candidates, random), walks.faults(candidates, random))
+    """The objective: the impulse that fells a candidate, and the penalties of `ZmpTrials`."""
+    pushes, walks = PushTrials(problem, trials=8), ZmpTrials(problem)
+    return lambda values, random: (pushes.impulse(values, random), walks.penalties(values, random))
 
 
-class PlanTrials(Trials):
-    """Each body follows one command from rest."""
+class ZmpTrials(Trials):
+    """Each robot follows one command from rest, and its gait and its ZMP's tracking error are judged."""
 
     def __init__(self, problem: TuningProblem) -> None:
         super().__init__(problem, len(_COMMANDS))
 
-    def faults(self, candidates: Array, random: np.random.Generator) -> dict[str, Array]:
-        """What is wrong with each candidate's gait."""
-        command = self.for_all(random.uniform(_COMMANDS[:, 0], _COMMANDS[:, 1]))
-        self.start(candidates, command, random)
-        self.run(_SETTLING)
+    def penalties(self, candidates: Array, random: np.random.Generator) -> Penalties:
+        """Each candidate's mean gait penalties, each at most 1, and one for falls."""
+        self.start(candidates, self.tile(random.uniform(_COMMANDS[:, 0], _COMMANDS[:, 1])), random)
+        self.run(_SETTLING_TIME)
         start = self.metrics.totals.copy()
-        zmp_error = self._run_against_plan(_JUDGING)
+        zmp_error = self._measure_zmp_error(_JUDGED_TIME)
         gait, is_up = self.gait_since(start), ~self.sim.terminated()
-
-        lost = 1 - self.sim.states["time"] / (_SETTLING + _JUDGING)
-        faults = {
+        costs = {
             "zmp": excess_penalty(zmp_error, 0.018, 15.0),
             "speed": excess_penalty(gait.speed_error, 0.05, 3.0),
             "heading": excess_penalty(gait.heading_error, 0.06, 1.5),
@@ -54,14 +52,15 @@ class PlanTrials(Trials):
             "slip": excess_penalty(gait.slip, 0.008, 8.0),
             "clearance": excess_penalty(-gait.swing_height, -0.028, 10.0),
         }
-        faults = {name: self.mean(np.where(is_up, np.minimum(fault, 1), 0)) for name, fault in faults.items()}
-        return faults | {"falls": self.mean(~is_up * (1 + 3 * lost))}
+        penalties = {name: self.mean(np.where(is_up, np.minimum(cost, 1), 0)) for name, cost in costs.items()}
+        time_lost = 1 - self.sim.states["time"] / (_SETTLING_TIME + _JUDGED_TIME)
+        return penalties | {"falls": self.mean(~is_up * (1 + 3 * time_lost))}
 
-    def _run_against_plan(self, seconds: float) -> Array:
-        """Run on, and return each row's RMS distance between the measured ZMP and the planned one."""
+    def _measure_zmp_error(self, seconds: float) -> Array:
+        """Run on, and return each env's RMS distance between the measured ZMP and the reference, in m."""
         term, squares = self.sim.observation_terms["zmp"], []
-        for _ in range(round(seconds / self.sim.dt)):
-            measured = self.observations[:, term].copy()
-            self.run(self.sim.dt)
+        measured = self.observations[:, term].copy()
+        for _ in self.steps(seconds):  # After a step, the plan is that for the observation before it.
             squares.append(np.square(measured - self.policy.plan().zmp).sum(axis=1))
+            measured = self.observations[:, term].copy()
         return np.sqrt(np.mean(squares, axis=0))

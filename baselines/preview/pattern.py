@@ -1,4 +1,8 @@
-"""The pattern generator of `preview`: a reference ZMP from the footsteps, and a cart that follows it."""
+"""The walking pattern generator of `preview`: the reference ZMP, and preview control of the cart-table model.
+
+The cart is the planned CoM. Its state is its position, velocity and acceleration, and its input is its jerk.
+Both horizontal axes are computed at once, as complex numbers in the frame of the footstep plan.
+"""
 
 import numpy as np
 
@@ -10,121 +14,122 @@ from ipgym.core.vectors import clamp
 from ipgym.templates.preview import cart_table, complete_preview, preview_gains
 
 from ..common.model import side_sign
-from .footsteps import STANCE
+from .footsteps import PREVIOUS, STANCE
 
-CART = np.dtype([("state", complex, 3), ("error_sum", complex), ("jerk", complex)], align=True)
+CART = np.dtype([("state", complex, 3), ("zmp_error_sum", complex), ("jerk", complex)], align=True)
 
-_HORIZON = 1.6  # seconds, on a body of the stock size
-_JERK_WEIGHT = 1e-6  # likewise, in s^6
-_CROUCH = 0.96  # the mass's height while it walks, over that in the nominal pose
+_HORIZON = 1.6  # s of preview, on a robot of the built-in size
+_JERK_WEIGHT = 1e-6  # s^6, likewise
+_WALKING_HEIGHT = 0.96  # the CoM's height while walking, relative to that in the nominal pose
 
 
-def new_servo(robot: Robot, dt: float) -> tuple[Record, Array]:
-    """The cart-table model of this robot with its feedback gains, and the preview gains' running sums.
+def design_gains(robot: Robot, dt: float) -> tuple[Record, Array]:
+    """The cart-table model of a robot, and the gains of its preview controller.
 
-    Row j of those adds up the first j gains, and each of them times how far it looks ahead. Their number
-    depends on the robot: inside the record, it would compile the kernels anew for each.
+    Returns:
+        `cart_model`, a record of the model and the feedback gains; and `gain_sums`, the cumulative sums of
+        the preview gains. Row j holds the sum of the first j gains, and the sum of each times how far ahead
+        it looks (s). The number of rows depends on the robot, so in the record they would make Numba compile
+        the kernels again for each robot.
     """
-    _, slowness = size_ratios(robot)
-    height = _CROUCH * robot.com_height
+    _, time_ratio = size_ratios(robot)
+    height = _WALKING_HEIGHT * robot.com_height
     model = cart_table(height, dt, robot.gravity)
-    gains = preview_gains(model, max(round(_HORIZON * slowness / dt), 1), _JERK_WEIGHT * slowness**6)
-    servo = record(
+    gains = preview_gains(model, max(round(_HORIZON * time_ratio / dt), 1), _JERK_WEIGHT * time_ratio**6)
+    cart_model = record(
         **model._asdict(),
         dt=dt,
         height=height,
         omega=np.sqrt(robot.gravity / height),
-        integral=gains.integral,
-        state=gains.state,
+        integral_gain=gains.integral,
+        state_gains=gains.state,
     )
     preview = np.append(0.0, complete_preview(gains))
-    return servo, np.column_stack([preview, preview * dt * np.arange(len(preview))]).cumsum(axis=0)
+    return cart_model, np.column_stack([preview, preview * dt * np.arange(len(preview))]).cumsum(axis=0)
 
 
 @kernel
-def footprint(steps: Array, k: int, params: Record) -> tuple[complex, complex]:
-    """Where the reference ZMP enters and leaves footstep k: at heel and toe, or between the feet."""
+def heel_and_toe(steps: Array, k: int, params: Record) -> tuple[complex, complex]:
+    """Where the reference ZMP enters and leaves footstep k. While standing, both are between the feet."""
     step = steps[k]
     if k + 1 < len(steps) and not steps[k + 1].is_step:
-        middle = (step.place + steps[k + 1].place) * 0.5
+        middle = (step.position + steps[k + 1].position) * 0.5
         return middle, middle
-    centre = step.place + step.facing * complex(params.zmp_ahead, -side_sign(step.leg) * params.zmp_inward)
-    roll = step.facing * clamp(
-        params.zmp_roll * step.velocity.real, -params.longest_roll, params.longest_roll
-    )
-    return centre - roll, centre + roll
+    offset = complex(params.zmp_ahead, -side_sign(step.leg) * params.zmp_inward)
+    centre = step.position + step.heading * offset
+    roll = clamp(params.zmp_roll * step.velocity.real, -params.longest_roll, params.longest_roll)
+    return centre - step.heading * roll, centre + step.heading * roll
 
 
 @kernel
-def _along(start: complex, heel: complex, toe: complex, phase: float, transfer: float) -> complex:
-    """The reference during one footstep: across from the last foot, and then along the sole."""
-    if phase < transfer:
-        return start + (heel - start) * (phase / transfer)
-    return heel + (toe - heel) * min((phase - transfer) / (1 - transfer), 1.0)
+def reference_zmp(memory: Record, params: Record, ahead: float) -> complex:
+    """The reference ZMP `ahead` seconds from now.
 
-
-@kernel
-def reference(memory: Record, params: Record, ahead: float) -> complex:
-    """The reference ZMP this many seconds from now."""
+    In each footstep it crosses from the previous toe to the heel in double support, then rolls to the toe.
+    """
     steps, k = memory.steps, STANCE
     time = memory.phase * steps[k].duration + ahead
     while time > steps[k].duration and k + 1 < len(steps):
         time, k = time - steps[k].duration, k + 1
-    heel, toe = footprint(steps, k, params)
-    return _along(footprint(steps, k - 1, params)[1], heel, toe, time / steps[k].duration, params.transfer)
+    heel, toe = heel_and_toe(steps, k, params)
+    start, phase = heel_and_toe(steps, k - 1, params)[1], time / steps[k].duration
+    if phase < params.transfer:
+        return start + (heel - start) * (phase / params.transfer)
+    return heel + (toe - heel) * min((phase - params.transfer) / (1 - params.transfer), 1.0)
 
 
 @kernel
-def foresee(servo: Record, preview: Array, memory: Record, params: Record) -> complex:
-    """The preview term: the sum of each coming `reference` times its gain, a straight piece at a time."""
+def preview_term(gain_sums: Array, dt: float, memory: Record, params: Record) -> complex:
+    """The control law's preview term: the sum of each future `reference_zmp` times its preview gain.
+
+    The reference is piecewise linear, so the sum is taken a segment at a time, not a sample at a time.
+    """
     steps, total = memory.steps, 0j
-    time, toe = -memory.phase * steps[STANCE].duration, footprint(steps, STANCE - 1, params)[1]
+    time, toe = -memory.phase * steps[STANCE].duration, heel_and_toe(steps, PREVIOUS, params)[1]
     for k in range(STANCE, len(steps)):
-        start, across, end = toe, time + params.transfer * steps[k].duration, time + steps[k].duration
-        heel, toe = footprint(steps, k, params)
-        total += _piece(servo, preview, time, across, start, heel)
-        total += _piece(servo, preview, across, end, heel, toe)
+        start, lift_off, end = toe, time + params.transfer * steps[k].duration, time + steps[k].duration
+        heel, toe = heel_and_toe(steps, k, params)
+        total += _segment_sum(gain_sums, dt, time, lift_off, start, heel)
+        total += _segment_sum(gain_sums, dt, lift_off, end, heel, toe)
         time = end
-    return total + toe * (preview[-1, 0] - _sums_before(servo, preview, time)[0])
+    return total + toe * (gain_sums[-1, 0] - _sums_before(gain_sums, dt, time)[0])
 
 
 @kernel
-def _piece(servo: Record, preview: Array, begin: float, end: float, first: complex, last: complex) -> complex:
-    """The share of the preview term from a reference that goes straight between two times."""
-    before, after = _sums_before(servo, preview, begin), _sums_before(servo, preview, end)
+def _segment_sum(sums: Array, dt: float, begin: float, end: float, first: complex, last: complex) -> complex:
+    """The preview term of a reference that goes straight from `first` at time `begin` to `last` at `end`."""
+    before, after = _sums_before(sums, dt, begin), _sums_before(sums, dt, end)
     gain, moment = after[0] - before[0], after[1] - before[1]
     return first * gain + (last - first) * ((moment - begin * gain) / (end - begin))
 
 
 @kernel
-def _sums_before(servo: Record, preview: Array, time: float) -> tuple[float, float]:
-    samples = int(clamp(time / servo.dt, 0.0, len(preview) - 1.0))
-    return preview[samples, 0], preview[samples, 1]
+def _sums_before(gain_sums: Array, dt: float, time: float) -> tuple[float, float]:
+    """The row of `gain_sums` that covers the samples up to `time` seconds from now."""
+    samples = int(clamp(time / dt, 0.0, len(gain_sums) - 1.0))
+    return gain_sums[samples, 0], gain_sums[samples, 1]
 
 
 @kernel
-def choose_jerk(servo: Record, cart: Record, zmp: complex, foreseen: complex) -> None:
-    """Kajita's control law, for the present reference `zmp` and the preview term."""
-    cart.error_sum += _weigh(servo.c, cart.state) - zmp
-    cart.jerk = -servo.integral * cart.error_sum - _weigh(servo.state, cart.state) + foreseen
+def preview_control(cart_model: Record, cart: Record, zmp: complex, preview: complex, old: complex) -> None:
+    """Kajita's control law: set the cart's jerk from the present reference `zmp` and the `preview` term.
 
-
-@kernel
-def roll_cart(servo: Record, cart: Record) -> None:
-    """Move the cart on by one period. Its matrix is upper triangular, so the rows can be done in place."""
-    for row in range(3):
-        cart.state[row] = _weigh(servo.a[row], cart.state) + servo.b[row] * cart.jerk
-
-
-@kernel
-def rejoin(servo: Record, cart: Record, change: complex) -> None:
-    """Give the cart the velocity that it would have had, had it foreseen this `change` in the preview term.
-
-    Left to itself it would catch up by throwing its ZMP far outside the feet.
+    `old` is the preview term from before replanning. The cart first gets the velocity that it would have now,
+    had it foreseen the change. Otherwise it would catch up by throwing its ZMP far outside the feet.
     """
-    cart.state[1] += change * (1 / servo.state[1])
+    cart.state[1] += (preview - old) * (1 / cart_model.state_gains[1])
+    cart.zmp_error_sum += _dot(cart_model.c, cart.state) - zmp
+    integral_term = -cart_model.integral_gain * cart.zmp_error_sum
+    cart.jerk = integral_term - _dot(cart_model.state_gains, cart.state) + preview
 
 
 @kernel
-def _weigh(weights: Array, state: Array) -> complex:
+def advance_cart(cart_model: Record, cart: Record) -> None:
+    """Integrate the cart over one control step. Its A is upper triangular, so this can be done in place."""
+    for row in range(3):
+        cart.state[row] = _dot(cart_model.a[row], cart.state) + cart_model.b[row] * cart.jerk
+
+
+@kernel
+def _dot(weights: Array, state: Array) -> complex:
     return weights[0] * state[0] + weights[1] * state[1] + weights[2] * state[2]

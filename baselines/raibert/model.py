@@ -1,4 +1,4 @@
-"""What `raibert` knows of a quadruped, and what its feet tell it of the ground.
+"""The controller's model of a quadruped, and its estimate of the ground plane from the footprints.
 
 Everything is in the heading frame (forward, left, up), with the origin at the trunk's.
 """
@@ -12,20 +12,20 @@ from ipgym.core.errors import InputError
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record, record
 from ipgym.core.rotations import from_axis_angle, rotate
-from ipgym.core.vectors import UP, ZERO, Vector, add, assign, clamp, scale, subtract, vector
+from ipgym.core.vectors import UP, ZERO, Vector, add, assign, clamp, lerp, scale, subtract, vector
 
 from ..common.model import controller_model, has_landed, sole_position
-from .parameters import Pattern
+from .parameters import GaitPattern
 
 LEGS = 4
-EVENLY = (1 / LEGS,) * LEGS
+EQUAL_WEIGHTS = (1 / LEGS,) * LEGS
 
-_STEEPEST = 0.7  # the tangent of a slope
-_NARROWEST = 0.03  # leg lengths: feet that are less spread than this say little about that direction
+_MAX_SLOPE = 0.7  # rise over run
+_MIN_SPREAD = 0.03  # leg lengths: feet that are less spread along a direction say little about it
 
 
-def new_quadruped(robot: Robot, dt: float, pattern: Pattern) -> Record:
-    """The record of `controller_model`, with each leg's place in the body and in the gait."""
+def quadruped_model(robot: Robot, dt: float, pattern: GaitPattern) -> Record:
+    """The record of `controller_model`, plus each leg's place on the trunk and in the gait."""
     model, (length, time) = controller_model(robot, dt, pattern.speed_range), size_ratios(robot)
     hips = model["chain"]["anchor"][:, 0, :2]
     corner = np.where(hips > hips.mean(axis=0), 1.0, -1.0)
@@ -36,80 +36,86 @@ def new_quadruped(robot: Robot, dt: float, pattern: Pattern) -> Record:
     feet, inertia = _nominal_stance(robot)
     return record(
         **{name: model[name] for name in model.dtype.names},
-        corner=corner,  # 1 for front and for left, else -1
-        beside=[legs[x, -y] for x, y in corner],
-        in_line=[legs[-x, y] for x, y in corner],
-        lift_phase=(pattern.lag * (corner[:, 0] > 0) + 0.5 * (corner[:, 1] < 0)) % 1,
-        home=feet - feet.mean(axis=0),
+        corner=corner,  # for each leg: 1 for front or -1 for hind, and 1 for left or -1 for right
+        opposite_leg=[legs[x, -y] for x, y in corner],
+        same_side_leg=[legs[-x, y] for x, y in corner],
+        lift_phase=(pattern.front_lag * (corner[:, 0] > 0) + 0.5 * (corner[:, 1] < 0)) % 1,
+        nominal_feet=feet - feet.mean(axis=0),
         inertia=inertia,
         height=robot.trunk_height,
-        shares=np.zeros(LEGS),  # of the load
-        fastest_sideways=pattern.fastest_sideways * length / time,
-        fastest_turn=pattern.fastest_turn / time,
+        load_shares=np.zeros(LEGS),  # scratch space
+        max_lateral_speed=pattern.max_lateral_speed * length / time,
+        max_yaw_rate=pattern.max_yaw_rate / time,
     )
 
 
 def _nominal_stance(robot: Robot) -> tuple[Array, Array]:
-    """Where the feet are in the nominal pose, and the whole body's moments of inertia."""
+    """The feet's positions in the nominal pose, and the whole robot's moments of inertia."""
     data = robot.posed(robot.nominal_pose)
     mujoco.mj_fwdPosition(robot.model, data)
     return np.array([sole.place(data) for sole in robot.soles]), data.body(robot.trunk).crb[:3].copy()
 
 
 @kernel
-def home_of(model: Record, params: Record, leg: int) -> Vector:
-    """A foot's place in a square stance, from the middle of the four."""
-    return (model.home[leg, 0], model.home[leg, 1] + model.corner[leg, 1] * params.splay, 0.0)
+def nominal_foot(model: Record, params: Record, leg: int) -> Vector:
+    """A foot's position in a square stance, from the centre of the four."""
+    return (model.nominal_feet[leg, 0], model.nominal_feet[leg, 1] + model.corner[leg, 1] * params.splay, 0.0)
 
 
 @kernel
-def feel_ground(model: Record, obs: Record, memory: Record, params: Record) -> None:
-    """Keep each footprint still on the ground as the trunk moves on, and fit a slope to the four."""
+def estimate_ground(model: Record, obs: Record, memory: Record, params: Record) -> None:
+    """Update the footprints, and low-pass filter the slope of the least-squares plane through them.
+
+    A swing leg's footprint is where it lifted off. It stays fixed to the ground as the trunk moves on.
+    """
     turn = from_axis_angle(UP, -obs.trunk_angular_velocity[2] * model.dt)
     travel = scale(vector(obs.trunk_velocity), model.dt)
-    is_firm = True  # A stance foot in the air says nothing of the slope.
+    is_reliable = True  # A stance foot in the air says nothing of the slope.
     for leg in range(LEGS):
         if memory.is_swinging[leg]:
             assign(memory.footprint[leg], subtract(rotate(turn, vector(memory.footprint[leg])), travel))
         else:
             assign(memory.footprint[leg], sole_position(model, leg))
-            is_firm = is_firm and has_landed(obs, leg)
+            is_reliable = is_reliable and has_landed(obs, leg)
 
-    middle, rise = middle_of(memory, EVENLY), ZERO
+    centre, height_covariance = mean_footprint(memory, EQUAL_WEIGHTS), ZERO
     for leg in range(LEGS):
-        arm = subtract(vector(memory.footprint[leg]), middle)
-        rise = add(rise, scale(arm, arm[2] / LEGS))
-    felt = over_spread(model, memory, EVENLY, rise)
-    known = rotate(turn, (memory.slope[0], memory.slope[1], 0.0))
-    share = min(model.dt / params.slope_time, 1.0) * is_firm
+        offset = subtract(vector(memory.footprint[leg]), centre)
+        height_covariance = add(height_covariance, scale(offset, offset[2] / LEGS))
+    fit = solve_covariance(model, memory, EQUAL_WEIGHTS, height_covariance)
+    previous = rotate(turn, (memory.slope[0], memory.slope[1], 0.0))
+    gain = min(model.dt / params.slope_time, 1.0) * is_reliable
     for axis in range(2):
-        memory.slope[axis] = clamp(known[axis] + share * (felt[axis] - known[axis]), -_STEEPEST, _STEEPEST)
+        memory.slope[axis] = clamp(lerp(previous[axis], fit[axis], gain), -_MAX_SLOPE, _MAX_SLOPE)
 
 
 @kernel
 def ground_height(memory: Record, point: Vector) -> float:
-    """The height under a point of the plane through the footprints."""
-    middle = middle_of(memory, EVENLY)
-    return middle[2] + memory.slope[0] * (point[0] - middle[0]) + memory.slope[1] * (point[1] - middle[1])
+    """The height of the estimated ground plane under a point."""
+    centre = mean_footprint(memory, EQUAL_WEIGHTS)
+    return centre[2] + memory.slope[0] * (point[0] - centre[0]) + memory.slope[1] * (point[1] - centre[1])
 
 
 @kernel
-def middle_of(memory: Record, shares: Vector) -> Vector:
-    """The mean of the footprints, with these shares of a whole."""
+def mean_footprint(memory: Record, weights: Vector) -> Vector:
+    """The weighted mean of the footprints. The weights sum to 1."""
     total = ZERO
     for leg in range(LEGS):
-        total = add(total, scale(vector(memory.footprint[leg]), shares[leg]))
+        total = add(total, scale(vector(memory.footprint[leg]), weights[leg]))
     return total
 
 
 @kernel
-def over_spread(model: Record, memory: Record, shares: Vector, v: Vector) -> Vector:
-    """A level vector times the inverse of the footprints' covariance: the heart of a least-squares fit."""
-    middle = middle_of(memory, shares)
-    xx = yy = floor = (_NARROWEST * model.leg_length) ** 2
+def solve_covariance(model: Record, memory: Record, weights: Vector, v: Vector) -> Vector:
+    """Solve C x = v in the horizontal plane, where C is the footprints' weighted, regularised covariance.
+
+    These are the normal equations of a least-squares fit over the feet.
+    """
+    centre = mean_footprint(memory, weights)
+    xx = yy = floor = (_MIN_SPREAD * model.leg_length) ** 2
     xy = 0.0
     for leg in range(LEGS):
-        x, y, _ = subtract(vector(memory.footprint[leg]), middle)
-        xx, xy, yy = xx + shares[leg] * x * x, xy + shares[leg] * x * y, yy + shares[leg] * y * y
+        x, y, _ = subtract(vector(memory.footprint[leg]), centre)
+        xx, xy, yy = xx + weights[leg] * x * x, xy + weights[leg] * x * y, yy + weights[leg] * y * y
     determinant = max(xx * yy - xy * xy, floor**2)
     return ((yy * v[0] - xy * v[1]) / determinant, (xx * v[1] - xy * v[0]) / determinant, 0.0)

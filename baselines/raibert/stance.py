@@ -1,7 +1,8 @@
-"""The loaded legs of `raibert`, which act as one virtual leg.
+"""The stance legs of `raibert`, which act as one virtual leg under an inverted pendulum.
 
-Its foot is the centre of pressure, which the sharing of the load moves about between the real feet. Its
-thrust holds the height, and its hip holds the attitude. The rest is an inverted pendulum.
+The virtual foot is the centre of pressure, which the load's distribution moves between the real feet. The
+virtual leg's thrust holds the height, and its hip torque holds the attitude. Forces are the ground's on the
+robot, in N, in the heading frame.
 """
 
 import math
@@ -12,97 +13,100 @@ from ipgym.core.vectors import UP, Vector, add, assign, clamp, cross, dot, norm,
 from ipgym.kinematics.chain import forward_kinematics, gravity_torque, joint_torque
 from ipgym.kinematics.point_foot import joint_velocities_for
 
-from ..common.model import ik_pose, set_swing_target
-from .model import EVENLY, LEGS, ground_height, middle_of, over_spread
+from ..common.joints import set_swing_target
+from ..common.model import ik_pose
+from .model import EQUAL_WEIGHTS, LEGS, ground_height, mean_footprint, solve_covariance
 from .timing import speed_error, time_to_lift
 
-_THRUST_RANGE = (0.3, 2.0)  # body weights
-_LIGHTEST = 0.1  # of an even share: the load on a foot as it lifts, and the least on one that stands still
+_MIN_THRUST, _MAX_THRUST = 0.3, 2.0  # body weights
+_MIN_LOAD = 0.1  # of an equal share: the load on a foot as it lifts off, and the least on one while standing
 
 
 @kernel
-def support(model: Record, obs: Record, memory: Record, params: Record) -> None:
-    """Put the virtual foot where it best tunes the speed, and share that leg's force among the real ones."""
-    com, thrust, torque = (
-        vector(model.com),
-        _thrust(model, obs, memory, params),
-        _hip_torque(model, obs, memory, params),
+def height_control(model: Record, obs: Record, memory: Record, params: Record) -> float:
+    """The virtual leg's upward thrust, in N: the weight, plus PD on the trunk's height over the ground."""
+    error = model.height - params.sink + ground_height(memory, (0.0, 0.0))
+    rate_error = _climb_rate(obs, memory) - obs.com_velocity[2]
+    acceleration = params.height_stiffness * error + params.height_damping * rate_error
+    return model.mass * model.gravity * clamp(1 + acceleration / model.gravity, _MIN_THRUST, _MAX_THRUST)
+
+
+@kernel
+def attitude_control(model: Record, obs: Record, memory: Record, params: Record) -> Vector:
+    """The virtual hip's torque on the trunk, in N m: PD to no roll, the slope's pitch and the yaw rate."""
+    rates = obs.trunk_angular_velocity
+    roll_error, pitch_error = -obs.trunk_attitude[0], -math.atan(memory.slope[0]) - obs.trunk_attitude[1]
+    return (
+        model.inertia[0] * (params.roll_stiffness * roll_error - params.roll_damping * rates[0]),
+        model.inertia[1] * (params.pitch_stiffness * pitch_error - params.pitch_damping * rates[1]),
+        model.inertia[2] * params.turn_gain * (memory.command[2] - rates[2]),
     )
+
+
+@kernel
+def drive_virtual_leg(
+    model: Record, obs: Record, memory: Record, params: Record, thrust: float, torque: Vector
+) -> None:
+    """Set the stance legs' PD targets, so that together they give this upward `thrust` and hip `torque`.
+
+    The virtual foot goes where it best corrects the speed, and its force is distributed over the real feet.
+    """
+    com = vector(model.com)
     height = max(com[2] - ground_height(memory, com), model.height / 2)
 
-    # Along the leg, a force leaves the trunk's attitude alone. The hip's torque adds one across it.
+    # A force along the leg leaves the trunk's attitude alone. The hip's torque adds one across it.
     across = scale(cross(UP, torque), 1 / height)
-    wanted = add(scale(_acceleration(model, obs, memory, params), model.mass), scale(UP, thrust))
-    best_foot = subtract(com, scale(subtract(wanted, across), height / thrust))
-    shares = _share_load(model, memory, params, best_foot)
-    foot = middle_of(memory, shares)
-    force = add(scale((com[0] - foot[0], com[1] - foot[1], height), thrust / height), across)
+    desired_force = add(scale(_com_acceleration(model, obs, memory, params), model.mass), scale(UP, thrust))
+    desired_cop = subtract(com, scale(subtract(desired_force, across), height / thrust))
+    shares = _distribute_load(model, memory, params, desired_cop)
+    cop = mean_footprint(memory, shares)
+    force = add(scale((com[0] - cop[0], com[1] - cop[1], height), thrust / height), across)
 
-    twist = torque[2] / _turning_arm(model, memory, shares) ** 2
+    yaw_force_per_metre = torque[2] / _radius_of_gyration(model, memory, shares) ** 2
     for leg in range(LEGS):
         if not memory.is_swinging[leg]:
-            turning = scale(cross(UP, subtract(vector(memory.footprint[leg]), foot)), twist)
-            _push_ground(
-                model, obs, memory, leg, _grip(memory, params, scale(add(force, turning), shares[leg]))
-            )
+            yaw_force = scale(cross(UP, subtract(vector(memory.footprint[leg]), cop)), yaw_force_per_metre)
+            foot_force = _limit_to_friction_cone(memory, params, scale(add(force, yaw_force), shares[leg]))
+            _apply_foot_force(model, obs, memory, leg, foot_force)
 
 
 @kernel
-def _thrust(model: Record, obs: Record, memory: Record, params: Record) -> float:
-    """The upward force that holds the trunk's height over the ground."""
-    low = model.height - params.sink + ground_height(memory, (0.0, 0.0))
-    lift = params.height_stiffness * low + params.height_damping * (_climb(obs, memory) - obs.com_velocity[2])
-    return model.mass * model.gravity * clamp(1 + lift / model.gravity, _THRUST_RANGE[0], _THRUST_RANGE[1])
-
-
-@kernel
-def _climb(obs: Record, memory: Record) -> float:
-    """How fast the slope rises under the moving mass."""
+def _climb_rate(obs: Record, memory: Record) -> float:
+    """How fast the ground rises under the moving CoM, in m/s."""
     return memory.slope[0] * obs.com_velocity[0] + memory.slope[1] * obs.com_velocity[1]
 
 
 @kernel
-def _hip_torque(model: Record, obs: Record, memory: Record, params: Record) -> Vector:
-    """The torque that keeps the trunk level from side to side, along the slope, and on its heading."""
-    spin = obs.trunk_angular_velocity
-    roll, pitch = -obs.trunk_attitude[0], -math.atan(memory.slope[0]) - obs.trunk_attitude[1]
-    return (
-        model.inertia[0] * (params.roll_stiffness * roll - params.roll_damping * spin[0]),
-        model.inertia[1] * (params.pitch_stiffness * pitch - params.pitch_damping * spin[1]),
-        model.inertia[2] * params.turn_gain * (memory.command[2] - spin[2]),
-    )
+def _com_acceleration(model: Record, obs: Record, memory: Record, params: Record) -> Vector:
+    """The CoM's desired horizontal acceleration: to hold its speed around a turn, or to stop over the feet.
 
-
-@kernel
-def _acceleration(model: Record, obs: Record, memory: Record, params: Record) -> Vector:
-    """What the mass should do: keep its speed around the turn, or come to rest between the feet."""
+    While standing, this is a critically damped spring to the centre of the feet.
+    """
     error = speed_error(obs, memory)
     if memory.is_stepping:
-        bend = scale(cross(UP, vector(obs.com_velocity)), memory.command[2])
-        return add(bend, (-params.speed_gain * error[0], -params.lateral_speed_gain * error[1], 0.0))
-    x, y, _ = subtract(
-        vector(model.com), middle_of(memory, EVENLY)
-    )  # A critically damped spring acts on this.
+        centripetal = scale(cross(UP, vector(obs.com_velocity)), memory.command[2])
+        return add(centripetal, (-params.speed_gain * error[0], -params.lateral_speed_gain * error[1], 0.0))
+    x, y, _ = subtract(vector(model.com), mean_footprint(memory, EQUAL_WEIGHTS))
     return add(scale((x, y, 0.0), -(params.standing_gain**2) / 4), scale(error, -params.standing_gain))
 
 
 @kernel
-def _share_load(model: Record, memory: Record, params: Record, goal: Vector) -> Vector:
-    """Each leg's share of the load: the most even that puts the virtual foot at `goal`, or toward it."""
-    shares = model.shares
+def _distribute_load(model: Record, memory: Record, params: Record, cop: Vector) -> Vector:
+    """Each leg's share of the load: the most even that puts the centre of pressure at `cop`, or toward it.
+
+    A leg that is about to lift off is unloaded gradually.
+    """
+    shares = model.load_shares
     for leg in range(LEGS):
-        ready = (
-            min(time_to_lift(model, memory, leg) / params.handover + _LIGHTEST, 1.0)
-            if memory.is_stepping
-            else 1.0
-        )
-        shares[leg] = 0.0 if memory.is_swinging[leg] else ready
+        shares[leg] = 0.0 if memory.is_swinging[leg] else 1.0
+        if memory.is_stepping and not memory.is_swinging[leg]:
+            shares[leg] = min(time_to_lift(model, memory, leg) / params.handover + _MIN_LOAD, 1.0)
     _normalise(shares)
-    middle = middle_of(memory, shares)
-    tilt = over_spread(model, memory, shares, subtract(goal, middle))
-    least = params.least_load if memory.is_stepping else _LIGHTEST
+    centre = mean_footprint(memory, shares)
+    gradient = solve_covariance(model, memory, shares, subtract(cop, centre))
+    min_load = params.least_load if memory.is_stepping else _MIN_LOAD
     for leg in range(LEGS):
-        shares[leg] *= max(1 + dot(tilt, subtract(vector(memory.footprint[leg]), middle)), least)
+        shares[leg] *= max(1 + dot(gradient, subtract(vector(memory.footprint[leg]), centre)), min_load)
     _normalise(shares)
     return shares
 
@@ -115,23 +119,20 @@ def _normalise(shares: Vector) -> None:
 
 
 @kernel
-def _turning_arm(model: Record, memory: Record, shares: Vector) -> float:
-    """The loaded feet's radius of gyration about the virtual foot."""
-    foot, square = middle_of(memory, shares), (0.1 * model.leg_length) ** 2
+def _radius_of_gyration(model: Record, memory: Record, shares: Vector) -> float:
+    """The load-weighted RMS distance of the feet from the virtual foot, in m: their lever arm in yaw."""
+    cop, square = mean_footprint(memory, shares), (0.1 * model.leg_length) ** 2
     for leg in range(LEGS):
-        square += shares[leg] * (
-            (memory.footprint[leg, 0] - foot[0]) ** 2 + (memory.footprint[leg, 1] - foot[1]) ** 2
-        )
+        x, y, _ = subtract(vector(memory.footprint[leg]), cop)
+        square += shares[leg] * (x**2 + y**2)
     return math.sqrt(square)
 
 
 @kernel
-def _grip(memory: Record, params: Record, force: Vector) -> Vector:
-    """This force, with no more shear along the ground than friction will bear."""
-    normal = scale(
-        (-memory.slope[0], -memory.slope[1], 1.0),
-        1 / math.sqrt(1 + memory.slope[0] ** 2 + memory.slope[1] ** 2),
-    )
+def _limit_to_friction_cone(memory: Record, params: Record, force: Vector) -> Vector:
+    """This force, with no pull on the ground and no more shear along it than friction allows."""
+    x, y = memory.slope[0], memory.slope[1]
+    normal = scale((-x, -y, 1.0), 1 / math.sqrt(1 + x**2 + y**2))
     load = max(dot(force, normal), 0.0)
     shear = subtract(force, scale(normal, dot(force, normal)))
     kept = min(params.friction * load / max(norm(shear), 1e-9), 1.0)
@@ -139,19 +140,19 @@ def _grip(memory: Record, params: Record, force: Vector) -> Vector:
 
 
 @kernel
-def _push_ground(model: Record, obs: Record, memory: Record, leg: int, force: Vector) -> None:
-    """Drive a leg so that the ground puts `force` on its foot.
+def _apply_foot_force(model: Record, obs: Record, memory: Record, leg: int, force: Vector) -> None:
+    """Set a leg's PD targets so that the ground puts `force` on its foot, by the Jacobian transpose.
 
-    The joints are asked for the rates that a steady trunk would give them, so that the actuators' own
-    damping resists only its bouncing and rocking. They are the rates halfway through the action.
+    The target rates are those that a steadily moving trunk would give the joints halfway through the control
+    step, so that the actuators' own damping resists only the trunk's bouncing and rocking.
     """
     chain, pose, foot = model.chain[leg], model.pose[leg], vector(memory.footprint[leg])
-    travel = (obs.trunk_velocity[0], obs.trunk_velocity[1], _climb(obs, memory))
-    ground = subtract(cross(foot, scale(UP, memory.command[2])), travel)
-    halfway, moved = ik_pose(model, leg), scale(ground, model.dt / 2)
+    trunk_velocity = (obs.trunk_velocity[0], obs.trunk_velocity[1], _climb_rate(obs, memory))
+    foot_velocity = subtract(cross(foot, scale(UP, memory.command[2])), trunk_velocity)  # from the trunk
+    halfway, moved = ik_pose(model, leg), scale(foot_velocity, model.dt / 2)
     assign(halfway.angles, add(vector(pose.angles), joint_velocities_for(pose, foot, moved)))
     forward_kinematics(chain, halfway)
-    rates = joint_velocities_for(halfway, add(foot, moved), ground)
+    rates = joint_velocities_for(halfway, add(foot, moved), foot_velocity)
     for k in range(3):
         torque = gravity_torque(chain, pose, k, model.gravity) - joint_torque(pose, k, foot, force)
         set_swing_target(model, leg, k, pose.angles[k], rates[k], torque)

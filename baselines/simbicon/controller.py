@@ -1,52 +1,56 @@
-"""SIMBICON (Yin, Loken and van de Panne, 2007): a state machine of poses, with balance feedback.
+"""SIMBICON (Yin, Loken and van de Panne, 2007) on the 3D biped and the humanoid.
 
-`docs/simbicon.md` says where this departs from the paper.
+A finite state machine gives target poses, which PD control tracks. The swing thigh and the trunk are held in
+the world frame, and the swing hip's target gets the balance feedback `cd d + cv v` on the CoM's offset d and
+velocity v. `walk.py` and `run.py` hold the two gaits. `docs/simbicon.md` lists the departures from the paper.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from ipgym.core.records import Array, box
-from ipgym.policies.scripted import Scripted
+from ipgym.policies.scripted import BaselineController
 
-from ..common.arms import ARM_MEMORY, Reflexes, fields_before
+from ..common.arms import ARM_MEMORY, Reflexes, prepend_fields
 from ..common.model import OBSERVATIONS, controller_model
-from .parameters import WALK
+from . import SIMBICON
+from .parameters import RUN, WALK
 from .run import run
-from .run_parameters import RUN
 from .walk import walk
 
 
-class Simbicon(Scripted):
-    name = "simbicon"
-    objective = "ipgym.baselines.simbicon.objective"
-    needs = OBSERVATIONS
-    can_stand = False
+class Simbicon(BaselineController):
+    """`simbicon` and `simbicon:run` on the 3D biped. For a command of zero they step on the spot."""
+
+    baseline, name = SIMBICON, "simbicon"
+    required_terms = OBSERVATIONS
     memory_type = np.dtype(
         [
-            ("swing", np.int64),
-            ("time", float),  # in this step
-            ("speed", float, 2),
-            ("speed_integral", float, 2),
-            ("upset", float, 2),  # walking: the speed error beyond an ordinary step's
-            ("upset_rate", float, 2),
-            ("lead", float, 2),  # running: the paper's d, which is held in flight
-            ("is_down", np.bool_),  # running: whether the stance foot has landed yet
+            ("swing", np.int64),  # the swing leg: 0 is the left
+            ("time", float),  # s, the state machine's timer
+            ("speed", float, 2),  # m/s, the ramped command, forward and leftward
+            ("speed_integral", float, 2),  # m/s, the integral term on the speed error
+            ("disturbance", float, 2),  # m/s, walking: the speed error beyond an ordinary step's
+            ("disturbance_rate", float, 2),
+            ("feedback_offset", float, 2),  # m, running: the feedback's d, which is held in flight
+            ("in_stance", np.bool_),  # running: whether the stance foot has landed yet
         ],
         align=True,
     )
 
-    def __init__(self, env: Any, parameters: Any = None, gait: str = "") -> None:
-        self._machine, self.table, self.speed_range = (
-            (run, RUN, (0.0, 2.4)) if gait == "run" else (walk, WALK, (-0.5, 1.0))
-        )
+    def __init__(self, env: Any, parameters: Mapping[str, float] | None = None, gait: str = "") -> None:
+        self.table, self.speed_range = (RUN, (0.0, 2.4)) if gait == "run" else (WALK, (-0.5, 1.0))
         super().__init__(env, parameters, gait)
         self._model = box(controller_model(self.robot, self.dt, self.speed_range))
 
     def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
-        self._machine(self._model, obs, memories, all_params, targets)
+        control_gait = run if self.gait == "run" else walk
+        control_gait(self._model, obs, memories, all_params, targets)
 
 
 class HumanoidSimbicon(Reflexes, Simbicon):
-    memory_type = fields_before(ARM_MEMORY, Simbicon.memory_type)
+    """The same on the humanoid, with arm swing and the upper body's reflexes."""
+
+    memory_type = prepend_fields(ARM_MEMORY, Simbicon.memory_type)

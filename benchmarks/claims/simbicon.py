@@ -8,7 +8,7 @@ import numpy as np
 import ipgym
 from benchmarks.claims import SECONDS, SEEDS, Claim, walkers
 from benchmarks.gaits import FIRST_SEED, walk
-from ipgym.baselines.simbicon.push_objective import DIRECTIONS, FORCES, IMPULSES, PROTOCOL
+from ipgym.baselines.simbicon.objective import DIRECTIONS, FORCES, IMPULSES, PROTOCOL
 from ipgym.core.records import Array
 from ipgym.envs.registration import make_batch
 from ipgym.evaluation.protocols import push as protocol
@@ -65,5 +65,5 @@ def _runners(command: tuple[float, float, float]) -> str:
     is_up = lifetimes == SECONDS
     if not is_up.any():
         return f"0 of {SEEDS}"
-    speed, flight, slip = (figure[is_up].mean() for figure in (gait.velocity[:, 0], gait.flight, gait.slip))
+    speed, flight, slip = (metric[is_up].mean() for metric in (gait.velocity[:, 0], gait.flight, gait.slip))
     return f"{is_up.sum()} of {SEEDS}, at {speed:.2f} m/s; {flight:.0%} in flight, slip {slip:.2f} m/s"

@@ -8,7 +8,7 @@ from benchmarks.preview_plot import draw_preview
 from benchmarks.preview_trace import error_between_actions, trace
 from ipgym.baselines.common.tuning import TuningProblem
 from ipgym.baselines.preview.inverse_kinematics import LINKS, joint_angles, link_centres, solve_leg
-from ipgym.baselines.preview.objective import PlanTrials
+from ipgym.baselines.preview.objective import ZmpTrials
 from ipgym.core.errors import InputError
 from ipgym.core.rotations import from_euler
 from ipgym.kinematics.chain import leg_chains, link_point, pose_type, set_pose
@@ -169,13 +169,13 @@ def test_bad_input_is_refused_by_name(env):
         load_baseline("preview", env, {"transfer": 1})
 
 
-def test_tuning_faults_a_candidate_whose_zmp_strays():
-    trials = PlanTrials(TuningProblem("preview", "IPBiped-v0", 2, {"num_threads": 1}))
+def test_tuning_penalises_a_candidate_whose_zmp_strays():
+    trials = ZmpTrials(TuningProblem("preview", "IPBiped-v0", 2, {"num_threads": 1}))
     shipped = trials.policy.parameters
     candidates = np.array([list(values.values()) for values in (shipped, shipped | {"head_start": 0.04})])
-    faults = trials.faults(candidates, np.random.default_rng(0))
-    assert faults["falls"][0] == 0
-    assert faults["zmp"][1] > faults["zmp"][0] + 0.1
+    penalties = trials.penalties(candidates, np.random.default_rng(0))
+    assert penalties["falls"][0] == 0
+    assert penalties["zmp"][1] > penalties["zmp"][0] + 0.1
 
 
 def test_the_picture_is_drawn(tmp_path):

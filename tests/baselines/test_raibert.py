@@ -21,7 +21,7 @@ both = pytest.mark.parametrize("name", ["raibert", "raibert:walk"])
 
 
 def small_dog():
-    """12.7 kg, and unlike the stock body wherever a controller might assume otherwise.
+    """12.7 kg, and unlike the built-in quadruped wherever a controller might assume otherwise.
 
     The legs come in another order, the axes have other signs, each hip's two joints are apart, and the
     damping is in the joints instead of the actuators.
@@ -81,7 +81,7 @@ def test_it_holds_any_speed_in_its_range_with_a_level_trunk_and_clean_steps(name
 
 
 def test_it_does_not_scuff_at_full_speed():
-    """At the usual physics step a fast-rolling foot's load can read zero in mid-stance, which would count."""
+    """At the default timestep a fast-rolling foot's load can read zero in mid-stance, like a scuff."""
     robot = builtin_robot("quadruped").with_timestep(0.005 / 4)
     _, gait = walk("raibert", 2, 6, ENV, command=(1.5, 0, 0), robot=robot)
     assert gait.step_rate.min() > 8
@@ -209,4 +209,4 @@ def test_its_shipped_numbers_are_within_the_bounds_of_tuning_and_pass_its_trials
     assert all(low <= baseline.parameters[key] <= high for key, (low, high, *_) in baseline.table.items())
     generation = next(tune(name, ENV, population=4, spread=0.01))
     assert generation.impulse > 24
-    assert generation.faults["falls"] == 0
+    assert generation.penalties["falls"] == 0

@@ -6,8 +6,7 @@ import ipgym
 from benchmarks.claims.simbicon import recoveries, weave
 from benchmarks.gaits import walk as measure_walk
 from ipgym.baselines.common.tuning import TuningProblem
-from ipgym.baselines.simbicon.objective import objective
-from ipgym.baselines.simbicon.push_objective import DIRECTIONS, FORCES, PaperPushTrials
+from ipgym.baselines.simbicon.objective import DIRECTIONS, FORCES, PaperPushTrials, objective
 from ipgym.core.errors import InputError
 from ipgym.policies.registry import load_baseline
 
@@ -36,7 +35,7 @@ def test_tuning_pushes_the_chest_early_in_left_stance_and_the_largest_lateral_pu
             starts.setdefault(row, trials.sim.public_states[row : row + 1].copy()[0])
 
     trials.sim.scorer.update = watch
-    trials.faults(np.array([list(trials.policy.parameters.values())]), np.random.default_rng(0))
+    trials.penalties(np.array([list(trials.policy.parameters.values())]), np.random.default_rng(0))
     assert len(starts) == len(FORCES)
     for state in starts.values():
         assert state.foot_contact.tolist() == [True, False]
@@ -112,10 +111,10 @@ def test_the_run_refuses_a_parameter_of_the_walk(env):
 
 
 def test_tuning_prefers_the_run_to_one_without_thrust():
-    study = TuningProblem(RUN, "IPBiped-v0", 2, {})
-    shipped = study.baseline().parameters
+    problem = TuningProblem(RUN, "IPBiped-v0", 2, {})
+    shipped = problem.baseline().parameters
     limp = shipped | {"thrust_knee": shipped["stance_knee"], "thrust_stride": 0}
     candidates = np.array([list(shipped.values()), list(limp.values())])
-    _, faults = objective(study)(candidates, np.random.default_rng(0))
-    good, bad = sum(faults.values())
+    _, penalties = objective(problem)(candidates, np.random.default_rng(0))
+    good, bad = sum(penalties.values())
     assert bad > good + 0.5

@@ -44,9 +44,9 @@ def actions_of(policy, envs, steps, before_step=lambda step: None):
 def test_each_gait_stays_up_and_looks_like_its_name(name):
     lifetimes, gait = walk(f"simbicon:{name}", 4, 20, ENV_ID)
     assert (lifetimes == 20).all()
-    figures = vars(gait) | {"speed": gait.velocity[:, 0]}
-    for figure, (low, high) in LOOKS[name].items():
-        assert low <= figures[figure].mean() <= high, figure
+    metrics = vars(gait) | {"speed": gait.velocity[:, 0]}
+    for metric, (low, high) in LOOKS[name].items():
+        assert low <= metrics[metric].mean() <= high, metric
 
 
 def test_a_skip_lands_twice_on_each_foot_in_turn():
@@ -96,7 +96,7 @@ def test_it_tours_every_gait_without_stopping():
     assert tour(TOUR, 4).all()
 
 
-def test_a_row_that_is_given_a_gait_moves_as_if_it_were_loaded_with_it():
+def test_an_env_that_is_given_a_gait_moves_as_if_it_were_loaded_with_it():
     envs = gym.make_vec(ENV_ID, 2)
     policy = ipgym.load_policy("simbicon", envs)
     policy.set_gait(["run", "crouch"])
@@ -152,8 +152,8 @@ def test_any_finite_observation_gets_a_finite_action():
 @pytest.mark.parametrize("source", ["simbicon", "simbicon:in_place"])
 def test_it_can_be_tuned(source):
     generation = next(tune(source, ENV_ID, population=4, spread=0.01))
-    assert generation.faults["falls"] == 0
-    assert generation.faults["distance"] > 0
+    assert generation.penalties["falls"] == 0
+    assert generation.penalties["distance"] > 0
     assert generation.impulse > 30
 
 

@@ -1,6 +1,7 @@
-"""SIMBICON (Yin, Loken and van de Panne, 2007) on the paper's own planar body, with its twelve gaits.
+"""SIMBICON (Yin, Loken and van de Panne, 2007) on the paper's own planar biped, with its twelve gaits.
 
-`docs/simbicon-planar.md` says where this departs from the paper.
+This file holds the finite state machine, and `control_law.py` what happens within a state.
+`docs/simbicon-planar.md` lists the departures from the paper.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,73 +13,85 @@ from ipgym.core.errors import InputError, check_names
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, box
 from ipgym.core.vectors import clamp
-from ipgym.policies.interface import robot_simulation_of
-from ipgym.policies.registry import gaits_of, shipped_parameters
-from ipgym.policies.scripted import Scripted
+from ipgym.policies.scripted import BaselineController
 
-from ...common.model import has_landed, track_command
-from .learning import LEARNED, feedforward, learn
-from .paper_gaits import STATES, published
-from .parameters import as_gaits, follows_command, table_of
-from .pose import NEEDS, add_targets, alarm_of, new_body
+from ...common.commands import track_command
+from ...common.model import OBSERVATIONS, has_landed
+from .. import SIMBICON
+from .control_law import add_state_targets, disturbance, planar_model
+from .learning import FEEDFORWARD, feedforward_torque, learn_feedforward
+from .paper_gaits import STATES, paper_parameters
+from .parameters import follows_command, gait_records, parameter_table
 
 _STRIKE = STATES.index("strike")
-_MOST_HURRY = 3.0
+_MAX_SPEEDUP = 3.0  # of a state's timer
 
 
-class PlanarSimbicon(Scripted):
-    name = "simbicon"
-    objective = "ipgym.baselines.simbicon.objective"
-    needs = NEEDS
+class PlanarSimbicon(BaselineController):
+    """`simbicon` and `simbicon:GAIT` on the planar biped. It can change gait on the move.
+
+    Attributes:
+        gaits: The names that `set_gait` takes.
+        published: The paper's values for the gait that it was loaded with, by parameter name.
+        follows_command: Whether that gait follows the speed command. The others keep their own speed.
+    """
+
+    baseline, name = SIMBICON, "simbicon"
+    required_terms = ("first_step", *(term for term in OBSERVATIONS if term != "heading_error"))
     speed_range = (-0.5, 1.2)
-    can_stand = False
-    needs_stock_joints = True
+    needs_builtin_joints = True
     memory_type = np.dtype(
         [
-            ("gait", np.int64),
-            ("state", np.int64),
-            ("swing", np.int64),
-            ("time", float),  # in this state
-            ("step_time", float),
-            ("speed", float, 2),
-            ("speed_integral", float, 2),
-            ("learned", LEARNED),
+            ("gait", np.int64),  # an index into `gaits`
+            ("state", np.int64),  # an index into STATES
+            ("swing", np.int64),  # the swing leg
+            ("time", float),  # s, the state's timer
+            ("step_time", float),  # s since the legs swapped roles
+            ("speed", float, 2),  # m/s, the ramped command
+            ("speed_integral", float, 2),  # m/s, the integral term on the speed error
+            ("feedforward", FEEDFORWARD),
         ],
         align=True,
     )
 
     def __init__(self, env: Any, parameters: Mapping[str, float] | None = None, gait: str = "") -> None:
-        own = gait or "walk"
-        self.table, self.published = table_of(own), published(own)
-        self.follows_command = follows_command(own)
+        name = gait or "walk"
+        self.table, self.published = parameter_table(name), paper_parameters(name)
+        self.follows_command = follows_command(name)
         super().__init__(env, parameters, gait)
-        self._body = box(new_body(self.robot, self.dt, self.speed_range))
-        self._count = robot_simulation_of(env).num_envs
-        self.gaits = gaits_of(self.name, self.robot.kind)
-        self._records = np.concatenate([self._load(name) for name in self.gaits], dtype=self._tuning.dtype)
-        self._own = self.gaits.index(own)
-        self.set_gait(own)
+        self._model = box(planar_model(self.robot, self.dt, self.speed_range))
+        self.gaits = SIMBICON.gaits(self.robot.kind)
+        self._records = np.concatenate([self._load(other) for other in self.gaits], dtype=self._params.dtype)
+        self._own = self.gaits.index(name)
+        self.set_gait(name)
 
     def _load(self, gait: str) -> Array:
-        table, values = table_of(gait), shipped_parameters(self.name, self.robot.kind, gait)
-        return as_gaits(self.robot, table, np.array([[values[name] for name in table]]))
+        """A gait's shipped parameters, as one `GAIT` record."""
+        table, values = parameter_table(gait), SIMBICON.gait_parameters(self.robot.kind, gait)
+        return gait_records(self.robot, table, np.array([[values[name] for name in table]]))
 
-    def use(self, values: Array) -> None:
-        self._tuning = as_gaits(self.robot, self.table, values)
+    def set_parameters(self, values: Array) -> None:
+        """Run the gait that it was loaded with on other parameter values. The other gaits keep theirs.
+
+        Args:
+            values: Of shape (1, parameters) for all envs, or (envs, parameters), in the order of `table`.
+        """
+        self._params = gait_records(self.robot, self.table, values)
 
     def set_gait(self, gait: str | Sequence[str]) -> None:
-        """Change to one of `gaits` as the present state ends, and keep to it across resets.
+        """Change gait when the present state ends, and keep to the new one across resets.
 
-        `gait` is one name, or a name for each row of the batch.
+        Args:
+            gait: One of `gaits`, or one for each env of the batch.
         """
         names = list(gait) if np.iterable(gait) and not isinstance(gait, str) else [gait]
         check_names(f"gait of {self.name} on the {self.robot.kind}", names, self.gaits)
-        if len(names) not in (1, self._count):
-            raise InputError(f"give one gait, or one for each of the {self._count} envs; got {len(names)}")
+        if len(names) not in (1, num_envs := self._layout.num_envs):
+            raise InputError(f"give one gait, or one for each of the {num_envs} envs; got {len(names)}")
         self._wanted = np.array([self.gaits.index(name) for name in names])
 
     def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
-        _control(self._body, obs, memories, all_params, self._own, self._records, self._wanted, targets)
+        _control(self._model, obs, memories, all_params, self._own, self._records, self._wanted, targets)
 
 
 @kernel
@@ -87,67 +100,72 @@ def _control(
     obs: Array,
     memories: Array,
     all_params: Array,
-    own: int,
+    own_gait: int,
     gaits: Array,
-    wanted: Array,
+    next_gaits: Array,
     targets: Array,
 ) -> None:
-    body = boxed[()]
+    """One control step for each env.
+
+    `gaits` has a `GAIT` record for each gait, and `own_gait` and `next_gaits` are indices into it. The own
+    gait, which the controller was loaded with, takes its parameters from `all_params`, env by env.
+    """
+    model = boxed[()]
     for i in range(len(obs)):
-        gaits[own] = all_params[i % len(all_params)]  # Its own gait may have other parameters in each row.
-        memory, next_gait = memories[i], wanted[i % len(wanted)]
+        gaits[own_gait] = all_params[i % len(all_params)]
+        memory, next_gait = memories[i], next_gaits[i % len(next_gaits)]
         if obs[i].first_step[0] > 0.5:
             memory.gait = next_gait
-        _take_command(body, obs[i], memory, gaits[memory.gait])
-        _run_states(body, obs[i], memory, gaits, next_gait, targets[i])
+        _track_command(model, obs[i], memory, gaits[memory.gait])
+        _run_state_machine(model, obs[i], memory, gaits, next_gait, targets[i])
         if gaits[memory.gait].learning_rate > 0:
-            learn(body, obs[i], memory, gaits[memory.gait])
-        memory.step_time += body.dt
+            learn_feedforward(model, obs[i], memory, gaits[memory.gait])
+        memory.step_time += model.dt
 
 
 @kernel
-def _take_command(body: Record, obs: Record, memory: Record, gait: Record) -> None:
-    """A gait that keeps its own speed leaves that speed behind, for the walk to set out from."""
-    track_command(body, obs, memory, gait)
+def _track_command(model: Record, obs: Record, memory: Record, gait: Record) -> None:
+    """Ramp toward the command. A gait that ignores it records its own speed, for the walk to start from."""
+    track_command(model, obs, memory, gait)
     if gait.acceleration == 0:
-        memory.speed[0] = clamp(obs.com_velocity[0], body.speed_range[0], body.speed_range[1])
+        memory.speed[0] = clamp(obs.com_velocity[0], model.speed_range[0], model.speed_range[1])
 
 
 @kernel
-def _run_states(
-    body: Record, obs: Record, memory: Record, gaits: Array, next_gait: int, targets: Array
+def _run_state_machine(
+    model: Record, obs: Record, memory: Record, gaits: Array, next_gait: int, targets: Array
 ) -> None:
-    """Run the state machine for one action, and mix the states' targets by their shares of it.
+    """Run the state machine for one control step, and weight each state's targets by its share of that.
 
-    So a timer need not be a whole number of actions.
+    So a state's duration need not be a whole number of control steps.
     """
     targets.fill(0.0)
-    left = 1.0
+    share_left = 1.0
     for _ in range(2 * len(STATES)):
         gait = gaits[memory.gait]
-        state = gait.state[memory.state]
         if not (memory.state == _STRIKE and has_landed(obs, memory.swing)):
-            tick = body.dt * _timer_rate(obs, memory, gait)
-            share = clamp((state.time - memory.time) / tick, 0.0, left)
-            learned = feedforward(memory) if gait.learning_rate > 0 else 0.0
-            add_targets(body, obs, memory, gait, learned, share, targets)
+            tick = model.dt * _timer_rate(obs, memory, gait)
+            share = clamp((gait.state[memory.state].time - memory.time) / tick, 0.0, share_left)
+            feedforward = feedforward_torque(memory) if gait.learning_rate > 0 else 0.0
+            add_state_targets(model, obs, memory, gait, feedforward, share, targets)
             memory.time += share * tick
-            left -= share
-            if left == 0:
+            share_left -= share
+            if share_left == 0:
                 break
-        _next_state(memory, gaits[next_gait])
+        _enter_next_state(memory, gaits[next_gait])
         memory.gait = next_gait
 
 
 @kernel
 def _timer_rate(obs: Record, memory: Record, gait: Record) -> float:
-    hurried = clamp(1 + gait.hurry * abs(alarm_of(obs, memory, gait)), 1.0, _MOST_HURRY)
-    return 1.0 if memory.state == _STRIKE else hurried
+    """How fast the state's timer runs: a disturbance shortens every state but the strike."""
+    speedup = clamp(1 + gait.hurry * abs(disturbance(obs, memory, gait)), 1.0, _MAX_SPEEDUP)
+    return 1.0 if memory.state == _STRIKE else speedup
 
 
 @kernel
-def _next_state(memory: Record, gait: Record) -> None:
-    """Go from state n of any gait to the next that this gait has. After its last, the legs change roles."""
+def _enter_next_state(memory: Record, gait: Record) -> None:
+    """Go from a state of any gait to the next that this gait has. After its last, the legs swap roles."""
     memory.state, memory.time = memory.state + 1, 0.0
     while memory.state < len(STATES) and gait.state[memory.state].time == 0:
         memory.state += 1

@@ -1,4 +1,4 @@
-"""Table 1 of the SIMBICON paper: its twelve planar gaits, with this body's signs.
+"""Table 1 of the SIMBICON paper: its twelve planar gaits, in the signs of the planar biped's joints.
 
 A lean is positive forward and a knee positive when bent, which are the opposite of the paper's.
 """
@@ -6,13 +6,18 @@ A lean is positive forward and a knee positive when bent, which are the opposite
 from typing import NamedTuple
 
 STATES = ("lift", "spring", "soar", "strike")
-"""The states of one step, in order. A gait passes over those that it lacks."""
+"""The states of one step, in order. A gait skips those that it lacks."""
 
 CONTACT = 1.0
-"""The time of a state that ends when the swing foot lands. It waits no longer than this, in seconds."""
+"""The `time` of a state that ends on foot contact: its timeout, in s."""
 
 
 class State(NamedTuple):
+    """One row of the table: a state's duration (s), balance feedback gains and target pose (rad).
+
+    `hip`, `knee` and `ankle` are the swing leg's. `parameters.py` describes each field.
+    """
+
     time: float
     cd: float
     cv: float
@@ -73,8 +78,8 @@ TABLE_1 = {
 }
 
 
-def published(gait: str) -> dict[str, float]:
-    """A gait's row of the table, by the names of its parameters. One that is not there is a kind of walk."""
+def paper_parameters(gait: str) -> dict[str, float]:
+    """A gait's values in the table, by parameter name. A gait that the table lacks has the walk's."""
     states = TABLE_1.get(gait, TABLE_1["walk"])
     return {
         f"{name}_{field}": value

@@ -1,58 +1,58 @@
-"""What `simbicon:track` is tuned for: to stay up, and near to each of many variations of its stride.
+"""The tuning objective of `simbicon:track`: stay up, and track many random variations of its stride.
 
-So the gains suit other clips than the one in the file.
+So the gains also suit other clips than the one in the gait file.
 """
 
 import numpy as np
 
 from ipgym.core.records import Array
-from ipgym.evaluation.protocols.gait_metrics import gait_between
+from ipgym.evaluation.gait_metrics import gait_between
 from ipgym.gait.cycle import KNOTS, flat_footed_step
 
-from ...common.tuning import Objective, Trials, TuningProblem
-from .parameters import CYCLE
+from ...common.tuning import Objective, Penalties, Trials, TuningProblem
+from .parameters import CYCLE, LATERAL
 
-_SETTLING, _WATCHED, _PUSHED = 3.5, 2.0, 2.0  # seconds
-_WEIGHTS = np.array([1.0, 1.0, 0.7])  # on the errors of the thigh, the knee and the ankle
-_KICK = 0.4  # m/s
-_TURN = 0.5  # rad/s
-_SLOW = 0.6  # m/s: the push protocol's command
-_SIDEWAYS = (
-    *("width", "lateral_cd", "lateral_cv", "inward"),
-    *("lateral_ankle_cv", "side_lean", "turn_stiffness", "banking"),
-)
+_SETTLING_TIME, _JUDGED_TIME, _RECOVERY_TIME = 3.5, 2.0, 2.0  # s: the parts of a trial
+_JOINT_WEIGHTS = np.array([1.0, 1.0, 0.7])  # on the errors of the thigh, the knee and the ankle
+_PUSH = 0.4  # m/s: impulse over mass
+_YAW_RATE = 0.5  # rad/s
+_SLOW_SPEED = 0.6  # m/s: the push protocol's command
 
 
-def untried(problem: TuningProblem) -> tuple[str, ...]:
-    return _SIDEWAYS if problem.baseline().robot.is_planar else ()
+def fixed_parameters(problem: TuningProblem) -> tuple[str, ...]:
+    """The parameters that have no effect on this robot: the lateral ones, if it is planar."""
+    return (*LATERAL, "turn_stiffness", "banking") if problem.baseline().robot.is_planar else ()
 
 
 def objective(problem: TuningProblem) -> Objective:
+    """The objective: only penalties, since the one push is of a fixed size."""
     return TrackingTrials(problem, 8).score
 
 
 class TrackingTrials(Trials):
-    """Each body gets up to its clip's speed, is watched, and is pushed. Two go slowly, and one turns."""
+    """Each robot reaches its stride's speed, is judged, and is pushed. Two go slowly, and one turns."""
 
-    def score(self, candidates: Array, random: np.random.Generator) -> tuple[Array, dict[str, Array]]:
-        strides = np.array([_vary(candidates[0, -len(CYCLE) :], random) for _ in range(self.trials)])
+    def score(self, candidates: Array, random: np.random.Generator) -> tuple[Array, Penalties]:
+        """The push's impulse, in N s, and each candidate's penalties."""
+        robot = self.sim.robot
+        strides = np.array([_vary_stride(candidates[0, -len(CYCLE) :], random) for _ in range(self.trials)])
+        step_times, speeds, curves = strides[:, 0], strides[:, 1], strides[:, 2:]
         is_slow = np.arange(self.trials) < 2
-        speeds = np.where(is_slow, np.minimum(strides[:, 1], _SLOW), strides[:, 1])
-        commands = np.outer(speeds, (1, 0, 0))
-        commands[0, 2] = 0 if self.sim.robot.is_planar else _TURN
-        self.start(candidates, self.for_all(commands), random)
-        rows = np.repeat(candidates, self.trials, axis=0)
-        rows[:, -len(CYCLE) :] = self.for_all(strides)
-        self.policy.use(rows)
+        commands = np.outer(np.where(is_slow, np.minimum(speeds, _SLOW_SPEED), speeds), (1, 0, 0))
+        commands[0, 2] = 0 if robot.is_planar else _YAW_RATE
+        self.start(candidates, self.tile(commands), random)
+        values = np.repeat(candidates, self.trials, axis=0)
+        values[:, -len(CYCLE) :] = self.tile(strides)
+        self.policy.set_parameters(values)
 
-        self.run(_SETTLING)
+        self.run(_SETTLING_TIME)
         start = self.metrics.totals.copy()
-        error, step_time = self._watch(self.for_all(strides[:, 2:]))
+        error, step_time = self._measure_tracking(self.tile(curves))
         gait = gait_between(start, self.metrics.totals)
-        is_up, is_clip = ~self.sim.terminated(), self.for_all(~is_slow)
-        faults = {
-            "tracking": 7 * error * is_clip,
-            "step time": 4 * np.abs(step_time / self.for_all(strides[:, 0]) - 1) * is_clip,
+        is_up, at_clip_speed = ~self.sim.terminated(), self.tile(~is_slow)
+        costs = {
+            "tracking": 7 * error * at_clip_speed,
+            "step time": 4 * np.abs(step_time / self.tile(step_times) - 1) * at_clip_speed,
             "speed": 2 * gait.speed_error,
             "tilt": 2 * np.maximum(gait.tilt - 0.07, 0),
             "heading": 0.5 * gait.heading_error,
@@ -60,50 +60,46 @@ class TrackingTrials(Trials):
             "slip": 2 * gait.slip,
             "flight": 2 * gait.flight,
         }
-        faults = {
-            name: self.mean(np.where(is_up, np.minimum(fault, 1.5), 0.5)) for name, fault in faults.items()
-        }
+        penalties = {name: self.mean(np.where(is_up, np.minimum(costs[name], 1.5), 0.5)) for name in costs}
 
-        robot = self.sim.robot
         degrees = 180 * random.integers(2, size=self.trials) if robot.is_planar else random.uniform(0, 360, 8)
-        self.sim.push(_KICK * robot.mass, self.for_all(degrees), 0.1)
-        self.run(_PUSHED)
-        lost = 1 - self.sim.states["time"] / (_SETTLING + _WATCHED + _PUSHED)
-        faults["falls"] = self.mean(2 * self.sim.terminated() + 4 * lost)
-        return np.full(self.population, _KICK * robot.mass), faults
+        self.sim.push(_PUSH * robot.mass, self.tile(degrees), 0.1)
+        self.run(_RECOVERY_TIME)
+        time_lost = 1 - self.sim.states["time"] / (_SETTLING_TIME + _JUDGED_TIME + _RECOVERY_TIME)
+        penalties["falls"] = self.mean(2 * self.sim.terminated() + 4 * time_lost)
+        return np.full(self.population, _PUSH * robot.mass), penalties
 
-    def _watch(self, curves: Array) -> tuple[Array, Array]:
-        """Run for the watched time. Returns the RMS error from the curves, and the mean time of a step."""
-        robot, states, dt = self.sim.robot, self.sim.states, self.sim.dt
-        below = [[robot.joint_names.index(name) for name in (leg.knee, leg.ankle[0])] for leg in robot.legs]
-        knots, rows = curves.reshape(len(curves), -1, KNOTS), np.arange(len(curves))[:, None]
-        errors, stances = [], []
-        for _ in range(round(_WATCHED / dt)):
-            self.run(dt)
-            place, share = np.divmod(self.policy.phases * KNOTS, 1)
-            before, after = (knots[rows, :, (place.astype(int) + k) % KNOTS] for k in (0, 1))
-            measured = np.dstack([states["thigh_angles"], states["joint_angles"][:, below]])
-            errors.append(_WEIGHTS * (measured - before - share[..., None] * (after - before)))
-            stances.append(self.policy.phases.argmin(axis=1))
-        changes = np.diff(stances, axis=0) != 0
-        span = len(changes) - 1 - changes[::-1].argmax(axis=0) - changes.argmax(axis=0)
-        step_time = dt * span / np.maximum(changes.sum(axis=0) - 1, 1)
+    def _measure_tracking(self, curves: Array) -> tuple[Array, Array]:
+        """Run on for the judged time. Return each env's RMS error from its curves (rad) and step time (s)."""
+        robot, states = self.sim.robot, self.sim.states
+        joints = [[robot.joint_names.index(name) for name in (leg.knee, leg.ankle[0])] for leg in robot.legs]
+        knots, envs = curves.reshape(len(curves), -1, KNOTS), np.arange(len(curves))[:, None]
+        errors, stance_legs = [], []
+        for _ in self.steps(_JUDGED_TIME):
+            knot, fraction = np.divmod(self.policy.phases * KNOTS, 1)
+            before, after = (knots[envs, :, (knot.astype(int) + k) % KNOTS] for k in (0, 1))
+            measured = np.dstack([states["thigh_angles"], states["joint_angles"][:, joints]])
+            errors.append(_JOINT_WEIGHTS * (measured - before - fraction[..., None] * (after - before)))
+            stance_legs.append(self.policy.phases.argmin(axis=1))
+        swaps = np.diff(stance_legs, axis=0) != 0
+        first_to_last = len(swaps) - 1 - swaps[::-1].argmax(axis=0) - swaps.argmax(axis=0)
+        step_time = self.sim.dt * first_to_last / np.maximum(swaps.sum(axis=0) - 1, 1)
         return np.sqrt(np.mean(np.square(errors), axis=(0, 2, 3))), step_time
 
 
-def _vary(stride: Array, random: np.random.Generator) -> Array:
-    """Another walker's stride: of another length and cadence, on knees that are more or less bent."""
+def _vary_stride(stride: Array, random: np.random.Generator) -> Array:
+    """Another walker's stride, as values of `CYCLE`: of another length and cadence, and more or less bent."""
     thigh, knee, ankle = stride[2:].reshape(-1, KNOTS)
     length, crouch = random.uniform(0.55, 1.15), random.uniform(0, 0.25)
-    step_time = stride[0] * random.uniform(0.85, 1.3) / length**0.4  # People slow both at once.
-    sweep = length * (thigh - knee / 2) + random.uniform(-0.05, 0.05) + _wobble(random) / 3
-    knee = np.maximum(random.uniform(0.8, 1.15) * knee + crouch + 2 * _wobble(random), 0)
-    ankle = random.uniform(0.6, 1.3) * ankle + crouch / 2 + random.uniform(-0.06, 0.12) + _wobble(random)
+    step_time = stride[0] * random.uniform(0.85, 1.3) / length**0.4  # People's shorter steps are also slower.
+    sweep = length * (thigh - knee / 2) + random.uniform(-0.05, 0.05) + _noise(random) / 3
+    knee = np.maximum(random.uniform(0.8, 1.15) * knee + crouch + 2 * _noise(random), 0)
+    ankle = random.uniform(0.6, 1.3) * ankle + crouch / 2 + random.uniform(-0.06, 0.12) + _noise(random)
     curves = np.array([sweep + knee / 2, knee, ankle])
     return np.concatenate([(step_time, flat_footed_step(curves) / step_time), *curves])
 
 
-def _wobble(random: np.random.Generator) -> Array:
-    """A smooth closed curve of a few degrees."""
+def _noise(random: np.random.Generator) -> Array:
+    """A smooth, periodic random curve of a few degrees, at each knot, in rad."""
     harmonics = 0.04 * (random.standard_normal(3) + 1j * random.standard_normal(3))
     return np.fft.irfft([0, *harmonics], KNOTS) * KNOTS / 3
