@@ -1,1 +1,1 @@
-"""MJCF bodies and scenes, installed as `ipgym.envs_assets`."""
+"""The built-in robots' MJCF files and descriptions, and the scene. Installed as `ipgym.envs_assets`."""

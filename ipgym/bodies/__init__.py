@@ -1,1 +1,1 @@
-"""Robots and the scene that they stand in."""
+"""Robots, terrains and props: everything that goes into an env's MuJoCo model."""

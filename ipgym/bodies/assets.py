@@ -1,4 +1,4 @@
-"""The MJCF files, and the descriptions beside them."""
+"""Loading the built-in MJCF files of `envs_assets`, and the TOML descriptions beside them."""
 
 from importlib import resources
 from pathlib import Path
@@ -10,10 +10,12 @@ from ipgym.core.files import read_toml
 
 
 def load_spec(name: str) -> mujoco.MjSpec:
+    """A fresh spec of a built-in MJCF file, such as "biped" or "scene". Pickled robots name this function."""
     return mujoco.MjSpec.from_file(str(_asset(f"{name}.xml")))
 
 
 def load_description(name: str) -> dict[str, Any]:
+    """The description of a built-in robot: its trunk, legs, nominal pose and step timing."""
     return read_toml(_asset(f"{name}.toml"))
 
 

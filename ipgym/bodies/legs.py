@@ -1,30 +1,45 @@
-"""What a leg or an arm is made of."""
+"""The joints and parts of a leg and of an arm, by their names in the MuJoCo model."""
 
 import dataclasses
 
 import mujoco
 
-Part = tuple[mujoco.mjtObj, str]
-"""A geom, or a body with all that hangs from it, by its type and its name."""
+ContactObject = tuple[mujoco.mjtObj, str]
+"""One side of a contact sensor: a geom, or a body with its subtree, by its type and its name."""
 
 
 @dataclasses.dataclass(frozen=True)
 class Leg:
-    """The names of a leg's joints from the trunk outward, and of the geom or the body that is its foot."""
+    """One leg of a robot, by the names in its MuJoCo model.
+
+    Attributes:
+        hip: The hip joints, from the trunk outward.
+        knee: The knee joint.
+        ankle: The ankle joints, from the knee outward. A point foot has none.
+        foot: The geom or the body that is the foot.
+        phase: How far this leg is ahead of the gait clock, as a fraction of a stride.
+    """
 
     hip: tuple[str, ...]
     knee: str
     ankle: tuple[str, ...]
     foot: str
     phase: float
-    """Its lead on the gait clock, as a share of a stride."""
 
     @property
     def joints(self) -> tuple[str, ...]:
+        """All of its joints, from the trunk outward."""
         return (*self.hip, self.knee, *self.ankle)
 
-    def foot_part(self, spec: mujoco.MjSpec) -> Part:
-        """What may touch the ground. That includes all that lies beyond an ankle."""
+    def foot_part(self, spec: mujoco.MjSpec) -> ContactObject:
+        """Find the part of this leg that may touch the ground. With an ankle, it is everything beyond it.
+
+        Args:
+            spec: The robot's spec.
+
+        Returns:
+            The part's MuJoCo object type, which is a geom or a body with its subtree, and its name.
+        """
         if self.ankle:
             return mujoco.mjtObj.mjOBJ_XBODY, spec.joint(self.ankle[-1]).parent.name
         return mujoco.mjtObj.mjOBJ_GEOM if spec.geom(self.foot) else mujoco.mjtObj.mjOBJ_XBODY, self.foot
@@ -32,7 +47,12 @@ class Leg:
 
 @dataclasses.dataclass(frozen=True)
 class Arm:
-    """The names of an arm's joints from the shoulder to the elbow, and of the body that is its hand."""
+    """One arm of a robot, by the names in its MuJoCo model.
+
+    Attributes:
+        joints: Its joints, from the shoulder to the elbow.
+        hand: The body that is the hand.
+    """
 
     joints: tuple[str, ...]
     hand: str

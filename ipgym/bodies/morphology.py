@@ -1,7 +1,6 @@
-"""Bipeds of any size and proportions."""
+"""`Morphology`, and scaling the built-in biped or humanoid to it."""
 
 import dataclasses
-import functools
 import math
 from typing import Any
 
@@ -9,26 +8,39 @@ import mujoco
 import numpy as np
 
 from ipgym.bodies.assets import load_description, load_spec
-from ipgym.bodies.robot import Robot, build_robot
 from ipgym.core.errors import check_number
 
-SHAPED_KINDS = ("biped", "humanoid")
+MORPHOLOGY_KINDS = ("biped", "humanoid")
+"""The kinds of robot that a `Morphology` can reshape."""
 
-CHATTER_LIMIT = 1.9  # on kv * timestep * dof_invweight0: `docs/physics.md` gives the reason
+CHATTER_LIMIT = 1.9
+"""The largest kv * timestep * dof_invweight0. From 2, a saturated actuator chatters: see docs/physics.md."""
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Morphology:
-    """The proportions of a biped or a humanoid. The defaults are those of `biped.xml`."""
+    """The size and proportions of the built-in 3D biped or humanoid, for the `robot` option.
+
+    PD gains and torque limits scale with the weight times the leg length, so that a robot of any size moves
+    alike. The defaults give the built-in robot.
+
+    Attributes:
+        height: The standing height, from 1 to 2.5 m.
+        mass: The total mass, from 15 to 200 kg.
+        leg_ratio: The mean leg length, from the hip to the ground, over the height. From 0.35 to 0.65.
+        leg_asymmetry: The left leg's length minus the right's, over their mean. From -0.1 to 0.1.
+
+    Example:
+        >>> import gymnasium as gym, ipgym
+        >>> env = gym.make("IPBiped-v0", robot=ipgym.Morphology(height=1.5, mass=50))
+        >>> env.unwrapped.robot
+        Robot(50 kg with legs of 0.78 m, 12 joints)
+    """
 
     height: float = 1.75
-    """In metres."""
     mass: float = 70.0
-    """In kilograms."""
     leg_ratio: float = 0.52
-    """The legs' mean length, from the hip to the ground, over the height."""
     leg_asymmetry: float = 0.0
-    """How much longer the left leg is than the right, as a fraction of their mean."""
 
     def __post_init__(self) -> None:
         check_number("height", self.height, 1.0, 2.5)
@@ -37,28 +49,36 @@ class Morphology:
         check_number("leg_asymmetry", self.leg_asymmetry, -0.1, 0.1)
 
 
-@functools.lru_cache(maxsize=16)
-def build_biped(morphology: Morphology, kind: str = "biped") -> Robot:
-    """The reference body, with its gains and torque limits scaled so that it moves alike at this size."""
-    legs, own = load_description("biped"), load_description(kind)
-    description = legs | own | {"joints": legs["joints"] | own["joints"]}
-    _level_hips(description, _spec(morphology, kind))
-    robot = build_robot(functools.partial(_spec, morphology, kind), description)
-    return dataclasses.replace(robot, morphology=morphology)
+def scaled_description(shape: Morphology, kind: str) -> dict[str, Any]:
+    """The description of a biped or a humanoid with these proportions.
+
+    If the legs differ in length, the nominal pose bends the longer one further, so that both soles reach the
+    ground with the hips level.
+    """
+    biped, own = load_description("biped"), load_description(kind)
+    spec, joints = scaled_spec(shape, kind), biped["joints"] | own["joints"]
+    lengths = {side: _hip_to_ankle(spec, side) for side in ("left", "right")}
+    for side, length in lengths.items():
+        half_bend = joints[f"{side}_knee"]["nominal"] / 2
+        extra = math.acos(math.cos(half_bend) * min(lengths.values()) / length) - half_bend
+        for joint, factor in (("hip_pitch", 1), ("knee", 2), ("ankle_pitch", 1)):
+            joints[f"{side}_{joint}"]["nominal"] += factor * round(extra, 9)
+    return biped | own | {"joints": joints}
 
 
-def _spec(shape: Morphology, kind: str) -> mujoco.MjSpec:
+def scaled_spec(shape: Morphology, kind: str) -> mujoco.MjSpec:
+    """A fresh spec of a biped or a humanoid with these proportions. Pickled robots name this function."""
     spec = load_spec(kind)
     size, mass = shape.height / Morphology.height, shape.mass / Morphology.mass
-    _rescale_parts(spec, size, mass)
-    _rescale_drives(spec, size * shape.leg_ratio / Morphology.leg_ratio, mass)
+    _scale_bodies(spec, size, mass)
+    _scale_actuators(spec, size * shape.leg_ratio / Morphology.leg_ratio, mass)
 
     trunk, leg_length = spec.body("trunk"), shape.leg_ratio * shape.height
     growth = leg_length - trunk.pos[2]
     trunk.pos[2] = leg_length
-    above = [spec.body("torso")] if spec.body("torso") else []
-    head_height = spec.geom("head").pos[2] + sum(part.pos[2] for part in above)
-    for part in (trunk, *above):
+    torso = [spec.body("torso")] if spec.body("torso") else []
+    head_height = spec.geom("head").pos[2] + sum(part.pos[2] for part in torso)
+    for part in (trunk, *torso):
         _stretch(part, 1 - growth / head_height)
     for side, sign in (("left", 1), ("right", -1)):
         factor = 1 + (growth + sign * leg_length * shape.leg_asymmetry / 2) / _hip_to_ankle(spec, side)
@@ -68,7 +88,8 @@ def _spec(shape: Morphology, kind: str) -> mujoco.MjSpec:
     return spec
 
 
-def _rescale_parts(spec: mujoco.MjSpec, length: float, mass: float) -> None:
+def _scale_bodies(spec: mujoco.MjSpec, length: float, mass: float) -> None:
+    """Scale every body and geom uniformly, by these factors on lengths and on masses."""
     for body in spec.bodies:
         body.pos *= length
         body.ipos *= length
@@ -80,8 +101,8 @@ def _rescale_parts(spec: mujoco.MjSpec, length: float, mass: float) -> None:
         geom.fromto *= length
 
 
-def _rescale_drives(spec: mujoco.MjSpec, length: float, mass: float) -> None:
-    """Scale gains and limits as their dimensions require, for these factors on the legs and on the mass."""
+def _scale_actuators(spec: mujoco.MjSpec, length: float, mass: float) -> None:
+    """Scale PD gains, torque limits and armature dimensionally, for these factors on leg length and mass."""
     time, torque = math.sqrt(length), mass * length
     for joint in spec.joints:
         joint.armature *= mass * length**2
@@ -93,7 +114,7 @@ def _rescale_drives(spec: mujoco.MjSpec, length: float, mass: float) -> None:
 
 
 def _stretch(body: mujoco.MjsBody, factor: float) -> None:
-    """Lengthen an upright part, and keep its mass and its girth."""
+    """Stretch a body along z, keeping its mass and its cross-section."""
     stretch = np.array([1, 1, factor])
     body.ipos *= stretch
     lengthwise = (body.inertia[0] + body.inertia[1] - body.inertia[2]) / 2  # the sum of m z^2
@@ -108,25 +129,20 @@ def _stretch(body: mujoco.MjsBody, factor: float) -> None:
 
 
 def _prevent_chatter(spec: mujoco.MjSpec) -> None:
-    """The physics step does not shrink with the body, so a small one's joints may need more armature."""
+    """Add armature where a joint exceeds `CHATTER_LIMIT`: the timestep does not shrink with the robot."""
     model, timestep = spec.copy().compile(), load_spec("scene").option.timestep
     for actuator in spec.actuators:
         needed = -actuator.biasprm[2] * timestep / CHATTER_LIMIT
-        spec.joint(actuator.target).armature += max(
-            needed - 1 / model.joint(actuator.target).invweight0[0], 0
-        )
+        inertia = 1 / model.joint(actuator.target).invweight0[0]
+        spec.joint(actuator.target).armature += max(needed - inertia, 0)
 
 
 def _hip_to_ankle(spec: mujoco.MjSpec, side: str) -> float:
     return -spec.body(f"{side}_shank").pos[2] - spec.body(f"{side}_foot").pos[2]
 
 
-def _level_hips(description: dict[str, Any], spec: mujoco.MjSpec) -> None:
-    """Bend the longer leg further in the nominal pose, so that both soles reach the ground."""
-    lengths = {side: _hip_to_ankle(spec, side) for side in ("left", "right")}
-    joints = description["joints"]
-    for side, length in lengths.items():
-        half_bend = joints[f"{side}_knee"]["nominal"] / 2
-        extra = math.acos(math.cos(half_bend) * min(lengths.values()) / length) - half_bend
-        for joint, share in (("hip_pitch", 1), ("knee", 2), ("ankle_pitch", 1)):
-            joints[f"{side}_{joint}"]["nominal"] += share * round(extra, 9)
+_spec = scaled_spec  # FORWARD
+
+
+def build_biped(*args: Any) -> Any:  # FORWARD
+    return __import__("ipgym.bodies.builtin", fromlist=["_"]).build_biped(*args)  # FORWARD

@@ -1,4 +1,4 @@
-"""The things that the humanoid's skills act on: stairs, tables, bars and a crate."""
+"""The objects that the humanoid's skill tasks add to the scene: stairs, tables, bars and a crate."""
 
 import enum
 import functools
@@ -7,18 +7,19 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
-from ipgym.bodies.robot import Robot
-from ipgym.bodies.scene import PREFIX, add_contact_sensor, compile_scene, copy_solver
+from ipgym.bodies.robot import Robot, recompile
+from ipgym.bodies.scene import SCENE_PREFIX, add_contact_sensor
 
-Size = tuple[float, float, float]
+Vector3 = tuple[float, float, float]
 
-CRATE = f"{PREFIX}crate"
+CRATE = f"{SCENE_PREFIX}crate"
 CRATE_FRICTION = 0.3
 SIDES = ("left", "right")
+_SITE, _CONNECT, _FORCE = mujoco.mjtObj.mjOBJ_SITE, mujoco.mjtEq.mjEQ_CONNECT, mujoco.mjtSensor.mjSENS_FORCE
 
 
-class Role(enum.IntEnum):
-    """Each is also the name of a body that holds all such blocks. Only the ground may be stood on."""
+class BlockRole(enum.IntEnum):
+    """What a fixed block is for. The robot may stand only on blocks of the role `GROUND`."""
 
     GROUND = 0
     TABLE = 1
@@ -26,76 +27,89 @@ class Role(enum.IntEnum):
 
     @property
     def body(self) -> str:
-        return PREFIX + self.name.lower()
+        """The name of the parent body of all blocks with this role."""
+        return SCENE_PREFIX + self.name.lower()
 
 
 class Crate(NamedTuple):
-    half_size: Size
-    handle: Size
-    """Where the left one is, from its centre. The right one is its mirror image."""
+    """A free box with two handles, which the hands can grip.
+
+    Attributes:
+        half_size: Half its extent along x, y and z, in m.
+        handle: The left handle's offset from its centre, in m. The right one is its mirror image.
+    """
+
+    half_size: Vector3
+    handle: Vector3
 
     @property
     def handles(self) -> np.ndarray:
+        """The offsets of the left and the right handle from its centre, in m."""
         return np.multiply(self.handle, [(1, 1, 1), (1, -1, 1)])
 
 
-class Kit(NamedTuple):
-    """What a task's model holds. Each episode then puts it in place."""
+class PropSet(NamedTuple):
+    """The props that are compiled into a task's model. Each episode then moves them into place.
 
-    blocks: tuple[tuple[Role, Size], ...] = ()
-    """Each fixed box, with its half size."""
+    Attributes:
+        blocks: The role and the half size, in m, of each fixed box.
+        crate: The crate, if the task has one.
+    """
+
+    blocks: tuple[tuple[BlockRole, Vector3], ...] = ()
     crate: Crate | None = None
 
 
 def block_name(number: int) -> str:
-    return f"{PREFIX}block{number}"
+    """The name of the body of the block with this index in `PropSet.blocks`."""
+    return f"{SCENE_PREFIX}block{number}"
 
 
-def touch_sensor(role: Role) -> str:
-    """The sensor that counts a bar's contacts with the robot, or the ground's or a table's with the crate."""
+def touch_sensor(role: BlockRole) -> str:
+    """The name of the sensor that counts contacts: of bars with the robot, else of blocks with the crate."""
     return f"{role.body}_touch"
 
 
 def wrist_sensor(side: str) -> str:
-    return f"{PREFIX}{side}_wrist"
+    """The name of the force sensor at one hand."""
+    return f"{SCENE_PREFIX}{side}_wrist"
 
 
-def model_with_props(robot: Robot, kit: Kit) -> mujoco.MjModel:
-    """The crate's joint is its last, and the two grips are its only equalities."""
-    spec = robot.spec_as_driven()
-    model = compile_scene(spec, robot.trunk, robot.legs, furnish=functools.partial(_furnish, robot, kit))
-    copy_solver(robot.model, model)
-    return model
+def model_with_props(robot: Robot, props: PropSet) -> mujoco.MjModel:
+    """Compile the robot with these props. The crate has the last joint, and the only equalities."""
+    return recompile(robot, robot.spec_as_driven(), add_props=functools.partial(_add_props, robot, props))
 
 
-def _furnish(robot: Robot, kit: Kit, spec: mujoco.MjSpec) -> None:
-    holders = {role: spec.body(role.body) or spec.worldbody.add_body(name=role.body) for role in Role}
-    for number, (role, size) in enumerate(kit.blocks):
-        # MuJoCo treats a body at its parent's origin as staying there.
-        block = holders[role].add_body(name=block_name(number), pos=(0, 0, -10), euler=(0, 0, 1))
+def _add_props(robot: Robot, props: PropSet, spec: mujoco.MjSpec) -> None:
+    parents = {role: spec.body(role.body) or spec.worldbody.add_body(name=role.body) for role in BlockRole}
+    for number, (role, size) in enumerate(props.blocks):
+        # The pose is a placeholder, but not the identity: MuJoCo assumes that such a body is never moved.
+        block = parents[role].add_body(name=block_name(number), pos=(0, 0, -10), euler=(0, 0, 1))
         block.add_geom(**_box(size, friction=0.0), conaffinity=0, density=0)
     subtree = mujoco.mjtObj.mjOBJ_XBODY
-    add_contact_sensor(spec, touch_sensor(Role.BAR), (subtree, Role.BAR.body), (subtree, robot.trunk))
-    if kit.crate:
-        _add_crate(robot, kit.crate, spec)
-        for role in (Role.GROUND, Role.TABLE):
+    add_contact_sensor(
+        spec, touch_sensor(BlockRole.BAR), (subtree, BlockRole.BAR.body), (subtree, robot.trunk)
+    )
+    if props.crate:
+        _add_crate(robot, props.crate, spec)
+        for role in (BlockRole.GROUND, BlockRole.TABLE):
             add_contact_sensor(spec, touch_sensor(role), (subtree, role.body), (subtree, CRATE))
 
 
 def _add_crate(robot: Robot, crate: Crate, spec: mujoco.MjSpec) -> None:
-    body, site = spec.worldbody.add_body(name=CRATE, pos=(5, 0, 1)), mujoco.mjtObj.mjOBJ_SITE
+    """Add the crate, a force sensor at each hand, and an inactive constraint for each hand's grip."""
+    body = spec.worldbody.add_body(name=CRATE, pos=(5, 0, 1))
     body.add_freejoint()
     body.add_geom(**_box(crate.half_size, CRATE_FRICTION), conaffinity=1, mass=1)
-    for side, arm, place in zip(SIDES, robot.arms, crate.handles, strict=True):
-        handle = body.add_site(name=f"{PREFIX}{side}_handle", pos=place)
-        palm = spec.body(arm.hand).add_site(name=f"{PREFIX}{side}_palm")
-        spec.add_equality(
-            type=mujoco.mjtEq.mjEQ_CONNECT, objtype=site, name1=palm.name, name2=handle.name, active=False
-        )
-        spec.add_sensor(
-            name=wrist_sensor(side), type=mujoco.mjtSensor.mjSENS_FORCE, objtype=site, objname=palm.name
-        )
+    for side, arm, position in zip(SIDES, robot.arms, crate.handles, strict=True):
+        handle = body.add_site(name=f"{SCENE_PREFIX}{side}_handle", pos=position)
+        palm = spec.body(arm.hand).add_site(name=f"{SCENE_PREFIX}{side}_palm")
+        spec.add_equality(type=_CONNECT, objtype=_SITE, name1=palm.name, name2=handle.name, active=False)
+        spec.add_sensor(name=wrist_sensor(side), type=_FORCE, objtype=_SITE, objname=palm.name)
 
 
-def _box(half_size: Size, friction: float) -> dict[str, object]:
+def _box(half_size: Vector3, friction: float) -> dict[str, object]:
     return {"type": mujoco.mjtGeom.mjGEOM_BOX, "size": half_size, "contype": 1, "friction": (friction, 0, 0)}
+
+
+Kit, Role = PropSet, BlockRole  # FORWARD

@@ -1,48 +1,86 @@
-"""The description of a body, against which envs and controllers are written."""
+"""`Robot`: what envs and controllers know about a robot, whether built in or imported."""
 
 import copy
 import dataclasses
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ipgym.bodies.legs import Arm, Leg
+from ipgym.bodies.morphology import Morphology
 from ipgym.bodies.scene import compile_scene, copy_solver
-from ipgym.bodies.soles import Sole, sole_of
+from ipgym.bodies.soles import Sole, fit_sole
 from ipgym.bodies.terrain import Terrain
 from ipgym.core.errors import check_number
 from ipgym.core.records import Array
 
-if TYPE_CHECKING:
-    from ipgym.bodies.morphology import Morphology
-
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Robot:
-    """A nominal body, in SI units. Arrays have one read-only entry per joint, in the order of the actions."""
+    """The nominal robot of an env, before domain randomization. It is `env.unwrapped.robot`.
+
+    It is immutable, and is not constructed directly: choose one with an env's `robot` option. Its arrays are
+    read-only, and have one entry for each actuated joint, in the order of the actions.
+
+    Attributes:
+        model: The robot in its scene. Each env simulates a copy.
+        new_spec: A function that returns a fresh spec of the robot alone, to be put into another scene.
+        kind: "biped", "biped2d", "quadruped" or "humanoid".
+        trunk: The name of the root body.
+        legs: The legs, left before right and front before hind.
+        soles: The sole of each leg's foot.
+        mass: The total mass, in kg.
+        gravity: The magnitude of gravity, in m/s².
+        leg_length: The height of the hips with straight legs, or in the nominal pose if that is more, in m.
+        trunk_height: The height of the trunk's origin, which is between the hips, in the nominal pose, in m.
+        com_height: The height of the CoM in the nominal pose, in m.
+        foot_radius: The radius of a disc with a sole's area, in m. It is half the length of a planar foot,
+            and 0 for a ball.
+        step_reach: The longest step, in m. `steps_to_capture` assumes it.
+        shortest_step_time: The shortest duration of a step, in s. `steps_to_capture` assumes it.
+        usual_step_time: The default duration of a step, in s: half a period of the gait clock.
+        joint_names: The names of the joints that actions move.
+        joint_limits: Each joint's lower and upper limit, in rad, with shape (joints, 2).
+        torque_limits: Each joint's largest torque, in N m.
+        nominal_pose: The standing joint angles, in rad. An action of zero targets them.
+        action_range: How far an action of 1 moves each joint's target from the nominal pose, in rad.
+        kp: The proportional gains of the PD controllers, in N m/rad.
+        kv: Their derivative gains, in N m s/rad.
+        held: The actuated joints that no action moves, such as an imported robot's arms, with the angle at
+            which each is held, in rad.
+        waist: The names of the joints between the trunk and the torso that carries the arms.
+        arms: The humanoid's arms, left before right.
+        terrain: The terrain in `model`, or None for level ground.
+        morphology: The proportions of a built-in 3D biped or humanoid; otherwise None.
+        description: For an imported robot, the plain data from which `robot=` builds it again; else None.
+
+    Example:
+        >>> import gymnasium as gym, ipgym
+        >>> robot = gym.make("IPBiped-v0").unwrapped.robot
+        >>> robot
+        Robot(70 kg with legs of 0.91 m, 12 joints)
+        >>> robot.legs[0].knee
+        'left_knee'
+        >>> bool(robot.to_action(robot.nominal_pose).any())
+        False
+    """
 
     model: mujoco.MjModel
-    """The body in its scene. Each env simulates a copy."""
     new_spec: Callable[[], mujoco.MjSpec]
-    """Makes the body alone, to be put into another scene."""
     kind: str
-    """One of "biped", "biped2d", "quadruped" or "humanoid"."""
     trunk: str
     legs: tuple[Leg, ...]
     soles: tuple[Sole, ...]
     mass: float
     gravity: float
     leg_length: float
-    """The hips' height with straight legs."""
     trunk_height: float
-    """The height of the trunk's origin, between the hips, in the nominal pose."""
     com_height: float
     foot_radius: float
-    """The radius of a disc with a sole's area; half the length of a planar foot, and 0 for a ball."""
     step_reach: float
     shortest_step_time: float
     usual_step_time: float
@@ -55,87 +93,120 @@ class Robot:
     kp: Array
     kv: Array
     held: Mapping[str, float]
-    """The angles at which further actuators hold joints, such as the arms', that no action moves."""
 
     waist: tuple[str, ...] = ()
-    """The joints between the trunk and the torso that carries the arms."""
     arms: tuple[Arm, ...] = ()
     terrain: Terrain | None = None
-    """The ground in `model`. None is level."""
-    morphology: "Morphology | None" = None
-    """The proportions from which a 3D biped or a humanoid was built."""
+    morphology: Morphology | None = None
     description: Mapping[str, Any] | None = None
-    """Of a robot from a user's file: all that builds it again, as plain data that `robot=` takes."""
 
     def __repr__(self) -> str:
         return f"Robot({self.size}, {len(self.joint_names)} joints)"
 
     @property
     def size(self) -> str:
-        """Its mass and leg length, in words."""
+        """The mass and the leg length as text, such as "70 kg with legs of 0.91 m"."""
         return f"{self.mass:.4g} kg with legs of {self.leg_length:.3g} m"
 
     @property
     def is_planar(self) -> bool:
-        """Whether the trunk only moves forward and up, and pitches."""
+        """Whether the trunk only moves along x and z, and pitches."""
         return bool(self.model.body(self.trunk).dofnum[0] < 6)
 
     @property
     def torso(self) -> str:
-        """The part that takes pushes: the trunk, or what its waist carries."""
+        """The name of the body that pushes act on: the trunk or, with a waist, the body above it."""
         return self.model.body(self.model.joint(self.waist[-1]).bodyid[0]).name if self.waist else self.trunk
 
     @property
     def time_scale(self) -> float:
-        """sqrt(leg length / g), in seconds: similar bodies move alike in this unit of time."""
+        """sqrt(leg length / g), in s. Robots of different sizes move alike in this unit of time."""
         return math.sqrt(self.leg_length / self.gravity)
 
     @property
     def speed_scale(self) -> float:
-        """sqrt(g * leg length), in m/s."""
+        """sqrt(g * leg length), in m/s: the speed at a Froude number of 1."""
         return self.leg_length / self.time_scale
 
     def posed(self, angles: ArrayLike) -> mujoco.MjData:
-        """New data, with the trunk upright and these joint angles, whose positions are up to date."""
+        """Compute the forward kinematics of a pose, with the trunk upright where the model places it.
+
+        Args:
+            angles: An angle for each of `joint_names`, or one for all, in rad.
+
+        Returns:
+            New data for `model`, with up-to-date positions and CoMs. Held joints are at their angles.
+        """
         return _posed(self.model, self.joint_names, angles, self.held)
 
     def to_targets(self, action: ArrayLike) -> Array:
-        """The joint targets that an action asks for under position control."""
+        """Convert an action under position control to the PD controllers' targets.
+
+        Args:
+            action: One value for each joint, or a batch of actions. It is clipped to [-1, 1].
+
+        Returns:
+            The target joint angles, in rad.
+        """
         return self.nominal_pose + self.action_range * np.clip(action, -1, 1)
 
     def to_action(self, targets: ArrayLike) -> Array:
-        """The action nearest to these joint targets under position control."""
-        return np.clip((np.asarray(targets) - self.nominal_pose) / self.action_range, -1, 1).astype(
-            np.float32
-        )
+        """Convert target joint angles to the nearest action under position control.
+
+        Args:
+            targets: One angle for each joint, or a batch of such rows, in rad.
+
+        Returns:
+            The action, as float32, clipped to [-1, 1].
+        """
+        action = (np.asarray(targets) - self.nominal_pose) / self.action_range
+        return np.clip(action, -1, 1).astype(np.float32)
 
     def on(self, terrain: Terrain | None, delay_samples: int = 0) -> "Robot":
-        """The same body on this ground, with actuators that keep this many of their past controls."""
+        """Put this robot on another terrain.
+
+        Args:
+            terrain: The terrain, or None for level ground.
+            delay_samples: How many physics steps of past controls each actuator keeps, for actuator delay.
+
+        Returns:
+            A robot with a recompiled `model`, or this one if nothing would change.
+        """
         if terrain == self.terrain and (self.model.actuator_history[:, 0] == delay_samples).all():
             return self
         spec = self.new_spec()
         for actuator in spec.actuators:
             actuator.nsample = delay_samples
-        model = compile_scene(spec, self.trunk, self.legs, terrain.landscape() if terrain else None)
-        copy_solver(self.model, model)
+        model = recompile(self, spec, terrain=terrain.landscape() if terrain else None)
         return dataclasses.replace(self, model=model, terrain=terrain)
 
     def spec_as_driven(self) -> mujoco.MjSpec:
-        """As `new_spec`, with actuators that keep as many past controls as those of `model`."""
+        """Like `new_spec`, but with actuators that keep as many past controls as those of `model`.
+
+        Returns:
+            A fresh spec of the robot alone.
+        """
         spec = self.new_spec()
         for actuator, samples in zip(spec.actuators, self.model.actuator_history[:, 0], strict=True):
             actuator.nsample = samples
         return spec
 
     def with_timestep(self, seconds: float) -> "Robot":
-        """The same body at another physics step, for checking that a result does not depend on it."""
+        """Change the physics timestep, for example to check that a result does not depend on it.
+
+        Args:
+            seconds: The timestep, from 1e-5 to 0.02 s.
+
+        Returns:
+            A copy of this robot, which `robot=` takes.
+        """
         model = copy.copy(self.model)
         model.opt.timestep = check_number("the physics step", seconds, 1e-5, 0.02)
         return dataclasses.replace(self, model=model)
 
 
 def build_robot(new_spec: Callable[[], mujoco.MjSpec], description: Mapping[str, Any]) -> Robot:
-    """Put a body on level ground, and measure it. `description` names its parts, as `biped.toml` does."""
+    """Compile a robot on level ground and measure it. `description` has the form of `biped.toml`."""
     legs = tuple(
         Leg(tuple(leg["hip"]), leg["knee"], tuple(leg["ankle"]), leg["foot"], leg["phase"])
         for leg in description["legs"]
@@ -147,8 +218,8 @@ def build_robot(new_spec: Callable[[], mujoco.MjSpec], description: Mapping[str,
     names, trunk = names[:count], model.body(description["trunk"]).id
     nominal_pose = [settings[name]["nominal"] for name in names]
 
-    data, straight = _posed(model, names, nominal_pose, held), _posed(model, names, 0.0, held)
-    soles = tuple(sole_of(model, data, leg.foot_part(spec)) for leg in legs)
+    data, straight = (_posed(model, names, angles, held) for angles in (nominal_pose, 0.0))
+    soles = tuple(fit_sole(model, data, leg.foot_part(spec)) for leg in legs)
     ground = min(_sole_height(data, sole) for sole in soles)
     # Legs that sprawl, as an insect's do, hold the hips higher when they are bent.
     leg_length = max(_hip_height(pose, legs, soles) for pose in (straight, data))
@@ -184,8 +255,15 @@ def build_robot(new_spec: Callable[[], mujoco.MjSpec], description: Mapping[str,
     )
 
 
+def recompile(robot: Robot, spec: mujoco.MjSpec, **scene: Any) -> mujoco.MjModel:
+    """Compile a spec of this robot with its own solver settings. `scene` goes to `compile_scene`."""
+    model = compile_scene(spec, robot.trunk, robot.legs, **scene)
+    copy_solver(robot.model, model)
+    return model
+
+
 def joint_range(model: mujoco.MjModel, name: str) -> tuple[float, float]:
-    """A hinge's limits. One that has none is taken to go once around."""
+    """A hinge's limits in rad, or (-pi, pi) if it has none."""
     joint = model.joint(name)
     return tuple(joint.range) if joint.limited[0] else (-math.pi, math.pi)
 
@@ -202,6 +280,7 @@ def _posed(
 
 
 def _hip_height(data: mujoco.MjData, legs: Sequence[Leg], soles: Sequence[Sole]) -> float:
+    """The mean height of the hips above their soles, in m."""
     hips = [data.joint(leg.hip[0]).xanchor[2] for leg in legs]
     return float(np.mean(np.subtract(hips, [_sole_height(data, sole) for sole in soles])))
 

@@ -1,4 +1,4 @@
-"""Putting a body on the ground, with the sensors that tell how it touches it."""
+"""Compiling a robot into a scene: the ground, and the contact sensors between the two."""
 
 import itertools
 import math
@@ -8,110 +8,120 @@ import mujoco
 
 from ipgym.bodies.assets import load_spec
 from ipgym.bodies.bridge import add_bridge
-from ipgym.bodies.landscape import CELL, BumpField, Landscape
-from ipgym.bodies.legs import Leg, Part
+from ipgym.bodies.legs import ContactObject, Leg
+from ipgym.bodies.terrain_geometry import BUMP_SPACING, HeightField, TerrainGeometry
 
-PREFIX = "scene/"
-"""How the names of all that is not the robot's begin."""
+SCENE_PREFIX = "scene/"
+"""The prefix of the name of everything in a model that is not part of the robot."""
 
-MOST_CONTACTS = 12
-"""How many of a foot's contacts the support polygon takes in."""
+MAX_FOOT_CONTACTS = 12
+"""How many of one foot's contacts are read for the support polygon."""
 
-GROUND_SENSOR = f"{PREFIX}ground"
-"""The sensor for the ground's net wrench on the whole body, laid out as a foot's."""
+GROUND_SENSOR = f"{SCENE_PREFIX}ground"
+"""The sensor for the ground's net wrench on the whole robot. Its layout is that of `wrench_sensor`."""
 
-_CONTACTS_OF_A_GEOM = 4  # at most, on a plane
-_SOLVER = (
+_MAX_GEOM_CONTACTS = 4  # with a plane
+_SOLVER_OPTIONS = (
     *("timestep", "integrator", "solver", "jacobian", "cone", "impratio"),
     *("iterations", "tolerance", "ls_iterations", "ls_tolerance", "noslip_iterations", "noslip_tolerance"),
 )
-_HALF_WIDTH, _HALF_DEPTH = 40.0, 1.5  # metres, of the slabs of uneven ground
+_HALF_WIDTH, _HALF_DEPTH = 40.0, 1.5  # m, of the boxes from which a terrain is built
 
 
 def wrench_sensor(foot: str) -> str:
-    """The sensor for the ground's net wrench on a foot: count, force, torque, position."""
-    return f"{PREFIX}{foot}_wrench"
+    """The name of the sensor for the ground's net wrench on a foot: count, force, torque, position."""
+    return f"{SCENE_PREFIX}{foot}_wrench"
 
 
 def points_sensor(foot: str) -> str:
-    """The sensor for each of a foot's ground contacts: count, force, position."""
-    return f"{PREFIX}{foot}_points"
+    """The name of the sensor for each of a foot's ground contacts: count, force, position."""
+    return f"{SCENE_PREFIX}{foot}_points"
 
 
 def compile_scene(
-    body: mujoco.MjSpec,
+    robot: mujoco.MjSpec,
     trunk: str,
     legs: Sequence[Leg],
-    land: Landscape | None = None,
-    furnish: Callable[[mujoco.MjSpec], None] | None = None,
+    terrain: TerrainGeometry | None = None,
+    add_props: Callable[[mujoco.MjSpec], None] | None = None,
 ) -> mujoco.MjModel:
-    """The model of `body` in a landscape, or on level ground. `trunk` names its root.
+    """Add the ground and the contact sensors to a robot's spec, and compile it.
 
-    `furnish` adds to the whole. What it hangs from the body "scene/ground" can be stood on.
+    Args:
+        robot: The spec of the robot alone. It is modified.
+        trunk: The name of its root body.
+        legs: Its legs. Each foot gets two sensors.
+        terrain: The shape of the ground, or None for a level plane.
+        add_props: Adds further objects to the finished spec. Descendants of the body "scene/ground" count as
+            ground.
     """
     scene = load_spec("scene")
-    scene.memory, subtree = max(scene.memory, body.memory), mujoco.mjtObj.mjOBJ_XBODY
-    feet = {leg.foot: leg.foot_part(body) for leg in legs}
-    slots = min(max(_contacts_on_a_plane(body, foot) for foot in feet.values()), MOST_CONTACTS)
+    scene.memory, subtree = max(scene.memory, robot.memory), mujoco.mjtObj.mjOBJ_XBODY
+    feet = {leg.foot: leg.foot_part(robot) for leg in legs}
+    slots = min(max(_max_contacts(robot, foot) for foot in feet.values()), MAX_FOOT_CONTACTS)
     ground = (mujoco.mjtObj.mjOBJ_BODY, "world")
-    if land:
-        is_free = any(joint.type == mujoco.mjtJoint.mjJNT_FREE for joint in body.joints)
-        _shape_ground(scene, land, can_move_sideways=is_free)
-    elif furnish:
+    if terrain or add_props:
         scene.delete(scene.geom("floor"))
-        scene.worldbody.add_body(name="ground").add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1))
-    if land or furnish:
-        ground, slots = (subtree, f"{PREFIX}ground"), MOST_CONTACTS
+        ground_body = scene.worldbody.add_body(name="ground")
+        if terrain:
+            is_free = any(joint.type == mujoco.mjtJoint.mjJNT_FREE for joint in robot.joints)
+            _add_terrain(scene, ground_body, terrain, swings=is_free)
+        else:
+            ground_body.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1))
+        ground, slots = (subtree, f"{SCENE_PREFIX}ground"), MAX_FOOT_CONTACTS
         scene.memory *= 2
-    body.option, body.memory, body.visual, body.stat = scene.option, scene.memory, scene.visual, scene.stat
-    body.attach(scene, prefix=PREFIX, frame=body.worldbody.add_frame())
+    robot.option, robot.memory = scene.option, scene.memory
+    robot.visual, robot.stat = scene.visual, scene.stat
+    robot.attach(scene, prefix=SCENE_PREFIX, frame=robot.worldbody.add_frame())
 
     # Every sensor asks for a force, so that all of them describe the contacts of the same solve.
     wrench = ["found", "force", "torque", "pos"]
-    add_contact_sensor(body, GROUND_SENSOR, ground, (subtree, trunk), wrench)
+    add_contact_sensor(robot, GROUND_SENSOR, ground, (subtree, trunk), wrench)
     for name, foot in feet.items():
-        add_contact_sensor(body, wrench_sensor(name), ground, foot, wrench)
-        add_contact_sensor(body, points_sensor(name), ground, foot, ["found", "force", "pos"], slots)
-    if furnish:
-        furnish(body)
-    return body.compile()
+        add_contact_sensor(robot, wrench_sensor(name), ground, foot, wrench)
+        add_contact_sensor(robot, points_sensor(name), ground, foot, ["found", "force", "pos"], slots)
+    if add_props:
+        add_props(robot)
+    return robot.compile()
 
 
 def copy_solver(source: mujoco.MjModel, target: mujoco.MjModel) -> None:
-    """Give a model the physics step and the solver settings of another."""
-    for name in _SOLVER:
+    """Copy the physics timestep and the solver settings from one model to another."""
+    for name in _SOLVER_OPTIONS:
         setattr(target.opt, name, getattr(source.opt, name))
 
 
-def _contacts_on_a_plane(body: mujoco.MjSpec, foot: Part) -> int:
+def _max_contacts(robot: mujoco.MjSpec, foot: ContactObject) -> int:
+    """An upper bound on the number of contacts between a foot and a plane."""
     kind, name = foot
-    geoms = [body.geom(name)] if kind == mujoco.mjtObj.mjOBJ_GEOM else body.body(name).find_all("geom")
-    return _CONTACTS_OF_A_GEOM * sum(geom.conaffinity & 1 for geom in geoms)
+    geoms = [robot.geom(name)] if kind == mujoco.mjtObj.mjOBJ_GEOM else robot.body(name).find_all("geom")
+    return _MAX_GEOM_CONTACTS * sum(geom.conaffinity & 1 for geom in geoms)
 
 
-def _shape_ground(scene: mujoco.MjSpec, land: Landscape, can_move_sideways: bool) -> None:
-    scene.delete(scene.geom("floor"))
-    ground = scene.worldbody.add_body(name="ground")
-    for (x0, z0), (x1, z1) in itertools.pairwise(land.profile):
+def _add_terrain(
+    scene: mujoco.MjSpec, ground: mujoco.MjsBody, terrain: TerrainGeometry, swings: bool
+) -> None:
+    """Add a box under each piece of the profile, the height fields, and the bridge, if any."""
+    for (x0, z0), (x1, z1) in itertools.pairwise(terrain.profile):
         if x1 > x0:
             angle = math.atan2(z1 - z0, x1 - x0)
-            sink = (_HALF_DEPTH * math.sin(angle), -_HALF_DEPTH * math.cos(angle))
+            offset = (_HALF_DEPTH * math.sin(angle), -_HALF_DEPTH * math.cos(angle))
             ground.add_geom(
                 type=mujoco.mjtGeom.mjGEOM_BOX,
-                pos=((x0 + x1) / 2 + sink[0], 0, (z0 + z1) / 2 + sink[1]),
+                pos=((x0 + x1) / 2 + offset[0], 0, (z0 + z1) / 2 + offset[1]),
                 quat=(math.cos(angle / 2), 0, -math.sin(angle / 2), 0),
                 size=(math.hypot(x1 - x0, z1 - z0) / 2, _HALF_WIDTH, _HALF_DEPTH),
                 density=0,
             )
-    for number, field in enumerate(land.fields):
-        _add_bumps(scene, ground, f"bumps{number}", field)
-    if land.bridge:
-        add_bridge(scene, ground, land.bridge, swings=can_move_sideways)
+    for number, field in enumerate(terrain.fields):
+        _add_height_field(scene, ground, f"bumps{number}", field)
+    if terrain.bridge:
+        add_bridge(scene, ground, terrain.bridge, swings)
 
 
-def _add_bumps(scene: mujoco.MjSpec, ground: mujoco.MjsBody, name: str, field: BumpField) -> None:
+def _add_height_field(scene: mujoco.MjSpec, ground: mujoco.MjsBody, name: str, field: HeightField) -> None:
     (rows, columns), (x, y, z) = field.heights.shape, field.corner
-    half_length, half_width = CELL * (columns - 1) / 2, CELL * (rows - 1) / 2
+    half_length, half_width = BUMP_SPACING * (columns - 1) / 2, BUMP_SPACING * (rows - 1) / 2
     size = (half_length, half_width, field.heights.max(), _HALF_DEPTH)
     scene.add_hfield(name=name, nrow=rows, ncol=columns, size=size, userdata=field.heights.ravel())
     middle = (x + half_length, y + half_width, z)
@@ -121,12 +131,15 @@ def _add_bumps(scene: mujoco.MjSpec, ground: mujoco.MjsBody, name: str, field: B
 def add_contact_sensor(
     spec: mujoco.MjSpec,
     name: str,
-    ground: Part,
-    part: Part,
+    ground: ContactObject,
+    part: ContactObject,
     fields: Sequence[str] = ("found",),
     slots: int = 0,
 ) -> None:
-    """Add a sensor for this many of the ground's contacts with a part or, for none, their net wrench."""
+    """Add a sensor for the contacts between `ground` and `part`.
+
+    It reports these `fields` for up to `slots` single contacts or, if `slots` is 0, for their net wrench.
+    """
     mask = sum(1 << getattr(mujoco.mjtConDataField, f"mjCONDATA_{field.upper()}").value for field in fields)
     reduction = 0 if slots else 3  # MJCF's "none" and "netforce"
     spec.add_sensor(
@@ -138,3 +151,6 @@ def add_contact_sensor(
         refname=part[1],
         intprm=[mask, reduction, slots or 1],
     )
+
+
+PREFIX, MOST_CONTACTS = SCENE_PREFIX, MAX_FOOT_CONTACTS  # FORWARD

@@ -1,4 +1,4 @@
-"""The part of a foot that meets the ground."""
+"""The sole of a foot, as a rounded rectangle that is fitted to its geoms."""
 
 import math
 from typing import NamedTuple
@@ -6,81 +6,106 @@ from typing import NamedTuple
 import mujoco
 import numpy as np
 
-from ipgym.bodies.legs import Part
-from ipgym.bodies.shapes import bottom, outline, subtree
+from ipgym.bodies.legs import ContactObject
+from ipgym.bodies.shapes import hull_spheres, lowest_z, subtree
 from ipgym.core.records import Array
 
-_NEARLY_FLAT = 0.03  # of a foot's length: what is this near the ground will touch it
-_MOST_TILT = 0.3  # radians: a foot that is tilted less is measured as if it stood flat
+_CONTACT_BAND = 0.03  # of the foot's length: points this near the ground count as touching it
+_MAX_TILT = 0.3  # rad: a foot that is tilted less than this is measured as if it stood flat
 _DIGITS = 12  # Rounding errors must not give a ball a length.
 
 
 class Sole(NamedTuple):
-    """A rectangle in the frame of the foot's body, thickened by `rounding`.
+    """The underside of a foot: a rectangle in the frame of the foot's body, thickened by `rounding`.
 
-    That is exactly the underside of a box, a capsule that points forward, or a ball.
+    That is exactly the underside of a box, of a capsule that points forward, or of a ball.
+
+    Attributes:
+        body: The name of the body to which it is fixed.
+        centre: The centre of the rectangle in that body's frame, in m.
+        axes: Unit vectors along its length and its width in that frame, as the rows of a (2, 3) array.
+        half_size: Half its length and half its width, in m. Both are 0 for a ball.
+        rounding: How far the foot's surface is from the rectangle, in m: 0 for a box, else the radius.
+        friction: Its sliding friction coefficient.
     """
 
     body: str
     centre: Array
     axes: Array
-    """The directions of its length and of its width."""
     half_size: tuple[float, float]
     rounding: float
     friction: float
 
     @property
     def corners(self) -> int:
-        """The most contacts that it makes with a plane."""
+        """The largest number of contacts that it can make with a plane: 1, 2 or 4."""
         return 2 ** sum(side > 0 for side in self.half_size)
 
     @property
     def disc_radius(self) -> float:
+        """The radius of a disc with its area or, if it has no width, half its length. In m."""
         return disc_radius(*self.half_size)
 
     def place(self, data: mujoco.MjData) -> Array:
-        """Where its centre is in the world."""
+        """Locate the centre of the rectangle.
+
+        Args:
+            data: Data whose body positions are up to date.
+
+        Returns:
+            Its position in the world frame, in m. The foot's surface is `rounding` below that.
+        """
         foot = data.body(self.body)
         return foot.xpos + foot.xmat.reshape(3, 3) @ self.centre
 
 
 def disc_radius(half_length: float, half_width: float) -> float:
-    """The radius of a disc that supports as well as this rectangle."""
+    """The radius of a disc with this rectangle's area or, if it has no width, half its length."""
     return math.sqrt(4 * half_length * half_width / math.pi) if half_width else half_length
 
 
-def sole_of(model: mujoco.MjModel, standing: mujoco.MjData, foot: Part) -> Sole:
-    """The rectangle around all of a foot that is near the ground, when the body stands like this."""
+def fit_sole(model: mujoco.MjModel, standing: mujoco.MjData, foot: ContactObject) -> Sole:
+    """Fit a rectangle around all of a foot that is near the ground in the pose `standing`.
+
+    The foot may stand a little tilted, so it is fitted as posed, with its body levelled, and with its lowest
+    geom levelled. The largest fit wins.
+    """
     kind, name = foot
     if kind == mujoco.mjtObj.mjOBJ_GEOM:
         body, geoms = standing.body(model.geom(name).bodyid[0]), np.array([model.geom(name).id])
     else:
         body = standing.body(name)
         geoms = np.flatnonzero(subtree(model, body.id)[model.geom_bodyid] & (model.geom_conaffinity & 1 > 0))
-    centres, radii = outline(model, standing, geoms)
-    lowest = min(geoms, key=lambda geom: bottom(model, standing, [geom]))
+    centres, radii = hull_spheres(model, standing, geoms)
+    lowest = min(geoms, key=lambda geom: lowest_z(model, standing, [geom]))
     friction = float(model.geom_friction[lowest, 0])
     axes = body.xmat.reshape(3, 3)
     soles = [
-        Sole(body.name, *_underside((centres - body.xpos) @ turn.T, radii, turn @ axes), friction)
-        for turn in (np.eye(3), _levelling(axes), _levelling(standing.geom_xmat[lowest].reshape(3, 3)))
+        Sole(body.name, *_fit_rectangle((centres - body.xpos) @ rotation.T, radii, rotation @ axes), friction)
+        for rotation in (
+            np.eye(3),
+            _levelling_rotation(axes),
+            _levelling_rotation(standing.geom_xmat[lowest].reshape(3, 3)),
+        )
     ]
     return max(soles, key=lambda sole: round(sum(sole.half_size), 6))
 
 
-def _levelling(axes: Array) -> Array:
-    """The rotation that makes a frame's nearly upright axis upright, if it has one."""
+def _levelling_rotation(axes: Array) -> Array:
+    """The rotation that makes a frame's most nearly vertical axis vertical; none if it is tilted too far."""
     axis = axes[:, np.abs(axes[2]).argmax()]
     tilt, matrix = np.zeros(4), np.zeros(9)
     mujoco.mju_quatZ2Vec(tilt, axis * np.sign(axis[2]))
     mujoco.mju_quat2Mat(matrix, tilt)
-    return matrix.reshape(3, 3).T if abs(axis[2]) > math.cos(_MOST_TILT) else np.eye(3)
+    return matrix.reshape(3, 3).T if abs(axis[2]) > math.cos(_MAX_TILT) else np.eye(3)
 
 
-def _underside(centres: Array, radii: Array, axes: Array) -> tuple[Array, Array, tuple[float, float], float]:
-    """A sole's centre, axes, half size and rounding, from the balls around a body that has these axes."""
+def _fit_rectangle(
+    centres: Array, radii: Array, axes: Array
+) -> tuple[Array, Array, tuple[float, float], float]:
+    """A sole's centre, axes, half size and rounding, from the hull spheres of a body with these axes."""
     heights = centres[:, 2] - radii
-    is_low = heights <= heights.min() + _NEARLY_FLAT * np.ptp(centres, axis=0).max()
+    is_low = heights <= heights.min() + _CONTACT_BAND * np.ptp(centres, axis=0).max()
     low, high = centres[is_low, :2].min(axis=0), centres[is_low, :2].max(axis=0)
     rounding = float(radii[is_low].min())
     centre = np.append((low + high) / 2, heights.min() + rounding) @ axes

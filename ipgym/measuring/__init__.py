@@ -1,1 +1,1 @@
-"""The balance quantities of a bare MuJoCo model, which comes with no `Robot` and no sensors."""
+"""Measuring the balance quantities of any MuJoCo model, with no `Robot` and no added sensors."""

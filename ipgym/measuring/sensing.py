@@ -1,4 +1,4 @@
-"""From a bare model's arrays to a state record."""
+"""The kernel that fills a state record from the MuJoCo arrays of any model."""
 
 import math
 
@@ -22,10 +22,20 @@ def sense(
     momenta: tuple[Array, Array],
     elapsed: float,
 ) -> bool:
-    """Read the robot `elapsed` seconds after the last reading, and return whether anything holds it up.
+    """Update `states[0]` from a model's positions, velocities and contacts.
 
-    `momenta` are its velocity and its angular momentum. With no last reading `elapsed` is negative, and
-    `com_acceleration` holds the effect of all forces but those of the contacts.
+    Args:
+        states: One state record.
+        boxed: The robot record, from `estimate_robot_record`.
+        geoms: `ContactReader.geoms`.
+        contacts: The result of `ContactReader.read`.
+        data: The model's kinematic arrays, as a batch of one.
+        momenta: The CoM's velocity, in m/s, and the angular momentum about it, in kg m²/s.
+        elapsed: The time since the last call, in s. On a first call it is negative, and `com_acceleration`
+            must hold the acceleration from all forces but those of the contacts.
+
+    Returns:
+        Whether the ground supports the robot.
     """
     state, body = states[0], boxed[()]
     assign(state.com, vector(data.subtree_com[0, body.root]))
@@ -48,18 +58,19 @@ def sense(
 
 @kernel
 def _read_leg(state: Record, body: Record, data: Readings, leg: int) -> None:
-    x, y, z = _place(data, body.foot[leg], vector(body.foot_offset[leg]))
+    """Update one leg's foot position and thigh angle. An unloaded foot's CoP is put under the foot."""
+    x, y, z = _world_position(data, body.foot[leg], vector(body.foot_offset[leg]))
     assign(state.foot_position[leg], (x, y, z - body.sole_rounding[leg]))
     if state.foot_force[leg, 2] == 0:
         assign(state.foot_cop[leg], (x, y, state.support_height))
 
-    hip = _place(data, body.hip[leg], vector(body.hip_offset[leg]))
-    knee = _place(data, body.knee[leg], vector(body.knee_offset[leg]))
+    hip = _world_position(data, body.hip[leg], vector(body.hip_offset[leg]))
+    knee = _world_position(data, body.knee[leg], vector(body.knee_offset[leg]))
     hip_velocity = point_velocity(data, 0, body.tree, body.hip[leg], hip)
     knee_velocity = point_velocity(data, 0, body.tree, body.knee[leg], knee)
     update_thigh_angle(state, leg, subtract(knee, hip), subtract(knee_velocity, hip_velocity))
 
 
 @kernel
-def _place(data: Readings, part: int, offset: Vector) -> Vector:
-    return add(vector(data.xpos[0, part]), rotate(quaternion(data.xquat[0, part]), offset))
+def _world_position(data: Readings, body: int, offset: Vector) -> Vector:
+    return add(vector(data.xpos[0, body]), rotate(quaternion(data.xquat[0, body]), offset))

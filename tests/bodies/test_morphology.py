@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ipgym import InputError, Morphology
-from ipgym.bodies.morphology import build_biped
+from ipgym.bodies.builtin import build_biped
 
 shapes = st.builds(
     Morphology,
@@ -39,9 +39,9 @@ def test_the_body_has_the_proportions_asked_for_and_cannot_chatter(shape):
 
 
 def test_gains_and_limits_grow_with_the_weight_times_the_leg_length():
-    usual, other = build_biped(Morphology()), build_biped(Morphology(height=1.4, mass=40, leg_ratio=0.45))
+    default, other = build_biped(Morphology()), build_biped(Morphology(height=1.4, mass=40, leg_ratio=0.45))
     factor = (40 * 1.4 * 0.45) / (70 * 0.91)
-    np.testing.assert_allclose([other.kp / usual.kp, other.torque_limits / usual.torque_limits], factor)
+    np.testing.assert_allclose([other.kp / default.kp, other.torque_limits / default.torque_limits], factor)
 
 
 def test_unequal_legs_start_with_both_soles_on_the_ground():

@@ -1,1 +1,1 @@
-"""Finding a robot's trunk, legs, feet and standing pose."""
+"""Finding the trunk, standing pose, feet and legs in any MuJoCo model, for the importer and the meter."""

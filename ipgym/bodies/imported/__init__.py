@@ -1,1 +1,1 @@
-"""Robots from users' own MJCF files. `docs/robots.md` says what is found, and what is changed."""
+"""Importing a robot from a user's MJCF file. `docs/robots.md` says what is found and what is changed."""

@@ -1,4 +1,4 @@
-"""Taking a user's robot out of its file, and fitting it out as the built-in bodies are."""
+"""Importing a robot: cutting it out of its file, and giving it a built-in robot's root and actuators."""
 
 import dataclasses
 import functools
@@ -11,27 +11,28 @@ import mujoco
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ipgym.bodies.anatomy.legs import turning
+from ipgym.bodies.imported.completion import complete_description
 from ipgym.bodies.imported.description import read_description
-from ipgym.bodies.imported.scenery import remove_scene
-from ipgym.bodies.imported.source import Source
-from ipgym.bodies.imported.survey import survey
+from ipgym.bodies.imported.legs import yaw_rotation
+from ipgym.bodies.imported.scene_removal import remove_scene
+from ipgym.bodies.imported.source import SourceModel
 from ipgym.bodies.robot import Robot, build_robot
 from ipgym.bodies.scene import copy_solver
-from ipgym.bodies.shapes import centre_of_mass, subtree
+from ipgym.bodies.shapes import centre_of_mass
 
-_TRUNK_MASS = "ipgym/trunk_mass"
-_BYTES_PER_DOF = 2**15  # of MuJoCo's arena
+_TRUNK_MASS_BODY = "ipgym/trunk_mass"
+_INERTIAL_FIELDS = ("mass", "inertia", "ipos", "iquat", "explicitinertial")
+_BYTES_PER_DOF = 2**15  # of MuJoCo's memory arena
 _NO, _YES = mujoco.mjtLimited.mjLIMITED_FALSE, mujoco.mjtLimited.mjLIMITED_TRUE
 _SLIDE, _HINGE = mujoco.mjtJoint.mjJNT_SLIDE, mujoco.mjtJoint.mjJNT_HINGE
 _PLANAR_JOINTS = ((_SLIDE, (1, 0, 0)), (_SLIDE, (0, 0, 1)), (_HINGE, (0, 1, 0)))
 
 
 def import_robot(choice: str | os.PathLike[str] | Mapping[str, Any]) -> Robot:
-    """The robot of an MJCF file, or of a description as a TOML file or a dict."""
+    """Build the robot of an MJCF file, or of a description given as a TOML file or a dict."""
     given = read_description(choice)
-    source = Source(Path(given["model"]), given.get("trunk"))
-    description, kind, legs = survey(source, given)
+    source = SourceModel(Path(given["model"]), given.get("trunk"))
+    description, kind, legs = complete_description(source, given)
     parts = description | {"kind": kind, "legs": [vars(leg) for leg in legs]}
     try:
         robot = build_robot(functools.partial(_fitted_spec, description), parts)
@@ -44,39 +45,39 @@ def import_robot(choice: str | os.PathLike[str] | Mapping[str, Any]) -> Robot:
 
 
 def _fitted_spec(description: Mapping[str, Any]) -> mujoco.MjSpec:
-    source = Source(Path(description["model"]), description["trunk"])
-    servos = description["joints"] | description["held"]
-    source.pose({name: servo["nominal"] for name, servo in servos.items()})
+    """A fresh spec of the robot alone, from a complete description. Pickled robots name this function."""
+    source = SourceModel(Path(description["model"]), description["trunk"])
+    actuators = description["joints"] | description["held"]
+    source.set_angles({name: settings["nominal"] for name, settings in actuators.items()})
     _freeze_inertia(source)
-    _move_rotors(source)
+    _move_armature_to_joints(source)
     _collide_with_ground(source)
     remove_scene(source)
     _centre_trunk(source, description["legs"], description["heading"])
-
-    spec = source.spec
-    spec.memory = _BYTES_PER_DOF * source.model.nv
-    for name, servo in servos.items():
-        _add_servo(spec, name, servo)
-    return spec
+    source.spec.memory = _BYTES_PER_DOF * source.model.nv
+    for name, settings in actuators.items():
+        _add_position_actuator(source.spec, name, settings)
+    return source.spec
 
 
-def _add_servo(spec: mujoco.MjSpec, joint: str, servo: Mapping[str, float]) -> None:
-    spec.joint(joint).actfrclimited = _NO  # The actuator has that limit now.
+def _add_position_actuator(spec: mujoco.MjSpec, joint: str, settings: Mapping[str, float]) -> None:
+    """Add a PD position actuator with these gains and this torque limit."""
+    spec.joint(joint).actfrclimited = _NO  # The actuator's force range replaces it.
     actuator = spec.add_actuator(name=joint, target=joint, trntype=mujoco.mjtTrn.mjTRN_JOINT)
-    # It has the file's defaults so far.
+    # A new actuator inherits the file's defaults, so they are overwritten.
     actuator.dyntype, actuator.gear[0], actuator.delay = mujoco.mjtDyn.mjDYN_NONE, 1, 0
     actuator.armature = actuator.damping[:] = 0
     actuator.ctrllimited, actuator.actlimited, actuator.forcelimited = _NO, _NO, _YES
-    actuator.forcerange = (-servo["torque_limit"], servo["torque_limit"])
-    actuator.set_to_position(kp=servo["kp"], kv=servo["kv"])
+    actuator.forcerange = (-settings["torque_limit"], settings["torque_limit"])
+    actuator.set_to_position(kp=settings["kp"], kv=settings["kv"])
 
 
-def _freeze_inertia(source: Source) -> None:
-    """Write down the masses as they were compiled, so that they do not depend on the rest of the scene."""
+def _freeze_inertia(source: SourceModel) -> None:
+    """Write each body's compiled inertia into the spec, so that it no longer depends on the scene."""
     compiler = source.spec.compiler
     compiler.inertiafromgeom, compiler.settotalmass = mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_AUTO, -1
     compiler.boundmass = compiler.boundinertia = 0
-    for part in np.flatnonzero(source.parts):
+    for part in np.flatnonzero(source.in_robot):
         compiled = source.model.body(part)
         body = source.spec.body(compiled.name)
         body.mass, body.inertia, body.fullinertia[0] = compiled.mass[0], compiled.inertia, np.nan
@@ -84,17 +85,17 @@ def _freeze_inertia(source: Source) -> None:
         body.ialt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
 
 
-def _move_rotors(source: Source) -> None:
+def _move_armature_to_joints(source: SourceModel) -> None:
     """Give each joint the armature and the damping of the actuators that are about to be replaced."""
     model = source.model
-    for name, numbers in source.actuators.items():
-        joint, squares = source.spec.joint(name), model.actuator_gear[numbers, 0] ** 2
-        joint.armature += squares @ model.actuator_armature[numbers]
-        joint.damping[0] += squares @ model.actuator_damping[numbers]
+    for name, ids in source.actuators.items():
+        joint, squares = source.spec.joint(name), model.actuator_gear[ids, 0] ** 2
+        joint.armature += squares @ model.actuator_armature[ids]
+        joint.damping[0] += squares @ model.actuator_damping[ids]
 
 
-def _collide_with_ground(source: Source) -> None:
-    """Move the file's collision bits up by one, since the first is the ground's."""
+def _collide_with_ground(source: SourceModel) -> None:
+    """Shift the file's collision bits up by one, since bit 0 is the ground's, and set ground frictions."""
     for geom in source.spec.geoms:
         number = source.model.geom(geom.name).id
         geom.contype = (geom.contype & 2**30 - 1) << 1
@@ -102,41 +103,35 @@ def _collide_with_ground(source: Source) -> None:
         geom.friction[0] = source.friction.get(number, geom.friction[0])
 
 
-def _centre_trunk(source: Source, legs: Sequence[Mapping[str, Any]], heading: float) -> None:
-    """Move the frame of the root body to between the hips, upright and facing x. The body itself stays.
+def _centre_trunk(source: SourceModel, legs: Sequence[Mapping[str, Any]], heading: float) -> None:
+    """Move the root body's frame to between the hips, upright and facing x, without moving what it carries.
 
-    Its mass goes to a new child, so that the point where pushes act can be the centre of all but the legs.
+    Its mass goes to a new child body. That frees its own CoM, where pushes act, to be that of the upper body.
     """
-    model, data, facing = source.model, source.data, turning(-heading)
+    model, data, to_heading = source.model, source.data, yaw_rotation(-heading)
     hips = [model.joint(leg["hip"][0]) for leg in legs]
-    middle = np.mean([data.xanchor[hip.id] for hip in hips], axis=0)
-    upper = source.parts & ~np.any([subtree(model, hip.bodyid[0]) for hip in hips], axis=0)
-    trunk, posed = source.spec.body(model.body(source.root).name), data.body(source.root)
+    hip_centre = np.mean([data.xanchor[hip.id] for hip in hips], axis=0)
+    upper_body = source.in_robot & ~source.in_subtree[[hip.bodyid[0] for hip in hips]].any(axis=0)
+    trunk, posed = source.spec.body(source.name_of(source.root)), data.body(source.root)
 
-    inertial = {
-        name: getattr(trunk, name) for name in ("mass", "inertia", "ipos", "iquat", "explicitinertial")
-    }
-    trunk.add_body(name=_TRUNK_MASS, gravcomp=trunk.gravcomp, **inertial)
+    inertial = {name: getattr(trunk, name) for name in _INERTIAL_FIELDS}
+    trunk.add_body(name=_TRUNK_MASS_BODY, gravcomp=trunk.gravcomp, **inertial)
     trunk.mass, trunk.inertia = 0, (0, 0, 0)
-    trunk.ipos = facing.apply(centre_of_mass(model, data, upper) - middle)
+    trunk.ipos = to_heading.apply(centre_of_mass(model, data, upper_body) - hip_centre)
 
-    loose = [
-        part
-        for kind in ("bodies", "geoms", "sites", "cameras", "frames")
-        for part in getattr(trunk, kind)
-        if part.frame is None
-    ]
-    attitude = facing * Rotation.from_quat(posed.xquat, scalar_first=True)
-    frame = trunk.add_frame(pos=facing.apply(posed.xpos - middle), quat=attitude.as_quat(scalar_first=True))
-    for part in loose:
-        part.set_frame(frame)
+    children = (*trunk.bodies, *trunk.geoms, *trunk.sites, *trunk.cameras, *trunk.frames)
+    unframed = [child for child in children if child.frame is None]
+    quat = (to_heading * Rotation.from_quat(posed.xquat, scalar_first=True)).as_quat(scalar_first=True)
+    frame = trunk.add_frame(pos=to_heading.apply(posed.xpos - hip_centre), quat=quat)
+    for child in unframed:
+        child.set_frame(frame)
     trunk.set_frame(source.spec.worldbody.add_frame())
     trunk.pos, trunk.quat, trunk.alt.type = (0, 0, 0), (1, 0, 0, 0), mujoco.mjtOrientation.mjORIENTATION_QUAT
-    _free(source, trunk)
+    _replace_root_joints(source, trunk)
 
 
-def _free(source: Source, trunk: mujoco.MjsBody) -> None:
-    """Give the trunk the joints of a built-in body's."""
+def _replace_root_joints(source: SourceModel, trunk: mujoco.MjsBody) -> None:
+    """Give the trunk a built-in robot's root joints: one free joint, or two slides and a hinge."""
     for joint in trunk.joints:
         source.spec.delete(joint)
     if source.is_planar:

@@ -16,22 +16,26 @@ _ADVICE = {
 
 
 def load_mjcf(path: Path) -> tuple[mujoco.MjSpec, mujoco.MjModel]:
-    """Parts with no name get one from their number, such as "geom12". Angles count from the written pose."""
+    """Load and compile a user's file, with an error that says what to do if that fails.
+
+    Unnamed bodies, joints and geoms are named by their ids, such as "geom12". Hinge angles count from the
+    pose as written, whatever their `ref`.
+    """
     if not path.is_file():
         raise InputError(f"there is no file {path}: give the robot's MJCF (.xml) or its description (.toml)")
     try:
         spec = mujoco.MjSpec.from_file(str(path))
         spec.compiler.fusestatic = spec.compiler.alignfree = False
-        _name_parts(spec)
+        _name_unnamed(spec)
         model = spec.compile()
-        return spec, spec.compile() if _drop_references(spec, model) else model
+        return spec, spec.compile() if _remove_refs(spec, model) else model
     except ValueError as error:
         problem = " ".join(str(error).split())
-        advice = next((f". {advice}" for sign, advice in _ADVICE.items() if sign in problem), "")
+        advice = next((f". {advice}" for symptom, advice in _ADVICE.items() if symptom in problem), "")
         raise InputError(f"MuJoCo cannot load {path}: {problem}{advice}") from None
 
 
-def _name_parts(spec: mujoco.MjSpec) -> None:
+def _name_unnamed(spec: mujoco.MjSpec) -> None:
     for kind, parts in (("body", spec.bodies), ("joint", spec.joints), ("geom", spec.geoms)):
         taken = {part.name for part in parts}
         for number, part in enumerate(parts):
@@ -39,8 +43,8 @@ def _name_parts(spec: mujoco.MjSpec) -> None:
             part.name = part.name or next(name for name in names if name not in taken)
 
 
-def _drop_references(spec: mujoco.MjSpec, model: mujoco.MjModel) -> bool:
-    """Shift each hinge that has a `ref` so that it has none, and say whether there was one."""
+def _remove_refs(spec: mujoco.MjSpec, model: mujoco.MjModel) -> bool:
+    """Set each hinge's `ref` to 0, shifting its range, spring and keyframes. Return whether any had one."""
     hinges = [joint for joint in spec.joints if joint.type == mujoco.mjtJoint.mjJNT_HINGE and joint.ref]
     offsets = np.zeros(model.nq)
     for joint in hinges:

@@ -1,71 +1,76 @@
 """A user's MJCF file as they wrote it, and the robot in it."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import mujoco
 import numpy as np
 
-from ipgym.bodies.imported.floor import ground_friction
+from ipgym.bodies.anatomy.pose import clip_to_limits, find_standing_qpos
+from ipgym.bodies.anatomy.tree import KinematicTree
+from ipgym.bodies.imported.friction import ground_friction
 from ipgym.bodies.imported.mjcf import load_mjcf
-from ipgym.bodies.shapes import subtree
 from ipgym.core.errors import InputError, check_names
-from ipgym.core.records import Array
 
 _JOINT = mujoco.mjtJoint
-_ON_JOINTS = (mujoco.mjtTrn.mjTRN_JOINT.value, mujoco.mjtTrn.mjTRN_JOINTINPARENT.value)
-_UPRIGHT = 0.8  # the cosine of the trunk's greatest tilt in a keyframe that stands
-_STANDING_KEYS = ("home", "stand", "standing", "default")
 
 
-class Source:
-    """`data` starts in the standing pose."""
+class SourceModel(KinematicTree):
+    """The kinematic tree of a user's MJCF file, with its robot in the standing pose.
+
+    Args:
+        path: The file.
+        trunk: The name of the robot's root body. By default it is the free body with the most actuators.
+
+    Attributes:
+        spec: The file's spec, which the importer edits. `model` stays as it was loaded.
+        root: The id of the robot's root body.
+        in_robot: A mask of the robot's bodies.
+        actuators: For each actuated hinge or slide of the robot, its actuators' ids, in the file's order.
+        standing_angles: The position of each of those joints in the file's standing pose, in rad or m.
+        friction: For each of the robot's geoms that can touch the ground, its friction coefficient there.
+    """
 
     def __init__(self, path: Path, trunk: str | None = None) -> None:
+        self.spec, model = load_mjcf(path)
+        super().__init__(model)
         self.path = path
-        self.spec, self.model = load_mjcf(path)
-        self.root = self._find_root(trunk)
-        self.parts = subtree(self.model, self.root)
-        self.data = mujoco.MjData(self.model)
-        self._stand()
-        self.written = {name: float(self.data.joint(name).qpos[0]) for name in self.actuators}
-        """The driven joints' angles in the file's standing pose."""
-        self.friction = ground_friction(self.model, self.data, self.parts)
-        """For each of the robot's geoms that can touch the ground, its friction there."""
+        self.root = self._choose_root(trunk)
+        self.in_robot = self.in_subtree[self.root]
+        self.actuators: dict[str, list[int]] = {}
+        for actuator, joint in self.joint_actuators.items():
+            body, is_scalar = model.jnt_bodyid[joint], model.jnt_type[joint] >= _JOINT.mjJNT_SLIDE.value
+            if is_scalar and self.in_robot[body] and body != self.root:
+                self.actuators.setdefault(model.joint(joint).name, []).append(actuator)
+        self.set_qpos(clip_to_limits(model, find_standing_qpos(self, self.root), _JOINT.mjJNT_HINGE))
+        self.standing_angles = {name: float(self.data.joint(name).qpos[0]) for name in self.actuators}
+        self.friction = ground_friction(model, self.data, self.in_robot)
 
     @property
     def is_planar(self) -> bool:
         return bool(self.model.body_dofnum[self.root] == 3)
 
     @property
-    def actuators(self) -> dict[str, list[int]]:
-        """The numbers of those that drive each of the robot's hinges and slides, in the file's order."""
-        model, found = self.model, dict[str, list[int]]()
-        for number in np.flatnonzero(np.isin(model.actuator_trntype, _ON_JOINTS)):
-            joint = model.joint(model.actuator_trnid[number, 0])
-            is_scalar = int(joint.type[0]) in (_JOINT.mjJNT_HINGE, _JOINT.mjJNT_SLIDE)
-            if is_scalar and self.parts[joint.bodyid[0]] and joint.bodyid[0] != self.root:
-                found.setdefault(joint.name, []).append(int(number))
-        return found
+    def unsupported_actuators(self) -> list[str]:
+        """The names of the actuators that cannot be imported, such as those on tendons or ball joints."""
+        model, joints = self.model, self.joint_actuators
+        supported = [actuator for actuator in joints if model.jnt_type[joints[actuator]] != _JOINT.mjJNT_BALL]
+        others = np.setdiff1d(range(len(model.actuator_trntype)), supported)
+        return [model.actuator(actuator).name or f"actuator {actuator}" for actuator in others]
 
-    @property
-    def unread_actuators(self) -> list[str]:
-        model = self.model
-        others = ~np.isin(model.actuator_trntype, _ON_JOINTS)
-        others[~others] = model.jnt_type[model.actuator_trnid[~others, 0]] == _JOINT.mjJNT_BALL
-        return [model.actuator(number).name or f"actuator {number}" for number in np.flatnonzero(others)]
-
-    def pose(self, angles: dict[str, float]) -> None:
+    def set_angles(self, angles: Mapping[str, float]) -> None:
+        """Move these joints, and update the positions in `data`."""
         for name, angle in angles.items():
             self.data.joint(name).qpos = angle
-        mujoco.mj_kinematics(self.model, self.data)
+        self.set_qpos(self.data.qpos)
 
     def error(self, problem: str) -> InputError:
+        """An error to raise, with the file's path in front."""
         return InputError(f"{self.path}: {problem}")
 
-    def _find_root(self, trunk: str | None) -> int:
-        """The named body, or of those that move freely the one that carries the most actuators."""
+    def _choose_root(self, trunk: str | None) -> int:
         model = self.model
-        roots = [body for body in range(1, model.nbody) if _is_floating(model, body)]
+        roots = [root for root in self.roots() if _is_free_or_planar(model, root)]
         if not roots:
             raise self.error(
                 "no body has a free joint or a planar root, so this is not a legged robot. If it is one, "
@@ -74,32 +79,12 @@ class Source:
         if trunk is not None:
             check_names(f"free body of {self.path}", [trunk], [model.body(root).name for root in roots])
             return model.body(trunk).id
-        on_joints = model.actuator_trnid[np.isin(model.actuator_trntype, _ON_JOINTS), 0]
-        driven = model.jnt_bodyid[on_joints]
-        return max(roots, key=lambda root: (subtree(model, root)[driven].sum(), model.body_subtreemass[root]))
-
-    def _stand(self) -> None:
-        """Take the keyframe that is named for standing, or else the first upright one, within the limits."""
-        model, qpos = self.model, self.data.qpos
-        self.pose({})
-        attitude = self.data.xmat[self.root]
-        up = attitude[6:].copy()
-        named = [
-            key for name in _STANDING_KEYS for key in range(model.nkey) if model.key(key).name.lower() == name
-        ]
-        for pose in (*model.key_qpos[named[:1] or slice(None)], model.qpos0):
-            qpos[:] = pose
-            self.pose({})
-            if named or attitude[6:] @ up > _UPRIGHT:
-                break
-        for joint in np.flatnonzero(model.jnt_limited & (model.jnt_type == _JOINT.mjJNT_HINGE)):
-            qpos[model.jnt_qposadr[joint]] = np.clip(qpos[model.jnt_qposadr[joint]], *model.jnt_range[joint])
-        self.pose({})
+        return max(roots, key=lambda root: (self.count_actuators(root), model.body_subtreemass[root]))
 
 
-def _is_floating(model: mujoco.MjModel, body: int) -> bool:
-    """Whether it has a free joint, or two slides and a hinge that keep it in an upright plane."""
-    joints: Array = np.flatnonzero(model.jnt_bodyid == body)
+def _is_free_or_planar(model: mujoco.MjModel, body: int) -> bool:
+    """Whether a body has a free joint, or two slides and a hinge that keep it in a vertical plane."""
+    joints = np.flatnonzero(model.jnt_bodyid == body)
     kinds = sorted(model.jnt_type[joints].tolist())
     if kinds == [_JOINT.mjJNT_SLIDE, _JOINT.mjJNT_SLIDE, _JOINT.mjJNT_HINGE]:
         hinge = joints[model.jnt_type[joints] == _JOINT.mjJNT_HINGE][0]

@@ -176,11 +176,11 @@ def test_arms_stay_in_their_pose_under_torque_control(tmp_path):
 
 def test_pushes_and_commands_scale_with_the_body(tmp_path):
     ours = gym.make("IPBipedPush-v0", robot=write_humanoid(tmp_path)).unwrapped
-    stock = gym.make("IPBipedPush-v0").unwrapped
-    speed = math.sqrt(0.76 / stock.robot.leg_length)
-    ours.reset(seed=3), stock.reset(seed=3)
-    np.testing.assert_allclose(ours.state.command, speed * stock.state.command)
-    assert ours.robot.usual_step_time == pytest.approx(speed * stock.robot.usual_step_time)
+    builtin = gym.make("IPBipedPush-v0").unwrapped
+    speed = math.sqrt(0.76 / builtin.robot.leg_length)
+    ours.reset(seed=3), builtin.reset(seed=3)
+    np.testing.assert_allclose(ours.state.command, speed * builtin.state.command)
+    assert ours.robot.usual_step_time == pytest.approx(speed * builtin.robot.usual_step_time)
     impulses = task_record(TASKS["Push"], ours.robot, "task", ours.dt)["push_impulse"]
     np.testing.assert_allclose(impulses, np.array([10, 70]) * speed * 42.6 / 70)
 

@@ -1,0 +1,110 @@
+"""PD gains and torque limits for an imported robot: the file's own, else a built-in robot's, scaled."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import mujoco
+import numpy as np
+
+from ipgym.bodies.builtin import ActuatorSettings, scaled_actuators
+from ipgym.bodies.imported.source import SourceModel
+from ipgym.bodies.legs import Leg
+from ipgym.bodies.morphology import CHATTER_LIMIT
+from ipgym.bodies.robot import joint_range
+from ipgym.core.records import Array
+
+TIMESTEPS = (0.005, 0.004, 0.0025, 0.002, 0.001)
+"""The default physics timestep, and the shorter ones that also divide the control period, in s."""
+
+_SUPPORTED_BIASES = (mujoco.mjtBias.mjBIAS_NONE.value, mujoco.mjtBias.mjBIAS_AFFINE.value)
+_HOLDING_ERROR = 0.2  # rad: a motor that holds a joint reaches its torque limit at this error
+_NON_LEG_ACTION_RANGE = 1.0  # rad
+_MIN_FREQUENCY = 4.0  # rad per time scale: the lowest natural frequency of a joint's armature alone
+_HELD_TORQUE = 0.1  # of the weight times the leg length, where the file sets no limit
+
+
+class RobotSize(NamedTuple):
+    """The kind of built-in robot to scale from, and the mass (kg) and leg length (m) to scale it to."""
+
+    kind: str
+    mass: float
+    leg_length: float
+
+
+def find_actuators(
+    source: SourceModel, legs: Sequence[Leg], size: RobotSize, heading_axes: Array
+) -> dict[str, ActuatorSettings]:
+    """The settings of every actuated joint, the legs' first.
+
+    The columns of `heading_axes` are the robot's forward, left and up directions in the file's world frame.
+    """
+    found = {}
+    for leg in legs:
+        axes = np.array([source.data.joint(name).xaxis for name in leg.joints]) @ heading_axes
+        for name, scaled in zip(leg.joints, scaled_actuators(*size, len(leg.hip), axes), strict=True):
+            default = _stiffen_for_armature(source.model.joint(name).armature[0], scaled, size)
+            found[name] = _with_defaults(source, name, default)
+    for name in source.actuators:
+        if name not in found:
+            found[name] = _with_defaults(source, name, _holding_defaults(source, name, size))
+    return found
+
+
+def longest_timestep(source: SourceModel, joints: Mapping[str, Mapping[str, float]]) -> float:
+    """The longest of `TIMESTEPS` at which none of these actuators chatters when it saturates, in s."""
+    rate = max(joint["kv"] * source.model.joint(name).invweight0[0] for name, joint in joints.items())
+    return next((step for step in TIMESTEPS if rate * step < 2), TIMESTEPS[-1])
+
+
+def _holding_defaults(source: SourceModel, name: str, size: RobotSize) -> ActuatorSettings:
+    """Critically damped PD gains for a joint that is in no leg, no stiffer than the timestep allows."""
+    joint, limit = source.model.joint(name), _read_actuators(source, name).torque_limit
+    limit = limit if math.isfinite(limit) else _HELD_TORQUE * size.mass * 9.81 * size.leg_length
+    kp = min(limit / _HOLDING_ERROR, 1 / (joint.invweight0[0] * TIMESTEPS[0] ** 2))
+    return ActuatorSettings(_NON_LEG_ACTION_RANGE, kp, 2 * math.sqrt(kp * joint.M0[0]), limit)
+
+
+def _stiffen_for_armature(armature: float, default: ActuatorSettings, size: RobotSize) -> ActuatorSettings:
+    """Raise the gains of a joint with a large armature: a light robot's weight alone suggests too little."""
+    frequency = _MIN_FREQUENCY * math.sqrt(9.81 / size.leg_length)
+    kp, kv = armature * frequency**2, armature * frequency
+    return default._replace(kp=max(default.kp, kp), kv=max(default.kv, kv))
+
+
+def _with_defaults(source: SourceModel, name: str, default: ActuatorSettings) -> ActuatorSettings:
+    """The gains and the torque limit that the file gives a joint, with defaults for those that it lacks."""
+    in_file, joint = _read_actuators(source, name), source.model.joint(name)
+    limit = in_file.torque_limit if math.isfinite(in_file.torque_limit) else default.torque_limit
+    max_kv = CHATTER_LIMIT / (joint.invweight0[0] * TIMESTEPS[0])
+    default_kv = np.clip(default.kv - joint.damping[0], 0, max_kv)
+    kp, kv = (in_file.kp, in_file.kv) if in_file.kp > 0 else (default.kp, default_kv)
+    # No target is needed beyond the one that still saturates the torque at the joint's farther limit.
+    max_range = np.abs(joint_range(source.model, name) - source.data.joint(name).qpos).max() + limit / kp
+    return ActuatorSettings(min(default.action_range, max_range), kp, kv, limit)
+
+
+def _read_actuators(source: SourceModel, name: str) -> ActuatorSettings:
+    """The sum of a joint's actuators in the file. A motor has gains of 0; an unset limit is infinite."""
+    model, joint = source.model, source.model.joint(name).id
+    kp = kv = limit = 0.0
+    for actuator in source.actuators[name]:
+        gear, force = abs(model.actuator_gear[actuator, 0]), math.inf
+        if model.actuator_biastype[actuator] not in _SUPPORTED_BIASES:
+            raise source.error(
+                f"the actuator of {name} is of a kind that is not read: write a <motor> or a <position>"
+            )
+        is_biased, gain = model.actuator_biastype[actuator] > 0, model.actuator_gainprm[actuator, 0]
+        stiffness, damping = -model.actuator_biasprm[actuator, 1:3] * is_biased
+        kp, kv = kp + stiffness * gear**2, kv + damping * gear**2
+        is_pd = stiffness > 0 or gain == damping  # Its control is an angle or a rate, not a force.
+        if model.actuator_ctrllimited[actuator] and not is_pd:
+            force = abs(gain) * np.abs(model.actuator_ctrlrange[actuator]).min()
+        if model.actuator_forcelimited[actuator]:
+            force = min(force, np.abs(model.actuator_forcerange[actuator]).min())
+        limit += force * gear
+    if model.jnt_actfrclimited[joint]:
+        limit = min(limit, np.abs(model.jnt_actfrcrange[joint]).min())
+    if not limit > 0:
+        raise source.error(f"{name} cannot be driven both ways: give its actuator a range such as -50 50")
+    return ActuatorSettings(0.0, kp, kv, limit)

@@ -1,0 +1,105 @@
+"""Completing a robot's description: inferring from its MJCF file whatever the user left out."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ipgym.bodies.assets import load_description
+from ipgym.bodies.imported.actuators import RobotSize, find_actuators, longest_timestep
+from ipgym.bodies.imported.description import ACTUATOR_KEYS, FORMAT_VERSION
+from ipgym.bodies.imported.legs import complete_legs, find_heading, foot_geoms, sort_legs, yaw_rotation
+from ipgym.bodies.imported.nominal_pose import nominal_leg_angles
+from ipgym.bodies.imported.source import SourceModel
+from ipgym.bodies.legs import Leg
+from ipgym.bodies.robot import joint_range
+from ipgym.core.errors import check_names
+
+_MIN_HIP_HEIGHT = 0.2  # of the leg's length
+_WRITE_KEYFRAME = 'write a <keyframe> named "home" in which it stands, with z up'
+
+
+def complete_description(
+    source: SourceModel, given: Mapping[str, Any]
+) -> tuple[dict[str, Any], str, list[Leg]]:
+    """The complete description, the kind of robot, and its legs. `source` is left in the nominal pose."""
+    moved, held = given.get("joints", {}), given.get("held", {})
+    check_names(f"joint with an actuator in {source.path}", moved | held, source.actuators)
+    nominal = {
+        name: settings["nominal"] for name, settings in (moved | held).items() if "nominal" in settings
+    }
+    for name, angle in nominal.items():
+        low, high = joint_range(source.model, name)
+        if not low <= angle <= high:
+            valid = f"from {low:.4g} to {high:.4g} rad"
+            raise source.error(f"the nominal angle of {name} must be {valid}; got {angle}")
+    source.set_angles(nominal)
+
+    legs = complete_legs(source, given.get("legs", []), held)
+    heading = given.get("heading", find_heading(source, legs))
+    legs = sort_legs(source, legs, heading)
+    kind = "biped2d" if source.is_planar else {2: "biped", 4: "quadruped"}[len(legs)]
+    builtin = load_description(kind)
+    knee_bend = builtin["joints"][builtin["legs"][0]["knee"]]["nominal"]
+    for leg in legs:
+        source.set_angles(nominal_leg_angles(source, leg, nominal, knee_bend, heading))
+    _require_standing(source, legs)
+    if unsupported := source.unsupported_actuators:
+        warnings.warn(
+            f"{source.path}: only actuators on hinges and slides are read, so what these drive is left "
+            f"free: {', '.join(unsupported)}",
+            stacklevel=2,
+        )
+
+    tables = _actuator_tables(source, legs, _measure_size(source, kind, legs), heading, given)
+    file_timestep = source.model.opt.timestep if given.get("solver") == "file" else None
+    found = {
+        "format_version": FORMAT_VERSION,
+        "model": given["model"],
+        "trunk": source.name_of(source.root),
+        "heading": heading,
+        "solver": "ipgym",
+        "timestep": file_timestep or longest_timestep(source, tables["joints"] | tables["held"]),
+        **{key: builtin[key] for key in ("step_reach", "shortest_step", "usual_step")},
+    }
+    listed = [{"hip": [*leg.hip], "knee": leg.knee, "ankle": [*leg.ankle], "foot": leg.foot} for leg in legs]
+    return {**found, **given, **tables, "legs": listed}, kind, legs
+
+
+def _require_standing(source: SourceModel, legs: Sequence[Leg]) -> None:
+    """Refuse a pose in which anything but the feet touches the ground: every episode would end at once."""
+    feet = [geom for leg in legs for geom in foot_geoms(source, leg)]
+    ground, names = source.lowest_z(*feet), ", ".join(leg.foot for leg in legs)
+    for geom in source.friction.keys() - feet:
+        if source.lowest_z(geom) < ground + 1e-4:
+            raise source.error(
+                f"{source.model.geom(geom).name} would touch the ground, and is no part of the feet "
+                f"({names}): name them with ipgym inspect --feet, or {_WRITE_KEYFRAME}"
+            )
+
+
+def _measure_size(source: SourceModel, kind: str, legs: Sequence[Leg]) -> RobotSize:
+    """The mass and the leg length, thigh plus shank, by which default gains are scaled."""
+    hip, knee = (source.data.joint(name).xanchor for name in (legs[0].hip[0], legs[0].knee))
+    ground = source.lowest_z(*foot_geoms(source, legs[0]))
+    length = float(np.linalg.norm(hip - knee) + np.linalg.norm(knee - (*hip[:2], ground)))
+    if hip[2] - ground < _MIN_HIP_HEIGHT * length:
+        raise source.error(f"its feet are not under its hips: {_WRITE_KEYFRAME}")
+    return RobotSize(kind, source.model.body_subtreemass[source.root], length)
+
+
+def _actuator_tables(
+    source: SourceModel, legs: Sequence[Leg], size: RobotSize, heading: float, given: Mapping[str, Any]
+) -> dict[str, dict[str, dict[str, float]]]:
+    """The description's `joints` and `held` tables. Inferred gains are rounded, to be readable in TOML."""
+    in_legs = {name for leg in legs for name in leg.joints}
+    tables: dict[str, dict[str, dict[str, float]]] = {table: {} for table in ACTUATOR_KEYS}
+    for name, settings in find_actuators(source, legs, size, yaw_rotation(heading).as_matrix()).items():
+        table = "joints" if name in in_legs or name in given.get("joints", {}) else "held"
+        found = {key: float(f"{value:.4g}") for key, value in settings._asdict().items()}
+        found["nominal"] = float(source.data.joint(name).qpos[0]) + 0.0  # never -0.0
+        found["torque_limit"] = float(settings.torque_limit)
+        overrides = given.get(table, {}).get(name, {})
+        tables[table][name] = {key: found[key] for key in ACTUATOR_KEYS[table]} | overrides
+    return tables
