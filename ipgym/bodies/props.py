@@ -112,4 +112,5 @@ def _box(half_size: Vector3, friction: float) -> dict[str, object]:
     return {"type": mujoco.mjtGeom.mjGEOM_BOX, "size": half_size, "contype": 1, "friction": (friction, 0, 0)}
 
 
-Kit, Role = PropSet, BlockRole  # FORWARD
+Kit = PropSet  # FORWARD
+Role = BlockRole  # FORWARD

@@ -125,4 +125,5 @@ class TerrainGeometry:
             self.profile.append((x, z + rise))
 
 
-CELL, Landscape = BUMP_SPACING, TerrainGeometry  # FORWARD
+CELL = BUMP_SPACING  # FORWARD
+Landscape = TerrainGeometry  # FORWARD

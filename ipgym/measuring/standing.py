@@ -43,7 +43,7 @@ def find_stance(tree: KinematicTree, root: int) -> tuple[Array, list[Foot]]:
 
 
 def underside(tree: KinematicTree, geoms: Array) -> tuple[Array, Array]:
-    """The world centres and radii of the hull spheres of these geoms that are nearly level with the lowest."""
+    """The centres and radii of the hull spheres of these geoms that are nearly level with the lowest."""
     centres, radii = hull_spheres(tree.model, tree.data, geoms)
     heights = centres[:, 2] - radii
     run = np.linalg.norm(centres[:, :2] - centres[heights.argmin(), :2], axis=1)
