@@ -1,1 +1,1 @@
-"""Drawing a state."""
+"""Rendering: offscreen images, the interactive window, videos and CSV traces of recorded states."""

@@ -1,11 +1,12 @@
-"""Finding an OpenGL back end that works."""
+"""Choosing an OpenGL back end that works on this machine."""
 
 import functools
 import importlib
 import os
 import subprocess
 import sys
-from typing import Any
+
+import mujoco
 
 from ipgym.core.errors import GraphicsError
 
@@ -17,12 +18,13 @@ mujoco.MjrContext(mujoco.MjModel.from_xml_string("<mujoco/>"), 100).free()
 """
 
 
-def open_context(width: int, height: int) -> Any:
-    return importlib.import_module(f"mujoco.{_back_end()}").GLContext(width, height)
+def open_context(width: int, height: int) -> "mujoco.GLContext":
+    """Create an offscreen OpenGL context of this size in pixels, or raise `GraphicsError`."""
+    return importlib.import_module(f"mujoco.{_choose_back_end()}").GLContext(width, height)
 
 
 def require_display() -> None:
-    """Without one, MuJoCo's viewer would end the process or wait for ever."""
+    """Raise `GraphicsError` if no window can open, since MuJoCo's viewer would then exit or hang."""
     if sys.platform != "darwin" and not (_has_display() and _works("glfw")):
         raise GraphicsError(
             "a window needs a display with OpenGL, and there is none here: "
@@ -30,7 +32,8 @@ def require_display() -> None:
         )
 
 
-def _back_end() -> str:
+def _choose_back_end() -> str:
+    """The back end that `MUJOCO_GL` names, or else the first of this platform's that works."""
     if (chosen := os.environ.get("MUJOCO_GL", "").lower()) in ("cgl", "egl", "glfw", "osmesa"):
         candidates = [chosen]
     elif sys.platform == "linux":
@@ -52,7 +55,6 @@ def _has_display() -> bool:
 
 @functools.cache
 def _works(back_end: str) -> bool:
-    """Try it in a child: after one back end has failed, the next would abort this process."""
-    return (
-        subprocess.run([sys.executable, "-c", _PROBE.format(back_end)], capture_output=True).returncode == 0
-    )
+    """Try a back end in a subprocess. If one failed in this process, trying the next would abort it."""
+    probe = subprocess.run([sys.executable, "-c", _PROBE.format(back_end)], capture_output=True)
+    return probe.returncode == 0

@@ -1,15 +1,17 @@
-"""The balance quantities, drawn into a scene. The colours are those of the report's view from above."""
+"""The markers drawn over a robot: balance quantities, footholds, the navigation room and the push.
+
+The colours match those of the report's view from above. `docs/viewing.md` has the legend.
+"""
 
 import mujoco
 import numpy as np
 
 from ipgym.bodies.builtin import size_ratios
+from ipgym.bodies.robot import Robot
 from ipgym.bodies.room import WALL_HEIGHT
 from ipgym.core.records import Array, Record
-from ipgym.viewing.props import draw_props
-from ipgym.viewing.stage import Stage
-
-Colour = tuple[float, float, float, float]
+from ipgym.viewing.posed_robot import PosedRobot
+from ipgym.viewing.props import Rgba, add_geom, draw_props
 
 POLYGON = (1.0, 0.82, 0.1, 1.0)
 ZMP = (0.8, 0.1, 0.12, 1.0)
@@ -19,111 +21,109 @@ PUSH = (0.55, 0.2, 0.7, 1.0)
 FOOTHOLDS = ((0.15, 0.45, 0.85, 1.0), (0.95, 0.5, 0.1, 1.0))
 WALL, HOLE, GOAL = (0.55, 0.5, 0.45, 0.45), (0.03, 0.03, 0.05, 1.0), (0.2, 0.75, 0.3, 1.0)
 
-_PUSH_LINGERS = 0.6  # seconds: the push itself lasts only a few frames
-_IN_FRONT = 0.5  # Most marks lie under a foot or inside the body.
-_SOLE = np.array([0.145, 0.065])  # leg lengths: half the length and width of a foothold's outline
+_PUSH_FADE_TIME = 0.6  # s for which the arrow stays, since the push itself lasts only a few frames
+_FOREGROUND_DEPTH = 0.5  # for the balance markers, most of which lie under a foot or inside the robot
+_FOOTHOLD_HALF_SIZE = np.array([0.145, 0.065])  # the half length and half width, in leg lengths
 _GEOM = mujoco.mjtGeom
 
 
-def draw_overlays(scene: mujoco.MjvScene, view: mujoco.MjvCamera, stage: Stage, state: Record) -> None:
-    """Add to a scene that shows the stage, posed in this state."""
+def draw_overlays(scene: mujoco.MjvScene, camera: mujoco.MjvCamera, posed: PosedRobot, state: Record) -> None:
+    """Add the markers of a state to a scene. `posed` must already be in that state's pose."""
+    painter = _Painter(scene, camera, posed.robot.leg_length, 1.0)
     if "footholds" in state.dtype.names:
-        _draw_room(_Pen(scene, view, stage.robot.leg_length, 1.0), stage, state)
-        _draw_footholds(_Pen(scene, view, stage.robot.leg_length, 1.0), stage, state)
-    if "errands" in state.dtype.names:
+        _draw_room(painter, posed.robot, state)
+        _draw_footholds(painter, posed, state)
+    if "errands" in state.dtype.names:  # one of the humanoid's skills
         draw_props(scene, state)
-    _draw_balance(_Pen(scene, view, stage.robot.leg_length, _IN_FRONT), stage, state)
-    _draw_push(_Pen(scene, view, stage.robot.leg_length, 1.0), stage, state)
+    _draw_balance(_Painter(scene, camera, posed.robot.leg_length, _FOREGROUND_DEPTH), posed, state)
+    _draw_push(painter, posed, state)
 
 
-def _draw_balance(pen: "_Pen", stage: Stage, state: Record) -> None:
-    corners = [stage.ground_at(vertex)[0] for vertex in state.support_polygon[: state.support_size]]
+def _draw_balance(painter: "_Painter", posed: PosedRobot, state: Record) -> None:
+    """Draw the support polygon, the step target, the capture point, and the pendulum from ZMP to CoM."""
+    corners = [posed.project_to_ground(vertex)[0] for vertex in state.support_polygon[: state.support_size]]
     for start, end in zip(corners, corners[1:] + corners[:1], strict=True):
-        pen.line(_GEOM.mjGEOM_CAPSULE, start, end, 0.006, POLYGON)
-    middle, normal = stage.ground_at(state.step_target)
+        painter.line(start, end, 0.006, POLYGON)
+    target, normal = posed.project_to_ground(state.step_target)
     for diagonal in ((1, 1, 0), (1, -1, 0)):
-        arm = 0.06 * stage.robot.leg_length * np.cross(normal, diagonal)
-        pen.line(_GEOM.mjGEOM_CAPSULE, middle - arm, middle + arm, 0.007, STEP_TARGET)
-    pen.ball(stage.ground_at(state.capture_point)[0], 0.026, CAPTURE_POINT)
+        arm = 0.06 * posed.robot.leg_length * np.cross(normal, diagonal)
+        painter.line(target - arm, target + arm, 0.007, STEP_TARGET)
+    painter.sphere(posed.project_to_ground(state.capture_point)[0], 0.026, CAPTURE_POINT)
     if state.zmp_valid:
-        pen.ball(state.zmp, 0.022, ZMP)
-        pen.line(_GEOM.mjGEOM_CAPSULE, state.zmp, state.com, 0.006, ZMP)
-    pen.ball(state.com, 0.04, ZMP)
+        painter.sphere(state.zmp, 0.022, ZMP)
+        painter.line(state.zmp, state.com, 0.006, ZMP)
+    painter.sphere(state.com, 0.04, ZMP)
 
 
-def _draw_footholds(pen: "_Pen", stage: Stage, state: Record) -> None:
-    """The outline of a sole on each, in its leg's colour: the feet's last two, and those to come."""
-    coming = [((state.foothold_leg + k) % 2, state.footholds[k]) for k in range(state.foothold_count)]
-    half_length, half_width = _SOLE * stage.robot.leg_length
-    for leg, (x, y, heading) in [*enumerate(state.last_footholds), *coming] if coming else ():
-        middle, normal = stage.ground_at(np.array([x, y]))
+def _draw_footholds(painter: "_Painter", posed: PosedRobot, state: Record) -> None:
+    """Draw the outline of a sole, in its leg's colour, on each foot's last foothold and on those to come."""
+    upcoming = [((state.foothold_leg + k) % 2, state.footholds[k]) for k in range(state.foothold_count)]
+    half_length, half_width = _FOOTHOLD_HALF_SIZE * posed.robot.leg_length
+    for leg, (x, y, heading) in [*enumerate(state.last_footholds), *upcoming] if upcoming else ():
+        centre, normal = posed.project_to_ground(np.array([x, y]))
         left = np.cross(normal, (np.cos(heading), np.sin(heading), 0))
         ahead, left = half_length * np.cross(left, normal), half_width * left
-        corners = middle + np.array([-ahead - left, -ahead + left, ahead + left, 1.3 * ahead, ahead - left])
+        corners = centre + np.array([-ahead - left, -ahead + left, ahead + left, 1.3 * ahead, ahead - left])
         for start, end in zip(corners, np.roll(corners, 1, axis=0), strict=True):
-            pen.line(_GEOM.mjGEOM_CAPSULE, start, end, 0.007, FOOTHOLDS[leg])
+            painter.line(start, end, 0.007, FOOTHOLDS[leg])
 
 
-def _draw_room(pen: "_Pen", stage: Stage, state: Record) -> None:
-    """Walls can be seen through, since they often stand between the camera and the body."""
+def _draw_room(painter: "_Painter", robot: Robot, state: Record) -> None:
+    """Draw the navigation task's holes, walls and goal. Walls are translucent, to show the robot."""
     if not state.walls.any():
         return
     for hole in state.holes:
-        pen.block(hole, 0.002, HOLE)
+        painter.box(hole, 0.002, HOLE)
     for wall in state.walls:
-        pen.block(wall, WALL_HEIGHT * size_ratios(stage.robot)[0], WALL)
-    foot, top = np.append(state.goal, 0.0), np.append(state.goal, 2.2 * stage.robot.leg_length)
-    pen.line(_GEOM.mjGEOM_CYLINDER, foot, top, 0.01, GOAL)
-    pen.ball(top, 0.08, GOAL)
+        painter.box(wall, WALL_HEIGHT * size_ratios(robot)[0], WALL)
+    base, top = np.append(state.goal, 0.0), np.append(state.goal, 2.2 * robot.leg_length)
+    painter.line(base, top, 0.01, GOAL, _GEOM.mjGEOM_CYLINDER)
+    painter.sphere(top, 0.08, GOAL)
 
 
-def _draw_push(pen: "_Pen", stage: Stage, state: Record) -> None:
-    """An arrow that points at the place pushed. Its length grows with the force, and it fades afterwards."""
-    size, age = np.linalg.norm(state.last_push_force), state.time - state.last_push_time
-    if size == 0 or age >= _PUSH_LINGERS:
+def _draw_push(painter: "_Painter", posed: PosedRobot, state: Record) -> None:
+    """Draw an arrow toward the point that was pushed. It grows with the force, and fades afterwards."""
+    force, age = np.linalg.norm(state.last_push_force), state.time - state.last_push_time
+    if force == 0 or age >= _PUSH_FADE_TIME:
         return
-    robot, part = stage.robot, stage.data.body(state.last_push_part)
-    place = part.xipos + part.xmat.reshape(3, 3) @ state.last_push_arm
-    back = -state.last_push_force / size
-    gap = max(0.17 * robot.leg_length, stage.depth_in(part.id, place, back))
-    length = robot.leg_length * (0.3 + 0.3 * min(size / (robot.mass * robot.gravity), 2.0))
-    colour = (*PUSH[:3], min(2 * (1 - age / _PUSH_LINGERS), 1.0))
-    pen.arrow(place + (gap + length) * back, place + gap * back, 0.035, colour)
+    robot, body = posed.robot, posed.data.body(state.last_push_part)
+    point = body.xipos + body.xmat.reshape(3, 3) @ state.last_push_arm
+    backward = -state.last_push_force / force
+    gap = max(0.17 * robot.leg_length, posed.distance_to_surface(body.id, point, backward))
+    length = robot.leg_length * (0.3 + 0.3 * min(force / (robot.mass * robot.gravity), 2.0))
+    tail, tip = point + (gap + length) * backward, point + gap * backward
+    colour = (*PUSH[:3], min(2 * (1 - age / _PUSH_FADE_TIME), 1.0))
+    # MuJoCo draws an arrow half as long as its connector.
+    painter.line(tail, tail + 2 * (tip - tail), 0.035, colour, _GEOM.mjGEOM_ARROW)
 
 
-class _Pen:
-    """Radii are in units of `unit`.
+class _Painter:
+    """Adds decorative geoms to a scene. Points are in the world frame, and radii are multiples of `unit`.
 
-    A `depth` under 1 shrinks the drawing toward the eye: it looks the same, but nothing hides it.
+    A `depth` under 1 scales the drawing toward the camera: it looks the same, but nothing occludes it.
     """
 
-    def __init__(self, scene: mujoco.MjvScene, view: mujoco.MjvCamera, unit: float, depth: float) -> None:
+    def __init__(self, scene: mujoco.MjvScene, camera: mujoco.MjvCamera, unit: float, depth: float) -> None:
         self._scene, self._unit, self._depth = scene, unit * depth, depth
-        turn, tilt = np.radians([view.azimuth, view.elevation])
-        gaze = np.array([np.cos(tilt) * np.cos(turn), np.cos(tilt) * np.sin(turn), np.sin(tilt)])
-        self._eye = view.lookat - view.distance * gaze
+        yaw, pitch = np.radians([camera.azimuth, camera.elevation])
+        forward = np.array([np.cos(pitch) * np.cos(yaw), np.cos(pitch) * np.sin(yaw), np.sin(pitch)])
+        self._eye = camera.lookat - camera.distance * forward
 
-    def ball(self, centre: Array, radius: float, colour: Colour) -> mujoco.MjvGeom:
-        geom = self._scene.geoms[self._scene.ngeom]
-        self._scene.ngeom += 1
-        size, rgba = np.full(3, radius * self._unit), np.array(colour, np.float32)
-        mujoco.mjv_initGeom(geom, _GEOM.mjGEOM_SPHERE, size, self._moved(centre), np.eye(3).ravel(), rgba)
+    def sphere(self, centre: Array, radius: float, colour: Rgba) -> mujoco.MjvGeom:
+        size = np.full(3, radius * self._unit)
+        geom = add_geom(self._scene, _GEOM.mjGEOM_SPHERE, size, self._toward_eye(centre), colour)
         geom.category, geom.emission = mujoco.mjtCatBit.mjCAT_DECOR, 0.3  # Decor casts no shadow.
         return geom
 
-    def line(self, kind: mujoco.mjtGeom, start: Array, end: Array, radius: float, colour: Colour) -> None:
-        geom = self.ball(start, radius, colour)
-        mujoco.mjv_connector(geom, kind, radius * self._unit, self._moved(start), self._moved(end))
+    def line(self, a: Array, b: Array, radius: float, colour: Rgba, kind: int = _GEOM.mjGEOM_CAPSULE) -> None:
+        geom = self.sphere(a, radius, colour)
+        mujoco.mjv_connector(geom, kind, radius * self._unit, self._toward_eye(a), self._toward_eye(b))
 
-    def block(self, box: Array, height: float, colour: Colour) -> None:
-        """It stands on level ground, from the lowest x and y in `box` to the highest."""
-        low, high = np.append(box[:2], 0.0), np.append(box[2:], height)
-        geom = self.ball((low + high) / 2, 0.0, colour)
+    def box(self, bounds: Array, height: float, colour: Rgba) -> None:
+        """Add a box that stands on level ground. `bounds` is (x_min, y_min, x_max, y_max)."""
+        low, high = np.append(bounds[:2], 0.0), np.append(bounds[2:], height)
+        geom = self.sphere((low + high) / 2, 0.0, colour)
         geom.type, geom.size[:] = _GEOM.mjGEOM_BOX, self._depth * (high - low) / 2
 
-    def arrow(self, tail: Array, tip: Array, radius: float, colour: Colour) -> None:
-        # MuJoCo draws an arrow half as long as its connector.
-        self.line(_GEOM.mjGEOM_ARROW, tail, tail + 2 * (tip - tail), radius, colour)
-
-    def _moved(self, point: Array) -> Array:
+    def _toward_eye(self, point: Array) -> Array:
         return self._eye + self._depth * (point - self._eye)

@@ -1,4 +1,4 @@
-"""Videos of recorded moments, several bodies side by side."""
+"""Writing recorded clips as an MP4 or a GIF, side by side."""
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
@@ -18,33 +18,35 @@ from ipgym.core.records import Array
 from ipgym.viewing.camera import Camera
 from ipgym.viewing.moment import Clip, Moment
 from ipgym.viewing.overlays import CAPTURE_POINT, POLYGON, STEP_TARGET
-from ipgym.viewing.sketch import sketch
+from ipgym.viewing.stick_figure import draw_stick_figure
 
-_Draw = Callable[[Sequence[Moment], int], Array]
+_Render = Callable[[Sequence[Moment], int], Array]
+"""Renders the moment at an index of a clip."""
 
 
 class _Format(NamedTuple):
-    panel: tuple[int, int]
+    panel_size: tuple[int, int]  # the width and height of one clip, in pixels
     fps: int
     codec: str
-    pixels: str
-    options: tuple[str, ...]
+    pixel_format: str
+    ffmpeg_options: tuple[str, ...]
 
 
-# The marks are too small to win a place in a palette, so it is chosen from frames with a swatch of each.
+# The overlays cover too few pixels to get into a GIF's palette, so it is made with a swatch of each colour.
 _SWATCHES = ",".join(
-    f"drawbox=x={24 * place}:w=24:h=24:t=fill:color={to_hex(colour)}"
-    for place, colour in enumerate((POLYGON, CAPTURE_POINT, STEP_TARGET))
+    f"drawbox=x={24 * index}:w=24:h=24:t=fill:color={to_hex(colour)}"
+    for index, colour in enumerate((POLYGON, CAPTURE_POINT, STEP_TARGET))
 )
 _PALETTE = f"split[a][b];[a]{_SWATCHES},palettegen=max_colors=64[p];[b][p]paletteuse=dither=none"
 _FORMATS = {
     ".mp4": _Format((480, 480), 50, "libx264", "yuv420p", ("-crf", "20")),
     ".gif": _Format((240, 272), 20, "gif", "pal8", ("-vf", _PALETTE)),
 }
-_LINGER = 0.5  # seconds for which the last picture stays
+_HOLD_TIME = 0.5  # s for which the last frame stays
 
 
 def check_video(path: Path, azimuth: float, start: float) -> None:
+    """Refuse bad arguments of `write_video`, so that a command can fail before it runs any policy."""
     check_number("azimuth", azimuth)
     check_number("the start time", start, 0)
     check_video_path(path, _FORMATS)
@@ -53,49 +55,51 @@ def check_video(path: Path, azimuth: float, start: float) -> None:
 def write_video(
     path: Path, robot: Robot | None, clips: Sequence[Clip], azimuth: float, start: float = 0
 ) -> None:
-    """Play the clips together from the time `start`. One that ends early keeps its last picture.
+    """Write the clips side by side, from the time `start` in s. One that ends early holds its last frame.
 
-    With no robot they are of a reduced model, and are sketched.
+    `robot` is None for a reduced model, which is drawn as a stick figure. `azimuth` is as in `Camera`.
     """
     check_video(path, azimuth, start)
-    form = _FORMATS[path.suffix.lower()]
+    suffix = path.suffix.lower()
+    (width, height), fps, codec, pixel_format, ffmpeg_options = _FORMATS[suffix]
     make_folder(path.parent)
-    end = max(clip.moments[-1].state.time for clip in clips) + _LINGER
-    with atomic_path(path) as draft, _artist(robot, form.panel, azimuth) as draw:
+    end = max(clip.moments[-1].state.time for clip in clips) + _HOLD_TIME
+    with atomic_path(path) as draft, _renderer(robot, width, height, azimuth) as render:
         writer = imageio_ffmpeg.write_frames(
             draft.absolute(),
-            (form.panel[0] * len(clips), form.panel[1]),
-            fps=form.fps,
-            codec=form.codec,
+            (width * len(clips), height),
+            fps=fps,
+            codec=codec,
             quality=None,
-            pix_fmt_out=form.pixels,
-            output_params=[*form.options, "-f", path.suffix.lower()[1:]],
+            pix_fmt_out=pixel_format,
+            output_params=[*ffmpeg_options, "-f", suffix[1:]],
         )
         with contextlib.closing(writer):
-            writer.send(None)
-            for frame in _frames(draw, clips, np.arange(min(start, end - _LINGER), end, 1 / form.fps)):
+            writer.send(None)  # This starts the generator.
+            for frame in _frames(render, clips, np.arange(min(start, end - _HOLD_TIME), end, 1 / fps)):
                 writer.send(frame)
 
 
 @contextlib.contextmanager
-def _artist(robot: Robot | None, panel: tuple[int, int], azimuth: float) -> Iterator[_Draw]:
+def _renderer(robot: Robot | None, width: int, height: int, azimuth: float) -> Iterator[_Render]:
     if robot is None:
-        yield lambda moments, now: sketch(moments, now, *panel)
+        yield lambda moments, index: draw_stick_figure(moments, index, width, height)
         return
-    with contextlib.closing(Camera(robot, *panel, azimuth)) as camera:
-        yield lambda moments, now: camera.draw(moments[now])
+    with contextlib.closing(Camera(robot, width, height, azimuth)) as camera:
+        yield lambda moments, index: camera.draw(moments[index])
 
 
-def _frames(draw: _Draw, clips: Sequence[Clip], times: Array) -> Iterator[Array]:
+def _frames(render: _Render, clips: Sequence[Clip], times: Array) -> Iterator[Array]:
+    """A frame for each time, with a labelled panel for each clip."""
     # Matplotlib's font covers most scripts, and Pillow's own only Latin.
     font = ImageFont.truetype(Path(mpl.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"), 16)
     for time in times:
         panels = []
         for clip in clips:
-            now = min(max(round((time - clip.moments[0].state.time) / clip.period), 0), len(clip.moments) - 1)
-            moment, picture = clip.moments[now], Image.fromarray(draw(clip.moments, now))
-            ImageDraw.Draw(picture).text(
-                (8, 6), clip.name + " (fell)" * bool(moment.state.fallen), "black", font
-            )
-            panels.append(np.asarray(picture))
+            index = round((time - clip.moments[0].state.time) / clip.period)
+            index = min(max(index, 0), len(clip.moments) - 1)
+            image = Image.fromarray(render(clip.moments, index))
+            label = f"{clip.name} (fell)" if clip.moments[index].state.fallen else clip.name
+            ImageDraw.Draw(image).text((8, 6), label, "black", font)
+            panels.append(np.asarray(image))
         yield np.hstack(panels)

@@ -1,4 +1,4 @@
-"""MuJoCo's own viewer, following a body."""
+"""An interactive window: MuJoCo's passive viewer, with a camera that tracks the robot."""
 
 import atexit
 import collections
@@ -15,69 +15,79 @@ from ipgym.core.records import Array
 from ipgym.viewing.context import require_display
 from ipgym.viewing.moment import Moment
 from ipgym.viewing.overlays import draw_overlays
-from ipgym.viewing.stage import Stage
+from ipgym.viewing.posed_robot import PosedRobot
 
 
 class Window:
-    """It shows its own copy of the model, so that nothing done in it reaches a simulation unasked."""
+    """Shows moments in real time, one every `dt` seconds.
 
-    def __init__(self, robot: Robot, period: float) -> None:
+    It has its own copy of the model and the data, so what the user does in it reaches a simulation only if
+    the caller passes it on.
+    """
+
+    def __init__(self, robot: Robot, dt: float) -> None:
         require_display()
-        from mujoco import viewer  # It loads GLFW.
+        from mujoco import viewer  # It loads GLFW, which `import ipgym` must not.
 
-        self._period = period
+        self._dt = dt
         model = copy.copy(robot.model)
         self._data = mujoco.MjData(model)
-        self._stage = Stage(robot, self._data)
+        self._posed = PosedRobot(robot, self._data)
         self._keys: collections.deque[int] = collections.deque(maxlen=64)
-        earlier = set(threading.enumerate())
+        threads_before = set(threading.enumerate())
         try:
-            self._handle = viewer.launch_passive(
+            self._viewer = viewer.launch_passive(
                 model, self._data, key_callback=self._keys.append, show_left_ui=False, show_right_ui=False
             )
         except RuntimeError as error:
             raise GraphicsError(f"{error}, as in: mjpython -m ipgym view coros") from None
-        self._threads = set(threading.enumerate()) - earlier
-        atexit.register(self.close)  # Before GLFW's own exit handler, which would crash a running viewer.
-        with self._handle.lock():
-            self._stage.frame(self._handle.cam, azimuth=115, aspect=1)
-            self._handle.perturb.select = model.body(robot.torso).id
-            self._handle.perturb.localpos[:] = model.body(robot.torso).ipos
-        self._due = time.monotonic()
+        self._viewer_threads = set(threading.enumerate()) - threads_before
+        atexit.register(self.close)  # It must run before GLFW's exit handler, which crashes a live viewer.
+        with self._viewer.lock():
+            self._posed.fit_camera(self._viewer.cam, azimuth=115, aspect=1)
+            # The mouse drags the torso until the user selects another body.
+            self._viewer.perturb.select = model.body(robot.torso).id
+            self._viewer.perturb.localpos[:] = model.body(robot.torso).ipos
+        self._next_frame_time = time.monotonic()
 
     @property
     def is_open(self) -> bool:
-        return self._handle.is_running()
+        return self._viewer.is_running()
 
     @property
-    def shove(self) -> Array:
-        """The wrench on each part from the mouse, as MuJoCo's `xfrc_applied`."""
+    def mouse_wrenches(self) -> Array:
+        """The wrench that the mouse applies to each body, in the layout of MuJoCo's `xfrc_applied`."""
         return self._data.xfrc_applied.copy()
+
+    shove = mouse_wrenches  # FORWARD
 
     def key_presses(self) -> Iterator[int]:
         """The GLFW codes of the keys pressed since the last call."""
         while self._keys:
             yield self._keys.popleft()
 
-    def write(self, lines: dict[str, str]) -> None:
-        """Show two columns of text in a corner."""
-        self._handle.set_texts((None, None, "\n".join(lines), "\n".join(lines.values())))
+    def set_legend(self, lines: dict[str, str]) -> None:
+        """Show text in a corner, with the keys in one column and the values in another."""
+        self._viewer.set_texts((None, None, "\n".join(lines), "\n".join(lines.values())))
+
+    write = set_legend  # FORWARD
 
     def show(self, moment: Moment) -> None:
-        """Draw a moment, and wait so that moments follow each other in real time."""
+        """Draw a moment, then sleep until the next one is due. A closed window does nothing."""
         if not self.is_open:
             return
-        with self._handle.lock():
-            self._handle.cam.lookat[:] = self._stage.pose(moment)
-            self._handle.user_scn.ngeom = 0
-            draw_overlays(self._handle.user_scn, self._handle.cam, self._stage, moment.state)
-        self._handle.sync()
+        with self._viewer.lock():
+            self._viewer.cam.lookat[:] = self._posed.set_pose(moment)
+            self._viewer.user_scn.ngeom = 0
+            draw_overlays(self._viewer.user_scn, self._viewer.cam, self._posed, moment.state)
+        self._viewer.sync()
         now = time.monotonic()
-        self._due = max(self._due + self._period, now)
-        time.sleep(self._due - now)
+        self._next_frame_time = max(self._next_frame_time + self._dt, now)
+        time.sleep(self._next_frame_time - now)
 
     def close(self) -> None:
+        """Close the window, and wait for the viewer's threads to end."""
         atexit.unregister(self.close)
-        self._handle.close()
-        for thread in self._threads:
+        self._viewer.close()
+        for thread in self._viewer_threads:
             thread.join(timeout=5)

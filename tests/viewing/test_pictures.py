@@ -38,10 +38,10 @@ def test_a_picture_shows_every_overlay_and_the_arrow_only_around_a_push(walk):
     assert pixels_of(overlays.PUSH, pushed)[:, 1].mean() < 300  # It comes from behind.
 
 
-def test_the_camera_follows_the_body_and_drawing_changes_nothing(env, walk):
+def test_the_camera_follows_the_robot_and_drawing_changes_nothing(env, walk):
     with gym.make("IPBiped-v0", render_mode="rgb_array", command=(0.6, 0, 0)) as drawn:
-        for step, (seen, unseen) in enumerate(zip(walk(drawn, 400), walk(env, 400), strict=True)):
-            np.testing.assert_array_equal(seen, unseen)
+        for step, (rendered, plain) in enumerate(zip(walk(drawn, 400), walk(env, 400), strict=True)):
+            np.testing.assert_array_equal(rendered, plain)
             if step % 130 == 0:
                 assert pixels_of(overlays.ZMP, drawn.render())[:, 1].mean() == pytest.approx(320, abs=40)
 

@@ -12,16 +12,16 @@ from ipgym.bodies.choice import choose_robot
 from ipgym.envs.registration import robot_kind_of
 from ipgym.evaluation.running.playback import Player, Script
 from ipgym.evaluation.steering import press
-from ipgym.viewing.stage import Stage
+from ipgym.viewing.posed_robot import PosedRobot
 
 
-def staged(env_id="IPBiped-v0", shape=None, **script):
-    """A stage at the start of an episode, the moment that it shows, and the point to look at."""
+def posed_at_reset(env_id="IPBiped-v0", shape=None, **script):
+    """A posed robot at the start of an episode, the moment that it shows, and the point to look at."""
     sim = Player(
         ipgym.Entry("hold"), Script(env_id, robot=choose_robot(robot_kind_of(env_id), shape), **script)
     ).sim
-    stage = Stage(sim.robot, mujoco.MjData(sim.robot.model))
-    return stage, sim.moment(0), stage.pose(sim.moment(0))
+    posed = PosedRobot(sim.robot, mujoco.MjData(sim.robot.model))
+    return posed, sim.moment(0), posed.set_pose(sim.moment(0))
 
 
 @pytest.mark.parametrize("aspect", [240 / 272, 640 / 480])
@@ -34,44 +34,46 @@ def staged(env_id="IPBiped-v0", shape=None, **script):
         ("IPQuadruped-v0", None),
     ],
 )
-def test_the_whole_body_is_in_the_picture_and_fills_much_of_it(env_id, shape, aspect):
-    stage, _, lookat = staged(env_id, shape)
-    model, view = stage.robot.model, mujoco.MjvCamera()
-    stage.frame(view, 90, aspect)
+def test_the_whole_robot_is_in_the_picture_and_fills_much_of_it(env_id, shape, aspect):
+    posed, _, lookat = posed_at_reset(env_id, shape)
+    model, view = posed.robot.model, mujoco.MjvCamera()
+    posed.fit_camera(view, 90, aspect)
     tilt, parts = math.radians(view.elevation), model.geom_bodyid > 0
     axes = np.array([(1, 0, 0), (0, -math.sin(tilt), math.cos(tilt)), (0, math.cos(tilt), math.sin(tilt))])
-    right, up, away = axes @ (stage.data.geom_xpos[parts] - lookat).T
+    right, up, away = axes @ (posed.data.geom_xpos[parts] - lookat).T
     half_height = (away + view.distance) * math.tan(math.radians(model.vis.global_.fovy / 2))
     radii = model.geom_size[parts, 0]
     reach = np.maximum((np.abs(right) + radii) / aspect, np.abs(up) + radii) / half_height
     assert 0.55 < reach.max() < 0.97
 
 
-def test_the_light_and_the_camera_rise_with_the_body():
-    stage, moment, lookat = staged(terrain=ipgym.Slope(10))
-    light = stage.data.light_xpos[0].copy()
+def test_the_light_and_the_camera_rise_with_the_robot():
+    posed, moment, lookat = posed_at_reset(terrain=ipgym.Slope(10))
+    light = posed.data.light_xpos[0].copy()
     moment.qpos[2] += 5
     moment.state.com[2] += 5
     np.testing.assert_allclose(
-        [stage.pose(moment) - lookat, stage.data.light_xpos[0] - light], [(0, 0, 5)] * 2
+        [posed.set_pose(moment) - lookat, posed.data.light_xpos[0] - light], [(0, 0, 5)] * 2
     )
 
 
-def test_marks_lie_on_the_ground_and_not_on_the_body():
-    slope, angle = staged(terrain=ipgym.Slope(10))[0], math.radians(10)
-    point, normal = slope.ground_at((1.6, 0.3))
+def test_marks_lie_on_the_ground_and_not_on_the_robot():
+    slope, angle = posed_at_reset(terrain=ipgym.Slope(10))[0], math.radians(10)
+    point, normal = slope.project_to_ground((1.6, 0.3))
     np.testing.assert_allclose(point, (1.6, 0.3, math.tan(angle)), atol=1e-3)
     np.testing.assert_allclose(normal, (-math.sin(angle), 0, math.cos(angle)), atol=1e-6)
-    assert slope.ground_at((0, 0))[0][2] == pytest.approx(0, abs=1e-6)
+    assert slope.project_to_ground((0, 0))[0][2] == pytest.approx(0, abs=1e-6)
 
 
 def test_a_mark_stays_on_the_edge_of_a_stair_and_does_not_drop_from_a_bridge():
-    stairs, bridge = (staged(terrain=terrain)[0] for terrain in (ipgym.Stairs(-0.1), ipgym.Bridge(swing=0)))
-    assert [stairs.ground_at((x, 0))[0][2] for x in (0.902, 1.0)] == pytest.approx([-0.1, -0.2])
-    assert [bridge.ground_at((4.6, y))[0][2] for y in (0, 3)] == pytest.approx([-0.2, 0], abs=0.01)
+    stairs, bridge = (
+        posed_at_reset(terrain=terrain)[0] for terrain in (ipgym.Stairs(-0.1), ipgym.Bridge(swing=0))
+    )
+    assert [stairs.project_to_ground((x, 0))[0][2] for x in (0.902, 1.0)] == pytest.approx([-0.1, -0.2])
+    assert [bridge.project_to_ground((4.6, y))[0][2] for y in (0, 3)] == pytest.approx([-0.2, 0], abs=0.01)
 
 
-def test_a_planar_body_ignores_the_sideways_keys_and_is_pushed_forward():
+def test_a_planar_robot_ignores_the_sideways_keys_and_is_pushed_forward():
     player = Player(ipgym.Entry("hold"), Script("IPBiped2D-v0", command=(0.3, 0, 0)))
     for key in (glfw.KEY_HOME, glfw.KEY_LEFT, glfw.KEY_UP, glfw.KEY_ENTER):
         press(player, key, impulse=10)

@@ -1,0 +1,89 @@
+"""A robot posed for rendering: the placement of the camera and the light, and ray casts for the overlays."""
+
+import copy
+
+import mujoco
+import numpy as np
+
+from ipgym.bodies.robot import Robot
+from ipgym.bodies.shapes import outline, subtree
+from ipgym.core.records import Array
+from ipgym.viewing.moment import Moment
+
+_DOWN, _UP = np.array([0.0, 0.0, -1.0]), np.array([0.0, 0.0, 1.0])
+_GROUND_GROUP = np.array([1, 0, 0, 0, 0, 0], np.uint8)  # a mask of geom groups
+_RAY_HEIGHT = 10.0  # m over the support, from where rays are cast down to the ground
+_EDGE_MARGIN = 0.01  # m: a point this near the edge of a stair counts as on that stair
+
+
+class PosedRobot:
+    """A robot and an `MjData` that is used only for drawing it."""
+
+    def __init__(self, robot: Robot, data: mujoco.MjData) -> None:
+        self.robot, self.data, model = robot, data, robot.model
+        self._height, self._length = _standing_size(robot)
+        self._support_height = 0.0
+        # A copy of the model for ray casts, in which geom group 0 is everything that can be stood on.
+        self._ground = copy.copy(model)
+        is_robot = model.body_rootid[model.geom_bodyid] == model.body(robot.trunk).id
+        self._ground.geom_group[:] = is_robot | (model.geom_contype == 0)
+
+    def fit_camera(self, camera: mujoco.MjvCamera, azimuth: float, aspect: float) -> None:
+        """Move a camera back until it sees the whole robot, and up so that it sees the marks on the ground.
+
+        `azimuth` is in degrees, and `aspect` is the image's width over its height.
+        """
+        camera.distance = max(1.67 * self._height, 1.9 * self._length / aspect, 1.5 * self._length)
+        camera.azimuth, camera.elevation = azimuth, -20
+
+    def set_pose(self, moment: Moment) -> Array:
+        """Pose the robot, move the light over it, and return the world point for the camera to look at."""
+        model, data, state = self.robot.model, self.data, moment.state
+        data.qpos[:] = moment.qpos
+        mujoco.mj_kinematics(model, data)
+        mujoco.mj_comPos(model, data)
+        self._support_height = state.support_height
+        x, y, z = state.com
+        # On uneven ground follow the CoM: the support height jumps at each stair, and would jolt the camera.
+        is_uneven = self.robot.terrain or ("stairs" in state.dtype.names and state.stairs.any())
+        base = np.array([x, y, z - self.robot.com_height if is_uneven else 0.0])
+        data.light_xdir[:] = model.light_dir
+        data.light_xpos[:] = model.light_pos + base
+        return base + 0.44 * self._height * _UP
+
+    def project_to_ground(self, point: Array) -> tuple[Array, Array]:
+        """The point on the ground at this world x and y, and the ground's normal there.
+
+        Over a drop, such as beside a bridge, the point stays at the height of the robot's support.
+        """
+        level = np.array([point[0], point[1], self._support_height])
+        hits = []
+        for offset in (-_EDGE_MARGIN, _EDGE_MARGIN) if self.robot.terrain else ():
+            start, normal = level + np.array([offset, 0, _RAY_HEIGHT]), np.zeros(3)
+            drop = mujoco.mj_ray(self._ground, self.data, start, _DOWN, _GROUND_GROUP, True, -1, None, normal)
+            if abs(_RAY_HEIGHT - drop) < 2 * self.robot.leg_length:
+                hits.append((_RAY_HEIGHT - drop + offset * normal[0] / normal[2], normal))
+        rise, normal = max(hits, key=lambda hit: hit[0], default=(0.0, _UP))
+        return level + rise * _UP, normal
+
+    def distance_to_surface(self, body_id: int, point: Array, direction: Array) -> float:
+        """The distance in m from a point, along a unit vector, to a body's outermost primitive surface."""
+        model, data, far = self.robot.model, self.data, self._height + self._length
+        start, distances = point + far * direction, [0.0]
+        for geom in np.flatnonzero((model.geom_bodyid == body_id) & (model.geom_dataid < 0)):
+            shape = (data.geom_xpos[geom], data.geom_xmat[geom], model.geom_size[geom])
+            if (hit := mujoco.mju_rayGeom(*shape, start, -direction, model.geom_type[geom])) >= 0:
+                distances.append(far - hit)
+        return max(distances)
+
+
+def _standing_size(robot: Robot) -> tuple[float, float]:
+    """The robot's height and length in its nominal pose, in m. Legs count only if it has no other geoms."""
+    model, standing = robot.model, robot.posed(robot.nominal_pose)
+    trunk = model.body(robot.trunk).id
+    in_legs = np.any([subtree(model, model.joint(leg.hip[0]).bodyid[0]) for leg in robot.legs], axis=0)
+    upper = np.flatnonzero((subtree(model, trunk) & ~in_legs)[model.geom_bodyid])
+    geoms = upper if upper.size else np.flatnonzero(in_legs[model.geom_bodyid])
+    points, radii = outline(model, standing, geoms)
+    x, _, z = (points - standing.xpos[trunk]).T
+    return robot.trunk_height + (z + radii).max(), 2 * (np.abs(x) + radii).max()
