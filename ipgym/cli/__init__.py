@@ -1,10 +1,14 @@
-"""The `ipgym` command. Each subcommand is a function in a file of its own."""
+"""The `ipgym` command. Each subcommand is the `main` of a module, and its docstring is its help text.
+
+A subcommand imports MuJoCo, torch or Matplotlib only inside its functions, so that `--help` is quick.
+"""
 
 import sys
 from collections.abc import Callable, Sequence
 
 import tyro
 
+from ipgym import __version__
 from ipgym.cli import (
     evaluate,
     export,
@@ -21,7 +25,9 @@ from ipgym.cli import (
 )
 from ipgym.core.errors import GraphicsError, InputError
 
-_DESCRIPTION = "Train legged robots, push them, and compare them with classic controllers."
+_DESCRIPTION = """Train legged robots, push them, and compare them with classic controllers.
+
+ipgym --version prints the version."""
 _COMMANDS: dict[str, Callable[..., None]] = {
     "list": listing.main,
     "inspect": inspection.main,
@@ -39,14 +45,18 @@ _COMMANDS: dict[str, Callable[..., None]] = {
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command line, by default the process's own. Bad input prints a line and exits with status 2."""
     words = list(sys.argv[1:] if arguments is None else arguments)
+    if words[:1] == ["--version"]:
+        print(f"ipgym {__version__}")
+        return
     is_gait = words[:1] == ["gait"]  # It has subcommands of its own.
     try:
         tyro.extras.subcommand_cli_from_dict(
             gait.COMMANDS if is_gait else _COMMANDS,
             prog="ipgym gait" if is_gait else "ipgym",
             description=gait.main.__doc__ if is_gait else _DESCRIPTION,
-            args=words[is_gait:],
+            args=words[1:] if is_gait else words,
             config=(tyro.conf.FlagCreatePairsOff,),
         )
     except (InputError, GraphicsError, OSError) as error:

@@ -1,8 +1,8 @@
-"""The flags for the body and its ground, which several commands share."""
+"""The flags for the robot, the terrain and domain randomization, which several commands share."""
 
 import dataclasses
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import tyro
 
@@ -11,33 +11,33 @@ from ipgym.core.files import read_toml
 from ipgym.core.paths import resolve_options
 
 
+@tyro.conf.configure(tyro.conf.OmitArgPrefixes)
 @dataclasses.dataclass(frozen=True)
-class Conditions:
-    """The body and its ground. In an evaluation, each of these is off-protocol."""
+class ConditionFlags:
+    """The robot, the terrain and domain randomization. In an evaluation, each of these is off-protocol."""
 
     robot: Path | None = None
-    """A robot of your own: its MJCF file, or its description from `ipgym inspect`."""
+    """Your own robot: its MJCF file, or its description from `ipgym inspect`."""
     terrain: str | None = None
-    """slope:5, steps:-0.1, stairs:0.05,0.4, rough:0.03, bridge, bridge:swing=0.2, course or level."""
+    """As in slope:5, steps:-0.1, stairs:0.05,0.4, rough:0.03, bridge, bridge:swing=0.2, course or level."""
     randomize: tuple[str, ...] | None = None
-    """NAME=VALUE, NAME=LOW:HIGH, or NAME for its usual range, of mass, friction, motor_strength,
-    sensor_noise and action_delay; or all."""
+    """Domain randomization: NAME=VALUE, NAME=LOW:HIGH, or NAME alone for its default range. NAME is mass,
+    friction, motor_strength, sensor_noise or action_delay. Give all for every default range."""
     height: float | None = None
-    """The 3D biped's or the humanoid's height in m."""
+    """The height of the 3D biped or the humanoid, in m."""
     mass: float | None = None
-    """Its mass in kg."""
+    """Its mass, in kg."""
     leg_ratio: float | None = None
-    """Its leg length over its height."""
+    """Its leg length divided by its height."""
     leg_asymmetry: float | None = None
     """How much longer its left leg is than its right, as a fraction."""
 
-    def options(self) -> dict[str, Any]:
-        """The env options that were given."""
+    def env_options(self) -> dict[str, Any]:
+        """The flags that were given, as env options."""
         shape = {name: value for name, value in vars(self).items() if isinstance(value, int | float)}
         if shape and self.robot:
-            raise InputError(
-                f"--{min(shape).replace('_', '-')} shapes the built-in biped, and cannot go with --robot"
-            )
+            flag = min(shape).replace("_", "-")
+            raise InputError(f"--{flag} shapes the built-in biped, and cannot go with --robot")
         options: dict[str, Any] = {"robot": shape or self.robot} if shape or self.robot else {}
         if self.terrain is not None:
             options["terrain"] = parse_terrain(self.terrain)
@@ -46,18 +46,17 @@ class Conditions:
         return options
 
 
-ConditionFlags = Annotated[Conditions, tyro.conf.OmitArgPrefixes]
-USUAL = Conditions()
+DEFAULT_CONDITIONS = ConditionFlags()
 
 
 def read_options(path: Path | None, robot: Path | None) -> dict[str, Any]:
-    """The env options in a file, with --robot in place of its own. A path in it is relative to it."""
+    """The env options in a TOML file, whose paths are relative to the file. --robot overrides its robot."""
     options = resolve_options(path.parent, read_toml(path)) if path else {}
     return options | ({"robot": robot} if robot else {})
 
 
 def parse_terrain(text: str) -> dict[str, Any] | None:
-    """KIND, then perhaps a colon and the arguments of its class, with or without their names."""
+    """The `terrain` option for --terrain KIND[:ARGUMENTS], whose arguments are positional or NAME=VALUE."""
     from ipgym.bodies.terrain import TERRAINS
 
     kind, _, arguments = text.partition(":")
@@ -77,23 +76,24 @@ def parse_terrain(text: str) -> dict[str, Any] | None:
     return {"kind": kind, **settings} if fields else None
 
 
-def parse_randomize(words: tuple[str, ...]) -> dict[str, Any]:
+def parse_randomize(words: tuple[str, ...]) -> dict[str, tuple[float, float] | bool]:
+    """The `randomize` option for the words of --randomize. True stands for a setting's default range."""
     from ipgym.envs.randomize import SETTINGS
 
-    ranges: dict[str, Any] = dict.fromkeys(SETTINGS, True) if "all" in words else {}
-    for word in words:
-        if word != "all":
-            name, has_value, value = word.partition("=")
-            check_names("setting of --randomize", [name], SETTINGS)
-            if sum(other.partition("=")[0] == name for other in words) > 1:
-                raise InputError(f"--randomize gives {name} twice")
-            ends = value.split(":", 1) if has_value else []
-            bounds = [parse_number(f"the {name} of --randomize", end) for end in ends]
-            ranges[name] = (bounds[0], bounds[-1]) if bounds else True
+    ranges: dict[str, tuple[float, float] | bool] = dict.fromkeys(SETTINGS, True) if "all" in words else {}
+    assignments = [word.partition("=") for word in words if word != "all"]
+    for name, has_value, value in assignments:
+        check_names("setting of --randomize", [name], SETTINGS)
+        if sum(other == name for other, _, _ in assignments) > 1:
+            raise InputError(f"--randomize gives {name} twice")
+        ends = value.split(":", 1) if has_value else []
+        bounds = [parse_number(f"the {name} of --randomize", end) for end in ends]
+        ranges[name] = (bounds[0], bounds[-1]) if bounds else True
     return ranges
 
 
 def parse_number(name: str, text: str) -> float:
+    """Convert text to a number. `name` says what it is, in the error."""
     try:
         return float(text)
     except ValueError:

@@ -1,19 +1,24 @@
-"""`ipgym evaluate`"""
+"""`ipgym evaluate`: the push benchmark, a sweep of it, or a skill's success rate."""
 
+import functools
 import itertools
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tyro.conf import Positional
 
-from ipgym.cli.conditions import USUAL, ConditionFlags, parse_number, read_options
+from ipgym.cli.conditions import DEFAULT_CONDITIONS, ConditionFlags, parse_number
 from ipgym.cli.console import progress_bar
-from ipgym.cli.report import method_of, show
+from ipgym.cli.entries import make_entries
 from ipgym.core.errors import InputError
 
+if TYPE_CHECKING:
+    from ipgym.evaluation.entries import Entry
+
+_Result = TypeVar("_Result")
 _EPISODES, _QUICK_EPISODES = 100, 25
 
 
@@ -35,33 +40,35 @@ def main(
     at: str | None = None,
     directions: tuple[float, ...] | None = None,
     phase: float | None = None,
-    conditions: ConditionFlags = USUAL,
+    conditions: ConditionFlags = DEFAULT_CONDITIONS,
 ) -> None:
     """Measure how hard a push each policy survives, and write a report. On a skill, measure its success rate.
 
+    The score is J50: the impulse, in N s, from which a policy recovers half the time.
+
     Args:
-        policies: Names, run folders, SB3 .zip files, tuned .toml files or module:factory.
-        env: The env id, which gives the body. The one that the policies need if not given.
-        out: The folder for the results, which replace any that are there. If not given, the first of report,
-            report-2 and so on (or sweep) that holds none. Interrupted pushes go on from it.
-        quick: Few trials, so wide intervals.
+        policies: Baseline names, run folders, SB3 .zip files, tuned .toml files or module:factory.
+        env: The env id, which selects the robot. By default, the one that the policies need.
+        out: The folder for the results, which replace any that are there. By default, the first of report,
+            report-2 and so on (or sweep) that holds none. An interrupted push evaluation resumes from it.
+        quick: Run fewer trials, which gives wider intervals.
         sweep: NAME VALUE VALUE ... evaluates at each value, and plots J50 against it.
             NAME is mass (a factor), friction, motor_strength,
             sensor_noise, action_delay, slope, steps, stairs,
             rough, bridge, bridge_sag, height, body_mass,
             leg_ratio or leg_asymmetry.
-        normalize: The VecNormalize file of a .zip, if it is not beside it.
+        normalize: The VecNormalize file of an SB3 .zip, if it is not in the same folder.
         options: A TOML file of the observations, history, control and control_hz of each .zip and factory.
-        methods: NAME=PATTERN groups policies as the seeds of one method, as in 'ppo=runs/ppo-*'.
-        people: A gait database, or a folder of clips. Each policy's gait is scored for its likeness to it.
-        allow_imports: Let run folders import the observation functions that they name.
-        threads: 0 uses every core. The results do not depend on it.
-        protocol: push-v1, simbicon-2d or simbicon-3d.
-        speed: Off-protocol: the forward command in m/s; 0 is standing.
-        duration: Off-protocol: the push's length in seconds.
-        at: Off-protocol: trunk, chest, head, pelvis or swing_foot.
-        directions: Off-protocol: angles in degrees; 0 pushes forward and 90 to the left.
-        phase: Off-protocol: push at this phase of the stride, from 0 as the left foot lands to 1.
+        methods: NAME=PATTERN groups policies as the training seeds of one method, as in 'ppo=runs/ppo-*'.
+        people: A gait database, or a folder of motion capture clips. Each gait is scored for its likeness.
+        allow_imports: Let run folders import the observation functions that they name. This runs their code.
+        threads: The number of physics threads; 0 uses every core. The results do not depend on it.
+        protocol: The rules of the trials: push-v1, simbicon-2d or simbicon-3d.
+        speed: Off-protocol: the commanded forward speed, in m/s; 0 is standing.
+        duration: Off-protocol: how long the push lasts, in s.
+        at: Off-protocol: where the push acts: trunk, chest, head, pelvis or swing_foot.
+        directions: Off-protocol: the push directions, in degrees; 0 is forward and 90 to the left.
+        phase: Off-protocol: the gait phase at which to push, from 0 (left touchdown) to 1.
     """
     from ipgym.envs.registration import SKILL_ENVS
     from ipgym.evaluation.env_choice import trained_env
@@ -72,78 +79,53 @@ def main(
     entries = make_entries(policies, normalize, options, methods)
     given = {"speed": speed, "duration": duration, "at": at, "directions": directions, "phase": phase}
     settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
-    settings |= conditions.options() | {"env_id": env, "quick": quick, "protocol": protocol}
+    settings |= conditions.env_options() | {"env_id": env, "quick": quick, "protocol": protocol}
     settings |= {"num_threads": threads, "allow_imports": allow_imports, "people": people}
     if (skill := env or trained_env(entries)) in SKILL_ENVS:
-        _measure_success(entries, out or _lacking(f"{skill}.json", "report"), settings | {"sweep": sweep})
-        return
-    if sweep is None:
-        out = out or _lacking(RESULTS, "report")
-        show(_watched(evaluate_push_recovery, entries, out=out, **settings), out)
-        return
-    if len(sweep) < 2:
+        _measure_success(entries, out or _free_folder("report", f"{skill}.json"), settings | {"sweep": sweep})
+    elif sweep is None:
+        out = out or _free_folder("report", RESULTS)
+        results = _with_progress(evaluate_push_recovery, entries, out=out, **settings)
+        print(f"\n{results}\n\nThe report is {out / 'report.html'}")
+    elif len(sweep) < 2:
         raise InputError("--sweep takes a name and its values, as in: --sweep friction 0.4 0.6 0.9")
-    out, values = out or _lacking(SWEEP, "sweep"), [parse_number("a value of --sweep", v) for v in sweep[1:]]
-    found = _watched(sweep_push_recovery, entries, sweep[0], values, out=out, **settings)
-    print(f"\n{found}\n\nThe plot is {out / 'sweep.png'}, and each value has its report beside it")
+    else:
+        out = out or _free_folder("sweep", SWEEP)
+        variable, values = sweep[0], [parse_number("a value of --sweep", word) for word in sweep[1:]]
+        swept = _with_progress(sweep_push_recovery, entries, variable, values, out=out, **settings)
+        print(f"\n{swept}\n\nThe plot is {out / 'sweep.png'}, and each value has its report beside it")
 
 
-def _measure_success(entries: list[Any], out: Path, settings: dict[str, Any]) -> None:
+def _measure_success(entries: list["Entry"], out: Path, settings: dict[str, Any]) -> None:
+    """Score a skill by its success rate, refusing the flags that apply only to pushes."""
     from ipgym.evaluation.success import evaluate_success
 
     episodes = _QUICK_EPISODES if settings.pop("quick") else _EPISODES
     given = {name: value for name, value in settings.items() if value not in (None, "push-v1")}
     if unused := given.keys() - {"env_id", "robot", "randomize", "num_threads", "allow_imports"}:
         raise InputError(f"a skill is scored by its success rate, which takes no --{min(unused)}")
-    rates = _watched(evaluate_success, entries, episodes=episodes, out=out, **given)
+    rates = _with_progress(evaluate_success, entries, episodes=episodes, out=out, **given)
     print(f"\n{rates}\n\nEach episode is in {out / f'{rates.env}.json'}")
 
 
-def _lacking(file: str, stem: str) -> Path:
-    """The first of STEM, STEM-2 and so on in which these results would replace none."""
+def _free_folder(stem: str, file: str) -> Path:
+    """The first of the folders STEM, STEM-2 and so on that does not hold this results file yet."""
     folders = (Path(stem if number == 1 else f"{stem}-{number}") for number in itertools.count(1))
     return next(folder for folder in folders if not (folder / file).exists())
 
 
-def _watched(evaluate: Callable[..., Any], *arguments: Any, **settings: Any) -> Any:
-    """Evaluate with a bar for each name. Then print the warnings that the result does not show itself."""
-    tasks: dict[str, Any] = {}
+def _with_progress(evaluate: Callable[..., _Result], *args: object, **kwargs: object) -> _Result:
+    """Call an evaluation with a progress bar for each policy. Then print any warning that its tables omit."""
     with progress_bar() as bar, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
+        task_of = functools.cache(lambda name: bar.add_task(name, note=""))
 
-        def report(name: str, done: int, expected: int) -> None:
-            if name not in tasks:
-                tasks[name] = bar.add_task(name, note="")
-            bar.update(tasks[name], completed=done, total=expected, note=f"{done} trials")
+        def update(name: str, done: int, expected: int) -> None:
+            bar.update(task_of(name), completed=done, total=expected, note=f"{done} trials")
 
-        result = evaluate(*arguments, progress=report, **settings)
-    shown = getattr(result, "summary", {}).get("warnings", [])
+        result = evaluate(*args, progress=update, **kwargs)
+    in_tables = getattr(result, "summary", {}).get("warnings", [])
     for message in dict.fromkeys(str(warning.message) for warning in caught):
-        if message not in shown:
+        if message not in in_tables:
             print(f"WARNING: {message}", file=sys.stderr)
     return result
-
-
-def make_entries(
-    policies: Sequence[str], normalize: Path | None, options: Path | None, methods: Sequence[str] = ()
-) -> list[Any]:
-    from ipgym.evaluation.entries import Entry
-    from ipgym.policies.source import resolve_policy
-
-    sources = list(map(resolve_policy, policies))
-    others = {str(source.text) for source in sources if not source.is_builtin_format}
-    if (normalize or options) and not others:
-        raise InputError(
-            "--normalize and --options are for a .zip or a factory; these policies know their own"
-        )
-    if normalize and len(others) > 1:
-        raise InputError(
-            f"--normalize gives one model's statistics, and cannot serve {' and '.join(sorted(others))}: "
-            "put each one's file beside its zip"
-        )
-    own: dict[str, Any] = {"normalize": normalize, "env_options": read_options(options, None) or None}
-    method = method_of([source.name for source in sources], methods)
-    return [
-        Entry(source, method=method.get(source.name), **({} if source.is_builtin_format else own))
-        for source in sources
-    ]

@@ -1,10 +1,10 @@
-"""`ipgym export`"""
+"""`ipgym export`: a trained network as an ONNX file."""
 
 from pathlib import Path
 
 import tyro
 
-from ipgym.cli.evaluate import make_entries
+from ipgym.cli.entries import make_entries
 from ipgym.core.errors import InputError
 
 
@@ -16,15 +16,15 @@ def main(
     options: Path | None = None,
     allow_imports: bool = False,
 ) -> None:
-    """Write a network as ONNX, with its normalisation and its clipping inside.
+    """Export a network as ONNX, with its observation normalization and action clipping built in.
 
     Args:
         policy: A run folder, an SB3 .zip, or pretrained.
-        out: The new .onnx file.
-        env: The env id, which gives the body. A run knows its own.
-        normalize: The VecNormalize file of a .zip, if it is not beside it.
-        options: A TOML file of the observations, history, control and control_hz of a .zip.
-        allow_imports: Let a run folder import the observation functions that it names.
+        out: The .onnx file to create.
+        env: The env id, which selects the robot. A run folder knows its own.
+        normalize: The VecNormalize file of an SB3 .zip, if it is not in the same folder.
+        options: A TOML file of env options for a .zip: observations, history, control and control_hz.
+        allow_imports: Let a run folder import the observation functions that it names. This runs their code.
     """
     from ipgym.envs.registration import make_batch
     from ipgym.evaluation.env_choice import env_for

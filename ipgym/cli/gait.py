@@ -1,24 +1,21 @@
-"""`ipgym gait`"""
+"""`ipgym gait`: the subcommands for motion capture and gait databases."""
 
 import dataclasses
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-import tyro
 from tyro.conf import Positional
 
-from ipgym.cli.gait_sources import Clips, Recording, gather
+from ipgym.cli.gait_sources import ClipFlags, RecordingFlags, load_steps
 from ipgym.core.errors import InputError, check_count, check_number
 from ipgym.core.files import make_folder
 
-ClipFlags = Annotated[Clips, tyro.conf.OmitArgPrefixes]
-RecordingFlags = Annotated[Recording, tyro.conf.OmitArgPrefixes]
-_CLIPS, _RECORDING = Clips(), Recording()
+_CLIPS, _RECORDING = ClipFlags(), RecordingFlags()  # the defaults
 
 
 def main() -> None:
-    """Work with walks in the polar space of the thighs: motion capture, policies and the kneed walker."""
+    """Analyse and compare the gaits of motion capture clips, policies and the kneed walker."""
 
 
 def build(
@@ -27,16 +24,16 @@ def build(
     clips: ClipFlags = _CLIPS,
     recording: RecordingFlags = _RECORDING,
 ) -> None:
-    """Make a database of single steps.
+    """Build a gait database: the walks cut into single steps.
 
     Args:
-        sources: BVH or AMC clips, folders of them, databases, or policies. The bundled baselines if none.
+        sources: BVH or AMC clips, folders of them, databases, or policies. By default, the baselines.
         out: The .npz file to write.
     """
     from ipgym.gait.database import join
 
-    _check_out(out, ".npz")
-    database = join(list(gather(sources, clips, recording).values()))
+    _require_suffix(out, ".npz")
+    database = join(list(load_steps(sources, clips, recording).values()))
     database.save(out)
     print(f"{len(database)} steps of {len(set(database.clips))} walks are in {out}")
 
@@ -48,23 +45,23 @@ def plot(
     clips: ClipFlags = _CLIPS,
     recording: RecordingFlags = _RECORDING,
 ) -> None:
-    """Plot the phase portraits of policies, over those of people.
+    """Plot the phase portraits of the thighs of policies, over those of people.
 
     Args:
-        sources: As for build. Each gets a colour.
-        people: A database, or a folder of clips, to draw behind them and to score their likeness to.
+        sources: Clips, folders of them, databases, or policies, as for build. Each gets a colour.
+        people: A database, or a folder of clips, to draw in grey. Each source is scored for its likeness.
         out: The .png, .pdf or .svg file to write.
     """
     from ipgym.evaluation.report.gait_plots import check_plot_path, write_portraits
     from ipgym.gait.likeness import Likeness
 
     check_plot_path(out)
-    behind = gather([str(people)], clips, recording) if people else {}
-    walkers = gather(sources, clips, dataclasses.replace(recording, speeds=recording.speeds or (0.6,)))
-    for likeness in map(Likeness, behind.values()):
-        for name, steps in walkers.items():
+    references = load_steps([str(people)], clips, recording) if people else {}
+    gaits = load_steps(sources, clips, dataclasses.replace(recording, speeds=recording.speeds or (0.6,)))
+    for likeness in map(Likeness, references.values()):
+        for name, steps in gaits.items():
             print(f"{name}: likeness {likeness.of_steps(steps):.2f}, over {len(steps)} steps")
-    write_portraits(out, walkers, behind)
+    write_portraits(out, gaits, references)
     print(f"The plot is {out}")
 
 
@@ -77,15 +74,15 @@ def walker(
     seconds: float = 5.0,
     clips: ClipFlags = _CLIPS,
 ) -> None:
-    """Give the kneed walker a whole body, as a BVH file and a GIF.
+    """Animate a full human skeleton from the kneed walker's thigh angles, as a BVH file and a GIF.
 
     Args:
-        people: The database, or the folder of clips, from which the poses come. The baselines' if not given.
+        people: The database, or the folder of clips, from which the poses come. By default, the baselines.
         out: The .bvh file to write. The GIF goes beside it.
-        method: Nearest neighbours, iterative closest point, or moving least squares.
-        neighbours: How many steps are blended.
-        smoothing: The deviation of the Gaussian that smooths the poses, in seconds.
-        seconds: How long it walks.
+        method: How poses are looked up: nearest neighbours, iterative closest point, or moving least squares.
+        neighbours: The number of steps that are blended.
+        smoothing: The standard deviation of the Gaussian filter on the poses, in s.
+        seconds: How long it walks, in s.
     """
     from ipgym.gait.bvh import write_bvh
     from ipgym.gait.database import join
@@ -94,9 +91,9 @@ def walker(
     from ipgym.gait.queries import rebuild
     from ipgym.gait.walker import PERIOD, kneed_walk
 
-    _check_out(out, ".bvh")
+    _require_suffix(out, ".bvh")
     check_number("seconds", seconds, 0.5, 60)
-    database = join(list(gather([str(people)] if people else [], clips, _RECORDING).values()))
+    database = join(list(load_steps([str(people)] if people else [], clips, _RECORDING).values()))
     walk = kneed_walk(seconds)
     animation = animate(rebuild(database, walk.polar, PERIOD, method, neighbours, smoothing), PERIOD)
     make_folder(out.parent)
@@ -106,7 +103,7 @@ def walker(
 
 
 def balance(clip: Positional[Path], out: Path | None = None, clips: ClipFlags = _CLIPS) -> None:
-    """Check a clip's balance: the ZMP that its motion implies, against its feet.
+    """Check a clip's dynamic balance: whether the ZMP that its motion implies stays under its feet.
 
     Args:
         clip: A BVH or AMC file.
@@ -128,22 +125,22 @@ def balance(clip: Positional[Path], out: Path | None = None, clips: ClipFlags = 
 def track(
     clip: Positional[str], out: Path, env: str = "IPBiped-v0", seeds: int = 4, clips: ClipFlags = _CLIPS
 ) -> None:
-    """Turn a clip's mean stride into a gait file that simbicon tracks, and try it.
+    """Turn a clip's mean stride into a gait file that simbicon tracks, and test it.
 
     Args:
         clip: A BVH or AMC file; or a folder or a database, for the mean of all its steps.
-        out: The new TOML file. It loads as a policy.
-        env: The env id, which gives the body: the 3D or the planar biped.
-        seeds: How many walks of 20 s to try it on.
+        out: The TOML file to create. It loads as a policy.
+        env: The env id, which selects the robot: the 3D or the planar biped.
+        seeds: The number of 20 s walks to test it on.
     """
     from ipgym.evaluation.gait_tracking import SECONDS, try_gait, write_gait
     from ipgym.gait.cycle import CURVES, cycle_of
 
-    _check_out(out, ".toml")
+    _require_suffix(out, ".toml")
     if out.exists():
         raise InputError(f"{out} exists, and may hold tuned gains: choose another --out")
     check_count("seeds", seeds, 0, 1000)
-    steps = gather([clip], clips, _RECORDING)[clip]
+    steps = load_steps([clip], clips, _RECORDING)[clip]
     cycle = cycle_of(steps)
     speed = write_gait(out, cycle, env)
     print(f"The mean of {len(steps)} steps takes {cycle.step_time:.2f} s, at {cycle.speed:.2f} m/s")
@@ -152,9 +149,8 @@ def track(
         tracking = try_gait(out, env, range(seeds))
         print(f"simbicon walks for {SECONDS:g} s on {tracking.walked} of {seeds} seeds")
         if walked := tracking.cycle:
-            errors = ", ".join(
-                f"{name} {e:.1f}°" for name, e in zip(CURVES, tracking.errors(cycle), strict=True)
-            )
+            by_curve = zip(CURVES, tracking.errors(cycle), strict=True)
+            errors = ", ".join(f"{name} {error:.1f}°" for name, error in by_curve)
             print(f"Its step takes {walked.step_time:.2f} s, at {walked.speed:.2f} m/s. RMS errors: {errors}")
         if tracking.walked < seeds:
             print("`ipgym tune` can fit the file's gains to this stride")
@@ -164,6 +160,6 @@ def track(
 COMMANDS: dict[str, Callable[..., None]] = {f.__name__: f for f in (build, plot, walker, balance, track)}
 
 
-def _check_out(path: Path, suffix: str) -> None:
+def _require_suffix(path: Path, suffix: str) -> None:
     if path.suffix.lower() != suffix:
         raise InputError(f"--out must name a {suffix} file; got {path}")

@@ -1,25 +1,27 @@
-"""`ipgym list`"""
+"""`ipgym list`: the env ids and the named policies."""
 
 from ipgym.envs.registration import BODIES, REDUCED, REDUCED_IDS, TASKS_OF
 
 
 def main() -> None:
-    """List the envs and the policies that have names."""
-    from ipgym.policies.registry import BASELINES, NAMED, STEPWISE, TRACKER, gaits_of
+    """List the env ids, the baselines and their gaits."""
+    from ipgym.policies.registry import BASELINES, NAMED, REDUCED_BASELINES
 
-    for stem, (kind, body) in BODIES.items():
-        print(f"Envs on {body}")
-        for task, meaning in TASKS_OF[kind].items():
-            print(f"  {f'{stem}{task}-v0':26}{meaning}")
+    for stem, (kind, robot) in BODIES.items():
+        print(f"Envs on {robot}")
+        for task, description in TASKS_OF[kind].items():
+            print(f"  {f'{stem}{task}-v0':26}{description}")
     print("Envs on reduced models, with one action for each step")
-    for env_id, (_, meaning) in REDUCED.items():
-        print(f"  {env_id:26}{meaning}")
+    for env_id, (_, description) in REDUCED.items():
+        print(f"  {env_id:26}{description}")
     print("Policies, and the gaits that NAME:GAIT can ask for")
-    for name, meaning in NAMED.items():
-        print(f"  {name:26}{meaning}")
-        for kind in STEPWISE[name].classes if name in STEPWISE else ():
+    for name, description in NAMED.items():
+        print(f"  {name:26}{description}")
+        for kind in REDUCED_BASELINES[name].classes if name in REDUCED_BASELINES else ():
             print(f"    on {REDUCED_IDS[kind]}")
         for stem, (kind, _) in BODIES.items():
             if name in BASELINES and kind in BASELINES[name].classes:
-                print(f"    on {stem:21}{', '.join(gaits_of(name, kind))}")
-    print(f"  {TRACKER:26}simbicon on a person's stride; `ipgym gait track` takes one from a clip")
+                print(f"    on {stem:21}{', '.join(BASELINES[name].gaits(kind))}")
+    for baseline in BASELINES.values():
+        for name, variant in baseline.variants.items():
+            print(f"  {f'{baseline.name}:{name}':26}{variant.description}")

@@ -1,4 +1,4 @@
-"""`ipgym navigate`"""
+"""`ipgym navigate`: footstep planning for a crowd."""
 
 import sys
 from pathlib import Path
@@ -17,18 +17,18 @@ _REASONS = {
     "stuck": "stuck on the way",
     "out_of_time": "still on the way at the scene's time_limit",
 }
-_LISTED = 10
+_MAX_LISTED = 10  # walkers named for each reason
 
 
 def main(
     scene: Positional[str], out: Path = Path("navigation"), seed: int = 0, video: Path | None = None
 ) -> None:
-    """Plan walkers' footsteps through a scene. The exit status is 1 if none of them arrives.
+    """Plan the footsteps of walkers through a scene. The exit status is 1 if none of them arrives.
 
     Args:
-        scene: doorway, holes, egress, hallway or boxes; or a TOML scene, or a SteerBench XML file.
-        out: The folder for steps.csv, body.csv, summary.json and paths.png, which replace any there.
-        seed: Draws what the scene leaves to chance, and who gives way when.
+        scene: A built-in scene (doorway, holes, egress, hallway or boxes), a TOML file or a SteerBench file.
+        out: The folder for steps.csv, body.csv, summary.json and paths.png, which replace any that are there.
+        seed: Seeds the scene's random placements, and the order in which walkers give way.
         video: Also write this .mp4 or .gif.
     """
     from ipgym.navigation import load_scene, navigate
@@ -47,16 +47,16 @@ def main(
     summary = save_run(out, run, seed)
     if video:
         write_video(video, run)
-    found = summary["checker"]
+    checks = summary["checker"]
     print(f"{summary['arrived']:,} of {summary['walkers']:,} arrived, in {run.duration:.1f} s.")
     print(
-        f"Of {summary['steps']:,} steps, {sum(found['beyond_limits'].values())} break a limit, "
-        f"{found['in_holes']} land in a hole, {found['in_walls']} enter a wall and "
-        f"{found['overlapping']} overlap another walker.\nThe results are in {out}"
+        f"Of {summary['steps']:,} steps, {sum(checks['beyond_limits'].values())} break a limit, "
+        f"{checks['in_holes']} land in a hole, {checks['in_walls']} enter a wall and "
+        f"{checks['overlapping']} overlap another walker.\nThe results are in {out}"
     )
     for outcome, numbers in summary["not_arrived"].items():
-        more = f" and {len(numbers) - _LISTED:,} more" * (len(numbers) > _LISTED)
-        who = f"walker{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:_LISTED]))}{more}"
-        print(f"{who}: {_REASONS[outcome]}", file=sys.stderr)
+        noun, listed = "walkers" if len(numbers) > 1 else "walker", ", ".join(map(str, numbers[:_MAX_LISTED]))
+        more = f" and {len(numbers) - _MAX_LISTED:,} more" if len(numbers) > _MAX_LISTED else ""
+        print(f"{noun} {listed}{more}: {_REASONS[outcome]}", file=sys.stderr)
     if not summary["arrived"]:
         sys.exit(1)

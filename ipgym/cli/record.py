@@ -1,4 +1,4 @@
-"""`ipgym record`"""
+"""`ipgym record`: a policy's episodes as an offline RL data set."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import tyro
 
 from ipgym.cli.conditions import read_options
 from ipgym.cli.console import progress_bar
-from ipgym.cli.evaluate import make_entries
+from ipgym.cli.entries import make_entries
 
 
 def main(
@@ -26,16 +26,16 @@ def main(
 
     Args:
         policy: A baseline, pretrained, a run folder, an SB3 .zip, or module:factory.
-        env: The env id. If not given, a run's own with its options, or the plain id that suits the policy.
-        episodes: How many.
-        seed: That of the first episode. Each later one has the next.
-        noise: The standard deviation of a noise that is added to each action.
-        name: The data set's id. If not given, ipgym/ENV/POLICY-v0.
-        out: The folder of data sets. If not given, Minari's own.
-        robot: A robot of your own: its MJCF file, or its description.
+        env: The env id. By default, a run's own with its options, or the basic env of the policy's robot.
+        episodes: The number of episodes.
+        seed: The first episode's seed. Each later episode adds 1.
+        noise: The standard deviation of the noise that is added to each action.
+        name: The data set's id. By default, ipgym/ENV/POLICY-v0.
+        out: The root folder of data sets. By default, Minari's own.
+        robot: Your own robot: its MJCF file, or its description from `ipgym inspect`.
         options: A TOML file of env options, such as rewards and terrain.
-        normalize: The VecNormalize file of a .zip, if it is not beside it.
-        allow_imports: Let a run folder import the functions that it names.
+        normalize: The VecNormalize file of an SB3 .zip, if it is not in the same folder.
+        allow_imports: Let a run folder import the functions that it names. This runs their code.
     """
     from ipgym.evaluation.env_choice import env_for, trained_task
     from ipgym.learning.datasets import Recording, record_dataset

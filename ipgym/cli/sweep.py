@@ -1,4 +1,4 @@
-"""`ipgym sweep`"""
+"""`ipgym sweep`: a training study over variants and seeds."""
 
 from pathlib import Path
 
@@ -13,27 +13,27 @@ def main(
     jobs: int | None = None,
     ray: str | None = None,
 ) -> None:
-    """Train and evaluate each variant of a study at each seed. Run it again to go on where it stopped.
+    """Train and evaluate each variant of a study at each seed. Run it again to resume.
 
     Args:
         study: A TOML file of seeds and variants.
-        out: The folder for the runs and their summary. runs/NAME if not given, after the file.
-        jobs: How many runs go at once. One for each core if not given.
-        ray: The address of a Ray cluster, in the place of this machine's cores.
+        out: The folder for the runs and their summary. By default runs/NAME, where NAME is the file's.
+        jobs: The number of runs in parallel. By default, one for each core.
+        ray: The address of a Ray cluster to run on, instead of this machine.
     """
     from ipgym.learning.studies import summary
     from ipgym.learning.studies.study import read_study
     from ipgym.learning.studies.sweep import sweep
 
-    planned, folder = read_study(study), out or Path("runs", study.stem)
-    faults = sweep(planned, folder, ray, jobs, lambda line: print(line, flush=True))
-    if outcomes := summary.finished(planned, folder):
+    runs, folder = read_study(study), out or Path("runs", study.stem)
+    failures = sweep(runs, folder, ray, jobs, lambda line: print(line, flush=True))
+    if outcomes := summary.finished(runs, folder):
         summary.write_summary(outcomes, folder)
         for table in summary.tables(outcomes):
             print(f"\n{table.text()}")
         for warning in summary.warnings_of(outcomes):
             print(f"WARNING: {warning}")
         print(f"\nThe summary is {folder / summary.SUMMARY}")
-    if faults:
-        causes = "; ".join(f"{name}: {fault}" for name, fault in faults.items())
-        raise InputError(f"{len(faults)} of {len(planned)} runs failed, and the rest are kept. {causes}")
+    if failures:
+        causes = "; ".join(f"{name}: {error}" for name, error in failures.items())
+        raise InputError(f"{len(failures)} of {len(runs)} runs failed, and the rest are kept. {causes}")

@@ -1,4 +1,4 @@
-"""`ipgym train`"""
+"""`ipgym train`: reinforcement learning with Stable-Baselines3."""
 
 import contextlib
 import itertools
@@ -34,23 +34,23 @@ def main(
     """Train a policy with Stable-Baselines3.
 
     Args:
-        env: The env id. If not given, IPBiped-v0, or the plain id that suits --robot.
-        out: The run folder. A new one under runs/ if not given.
-        robot: A robot of your own: its MJCF file, or its description.
-        algo: ppo (if not given) or sac.
-        steps: How many steps to take in all. The recipe's own if not given.
-        seed: 0 if not given.
-        curriculum: Push the learner, harder as it gets better.
-        mirror: Tie the network's left and right sides.
-        residual: Learn a correction to this baseline, such as coros.
-        imitate: Clone this policy first, such as coros, and then improve on it.
-        reference: Reward acting as this policy would.
-        start: Begin with what this run folder has learnt.
+        env: The env id. By default IPBiped-v0, or the basic env for the kind of robot in --robot.
+        out: The run folder. By default, a new one under runs/.
+        robot: Your own robot: its MJCF file, or its description from `ipgym inspect`.
+        algo: The algorithm: ppo (the default) or sac.
+        steps: The total number of env steps. By default, the recipe's.
+        seed: The random seed; 0 by default.
+        curriculum: Use a push curriculum: the pushes get harder as the policy gets better.
+        mirror: Make the network left-right symmetric.
+        residual: Residual RL: learn a correction to the actions of this baseline, such as coros.
+        imitate: Start with behaviour cloning of this policy, such as coros, then fine-tune with RL.
+        reference: Add a reward for actions that are close to this policy's.
+        start: Warm-start from the network in this run folder.
         options: A TOML file of env options, such as rewards and observations.
-        settings: A TOML file of any of the above and of changes to the recipe. Flags overrule it.
-        threads: 0 uses every core.
-        resume: Continue the run in --out from its last checkpoint.
-        allow_imports: Let a resumed run import the functions that it names.
+        settings: A TOML file of any of the above, and of hyperparameters. Flags override it.
+        threads: The number of threads; 0 uses every core.
+        resume: Resume the run in --out from its last checkpoint.
+        allow_imports: Let a resumed run import the functions that it names. This runs their code.
     """
     from ipgym.learning import training
     from ipgym.learning.progress import Progress
@@ -62,30 +62,31 @@ def main(
     given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
     given |= {name: value for name, value in switches.items() if value}
     given = merged(read_settings(settings) if settings else {}, given)
-    asked = Settings.parse(given)
+    requested = Settings.parse(given)
     if resume:
-        out = _resumable(out, {name: getattr(asked, name) for name in given if name != "steps"})
-    folder = out or _new_folder(f"{asked.env}-{asked.algo}")
+        _check_resumable(out, {name: getattr(requested, name) for name in given if name != "steps"})
+    folder = out or _new_folder(f"{requested.env}-{requested.algo}")
 
-    with _told_how_to_resume(folder), progress_bar() as bar:
+    with _resume_hint(folder), progress_bar() as bar:
         task = bar.add_task("training", total=None, note="starting")
 
-        def report(progress: Progress) -> None:
+        def update(progress: Progress) -> None:
             note = f"episodes {progress.episode_seconds:.1f} s, speed error {progress.speed_error:.2f} m/s"
             note += f", pushes to {progress.push:.0f} N s" if progress.push else ""
             bar.update(task, completed=progress.steps, total=progress.total, note=note)
 
-        session = training.Session(threads, report, allow_imports=allow_imports)
+        session = training.Session(threads, update, allow_imports=allow_imports)
         if not resume:
-            training.train(folder, asked, session)
-        elif not training.resume(folder, asked.steps, session):
+            training.train(folder, requested, session)
+        elif not training.resume(folder, requested.steps, session):
             bar.update(task, note="it has its steps already: give more with --steps")
         bar.update(task, completed=1, total=1)
     print(f"The run is in {folder}")
 
 
 @contextlib.contextmanager
-def _told_how_to_resume(folder: Path) -> Iterator[None]:
+def _resume_hint(folder: Path) -> Iterator[None]:
+    """On Ctrl-C, print the command that resumes the run."""
     try:
         yield
     except KeyboardInterrupt:
@@ -94,18 +95,19 @@ def _told_how_to_resume(folder: Path) -> Iterator[None]:
         raise
 
 
-def _resumable(folder: Path | None, given: dict[str, Any]) -> Path:
+def _check_resumable(folder: Path | None, given: dict[str, object]) -> None:
+    """Refuse to resume without a run folder, or with settings that differ from the run's."""
     from ipgym.policies.run_folder import Run
 
     if folder is None:
         raise InputError("--resume needs the run folder: give --out")
-    own = Run.load(folder).settings
+    stored = Run.load(folder).settings
     for name, value in given.items():
-        if value != own.get(name):
-            raise InputError(f"the run {folder} has {name} {own.get(name)!r}: it cannot go on with {value!r}")
-    return folder
+        if value != (old := stored.get(name)):
+            raise InputError(f"the run {folder} has {name} {old!r}: it cannot go on with {value!r}")
 
 
 def _new_folder(name: str) -> Path:
+    """The first of runs/NAME-1, runs/NAME-2 and so on that does not exist."""
     folders = (Path("runs", f"{name}-{number}") for number in itertools.count(1))
     return next(folder for folder in folders if not folder.exists())

@@ -1,4 +1,4 @@
-"""`ipgym tune`"""
+"""`ipgym tune`: optimizing a baseline's parameters."""
 
 import itertools
 import math
@@ -22,16 +22,16 @@ def main(
     seed: int = 0,
     options: Path | None = None,
 ) -> None:
-    """Search a baseline's parameters with CMA-ES, for the sturdiest natural gait.
+    """Optimize a baseline's parameters with CMA-ES, for push recovery with a natural gait.
 
     Args:
         baseline: A name, such as coros or simbicon:run, or a TOML file of parameters to start from.
-        out: The new TOML file, rewritten after each generation. It loads as a policy.
-        env: The env id, which gives the body. By default, the first that the baseline or its file suits.
-        robot: A robot of your own: its MJCF file, or its description.
-        generations: How many generations to run.
-        population: The candidates in each.
-        spread: The first step size, as a share of each parameter's range.
+        out: The TOML file to create, which is rewritten after each generation. It loads as a policy.
+        env: The env id, which selects the robot. By default, the first that the baseline or its file suits.
+        robot: Your own robot: its MJCF file, or its description from `ipgym inspect`.
+        generations: The number of generations.
+        population: The number of candidates in each generation.
+        spread: CMA-ES's initial step size (sigma), as a fraction of each parameter's range.
         seed: Seeds the search and its trials.
         options: A TOML file of env options, such as robot and control_hz.
     """
@@ -39,15 +39,17 @@ def main(
     from ipgym.evaluation.entries import Entry
     from ipgym.evaluation.env_choice import choose_env_and_robot
     from ipgym.learning.tuning import tune
-    from ipgym.policies.parameters import read_parameters, write_parameters
+    from ipgym.policies.parameters import write_parameters
+    from ipgym.policies.source import ParameterSource
 
     env_options = read_options(options, robot)
-    env, env_options["robot"] = choose_env_and_robot([Entry(baseline)], env, env_options.get("robot"))
+    source = ParameterSource(baseline, Path(baseline)) if baseline.endswith(".toml") else None
+    entry = Entry(source or baseline)
+    env, env_options["robot"] = choose_env_and_robot([entry], env, env_options.get("robot"))
     name, start, kind = baseline, None, robot_kind_of(env)
-    if baseline.endswith(".toml"):
-        file = read_parameters(Path(baseline))
-        file.require_body(kind, Path(baseline))
-        name, start = file.baseline, file.values
+    if source:
+        source.file.require_body(kind, source.path)
+        name, start = source.file.baseline, source.file.values
     check_count("generations", generations)
     if out.suffix != ".toml" or out.exists():
         raise InputError(f"--out must name a .toml file that does not exist yet; got {out}")
@@ -58,9 +60,7 @@ def main(
     for number, generation in enumerate(itertools.islice(search, generations), 1):
         make_folder(out.parent)
         write_parameters(out, name, env, generation.table, generation.values)
-        faults = ", ".join(
-            f"{fault} {cost:.2f}" for fault, cost in generation.faults.items() if cost >= 0.005
-        )
+        penalties = [f"{term} {cost:.2f}" for term, cost in generation.penalties.items() if cost >= 0.005]
         pushed = "" if math.isnan(generation.impulse) else f"falls at {generation.impulse:.0f} N s; "
-        print(f"{number}/{generations}: {pushed}faults: {faults}", flush=True)
+        print(f"{number}/{generations}: {pushed}faults: {', '.join(penalties)}", flush=True)
     print(f"The parameters are in {out}")

@@ -1,14 +1,18 @@
-"""`ipgym view`"""
+"""`ipgym view`: a policy in a window, a video or a CSV trace."""
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tyro.conf import Positional
 
-from ipgym.cli.conditions import USUAL, ConditionFlags
-from ipgym.cli.evaluate import make_entries
+from ipgym.cli.conditions import DEFAULT_CONDITIONS, ConditionFlags
+from ipgym.cli.entries import make_entries
 from ipgym.core.errors import InputError
+
+if TYPE_CHECKING:
+    from ipgym.evaluation.entries import Entry
+    from ipgym.evaluation.running.playback import Replay, Script
 
 
 def main(
@@ -29,29 +33,28 @@ def main(
     normalize: Path | None = None,
     options: Path | None = None,
     allow_imports: bool = False,
-    conditions: ConditionFlags = USUAL,
+    conditions: ConditionFlags = DEFAULT_CONDITIONS,
 ) -> None:
-    """Watch a policy in a window, where keys steer it and the mouse shoves it, or record it.
+    """Watch a policy in a window, steering it with keys and pushing it with the mouse; or record a video.
 
     Args:
-        policies: As for `ipgym evaluate`. A video shows several side by side, on the first run's body.
-        env: The env id. If not given, the first run's own, or the body that the policies need.
+        policies: As for `ipgym evaluate`. A video shows several side by side, on the first run's robot.
+        env: The env id. By default, the first run's own, or that of the robot that the policies need.
         video: Write this .mp4 or .gif, and open no window.
         trace: Write the balance quantities, forces and torques to this CSV file, and open no window.
-        push: Push once, with this impulse in N s.
-        direction: The push's angle in degrees: 0 is forward, and 90 to the left. 90 if not given, or 0 on the
-            planar body.
-        push_time: When to push. At 3 s if not given.
-        command: Forward m/s, leftward m/s and turn rad/s. The task's own if not given.
-        seconds: How long to record. 8 s if not given.
-        seed: 0 if not given.
-        start_time: The time at which the video begins.
+        push: Push the robot once, with this impulse in N s.
+        direction: The push's angle in degrees: 0 is forward, 90 left. By default 90, or 0 on a planar robot.
+        push_time: When to push, in s; 3 by default.
+        command: The velocity command: forward m/s, leftward m/s and yaw rad/s. By default, the task's own.
+        seconds: How long to record, in s; 8 by default.
+        seed: The episode's seed; 0 by default.
+        start_time: The time at which the video begins, in s.
         azimuth: The way that the video's camera looks, in degrees: 0 is from behind, and 90 from the right.
         trial: Replay the trial with this number in the trials.csv of --results.
-        results: A folder that `ipgym evaluate` wrote.
-        normalize: The VecNormalize file of a .zip, if it is not beside it.
+        results: A folder that `ipgym evaluate` wrote, for --trial.
+        normalize: The VecNormalize file of an SB3 .zip, if it is not in the same folder.
         options: A TOML file of the observations, history, control and control_hz of each .zip and factory.
-        allow_imports: Let run folders and results import the observation functions that they name.
+        allow_imports: Let run folders and results import, and so run, the observation functions they name.
     """
     from ipgym.envs.registration import REDUCED
     from ipgym.evaluation import steering
@@ -67,13 +70,14 @@ def main(
     settings = {"env_id": env, "seed": seed, "command": command, "seconds": seconds}
     settings |= {"impulse": push, "direction": direction, "push_time": push_time}
     given: dict[str, Any] = {name: value for name, value in settings.items() if value is not None}
-    given |= conditions.options()
+    given |= conditions.env_options()
 
     if trial is not None or results is not None:
-        robot, clips = _replay(entries, trial, results, bool(given), allow_imports)
+        replay = _replay(entries, trial, results, bool(given), allow_imports)
+        robot, clips = replay.robot, [replay.clip]
         if robot is None:
             _require_video(video, trace)
-        if not (video or trace):
+        elif not (video or trace):
             steering.loop(robot, clips[0])
     elif not entries or (len(entries) > 1 and not (video or trace)):
         raise InputError("name one policy, such as coros; or several, with --video or --trace")
@@ -82,14 +86,14 @@ def main(
         given["env_id"] = env_id
         robot, clips = None, [record_steps(entry, **given) for entry in entries]
     else:
-        script = _script(entries, given)
-        players = [Player(entry, script, allow_imports) for entry in entries]
+        scenario = _scenario(entries, given)
+        players = [Player(entry, scenario, allow_imports) for entry in entries]
         if video or trace:
             robot, clips = players[0].sim.robot, [player.record() for player in players]
         else:
             steering.steer(players[0])
 
-    if trace:
+    if trace and robot:
         write_trace(trace, robot, clips)
         print(f"The trace is {trace}")
     if video:
@@ -98,12 +102,13 @@ def main(
 
 
 def _require_video(video: Path | None, trace: Path | None) -> None:
+    """A reduced model can only be shown in a video."""
     if trace or not video:
         raise InputError("a reduced model has no window and no --trace: give --video FILE.mp4 or FILE.gif")
 
 
-def _script(entries: list[Any], given: dict[str, Any]) -> Any:
-    """What is not given comes from the first run among the entries: its env and its body."""
+def _scenario(entries: list["Entry"], given: dict[str, Any]) -> "Script":
+    """The episode that the flags ask for. The env and the robot default to those of the first run folder."""
     from ipgym.bodies.choice import choose_robot
     from ipgym.bodies.robot import Robot
     from ipgym.envs.registration import robot_kind_of
@@ -115,18 +120,18 @@ def _script(entries: list[Any], given: dict[str, Any]) -> Any:
     if not isinstance(robot, Robot):
         trained = next(filter(None, map(trained_robot, entries)), None)
         robot = (vars(trained.morphology) if trained and trained.morphology else {}) | (robot or {})
-    body: dict[str, Any] = {"env_id": env_id, "robot": choose_robot(robot_kind_of(env_id), robot)}
-    return Script(**given | body)
+    return Script(**given | {"env_id": env_id, "robot": choose_robot(robot_kind_of(env_id), robot)})
 
 
 def _replay(
-    entries: list[Any], number: int | None, folder: Path | None, has_script: bool, allow_imports: bool
-) -> tuple[Any, list[Any]]:
+    entries: list["Entry"], number: int | None, folder: Path | None, has_scenario: bool, allow_imports: bool
+) -> "Replay":
+    """Run a stored trial again, print its outcome, and warn if that differs from the stored one."""
     from ipgym.evaluation.running.playback import replay_trial
 
     if number is None or folder is None or len(entries) > 1:
         raise InputError("a replay needs both --trial N and --results DIR, and at most one policy")
-    if has_script:
+    if has_scenario:
         raise InputError("a trial has its own env, body, ground, seed, command and push: leave those out")
     replay = replay_trial(folder, number, entries[0] if entries else None, allow_imports)
     trial = replay.replayed
@@ -138,4 +143,4 @@ def _replay(
             f"{replay.stored.end_time:g} s): the policy, a library or the kind of processor has changed",
             file=sys.stderr,
         )
-    return replay.robot, [replay.clip]
+    return replay

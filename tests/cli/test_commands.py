@@ -1,5 +1,7 @@
 import csv
 import json
+import subprocess
+import sys
 
 import gymnasium as gym
 import numpy as np
@@ -12,6 +14,15 @@ from ipgym.cli import main
 @pytest.fixture(autouse=True)
 def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+def test_version_is_printed_without_loading_a_simulator_and_is_named_in_the_help(capsys):
+    program = "import sys, ipgym.cli; ipgym.cli.main(); print({'mujoco', 'torch'} & set(sys.modules))"
+    done = subprocess.run([sys.executable, "-c", program, "--version"], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, f"ipgym {ipgym.__version__}\nset()\n")
+    with pytest.raises(SystemExit, match="0"):
+        main(["--help"])
+    assert "--version" in capsys.readouterr().out
 
 
 def test_list_names_every_env_and_policy(capsys):

@@ -1,4 +1,4 @@
-"""Other bodies, grounds and sweeps on the command line."""
+"""Other robots, terrains and sweeps on the command line."""
 
 import csv
 import json
@@ -35,7 +35,7 @@ def test_the_compact_forms():
 
 
 @pytest.mark.thorough
-def test_a_run_brings_its_body_to_a_sweep_and_its_task_to_a_view(tmp_path, capsys):
+def test_a_run_brings_its_robot_to_a_sweep_and_its_task_to_a_view(tmp_path, capsys):
     train(tmp_path / "run", Settings("IPBiped2DStand-v0", steps=1))
     command = "evaluate run --quick --sweep stairs -0.02 --terrain stairs:0,0.5 --randomize friction=0.5"
     main(command.split())
@@ -55,13 +55,13 @@ def test_a_run_brings_its_body_to_a_sweep_and_its_task_to_a_view(tmp_path, capsy
     ("env_id", "foot", "axis"),
     [("IPBiped2D-v0", "right_foot", "x"), ("IPQuadruped-v0", "hind_left_foot", "y")],
 )
-def test_each_body_has_a_trace_and_a_usual_push_that_it_can_take(env_id, foot, axis):
+def test_each_robot_has_a_trace_and_a_default_push_that_it_can_take(env_id, foot, axis):
     last = traced(f"hold --env {env_id} --seconds 0.3 --push 2 --push-time 0.24")[-1]
     assert float(last[f"push_force.{axis}"]) == pytest.approx(20, rel=0.02)
     assert float(last[f"foot_force.{foot}.z"]) > 0
 
 
-def test_a_view_has_the_ground_and_the_proportions_that_are_asked_for():
+def test_a_view_has_the_terrain_and_the_proportions_that_are_asked_for():
     first = traced("hold --seconds 0 --seed 1 --terrain rough:0.02 --height 1.2 --leg-ratio 0.45")[0]
     assert float(first["trunk_position.z"]) == pytest.approx(1.2 * 0.45, abs=0.02)
     assert float(first["com.x"]) > 10  # before one of the later fields

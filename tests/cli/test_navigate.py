@@ -2,6 +2,7 @@ import csv
 import json
 
 import imageio_ffmpeg
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -21,7 +22,12 @@ def test_navigate_writes_the_steps_the_summary_a_picture_and_a_video(tmp_path, c
     assert (summary["walkers"], summary["arrived"], summary["steps"]) == (2, 2, len(steps))
     assert summary["checker"]["at_goal"] == 2
     with Image.open(tmp_path / "paths.png") as picture:
-        assert picture.width == 1600
+        rgb = np.asarray(picture.convert("RGB"))
+        hue, saturation, _ = np.moveaxis(np.asarray(picture.convert("HSV")) / 255, 2, 0)
+    wall_columns = np.nonzero((rgb == (0x4A, 0x55, 0x68)).all(axis=2))[1]
+    for is_walker in ((saturation > 0.9) & (hue < 0.3), (saturation > 0.9) & (hue > 0.3)):  # orange and blue
+        columns = np.nonzero(is_walker)[1]  # Each walker's path runs from one side of the wall to the other.
+        assert columns.min() < wall_columns.min() < wall_columns.max() < columns.max()
     assert imageio_ffmpeg.count_frames_and_secs(tmp_path / "a.mp4")[1] == pytest.approx(
         summary["duration"], abs=0.2
     )

@@ -44,14 +44,14 @@ def test_changed_settings_are_recorded_and_marked(results):
     assert "OFF-PROTOCOL" in str(results)
 
 
-def test_every_figure_can_be_worked_out_again_from_the_stored_trials(results, results_folder):
+def test_every_statistic_can_be_computed_again_from_the_stored_trials(results, results_folder):
     assert json.loads(json.dumps(results.summary)) == json.loads(
         (results_folder / "results.json").read_text()
     )
 
 
 @pytest.mark.parametrize("threads", [1, 3])
-def test_the_trials_do_not_depend_on_the_threads_or_the_other_entrants(results, threads):
+def test_the_trials_do_not_depend_on_the_threads_or_the_other_policies(results, threads):
     again = ipgym.evaluate_push_recovery("simbicon", num_threads=threads, **SETTINGS)
     assert again["simbicon"].trials == results["simbicon"].trials
 
@@ -108,7 +108,7 @@ def test_a_replay_runs_no_code_that_only_the_results_name(results_folder, tmp_pa
     assert not mark.exists()
 
 
-def test_merged_parts_give_the_figures_of_the_whole(results):
+def test_merged_parts_give_the_statistics_of_the_whole(results):
     parts = [dataclasses.replace(results, policies=[result]) for result in results.policies]
     merged = merge([*parts, results], ["a", "b", "c"]).summary
     assert (merged["policies"], merged["differences"]) == (

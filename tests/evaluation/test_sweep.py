@@ -75,11 +75,11 @@ def test_the_files_and_the_table_give_each_points_score(swept):
         assert text in str(sweep)
 
 
-def test_the_plot_joins_no_line_to_a_figure_that_was_not_found(swept):
+def test_the_plot_joins_no_line_to_a_score_that_was_not_found(swept):
     sweep = swept[0]
     result = sweep[1]["=dog"]
-    unfelled = [dataclasses.replace(trial, outcome=Outcome.RECOVERED) for trial in result.trials]
-    strong = dataclasses.replace(sweep[1], policies=[dataclasses.replace(result, trials=unfelled)])
+    recovered = [dataclasses.replace(trial, outcome=Outcome.RECOVERED) for trial in result.trials]
+    strong = dataclasses.replace(sweep[1], policies=[dataclasses.replace(result, trials=recovered)])
     line, *marks = (
         j50_vs_variable(dataclasses.replace(sweep, points=sweep.points | {2: strong})).axes[0].lines
     )

@@ -1,0 +1,59 @@
+"""Turning the policies that are named on the command line into entries."""
+
+from __future__ import annotations
+
+import fnmatch
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ipgym.cli.conditions import read_options
+from ipgym.core.errors import InputError
+
+if TYPE_CHECKING:
+    from ipgym.evaluation.entries import Entry
+    from ipgym.policies.source import PolicyLike
+
+
+def make_entries(
+    policies: Sequence[PolicyLike], normalize: Path | None, options: Path | None, methods: Sequence[str] = ()
+) -> list[Entry]:
+    """An entry for each policy, which holds its resolved source, so that no later code resolves it again.
+
+    --normalize and --options apply only to the policies that do not know their own interface: zips and
+    factories.
+    """
+    from ipgym.evaluation.entries import Entry
+    from ipgym.policies.source import resolve_policy
+
+    sources = [resolve_policy(policy) for policy in policies]
+    external = sorted({str(source.text) for source in sources if not source.is_builtin_format})
+    if (normalize or options) and not external:
+        raise InputError(
+            "--normalize and --options are for a .zip or a factory; these policies know their own"
+        )
+    if normalize and len(external) > 1:
+        raise InputError(
+            f"--normalize gives one model's statistics, and cannot serve {' and '.join(external)}: "
+            "put each one's file beside its zip"
+        )
+    env_options = read_options(options, None) or None
+    method_of = match_methods([source.name for source in sources], methods)
+    return [
+        Entry(source, method=method_of.get(source.name))
+        if source.is_builtin_format
+        else Entry(source, method=method_of.get(source.name), normalize=normalize, env_options=env_options)
+        for source in sources
+    ]
+
+
+def match_methods(names: Sequence[str], methods: Sequence[str]) -> dict[str, str]:
+    """Map each policy name that matches one of the NAME=PATTERN values of --methods to that NAME."""
+    method_of: dict[str, str] = {}
+    for word in methods:
+        method, _, pattern = word.partition("=")
+        members = [name for name in names if name == pattern or fnmatch.fnmatchcase(name, pattern)]
+        if not method or not members:
+            raise InputError(f"--methods {word!r} must be NAME=PATTERN, matching some of: {', '.join(names)}")
+        method_of |= dict.fromkeys(members, method)
+    return method_of
