@@ -30,10 +30,10 @@ def build(
         sources: BVH or AMC clips, folders of them, databases, or policies. By default, the baselines.
         out: The .npz file to write.
     """
-    from ipgym.gait.database import join
+    from ipgym.gait.database import join_databases
 
     _require_suffix(out, ".npz")
-    database = join(list(load_steps(sources, clips, recording).values()))
+    database = join_databases(list(load_steps(sources, clips, recording).values()))
     database.save(out)
     print(f"{len(database)} steps of {len(set(database.clips))} walks are in {out}")
 
@@ -85,20 +85,20 @@ def walker(
         seconds: How long it walks, in s.
     """
     from ipgym.gait.bvh import write_bvh
-    from ipgym.gait.database import join
-    from ipgym.gait.flipbook import write_flipbook
-    from ipgym.gait.mannequin import animate
+    from ipgym.gait.database import join_databases
     from ipgym.gait.queries import rebuild
+    from ipgym.gait.skeleton import animate
     from ipgym.gait.walker import PERIOD, kneed_walk
+    from ipgym.gait.walker_gif import write_walker_gif
 
     _require_suffix(out, ".bvh")
     check_number("seconds", seconds, 0.5, 60)
-    database = join(list(load_steps([str(people)] if people else [], clips, _RECORDING).values()))
+    database = join_databases(list(load_steps([str(people)] if people else [], clips, _RECORDING).values()))
     walk = kneed_walk(seconds)
     animation = animate(rebuild(database, walk.polar, PERIOD, method, neighbours, smoothing), PERIOD)
     make_folder(out.parent)
     write_bvh(out, animation)
-    write_flipbook(out.with_suffix(".gif"), walk, animation)
+    write_walker_gif(out.with_suffix(".gif"), walk, animation)
     print(f"The motion is {out}, and its picture {out.with_suffix('.gif')}")
 
 

@@ -59,19 +59,19 @@ class RecordingFlags:
 def load_steps(sources: Sequence[str], clips: ClipFlags, recording: RecordingFlags) -> dict[str, "Database"]:
     """A database of each source's steps. An unusable walk is reported and skipped, and the rest are kept."""
     from ipgym.evaluation.motion_capture import BASELINES
-    from ipgym.gait.database import join
+    from ipgym.gait.database import join_databases
 
     walks = {source: _load_walks(source, clips, recording) for source in sources or BASELINES}
     if not any(walks.values()):
         raise InputError(f"there is no usable step in {', '.join(walks)}")
-    return {source: join(parts) for source, parts in walks.items() if parts}
+    return {source: join_databases(parts) for source, parts in walks.items() if parts}
 
 
 def _load_walks(source: str, clips: ClipFlags, recording: RecordingFlags) -> list["Database"]:
     """The steps of each walk in one source. A policy is run to record them."""
     from ipgym.evaluation.env_choice import choose_env_and_robot, trained_robot
     from ipgym.evaluation.motion_capture import SPEEDS, record_steps
-    from ipgym.gait.database import load_database, steps_in
+    from ipgym.gait.database import load_database, read_steps
     from ipgym.gait.motion import SUFFIXES
     from ipgym.policies.run_folder import DESCRIPTION
     from ipgym.policies.source import FileSource, NamedSource, resolve_policy
@@ -81,7 +81,7 @@ def _load_walks(source: str, clips: ClipFlags, recording: RecordingFlags) -> lis
     if suffix == ".npz":
         return [load_database(path or source)]
     if suffix in (*SUFFIXES, ".asf") or (path and path.is_dir() and not (path / DESCRIPTION).exists()):
-        return list(steps_in(path or Path(source), _report_skipped, clips.reading()))
+        return list(read_steps(path or Path(source), _report_skipped, clips.reading()))
     if not (path or isinstance(policy, NamedSource) or ":" in source):
         raise InputError(
             f"there is no folder, file or policy called {source}; `ipgym list` names the policies"

@@ -120,7 +120,7 @@ def _scenario(entries: list["Entry"], given: dict[str, Any]) -> "Script":
     if not isinstance(robot, Robot):
         trained = next(filter(None, map(trained_robot, entries)), None)
         robot = (vars(trained.morphology) if trained and trained.morphology else {}) | (robot or {})
-    return Script(**given | {"env_id": env_id, "robot": choose_robot(robot_kind_of(env_id), robot)})
+    return Script(**dict(given, env_id=env_id, robot=choose_robot(robot_kind_of(env_id), robot)))
 
 
 def _replay(

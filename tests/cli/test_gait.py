@@ -6,7 +6,7 @@ from PIL import Image
 
 from ipgym.cli import main
 from ipgym.gait import load_database, read_clip
-from ipgym.gait.database import steps_of
+from ipgym.gait.database import extract_steps
 
 
 @pytest.fixture(autouse=True)
@@ -38,7 +38,7 @@ def test_build_takes_a_mapping_of_joints(people, tmp_path):
     (tmp_path / "joints.toml").write_text('left_knee = "Bone07"')
     gait("build", "a.bvh", "--joints", "joints.toml")
     assert np.array_equal(
-        load_database("gaits.npz").poses, steps_of(read_clip(people / "0.9-0.55.bvh")).poses
+        load_database("gaits.npz").poses, extract_steps(read_clip(people / "0.9-0.55.bvh")).poses
     )
 
 
@@ -53,7 +53,7 @@ def test_plot_draws_and_scores_a_policy_over_people(people, tmp_path, capsys):
 
 def test_walker_writes_a_clip_that_walks_and_a_gif(people):
     gait("walker", "--people", people, "--seconds", 2)
-    assert len(steps_of(read_clip("walker.bvh"))) >= 2
+    assert len(extract_steps(read_clip("walker.bvh"))) >= 2
     with Image.open("walker.gif") as picture:
         assert picture.n_frames * picture.info["duration"] == 2000
 

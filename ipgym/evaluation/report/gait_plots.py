@@ -14,7 +14,7 @@ from ipgym.core.files import atomic_path, make_folder
 from ipgym.core.records import Array
 from ipgym.evaluation.report.plot_style import COLOURS, report_style, shorten
 from ipgym.gait.database import Database
-from ipgym.gait.poses import both
+from ipgym.gait.poses import side_columns
 from ipgym.gait.zmp import TOLERANCE, BalanceCheck
 
 _SUFFIXES = (".png", ".pdf", ".svg")
@@ -36,7 +36,7 @@ def write_portraits(path: Path, gaits: Mapping[str, Database], references: Mappi
     for steps, (colour, width) in zip([*references.values(), *gaits.values()], styles, strict=True):
         shown = steps[np.linspace(0, len(steps) - 1, min(len(steps), _MAX_STEPS), dtype=int)]
         orbits = np.degrees(np.concatenate([shown.plane, -shown.plane]))  # each step and its mirror image
-        knee_angles = np.degrees(np.concatenate([shown.poses[..., column] for column in both("knee")]))
+        knee_angles = np.degrees(np.concatenate([shown.poses[..., i] for i in side_columns("knee")]))
         for axes, lines in ((portrait, orbits), (knee, np.dstack([orbits[..., 0], knee_angles]))):
             axes.add_collection(LineCollection(list(lines), alpha=0.7, color=colour, linewidth=width))
     x_label = "left thigh less right thigh, degrees"
