@@ -1,1 +1,17 @@
-"""The loops that run policies, and the statistics and reports made from them."""
+"""Evaluating policies: run trials, estimate thresholds with intervals, and write results and reports.
+
+Entry points:
+    `push_recovery`, `sweep`, `success` and `replay` each hold one public function.
+    `motion_capture` and `gait_tracking` serve the `ipgym gait` commands.
+
+Shared types:
+    `entries` (the policies), `env_choice` (their env and robot), `setup` (what they all are tested under),
+    `trials` (one trial's plan and result) and `gait_metrics` (how a robot moves).
+
+An evaluation goes through the subpackages in this order:
+    1. `evaluate_push_recovery` makes an `Entry` and a `TrialRunner` for each policy, and one `Setup`.
+    2. `running`: the search plans rounds of trials, and the runner rolls the policy out in each.
+    3. `protocols`: after every step a `TrialJudge` applies the disturbance and the recovery criterion.
+    4. `statistics` turns the `Trial` records into J50, the magnitude that is survived half of the time.
+    5. `results` holds and stores all this, and `report` draws it.
+"""

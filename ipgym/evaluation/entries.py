@@ -1,4 +1,4 @@
-"""The policies in an evaluation, each with its own observations and control rate."""
+"""The policies in an evaluation, each with its own interface: observations, control mode and rate."""
 
 import dataclasses
 import functools
@@ -16,7 +16,7 @@ from ipgym.policies.source import Normalize, PolicyLike, PolicySource, RunSource
 
 @dataclasses.dataclass(frozen=True)
 class Entry:
-    """A policy in an evaluation, with what it cannot say for itself.
+    """A policy in an evaluation, with its name and whatever it needs of the env.
 
     Attributes:
         policy: Anything that `load_policy` takes.
@@ -28,8 +28,10 @@ class Entry:
         method: Entries with the same method are summarised together, as that method's training seeds.
 
     Example:
-        >>> ours = ipgym.Entry("model.zip", name="ours", env_options={"history": 3})
-        >>> results = ipgym.evaluate_push_recovery([ours, "coros"])
+        >>> ours = ipgym.Entry("coros", name="ours", env_options={"history": 2})
+        >>> results = ipgym.evaluate_push_recovery([ours, "coros"], quick=True, directions=[90])
+        >>> [policy.name for policy in results.policies]
+        ['ours', 'coros']
     """
 
     policy: PolicyLike
@@ -41,28 +43,30 @@ class Entry:
 
     @functools.cached_property
     def source(self) -> PolicySource:
-        """What `policy` turned out to be. It is resolved on first use, and only then."""
+        """What kind of policy `policy` is, and how to load it. It is resolved once, on first use."""
         return resolve_policy(self.policy)
 
     @property
     def label(self) -> str:
-        """`name`, or else the default name."""
+        """The name in tables and figures: `name`, or else the default name."""
         return self.name or self.source.name
 
 
 Policies: TypeAlias = "PolicyLike | Entry | Iterable[PolicyLike | Entry] | Mapping[str, PolicyLike | Entry]"
 """One policy or entry, a list of them, or a dict of them by name."""
+Progress = Callable[[str, int, int], None]
+"""It is called with a policy's name, its number of trials so far, and the number expected."""
 
 
 def named_entries(policies: Policies) -> list[Entry]:
-    """The policies as new entries, each resolved, and with a unique name on one line."""
+    """The policies as new entries, each resolved, and each with a unique one-line name."""
     given: Any = policies
     if isinstance(given, Mapping):
-        given = [dataclasses.replace(as_entry(policy), name=name) for name, policy in given.items()]
+        given = [dataclasses.replace(resolved_entry(policy), name=name) for name, policy in given.items()]
     is_many = isinstance(given, Iterable) and not isinstance(given, str) and not callable(given)
     uses: Counter[str] = Counter()
     entries = []
-    for entry in map(as_entry, given if is_many else [given]):
+    for entry in map(resolved_entry, given if is_many else [given]):
         name = stem = " ".join(str(entry.label).split())
         while uses[name]:
             uses[stem] += 1
@@ -74,20 +78,20 @@ def named_entries(policies: Policies) -> list[Entry]:
     return entries
 
 
-def as_entry(policy: "PolicyLike | Entry") -> Entry:
+def resolved_entry(policy: "PolicyLike | Entry") -> Entry:
     """A new entry that holds the resolved policy. The caller's own is left unresolved, to be used again."""
     entry = policy if isinstance(policy, Entry) else Entry(policy)
     return dataclasses.replace(entry, policy=resolve_policy(entry.policy))
 
 
 def interface_options(entry: Entry, allow_imports: bool) -> dict[str, Any]:
-    """The env options that an entry needs: those that it was trained with, then those that it gives."""
+    """The env options of an entry's interface: those that it was trained with, overruled by its own."""
     given = dict(entry.env_options or {})
     check_names("option", given, [field.name for field in dataclasses.fields(Options)])
     given.pop("rewards", None)  # A trial is judged without them.
-    if owned := [name for name in given if name not in INTERFACE]:
+    if reserved := [name for name in given if name not in INTERFACE]:
         raise InputError(
-            f"the protocol decides {', '.join(owned)}; an entry may set only {', '.join(INTERFACE)}"
+            f"the protocol decides {', '.join(reserved)}; an entry may set only {', '.join(INTERFACE)}"
         )
     trained = trained_options(entry)
     if isinstance(entry.source, RunSource):
@@ -103,7 +107,7 @@ def trained_options(entry: Entry) -> Mapping[str, Any]:
 def check_imports(
     env_options: Mapping[str, Any], origin: str, is_allowed: bool, option: str = "observations"
 ) -> None:
-    """Refuse stored options that name code, unless the user has allowed it."""
+    """Refuse a stored `option` (observations or rewards) that names code, unless the user has allowed it."""
     if not is_allowed and (functions := functions_in(env_options.get(option))):
         raise InputError(
             f"the {option[:-1]} terms of {origin} would run {', '.join(functions)}: "

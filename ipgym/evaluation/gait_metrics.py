@@ -1,4 +1,4 @@
-"""Running totals of how bodies move. The gait over any span is the difference of two tallies."""
+"""Gait metrics, kept as running totals. The means over any span are the difference of two sets of totals."""
 
 import dataclasses
 import math
@@ -14,15 +14,15 @@ from ipgym.envs.robot_simulation import RobotSimulation
 GAIT_TOTALS = record_type(
     {
         "time": (),
-        "travel": (2,),
-        "commanded": (2,),
+        "travel": (2,),  # the integral of the CoM velocity in the heading frame
+        "commanded": (2,),  # the integral of the commanded velocity
         "heading_error": (),
         "tilt": (),
-        "landings": (),
-        "touches": (),
+        "landings": (),  # touchdowns after a swing
+        "contacts": (),  # all new contacts, with bounces and scuffs
         "work": (),
         "effort": (),
-        "free_time": (),
+        "air_time": (),  # summed over the feet
         "flight_time": (),
         "stance_knee": (),
         "slip": (),
@@ -30,76 +30,79 @@ GAIT_TOTALS = record_type(
         "width": (),
     }
 )
-"""Integrals over time, or counts. `Gait` turns them into means."""
+"""Integrals over time, or counts. `gait_means` turns them into the fields of `GaitMeans`."""
 
 
 @dataclasses.dataclass(frozen=True)
-class Gait:
-    """Means over a span, one for each body."""
+class GaitMeans:
+    """Means over a span of time, with one value for each env.
+
+    Attributes:
+        velocity: Of the CoM, forward and leftward in the heading frame, in m/s.
+        speed_error: The length of the mean velocity minus the mean command, in m/s.
+        heading_error: Its absolute value, in rad.
+        tilt: The trunk's angle from the vertical, in rad.
+        step_rate: Touchdowns after a swing, per second.
+        scuff_rate: Other new contacts per second: bounces and scuffs.
+        power: The joints' absolute mechanical power, in W.
+        effort: The mean square of the torques, as fractions of their limits.
+        flight: The fraction of the time with no foot in contact.
+        stance_knee: The knee angle of the most loaded leg, in rad.
+        slip: How fast the feet slide at their centres of pressure, weighted by their loads, in m/s.
+        swing_height: The height of the middle of a sole that is in the air, in m.
+        width: The sideways distance between the first two feet, in m.
+    """
 
     velocity: Array
-    """Of the centre of mass, forward and leftward in the heading frame."""
     speed_error: Array
-    """The length of the mean velocity less the mean command."""
     heading_error: Array
     tilt: Array
-    """The trunk's angle from the vertical."""
     step_rate: Array
-    """Landings after a swing, per second."""
     scuff_rate: Array
-    """Other landings per second: bounces and scuffs."""
     power: Array
-    """The joints' absolute mechanical power, W."""
     effort: Array
-    """The mean square of the torques, as shares of their limits."""
     flight: Array
-    """The share of time with no loaded foot."""
     stance_knee: Array
-    """The bend of the most loaded leg's knee."""
     slip: Array
-    """How fast a foot slides at its centre of pressure, weighted by its load."""
     swing_height: Array
-    """The height of the middle of a free sole."""
     width: Array
-    """The sideways distance between the first two feet."""
 
 
 class GaitMetrics:
+    """Accumulates `totals`, a `GAIT_TOTALS` record for each env. Make one after the reset."""
+
     def __init__(self, sim: RobotSimulation) -> None:
-        self._sim, self._body = sim, box(sim.constants)
+        self._sim, self._robot = sim, box(sim.constants)
         self._was_loaded = np.ones((sim.num_envs, len(sim.robot.legs)), bool)
         self.totals = np.zeros(sim.num_envs, GAIT_TOTALS)
+        self.weights = sim.states["mass_factor"] * sim.robot.mass * sim.robot.gravity
+        """Each env's robot's weight, in N."""
 
     def add(self, env_mask: Array) -> None:
-        """Count the action that these rows have just taken."""
-        sim = self._sim
-        _add(sim.states, self._body, sim.dt, self._was_loaded, self.totals, env_mask)
+        """Add the step that these envs have just taken."""
+        _add(self._sim.states, self._robot, self._sim.dt, self._was_loaded, self.totals, env_mask)
 
 
-def gait_between(start: Array, end: Array) -> Gait:
+def gait_means(start: Array, end: Array) -> GaitMeans:
+    """The means between an earlier and a later copy of `GaitMetrics.totals`."""
     span = (columns(end) - columns(start)).view(GAIT_TOTALS).ravel()
     time = np.maximum(span["time"], 1e-9)
-    free_time = np.maximum(span["free_time"], 1e-9)
-    return Gait(
+    plain_means = ("heading_error", "tilt", "effort", "stance_knee", "slip", "width")
+    return GaitMeans(
+        **{name: span[name] / time for name in plain_means},
         velocity=span["travel"] / time[:, None],
         speed_error=np.linalg.norm(span["travel"] - span["commanded"], axis=1) / time,
-        heading_error=span["heading_error"] / time,
-        tilt=span["tilt"] / time,
         step_rate=span["landings"] / time,
-        scuff_rate=(span["touches"] - span["landings"]) / time,
+        scuff_rate=(span["contacts"] - span["landings"]) / time,
         power=span["work"] / time,
-        effort=span["effort"] / time,
         flight=span["flight_time"] / time,
-        stance_knee=span["stance_knee"] / time,
-        slip=span["slip"] / time,
-        swing_height=span["swing_height"] / free_time,
-        width=span["width"] / time,
+        swing_height=span["swing_height"] / np.maximum(span["air_time"], 1e-9),
     )
 
 
 @kernel
 def _add(states: Array, boxed: Boxed, dt: float, was_loaded: Array, totals: Array, env_mask: Array) -> None:
-    body = boxed[()]
+    robot = boxed[()]
     for i in range(len(states)):
         if not env_mask[i]:
             continue
@@ -111,28 +114,29 @@ def _add(states: Array, boxed: Boxed, dt: float, was_loaded: Array, totals: Arra
             total.commanded[axis] += state.command[axis] * dt
         total.heading_error += abs(state.heading_error) * dt
         total.tilt += math.acos(math.cos(state.trunk_angles[0]) * math.cos(state.trunk_angles[1])) * dt
-        total.stance_knee += abs(state.joint_angles[body.knees[state.stance_foot]]) * dt
-        for joint in range(len(state.joint_torques)):
-            total.work += abs(state.joint_torques[joint] * state.joint_rates[joint]) * dt
-            total.effort += (
-                (state.joint_torques[joint] / body.torque_limits[joint]) ** 2 * dt / len(state.joint_torques)
-            )
-        _add_feet(state, body, dt, was_loaded[i], total)
+        total.stance_knee += abs(state.joint_angles[robot.knees[state.stance_foot]]) * dt
+        for joint, torque in enumerate(state.joint_torques):
+            total.work += abs(torque * state.joint_rates[joint]) * dt
+            total.effort += (torque / robot.torque_limits[joint]) ** 2 * dt / len(state.joint_torques)
+        _add_feet(state, robot, dt, was_loaded[i], total)
 
 
 @kernel
-def _add_feet(state: Record, body: Record, dt: float, was_loaded: Array, total: Record) -> None:
-    loaded, weight = 0, state.mass_factor * body.mass * body.gravity
+def _add_feet(state: Record, robot: Record, dt: float, was_loaded: Array, total: Record) -> None:
+    num_loaded, weight = 0, state.mass_factor * robot.mass * robot.gravity
     for foot in range(len(was_loaded)):
         is_loaded = state.foot_contact[foot] > 0
-        loaded += is_loaded
+        num_loaded += is_loaded
         total.landings += state.touchdown[foot]
-        total.touches += is_loaded and not was_loaded[foot]
+        total.contacts += is_loaded and not was_loaded[foot]
         total.slip += state.foot_slip[foot] * state.foot_force[foot, 2] / weight * dt
         if not is_loaded:
             total.swing_height += (state.foot_position[foot, 2] - state.foot_ground[foot]) * dt
         was_loaded[foot] = is_loaded
-    total.free_time += (len(was_loaded) - loaded) * dt
-    total.flight_time += (loaded == 0) * dt
+    total.air_time += (len(was_loaded) - num_loaded) * dt
+    total.flight_time += (num_loaded == 0) * dt
     gap = subtract(vector(state.foot_position[0]), vector(state.foot_position[1]))
     total.width += abs(to_heading_frame(state.facing, gap)[1]) * dt
+
+
+Gait, gait_between = GaitMeans, gait_means  # FORWARD

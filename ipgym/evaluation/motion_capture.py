@@ -1,4 +1,4 @@
-"""Motion capture of a policy: the same landmarks as a clip of a person has."""
+"""Motion capture of a policy: its walk as the same body landmarks that a clip of a person has."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,24 +10,22 @@ from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_number
 from ipgym.core.records import Array
 from ipgym.evaluation.entries import Entry
-from ipgym.evaluation.running.playback import Player, Script
+from ipgym.evaluation.running.playback import PolicyPlayer, Scenario
 from ipgym.gait.database import Database, Skipped, steps_of
 from ipgym.gait.landmarks import SIDES
 from ipgym.gait.motion import Motion, complete
 from ipgym.viewing.moment import Clip
 
 BASELINES = ("coros", "simbicon", "preview")
-SPEEDS = (0.4, 0.6, 0.8, 1.0)
-SETTLING = 3.0
-"""The seconds after a reset that are left out."""
+SPEEDS = (0.4, 0.6, 0.8, 1.0)  # m/s
 
-_PLANAR_WIDTH = (
-    0.1  # of the leg's length: a planar body's legs are set apart, so that its hips show a heading
-)
-_NECK, _TOE = 0.57, 0.15  # likewise
+_SETTLING = 3.0  # seconds after a reset that are left out
+# In leg lengths:
+_PLANAR_HALF_WIDTH = 0.1  # A planar robot's legs are set apart, so that its hips show a heading.
+_NECK_HEIGHT, _TOE_LENGTH = 0.57, 0.15
 
 
-def record_steps(
+def record_walks(
     entry: Entry,
     env_id: str,
     skipped: Skipped,
@@ -36,47 +34,48 @@ def record_steps(
     robot: Robot | None = None,
     allow_imports: bool = False,
 ) -> Iterator[Database]:
-    """The steps of an undisturbed walk at each speed. `skipped` is told of each that fails."""
+    """Yield the footsteps of an undisturbed walk at each speed. `skipped` is told of each that fails."""
     check_number("seconds", seconds, 1, 500)
-    script = Script(env_id, seconds=SETTLING + seconds, robot=robot, terrain=None, is_calm=True)
-    player = Player(entry, script, allow_imports)
-    if len(player.sim.robot.legs) != len(SIDES):
+    scenario = Scenario(env_id, seconds=_SETTLING + seconds, robot=robot, terrain=None, task_pushes=False)
+    player = PolicyPlayer(entry, scenario, allow_imports)
+    if len(player.robot.legs) != len(SIDES):
         raise InputError(f"the gait space is for bodies with two legs, and {player.name} runs on {env_id}")
     for speed in speeds:
-        player.sim.set_command((speed, 0, 0))
+        player.set_command((speed, 0, 0))
         player.restart(0)
         clip = player.record()._replace(name=f"{player.name} at {speed:g} m/s")
         try:
             if player.has_ended:
                 raise InputError(f"{clip.name} fell after {clip.moments[-1].state.time:.1f} s")
-            yield steps_of(capture(player.sim.robot, clip))
+            yield steps_of(capture_motion(player.robot, clip))
         except InputError as error:
             skipped(error)
 
 
-def capture(robot: Robot, clip: Clip) -> Motion:
-    """The motion after `SETTLING`. The arms hang from the trunk, whether or not the body has any."""
+def capture_motion(robot: Robot, clip: Clip) -> Motion:
+    """A clip's landmarks, once its gait has settled. The arms hang from the trunk, whatever the robot has."""
     data, size = robot.posed(0.0), robot.leg_length
     trunk = data.body(robot.trunk)
-    up = trunk.xmat[6:].copy()
+    up = trunk.xmat[6:].copy()  # in the trunk's frame
 
     frames = []
-    for moment in clip.moments[round(SETTLING / clip.period) :]:
+    for moment in clip.moments[round(_SETTLING / clip.period) :]:
         data.qpos[:] = moment.qpos
         mujoco.mj_kinematics(robot.model, data)
         points: dict[str, Array] = {}
         for side, outward, leg, sole in zip(SIDES, (1, -1), robot.legs, robot.soles, strict=True):
             ankle = data.joint(leg.ankle[0]).xanchor if leg.ankle else sole.place(data)
-            toe = ankle + data.body(sole.body).xmat.reshape(3, 3) @ sole.axes[0] * _TOE * size
-            joints = {"hip": data.joint(leg.hip[-1]).xanchor, "knee": data.joint(leg.knee).xanchor}
-            apart = np.array([0, outward * _PLANAR_WIDTH * size * robot.is_planar, 0])
-            points |= {
-                f"{side}_{part}": at + apart for part, at in (joints | {"ankle": ankle, "toe": toe}).items()
-            }
+            toe = ankle + data.body(sole.body).xmat.reshape(3, 3) @ sole.axes[0] * _TOE_LENGTH * size
+            hip, knee = data.joint(leg.hip[-1]).xanchor, data.joint(leg.knee).xanchor
+            shift = np.array([0, outward * _PLANAR_HALF_WIDTH * size * robot.is_planar, 0])
+            for name, point in {"hip": hip, "knee": knee, "ankle": ankle, "toe": toe}.items():
+                points[f"{side}_{name}"] = point + shift
         pelvis = (points["left_hip"] + points["right_hip"]) / 2
-        frames.append(points | {"neck": pelvis + trunk.xmat.reshape(3, 3) @ up * _NECK * size})
+        frames.append(points | {"neck": pelvis + trunk.xmat.reshape(3, 3) @ up * _NECK_HEIGHT * size})
     paths = {landmark: np.array([frame[landmark] for frame in frames]) for landmark in frames[0]}
     leg_length = float(np.linalg.norm(paths["left_hip"] - paths["left_ankle"], axis=1).max())
-    return Motion(
-        clip.name, clip.period, complete(paths, leg_length), robot.usual_step_time / math.pi, SETTLING
-    )
+    time_scale = robot.usual_step_time / math.pi
+    return Motion(clip.name, clip.period, complete(paths, leg_length), time_scale, _SETTLING)
+
+
+record_steps = record_walks  # FORWARD

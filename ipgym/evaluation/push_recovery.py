@@ -9,72 +9,82 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from ipgym.bodies.choice import RobotLike
 from ipgym.bodies.robot import Robot
+from ipgym.bodies.terrain import TerrainLike
 from ipgym.core.errors import check_count
 from ipgym.core.files import make_folder
 from ipgym.core.versions import library_versions
+from ipgym.envs.randomize import RandomizeLike
 from ipgym.envs.registration import robot_kind_of
-from ipgym.evaluation.entries import (
-    Entry,
-    interface_options,
-    named_entries,
-)
+from ipgym.evaluation.entries import Entry, Policies, Progress, interface_options, named_entries
 from ipgym.evaluation.env_choice import choose_env_and_robot
 from ipgym.evaluation.results.results import PolicyResult, Results
 from ipgym.evaluation.results.storage import save_results
 from ipgym.evaluation.running.journal import Journal
-from ipgym.evaluation.running.likeness import Judge
-from ipgym.evaluation.running.runner import Runner
-from ipgym.evaluation.running.search import planned_trials, search
-from ipgym.evaluation.running.traces import telling_traces
-from ipgym.evaluation.setup import Setup, set_up
-from ipgym.evaluation.trials import Plan, Trial
+from ipgym.evaluation.running.likeness import DatabaseLike, LikenessScorer
+from ipgym.evaluation.running.runner import TrialRunner
+from ipgym.evaluation.running.search import planned_trials, search_threshold
+from ipgym.evaluation.running.traces import example_traces
+from ipgym.evaluation.setup import Setup, make_setup
+from ipgym.evaluation.trials import Trial, TrialPlan
 from ipgym.policies.source import default_name
-
-Progress = Callable[[str, int, int], None]
 
 
 def evaluate_push_recovery(
-    policies: Any,
+    policies: Policies,
     env_id: str | None = None,
     *,
     out: str | os.PathLike[str] | None = None,
     quick: bool = False,
     protocol: str = "push-v1",
-    robot: Any = None,
-    terrain: Any = "task",
-    randomize: Any = None,
-    people: Any = None,
+    robot: RobotLike = None,
+    terrain: TerrainLike = "task",
+    randomize: RandomizeLike = None,
+    people: DatabaseLike | None = None,
     num_threads: int = 0,
     allow_imports: bool = False,
     progress: Progress = lambda name, done, expected: None,
     **changes: Any,
 ) -> Results:
-    """Measure how hard a push each policy survives. `docs/evaluation.md` gives the rules.
+    """Measure how hard a push each policy survives: J50, the impulse that it recovers from half of the time.
+
+    `docs/evaluation.md` gives the rules. An off-protocol setting is recorded in the results, which are then
+    not comparable with `push-v1` scores.
 
     Args:
         policies: Anything that `load_policy` takes, or an `Entry`, or a list of these, or a dict by name.
-        env_id: Gives the body: by default, the one that the policies need. The task's own commands and
-            pushes are off, and its ground stays.
+        env_id: Gives the robot: by default, the one that the policies need. The task's own commands and
+            pushes are off, and its terrain stays.
         out: A folder for the results and the report. An interrupted evaluation continues from it.
-        quick: A quarter of the trials or fewer, so wider intervals.
+        quick: Take a quarter of the trials or fewer, which gives wider intervals.
         protocol: "push-v1", "simbicon-2d" or "simbicon-3d".
         robot: Off-protocol, as in `gym.make`: other proportions, or a robot from a file, for every policy.
             A run that was trained on a robot from a file brings it.
-        terrain: Likewise, uneven ground.
-        randomize: Likewise, bodies that are drawn from each trial's seed.
+        terrain: Off-protocol, as in `gym.make`: uneven ground.
+        randomize: Off-protocol, as in `gym.make`: domain randomization, drawn from each trial's seed.
         people: A gait database, its file or a folder of clips. Each gait is scored for its likeness to it.
-        num_threads: 0 uses every core. The results do not depend on it.
+        num_threads: How many threads step the physics. 0 uses every core. The results do not depend on it.
         allow_imports: Whether a run folder may import the observation functions that it names.
-        progress: Called with a policy's name, its trials so far, and how many are expected.
-        changes: Off-protocol settings: `speed`, `duration`, `at`, `directions`, `pushes` and `phase`.
+        progress: Called with a policy's name, its number of trials so far, and the number expected.
+        changes: Off-protocol settings: `speed` (m/s), `duration` (s), `at` (the point that is pushed),
+            `directions` (degrees), `pushes` (in each trial) and `phase` (of the stride, from 0 to 1).
+
+    Returns:
+        Each policy's trials and scores. Print it for the tables, or index it by a policy's name.
+
+    Example:
+        >>> results = ipgym.evaluate_push_recovery("coros", quick=True, directions=[90])
+        >>> results["coros"].j50.value > 50  # N s
+        True
     """
     entries = named_entries(policies)
     env_id, robot = choose_env_and_robot(entries, env_id, robot)
-    conditions = {"robot": robot, "terrain": terrain, "randomize": randomize}
-    setup, body = set_up(env_id, quick=quick, protocol=protocol, **conditions, **changes)
+    setup, robot = make_setup(
+        env_id, quick=quick, protocol=protocol, robot=robot, terrain=terrain, randomize=randomize, **changes
+    )
     folder = None if out is None else Path(out)
-    results = run_evaluation(entries, setup, body, folder, num_threads, allow_imports, progress, people)
+    results = run_evaluation(entries, setup, robot, folder, num_threads, allow_imports, progress, people)
     discard_journals(results, folder)
     for warning in results.summary["warnings"]:
         warnings.warn(warning, stacklevel=2)
@@ -84,32 +94,32 @@ def evaluate_push_recovery(
 def run_evaluation(
     entries: Sequence[Entry],
     setup: Setup,
-    robot: Robot,
+    robot: Robot | None,
     folder: Path | None,
-    threads: int,
+    num_threads: int,
     allow_imports: bool,
     progress: Progress,
-    people: Any = None,
+    people: DatabaseLike | None = None,
 ) -> Results:
-    """Run the trials and write the folder. Its journals stay, until `discard_journals`."""
-    check_count("num_threads", threads, 0, 1024)
+    """Check every entry, run the trials, and write the folder. Its journals stay until `discard_journals`."""
+    check_count("num_threads", num_threads, 0, 1024)
     if people is not None:
-        robot_kind_of(setup.env)  # A reduced model has no gait to compare.
-    judge = None if people is None else Judge(people, robot)
-    options = [interface_options(entry, allow_imports) for entry in entries]
+        robot_kind_of(setup.env)  # This refuses a reduced model, which has no gait to compare.
+    scorer = LikenessScorer(people, robot) if robot and people is not None else None
+    interfaces = [interface_options(entry, allow_imports) for entry in entries]
     runners = [
-        Runner(entry, setup.env, own | setup.env_options(robot), setup.protocol, threads)
-        for entry, own in zip(entries, options, strict=True)
+        TrialRunner(entry, setup.env, interface | setup.env_options(robot), setup.protocol, num_threads)
+        for entry, interface in zip(entries, interfaces, strict=True)
     ]
     if folder:
         make_folder(folder)
 
     policy_results = []
-    for entry, own, runner in zip(entries, options, runners, strict=True):
+    for entry, interface, runner in zip(entries, interfaces, runners, strict=True):
         name = str(entry.name)
-        trials = _run_trials(runner, Journal(folder, setup, name), setup, functools.partial(progress, name))
-        result = _entrant(entry, own, runner, trials, with_traces=folder is not None)
-        likeness = judge.score(runner, trials) if judge else None
+        trials = _run_search(runner, Journal(folder, setup, name), setup, functools.partial(progress, name))
+        result = _policy_result(entry, interface, runner, trials, with_traces=folder is not None)
+        likeness = scorer.score(runner, trials) if scorer else None
         policy_results.append(dataclasses.replace(result, gait_likeness=likeness))
     results = Results(setup, policy_results, library_versions())
     if folder:
@@ -121,46 +131,49 @@ def run_evaluation(
 
 
 def discard_journals(results: Results, folder: Path | None) -> None:
+    """Delete the journals of an evaluation whose results are safely written."""
     for result in results.policies:
         Journal(folder, results.setup, result.name).discard()
 
 
-def _run_trials(runner: Runner, journal: Journal, setup: Setup, report: Callable[..., None]) -> list[Trial]:
-    journal.recall(runner.replay)
+def _run_search(
+    runner: TrialRunner, journal: Journal, setup: Setup, progress: Callable[[int, int], None]
+) -> list[Trial]:
+    """Search for one policy's thresholds. A trial that is in the journal is not run again."""
+    journal.resume(runner.replay)
     expected, planned = planned_trials(setup.protocol.directions, setup.quick), 0
 
-    def run(plans: Sequence[Plan]) -> list[Trial]:
+    def run(plans: Sequence[TrialPlan]) -> list[Trial]:
         nonlocal planned
         planned += len(plans)
         for trials in runner.run([plan for plan in plans if plan not in journal.trials]):
             journal.add(trials)
-            report(min(len(journal.trials), planned), max(expected, planned))
+            progress(min(len(journal.trials), planned), max(expected, planned))
         return [journal.trials[plan] for plan in plans]
 
-    trials = search(run, setup.protocol.directions, setup.mass, setup.quick)
-    report(len(trials), len(trials))
+    first_range = setup.protocol.make_disturbance().first_range(setup.robot | {"mass": setup.mass})
+    trials = search_threshold(run, setup.protocol.directions, first_range, setup.quick)
+    progress(len(trials), len(trials))
     return trials
 
 
-def _entrant(
-    entry: Entry, options: dict[str, Any], runner: Runner, trials: list[Trial], with_traces: bool
+def _policy_result(
+    entry: Entry, interface: dict[str, Any], runner: TrialRunner, trials: list[Trial], with_traces: bool
 ) -> PolicyResult:
-    size = entry.source.training and entry.source.training.robot_description
+    """The trials, with how the policy took part, as data that JSON can hold."""
+    trained_on = training.robot_description if (training := entry.source.training) else None
+    normalize_file = os.fspath(entry.normalize) if isinstance(entry.normalize, str | os.PathLike) else None
     return PolicyResult(
         name=str(entry.name),
         trials=trials,
         method=entry.method,
         source=entry.source.text,
-        normalize=False if entry.normalize is False else _text(entry.normalize),
-        env_options=json.loads(json.dumps(options, default=default_name)),
-        other_body=size if size != runner.sim.robot_description else None,
+        normalize=False if entry.normalize is False else normalize_file,
+        env_options=json.loads(json.dumps(interface, default=default_name)),
+        other_body=trained_on if trained_on != runner.sim.robot_description else None,
         is_wrapped=entry.wrap is not None,
         control=runner.sim.options.control,
         control_hz=runner.sim.options.control_hz,
         seconds_per_action=runner.seconds_per_action,
-        traces=telling_traces(runner, trials) if with_traces else {},
+        traces=example_traces(runner, trials) if with_traces else {},
     )
-
-
-def _text(value: Any) -> str | None:
-    return os.fspath(value) if isinstance(value, str | os.PathLike) else None

@@ -1,191 +1,118 @@
-"""How often policies succeed at one of the humanoid's skills."""
+"""Measuring how often policies succeed at one of the humanoid's skills."""
 
-import dataclasses
 import os
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from scipy.stats import binomtest
 
-from ipgym.bodies.choice import choose_robot
+from ipgym.bodies.choice import RobotLike, choose_robot
 from ipgym.core.errors import InputError, check_count, error_context
-from ipgym.core.files import make_folder, write_json, write_text
+from ipgym.core.files import make_folder
 from ipgym.core.records import Record
-from ipgym.core.versions import library_versions
-from ipgym.envs.registration import ENVS, SKILL_ENVS, make_batch, with_default_time_limit
-from ipgym.envs.tasks.skills.scenes import SKILLS
-from ipgym.evaluation.entries import Entry, interface_options, named_entries
+from ipgym.envs.randomize import RandomizeLike
+from ipgym.envs.registration import SKILL_ENVS, make_batch, with_default_time_limit
+from ipgym.evaluation.conditions import conditions_of
+from ipgym.evaluation.entries import Entry, Policies, Progress, interface_options, named_entries
 from ipgym.evaluation.env_choice import choose_env, trained_env
-from ipgym.evaluation.report.tables import Table, escape_markdown, in_words
-from ipgym.evaluation.setup import conditions_of
-from ipgym.evaluation.statistics.estimates import Estimate
+from ipgym.evaluation.running.rollout import rollout
+from ipgym.evaluation.success_rates import Episode, SuccessRates
 from ipgym.policies.instances import PolicyInstances
-from ipgym.policies.interface import robot_simulation_of
+from ipgym.policies.interface import simulation_of
 
-FORMAT_VERSION = 1
 FIRST_SEED = 2**43
 """Far from the seeds of training, of tuning and of the push protocol."""
 
-_AT_ONCE, _BANDS = 100, 4
-
-
-class Episode(NamedTuple):
-    seed: int
-    challenge: float
-    outcome: str
-    """"success", "fell", "fouled" or "unfinished"."""
-    errands_done: int
-
-
-@dataclasses.dataclass(frozen=True)
-class SuccessRates:
-    env: str
-    conditions: dict[str, Any]
-    """What differed from the env as it is registered."""
-    episodes: dict[str, list[Episode]]
-    """For each policy, by name. All met the same scenes."""
-
-    def __str__(self) -> str:
-        return "\n\n".join([self._caption(), *(table.text() for table in self.tables())])
-
-    def rate(self, name: str) -> Estimate:
-        """The share of successes, and Wilson's 95% interval."""
-        episodes = self.episodes[name]
-        test = binomtest(_count(episodes, "success"), len(episodes))
-        low, high = test.proportion_ci(method="wilson")
-        return Estimate(float(test.statistic), float(low), float(high))
-
-    def tables(self) -> list[Table]:
-        failures = ["fell", "fouled", "unfinished"]
-        rows = [
-            [name, "{value:.0%} ({low:.0%} to {high:.0%})".format(**vars(self.rate(name)))]
-            + [str(_count(episodes, outcome)) for outcome in failures]
-            for name, episodes in self.episodes.items()
-        ]
-        return [Table("success", ["policy", "success (95%)", *failures], rows), self._by_challenge()]
-
-    def save(self, folder: Path) -> None:
-        """Writes ENV.json and ENV.md."""
-        policies = [
-            {
-                "name": name,
-                "success": dataclasses.asdict(self.rate(name)),
-                "episodes": [episode._asdict() for episode in episodes],
-            }
-            for name, episodes in self.episodes.items()
-        ]
-        header = {"format_version": FORMAT_VERSION, "versions": library_versions(), "env": self.env}
-        make_folder(folder)
-        write_json(
-            folder / f"{self.env}.json", header | {"conditions": self.conditions, "policies": policies}
-        )
-        parts = [escape_markdown(self._caption()), *(table.markdown() for table in self.tables())]
-        write_text(folder / f"{self.env}.md", "\n\n".join(parts) + "\n")
-
-    def _caption(self) -> str:
-        count = len(next(iter(self.episodes.values())))
-        return f"{self.env}, {count} episodes" + (
-            f", with {in_words(self.conditions)}" if self.conditions else ""
-        )
-
-    def _by_challenge(self) -> Table:
-        skill = SKILLS[ENVS[self.env].task]
-        edges = np.linspace(*skill.challenges, _BANDS + 1)
-        rows = []
-        for name, episodes in self.episodes.items():
-            places = np.digitize([episode.challenge for episode in episodes], edges[1:-1])
-            bands = [[e for e, at in zip(episodes, places, strict=True) if at == k] for k in range(_BANDS)]
-            rows.append([name, *(f"{_count(band, 'success')} of {len(band)}" for band in bands)])
-        labels = [f"{edges[k]:.3g} to {edges[k + 1]:.3g}" for k in range(_BANDS)]
-        return Table("success by challenge", [skill.challenge, *labels], rows)
-
-
-def _count(episodes: list[Episode], outcome: str) -> int:
-    return sum(episode.outcome == outcome for episode in episodes)
+_BATCH_SIZE = 100
 
 
 def evaluate_success(
-    policies: Any,
+    policies: Policies,
     env_id: str | None = None,
     *,
     episodes: int = 100,
     out: str | os.PathLike[str] | None = None,
-    robot: Any = None,
-    randomize: Any = None,
+    robot: RobotLike = None,
+    randomize: RandomizeLike = None,
     num_threads: int = 0,
     allow_imports: bool = False,
-    progress: Callable[[str, int, int], None] = lambda *_: None,
+    progress: Progress = lambda name, done, expected: None,
 ) -> SuccessRates:
-    """Run each policy through the same whole episodes, and count those that end with `is_success`.
+    """Run each policy through the same whole episodes of a skill, and count those that end in `is_success`.
 
-    `env_id` is one of the humanoid's skills, or by default that of the first run among the policies.
-    The other arguments are as in `evaluate_push_recovery`.
+    Args:
+        policies: Anything that `load_policy` takes, or an `Entry`, or a list of these, or a dict by name.
+        env_id: One of the humanoid's skills. By default, that of the first run folder among the policies.
+        episodes: How many episodes each policy runs.
+        out: A folder for the results, as ENV.json and ENV.md.
+        robot: As in `gym.make`: a humanoid of other proportions, for every policy.
+        randomize: As in `gym.make`: domain randomization, drawn from each episode's seed.
+        num_threads: How many threads step the physics. 0 uses every core. The results do not depend on it.
+        allow_imports: Whether a run folder may import the observation functions that it names.
+        progress: Called with a policy's name, its number of episodes so far, and `episodes`.
+
+    Returns:
+        Each policy's episodes and success rate. Print it for the tables.
+
+    Example:
+        >>> rates = ipgym.evaluate_success("coros", "IPHumanoidReach-v0", episodes=2)
+        >>> rates.rate("coros").value
+        1.0
     """
     entries = named_entries(policies)
     env_id = env_id or trained_env(entries)
     if env_id not in SKILL_ENVS:
         raise InputError(f"success is measured on one of {', '.join(SKILL_ENVS)}; got {env_id}")
-    choose_env(entries, env_id)
+    choose_env(entries, env_id)  # This refuses a policy that was trained on another kind of robot.
     seeds = range(FIRST_SEED, FIRST_SEED + check_count("episodes", episodes, 1, 10**5))
-    options = {"robot": choose_robot("humanoid", robot), "randomize": randomize}
-    conditions = conditions_of(options["robot"], randomize)
-    runners = [_Runner(entry, env_id, options, num_threads, allow_imports) for entry in entries]
+    robot = choose_robot("humanoid", robot)
+    rates = SuccessRates(env_id, conditions_of(robot, randomize), {str(entry.name): [] for entry in entries})
+    options = {"robot": robot, "randomize": randomize}
+    runners = [
+        _EpisodeRunner(entry, env_id, interface_options(entry, allow_imports) | options, num_threads)
+        for entry in entries
+    ]
     if out is not None:
         make_folder(Path(out))
 
-    found: dict[str, list[Episode]] = {str(entry.name): [] for entry in entries}
-    for (name, done), runner in zip(found.items(), runners, strict=True):
+    for (name, done), runner in zip(rates.episodes.items(), runners, strict=True):
         while len(done) < episodes:
             with error_context(name):
                 done += runner.run(seeds[len(done) :])
             progress(name, len(done), episodes)
-    rates = SuccessRates(env_id, conditions, found)
     if out is not None:
         rates.save(Path(out))
     return rates
 
 
-class _Runner:
-    """It refuses an entry that does not fit, before any episode is run."""
+class _EpisodeRunner:
+    """Runs whole episodes of one entry. An entry that does not fit the env is refused here, before any."""
 
-    def __init__(
-        self, entry: Entry, env_id: str, options: dict[str, Any], threads: int, allow_imports: bool
-    ) -> None:
-        self._env_id, self._threads = env_id, threads
-        self._options = with_default_time_limit(env_id, interface_options(entry, allow_imports) | options)
-        bare = gym.make(env_id, **self._options)
-        self._env = entry.wrap(bare) if entry.wrap else bare
-        self._instances = PolicyInstances(entry.source, self._env, entry.normalize)
-        samples = np.array([bare.reset(seed=seed)[0] for seed in range(3)])
-        self._is_batched = not entry.wrap and self._instances.supports_batch(bare, samples)
+    def __init__(self, entry: Entry, env_id: str, options: dict[str, Any], num_threads: int) -> None:
+        options = with_default_time_limit(env_id, options)
+        env = gym.make(env_id, **options)
+        self._single = entry.wrap(env) if entry.wrap else env
+        batch_options = {"autoreset_mode": "Disabled", "num_threads": num_threads, **options}
+        self._make_batch = lambda num_envs: make_batch(env_id, num_envs, **batch_options)
+        self._instances = PolicyInstances(entry.source, self._single, entry.normalize)
+        samples = np.array([env.reset(seed=seed)[0] for seed in range(3)])
+        self._is_batched = not entry.wrap and self._instances.supports_batch(env, samples)
 
     def run(self, seeds: range) -> list[Episode]:
-        """The episodes of as many of the first seeds as it takes at once."""
-        return self._run_together(seeds[:_AT_ONCE]) if self._is_batched else [self._run_alone(seeds[0])]
-
-    def _run_together(self, seeds: range) -> list[Episode]:
-        settings = {"autoreset_mode": "Disabled", "num_threads": self._threads}
-        envs = make_batch(self._env_id, len(seeds), **settings, **self._options)
-        self._play(envs, seeds[0], len(seeds))
-        return list(map(_episode, seeds, robot_simulation_of(envs).states))
-
-    def _run_alone(self, seed: int) -> Episode:
-        self._play(self._env, seed, 1)
-        return _episode(seed, robot_simulation_of(self._env).states[0])
-
-    def _play(self, env: Any, seed: int, count: int) -> None:
-        policy, (observation, _) = self._instances.new(self._env), env.reset(seed=seed)
-        state, starts, has_ended = None, np.ones(count, bool), False
-        while not has_ended:
-            action, state = policy.predict(observation, state=state, episode_start=starts, deterministic=True)
-            observation, _, terminated, truncated, _ = env.step(action)
-            starts, has_ended = np.zeros(count, bool), bool(np.all(terminated | truncated))
+        """Run the first of these seeds: a batch of them if the policy takes one, or else just one."""
+        seeds = seeds[: _BATCH_SIZE if self._is_batched else 1]
+        env = self._make_batch(len(seeds)) if self._is_batched else self._single
+        policy = self._instances.new(self._single)
+        observation, _ = env.reset(seed=seeds[0])
+        for _ in rollout(env, policy, observation, len(seeds)):
+            pass
+        return list(map(_episode, seeds, simulation_of(env).states))
 
 
-def _episode(seed: int, s: Record) -> Episode:
-    cases = {"success": s["is_success"], "fouled": s["is_fouled"], "fell": s["fallen"] or s["diverged"]}
-    outcome = next(filter(cases.get, cases), "unfinished")
-    return Episode(seed, round(float(s["challenge"]), 4), outcome, int(s["errands_done"]))
+def _episode(seed: int, state: Record) -> Episode:
+    """The record of an episode, from its last state."""
+    has_fallen = state["fallen"] or state["diverged"]
+    flags = {"success": state["is_success"], "fouled": state["is_fouled"], "fell": has_fallen}
+    outcome = next(filter(flags.get, flags), "unfinished")
+    return Episode(seed, round(float(state["challenge"]), 4), outcome, int(state["errands_done"]))

@@ -10,48 +10,66 @@ from ipgym.bodies.builtin import builtin_robot
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_names, check_number
 from ipgym.envs.registration import robot_kind_of
-from ipgym.evaluation.entries import named_entries
+from ipgym.evaluation.entries import Policies, Progress, named_entries
+from ipgym.evaluation.running.likeness import DatabaseLike
 from ipgym.evaluation.env_choice import choose_env_and_robot
-from ipgym.evaluation.push_recovery import Progress, discard_journals, run_evaluation
+from ipgym.evaluation.push_recovery import discard_journals, run_evaluation
 from ipgym.evaluation.results.sweep import Sweep, point_name, save_sweep
 from ipgym.evaluation.results.sweep_variables import VARIABLES
-from ipgym.evaluation.setup import Setup, set_up
+from ipgym.evaluation.setup import Setup, make_setup
 
 
 def sweep_push_recovery(
-    policies: Any,
+    policies: Policies,
     variable: str,
     values: Iterable[float],
     env_id: str | None = None,
     *,
     out: str | os.PathLike[str] | None = None,
-    people: Any = None,
+    people: DatabaseLike | None = None,
     num_threads: int = 0,
     allow_imports: bool = False,
     progress: Progress = lambda name, done, expected: None,
     **settings: Any,
 ) -> Sweep:
-    """Evaluate the policies at each value of one variable. The rest is as in `evaluate_push_recovery`.
+    """Measure push recovery at each value of one variable, such as the friction or the slope.
 
     Args:
-        variable: A setting of `randomize`; "slope", "steps", "stairs", "rough", "bridge" or "bridge_sag";
-            or "height", "body_mass", "leg_ratio" or "leg_asymmetry".
-        values: All are checked before any is run.
+        policies: Anything that `load_policy` takes, or an `Entry`, or a list of these, or a dict by name.
+        variable: A setting of `randomize`: "mass", "motor_strength" or "sensor_noise" (factors), "friction"
+            (the coefficient) or "action_delay" (s). A terrain: "slope" (degrees), or "steps", "stairs",
+            "rough", "bridge" or "bridge_sag" (m). Or a proportion of the robot: "height" (m), "body_mass"
+            (kg), "leg_ratio" or "leg_asymmetry".
+        values: The variable's values. All are checked before any is run.
+        env_id: Gives the robot: by default, the one that the policies need.
         out: A folder for the table, the plot and each value's results. An interrupted sweep continues.
+        people: A gait database, its file or a folder of clips. Each gait is scored for its likeness to it.
+        num_threads: How many threads step the physics. 0 uses every core. The results do not depend on it.
+        allow_imports: Whether a run folder may import the observation functions that it names.
+        progress: Called with a policy's name and the value, its trials so far, and the number expected.
+        settings: Any other arguments of `evaluate_push_recovery`, such as `quick`. They hold at every value.
+
+    Returns:
+        The evaluation at each value. Print it for the table, or index it by a value.
+
+    Example:
+        >>> sweep = ipgym.sweep_push_recovery("coros", "friction", [0.2, 0.9], quick=True, directions=[90])
+        >>> list(sweep.points)
+        [0.2, 0.9]
     """
     entries = named_entries(policies)
     env_id, settings["robot"] = choose_env_and_robot(entries, env_id, settings.get("robot"))
-    plans = _plan(variable, values, env_id, settings)
+    setups = _setups(variable, values, env_id, settings)
     folder = None if out is None else Path(out)
     points = {}
-    for value, (setup, robot) in plans.items():
+    for value, (setup, robot) in setups.items():
         name = point_name(variable, value)
 
-        def report(policy: str, done: int, expected: int, name: str = name) -> None:
+        def on_progress(policy: str, done: int, expected: int, name: str = name) -> None:
             progress(f"{policy}, {name}", done, expected)
 
         points[value] = run_evaluation(
-            entries, setup, robot, folder and folder / name, num_threads, allow_imports, report, people
+            entries, setup, robot, folder and folder / name, num_threads, allow_imports, on_progress, people
         )
     sweep = Sweep(variable, points)
     if folder:
@@ -66,9 +84,10 @@ def sweep_push_recovery(
     return sweep
 
 
-def _plan(
+def _setups(
     name: str, values: Iterable[float], env_id: str, settings: Mapping[str, Any]
-) -> dict[float, tuple[Setup, Robot]]:
+) -> dict[float, tuple[Setup, Robot | None]]:
+    """The checked setup and the robot at each value of the variable `name`, in rising order."""
     check_names("variable to sweep", [name], VARIABLES)
     kind = robot_kind_of(env_id)
     if name == "bridge" and builtin_robot(kind).is_planar:
@@ -80,6 +99,5 @@ def _plan(
     ordered = sorted({round(check_number(f"a value of {name}", value), 9) + 0.0 for value in given})
     if name == "mass" and ordered[0] >= 15:
         raise InputError(f"mass is a factor on the body's, as in 0.8; body_mass takes kg. Got {ordered[0]:g}")
-    return {
-        value: set_up(env_id, **VARIABLES[name].settings_at(value, env_id, settings)) for value in ordered
-    }
+    settings_at = VARIABLES[name].settings_at
+    return {value: make_setup(env_id, **settings_at(value, env_id, settings)) for value in ordered}

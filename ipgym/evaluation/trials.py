@@ -1,28 +1,53 @@
-"""One trial of a push evaluation: what was done, and what came of it."""
+"""One trial of an evaluation: what is to be done, and what came of it."""
 
 import dataclasses
 import enum
 from typing import NamedTuple
 
+FIRST_SEED = 2**48
+"""Trials are seeded from here. Training and tuning draw seeds under 2^33."""
 
-class Plan(NamedTuple):
+
+class TrialPlan(NamedTuple):
+    """All that is needed to run a trial, or to run it again.
+
+    Attributes:
+        seed: Decides the initial state, the time of the disturbance, and any domain randomization.
+        direction: In degrees from the robot's heading: 0 is forward, and 90 to its left.
+        magnitude: In the disturbance's unit. For a push it is the impulse, in N s.
+    """
+
     seed: int
     direction: float
-    """Degrees."""
-    impulse: float
-    """N s."""
+    magnitude: float
+
+    @property
+    def impulse(self) -> float:
+        """The magnitude of a push, in N s."""
+        return self.magnitude
 
 
 class Outcome(enum.IntEnum):
+    """How a trial ended. All but the first two are failures.
+
+    Attributes:
+        RUNNING: It has not ended.
+        RECOVERED: The robot did not fall, and regained the commanded velocity.
+        FELL: It fell after the push.
+        OFF_SPEED: It did not fall, but did not regain the commanded velocity.
+        FELL_BEFORE: It fell before the push.
+        OFF_SPEED_BEFORE: It was not at the commanded velocity when the push was due.
+        POLICY_ERROR: The policy raised, or returned an action that is not finite.
+        DIVERGED: The simulation became unstable.
+    """
+
     RUNNING = 0
     RECOVERED = enum.auto()
     FELL = enum.auto()
     OFF_SPEED = enum.auto()
-    """It stayed up, but did not regain the commanded velocity."""
     FELL_BEFORE = enum.auto()
     OFF_SPEED_BEFORE = enum.auto()
     POLICY_ERROR = enum.auto()
-    """The policy raised, or returned an action that is not finite."""
     DIVERGED = enum.auto()
 
 
@@ -31,7 +56,24 @@ BEFORE_THE_PUSH = (Outcome.FELL_BEFORE, Outcome.OFF_SPEED_BEFORE)
 
 @dataclasses.dataclass(frozen=True)
 class Trial:
-    """A figure is None where the trial ended too soon to measure it. Times are seconds from the reset."""
+    """A finished trial: one row of `trials.csv`. A value is None where the trial did not measure it.
+
+    Attributes:
+        seed: The seed of the env's reset, which also decides the time of the push.
+        direction: The push's direction, in degrees from the heading: 0 is forward, and 90 to the left.
+        impulse: The push's impulse, in N s.
+        push_time: When the first push began or was due, in s from the reset.
+        outcome: How the trial ended.
+        end_time: When it ended, in s from the reset.
+        gait_phase: At the first push: 0 as the left foot lands, and about 0.5 as the right one does.
+        speed_error: How far the mean velocity was from the command over the 2 s before the push, in m/s.
+        step_rate: Footsteps per second, over the same 2 s.
+        cost_of_transport: The joints' absolute mechanical work over weight and distance, in the same 2 s.
+        steps_to_recover: The footsteps from the last push until the velocity, averaged over a second, stayed
+            near the command.
+        time_to_recover: The same, in s.
+        error: What went wrong, if the outcome is `POLICY_ERROR`.
+    """
 
     seed: int
     direction: float
@@ -40,9 +82,7 @@ class Trial:
     outcome: Outcome
     end_time: float
     gait_phase: float | None
-    """At the first push: 0 as the left foot lands, and about 0.5 as the right one does."""
     speed_error: float | None
-    """This and the next two are measured over the 2 s before the push."""
     step_rate: float | None
     cost_of_transport: float | None
     steps_to_recover: float | None
@@ -50,9 +90,19 @@ class Trial:
     error: str = ""
 
     @property
-    def plan(self) -> Plan:
-        return Plan(self.seed, self.direction, self.impulse)
+    def magnitude(self) -> float:
+        """The size of the disturbance, in its own unit. It is stored as `impulse`."""
+        return self.impulse
+
+    @property
+    def plan(self) -> TrialPlan:
+        """The seed, direction and magnitude, from which the trial can be run again."""
+        return TrialPlan(self.seed, self.direction, self.magnitude)
 
     @property
     def recovered(self) -> bool:
+        """Whether the outcome is `RECOVERED`."""
         return self.outcome is Outcome.RECOVERED
+
+
+Plan = TrialPlan  # FORWARD

@@ -1,1 +1,13 @@
-"""What a trial is: a disturbance and a recovery criterion."""
+"""What a trial is. A protocol pairs a disturbance with a recovery criterion, on a shared timeline.
+
+    `base`                the three interfaces: `Disturbance`, `RecoveryCriterion` and `TrialProtocol`
+    `timeline`            when a disturbance starts, and the state that is kept of each trial
+    `push`                the push disturbance, and the protocol that uses it
+    `velocity_criterion`  recovery as "no fall, and back at the commanded velocity"
+    `registry`            the protocols by name
+    `judge`               `TrialJudge`, which runs a protocol in a simulation, step by step
+    `pendulum`            the judge for `IPLipm-v0`, and the closed-form answer there
+
+To add a protocol, write its disturbance or criterion and its `TrialProtocol` in one new file, and name it in
+`registry`. The judge, the runner, the search and the statistics need no change.
+"""

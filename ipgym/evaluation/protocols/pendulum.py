@@ -1,7 +1,7 @@
-"""The push protocol on `IPLipm-v0`, and the answer that it should find there."""
+"""The push protocol on `IPLipm-v0`, the linear inverted pendulum, and the answer that it should find."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,38 +11,38 @@ from ipgym.core.errors import InputError
 from ipgym.core.records import Array
 from ipgym.envs.reduced.clock import TICK
 from ipgym.envs.reduced.lipm import PENDULUM
+from ipgym.envs.simulation import Simulation
 from ipgym.evaluation.gait_metrics import GAIT_TOTALS
-from ipgym.evaluation.protocols.judge import TrialJudge, Watcher
+from ipgym.evaluation.protocols.judge import TrialJudge
 from ipgym.evaluation.protocols.push import PushProtocol
-from ipgym.evaluation.trials import Plan
 
 
 def closed_form_j50(protocol: PushProtocol, degrees: ArrayLike) -> Array:
-    """The J50 of a pendulum that walks with its quickest steps, and places them as well as can be.
+    """The J50, in N s, of a pendulum that walks with its quickest steps and places them optimally.
 
     A push whose phase is uniform over the step is survived if two things hold. As the step ends, the capture
-    point must be within `reach / (1 - decay)` of the foot, which fails for an early push. And the part of a
-    late push that comes after the landing must leave it so for the next step. Both bounds on the phase are
-    logarithms of the impulse, and J50 is where they are half a step apart.
+    point (DCM) must be within `reach / (1 - decay)` of the foot, which fails for an early push. And the part
+    of a late push that comes after the landing must leave it so for the next step. Both bounds on the phase
+    are logarithms of the impulse, and J50 is where they are half a step apart.
     """
-    omega, time, duration = PENDULUM.omega, PENDULUM.step_time, protocol.duration
-    decay = math.exp(-omega * time)
-    limit, lead = PENDULUM.reach / (1 - decay), protocol.speed * time / (1 - decay)
+    omega, step_time, duration = PENDULUM.omega, PENDULUM.step_time, protocol.duration
+    decay = math.exp(-omega * step_time)
+    dcm_limit, walking_dcm = PENDULUM.reach / (1 - decay), protocol.speed * step_time / (1 - decay)
     angle = np.radians(degrees)
-    room = np.sqrt(limit**2 - (lead * np.sin(angle)) ** 2) - lead * np.cos(angle)
-    share = omega * duration * (decay + math.sqrt(decay) / math.expm1(omega * duration))
-    return PENDULUM.mass * omega * room * share
+    dcm_margin = np.sqrt(dcm_limit**2 - (walking_dcm * np.sin(angle)) ** 2) - walking_dcm * np.cos(angle)
+    timing_factor = omega * duration * (decay + math.sqrt(decay) / math.expm1(omega * duration))
+    return PENDULUM.mass * omega * dcm_margin * timing_factor
 
 
-def pendulum_figures(env_id: str, protocol: PushProtocol, conditions: dict[str, Any]) -> dict[str, float]:
-    """What a `Setup` holds of the body. Settings that mean nothing for the pendulum are refused."""
+def pendulum_measurements(env_id: str, protocol: PushProtocol, given: Mapping[str, Any]) -> dict[str, float]:
+    """`Setup.robot` for the pendulum. Other reduced envs are refused, as are conditions that are `given`."""
     if env_id != "IPLipm-v0":
         raise InputError(f"{env_id} cannot be pushed: of the reduced envs, only IPLipm-v0 can be evaluated")
-    if given := [name for name, value in conditions.items() if value not in (None, "task")]:
-        raise InputError(f"{env_id} is one point mass on level ground: it takes no {' or '.join(given)}")
+    if names := [name for name, value in given.items() if value not in (None, "task")]:
+        raise InputError(f"{env_id} is one point mass on level ground: it takes no {' or '.join(names)}")
     if protocol.at != "trunk":
         raise InputError(f"{env_id} is one point mass: it can be pushed at the trunk, not the {protocol.at}")
-    figures = {
+    values = {
         "mass": PENDULUM.mass,
         "gravity": PENDULUM.gravity,
         "com_height": PENDULUM.height,
@@ -52,44 +52,39 @@ def pendulum_figures(env_id: str, protocol: PushProtocol, conditions: dict[str, 
     }
     is_one_push = protocol.pushes == 1 and protocol.phase is None
     if is_one_push and TICK <= protocol.duration <= PENDULUM.step_time / 2 and abs(protocol.speed) <= 1:
-        figures["closed_form_j50"] = round(float(closed_form_j50(protocol, protocol.directions).mean()), 3)
-    return figures
-
-
-class PendulumJudge(TrialJudge):
-    """An action lasts a whole step, so it judges and pushes at the ticks within each."""
-
-    def __init__(self, sim: Any, protocol: PushProtocol, plans: Sequence[Plan], watch: Watcher) -> None:
-        super().__init__(sim, protocol, plans, watch)
-        sim.on_tick = self._on_tick
-
-    def judge(self) -> None:
-        """The ticks have been judged already."""
-
-    def _on_tick(self, env_mask: Array) -> None:
-        env_mask &= self.running
-        self._judge_rows(env_mask)
-        self._sim.states["is_moving"] &= self.running
-        if env_mask[0]:
-            self._watch(self._sim)
-
-    def _meet_body(self, protocol: PushProtocol) -> dict[str, Any]:
-        self._metrics = _PendulumMetrics(self._sim)
-        self._weights = np.full(self._sim.num_envs, PENDULUM.mass * PENDULUM.gravity)
-        return {"trunk": 0, "feet": (0, 0), "arm": np.zeros(3)}
+        values["closed_form_j50"] = round(float(closed_form_j50(protocol, protocol.directions).mean()), 3)
+    return values
 
 
 class _PendulumMetrics:
-    def __init__(self, sim: Any) -> None:
+    """`GaitMetrics` for the pendulum, whose state already holds running totals."""
+
+    def __init__(self, sim: Simulation) -> None:
         self._states, self.totals = sim.states, np.zeros(sim.num_envs, GAIT_TOTALS)
+        self.weights = np.full(sim.num_envs, PENDULUM.mass * PENDULUM.gravity)
 
     def add(self, env_mask: Array) -> None:
-        """The state holds running totals already, and the command never changes in a trial."""
         states, totals = self._states, self.totals
-        totals["time"], totals["work"], totals["travel"] = (
-            states["time"],
-            states["work"],
-            states["com"][:, :2],
-        )
-        totals["commanded"] = states["command"][:, :2] * states["time"][:, None]
-        totals["landings"] = states["steps"]
+        totals["time"], totals["work"], totals["landings"] = states["time"], states["work"], states["steps"]
+        totals["travel"] = states["com"][:, :2]
+        totals["commanded"] = states["command"][:, :2] * states["time"][:, None]  # It is constant in a trial.
+
+
+class PendulumJudge(TrialJudge):
+    """The pendulum's judge. An action lasts a whole footstep, so it works at the clock's ticks within one."""
+
+    metrics_type = _PendulumMetrics
+
+    def __init__(self, sim: Any, *arguments: Any) -> None:
+        super().__init__(sim, *arguments)
+        sim.on_tick = self._on_tick
+
+    def after_step(self) -> None:
+        """Do nothing: the step's ticks have been judged already."""
+
+    def _on_tick(self, env_mask: Array) -> None:
+        env_mask &= self.running
+        self._update(env_mask)
+        self._sim.states["is_moving"] &= self.running
+        if env_mask[0]:
+            self._on_step(self._sim)

@@ -1,48 +1,48 @@
-"""The rules of a push evaluation."""
+"""The push: a constant horizontal force for a short time, and the protocol that is built on it."""
 
 import dataclasses
-from typing import Any
+from collections.abc import Mapping
 
+import mujoco
 import numpy as np
 
+from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_array, check_count, check_names, check_number
+from ipgym.core.records import Array, Record
+from ipgym.envs.simulation import Simulation
+from ipgym.evaluation.protocols.base import Disturbance, RecoveryCriterion, SearchRange, TrialProtocol
+from ipgym.evaluation.protocols.timeline import LATEST_ONSET, RECOVERY_TIME
+from ipgym.evaluation.protocols.velocity_criterion import VelocityCriterion
+from ipgym.simulation.pushes import TASK_SLOT, schedule
 
-FIRST_SEED = 2**48
-"""Trials are seeded from here. Training and tuning draw seeds under 2^33."""
-
-WINDOW = 2.0
-"""The seconds over which the velocity is judged, before the first push and at the end."""
-WATCH = 5.0
-"""The seconds that follow each push."""
-TOLERANCE = 0.15
-"""How far the mean velocity may be from the command, in m/s."""
-
-PLACES = ("trunk", "chest", "head", "pelvis", "swing_foot")
-IN_PLANE = (0, 180)
-"""The directions of every protocol on a planar body."""
-
-_EARLIEST_PUSH, _LATEST_PUSH = 3.0, 7.0
-_PUSH_GRID = 0.02
+PUSH_POINTS = ("trunk", "chest", "head", "pelvis", "swing_foot")
 
 
 @dataclasses.dataclass(frozen=True)
-class PushProtocol:
-    """The defaults are `push-v1`. Anything else is off-protocol: fine to study, but not comparable."""
+class PushProtocol(TrialProtocol):
+    """The settings of a push evaluation.
+
+    The defaults are `push-v1`. Anything else is off-protocol: fine to study, but not comparable.
+
+    Attributes:
+        speed: The commanded forward speed, in m/s. 0 is standing.
+        duration: How long the force acts, in s.
+        at: Where it acts: "trunk" (the trunk's CoM), "chest", "head", "pelvis" or "swing_foot".
+        directions: In degrees from the heading: 0 pushes the robot forward, and 90 to its left.
+        pushes: How many times the push is given, 5 s apart. One fall fails the trial.
+        phase: If given, each push waits for this phase of the stride, from 0 to 1. The stride starts as the
+            (front) left foot lands.
+    """
 
     speed: float = 0.6
-    """The forward command in m/s; 0 is standing."""
     duration: float = 0.1
     at: str = "trunk"
-    """Where the force acts. "trunk" is the trunk's centre of mass."""
     directions: tuple[float, ...] = (0, 45, 90, 135, 180, 225, 270, 315)
-    """Degrees from the heading: 0 pushes the body forward, and 90 to its left."""
     pushes: int = 1
-    """How many times the push is given, 5 s apart. One fall fails the trial."""
     phase: float | None = None
-    """If given, each push waits for this phase of the stride, which starts as the (front) left foot lands."""
 
     def __post_init__(self) -> None:
-        check_names("place to push", [self.at], PLACES)
+        check_names("place to push", [self.at], PUSH_POINTS)
         count = len(self.directions) if np.ndim(self.directions) == 1 else 0
         if not 1 <= count <= 72:
             raise InputError(f"directions must list 1 to 72 angles in degrees; got {self.directions!r}")
@@ -59,26 +59,95 @@ class PushProtocol:
             object.__setattr__(self, name, value)
 
     @property
+    def repeats(self) -> int:
+        """The number of pushes in one trial."""
+        return self.pushes
+
+    @property
     def longest_trial(self) -> float:
-        """In seconds, not counting any wait for a phase."""
-        return _LATEST_PUSH + self.pushes * WATCH
+        """The longest that a trial can last, in s, not counting any wait for a phase."""
+        return LATEST_ONSET + self.pushes * RECOVERY_TIME
+
+    def make_disturbance(self) -> Disturbance:
+        """Make the disturbance.
+
+        Returns:
+            A push with these settings.
+        """
+        return Push(self.duration, self.at, self.phase)
+
+    def make_criterion(self) -> RecoveryCriterion:
+        """Make the recovery criterion.
+
+        Returns:
+            That of `push-v1`: no fall, and the commanded velocity both before and after the push.
+        """
+        return VelocityCriterion()
 
 
-PROTOCOLS = {
-    "push-v1": PushProtocol(),
-    "simbicon-2d": PushProtocol(directions=IN_PLANE, pushes=10),
-    "simbicon-3d": PushProtocol(duration=0.4, at="chest", phase=0.1),
-}
+@dataclasses.dataclass
+class Push(Disturbance):
+    """A push, whose magnitude is its impulse. The fields are those of `PushProtocol`."""
+
+    duration: float
+    at: str
+    phase: float | None
+    name, unit = "push", "N s"
+
+    def first_range(self, robot: Mapping[str, float]) -> SearchRange:
+        """The impulses that change the robot's velocity by 0.3 to 4 m/s."""
+        return SearchRange(0.3, 4.0, scale=robot["mass"])
+
+    def reset(self, sim: Simulation) -> None:
+        self._sim = sim
+        self._offset = push_offset(sim.robot, self.at) if sim.robot else np.zeros(3)
+
+    def apply(self, trials: Array) -> None:
+        for i in np.flatnonzero(trials["is_due"]):
+            trial, push = trials[i], self._sim.pushes[i, TASK_SLOT]
+            body = self._body_id(self._sim.states[i])
+            schedule(push, body, trial["last_onset"], self.duration, trial["magnitude"], trial["direction"])
+            push["arm"] = self._offset
+
+    def _body_id(self, state: Record) -> int:
+        """The MuJoCo body to push."""
+        if (robot := self._sim.robot) is None:  # A reduced model is a single point mass.
+            return 0
+        if self.at == "swing_foot":
+            return robot.model.body(robot.soles[_swing_foot(state, self.phase)].body).id
+        return robot.model.body(_trunk_body(robot, self.at)).id
 
 
-def choose_protocol(name: str, **changes: Any) -> PushProtocol:
-    """A named protocol with some settings changed."""
-    check_names("protocol", [name], PROTOCOLS)
-    check_names("protocol option", changes, [field.name for field in dataclasses.fields(PushProtocol)])
-    return dataclasses.replace(PROTOCOLS[name], **changes)
+def push_offset(robot: Robot, at: str) -> Array:
+    """The push point `at` relative to the CoM of the body that is pushed, in that body's frame, in m."""
+    model, sole = robot.model, robot.soles[0]
+    if at == "swing_foot":  # A point foot is on the shank.
+        return np.zeros(3) if robot.legs[0].ankle else sole.centre - model.body(sole.body).ipos
+    if at == "trunk":
+        return np.zeros(3)
+    if mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_GEOM, at) < 0:
+        raise InputError(f"this robot has no geom named {at}: push it at the trunk or the swing_foot")
+    data = robot.posed(robot.nominal_pose)
+    return (data.geom(at).xpos - data.body(_trunk_body(robot, at)).xipos).round(9)
 
 
-def push_time(seed: int) -> float:
-    """When the trials with this seed are pushed: the same for every policy, at any control rate."""
-    ticks = np.random.default_rng(seed).integers(round((_LATEST_PUSH - _EARLIEST_PUSH) / _PUSH_GRID))
-    return round(_EARLIEST_PUSH + _PUSH_GRID * int(ticks), 2)
+def _trunk_body(robot: Robot, at: str) -> str:
+    """The name of the body that carries a push point. The two differ on a robot with a waist."""
+    return robot.trunk if at == "pelvis" else robot.torso
+
+
+def _swing_foot(state: Record, phase: float | None) -> int:
+    """The (front) foot that swings now or, for a push that waits, at its phase: 0 is left, and 1 right."""
+    if phase is not None:
+        return 1 if phase % 1.0 < 0.5 else 0
+    heights = state["foot_position"][:, 2] - state["foot_ground"]
+    if len(heights) == 2:
+        return 1 - state["stance_foot"]
+    return 0 if heights[0] > heights[1] else 1
+
+
+from ipgym.evaluation.protocols import timeline, velocity_criterion  # noqa: E402  # FORWARD
+
+WATCH, WINDOW, TOLERANCE = RECOVERY_TIME, timeline.WINDOW, velocity_criterion.TOLERANCE  # FORWARD
+FIRST_SEED = 2**48  # FORWARD
+PROTOCOLS = {"simbicon-3d": PushProtocol(duration=0.4, at="chest", phase=0.1)}  # FORWARD

@@ -1,5 +1,6 @@
 """Finished trials, kept on disk as they come, so that an interrupted evaluation can continue."""
 
+import contextlib
 import dataclasses
 import hashlib
 import json
@@ -10,40 +11,35 @@ from ipgym.core.files import make_folder
 from ipgym.evaluation.results.results import FORMAT_VERSION
 from ipgym.evaluation.results.storage import trial_from_row, trial_to_row
 from ipgym.evaluation.setup import Setup
-from ipgym.evaluation.trials import Plan, Trial
-
-_FOLDER = "unfinished"
+from ipgym.evaluation.trials import Trial, TrialPlan
 
 
 class Journal:
-    """One policy's trials under one setup. Without a folder, it keeps them in memory alone."""
+    """One policy's trials under one setup, as a file of JSON lines. Without a folder, they stay in memory."""
 
     def __init__(self, folder: Path | None, setup: Setup, name: str) -> None:
-        key = hashlib.sha256(repr((FORMAT_VERSION, dataclasses.asdict(setup), name)).encode()).hexdigest()[
-            :16
-        ]
-        self._path = folder / _FOLDER / f"{key}.jsonl" if folder else None
-        self.trials: dict[Plan, Trial] = {}
+        digest = hashlib.sha256(repr((FORMAT_VERSION, dataclasses.asdict(setup), name)).encode()).hexdigest()
+        self._path = folder / "unfinished" / f"{digest[:16]}.jsonl" if folder else None
+        self.trials: dict[TrialPlan, Trial] = {}
 
-    def recall(self, replay: Callable[[Plan], Trial]) -> None:
-        """Take up the trials on disk, unless replaying some shows that the name now means another policy."""
+    def resume(self, replay: Callable[[TrialPlan], Trial]) -> None:
+        """Load the trials on disk, unless replaying a few shows that the name now means another policy."""
         if self._path is None or not self._path.exists():
             return
-        kept = []
+        stored = []
         for line in self._path.read_bytes().splitlines():
-            try:
-                kept.append(trial_from_row(json.loads(line)))
-            except (AttributeError, KeyError, TypeError, ValueError):
-                continue  # The line that was being written.
-        # The hardest recoveries use the most of a policy, and its gentlest failure is the likeliest to turn.
-        kept.sort(key=lambda trial: (not trial.recovered, -trial.impulse))
-        witnesses = kept[:2] + kept[-1:]
-        if all(trial == replay(trial.plan) for trial in witnesses):
-            self.trials = {trial.plan: trial for trial in kept}
+            # The line that was being written may be incomplete.
+            with contextlib.suppress(AttributeError, KeyError, TypeError, ValueError):
+                stored.append(trial_from_row(json.loads(line)))
+        # The hardest recoveries use the most of a policy, and its gentlest failure is likeliest to change.
+        stored.sort(key=lambda trial: (not trial.recovered, -trial.magnitude))
+        if all(trial == replay(trial.plan) for trial in stored[:2] + stored[-1:]):
+            self.trials = {trial.plan: trial for trial in stored}
         else:
             self.discard()
 
     def add(self, trials: Iterable[Trial]) -> None:
+        """Keep these trials, and append them to the file."""
         new = {trial.plan: trial for trial in trials}
         self.trials |= new
         if self._path is not None:
@@ -52,6 +48,7 @@ class Journal:
                 file.write("".join(f"\n{json.dumps(trial_to_row(trial))}" for trial in new.values()))
 
     def discard(self) -> None:
+        """Delete the file, and its folder if that is then empty."""
         if self._path is not None and self._path.exists():
             self._path.unlink()
             if not any(self._path.parent.iterdir()):

@@ -1,28 +1,44 @@
-"""Running a policy to be watched: freely, or in a trial of an earlier evaluation."""
+"""Running a policy outside any protocol, to be watched in a window or recorded as a clip."""
 
 import dataclasses
-import os
-from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_count, check_number
+from ipgym.core.records import Array
+from ipgym.bodies.terrain import TerrainLike
+from ipgym.envs.randomize import RandomizeLike
 from ipgym.envs.registration import robot_kind_of
-from ipgym.evaluation.entries import Entry, as_entry, check_imports, interface_options
-from ipgym.evaluation.results.storage import load_results, numbered_trials
-from ipgym.evaluation.running.runner import Runner
-from ipgym.evaluation.trials import Trial
-from ipgym.policies.interface import robot_simulation_of
+from ipgym.evaluation.entries import Entry, interface_options
+from ipgym.evaluation.running.rollout import rollout
+from ipgym.policies.interface import robot_simulation_of, simulation_of
 from ipgym.policies.loading import load_policy
-from ipgym.viewing.moment import Clip
+from ipgym.viewing.moment import Clip, Moment
+
+_PUSH_DURATION = 0.1  # seconds
 
 
 @dataclasses.dataclass(frozen=True)
-class Script:
-    """What happens in an episode. With no impulse, the only pushes are the task's own."""
+class Scenario:
+    """What happens in an episode that is played back.
+
+    Attributes:
+        env_id: The env, which must have a full robot.
+        seed: Of the first reset.
+        command: Forward m/s, leftward m/s and turn rad/s. By default, the task's own.
+        seconds: How long a recording lasts, unless the robot falls.
+        impulse: Of one push, in N s, which takes the place of the task's own pushes. 0 is no such push.
+        direction: Of that push, in degrees. By default it is to the left, or forward on a planar robot.
+        push_time: When it begins, in s.
+        robot: As in `gym.make`.
+        terrain: Likewise.
+        randomize: Likewise.
+        task_pushes: False turns the task's own pushes off.
+    """
 
     env_id: str = "IPBiped-v0"
     seed: int = 0
@@ -30,16 +46,14 @@ class Script:
     seconds: float = 8.0
     impulse: float = 0.0
     direction: float | None = None
-    """None is to the left, or forward for a planar body."""
     push_time: float = 3.0
     robot: Robot | None = None
-    terrain: Any = "task"
-    randomize: Any = None
-    is_calm: bool = False
-    """Whether the task's own pushes are off."""
+    terrain: TerrainLike = "task"
+    randomize: RandomizeLike = None
+    task_pushes: bool = True
 
     def __post_init__(self) -> None:
-        robot_kind_of(self.env_id)
+        robot_kind_of(self.env_id)  # This refuses a reduced model.
         check_count("seed", self.seed, 0)
         check_number("seconds", self.seconds, 0, 600)
         check_number("the push's impulse", self.impulse, 0)
@@ -47,92 +61,90 @@ class Script:
         check_number("the push's time", self.push_time, 0, self.seconds if self.impulse else np.inf)
 
 
-class Player:
-    """One policy in one env, a step at a time."""
+class PolicyPlayer:
+    """Plays one policy through a scenario, a step at a time. It is a `Steerable` of `viewing/steering.py`."""
 
-    def __init__(self, entry: Entry, script: Script, allow_imports: bool = False) -> None:
-        self.name, self.script = entry.label, script
+    def __init__(self, entry: Entry, scenario: Scenario, allow_imports: bool = False) -> None:
+        self.name, self.scenario, self.push_impulse = entry.label, scenario, scenario.impulse
         options = interface_options(entry, allow_imports)
-        options |= {"pushes": None} if script.impulse or script.is_calm else {}
-        options |= {name: getattr(script, name) for name in ("command", "robot", "terrain", "randomize")}
-        self.env: Any = gym.make(script.env_id, **options).unwrapped
+        options |= {"pushes": None} if scenario.impulse or not scenario.task_pushes else {}
+        options |= {name: getattr(scenario, name) for name in ("command", "robot", "terrain", "randomize")}
+        self.env: Any = gym.make(scenario.env_id, **options).unwrapped
         self.sim = robot_simulation_of(self.env)
-        usual = 0.0 if self.sim.robot.is_planar else 90.0
-        self.direction = usual if script.direction is None else script.direction
+        self.robot, self.dt = self.sim.robot, self.sim.dt
+        default_direction = 0.0 if self.robot.is_planar else 90.0
+        self._direction = default_direction if scenario.direction is None else scenario.direction
         self._policy = load_policy(entry.source, self.env, normalize=entry.normalize)
-        self.restart(script.seed)
+        self.restart(scenario.seed)
 
     @property
     def has_ended(self) -> bool:
         return bool(self.sim.terminated()[0])
 
     def restart(self, seed: int | None = None) -> None:
-        self._observation, _ = self.env.reset(seed=seed)
-        self._state, self._starts = None, np.ones(1, bool)
-        self.sim.push(self.script.impulse, self.direction, 0.1, self.script.push_time)
+        observation, _ = self.env.reset(seed=seed)
+        self._steps = rollout(self.env, self._policy, observation, transform_action=np.ravel)
+        self.push(self.scenario.impulse, self.scenario.push_time)
 
     def step(self) -> None:
-        action, self._state = self._policy.predict(
-            self._observation, state=self._state, episode_start=self._starts, deterministic=True
-        )
-        self._observation, *_ = self.env.step(np.ravel(action))
-        self._starts = np.zeros(1, bool)
+        next(self._steps, None)
+
+    def moment(self) -> Moment:
+        return self.sim.moment(0)
+
+    def set_command(self, command: ArrayLike) -> None:
+        self.sim.set_command(command)
+
+    def push(self, impulse: float, delay: float = 0.0) -> None:
+        self.sim.push(impulse, self._direction, _PUSH_DURATION, delay)
+
+    def set_wrenches(self, wrenches: Array) -> None:
+        self.env.data.xfrc_applied[:] = wrenches
 
     def record(self) -> Clip:
-        """Play to the end of the script, or to a fall."""
-        moments = [self.sim.moment(0)]
-        while len(moments) <= round(self.script.seconds / self.sim.dt) and not self.has_ended:
+        """Play to the end of the scenario, or to a fall."""
+        moments = [self.moment()]
+        while len(moments) <= round(self.scenario.seconds / self.dt) and not self.has_ended:
             self.step()
-            moments.append(self.sim.moment(0))
-        return Clip(self.name, self.sim.dt, moments)
+            moments.append(self.moment())
+        return Clip(self.name, self.dt, moments)
 
 
-@dataclasses.dataclass(frozen=True)
-class Replay:
-    robot: Robot | None
-    """None for a reduced model."""
-    clip: Clip
-    stored: Trial
-    replayed: Trial
-    """Equal to `stored`, unless the policy, the libraries or the kind of processor differ."""
+def record_reduced_model(
+    entry: Entry,
+    env_id: str,
+    seed: int = 0,
+    command: tuple[float, float, float] | None = None,
+    seconds: float = 8.0,
+    impulse: float = 0.0,
+    direction: float = 90.0,
+    push_time: float = 3.0,
+    **conditions: Any,
+) -> Clip:
+    """`PolicyPlayer.record` for a reduced model, whose moments are the clock's ticks within each footstep.
 
-
-def replay_trial(
-    folder: str | os.PathLike[str], number: int, entry: Any = None, allow_imports: bool = False
-) -> Replay:
-    """Run the trial with this number in `trials.csv` again.
-
-    Loading a zip or a factory runs code, so those must be given as `entry`, whatever the results name:
-    an `Entry`, or anything that `load_policy` takes.
+    The arguments are as in `Scenario`. Any `conditions` (a robot, a terrain, randomization) are refused.
     """
-    entry = None if entry is None else as_entry(entry)
-    results = load_results(Path(folder))
-    trials = numbered_trials(results)
-    result, trial = trials[check_count("the trial's number", number, 0, len(trials) - 1)]
-    if result.is_wrapped and not (entry and entry.wrap):
-        raise InputError(
-            f"{result.name} ran behind wrappers, so replay it from Python: "
-            "ipgym.replay_trial(folder, number, ipgym.Entry(policy, wrap=...))"
-        )
-    if entry is None and not (result.source and Entry(result.source).source.is_builtin_format):
-        raise InputError(
-            f"trial {number} is of {result.name}, which is not a baseline or a run folder that is here: "
-            f"name the policy too, as in: ipgym view POLICY --trial {number} --results DIR"
-        )
-    entry = entry or as_entry(str(result.source))
-    if not entry.env_options:
-        check_imports(result.env_options, f"the results in {folder}", allow_imports)
-        entry = dataclasses.replace(entry, env_options=result.env_options)
+    if conditions:
+        raise InputError(f"{env_id} is a reduced model: it takes no {' or '.join(conditions)}")
+    check_number("seconds", seconds, 0, 600)
+    check_number("the push's time", push_time, 0, seconds if impulse else np.inf)
+    options = {"command": command, "disturbance": float(not impulse), **(entry.env_options or {})}
+    env = gym.make(env_id, **options).unwrapped
+    sim: Any = simulation_of(env)
+    policy = load_policy(entry.source, env, normalize=entry.normalize)
+    observation, _ = env.reset(seed=check_count("seed", seed, 0))
+    moments = [sim.moment(0)]
+    if impulse:
+        sim.push(impulse, direction, _PUSH_DURATION, max(push_time - moments[0].state.time, 0))
+    sim.on_tick = lambda env_mask: moments.extend([sim.moment(0)] if env_mask[0] else [])
+    steps = rollout(env, policy, observation, transform_action=np.ravel)
+    while moments[-1].state.time < seconds and not sim.terminated()[0]:
+        next(steps)
+    shown = [moment for moment in moments if moment.state.time <= seconds + 1e-9] or moments
+    return Clip(entry.label, sim.dt, shown)
 
-    setup = results.setup
-    runner = Runner(
-        entry, setup.env, interface_options(entry, allow_imports) | setup.env_options(), setup.protocol
-    )
-    moments = []
-    replayed = runner.replay(trial.plan, lambda sim: moments.append(sim.moment(0)))
-    return Replay(
-        getattr(runner.sim, "robot", None),
-        Clip(result.name, runner.sim.dt, moments),
-        trial,
-        replayed,
-    )
+
+from ipgym.evaluation.replay import replay_trial  # noqa: E402, F401  # FORWARD
+
+Player, Script = PolicyPlayer, Scenario  # FORWARD

@@ -1,8 +1,10 @@
-"""Running one entry's trials: in a batch if its policy takes one, else one by one, to the same effect."""
+"""Running one policy's trials: in a batch if the policy takes one, else one by one, with the same results."""
 
+import dataclasses
+import functools
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -10,169 +12,208 @@ import numpy as np
 from ipgym.core.errors import InputError, check_array
 from ipgym.core.records import Array
 from ipgym.envs.registration import REDUCED, make_batch
-from ipgym.envs.robot_simulation import RobotSimulation
+from ipgym.envs.simulation import Simulation
 from ipgym.evaluation.entries import Entry
-from ipgym.evaluation.protocols.judge import TrialJudge, Watcher
+from ipgym.evaluation.protocols.base import TrialProtocol
+from ipgym.evaluation.protocols.judge import StepCallback, TrialJudge
 from ipgym.evaluation.protocols.pendulum import PendulumJudge
-from ipgym.evaluation.protocols.push import PushProtocol, push_time
-from ipgym.evaluation.trials import Plan, Trial
+from ipgym.evaluation.protocols.timeline import planned_onset
+from ipgym.evaluation.running.rollout import rollout
+from ipgym.evaluation.trials import Trial, TrialPlan
 from ipgym.policies.instances import PolicyInstances
 from ipgym.policies.interface import simulation_of
 from ipgym.policies.protocol import Policy
 
-_BATCH = 128
+_BATCH_SIZE = 128
 
 
-class Runner:
+class TrialRunner:
+    """Runs the trials of one entry. An entry that does not fit the env is refused here, before any trial."""
+
     def __init__(
         self,
         entry: Entry,
         env_id: str,
         env_options: Mapping[str, Any],
-        protocol: PushProtocol,
-        threads: int = 0,
+        protocol: TrialProtocol,
+        num_threads: int = 0,
     ) -> None:
-        """Refuses an entry that does not fit, before any trial is run."""
-        self._entry, self._protocol, self._env_id, self._threads = entry, protocol, env_id, threads
+        self._entry, self._protocol, self._env_id, self._num_threads = entry, protocol, env_id, num_threads
+        self._judge_type = PendulumJudge if env_id in REDUCED else TrialJudge
         self._options: dict[str, Any] = {
             **env_options,
             "command": (protocol.speed, 0, 0),
             **({"disturbance": 0} if env_id in REDUCED else {"pushes": None}),
             "max_episode_steps": -1,
         }
-        self._single = _Refereed(gym.make(env_id, **self._options, disable_env_checker=True).unwrapped)
+        self._single = _JudgeWrapper(gym.make(env_id, **self._options, disable_env_checker=True).unwrapped)
         self.sim = simulation_of(self._single)
-        self._instances = PolicyInstances(entry.source, self._wrapped(), entry.normalize)
-        self._is_batched = not entry.wrap and self._instances.supports_batch(
-            self._single, self._varied_observations()
-        )
-        self._batch: RobotSimulation | None = None
-        self._policy_seconds, self._actions = 0.0, 0
+        self._instances = PolicyInstances(entry.source, self._wrapped_env(), entry.normalize)
+        self._is_batched = not entry.wrap and self._instances.supports_batch(self._single, self._sample_obs())
+        self._policy_seconds, self._num_actions = 0.0, 0
 
     @property
     def seconds_per_action(self) -> float | None:
-        return self._policy_seconds / self._actions if self._actions else None
+        """The mean time that the policy has taken, for each env of a batch."""
+        return self._policy_seconds / self._num_actions if self._num_actions else None
 
-    def run(self, plans: Sequence[Plan]) -> Iterator[list[Trial]]:
-        """The trials, a few at a time and in any order."""
-        # Trials that are pushed at about the same time end together, so few rows of a batch stand idle.
-        ordered = sorted(plans, key=lambda plan: push_time(plan.seed))
-        for start in range(0, len(ordered), _BATCH):
-            chunk = ordered[start : start + _BATCH]
-            done = self._run_together(chunk) if self._is_batched else []
-            yield done
-            finished = {trial.plan for trial in done}
-            for plan in chunk:
-                if plan not in finished:
-                    yield [self._run_alone(plan)]
+    def run(self, plans: Sequence[TrialPlan]) -> Iterator[list[Trial]]:
+        """Run the plans, and yield their trials a few at a time, in any order."""
+        # Trials that are disturbed at about the same time end together, so few envs of a batch stand idle.
+        ordered = sorted(plans, key=lambda plan: planned_onset(plan.seed))
+        for start in range(0, len(ordered), _BATCH_SIZE):
+            chunk = ordered[start : start + _BATCH_SIZE]
+            trials = self._run_batch(chunk) if self._is_batched else []
+            yield trials
+            finished = {trial.plan for trial in trials}
+            yield from ([self._run_single(plan)] for plan in chunk if plan not in finished)
 
-    def replay(self, plan: Plan, watch: Watcher = lambda _: None) -> Trial:
-        """One trial as `run` ran it. `watch` finds it in row 0, after the reset and after each step.
+    def replay(self, plan: TrialPlan, on_step: StepCallback = lambda sim: None) -> Trial:
+        """Run one trial exactly as `run` does. `on_step` finds it in env 0.
 
-        It takes a whole batch if `run` did, since torch rounds a single row differently.
+        It takes a whole batch if `run` does, since torch rounds a single observation differently.
         """
-        done = self._run_together([plan], watch) if self._is_batched else []
-        return done[0] if done else self._run_alone(plan, watch)
+        trials = self._run_batch([plan], on_step) if self._is_batched else []
+        return trials[0] if trials else self._run_single(plan, on_step)
 
-    def _run_alone(self, plan: Plan, watch: Watcher = lambda _: None) -> Trial:
-        env = self._wrapped()
+    def _run_single(self, plan: TrialPlan, on_step: StepCallback = lambda sim: None) -> Trial:
+        """Run a trial through the entry's wrappers. An error in the policy is that trial's outcome."""
+        env = self._wrapped_env()
         policy = self._instances.new(env)
-        self._single.prepare(self._protocol, plan, watch)
+        self._single.prepare(plan.seed, lambda: self._judge_type(self.sim, self._protocol, [plan], on_step))
         observation, _ = env.reset(seed=plan.seed)
-        judge = self._single.referee
-        state, starts = None, np.ones(1, bool)
-        while judge.running[0]:
-            try:
-                action, state = self._predict(policy, observation, state, starts)
-                if isinstance(env.action_space, gym.spaces.Box):
-                    shape = env.action_space.shape
-                    action = check_array("the action", action, shape, (1, *shape)).reshape(shape)
-            except Exception as error:
-                judge.disqualify(0, f"{type(error).__name__}: {error}")
-            else:
-                observation, *_ = env.step(action)
-                starts = np.zeros(1, bool)
-        return judge.trials()[0]
+        judge = self._single.judge
 
-    def _run_together(self, plans: Sequence[Plan], watch: Watcher = lambda _: None) -> list[Trial]:
-        """If the policy raises, there is no telling for which row: only the ended trials are returned."""
-        if self._batch is None:
-            self._batch = simulation_of(
-                make_batch(self._env_id, _BATCH, num_threads=self._threads, **self._options)
-            )
-        sim, policy = self._batch, self._instances.new(self._single)
-        sim.seed([plans[row % len(plans)].seed for row in range(_BATCH)])
+        def check(action: Any) -> Any:
+            if not isinstance(space := env.action_space, gym.spaces.Box):
+                return action
+            return check_array("the action", action, space.shape, (1, *space.shape)).reshape(space.shape)
+
+        trial_env = _UntilJudged(lambda action: env.step(action)[0], judge)
+        if error := self._roll_out(trial_env, _CheckedPolicy(policy, check), observation):
+            judge.disqualify(0, error)
+        return judge.ended_trials()[0]
+
+    def _run_batch(self, plans: Sequence[TrialPlan], on_step: StepCallback = lambda sim: None) -> list[Trial]:
+        """Run trials side by side.
+
+        If the policy raises, there is no telling for which trial: only those that have ended are returned.
+        """
+        sim, policy = self._batch_sim, self._instances.new(self._single)
+        sim.seed([plans[i % len(plans)].seed for i in range(_BATCH_SIZE)])
         sim.reset(sim.all_envs)
-        judge = _referee(sim, self._protocol, plans, watch)
-        state, starts = None, np.ones(_BATCH, bool)
-        while judge.running.any():
-            try:
-                given, state = self._predict(policy, sim.observations.copy(), state, starts)
-                actions = np.array(given, np.float64).reshape(_BATCH, len(sim.action_names))
-            except Exception:
-                break
+        judge = self._judge_type(sim, self._protocol, plans, on_step)
+
+        def check(actions: Any) -> Array:
+            return np.array(actions, np.float64).reshape(_BATCH_SIZE, len(sim.action_names))
+
+        def step(actions: Array) -> Array:
             if not np.isfinite(actions).all():
-                for row in np.flatnonzero(~np.isfinite(actions).all(axis=1) & judge.running):
-                    judge.disqualify(int(row), "the action holds NaN or infinity")
+                for i in np.flatnonzero(~np.isfinite(actions).all(axis=1) & judge.running):
+                    judge.disqualify(int(i), "the action holds NaN or infinity")
                 actions[~judge.running] = 0
             sim.step(actions, judge.running, actions.shape)
-            judge.judge()
-            starts = np.zeros(_BATCH, bool)
-        return judge.trials()
+            judge.after_step()
+            return sim.observations.copy()
 
-    def _predict(self, policy: Policy, observation: Any, state: Any, starts: Array) -> tuple[Any, Any]:
-        began = time.perf_counter()
-        action, state = policy.predict(observation, state=state, episode_start=starts, deterministic=True)
-        if not starts[0]:  # The first call may compile.
-            self._policy_seconds += time.perf_counter() - began
-            self._actions += len(starts)
-        return action, state
+        self._roll_out(_UntilJudged(step, judge), _CheckedPolicy(policy, check), sim.observations.copy())
+        return judge.ended_trials()
 
-    def _wrapped(self) -> gym.Env:
+    def _roll_out(self, env: "_UntilJudged", policy: "_CheckedPolicy", observation: Any) -> str | None:
+        """Run until the judge has ended every trial, or until the policy fails: then return its error."""
+        try:
+            if env.judge.running.any():  # A wrapper's reset may have stepped to the end already.
+                for _ in rollout(env, policy, observation, len(env.judge.running)):
+                    pass
+        except _PolicyError as error:
+            return str(error)
+        finally:
+            self._policy_seconds += policy.seconds
+            self._num_actions += policy.num_actions
+        return None
+
+    @functools.cached_property
+    def _batch_sim(self) -> Simulation:
+        envs = make_batch(self._env_id, _BATCH_SIZE, num_threads=self._num_threads, **self._options)
+        return simulation_of(envs)
+
+    def _wrapped_env(self) -> gym.Env:
+        """The single env, inside a new set of the entry's wrappers."""
         env = self._entry.wrap(self._single) if self._entry.wrap else self._single
         if not isinstance(env, gym.Env):
             raise InputError(f"wrap must return the Gymnasium env that it is given, wrapped; got {env!r}")
         return env
 
-    def _varied_observations(self) -> Array:
-        """A batch's worth, of bodies that start, topple and fall."""
+    def _sample_obs(self) -> Array:
+        """A batch of varied observations, from robots that start, topple and fall."""
         env = self._single.env
         observations: list[Array] = []
-        while len(observations) < _BATCH:
+        while len(observations) < _BATCH_SIZE:
             observations.append(env.reset(seed=len(observations))[0])
-            while not self.sim.terminated()[0] and len(observations) < _BATCH:
+            while not self.sim.terminated()[0] and len(observations) < _BATCH_SIZE:
                 observations.append(env.step(np.full(len(self.sim.action_names), 0.1))[0])
         return np.array(observations)
 
 
-def _referee(sim: Any, protocol: PushProtocol, plans: Sequence[Plan], watch: Watcher) -> TrialJudge:
-    return (TrialJudge if isinstance(sim, RobotSimulation) else PendulumJudge)(sim, protocol, plans, watch)
+class _PolicyError(Exception):
+    """The policy raised, or its action is unusable. Unlike an error in the env, this only fails a trial."""
 
 
-class _Refereed(gym.Wrapper):
-    """The innermost wrapper, so that the referee sees every step, whatever the entry's wrappers do."""
+@dataclasses.dataclass
+class _CheckedPolicy:
+    """Times a policy, checks its actions, and turns any failure into a `_PolicyError`."""
 
-    referee: TrialJudge
+    policy: Policy
+    check_action: Callable[[Any], Any]
+    seconds: float = 0.0
+    num_actions: int = 0
 
-    def __init__(self, env: gym.Env) -> None:
-        super().__init__(env)
-        self._sim = simulation_of(env)
-        self._trial: tuple[PushProtocol, Plan, Watcher] | None = None
+    def predict(self, observation: Any, *_: Any, **options: Any) -> tuple[Array, Any]:
+        try:
+            began = time.perf_counter()
+            action, state = self.policy.predict(observation, **options)
+            if not options["episode_start"][0]:  # The first call may compile.
+                self.seconds += time.perf_counter() - began
+                self.num_actions += len(options["episode_start"])
+            return self.check_action(action), state
+        except Exception as error:
+            raise _PolicyError(f"{type(error).__name__}: {error}") from error
 
-    def prepare(self, protocol: PushProtocol, plan: Plan, watch: Watcher) -> None:
-        self._trial = (protocol, plan, watch)
+
+class _UntilJudged(NamedTuple):
+    """An env as `rollout` sees it in a trial: only the judge ends an episode."""
+
+    advance: Callable[[Array], Any]
+    """Takes an action, and returns the next observation."""
+    judge: TrialJudge
+
+    def step(self, action: Array) -> tuple[Any, float, Array, bool, dict[str, Any]]:
+        return self.advance(action), 0.0, ~self.judge.running, False, {}
+
+
+class _JudgeWrapper(gym.Wrapper):
+    """The innermost wrapper, so that the judge sees every step, whatever the entry's wrappers do."""
+
+    judge: TrialJudge
+    _make_judge: Callable[[], TrialJudge] | None = None
+
+    def prepare(self, seed: int, make_judge: Callable[[], TrialJudge]) -> None:
+        """Make the next reset begin a trial, with this seed whatever seed it is given."""
+        self._seed, self._make_judge = seed, make_judge
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
-        if self._trial is None:
+        if self._make_judge is None:
             return self.env.reset(seed=seed)
-        protocol, plan, watch = self._trial
-        result = self.env.reset(seed=plan.seed)
-        self.referee = _referee(self._sim, protocol, [plan], watch)
+        result = self.env.reset(seed=self._seed)
+        self.judge = self._make_judge()
         return result
 
     def step(self, action: Any) -> Any:
         observation, reward, _, _, info = self.env.step(action)
-        if self._trial is not None and self.referee.running[0]:
-            self.referee.judge()
-        # The referee ends the trial. A wrapper that saw the end might reset, and hide it.
+        if self._make_judge and self.judge.running[0]:
+            self.judge.after_step()
+        # The judge ends the trial. A wrapper that saw the end might reset, and hide it.
         return observation, reward, False, False, info
+
+
+Runner = TrialRunner  # FORWARD

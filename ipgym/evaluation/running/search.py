@@ -1,7 +1,8 @@
-"""Choosing the impulses to try. Each seed meets at most one impulse in each direction.
+"""The adaptive search for J50: which magnitudes to try. Each seed meets at most one in each direction.
 
-An impulse depends only on the trials of earlier seeds, never on that seed's own, so the share of recoveries
-at any impulse is an unbiased sample of the recovery curve.
+A magnitude depends only on the trials of earlier seeds, never on that seed's own, so the rate of recovery at
+any magnitude is an unbiased sample of the recovery curve. The search works with the logarithm of the
+magnitude over the disturbance's scale.
 """
 
 from collections import Counter
@@ -10,44 +11,49 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ipgym.core.records import Array
-from ipgym.evaluation.protocols.push import FIRST_SEED
+from ipgym.evaluation.protocols.base import SearchRange
 from ipgym.evaluation.statistics.curve import thresholds
 from ipgym.evaluation.statistics.estimates import PRECISION, Curves
-from ipgym.evaluation.trials import BEFORE_THE_PUSH, Outcome, Plan, Trial
+from ipgym.evaluation.trials import BEFORE_THE_PUSH, FIRST_SEED, Outcome, Trial, TrialPlan
 
-_QUICK_ROUNDS = (12, 12, 24)  # trials in each, over the number of directions
+# The number of trials in each round, per direction.
+_QUICK_ROUNDS = (12, 12, 24)
 _ROUNDS = (16, 16, 32, 64, 64)
 _EXTRA_ROUNDS = (32, 32, 64, 64, 64, 64, 128, 128, 128, 128, 256, 256, 256, 256)
-_UNCERTAIN = 0.4  # of the widest direction's interval: narrower ones sit out an extra round
-_SHELF, _SHELF_SEEDS = 0.15, 1500
-"""So wide an interval in one direction means a shelf near 50%, on which fewer seeds bias the estimate."""
-_FIRST_KICKS = (0.3, 4.0)  # m/s: impulse over mass
-_WIDEST_KICKS = (1e-3, 1e3)
-_WIDENING = np.log(4)
+
+_UNCERTAIN = 0.4  # of the widest direction's interval: a direction with a narrower one skips an extra round
+_PLATEAU_HALF_WIDTH, _PLATEAU_SEEDS = 0.15, 1500
+"""So wide an interval in one direction means a plateau near 50%, on which fewer seeds bias the estimate."""
+_LIMITS = (1e-3, 1e3)  # times the scale
+_WIDENING = np.log(4)  # how far a round goes beyond the last, if recovery has not yet crossed 50%
+
+Spread = tuple[Sequence[float], Sequence[float]]
+"""Quantiles of a round's trials, and their offsets from the curve's middle, in units of the curve's width."""
 
 _SPREAD = ((0.0, 0.1, 0.3, 0.4, 1.0), (-2.8, -1.9, -1.2, -0.9, 0.9))
-"""Those shares of a round lie below these offsets from the curve's middle, in units of its width.
-
-The trials low on the curve are for J95. The rest must stay this spread out: bunched around an early estimate
-they would bias J50 toward it.
-"""
+"""The low trials are for J95. The rest must stay spread out, or they bias J50 toward an early estimate."""
 _EXTRA_SPREAD = ((0.0, 1.0), (-0.6, 0.6))
 """The extra rounds serve J50 alone, and by then the middle is well known."""
 
-Spread = tuple[Sequence[float], Sequence[float]]
-Run = Callable[[Sequence[Plan]], list[Trial]]
 
+def search_threshold(
+    run: Callable[[Sequence[TrialPlan]], list[Trial]],
+    directions: Sequence[float],
+    first_range: SearchRange,
+    quick: bool = False,
+) -> list[Trial]:
+    """Plan rounds of trials and `run` them, until mean J50 is known to `PRECISION` or the rounds run out.
 
-def search(run: Run, directions: Sequence[float], mass: float, quick: bool = False) -> list[Trial]:
-    """All the trials of one policy, in order of seed and then of direction."""
+    Returns:
+        All the trials, in order of seed and then of direction.
+    """
     trials: list[Trial] = []
-    rounds = _QUICK_ROUNDS if quick else _ROUNDS + _EXTRA_ROUNDS
-    for number, size in enumerate(rounds):
-        wanted = directions if number < len(_ROUNDS) else _least_certain(trials)
+    for number, size in enumerate(_QUICK_ROUNDS if quick else _ROUNDS + _EXTRA_ROUNDS):
+        wanted = directions if number < len(_ROUNDS) else _uncertain_directions(trials)
         if not wanted or (number >= 2 and _cannot_walk(trials)):
             break
         spread = _SPREAD if number < len(_ROUNDS) else _EXTRA_SPREAD
-        plans = _plan_round(trials, wanted, size * len(directions) // len(wanted), mass, spread)
+        plans = _plan_round(trials, wanted, size * len(directions) // len(wanted), first_range, spread)
         trials += sorted(run(plans), key=lambda trial: trial.plan)
     return trials
 
@@ -58,52 +64,60 @@ def planned_trials(directions: Sequence[float], quick: bool) -> int:
 
 
 def _cannot_walk(trials: Sequence[Trial]) -> bool:
-    return bool(
-        np.mean([trial.outcome in (*BEFORE_THE_PUSH, Outcome.POLICY_ERROR) for trial in trials]) > 0.9
-    )
+    """Whether nearly all trials fail whatever their magnitude, so that more would tell nothing."""
+    failed_early = [trial.outcome in (*BEFORE_THE_PUSH, Outcome.POLICY_ERROR) for trial in trials]
+    return bool(np.mean(failed_early) > 0.9)
 
 
-def _least_certain(trials: Sequence[Trial]) -> list[float]:
+def _uncertain_directions(trials: Sequence[Trial]) -> list[float]:
     """The directions that need more trials."""
     curves, counts = Curves(trials), Counter(trial.direction for trial in trials)
-    reach = curves.mean_j50().reach
-    if reach is None:  # More trials of the same kind would not find a missing J50.
+    half_width = curves.mean_j50().relative_half_width
+    if half_width is None:  # More trials of the same kind would not find a missing J50.
         return []
     j50s = {direction: curves.j50(direction) for direction in curves.directions}
-    if reach <= PRECISION:
-        return [d for d, j50 in j50s.items() if (j50.reach or 0) > _SHELF and counts[d] < _SHELF_SEEDS]
+    if half_width <= PRECISION:
+        on_plateau = [d for d, j50 in j50s.items() if (j50.relative_half_width or 0) > _PLATEAU_HALF_WIDTH]
+        return [direction for direction in on_plateau if counts[direction] < _PLATEAU_SEEDS]
     widths = {d: np.inf if j50.high is None else j50.high - (j50.value or 0) for d, j50 in j50s.items()}
     return [direction for direction, width in widths.items() if width >= _UNCERTAIN * max(widths.values())]
 
 
 def _plan_round(
-    trials: Sequence[Trial], directions: Sequence[float], seeds: int, mass: float, spread: Spread
-) -> list[Plan]:
-    first = trials[-1].seed + 1 if trials else FIRST_SEED
-    random = np.random.default_rng(first)
+    trials: Sequence[Trial], directions: Sequence[float], size: int, first_range: SearchRange, spread: Spread
+) -> list[TrialPlan]:
+    """The next `size` seeds in each direction, with magnitudes that are a stratified sample of `spread`."""
+    low, high, scale = first_range
+    first_seed = trials[-1].seed + 1 if trials else FIRST_SEED
+    rng = np.random.default_rng(first_seed)
     plans = []
     for direction in directions:
-        shares = (random.permutation(seeds) + random.random(seeds)) / seeds
-        earlier = sorted((t.impulse / mass, t.recovered) for t in trials if t.direction == direction)
-        kicks = np.clip(np.exp(_log_kicks(np.array(earlier), shares, spread)), *_WIDEST_KICKS)
-        plans += [Plan(first + k, direction, float(f"{kick * mass:.5g}")) for k, kick in enumerate(kicks)]
+        quantiles = (rng.permutation(size) + rng.random(size)) / size
+        if earlier := sorted((t.magnitude / scale, t.recovered) for t in trials if t.direction == direction):
+            logs = _spread_over_curve(np.array(earlier), quantiles, spread)
+        else:
+            logs = np.interp(quantiles, (0, 1), np.log((low, high)))
+        magnitudes = np.clip(np.exp(logs), *_LIMITS) * scale
+        plans += [TrialPlan(first_seed + k, direction, float(f"{m:.5g}")) for k, m in enumerate(magnitudes)]
     return plans
 
 
-def _log_kicks(earlier: Array, shares: Array, spread: Spread) -> Array:
-    """Spread a round over the curve so far. `earlier` has rows of (kick, recovered), in order of kick."""
-    if len(earlier) == 0:
-        return np.interp(shares, (0, 1), np.log(_FIRST_KICKS))
-    kicks, recovered = np.log(earlier[:, 0]), earlier[:, 1].copy()
+def _spread_over_curve(earlier: Array, quantiles: Array, spread: Spread) -> Array:
+    """The logs of a round's scaled magnitudes. `earlier` has sorted rows of (scaled magnitude, recovered)."""
+    logs, recovered = np.log(earlier[:, 0]), earlier[:, 1].copy()
 
     def crossing(level: float, band: float) -> float:
-        return thresholds(kicks, recovered, np.ones((1, len(kicks)), np.uint8), level, band)[0]
+        return thresholds(logs, recovered, np.ones((1, len(logs)), np.uint8), level, band)[0]
 
     middle = crossing(0.5, 0.5)
-    if middle == np.inf:
-        return kicks[-1] + _WIDENING * (1.2 * shares - 0.2)
+    if middle == np.inf:  # All were too easy.
+        return logs[-1] + _WIDENING * (1.2 * quantiles - 0.2)
     if middle == -np.inf:
-        return kicks[0] - _WIDENING * (1.2 * shares - 0.2)
-    late, early = np.clip((crossing(0.25, 0.25), crossing(0.75, 0.25)), kicks[0] - 0.7, kicks[-1] + 0.7)
-    resolution = np.ptp(kicks[np.argsort(np.abs(kicks - middle))[:4]])
-    return middle + max(late - early, resolution, 1e-3) * np.interp(shares, *spread)
+        return logs[0] - _WIDENING * (1.2 * quantiles - 0.2)
+    upper, lower = np.clip((crossing(0.25, 0.25), crossing(0.75, 0.25)), logs[0] - 0.7, logs[-1] + 0.7)
+    resolution = np.ptp(logs[np.argsort(np.abs(logs - middle))[:4]])
+    return middle + max(upper - lower, resolution, 1e-3) * np.interp(quantiles, *spread)
+
+
+def search(run: Callable, directions: Sequence[float], mass: float, quick: bool) -> list[Trial]:  # FORWARD
+    return search_threshold(run, directions, SearchRange(0.3, 4.0, mass), quick)  # FORWARD

@@ -1,8 +1,8 @@
-"""The recovery curve of one direction, and the impulses at which it drops to a given level.
+"""The recovery curve of one direction, and the magnitudes at which it drops to a given level.
 
-The only assumption is that a harder push is never easier, so the curve is an isotonic regression. Where it
-crosses one level is too rough to bootstrap, so a threshold is the mean crossing over a band of levels around
-the one wanted: a trimmed Spearman-Kärber estimate.
+The only assumption is that a larger disturbance is never easier, so the curve is an isotonic regression.
+Where it crosses one level is too rough to bootstrap, so a threshold is the mean crossing over a band of
+levels around the one wanted: a trimmed Spearman-Kärber estimate.
 """
 
 import math
@@ -14,49 +14,59 @@ from ipgym.core.records import Array
 
 
 @kernel
-def thresholds(impulses: Array, recovered: Array, weights: Array, level: float, band: float) -> Array:
-    """The impulse at which recovery drops to `level`, for each row of trial `weights`.
+def thresholds(magnitudes: Array, recovered: Array, weights: Array, level: float, band: float) -> Array:
+    """The magnitude at which the rate of recovery drops to `level`, in each of several resamples.
 
-    Trials are in order of impulse. The result is infinite where the curve stays above the level, and minus
-    infinity where it starts below it.
+    Args:
+        magnitudes: Of the trials, in rising order.
+        recovered: 1 or 0 for each trial.
+        weights: How often each trial counts, with shape (resamples, trials).
+        level: A rate of recovery, from 0 to 1.
+        band: The crossing is averaged over the levels within this much of `level`.
+
+    Returns:
+        A magnitude for each resample: infinity where the curve stays above the level, and minus infinity
+        where it starts below it.
     """
     result = np.empty(len(weights))
-    rates, masses = np.empty(len(recovered)), np.empty(len(recovered))
+    # The fit is a list of blocks, each with a rate of recovery, a weight, and a span of magnitudes.
+    rates, block_weights = np.empty(len(recovered)), np.empty(len(recovered))
     starts, ends = np.empty(len(recovered)), np.empty(len(recovered))
-    for row in range(len(weights)):
+    for resample in range(len(weights)):
         size = 0
         for trial in range(len(recovered)):
-            if weights[row, trial] == 0:
+            if weights[resample, trial] == 0:
                 continue
-            rates[size], masses[size] = recovered[trial], weights[row, trial]
-            starts[size] = ends[size] = impulses[trial]
-            size = _pool(rates, masses, ends, size + 1)
-        result[row] = _mean_crossing(rates[:size], starts, ends, level, band)
+            rates[size], block_weights[size] = recovered[trial], weights[resample, trial]
+            starts[size] = ends[size] = magnitudes[trial]
+            size = _pool_adjacent_violators(rates, block_weights, ends, size + 1)
+        result[resample] = _mean_crossing(rates[:size], starts, ends, level, band)
     return result
 
 
 @kernel
-def _pool(rates: Array, masses: Array, ends: Array, size: int) -> int:
+def _pool_adjacent_violators(rates: Array, weights: Array, ends: Array, size: int) -> int:
     """Merge the last block into those before it until the rates fall, and return the number of blocks."""
     while size > 1 and rates[size - 1] >= rates[size - 2]:
         last, before = size - 1, size - 2
-        total = masses[before] + masses[last]
-        rates[before] = (rates[before] * masses[before] + rates[last] * masses[last]) / total
-        masses[before], ends[before] = total, ends[last]
+        total = weights[before] + weights[last]
+        rates[before] = (rates[before] * weights[before] + rates[last] * weights[last]) / total
+        weights[before], ends[before] = total, ends[last]
         size -= 1
     return size
 
 
 @kernel
 def _mean_crossing(rates: Array, starts: Array, ends: Array, level: float, band: float) -> float:
+    """The mean magnitude of the drops between blocks, each weighted by how much of the band it crosses."""
     if len(rates) == 0 or rates[0] <= level:
         return -math.inf
     if rates[-1] > level:
         return math.inf
     total, covered = 0.0, 0.0
     for block in range(1, len(rates)):
-        share = min(rates[block - 1], level + band) - max(rates[block], level - band)
-        if share > 0:
-            total += share * (ends[block - 1] + starts[block]) / 2
-            covered += share
+        drop = min(rates[block - 1], level + band) - max(rates[block], level - band)
+        if drop > 0:
+            total += drop * (ends[block - 1] + starts[block]) / 2
+            covered += drop
     return total / covered

@@ -1,4 +1,8 @@
-"""J50, J95 and comparisons between policies, with intervals. `docs/evaluation.md` gives the method."""
+"""J50, J95 and comparisons between policies, with confidence intervals.
+
+J50 and J95 are the magnitudes of a disturbance at which the rate of recovery drops to 50% and 95%.
+`docs/evaluation.md` gives the method.
+"""
 
 import dataclasses
 import functools
@@ -13,74 +17,132 @@ from ipgym.evaluation.statistics.curve import thresholds
 from ipgym.evaluation.trials import Trial
 
 PRECISION = 0.03
-"""The search goes on until the interval on mean J50 is within this share of it."""
+"""The target for the relative half-width of the interval on mean J50. The search goes on until it is met."""
 
 _RESAMPLES = 1000
 _TAIL = 0.02
-"""Of the resamples, on each side of a percentile interval. At 0.025, it covers under 95%."""
+"""The fraction of the resamples on each side of a percentile interval. At 0.025, it covers under 95%."""
 _J50_BAND = 1.0
-"""Over the square root of the number of trials, so that its bias shrinks faster than the interval."""
+"""It is divided by the square root of the number of trials, so the bias shrinks faster than the interval."""
 _J95_BAND = 0.04
-_BLUR = 4
-"""Beside a shelf in the curve, an estimate errs toward it by less than a band this much wider moves it."""
+_BIAS_WIDENING = 4
+"""An estimate errs toward a plateau in the curve by less than a band this many times wider moves it."""
 
 
 @dataclasses.dataclass(frozen=True)
 class Estimate:
-    """A figure and its 95% interval. None stands for a figure or a bound that the trials cannot support."""
+    """A value with its 95% confidence interval. None stands for a number that the trials cannot support.
+
+    Attributes:
+        value: The point estimate. For a J50 or a J95 of pushes, it is in N s.
+        low: The interval's lower bound.
+        high: Its upper bound.
+        found: False if recovery never crossed the level. `value` is then 0 if every trial failed, else None.
+    """
 
     value: float | None
     low: float | None
     high: float | None
     found: bool = True
-    """False if recovery never crossed the level. The value is then 0 if every push failed, else None."""
 
     @property
-    def reach(self) -> float | None:
-        """How far the interval reaches on its longer side, as a share of the figure."""
+    def relative_half_width(self) -> float | None:
+        """The interval's longer side as a fraction of the value: 0.03 is ±3%. `reach` is the same."""
         if not self.value or self.low is None or self.high is None:
             return None
         return max(self.high - self.value, self.value - self.low) / abs(self.value)
 
+    reach = relative_half_width
+
+
+@dataclasses.dataclass(frozen=True)
+class _Bootstrap:
+    """A value, and its bounds in each resample. They are equal where the resample crosses the level."""
+
+    value: float
+    least: Array
+    most: Array
+    found: bool = True
+    bias: float = 0.0
+    """How far the value moves if its band is widened: a measure of the bias that resampling misses."""
+
 
 class Curves:
-    """One policy's recovery curves."""
+    """One policy's recovery curves: its rate of recovery against the magnitude, in each direction.
+
+    Args:
+        trials: The policy's trials.
+
+    Attributes:
+        directions: Those that were tested, in degrees, in rising order.
+    """
 
     def __init__(self, trials: Sequence[Trial]) -> None:
         self.directions = sorted({trial.direction for trial in trials})
-        self._curves = {
-            d: _Curve([trial for trial in trials if trial.direction == d]) for d in self.directions
-        }
+        self._curves = {d: _Curve([t for t in trials if t.direction == d]) for d in self.directions}
 
     def j50(self, direction: float) -> Estimate:
-        return _centred(self._curves[direction].j50)
+        """The magnitude that is survived half of the time.
+
+        Args:
+            direction: One of `directions`, in degrees.
+
+        Returns:
+            The magnitude, in N s for a push, with a symmetric interval.
+        """
+        return _symmetric_interval(self._curves[direction].j50)
 
     def j95(self, direction: float) -> Estimate:
-        """Resampling cannot draw failures that were never seen, so the lower bound is binomial."""
+        """The magnitude that is survived 95% of the time.
+
+        Args:
+            direction: One of `directions`, in degrees.
+
+        Returns:
+            The magnitude, in N s for a push. Resampling cannot draw failures that were never seen, so the
+            lower bound is a binomial one.
+        """
         curve = self._curves[direction]
-        estimate = _estimate(curve.draws(0.95, _J95_BAND))
-        low = curve.surely_safe()
+        estimate = _percentile_interval(curve.bootstrap(0.95, _J95_BAND))
+        low = curve.j95_lower_bound()
         return dataclasses.replace(estimate, low=low and min(low, estimate.value or low))
 
     def mean_j50(self) -> Estimate:
-        return _centred(self._mean_draws)
+        """The headline score.
 
-    def less(self, other: "Curves") -> Estimate:
-        """This policy's mean J50 less another's. Both are resampled with the same seeds."""
-        ours, theirs = self._mean_draws, other._mean_draws
+        Returns:
+            The mean of J50 over the directions, in N s for a push.
+        """
+        return _symmetric_interval(self._mean_bootstrap)
+
+    def minus(self, other: "Curves") -> Estimate:
+        """Compare two policies. Both are resampled with the same seeds, which pairs them.
+
+        `less` is another name for this method.
+
+        Args:
+            other: The other policy's curves.
+
+        Returns:
+            This policy's mean J50 minus the other's.
+        """
+        ours, theirs = self._mean_bootstrap, other._mean_bootstrap
+        value, bias = ours.value - theirs.value, ours.bias - theirs.bias
         with np.errstate(invalid="ignore"):
             least, most = ours.least - theirs.most, ours.most - theirs.least
-            return _centred(_Draws(ours.value - theirs.value, least, most, bias=ours.bias - theirs.bias))
+            return _symmetric_interval(_Bootstrap(value, least, most, bias=bias))
+
+    less = minus
 
     @functools.cached_property
-    def _mean_draws(self) -> "_Draws":
-        draws = [curve.j50 for curve in self._curves.values()]
-        return _Draws(
-            float(np.mean([draw.value for draw in draws])),
-            np.mean([draw.least for draw in draws], axis=0),
-            np.mean([draw.most for draw in draws], axis=0),
-            all(draw.found for draw in draws),
-            float(np.mean([draw.bias for draw in draws])),
+    def _mean_bootstrap(self) -> _Bootstrap:
+        j50s = [curve.j50 for curve in self._curves.values()]
+        return _Bootstrap(
+            float(np.mean([j50.value for j50 in j50s])),
+            np.mean([j50.least for j50 in j50s], axis=0),
+            np.mean([j50.most for j50 in j50s], axis=0),
+            all(j50.found for j50 in j50s),
+            float(np.mean([j50.bias for j50 in j50s])),
         )
 
 
@@ -97,62 +159,57 @@ def interquartile_mean(scores: Sequence[float]) -> Estimate:
     winsorised = np.clip(ordered, middle[0], middle[-1])
     error = math.sqrt(np.sum((winsorised - winsorised.mean()) ** 2) / (kept * (kept - 1)))
     plain_error = np.std(scores, ddof=1) / math.sqrt(len(scores))
-    reach = float(max(special.stdtrit([kept - 1, len(scores) - 1], 0.975) * (error, plain_error)))
-    return Estimate(mean, max(mean - reach, 0.0), mean + reach)
+    half_width = float(max(special.stdtrit([kept - 1, len(scores) - 1], 0.975) * (error, plain_error)))
+    return Estimate(mean, max(mean - half_width, 0.0), mean + half_width)
 
 
 def unpaired_difference(ours: Estimate, theirs: Estimate) -> Estimate:
-    """One figure less another whose error is independent, so that their intervals add in quadrature."""
+    """One estimate minus another whose error is independent, so that their intervals add in quadrature."""
     if ours.value is None or theirs.value is None:
         return Estimate(None, None, None, found=False)
     value, found = ours.value - theirs.value, ours.found and theirs.found
     if ours.high is None or theirs.high is None:
         return Estimate(value, None, None, found)
-    reach = math.hypot(ours.high - ours.value, theirs.high - theirs.value)  # A lower bound may stop at 0.
-    return Estimate(value, value - reach, value + reach, found)
-
-
-@dataclasses.dataclass(frozen=True)
-class _Draws:
-    """A figure, and in each resample the least and the most that it can be: equal, if it was found."""
-
-    value: float
-    least: Array
-    most: Array
-    found: bool = True
-    bias: float = 0.0
-    """How far the figure moves if its band is widened: a measure of the bias that resampling misses."""
+    half_width = math.hypot(ours.high - ours.value, theirs.high - theirs.value)  # `low` may be cut off at 0.
+    return Estimate(value, value - half_width, value + half_width, found)
 
 
 class _Curve:
+    """The recovery curve of one direction."""
+
     def __init__(self, trials: Sequence[Trial]) -> None:
-        ordered = sorted(trials, key=lambda trial: trial.impulse)
-        self._impulses = np.array([trial.impulse for trial in ordered])
+        ordered = sorted(trials, key=lambda trial: trial.magnitude)
+        self._magnitudes = np.array([trial.magnitude for trial in ordered])
         self._recovered = np.array([trial.recovered for trial in ordered], np.float64)
         self._weights = np.array([_seed_weights(trial.seed) for trial in ordered]).T.copy()
 
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """Also read results that version 0.1 pickled, in which the magnitudes have another name."""
+        vars(self).update({"_magnitudes": state.pop("_impulses", None)} | state)
+
     @functools.cached_property
-    def j50(self) -> _Draws:
-        return self.draws(0.5, _J50_BAND / math.sqrt(len(self._impulses)))
+    def j50(self) -> _Bootstrap:
+        return self.bootstrap(0.5, _J50_BAND / math.sqrt(len(self._magnitudes)))
 
-    def draws(self, level: float, band: float) -> _Draws:
-        found = thresholds(self._impulses, self._recovered, self._weights, level, band)
-        least = np.clip(found[1:], 0, self._impulses[-1])
-        most = np.maximum(found[1:], self._impulses[0])
-        if not math.isfinite(found[0]):
-            return _Draws(max(float(found[0]), 0.0), least, most, found=False)
-        blurred = thresholds(self._impulses, self._recovered, self._weights[:1], level, _BLUR * band)
-        return _Draws(float(found[0]), least, most, bias=float(blurred[0] - found[0]))
+    def bootstrap(self, level: float, band: float) -> _Bootstrap:
+        """The magnitude at which recovery drops to `level`, in the sample and in each resample."""
+        crossings = thresholds(self._magnitudes, self._recovered, self._weights, level, band)
+        value, resampled = float(crossings[0]), crossings[1:]
+        least, most = np.clip(resampled, 0, self._magnitudes[-1]), np.maximum(resampled, self._magnitudes[0])
+        if not math.isfinite(value):
+            return _Bootstrap(max(value, 0.0), least, most, found=False)
+        wide = thresholds(self._magnitudes, self._recovered, self._weights[:1], level, _BIAS_WIDENING * band)
+        return _Bootstrap(value, least, most, bias=float(wide[0] - value))
 
-    def surely_safe(self) -> float | None:
-        """The mean impulse of the most trials, gentlest first, that show under 5% failing at 95% confidence.
+    def j95_lower_bound(self) -> float | None:
+        """The mean magnitude of the most trials, gentlest first, that show under 5% failing (95% confidence).
 
         Where the failure rate is convex, as it is in its lower tail, its value at their mean is lower still.
         This takes at least 59 trials.
         """
         failures = np.cumsum(self._recovered == 0)
         safe = np.flatnonzero(special.bdtr(failures, np.arange(1, len(failures) + 1), 0.05) <= 0.05)
-        return float(self._impulses[: safe[-1] + 1].mean()) if len(safe) else None
+        return float(self._magnitudes[: safe[-1] + 1].mean()) if len(safe) else None
 
 
 @functools.lru_cache(maxsize=16384)
@@ -164,24 +221,24 @@ def _seed_weights(seed: int) -> Array:
     return np.append(1, np.random.default_rng([seed, 1]).poisson(1, _RESAMPLES)).astype(np.uint8)
 
 
-def _centred(draws: _Draws) -> Estimate:
-    """An interval as wide on both sides as the resamples stray, plus the bias.
+def _symmetric_interval(bootstrap: _Bootstrap) -> Estimate:
+    """An interval whose half-width is the resamples' 95% deviation plus the bias, if that is finite.
 
-    Beside a shelf the resamples lean the way that the estimate's own error does, so their percentiles would
+    Beside a plateau the resamples lean the way that the estimate's own error does, so their percentiles would
     move the interval away from the truth.
     """
-    if draws.found and math.isfinite(draws.value):
-        strays = np.maximum(draws.value - draws.least, draws.most - draws.value)
-        reach = float(np.quantile(strays, 0.95, method="higher") + abs(draws.bias))
-        if math.isfinite(reach):
-            return Estimate(draws.value, draws.value - reach, draws.value + reach)
-    return _estimate(draws)
+    value = bootstrap.value
+    if bootstrap.found and math.isfinite(value):
+        deviations = np.maximum(value - bootstrap.least, bootstrap.most - value)
+        half_width = float(np.quantile(deviations, 0.95, method="higher") + abs(bootstrap.bias))
+        if math.isfinite(half_width):
+            return Estimate(value, value - half_width, value + half_width)
+    return _percentile_interval(bootstrap)
 
 
-def _estimate(draws: _Draws) -> Estimate:
-    low = np.quantile(draws.least, _TAIL, method="lower")
-    high = np.quantile(draws.most, 1 - _TAIL, method="higher")
-    value, low, high = (
-        float(figure) if math.isfinite(figure) else None for figure in (draws.value, low, high)
-    )
-    return Estimate(value, low, high, draws.found and value is not None)
+def _percentile_interval(bootstrap: _Bootstrap) -> Estimate:
+    """The percentile interval of the resamples, with None for whatever is infinite."""
+    low = np.quantile(bootstrap.least, _TAIL, method="lower")
+    high = np.quantile(bootstrap.most, 1 - _TAIL, method="higher")
+    value, low, high = (float(x) if math.isfinite(x) else None for x in (bootstrap.value, low, high))
+    return Estimate(value, low, high, bootstrap.found and value is not None)

@@ -1,0 +1,23 @@
+"""The protocols by name."""
+
+import dataclasses
+from typing import Any
+
+from ipgym.core.errors import check_names
+from ipgym.evaluation.protocols.push import PushProtocol
+
+PLANAR_DIRECTIONS = (0, 180)
+"""The directions of every protocol on a planar robot, in degrees."""
+
+PROTOCOLS = {
+    "push-v1": PushProtocol(),
+    "simbicon-2d": PushProtocol(directions=PLANAR_DIRECTIONS, pushes=10),
+    "simbicon-3d": PushProtocol(duration=0.4, at="chest", phase=0.1),
+}
+
+
+def choose_protocol(name: str, **changes: Any) -> PushProtocol:
+    """A named protocol with some settings changed."""
+    check_names("protocol", [name], PROTOCOLS)
+    check_names("protocol option", changes, vars(PROTOCOLS[name]))
+    return dataclasses.replace(PROTOCOLS[name], **changes)
