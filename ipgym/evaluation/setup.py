@@ -11,7 +11,7 @@ from ipgym.bodies.robot import Robot
 from ipgym.bodies.terrain import TerrainLike
 from ipgym.core.errors import InputError
 from ipgym.envs.options import Options
-from ipgym.envs.randomize import RandomizeLike
+from ipgym.evaluation.conditions import RandomizeLike
 from ipgym.envs.registration import ENVS, FOOTHOLD_TASKS, REDUCED, REDUCED_IDS, SKILL_ENVS, kind_of
 from ipgym.envs.tasks.definitions import TASKS
 from ipgym.evaluation.conditions import conditions_of, measurements_of, rebuild_robot

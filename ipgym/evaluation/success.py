@@ -11,7 +11,7 @@ from ipgym.bodies.choice import RobotLike, choose_robot
 from ipgym.core.errors import InputError, check_count, error_context
 from ipgym.core.files import make_folder
 from ipgym.core.records import Record
-from ipgym.envs.randomize import RandomizeLike
+from ipgym.evaluation.conditions import RandomizeLike
 from ipgym.envs.registration import SKILL_ENVS, make_batch, with_default_time_limit
 from ipgym.evaluation.conditions import conditions_of
 from ipgym.evaluation.entries import Entry, Policies, Progress, interface_options, named_entries

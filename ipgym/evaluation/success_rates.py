@@ -11,7 +11,7 @@ from ipgym.core.files import make_folder, write_json, write_text
 from ipgym.core.versions import library_versions
 from ipgym.envs.registration import ENVS
 from ipgym.envs.tasks.skills.scenes import SKILLS
-from ipgym.evaluation.report.tables import Table, escape_markdown, in_words
+from ipgym.evaluation.results.tables import Table, escape_markdown, format_settings
 from ipgym.evaluation.statistics.estimates import Estimate
 
 FORMAT_VERSION = 1
@@ -99,7 +99,7 @@ class SuccessRates:
 
     def _caption(self) -> str:
         count = len(next(iter(self.episodes.values())))
-        conditions = f", with {in_words(self.conditions)}" if self.conditions else ""
+        conditions = f", with {format_settings(self.conditions)}" if self.conditions else ""
         return f"{self.env}, {count} episodes{conditions}"
 
     def _by_challenge(self) -> Table:

@@ -11,14 +11,16 @@ from ipgym import Entry, InputError
 from ipgym.bodies.builtin import builtin_robot
 from ipgym.envs.registration import ENVS, SKILL_ENVS
 from ipgym.evaluation.env_choice import choose_env
-from ipgym.evaluation.protocols.push import FIRST_SEED, choose_protocol, push_time
-from ipgym.evaluation.results.results import merge
+from ipgym.evaluation.protocols.registry import choose_protocol
+from ipgym.evaluation.protocols.timeline import planned_onset
+from ipgym.evaluation.trials import FIRST_SEED
+from ipgym.evaluation.results.merging import merge
 from ipgym.evaluation.results.storage import load_results, save_results
 from ipgym.evaluation.running.journal import Journal
-from ipgym.evaluation.running.playback import replay_trial
-from ipgym.evaluation.running.runner import Runner
-from ipgym.evaluation.setup import set_up
-from ipgym.evaluation.trials import Plan
+from ipgym.evaluation.replay import replay_trial
+from ipgym.evaluation.running.runner import TrialRunner
+from ipgym.evaluation.setup import make_setup
+from ipgym.evaluation.trials import TrialPlan
 
 pytestmark = [pytest.mark.thorough, pytest.mark.filterwarnings("ignore:.*before the push")]
 
@@ -41,20 +43,20 @@ def quadruped_folder(tmp_path_factory):
 
 @pytest.mark.parametrize("env_id", [env_id for env_id in ENVS if env_id not in SKILL_ENVS])
 def test_every_id_but_a_skill_is_push_v1_unless_it_has_a_terrain_or_footholds(env_id):
-    setup, robot = set_up(env_id)
+    setup, robot = make_setup(env_id)
     assert len(setup.protocol.directions) == (2 if "2D" in env_id else 8)
     if "Terrain" in env_id:
         assert isinstance(robot.terrain, ipgym.Course)
-        assert (setup.protocol_name, list(setup.departures)) == ("custom", ["terrain"])
-        setup, _ = set_up(env_id, terrain=None)
+        assert (setup.protocol_name, list(setup.off_protocol)) == ("custom", ["terrain"])
+        setup, _ = make_setup(env_id, terrain=None)
     task = ENVS[env_id].task
     steering = {"task": task} if task in ("Footsteps", "Navigate") else {}
-    assert (setup.protocol_name, setup.departures) == ("custom" if steering else "push-v1", steering)
+    assert (setup.protocol_name, setup.off_protocol) == ("custom" if steering else "push-v1", steering)
 
 
 def test_a_skill_is_not_pushed():
     with pytest.raises(InputError, match="scored by its success rate: push the same body on IPHumanoid-v0"):
-        set_up("IPHumanoidReach-v0")
+        make_setup("IPHumanoidReach-v0")
 
 
 def test_a_planar_body_is_not_pushed_sideways():
@@ -80,12 +82,12 @@ def test_a_trip_pushes_the_quadrupeds_raised_front_foot_itself(lifted, joint):
     class Paw:
         def predict(self, observation, state=None, **_):
             action, steps = np.zeros((*observation.shape[:-1], 12)), (state or 0) + 1
-            action[..., joint] = 0.4 * (steps * 0.02 > push_time(FIRST_SEED) - 0.1)
+            action[..., joint] = 0.4 * (steps * 0.02 > planned_onset(FIRST_SEED) - 0.1)
             return action, steps
 
     protocol = choose_protocol("push-v1", speed=0, at="swing_foot")
-    runner, moments = Runner(Entry(Paw(), wrap=lambda env: env), "IPQuadruped-v0", {}, protocol), []
-    runner.replay(Plan(FIRST_SEED, 180, 0.1), lambda sim: moments.append(sim.moment(0)))
+    runner, moments = TrialRunner(Entry(Paw(), wrap=lambda env: env), "IPQuadruped-v0", {}, protocol), []
+    runner.replay(TrialPlan(FIRST_SEED, 180, 0.1), lambda sim: moments.append(sim.moment(0)))
     state = next(moment.state for moment in moments if moment.state.last_push_force.any())
     model = runner.sim.robot.model
     assert state.last_push_part == model.geom(lifted).bodyid
@@ -105,14 +107,14 @@ def test_a_trial_replays_under_the_conditions_that_the_results_record(tmp_path, 
     save_results(results, tmp_path)
     assert set(conditions) < set(json.loads((tmp_path / "results.json").read_text())["off_protocol"])
     assert load_results(tmp_path).setup == results.setup
-    replay, (_, robot) = replay_trial(tmp_path, 7), set_up(env_id, **conditions)
+    replay, (_, robot) = replay_trial(tmp_path, 7), make_setup(env_id, **conditions)
     assert replay.replayed == replay.stored
     assert (replay.robot.morphology, replay.robot.terrain) == (robot.morphology, robot.terrain)
     assert (replay.clip.moments[0].state.mass_factor != 1) == ("randomize" in conditions)
 
 
 def test_a_robot_that_was_built_by_hand_is_marked_and_not_replayed_as_the_stock_one():
-    setup, _ = set_up("IPBiped-v0", robot=dataclasses.replace(builtin_robot("biped"), step_reach=0.1))
+    setup, _ = make_setup("IPBiped-v0", robot=dataclasses.replace(builtin_robot("biped"), step_reach=0.1))
     assert setup.protocol_name == "custom"
     with pytest.raises(InputError, match="built by hand"):
         setup.env_options()
@@ -127,7 +129,7 @@ def test_the_speed_of_a_push_is_taken_over_the_mass_that_was_pushed():
 
 
 def test_standing_before_a_terrain_gets_a_warning(quadruped_folder):
-    setup, _ = set_up("IPQuadrupedTerrain-v0", speed=0)
+    setup, _ = make_setup("IPQuadrupedTerrain-v0", speed=0)
     results = dataclasses.replace(load_results(quadruped_folder), setup=setup)
     assert "pushed on level ground" in results.summary["warnings"][0]
 
@@ -136,7 +138,7 @@ def test_only_results_of_one_body_and_the_same_conditions_merge(planar_folder):
     results = load_results(planar_folder)
 
     def merged(env_id, **conditions):
-        setup, _ = set_up(env_id, directions=[0, 180], **conditions)
+        setup, _ = make_setup(env_id, directions=[0, 180], **conditions)
         return merge([results, dataclasses.replace(results, setup=setup)], ["a", "b"])
 
     assert merged("IPBiped2DPush-v0").setup == results.setup
@@ -150,11 +152,11 @@ def test_only_results_of_one_body_and_the_same_conditions_merge(planar_folder):
 def test_the_journal_keeps_conditions_apart(planar_folder, tmp_path):
     trials = load_results(planar_folder)["coros"].trials
     conditions = [{"terrain": ipgym.Slope(1)}, {"terrain": ipgym.Slope(2)}, {"randomize": True}, {}]
-    setups = [set_up("IPBiped2D-v0", **given)[0] for given in conditions]
+    setups = [make_setup("IPBiped2D-v0", **given)[0] for given in conditions]
     Journal(tmp_path, setups[0], "hold").add(trials)
     journals = [Journal(tmp_path, setup, "hold") for setup in setups]
     for journal in journals:
-        journal.recall({trial.plan: trial for trial in trials}.get)
+        journal.resume({trial.plan: trial for trial in trials}.get)
     assert [len(journal.trials) for journal in journals] == [len(trials), 0, 0, 0]
 
 
@@ -169,20 +171,20 @@ def test_the_env_is_that_of_the_body_which_the_policies_need(run_folder):
 
 def test_a_body_with_stronger_motors_is_off_protocol():
     robot = builtin_robot("biped").with_timestep(0.005)
-    assert set_up("IPBiped-v0", robot=robot)[0].protocol_name == "push-v1"
+    assert make_setup("IPBiped-v0", robot=robot)[0].protocol_name == "push-v1"
     robot.model.actuator_forcerange[:] *= 2
-    assert set_up("IPBiped-v0", robot=robot)[0].protocol_name == "custom"
+    assert make_setup("IPBiped-v0", robot=robot)[0].protocol_name == "custom"
 
 
 def test_a_bridge_that_is_too_short_or_narrow_for_the_trials_gets_a_warning():
-    short, narrow = set_up("IPBiped-v0", terrain=ipgym.Bridge(length=4))[0].warnings
+    short, narrow = make_setup("IPBiped-v0", terrain=ipgym.Bridge(length=4))[0].warnings
     assert "left the bridge" in short
     assert "2.4 m wide" in narrow
-    assert not set_up("IPBiped-v0", terrain=ipgym.Bridge(width=10))[0].warnings
+    assert not make_setup("IPBiped-v0", terrain=ipgym.Bridge(width=10))[0].warnings
 
 
 def test_trials_on_footholds_are_off_protocol_and_those_of_other_tasks_are_not():
-    plain, pushed, guided = (set_up(f"IPBiped{task}-v0")[0] for task in ("", "Push", "Footsteps"))
+    plain, pushed, guided = (make_setup(f"IPBiped{task}-v0")[0] for task in ("", "Push", "Footsteps"))
     assert (pushed.protocol_name, pushed.is_comparable(plain)) == ("push-v1", True)
     assert (guided.protocol_name, guided.is_comparable(plain)) == ("custom", False)
-    assert guided.departures == {"task": "Footsteps"}
+    assert guided.off_protocol == guided.departures == {"task": "Footsteps"}

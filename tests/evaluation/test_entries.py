@@ -11,9 +11,9 @@ from stable_baselines3.common.vec_env import VecNormalize
 import ipgym
 from ipgym import Entry, InputError
 from ipgym.envs.terms.observation_terms import PRESETS
-from ipgym.evaluation.protocols.push import FIRST_SEED, PushProtocol
-from ipgym.evaluation.running.runner import Runner
-from ipgym.evaluation.trials import Outcome, Plan
+from ipgym.evaluation.protocols.push import PushProtocol
+from ipgym.evaluation.running.runner import TrialRunner
+from ipgym.evaluation.trials import FIRST_SEED, Outcome, TrialPlan
 from ipgym.learning.settings import Settings
 from ipgym.learning.training import train
 
@@ -118,10 +118,10 @@ def test_a_policy_that_raises_or_returns_nan_loses_only_those_trials(env, fault,
                 is_shoved, fault() if is_shoved.any() else 0, inner.predict(observation)[0]
             ), inner
 
-    plans = [Plan(FIRST_SEED, 90, 5), Plan(FIRST_SEED + 1, 90, 120)]
+    plans = [TrialPlan(FIRST_SEED, 90, 5), TrialPlan(FIRST_SEED + 1, 90, 120)]
     trials = {
         t.impulse: t
-        for some in Runner(Entry(Brittle()), "IPBiped-v0", {}, PushProtocol()).run(plans)
+        for some in TrialRunner(Entry(Brittle()), "IPBiped-v0", {}, PushProtocol()).run(plans)
         for t in some
     }
     assert (trials[5].outcome, trials[120].outcome) == (Outcome.RECOVERED, Outcome.POLICY_ERROR)

@@ -5,17 +5,19 @@ import pytest
 
 import ipgym
 from ipgym import Entry, InputError
-from ipgym.evaluation.protocols.push import FIRST_SEED, choose_protocol, push_time
-from ipgym.evaluation.running.runner import Runner
-from ipgym.evaluation.trials import Outcome, Plan
+from ipgym.evaluation.protocols.registry import choose_protocol
+from ipgym.evaluation.protocols.timeline import planned_onset
+from ipgym.evaluation.trials import FIRST_SEED
+from ipgym.evaluation.running.runner import TrialRunner
+from ipgym.evaluation.trials import Outcome, TrialPlan
 
 
 def watched(impulse, policy="coros", protocol="push-v1", direction=90, seed=FIRST_SEED, **changes):
     """A trial, and its states as one record array."""
     states = []
-    runner = Runner(Entry(policy), "IPBipedPush-v0", {}, choose_protocol(protocol, **changes))
+    runner = TrialRunner(Entry(policy), "IPBipedPush-v0", {}, choose_protocol(protocol, **changes))
     trial = runner.replay(
-        Plan(seed, direction, impulse), lambda sim: states.append(sim.public_states[:1].copy())
+        TrialPlan(seed, direction, impulse), lambda sim: states.append(sim.public_states[:1].copy())
     )
     return trial, np.concatenate(states).view(np.recarray)
 
@@ -25,7 +27,7 @@ def pushed(states):
 
 
 def test_push_times_are_spread_from_three_to_seven_seconds():
-    times = [push_time(FIRST_SEED + number) for number in range(500)]
+    times = [planned_onset(FIRST_SEED + number) for number in range(500)]
     assert 3 <= min(times) < 3.1
     assert 6.9 < max(times) <= 7
 
@@ -91,7 +93,7 @@ def test_staying_up_without_regaining_the_speed_is_no_recovery(env):
 
         def predict(self, observation, state=None, **_):
             steps = (state or 0) + 1
-            observation[..., self.command] *= steps * 0.02 < push_time(FIRST_SEED)
+            observation[..., self.command] *= steps * 0.02 < planned_onset(FIRST_SEED)
             return self.coros.predict(observation)[0], steps
 
     assert watched(1, Timid())[0].outcome is Outcome.OFF_SPEED

@@ -11,9 +11,9 @@ import ipgym
 from ipgym.cli import main
 from ipgym.evaluation.protocols.pendulum import closed_form_j50
 from ipgym.evaluation.protocols.push import PushProtocol
-from ipgym.evaluation.running.playback import replay_trial
-from ipgym.evaluation.running.runner import Runner
-from ipgym.evaluation.trials import Plan
+from ipgym.evaluation.replay import replay_trial
+from ipgym.evaluation.running.runner import TrialRunner
+from ipgym.evaluation.trials import TrialPlan
 
 
 @pytest.fixture(autouse=True)
@@ -22,7 +22,7 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def run(entry, protocol, plans):
-    trials = [trial for part in Runner(entry, "IPLipm-v0", {}, protocol).run(plans) for trial in part]
+    trials = [trial for part in TrialRunner(entry, "IPLipm-v0", {}, protocol).run(plans) for trial in part]
     return sorted(trials, key=lambda trial: trial.plan)
 
 
@@ -46,7 +46,7 @@ def test_the_closed_form_is_survived_over_half_of_each_step(speed, duration, deg
     """The phases that are survived make one arc, so its length is known far better than their share."""
     protocol, seeds = PushProtocol(speed=speed, duration=duration), range(1000)
     impulse = float(closed_form_j50(protocol, degrees))
-    trials = run(ipgym.Entry("capture"), protocol, [Plan(seed, degrees, impulse) for seed in seeds])
+    trials = run(ipgym.Entry("capture"), protocol, [TrialPlan(seed, degrees, impulse) for seed in seeds])
     envs = ipgym.make_sb3_vec_env("IPLipm-v0", len(seeds), seed=0)
     envs.reset()
     phases = ([trial.push_time for trial in trials] - envs.state.time) / 0.3 % 1
@@ -55,7 +55,7 @@ def test_the_closed_form_is_survived_over_half_of_each_step(speed, duration, deg
 
 
 def test_trials_are_the_same_alone_as_in_a_batch():
-    plans = [Plan(seed, 90, 180) for seed in range(8)]
+    plans = [TrialPlan(seed, 90, 180) for seed in range(8)]
     together = run(ipgym.Entry("capture"), PushProtocol(), plans)
     assert together == run(ipgym.Entry("capture", wrap=lambda env: env), PushProtocol(), plans)
     assert {trial.recovered for trial in together} == {True, False}

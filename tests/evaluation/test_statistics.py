@@ -29,7 +29,7 @@ def test_a_known_j50_is_found_to_three_percent(name):
     curves, _ = coverage.evaluate(name, replication=0)
     j50, j95 = coverage.truth(name)
     assert curves.mean_j50().value == pytest.approx(j50.mean(), rel=0.03)
-    assert curves.mean_j50().reach <= 0.03
+    assert curves.mean_j50().relative_half_width == curves.mean_j50().reach <= 0.03
     assert np.mean([curves.j95(d).value for d in curves.directions]) == pytest.approx(j95.mean(), rel=0.06)
 
 
@@ -37,7 +37,7 @@ def test_extra_trials_go_to_the_directions_that_need_them():
     trials = coverage.trials_of("trips sideways", replication=2)
     counts = Counter(trial.direction for trial in trials)
     assert max(counts[90], counts[270]) > max(counts[45], counts[135])
-    assert Curves(trials).mean_j50().reach <= 0.03
+    assert Curves(trials).mean_j50().relative_half_width <= 0.03
 
 
 def test_a_responder_that_never_falls_has_no_ceiling_and_says_that_none_was_found():
@@ -59,7 +59,8 @@ def test_few_trials_give_j95_no_lower_bound():
 
 def test_a_difference_is_paired_by_seed():
     curves, again = (coverage.evaluate("smooth", replication=0)[0] for _ in range(2))
-    difference = curves.less(again)
+    difference = curves.minus(again)
+    assert curves.less(again) == difference
     assert (difference.low, difference.value, difference.high) == (0, 0, 0)
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import ipgym
 from ipgym.cli import main
-from ipgym.evaluation.success import Episode, SuccessRates
+from ipgym.evaluation.success_rates import Episode, SuccessRates
 from ipgym.learning.settings import Settings
 from ipgym.learning.training import train
 

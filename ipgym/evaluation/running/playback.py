@@ -11,7 +11,7 @@ from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_count, check_number
 from ipgym.core.records import Array
 from ipgym.bodies.terrain import TerrainLike
-from ipgym.envs.randomize import RandomizeLike
+from ipgym.evaluation.conditions import RandomizeLike
 from ipgym.envs.registration import robot_kind_of
 from ipgym.evaluation.entries import Entry, interface_options
 from ipgym.evaluation.running.rollout import rollout
