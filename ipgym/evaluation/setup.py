@@ -11,10 +11,9 @@ from ipgym.bodies.robot import Robot
 from ipgym.bodies.terrain import TerrainLike
 from ipgym.core.errors import InputError
 from ipgym.envs.options import Options
-from ipgym.evaluation.conditions import RandomizeLike
 from ipgym.envs.registration import ENVS, FOOTHOLD_TASKS, REDUCED, REDUCED_IDS, SKILL_ENVS, kind_of
 from ipgym.envs.tasks.definitions import TASKS
-from ipgym.evaluation.conditions import conditions_of, measurements_of, rebuild_robot
+from ipgym.evaluation.conditions import RandomizeLike, conditions_of, measurements_of, rebuild_robot
 from ipgym.evaluation.protocols.pendulum import pendulum_measurements
 from ipgym.evaluation.protocols.push import PushProtocol
 from ipgym.evaluation.protocols.registry import PLANAR_DIRECTIONS, PROTOCOLS, choose_protocol

@@ -11,11 +11,11 @@ from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_names, check_number
 from ipgym.envs.registration import robot_kind_of
 from ipgym.evaluation.entries import Policies, Progress, named_entries
-from ipgym.evaluation.running.likeness import DatabaseLike
 from ipgym.evaluation.env_choice import choose_env_and_robot
 from ipgym.evaluation.push_recovery import discard_journals, run_evaluation
 from ipgym.evaluation.results.sweep import Sweep, point_name, save_sweep
 from ipgym.evaluation.results.sweep_variables import VARIABLES
+from ipgym.evaluation.running.likeness import DatabaseLike
 from ipgym.evaluation.setup import Setup, make_setup
 
 

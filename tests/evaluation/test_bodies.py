@@ -13,14 +13,13 @@ from ipgym.envs.registration import ENVS, SKILL_ENVS
 from ipgym.evaluation.env_choice import choose_env
 from ipgym.evaluation.protocols.registry import choose_protocol
 from ipgym.evaluation.protocols.timeline import planned_onset
-from ipgym.evaluation.trials import FIRST_SEED
+from ipgym.evaluation.replay import replay_trial
 from ipgym.evaluation.results.merging import merge
 from ipgym.evaluation.results.storage import load_results, save_results
 from ipgym.evaluation.running.journal import Journal
-from ipgym.evaluation.replay import replay_trial
 from ipgym.evaluation.running.runner import TrialRunner
 from ipgym.evaluation.setup import make_setup
-from ipgym.evaluation.trials import TrialPlan
+from ipgym.evaluation.trials import FIRST_SEED, TrialPlan
 
 pytestmark = [pytest.mark.thorough, pytest.mark.filterwarnings("ignore:.*before the push")]
 

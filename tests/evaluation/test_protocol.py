@@ -7,9 +7,8 @@ import ipgym
 from ipgym import Entry, InputError
 from ipgym.evaluation.protocols.registry import choose_protocol
 from ipgym.evaluation.protocols.timeline import planned_onset
-from ipgym.evaluation.trials import FIRST_SEED
 from ipgym.evaluation.running.runner import TrialRunner
-from ipgym.evaluation.trials import Outcome, TrialPlan
+from ipgym.evaluation.trials import FIRST_SEED, Outcome, TrialPlan
 
 
 def watched(impulse, policy="coros", protocol="push-v1", direction=90, seed=FIRST_SEED, **changes):

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ipgym.bodies.robot import Robot
 from ipgym.envs.simulation import Simulation
 from ipgym.envs.terms.likeness import GaitLikeness
 from ipgym.evaluation.protocols.timeline import WINDOW
+from ipgym.evaluation.results import summary
 from ipgym.evaluation.running.runner import TrialRunner
 from ipgym.evaluation.trials import Trial
-from ipgym.bodies.robot import Robot
-from ipgym.evaluation.results import summary
 from ipgym.gait.database import Database, load_database
 
 DatabaseLike = Database | str | os.PathLike[str]

@@ -1,10 +1,10 @@
 """Running one policy's trials: in a batch if the policy takes one, else one by one, with the same results."""
 
-import dataclasses
 import functools
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from types import SimpleNamespace
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -89,8 +89,7 @@ class TrialRunner:
                 return action
             return check_array("the action", action, space.shape, (1, *space.shape)).reshape(space.shape)
 
-        trial_env = _UntilJudged(lambda action: env.step(action)[0], judge)
-        if error := self._roll_out(trial_env, _CheckedPolicy(policy, check), observation):
+        if error := self._roll_out(judge, policy, observation, check, lambda action: env.step(action)[0]):
             judge.disqualify(0, error)
         return judge.ended_trials()[0]
 
@@ -116,20 +115,37 @@ class TrialRunner:
             judge.after_step()
             return sim.observations.copy()
 
-        self._roll_out(_UntilJudged(step, judge), _CheckedPolicy(policy, check), sim.observations.copy())
+        self._roll_out(judge, policy, sim.observations.copy(), check, step)
         return judge.ended_trials()
 
-    def _roll_out(self, env: "_UntilJudged", policy: "_CheckedPolicy", observation: Any) -> str | None:
-        """Run until the judge has ended every trial, or until the policy fails: then return its error."""
+    def _roll_out(
+        self, judge: TrialJudge, policy: Policy, observation: Any, check: Callable, step: Callable
+    ) -> str | None:
+        """Run until the judge has ended every trial, or until the policy fails: then return its error.
+
+        `check` turns the policy's action into the env's, or raises. `step` takes that, and returns the next
+        observation. An error in `step` is not the policy's, and is not caught.
+        """
+
+        def predict(observation: Any, **options: Any) -> tuple[Array, Any]:
+            try:
+                began = time.perf_counter()
+                action, state = policy.predict(observation, **options)
+                if not options["episode_start"][0]:  # The first call may compile.
+                    self._policy_seconds += time.perf_counter() - began
+                    self._num_actions += len(judge.running)
+                return check(action), state
+            except Exception as error:
+                raise _PolicyError(f"{type(error).__name__}: {error}") from error
+
+        # Only the judge ends an episode, whatever the env or its wrappers say.
+        env = SimpleNamespace(step=lambda action: (step(action), 0.0, ~judge.running, False, {}))
+        steps = rollout(env, SimpleNamespace(predict=predict), observation, len(judge.running))
         try:
-            if env.judge.running.any():  # A wrapper's reset may have stepped to the end already.
-                for _ in rollout(env, policy, observation, len(env.judge.running)):
-                    pass
+            while judge.running.any():
+                next(steps)
         except _PolicyError as error:
             return str(error)
-        finally:
-            self._policy_seconds += policy.seconds
-            self._num_actions += policy.num_actions
         return None
 
     @functools.cached_property
@@ -157,38 +173,6 @@ class TrialRunner:
 
 class _PolicyError(Exception):
     """The policy raised, or its action is unusable. Unlike an error in the env, this only fails a trial."""
-
-
-@dataclasses.dataclass
-class _CheckedPolicy:
-    """Times a policy, checks its actions, and turns any failure into a `_PolicyError`."""
-
-    policy: Policy
-    check_action: Callable[[Any], Any]
-    seconds: float = 0.0
-    num_actions: int = 0
-
-    def predict(self, observation: Any, *_: Any, **options: Any) -> tuple[Array, Any]:
-        try:
-            began = time.perf_counter()
-            action, state = self.policy.predict(observation, **options)
-            if not options["episode_start"][0]:  # The first call may compile.
-                self.seconds += time.perf_counter() - began
-                self.num_actions += len(options["episode_start"])
-            return self.check_action(action), state
-        except Exception as error:
-            raise _PolicyError(f"{type(error).__name__}: {error}") from error
-
-
-class _UntilJudged(NamedTuple):
-    """An env as `rollout` sees it in a trial: only the judge ends an episode."""
-
-    advance: Callable[[Array], Any]
-    """Takes an action, and returns the next observation."""
-    judge: TrialJudge
-
-    def step(self, action: Array) -> tuple[Any, float, Array, bool, dict[str, Any]]:
-        return self.advance(action), 0.0, ~self.judge.running, False, {}
 
 
 class _JudgeWrapper(gym.Wrapper):
