@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ipgym.bodies.builtin import KINDS
-from ipgym.bodies.choice import RobotLike, names_a_file
+from ipgym.bodies.choice import names_a_file
 from ipgym.bodies.imported.assembly import import_robot
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError
 from ipgym.envs.registration import REDUCED_IDS, kind_of
+from ipgym.evaluation.conditions import RobotLike
 from ipgym.evaluation.entries import Entry, check_imports, interface_options, trained_options
 
 _PLAIN_IDS = KINDS | REDUCED_IDS

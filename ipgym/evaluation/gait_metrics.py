@@ -139,4 +139,5 @@ def _add_feet(state: Record, robot: Record, dt: float, was_loaded: Array, total:
     total.width += abs(to_heading_frame(state.facing, gap)[1]) * dt
 
 
-Gait, gait_between = GaitMeans, gait_means  # FORWARD
+Gait = GaitMeans  # FORWARD
+gait_between = gait_means  # FORWARD

@@ -15,7 +15,7 @@ from ipgym.evaluation.entries import Entry
 from ipgym.evaluation.motion_capture import capture_motion
 from ipgym.evaluation.running.playback import PolicyPlayer, Scenario
 from ipgym.gait.cycle import CURVES, Cycle, cycle_of, flat_footed_step
-from ipgym.gait.database import join, steps_of
+from ipgym.gait.database import extract_steps, join_databases
 from ipgym.gait.polar import TIME_SCALE
 from ipgym.policies.parameters import read_parameters, write_parameters
 from ipgym.policies.registry import load_baseline
@@ -72,7 +72,7 @@ def try_gait(path: Path, env_id: str, seeds: Iterable[int]) -> Tracking:
         player.restart(seed)
         clip = player.record()
         try:
-            walks += [] if player.has_ended else [steps_of(capture_motion(player.robot, clip))]
+            walks += [] if player.has_ended else [extract_steps(capture_motion(player.robot, clip))]
         except InputError:
             continue  # It shuffled on the spot.
-    return Tracking(len(walks), len(seeds), cycle_of(join(walks)) if walks else None)
+    return Tracking(len(walks), len(seeds), cycle_of(join_databases(walks)) if walks else None)

@@ -11,9 +11,9 @@ from ipgym.core.errors import InputError, check_number
 from ipgym.core.records import Array
 from ipgym.evaluation.entries import Entry
 from ipgym.evaluation.running.playback import PolicyPlayer, Scenario
-from ipgym.gait.database import Database, Skipped, steps_of
+from ipgym.gait.database import Database, SkipCallback, extract_steps
 from ipgym.gait.landmarks import SIDES
-from ipgym.gait.motion import Motion, complete
+from ipgym.gait.motion import Motion, fill_landmarks
 from ipgym.viewing.moment import Clip
 
 BASELINES = ("coros", "simbicon", "preview")
@@ -28,7 +28,7 @@ _NECK_HEIGHT, _TOE_LENGTH = 0.57, 0.15
 def record_walks(
     entry: Entry,
     env_id: str,
-    skipped: Skipped,
+    skipped: SkipCallback,
     speeds: Sequence[float] = SPEEDS,
     seconds: float = 6.0,
     robot: Robot | None = None,
@@ -47,7 +47,7 @@ def record_walks(
         try:
             if player.has_ended:
                 raise InputError(f"{clip.name} fell after {clip.moments[-1].state.time:.1f} s")
-            yield steps_of(capture_motion(player.robot, clip))
+            yield extract_steps(capture_motion(player.robot, clip))
         except InputError as error:
             skipped(error)
 
@@ -75,7 +75,7 @@ def capture_motion(robot: Robot, clip: Clip) -> Motion:
     paths = {landmark: np.array([frame[landmark] for frame in frames]) for landmark in frames[0]}
     leg_length = float(np.linalg.norm(paths["left_hip"] - paths["left_ankle"], axis=1).max())
     time_scale = robot.usual_step_time / math.pi
-    return Motion(clip.name, clip.period, complete(paths, leg_length), time_scale, _SETTLING)
+    return Motion(clip.name, clip.period, fill_landmarks(paths, leg_length), time_scale, _SETTLING)
 
 
 record_steps = record_walks  # FORWARD

@@ -9,12 +9,12 @@ from ipgym.cli import main
 from ipgym.evaluation.motion_capture import record_walks
 from ipgym.evaluation.results.storage import load_results
 from ipgym.gait import build_database
-from ipgym.gait.database import join
+from ipgym.gait.database import join_databases
 from ipgym.gait.likeness import Likeness
 
 
 def recorded(name, env_id="IPBiped-v0"):
-    return join(list(record_walks(ipgym.Entry(name), env_id, pytest.fail, speeds=[0.6], seconds=4)))
+    return join_databases(list(record_walks(ipgym.Entry(name), env_id, pytest.fail, speeds=[0.6], seconds=4)))
 
 
 @pytest.mark.parametrize("env_id", ["IPBiped-v0", "IPBiped2D-v0"])
