@@ -1,1 +1,1 @@
-"""Training with Stable-Baselines3, and tuning the baselines."""
+"""Training with Stable-Baselines3 (SB3), studies of many runs, data sets, ONNX export, and gait tuning."""

@@ -1,28 +1,29 @@
-"""Letting PPO's actor learn more slowly than its critic."""
-
-from typing import Any
+"""A lower learning rate for PPO's actor than for its critic, and a warm-up in which the actor is frozen."""
 
 import torch
+from stable_baselines3 import PPO
+
+from ipgym.policies.sb3 import actor_modules
 
 
-def slow_actor(model: Any, share: float, still_until: int) -> None:
-    """The actor takes this share of each of the optimiser's steps, and none before a number of env steps.
+def scale_actor_updates(model: PPO, scale: float, frozen_steps: int) -> None:
+    """Make the actor take only `scale` of each optimiser step, and none for the first `frozen_steps`.
 
-    A gait that already works is wrecked by an untrained critic's advice, and by steps as large as the critic
-    needs. Parameter groups would do the same, but `PPO.load` could not read such an optimiser.
+    A gait that already works is wrecked by an untrained critic's advantages, and by steps as large as the
+    critic needs. Parameter groups would do the same, but `PPO.load` could not read such an optimiser.
     """
     policy = model.policy
-    actor = [*policy.mlp_extractor.policy_net.parameters(), *policy.action_net.parameters(), policy.log_std]
-    before = [torch.empty_like(values) for values in actor]
+    parameters = [*torch.nn.ModuleList(actor_modules(policy)).parameters(), policy.log_std]
+    before_step = [torch.empty_like(parameter) for parameter in parameters]
 
-    def remember(*_: Any) -> None:
-        for values, saved in zip(actor, before, strict=True):
-            saved.copy_(values.data)
+    def save_parameters(*_: object) -> None:
+        for parameter, saved in zip(parameters, before_step, strict=True):
+            saved.copy_(parameter.data)
 
-    def take_back(*_: Any) -> None:
-        kept = share if model.num_timesteps > still_until else 0.0
-        for values, saved in zip(actor, before, strict=True):
-            values.data.lerp_(saved, 1 - kept)
+    def scale_step(*_: object) -> None:
+        kept = scale if model.num_timesteps > frozen_steps else 0.0
+        for parameter, saved in zip(parameters, before_step, strict=True):
+            parameter.data.lerp_(saved, 1 - kept)
 
-    policy.optimizer.register_step_pre_hook(remember)
-    policy.optimizer.register_step_post_hook(take_back)
+    policy.optimizer.register_step_pre_hook(save_parameters)
+    policy.optimizer.register_step_post_hook(scale_step)

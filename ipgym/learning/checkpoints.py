@@ -1,4 +1,4 @@
-"""Saving a run as it goes. One file holds all that resuming needs, and is replaced whole or not at all."""
+"""Saving and reading checkpoints. `checkpoint.pt` holds all that resuming needs, and is replaced whole."""
 
 import csv
 import io
@@ -6,33 +6,32 @@ import pickle
 import time
 import zipfile
 from pathlib import Path
-from typing import Any
 
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
 
 from ipgym.core.errors import InputError
 from ipgym.core.files import ARCHIVE_ERRORS, write_bytes, write_text
-from ipgym.learning.learner import Learner
+from ipgym.learning.learner import Checkpoint, Learner
 from ipgym.policies import run_folder
 
-_SECONDS = 30
+_SAVE_INTERVAL = 30  # s
 
 
-class Checkpoints(BaseCallback):
-    """Saves between updates, where the weights and the optimiser agree."""
+class PeriodicCheckpoints(BaseCallback):
+    """Saves the run at intervals, always between two updates, when the weights and the optimiser agree."""
 
     def __init__(self, learner: Learner, folder: Path) -> None:
         super().__init__()
         self._learner, self._folder = learner, folder
-        self._last = time.monotonic()
+        self._last_save = time.monotonic()
         self.is_between_updates = True
 
     def _on_rollout_start(self) -> None:
         self.is_between_updates = True
-        if time.monotonic() - self._last > _SECONDS:
+        if time.monotonic() - self._last_save > _SAVE_INTERVAL:
             save_checkpoint(self._learner, self._folder)
-            self._last = time.monotonic()
+            self._last_save = time.monotonic()
 
     def _on_rollout_end(self) -> None:
         self.is_between_updates = False
@@ -42,23 +41,23 @@ class Checkpoints(BaseCallback):
 
 
 def save_checkpoint(learner: Learner, folder: Path) -> None:
-    """The files after the first are made from it, and a resumed run writes them again."""
-    state, model = io.BytesIO(), io.BytesIO()  # torch would report a full disk as its own fault.
-    torch.save(learner.state(), state)
+    """Write `checkpoint.pt`, then the files that can be made again from it if this is interrupted."""
+    state, model = io.BytesIO(), io.BytesIO()  # Writing to a file, torch would misreport a full disk.
+    torch.save(learner.checkpoint(), state)
     learner.model.save(model)
     write_bytes(folder / run_folder.CHECKPOINT, state.getvalue())
     learner.network().save(folder / run_folder.NETWORK)
-    write_bytes(folder / run_folder.NORMALISATION, pickle.dumps(learner.normalised))
+    write_bytes(folder / run_folder.NORMALISATION, pickle.dumps(learner.vec_normalize))
     write_bytes(folder / run_folder.MODEL, model.getvalue())
     if learner.curve:
-        table = csv.DictWriter(text := io.StringIO(), learner.curve[0])
-        table.writeheader()
-        table.writerows(learner.curve)
+        writer = csv.DictWriter(text := io.StringIO(), learner.curve[0])
+        writer.writeheader()
+        writer.writerows(learner.curve)
         write_text(folder / run_folder.CURVE, text.getvalue())
 
 
-def read_checkpoint(folder: Path) -> dict[str, Any]:
-    """It may hold only tensors and plain data, so reading it runs no code."""
+def read_checkpoint(folder: Path) -> Checkpoint:
+    """Read a run's `checkpoint.pt`. Only tensors and plain data are accepted, so this runs no code."""
     path = folder / run_folder.CHECKPOINT
     try:
         with zipfile.ZipFile(path) as archive:

@@ -1,5 +1,6 @@
-"""Cloning a policy into a PPO model by DAgger (Ross, Gordon and Bagnell, 2011)."""
+"""Behaviour cloning into a PPO model's actor, by DAgger (Ross, Gordon and Bagnell, 2011)."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -7,50 +8,68 @@ import numpy as np
 import torch
 
 from ipgym.core.records import Array
+from ipgym.learning.learner import Learner
 from ipgym.policies.protocol import Policy
+from ipgym.policies.sb3 import actor_modules
 
 _ROUNDS = 12
-_TEACHER_ROUNDS = 3  # Over these the teacher hands the bodies to the student.
-_BATCH = 512
-_RATES = (2e-3, 3e-4)  # in the first round, and at the end of the last
-_VIEWS = 24  # How many samples are shown in all, for each that is gathered.
-_NOISE = 0.02  # of the action range: so that the student cannot just repeat its last action
+_HANDOVER_ROUNDS = 3  # Over these, the share of envs that the teacher drives falls from 1 to 0.
+_BATCH_SIZE = 512
+_LEARNING_RATES = (2e-3, 3e-4)  # at the start of the first round, and at the end of the last
+_REPLAY_RATIO = 24  # samples trained on, for each one gathered
+_ACTION_NOISE = 0.02  # a standard deviation; without it the student could just repeat its last action
 
 
-def clone(model: Any, teacher: Policy, steps: int, after_step: Callable[[Array, list[dict]], None]) -> None:
-    """Take `steps` steps, label each state with the teacher's action, and fit the actor to all of them.
+def clone(
+    learner: Learner, teacher: Policy, steps: int, after_step: Callable[[Array, list[dict]], None]
+) -> None:
+    """Gather `steps` env steps in rounds, label each with the teacher's action, and fit the actor to all.
 
-    The teacher sees every step, whoever acts, so one with a memory follows the student's motion.
+    The teacher sees every step, whoever acts, so that one with a memory follows the student's motion. This
+    is no plain `rollout`: two policies act on different views of envs that reset themselves.
+
+    Args:
+        learner: Its envs are stepped, its actor is trained and its step count advances.
+        teacher: Acts on raw observations, for the whole batch.
+        steps: Over all envs.
+        after_step: Called with each step's `dones` and `infos`.
     """
-    venv, random = model.get_vec_normalize_env(), np.random.default_rng(model.seed)
-    actor = torch.nn.Sequential(model.policy.mlp_extractor.policy_net, model.policy.action_net)
+    venv: Any = learner.vec_normalize  # SB3's types allow for dict observations, which ours never are.
+    model, random = learner.model, np.random.default_rng(learner.model.seed)
+    actor = torch.nn.Sequential(*actor_modules(model.policy))
     optimiser = torch.optim.Adam(actor.parameters(), fused=True)
-    length = -(-steps // (_ROUNDS * venv.num_envs))
-    updates = -(-_VIEWS * length * venv.num_envs // _BATCH)
-    ends = np.geomspace(*_RATES, _ROUNDS + 1)
-    rates = np.geomspace(ends[:-1], ends[1:], updates, axis=1)
-    seen, labels = [], []
-    observations, starts, memory = venv.reset(), np.ones(venv.num_envs, bool), None
-    for number in range(_ROUNDS):
-        is_taught = random.random((venv.num_envs, 1)) >= number / _TEACHER_ROUNDS
-        for _ in range(length):
-            seen.append(venv.get_original_obs())
-            label, memory = teacher.predict(seen[-1], memory, starts, True)
+    steps_per_round = math.ceil(steps / (_ROUNDS * venv.num_envs))
+    updates_per_round = math.ceil(_REPLAY_RATIO * steps_per_round * venv.num_envs / _BATCH_SIZE)
+    round_rates = np.geomspace(*_LEARNING_RATES, _ROUNDS + 1)
+    learning_rates = np.geomspace(round_rates[:-1], round_rates[1:], updates_per_round, axis=1)
+    raw_observations, labels = [], []
+    observations, episode_starts, teacher_state = venv.reset(), np.ones(venv.num_envs, bool), None
+    for round_index in range(_ROUNDS):
+        teacher_acts = random.random((venv.num_envs, 1)) >= round_index / _HANDOVER_ROUNDS
+        for _ in range(steps_per_round):
+            raw_observations.append(venv.get_original_obs())
+            label, teacher_state = teacher.predict(raw_observations[-1], teacher_state, episode_starts, True)
             labels.append(label.astype(np.float32))
             with torch.no_grad():
-                actions = np.where(is_taught, label, actor(torch.as_tensor(observations)).numpy())
-            observations, _, starts, infos = venv.step(actions + random.normal(0, _NOISE, actions.shape))
+                actions = np.where(teacher_acts, label, actor(torch.as_tensor(observations)).numpy())
+            noise = random.normal(0, _ACTION_NOISE, actions.shape)
+            observations, _, episode_starts, infos = venv.step(actions + noise)
             model.num_timesteps += venv.num_envs
-            after_step(starts, infos)
-        inputs, goals = venv.normalize_obs(np.concatenate(seen)), np.concatenate(labels)
-        _fit(actor, optimiser, torch.as_tensor(inputs), torch.as_tensor(goals), rates[number])
+            after_step(episode_starts, infos)
+        inputs = torch.as_tensor(venv.normalize_obs(np.concatenate(raw_observations)))
+        _fit(actor, optimiser, inputs, torch.as_tensor(np.concatenate(labels)), learning_rates[round_index])
 
 
-def _fit(actor: Any, optimiser: Any, inputs: torch.Tensor, goals: torch.Tensor, rates: Array) -> None:
-    """Huber's loss heeds little the wild actions of a teacher that is already falling."""
+def _fit(
+    actor: torch.nn.Module, adam: torch.optim.Adam, inputs: torch.Tensor, labels: torch.Tensor, rates: Array
+) -> None:
+    """Take one gradient step on a random minibatch at each of these learning rates.
+
+    The Huber loss gives little weight to the wild actions of a teacher that is already falling.
+    """
     for rate in rates:
-        optimiser.param_groups[0]["lr"] = float(rate)
-        rows = torch.randint(len(inputs), (_BATCH,))
-        optimiser.zero_grad()
-        torch.nn.functional.smooth_l1_loss(actor(inputs[rows]), goals[rows], beta=_NOISE).backward()
-        optimiser.step()
+        adam.param_groups[0]["lr"] = float(rate)
+        batch = torch.randint(len(inputs), (_BATCH_SIZE,))
+        adam.zero_grad()
+        torch.nn.functional.smooth_l1_loss(actor(inputs[batch]), labels[batch], beta=_ACTION_NOISE).backward()
+        adam.step()

@@ -1,4 +1,4 @@
-"""Pushes that grow with the learner."""
+"""The push curriculum: pushes that grow as the learner gets better at surviving them."""
 
 import math
 
@@ -8,13 +8,17 @@ from stable_baselines3.common.callbacks import BaseCallback
 from ipgym.core.records import Array
 from ipgym.envs.robot_simulation import RobotSimulation
 
-# A push is drawn seconds before it lands, so a staircase much faster than this would swing.
-_STAIR = 0.002
-_LEAST_SCALE = 0.3
+# What one fall takes off the logarithm of the scale. A push is drawn seconds before it lands, so with a much
+# larger step the scale would oscillate.
+_LOG_STEP = 0.002
+_MIN_SCALE = 0.3
 
 
-class Curriculum(BaseCallback):
-    """A staircase on the size of the task's pushes. It settles where `fall_share` of them end in a fall."""
+class PushCurriculum(BaseCallback):
+    """Scales the task's pushes by an adaptive staircase: up a little at each push, and down at each fall.
+
+    The `scale` settles where `fall_share` of the pushes end in a fall.
+    """
 
     def __init__(self, sim: RobotSimulation, fall_share: float) -> None:
         super().__init__()
@@ -22,12 +26,18 @@ class Curriculum(BaseCallback):
         self._was_pushed: Array = np.zeros(sim.num_envs, bool)
         self.scale = 1.0
 
+    def set_scale(self, scale: float) -> None:
+        """Make the task's pushes this many times their own size."""
+        self.scale = scale
+        self._sim.scale_pushes(scale)
+
     def update(self, dones: Array, infos: list[dict]) -> None:
+        """Count the pushes that began and the falls that happened in the last step of the `VecEnv`."""
         is_pushed = np.asarray(self._sim.states["push_force"].any(axis=1))
         pushes = np.count_nonzero(is_pushed & ~self._was_pushed)
-        falls = sum(infos[row]["fallen"] for row in np.flatnonzero(dones))
-        self.scale = max(self.scale * math.exp(_STAIR * (self._fall_share * pushes - falls)), _LEAST_SCALE)
-        self._sim.scale_pushes(self.scale)
+        falls = sum(infos[env]["fallen"] for env in np.flatnonzero(dones))
+        factor = math.exp(_LOG_STEP * (self._fall_share * pushes - falls))
+        self.set_scale(max(self.scale * factor, _MIN_SCALE))
         self._was_pushed = is_pushed
 
     def _on_step(self) -> bool:

@@ -1,15 +1,14 @@
-"""A policy's episodes as a Minari data set."""
+"""Recording a policy's episodes as a Minari data set, for offline RL or imitation."""
 
-import contextlib
 import dataclasses
-import json
 import os
 import re
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import gymnasium as gym
 import numpy as np
@@ -21,18 +20,34 @@ from ipgym.core.records import Array
 from ipgym.core.versions import library_versions
 from ipgym.envs.registration import make_batch, robot_kind_of, with_default_time_limit
 from ipgym.evaluation.entries import Entry
-from ipgym.learning.settings import LARGEST_SEED
+from ipgym.evaluation.running.rollout import rollout
+from ipgym.learning.settings import MAX_SEED, check_plain_data
 from ipgym.policies.instances import PolicyInstances
+from ipgym.policies.interface import simulation_of
+from ipgym.policies.protocol import Policy
 
 FORMAT_VERSION = 1
 
-_AT_ONCE = 64
-_HOME = "MINARI_DATASETS_PATH"
-_ID = re.compile(r"([-\w]{2,}/)*[-\w]+-v\d+", re.ASCII)
+_BATCH_SIZE = 64  # episodes
+_DATASET_ID = re.compile(r"([-\w]{2,}/)*[-\w]+-v\d+", re.ASCII)
+
+Episode = dict[str, Any]
+"""The arguments of Minari's `EpisodeBuffer`."""
 
 
 @dataclasses.dataclass(frozen=True)
 class Recording:
+    """What to record.
+
+    Attributes:
+        entry: The policy.
+        env_id: That of an env with a full robot.
+        env_options: For `gym.make`. The data set stores them, so they must be plain data.
+        episodes: How many.
+        seed: That of the first episode. Each later one has the next.
+        noise: The standard deviation of the Gaussian noise that is added to each action.
+    """
+
     entry: Entry
     env_id: str
     env_options: dict[str, Any]
@@ -41,128 +56,118 @@ class Recording:
     noise: float = 0.0
 
     def __post_init__(self) -> None:
-        robot_kind_of(self.env_id)
+        robot_kind_of(self.env_id)  # This refuses a reduced model.
         check_count("episodes", self.episodes, 1, 10**6)
-        check_count("seed", self.seed, 0, LARGEST_SEED)
+        check_count("seed", self.seed, 0, MAX_SEED)
         check_number("noise", self.noise, 0, 1)
-        try:
-            json.dumps(self.env_options, allow_nan=False)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"a data set stores its options, so they must be plain data: {error}") from None
+        check_plain_data("a data set", self.env_options)
 
 
 def record_dataset(
     recording: Recording,
     name: str | None = None,
-    home: Path | None = None,
+    root: Path | None = None,
     progress: Callable[[int], None] = lambda _: None,
 ) -> tuple[str, Path]:
-    """Returns its id and its folder, which appears only when it is whole."""
+    """Record a data set. It is written as a draft, and its folder appears only when it is complete.
+
+    Args:
+        recording: What to record.
+        name: The data set's id. By default, "ipgym/ENV/POLICY-v0".
+        root: The folder of data sets. By default, Minari's own.
+        progress: Called with the number of episodes so far.
+
+    Returns:
+        The data set's id and its folder.
+    """
     minari = import_extra("minari", "minari", "recording")
-    source = re.sub(r"[^-\w]+", "_", Path(recording.entry.source.name).name, flags=re.ASCII)
-    name = name or f"ipgym/{recording.env_id.removesuffix('-v0')}/{source or 'policy'}-v0"
-    if not _ID.fullmatch(name):
+    policy_name = re.sub(r"[^-\w]+", "_", Path(recording.entry.source.name).name, flags=re.ASCII)
+    name = name or f"ipgym/{recording.env_id.removesuffix('-v0')}/{policy_name or 'policy'}-v0"
+    if not _DATASET_ID.fullmatch(name):
         raise InputError(f"a data set's name must be like ipgym/biped/coros-v0; got {name!r}")
-    home = (home or minari.storage.get_dataset_path()).resolve()
-    if (home / name).exists():
-        raise InputError(f"the data set {name} is in {home} already: give another --name")
+    root = (root or minari.storage.get_dataset_path()).resolve()
+    if (root / name).exists():
+        raise InputError(f"the data set {name} is in {root} already: give another --name")
 
     env = gym.make(recording.env_id, **with_default_time_limit(recording.env_id, recording.env_options))
-    instances = PolicyInstances(recording.entry.source, env, recording.entry.normalize)
-    make_folder(home)
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=home) as draft:
-        with _datasets_in(Path(draft)):
-            dataset = _new_dataset(minari, name, recording, env)
-            for episodes in _batches(recording, env, instances):
-                dataset.update_dataset_from_buffer(
-                    [minari.data_collector.EpisodeBuffer(**e) for e in episodes]
-                )
+    policies = PolicyInstances(recording.entry.source, env, recording.entry.normalize)
+    make_folder(root)
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=root) as draft:
+        # Minari takes its folder only from this environment variable.
+        with patch.dict(os.environ, MINARI_DATASETS_PATH=draft):
+            dataset = _empty_dataset(minari, name, recording, env)
+            for episodes in _record_batches(recording, env, policies):
+                buffers = [minari.data_collector.EpisodeBuffer(**episode) for episode in episodes]
+                dataset.update_dataset_from_buffer(buffers)
                 progress(dataset.total_episodes)
-        with _datasets_in(home):
+        with patch.dict(os.environ, MINARI_DATASETS_PATH=str(root)):
             namespace = name.rpartition("/")[0]
             if namespace and namespace not in minari.namespace.list_local_namespaces():
                 minari.namespace.create_namespace(namespace)
-        Path(draft, name).rename(home / name)
-    return name, home / name
+        Path(draft, name).rename(root / name)
+    return name, root / name
 
 
-@contextlib.contextmanager
-def _datasets_in(home: Path) -> Iterator[None]:
-    """Minari takes its folder only from the environment."""
-    usual = os.environ.get(_HOME)
-    os.environ[_HOME] = str(home)
-    try:
-        yield
-    finally:
-        del os.environ[_HOME]
-        os.environ.update({} if usual is None else {_HOME: usual})
-
-
-def _new_dataset(minari: Any, name: str, recording: Recording, env: Any) -> Any:
-    source = recording.entry.source.name
+def _empty_dataset(minari: Any, name: str, recording: Recording, env: gym.Env) -> Any:
+    """A new `MinariDataset` with its metadata, ours included, and no episodes."""
+    policy_name = recording.entry.source.name
+    description = f"{policy_name} on {recording.env_id}"
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "`(author|author_email|code_permalink)` is set to None")
         dataset = minari.create_dataset_from_buffers(
-            name, [], env, env, source, description=f"{source} on {recording.env_id}", data_format="hdf5"
+            name, [], env, env, policy_name, description=description, data_format="hdf5"
         )
-    own = {
-        "format_version": FORMAT_VERSION,
-        "versions": library_versions(),
-        "noise": recording.noise,
-        "observation_terms": [[k, v.start, v.stop] for k, v in env.unwrapped.observation_terms.items()],
-    }
-    dataset.storage.update_metadata({"ipgym": own})
+    terms = [[term, span.start, span.stop] for term, span in simulation_of(env).observation_terms.items()]
+    metadata = {"format_version": FORMAT_VERSION, "versions": library_versions(), "noise": recording.noise}
+    dataset.storage.update_metadata({"ipgym": metadata | {"observation_terms": terms}})
     return dataset
 
 
-def _batches(
-    recording: Recording, env: gym.Env, instances: PolicyInstances
-) -> Iterator[list[dict[str, Any]]]:
-    """A policy that cannot take a batch gets its episodes one at a time."""
+def _record_batches(recording: Recording, env: gym.Env, policies: PolicyInstances) -> Iterator[list[Episode]]:
+    """All the episodes, a batch at a time, or one at a time for a policy that cannot take a batch."""
     samples = np.array([env.reset(seed=seed)[0] for seed in range(3)])
-    size = _AT_ONCE if instances.supports_batch(env, samples) else 1
-    end = recording.seed + recording.episodes
-    for first in range(recording.seed, end, size):
-        yield _episodes(recording, instances.new(env), range(first, min(first + size, end)))
+    size = _BATCH_SIZE if policies.supports_batch(env, samples) else 1
+    seeds = range(recording.seed, recording.seed + recording.episodes)
+    for first in range(0, len(seeds), size):
+        yield list(_run_episodes(recording, policies.new(env), seeds[first : first + size]))
 
 
-def _episodes(recording: Recording, policy: Any, seeds: range) -> list[dict[str, Any]]:
-    """Each is what a single env gives after `reset(seed=...)`."""
+def _run_episodes(recording: Recording, policy: Policy, seeds: range) -> Iterator[Episode]:
+    """Run one episode for each seed, side by side. Each is what a single env gives for that seed."""
     envs = make_batch(recording.env_id, len(seeds), autoreset_mode="Disabled", **recording.env_options)
+    policy = policy if len(seeds) > 1 else _Unbatched(policy)
     randoms = [np.random.default_rng(seed) for seed in seeds]
-    observations, _ = envs.reset(seed=seeds[0])
-    seen, balances = [observations], [vars(envs.balance)]
-    steps: list[dict[str, Array]] = []
-    rows = 0 if len(seeds) == 1 else slice(None)
-    state, ended, lengths = None, np.zeros(len(seeds), bool), np.zeros(len(seeds), int)
-    while not ended.all():
-        starts = np.full(len(seeds), not steps)
-        chosen, state = policy.predict(
-            observations[rows], state=state, episode_start=starts, deterministic=True
-        )
-        noise = np.array([random.normal(0, recording.noise, np.shape(chosen)[-1]) for random in randoms])
-        actions = np.clip(chosen + noise, -1, 1).astype(np.float32)
-        observations, rewards, fallen, timed_out, _ = envs.step(actions)
-        seen.append(observations)
+
+    def add_noise(actions: Array) -> Array:
+        noise = np.array([random.normal(0, recording.noise, np.shape(actions)[-1]) for random in randoms])
+        return np.clip(actions + noise, -1, 1).astype(np.float32)
+
+    initial, _ = envs.reset(seed=seeds[0])
+    steps, balances = [], [vars(envs.balance)]
+    for step in rollout(envs, policy, initial, len(seeds), add_noise):
+        steps.append((step.action, step.observation, step.reward, step.terminated, step.truncated))
         balances.append(vars(envs.balance))
-        steps.append(
-            {"actions": actions, "rewards": rewards, "terminations": fallen, "truncations": timed_out}
-        )
-        lengths += ~ended
-        ended = fallen | timed_out
     envs.close()
-    history, quantities, views = _stacked(steps), _stacked(balances), np.stack(seen, 1)
-    return [
-        {
-            "seed": seed,
-            "observations": views[row, : length + 1],
-            "infos": {name: values[row, : length + 1] for name, values in quantities.items()},
-            **{name: values[row, :length] for name, values in history.items()},
+
+    # From here on, each array is indexed by env and then by time.
+    actions, observations, rewards, terminated, truncated = (np.stack(x, 1) for x in zip(*steps, strict=True))
+    infos = {name: np.stack([balance[name] for balance in balances], 1) for name in balances[0]}
+    for env, length in enumerate((terminated | truncated).argmax(axis=1) + 1):
+        yield {
+            "seed": seeds[env],
+            "observations": np.vstack([initial[env], observations[env, :length]]),
+            "infos": {name: values[env, : length + 1] for name, values in infos.items()},
+            "actions": actions[env, :length],
+            "rewards": rewards[env, :length],
+            "terminations": terminated[env, :length],
+            "truncations": truncated[env, :length],
         }
-        for row, (seed, length) in enumerate(zip(seeds, lengths, strict=True))
-    ]
 
 
-def _stacked(steps: list[dict[str, Array]]) -> dict[str, Array]:
-    """Each array as (envs, steps, ...)."""
-    return {name: np.stack([step[name] for step in steps], 1) for name in steps[0]}
+class _Unbatched(NamedTuple):
+    """Shows a policy the observation of a batch of one env, without the batch axis."""
+
+    policy: Policy
+
+    def predict(self, observation: Array, *args: Any, **kwargs: Any) -> tuple[Array, Any]:
+        return self.policy.predict(observation[0], *args, **kwargs)

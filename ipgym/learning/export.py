@@ -1,4 +1,4 @@
-"""A policy as an ONNX file that goes from the raw observation to the clipped action."""
+"""Exporting a policy as an ONNX graph that goes from the raw observation to the clipped action."""
 
 import json
 from pathlib import Path
@@ -12,80 +12,84 @@ from ipgym.core.imports import import_extra
 from ipgym.policies.interface import Interface
 from ipgym.policies.network import Network, Normaliser
 from ipgym.policies.protocol import Policy
-from ipgym.policies.sb3 import ModelPolicy
+from ipgym.policies.sb3 import ModelPolicy, actor_modules
 
 _OPSET, _IR_VERSION = 17, 8  # old enough for the runtimes on robots
-_ACTIVATIONS = {"ELU": "Elu", "ReLU": "Relu", "Tanh": "Tanh"}
+_ACTIVATIONS = {"ELU": "Elu", "ReLU": "Relu", "Tanh": "Tanh"}  # torch's names, and ONNX's
 
 Operation = tuple[Any, ...]
-"""An ONNX operator, and the constants that follow the running value as its inputs."""
+"""The name of an ONNX operator, then its constant inputs. Its first input is the last operation's output."""
 
 
 def export_onnx(policy: Policy, interface: Interface, path: Path) -> None:
-    """The input "observation" and the output "action" are float32, with a batch axis of any length."""
+    """Write a network as an ONNX file, with its interface in the metadata. Any other policy is refused.
+
+    The input "observation" and the output "action" are float32, with a batch axis of any length.
+    """
     onnx = import_extra("onnx", "onnx", "exporting")
-    operations, nodes, constants = _operations(policy), [], []
-    names = ["observation", *(f"value_{k}" for k in range(1, len(operations))), "action"]
-    for k, (operator, *arrays) in enumerate(operations):
-        own = [onnx.numpy_helper.from_array(np.float32(a), f"constant_{k}_{j}") for j, a in enumerate(arrays)]
-        nodes.append(onnx.helper.make_node(operator, [names[k], *(c.name for c in own)], [names[k + 1]]))
-        constants += own
-    sizes = {"observation": sum(interface.terms.values()), "action": len(interface.joints)}
+    operations, nodes, initializers = _policy_operations(policy), [], []
+    tensors = ["observation", *(f"value_{k}" for k in range(1, len(operations))), "action"]
+    for k, (operator, *constants) in enumerate(operations):
+        named = {f"constant_{k}_{j}": np.float32(constant) for j, constant in enumerate(constants)}
+        initializers += [onnx.numpy_helper.from_array(constant, name) for name, constant in named.items()]
+        nodes.append(onnx.helper.make_node(operator, [tensors[k], *named], [tensors[k + 1]]))
     inputs, outputs = (
         [onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["batch", size])]
-        for name, size in sizes.items()
+        for name, size in zip(("observation", "action"), interface.sizes, strict=True)
     )
     model = onnx.helper.make_model(
-        onnx.helper.make_graph(nodes, "policy", inputs, outputs, constants),
+        onnx.helper.make_graph(nodes, "policy", inputs, outputs, initializers),
         producer_name="ipgym",
         ir_version=_IR_VERSION,
         opset_imports=[onnx.helper.make_opsetid("", _OPSET)],
     )
-    described = vars(interface) | {"terms": list(interface.terms.items())}
-    onnx.helper.set_model_props(model, {name: json.dumps(value) for name, value in described.items()})
+    onnx.helper.set_model_props(model, {key: json.dumps(value) for key, value in interface.to_json().items()})
     make_folder(path.parent)
     write_bytes(path, model.SerializeToString())
 
 
-def _operations(policy: Policy) -> list[Operation]:
+def _policy_operations(policy: Policy) -> list[Operation]:
+    """The whole graph, as a chain: normalisation, the layers, then the bounds of the action."""
     if isinstance(policy, Network):
         layers = zip(policy.weights, policy.biases, strict=True)
         dense = [step for weight, bias in layers for step in (("Gemm", weight, bias), ("Elu",))][:-1]
         limit = policy.action_limit
-        return [*_normalising(policy.normaliser), *dense, *_bounding(policy.is_squashed, -limit, limit)]
+        return [*_normalisation(policy.normaliser), *dense, *_bounds(policy.is_squashed, -limit, limit)]
     if isinstance(policy, ModelPolicy):
-        return [*_normalising(policy.normaliser), *_sb3_operations(policy.policy)]
+        return [*_normalisation(policy.normaliser), *_sb3_operations(policy.policy)]
     raise InputError(
         "only a plain network can be exported. A baseline, alone or under a residual, is a program with a "
         "memory: make a network of it with `ipgym train --imitate`"
     )
 
 
-def _normalising(normaliser: Normaliser | None) -> list[Operation]:
+def _normalisation(normaliser: Normaliser | None) -> list[Operation]:
+    """What the normaliser does, in float32."""
     if normaliser is None:
         return []
-    # The mean goes in two parts: beside a small deviation, one float32 of it would lose too much.
+    # The mean is subtracted in two parts: divided by a small deviation, one float32's rounding would show.
     coarse = normaliser.mean.astype(np.float32)
-    steps = [("Sub", coarse), ("Sub", normaliser.mean - coarse), ("Div", normaliser.deviation)]
-    return [*steps, ("Clip", -normaliser.clip, normaliser.clip)]
+    standardise = [("Sub", coarse), ("Sub", normaliser.mean - coarse), ("Div", normaliser.deviation)]
+    return [*standardise, ("Clip", -normaliser.clip, normaliser.clip)]
 
 
-def _bounding(is_squashed: bool, low: float, high: float) -> list[Operation]:
+def _bounds(is_squashed: bool, low: float, high: float) -> list[Operation]:
+    """What keeps the action in its range: a scaled tanh, as in SAC, or a clip, as in PPO."""
     return [("Tanh",), ("Mul", high)] if is_squashed else [("Clip", low, high)]
 
 
 def _sb3_operations(policy: Any) -> list[Operation]:
+    """The actor of an SB3 `MlpPolicy`, with its bounds."""
     actor, kind = getattr(policy, "actor", policy), type(policy).__name__
-    is_plain = kind in ("ActorCriticPolicy", "SACPolicy", "NarrowPolicy") and not actor.use_sde
-    if not is_plain or type(actor.features_extractor).__name__ != "FlattenExtractor":
+    is_mlp = kind in ("ActorCriticPolicy", "SACPolicy", "NarrowPolicy") and not actor.use_sde
+    if not is_mlp or type(actor.features_extractor).__name__ != "FlattenExtractor":
         raise InputError(f"only the usual MlpPolicy of PPO, A2C or SAC can be exported; this is a {kind}")
-    is_sac = actor is not policy
-    modules = [*actor.latent_pi, actor.mu] if is_sac else [*actor.mlp_extractor.policy_net, actor.action_net]
-    bounds = policy.action_space
-    return [*map(_operation_of, modules), *_bounding(is_sac, bounds.low.min(), bounds.high.max())]
+    is_sac, low, high = actor is not policy, policy.action_space.low.min(), policy.action_space.high.max()
+    return [*map(_module_operation, actor_modules(policy)), *_bounds(is_sac, low, high)]
 
 
-def _operation_of(module: Any) -> Operation:
+def _module_operation(module: Any) -> Operation:
+    """The operation that does what a torch layer or activation does."""
     kind = type(module).__name__
     if kind == "Linear":
         return "Gemm", module.weight.detach().numpy().T, module.bias.detach().numpy()

@@ -1,6 +1,6 @@
-"""A model in its envs, with all else that a run carries from step to step."""
+"""The learner: a Stable-Baselines3 model, its envs, and the rest of the state of a training run."""
 
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import torch
@@ -8,111 +8,134 @@ from stable_baselines3 import PPO, SAC
 from stable_baselines3.common.vec_env import VecNormalize
 
 from ipgym.core.errors import InputError
-from ipgym.learning.actor_rate import slow_actor
-from ipgym.learning.curriculum import Curriculum
+from ipgym.learning.actor_rate import scale_actor_updates
+from ipgym.learning.curriculum import PushCurriculum
 from ipgym.learning.recipes import model_arguments
 from ipgym.learning.settings import Settings
 from ipgym.learning.symmetry import enforce_symmetry
 from ipgym.learning.vec_env import make_sb3_vec_env
 from ipgym.policies.guidance import with_reference_reward, with_residual
-from ipgym.policies.interface import simulation_of
-from ipgym.policies.loading import load_policy
+from ipgym.policies.interface import robot_simulation_of, simulation_of
 from ipgym.policies.network import Network, Normaliser
 from ipgym.policies.run_folder import Run
+from ipgym.policies.sb3 import actor_modules
+from ipgym.policies.source import resolve_policy
 
-_ALGORITHMS: dict[str, Any] = {"ppo": PPO, "sac": SAC}
+
+class Checkpoint(TypedDict):
+    """The content of `checkpoint.pt`: nothing but tensors, numbers, text, lists and dicts.
+
+    Attributes:
+        steps: The env steps taken so far.
+        parameters: The state dicts of the networks and their optimisers.
+        log_entropy_weight: SAC's learned entropy coefficient, as a logarithm.
+        statistics: The "mean", "var" and "count" of `VecNormalize`, for observations and then for returns.
+        push_scale: The curriculum's.
+        curve: The learning curve: each `TrainingProgress` so far, without its total.
+        walks_after: The steps after which `WalkingProbe` first saw the policy walk.
+    """
+
+    steps: int
+    parameters: dict[str, Any]
+    log_entropy_weight: torch.Tensor | None
+    statistics: list[dict[str, Any]]
+    push_scale: float
+    curve: list[dict[str, float]]
+    walks_after: int | None
 
 
 class Learner:
+    """An untrained model in its envs, built as a `Run` describes.
+
+    Attributes:
+        base_env: The `VecEnv` beneath the guidance wrappers and the normalisation.
+        vec_normalize: The outermost wrapper, which the model steps.
+        sim: The simulation inside both.
+        teacher: The source of the policy to clone, with `--imitate`.
+        curriculum: With `--curriculum`, the callback that scales the pushes.
+        frozen_actor_steps: The env steps before PPO first changes the actor: cloning, and the warm-up.
+        curve: As in `Checkpoint`.
+        walks_after: As in `Checkpoint`.
+    """
+
     def __init__(self, run: Run, threads: int) -> None:
-        self.run, self.settings, recipe = run, Settings.parse(run.settings), run.recipe
-        self.bare = venv = make_sb3_vec_env(run.env, recipe["envs"], num_threads=threads, **run.env_options)
-        if self.settings.reference:
-            venv = with_reference_reward(venv, self.settings.reference, recipe["reference_weight"])
+        settings, recipe = Settings.parse(run.settings), run.recipe
+        self.run, self.settings = run, settings
+        venv = make_sb3_vec_env(run.env, recipe["envs"], num_threads=threads, **run.env_options)
+        self.base_env, self.sim = venv, simulation_of(venv)
+        if settings.reference:
+            venv = with_reference_reward(venv, settings.reference, recipe["reference_weight"])
         if run.residual:
-            venv = with_residual(venv, run.baseline(self.bare))
-        self.normalised = VecNormalize(venv, gamma=recipe["model"]["gamma"])
+            venv = with_residual(venv, run.load_baseline(self.base_env))
+        self.vec_normalize = VecNormalize(venv, gamma=recipe["model"]["gamma"])
+        self.teacher = resolve_policy(settings.imitate) if settings.imitate else None
+        self.frozen_actor_steps = recipe["warm_up_steps"] + (recipe["cloning_steps"] if self.teacher else 0)
         self.model = self._new_model()
-        self.sim = simulation_of(venv)
-        self.curriculum = Curriculum(self.sim, recipe["fall_share"]) if self.settings.curriculum else None
+        self.curriculum = self.new_curriculum() if settings.curriculum else None
         self.curve: list[dict[str, float]] = []
-        """Each `Progress` so far."""
         self.walks_after: int | None = None
 
-    def _new_model(self) -> Any:
-        algorithm, seed = _ALGORITHMS[self.settings.algo], self.settings.seed
+    def _new_model(self) -> PPO | SAC:
+        algorithm, recipe = PPO if self.settings.algo == "ppo" else SAC, self.run.recipe
         try:
-            model = algorithm(env=self.normalised, seed=seed, **model_arguments(self.run.recipe))
+            model = algorithm(env=self.vec_normalize, seed=self.settings.seed, **model_arguments(recipe))
         except (AssertionError, RuntimeError, TypeError, ValueError) as error:
             raise InputError(f"{algorithm.__name__} refuses the recipe's model: {error}") from None
-        if self.settings.mirror:
-            enforce_symmetry(model)
-        if algorithm is PPO:
-            slow_actor(model, self.run.recipe["actor_rate"], self.actor_waits)
+        if isinstance(model, PPO):
+            if self.settings.mirror:
+                enforce_symmetry(model, self.vec_normalize)
+            scale_actor_updates(model, recipe["actor_rate"], self.frozen_actor_steps)
         if self.run.residual:
-            for values in _actor_layers(model)[-1].parameters():
-                torch.nn.init.zeros_(values)  # So the first policy is the baseline itself.
+            for parameter in actor_modules(model.policy)[-1].parameters():
+                torch.nn.init.zeros_(parameter)  # So the first policy is the baseline itself.
         return model
 
-    @property
-    def actor_waits(self) -> int:
-        """The steps before PPO first moves the actor."""
-        recipe = self.run.recipe
-        return recipe["warm_up_steps"] + (recipe["cloning_steps"] if self.settings.imitate else 0)
-
-    def teacher(self) -> Any:
-        return load_policy(str(self.settings.imitate), self.bare)
+    def new_curriculum(self) -> PushCurriculum:
+        """A push curriculum for these envs, which must hold a full robot."""
+        return PushCurriculum(robot_simulation_of(self.base_env), self.run.recipe["fall_share"])
 
     def network(self) -> Network:
-        """The actor as it is now."""
-        layers = _actor_layers(self.model)
+        """A copy of the actor and its normalisation as they are now, in plain arrays."""
+        policy: Any = self.model.policy
+        layers = [module for module in actor_modules(policy) if isinstance(module, torch.nn.Linear)]
         return Network(
-            Normaliser.of(self.normalised),
+            Normaliser.of(self.vec_normalize),
             [layer.weight.detach().numpy().T.copy() for layer in layers],
             [layer.bias.detach().numpy().copy() for layer in layers],
             is_squashed=isinstance(self.model, SAC),
-            action_limit=float(self.model.policy.action_space.high.max()),
+            action_limit=float(policy.action_space.high.max()),
         )
 
-    def state(self) -> dict[str, Any]:
-        """Nothing but tensors, numbers, text, lists and dicts."""
-        model = self.model
+    def checkpoint(self) -> Checkpoint:
+        """All that `restore` needs. It shares its tensors with the model."""
         return {
-            "steps": model.num_timesteps,
-            "parameters": model.get_parameters(),
-            "log_entropy_weight": getattr(model, "log_ent_coef", None),
+            "steps": self.model.num_timesteps,
+            "parameters": self.model.get_parameters(),
+            "log_entropy_weight": getattr(self.model, "log_ent_coef", None),
             "statistics": [
                 {name: np.asarray(getattr(moments, name)).tolist() for name in ("mean", "var", "count")}
-                for moments in (self.normalised.obs_rms, self.normalised.ret_rms)
+                for moments in (self.vec_normalize.obs_rms, self.vec_normalize.ret_rms)
             ],
             "push_scale": self.curriculum.scale if self.curriculum else 1.0,
             "curve": self.curve,
             "walks_after": self.walks_after,
         }
 
-    def warm_start(self, state: dict[str, Any]) -> None:
-        """Take over what a run has learnt, but not its count of steps."""
-        self.model.set_parameters(state["parameters"])
-        if state["log_entropy_weight"] is not None:
-            self.model.log_ent_coef.data = state["log_entropy_weight"].data
-        statistics = (self.normalised.obs_rms, self.normalised.ret_rms)
-        for moments, saved in zip(statistics, state["statistics"], strict=True):
-            vars(moments).update(
-                mean=np.array(saved["mean"]), var=np.array(saved["var"]), count=saved["count"]
-            )
+    def warm_start(self, checkpoint: Checkpoint) -> None:
+        """Load a checkpoint's weights, optimiser, normalisation and push scale, but not its progress."""
+        model: Any = self.model
+        model.set_parameters(checkpoint["parameters"])
+        if checkpoint["log_entropy_weight"] is not None:
+            model.log_ent_coef.data = checkpoint["log_entropy_weight"].data
+        statistics: list[Any] = [self.vec_normalize.obs_rms, self.vec_normalize.ret_rms]
+        for moments, saved in zip(statistics, checkpoint["statistics"], strict=True):
+            moments.mean, moments.var = np.array(saved["mean"]), np.array(saved["var"])
+            moments.count = saved["count"]
         if self.curriculum:
-            self.curriculum.scale = state["push_scale"]
-            self.sim.scale_pushes(self.curriculum.scale)
+            self.curriculum.set_scale(checkpoint["push_scale"])
 
-    def restore(self, state: dict[str, Any]) -> None:
-        self.warm_start(state)
-        self.model.num_timesteps = state["steps"]
-        self.curve, self.walks_after = state["curve"], state["walks_after"]
-
-
-def _actor_layers(model: Any) -> list[torch.nn.Linear]:
-    if isinstance(model, SAC):
-        modules = [*model.actor.latent_pi, model.actor.mu]
-    else:
-        modules = [*model.policy.mlp_extractor.policy_net, model.policy.action_net]
-    return [module for module in modules if isinstance(module, torch.nn.Linear)]
+    def restore(self, checkpoint: Checkpoint) -> None:
+        """Load all of a checkpoint, to resume its run."""
+        self.warm_start(checkpoint)
+        self.model.num_timesteps = checkpoint["steps"]
+        self.curve, self.walks_after = checkpoint["curve"], checkpoint["walks_after"]

@@ -1,84 +1,95 @@
-"""How a run is going: its learning curve, and when it first walks."""
+"""Callbacks that watch a training run: one logs its learning curve, and one finds when it first walks."""
 
 import dataclasses
+from collections import deque
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 
+from ipgym.core.records import Array
+from ipgym.envs.reduced.simulation import ReducedSimulation
 from ipgym.envs.registration import make_batch
 from ipgym.envs.robot_simulation import RobotSimulation
-from ipgym.evaluation.protocols.gait_metrics import GaitMetrics, gait_between
+from ipgym.evaluation.gait_metrics import GaitMetrics, gait_between
+from ipgym.evaluation.running.rollout import rollout
 from ipgym.learning.learner import Learner
 from ipgym.policies.interface import robot_simulation_of
 
-_LOG_STEPS = 8192
+_LOG_INTERVAL = 8192  # env steps
 
-_PROBE_STEPS = 50_000
+_PROBE_INTERVAL = 50_000  # env steps
 _PROBE_SEED = 2**42  # far from the seeds of training, of tuning and of the push protocol
-_WALKERS, _FALLS_ALLOWED, _WALK_SECONDS, _SPEED_ERROR = 20, 2, 10.0, 0.15
+_PROBE_ENVS, _MAX_FALLS = 20, 2
+_PROBE_SECONDS, _MAX_SPEED_ERROR = 10.0, 0.15  # s, m/s
 
 
 @dataclasses.dataclass(frozen=True)
-class Progress:
+class TrainingProgress:
+    """One point of the learning curve.
+
+    Attributes:
+        steps: The env steps taken so far.
+        total: The env steps that the run is to take in all.
+        episode_seconds: The mean length of the last hundred episodes, in s.
+        speed_error: The mean absolute error of the instantaneous forward speed, with exploration, in m/s.
+        push: The largest impulse that the task now draws, in N s.
+    """
+
     steps: int
     total: int
     episode_seconds: float
-    """The mean length of the last hundred episodes."""
     speed_error: float
-    """The mean error in the forward speed at each instant, exploration included."""
     push: float
-    """The largest impulse that the task now draws, in N s."""
 
 
-Report = Callable[[Progress], None]
+Progress = TrainingProgress  # FORWARD
 
 
-class Logger(BaseCallback):
-    """Logs the mean of each weighted reward term, and reports progress."""
+class ProgressLogger(BaseCallback):
+    """At intervals, logs the mean of each weighted reward term, extends the curve and calls `report`."""
 
-    def __init__(self, learner: Learner, report: Report) -> None:
+    def __init__(self, learner: Learner, report: Callable[[TrainingProgress], None]) -> None:
         super().__init__()
         self._learner, self._report = learner, report
-        self._terms: list[Any] = []
-        self._references: list[Any] = []
-        self._errors: list[float] = []
-        self._lengths: list[int] = []
+        self._episode_lengths: deque[int] = deque(maxlen=100)
+        # Each of these has one mean over the envs for each step since the last log.
+        self._reward_terms: list[Array] = []
+        self._reference_terms: list[float] = []
+        self._speed_errors: list[float] = []
 
-    def update(self, dones: Any, infos: list[dict]) -> None:
-        sim = self._learner.sim
-        states = sim.states
-        if isinstance(sim, RobotSimulation):
-            forward, period = (states["com_velocity"][:, :2] * states["facing"]).sum(axis=1), sim.dt
+    def update(self, dones: Array, infos: list[dict]) -> None:
+        """Take in the last step of the `VecEnv`."""
+        sim, states = self._learner.sim, self._learner.sim.states
+        if isinstance(sim, ReducedSimulation):  # An action is a whole footstep, whose duration varies.
+            speed, dt = sim.last_steps["velocity"][:, 0], sim.last_steps["duration"].mean()
         else:
-            forward, period = sim.last_steps["velocity"][:, 0], sim.last_steps["duration"].mean()
-        self._terms.append(sim.reward_terms.mean(axis=0))
+            speed, dt = (states["com_velocity"][:, :2] * states["facing"]).sum(axis=1), sim.dt
+        self._reward_terms.append(sim.reward_terms.mean(axis=0))
         if self._learner.settings.reference:
-            self._references.append(np.mean([info["reward_terms"]["reference"] for info in infos]))
-        self._errors.append(np.abs(forward - states["command"][:, 0]).mean())
-        self._lengths += [infos[row]["episode"]["l"] for row in np.flatnonzero(dones)]
-        if len(self._terms) * sim.num_envs >= _LOG_STEPS:
-            self._log(period)
-            self._terms, self._references, self._errors = [], [], []
-            self._lengths = self._lengths[-100:]
+            self._reference_terms.append(np.mean([info["reward_terms"]["reference"] for info in infos]))
+        self._speed_errors.append(np.abs(speed - states["command"][:, 0]).mean())
+        self._episode_lengths.extend(infos[env]["episode"]["l"] for env in np.flatnonzero(dones))
+        if len(self._reward_terms) * sim.num_envs >= _LOG_INTERVAL:
+            self._log(dt)
+            self._reward_terms, self._reference_terms, self._speed_errors = [], [], []
 
-    def _log(self, period: float) -> None:
+    def _log(self, dt: float) -> None:
         learner, sim = self._learner, self._learner.sim
-        progress = Progress(
-            learner.model.num_timesteps,
-            learner.run.steps,
-            float(np.mean(self._lengths[-100:] or [0]) * period),
-            float(np.mean(self._errors)),
-            sim.largest_push if isinstance(sim, RobotSimulation) else 0.0,
+        progress = TrainingProgress(
+            steps=learner.model.num_timesteps,
+            total=learner.run.steps,
+            episode_seconds=float(np.mean(self._episode_lengths or [0]) * dt),
+            speed_error=float(np.mean(self._speed_errors)),
+            push=sim.largest_push if isinstance(sim, RobotSimulation) else 0.0,
         )
-        log = learner.model.logger.record
-        for name, value in zip(sim.reward_names, np.mean(self._terms, axis=0), strict=True):
-            log(f"reward_terms/{name}", value)
-        if self._references:
-            log("reward_terms/reference", np.mean(self._references))
-        log("rollout/speed_error", progress.speed_error)
-        log("rollout/push", progress.push)
+        record = learner.model.logger.record
+        for name, value in zip(sim.reward_names, np.mean(self._reward_terms, axis=0), strict=True):
+            record(f"reward_terms/{name}", value)
+        if self._reference_terms:
+            record("reward_terms/reference", np.mean(self._reference_terms))
+        record("rollout/speed_error", progress.speed_error)
+        record("rollout/push", progress.push)
         learner.curve.append({name: value for name, value in vars(progress).items() if name != "total"})
         self._report(progress)
 
@@ -87,36 +98,37 @@ class Logger(BaseCallback):
         return True
 
 
-class WalkProbe(BaseCallback):
-    """Notes the first time that the policy, without noise or pushes, keeps its bodies up and on speed.
+class WalkingProbe(BaseCallback):
+    """Sets the learner's `walks_after` when its policy, without noise or pushes, first stays up on speed.
 
-    Training episodes cannot tell: a curriculum makes every learner fall equally often.
+    It uses envs of its own. Training episodes cannot tell: a curriculum makes every learner fall as often.
     """
 
     def __init__(self, learner: Learner) -> None:
         super().__init__()
-        self._learner, self._due = learner, 0
+        self._learner, self._next_probe = learner, 0
         options = learner.run.env_options | {"pushes": None, "num_threads": 1}
-        self._envs = make_batch(learner.run.env, _WALKERS, autoreset_mode="Disabled", **options)
+        self._envs = make_batch(learner.run.env, _PROBE_ENVS, autoreset_mode="Disabled", **options)
 
     def _on_rollout_start(self) -> None:
         steps = self.model.num_timesteps
-        if self._learner.walks_after is None and steps >= self._due:
-            self._due = steps + _PROBE_STEPS
+        if self._learner.walks_after is None and steps >= self._next_probe:
+            self._next_probe = steps + _PROBE_INTERVAL
             self._learner.walks_after = steps if self._walks() else None
 
     def _on_step(self) -> bool:
         return True
 
     def _walks(self) -> bool:
+        """Whether few enough robots fall, and the others keep near enough to the commanded speed."""
         envs, sim = self._envs, robot_simulation_of(self._envs)
-        policy = self._learner.run.policy(self._learner.network(), envs)
+        policy = self._learner.run.with_baseline(self._learner.network(), envs)
         observations, _ = envs.reset(seed=_PROBE_SEED)
-        metrics = GaitMetrics(sim)
-        for _ in range(round(_WALK_SECONDS / sim.dt)):
-            observations, *_ = envs.step(policy.predict(observations)[0])
+        steps, metrics = rollout(envs, policy, observations, _PROBE_ENVS), GaitMetrics(sim)
+        for _ in range(round(_PROBE_SECONDS / sim.dt)):
+            next(steps, None)  # After a shorter time limit, each env's last state counts for the rest.
             metrics.add(~sim.terminated())
-            if sim.terminated().sum() > _FALLS_ALLOWED:
+            if sim.terminated().sum() > _MAX_FALLS:
                 return False
         gait = gait_between(np.zeros_like(metrics.totals), metrics.totals)
-        return gait.speed_error[~sim.terminated()].mean() < _SPEED_ERROR
+        return gait.speed_error[~sim.terminated()].mean() < _MAX_SPEED_ERROR

@@ -1,4 +1,4 @@
-"""SAC's networks, fitted to an action space that is much wider than walking needs."""
+"""SAC's policy class. Saved models name it by this module's path, so it must stay here."""
 
 from typing import Any
 
@@ -9,9 +9,11 @@ from stable_baselines3.sac.policies import SACPolicy
 
 
 class NarrowPolicy(SACPolicy):
-    """Acts within `action_limit` of zero, with ReLU critics, which train faster than ELU ones.
+    """A `SACPolicy` whose actions span only ±`action_limit`, and whose critics use ReLU.
 
-    SAC has no `log_std_init`: it starts by exploring its whole range, which here only saturates the motors.
+    The env's action range is much wider than walking needs. PPO can start with little noise, but SAC has no
+    `log_std_init`: it starts by exploring its whole range, which here only saturates the motors. ReLU
+    critics train faster than ELU ones; the actor keeps the ELU that a run folder's network needs.
     """
 
     def __init__(
@@ -23,8 +25,8 @@ class NarrowPolicy(SACPolicy):
         **kwargs: Any,
     ) -> None:
         self.action_limit = action_limit
-        narrow = gym.spaces.Box(-action_limit, action_limit, action_space.shape)
-        super().__init__(observation_space, narrow, *args, **kwargs)
+        narrow_space = gym.spaces.Box(-action_limit, action_limit, action_space.shape)
+        super().__init__(observation_space, narrow_space, *args, **kwargs)
 
     def make_critic(self, features_extractor: Any = None) -> ContinuousCritic:
         self.critic_kwargs["activation_fn"] = torch.nn.ReLU

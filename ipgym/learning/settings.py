@@ -13,16 +13,36 @@ from ipgym.core.errors import InputError, check_count, check_names, error_contex
 from ipgym.core.files import read_toml
 from ipgym.core.paths import resolve_options, resolve_source
 from ipgym.envs.registration import kind_of, robot_kind_of
-from ipgym.policies.registry import is_named
 from ipgym.policies.run_folder import Run
+from ipgym.policies.source import NamedSource, resolve_policy
 
-LARGEST_SEED = 2**32 - 1  # SB3's limit, and far below the seeds of the push protocol
-POLICY_SETTINGS = ("residual", "imitate", "reference", "start")
+MAX_SEED = 2**32 - 1  # SB3's limit, and far below the seeds of the push protocol
+_POLICY_SETTINGS = ("residual", "imitate", "reference", "start")
+_EXPECTED_TYPES: dict[str, tuple[Any, str]] = {
+    **dict.fromkeys(["options", "recipe"], (dict, "a table")),
+    **dict.fromkeys(["curriculum", "mirror"], (bool, "true or false")),
+    **dict.fromkeys(_POLICY_SETTINGS, (str | None, "a name or a path")),
+}
 
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
-    """`docs/training.md` describes each."""
+    """What the user asks of a training run. The fields are the keys of a settings file, and are checked.
+
+    Attributes:
+        env: The env id.
+        algo: "ppo" or "sac".
+        steps: The env steps to take in all. By default, the recipe's.
+        seed: Seeds the envs, the network and the exploration.
+        options: The env's options, as plain data.
+        recipe: Overrides of the hyperparameters in `recipes.toml`.
+        curriculum: Whether to push the robot, harder as the policy gets better.
+        mirror: Whether to make the policy left-right symmetric.
+        residual: A baseline, or its parameter file, to which the network learns a correction.
+        imitate: A policy to clone before PPO begins.
+        reference: A policy whose actions the learner is rewarded for matching.
+        start: A run folder to warm-start from.
+    """
 
     env: str = "IPBiped-v0"
     algo: str = "ppo"
@@ -38,49 +58,43 @@ class Settings:
     start: str | None = None
 
     def __post_init__(self) -> None:
-        kind_of(self.env)
+        kind_of(self.env)  # This refuses an unknown id.
         check_names("algorithm", [self.algo], ["ppo", "sac"])
-        check_count("seed", self.seed, 0, LARGEST_SEED)
+        check_count("seed", self.seed, 0, MAX_SEED)
         if self.steps is not None:
             check_count("steps", self.steps)
-        self._check_types()
+        for name, (expected, description) in _EXPECTED_TYPES.items():
+            if not isinstance(value := getattr(self, name), expected) or value == "":
+                raise InputError(f"{name} must be {description}; got {value!r}")
+        check_plain_data("a run folder", [self.options, self.recipe])
         if self.curriculum or self.mirror:
-            robot_kind_of(self.env)
+            robot_kind_of(self.env)  # This refuses a reduced model.
         if self.algo != "ppo" and (self.mirror or self.imitate):
             raise InputError(f"--mirror and --imitate are for ppo, not {self.algo}")
-        if self.start and is_named(self.start):
+        if self.start and isinstance(resolve_policy(self.start), NamedSource):
             raise InputError(f"--start takes a run folder, and {self.start} has no checkpoint: use --imitate")
         if self.imitate and (self.residual or self.start):
             raise InputError("--imitate makes the first policy, so it cannot go with --residual or --start")
 
-    def _check_types(self) -> None:
-        kinds: dict[str, tuple[Any, str]] = {
-            **dict.fromkeys(["options", "recipe"], (dict, "a table")),
-            **dict.fromkeys(["curriculum", "mirror"], (bool, "true or false")),
-            **dict.fromkeys(POLICY_SETTINGS, (str | None, "a name or a path")),
-        }
-        for name, (kind, words) in kinds.items():
-            if not isinstance(getattr(self, name), kind) or getattr(self, name) == "":
-                raise InputError(f"{name} must be {words}; got {getattr(self, name)!r}")
-        try:
-            json.dumps([self.options, self.recipe], allow_nan=False)
-        except (TypeError, ValueError) as error:
-            raise InputError(
-                f"a run folder stores its options, so they must be plain data: {error}"
-            ) from None
-
     @property
-    def begins_with_a_gait(self) -> bool:
-        """Whether it refines a baseline's gait. A run that it starts from shows that by its slow actor."""
+    def refines_a_gait(self) -> bool:
+        """Whether training begins from a gait that already works: a baseline's, or a clone's.
+
+        A run that it starts from counts if that run did the same, which its lowered `actor_rate` shows.
+        """
         if self.start and Run.load(Path(self.start).expanduser()).recipe.get("actor_rate", 1) < 1:
             return True
         return bool(self.residual or self.imitate)
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> "Settings":
-        """A robot's file gives way to its description, which the run keeps. The MJCF must stay in place."""
-        check_names("setting", given, [field.name for field in dataclasses.fields(cls)])
-        given = _with_policies_from(Path(), given)
+        """Check a mapping of settings, and make them independent of the working folder.
+
+        Paths to policies become absolute. A robot's file is replaced by its description, which the run then
+        stores; the MJCF itself must stay in place.
+        """
+        _check_keys(given)
+        given = _resolve_policy_paths(Path(), given)
         options = given.get("options")
         if isinstance(options, dict) and names_a_file(options.get("robot")):
             robot = import_robot(options["robot"])
@@ -89,33 +103,49 @@ class Settings:
 
 
 def read_settings(path: Path) -> dict[str, Any]:
-    settings = with_paths_from(path.parent, read_toml(path))
+    """Read a settings file. Flags may still override its values, so `Settings.parse` checks those later."""
+    settings = resolve_paths(path.parent, read_toml(path))
     with error_context(str(path)):
-        check_names("setting", settings, [field.name for field in dataclasses.fields(Settings)])
+        _check_keys(settings)
     return settings
 
 
-def with_paths_from(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """A file's settings, in which whatever lies beside that file is found from anywhere."""
-    found = _with_policies_from(folder, settings)
-    if isinstance(found.get("options"), dict):
-        found["options"] = resolve_options(folder, found["options"])
-    return found
+def resolve_paths(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy of the settings in which each path that is relative to `folder` works from anywhere."""
+    resolved = _resolve_policy_paths(folder, settings)
+    if isinstance(resolved.get("options"), dict):
+        resolved["options"] = resolve_options(folder, resolved["options"])
+    return resolved
 
 
-def _with_policies_from(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
-    found = dict(settings)
-    for name in POLICY_SETTINGS:
-        text = found.get(name)
-        if isinstance(text, str) and not is_named(text):
-            found[name] = resolve_source(folder, text)
-    return found
-
-
-def merged(usual: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """Tables are merged at every depth, and any other value is replaced."""
-    result = dict(usual)
-    for name, change in changes.items():
-        are_tables = isinstance(change, Mapping) and isinstance(usual.get(name), Mapping)
-        result[name] = merged(usual[name], change) if are_tables else change
+def deep_merge(defaults: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """The defaults with the overrides applied. Tables are merged at every depth, and all else is replaced."""
+    result = dict(defaults)
+    for name, override in overrides.items():
+        are_tables = isinstance(override, Mapping) and isinstance(defaults.get(name), Mapping)
+        result[name] = deep_merge(defaults[name], override) if are_tables else override
     return result
+
+
+merged = deep_merge  # FORWARD
+
+
+def check_plain_data(store: str, options: object) -> None:
+    """Refuse options that JSON cannot hold. `store` names what would have to store them."""
+    try:
+        json.dumps(options, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{store} stores its options, so they must be plain data: {error}") from None
+
+
+def _check_keys(settings: Mapping[str, Any]) -> None:
+    check_names("setting", settings, [field.name for field in dataclasses.fields(Settings)])
+
+
+def _resolve_policy_paths(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """As `resolve_paths`, for the policies alone. A built-in name wins over a folder of that name."""
+    resolved = dict(settings)
+    for name in _POLICY_SETTINGS:
+        if isinstance(text := settings.get(name), str) and not isinstance(resolve_policy(text), NamedSource):
+            resolved[name] = resolve_source(folder, text)
+    return resolved

@@ -1,76 +1,77 @@
-"""The learner with which a stretch of training begins. Any fault shows here, before a file is written."""
+"""Building the learner for a new or a resumed run. Bad input is refused here, before any file is written."""
 
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
 from ipgym.core.errors import InputError, check_array
+from ipgym.core.records import Array
 from ipgym.envs.registration import make_batch
+from ipgym.evaluation.running.rollout import rollout
 from ipgym.learning.checkpoints import read_checkpoint
 from ipgym.learning.learner import Learner
-from ipgym.learning.planning import plan
+from ipgym.learning.run_config import configure_run
 from ipgym.learning.settings import Settings
-from ipgym.policies import run_folder
-from ipgym.policies.loading import load_policy
-from ipgym.policies.run_folder import Run
+from ipgym.policies.run_folder import CHECKPOINT, METADATA, MODEL, NETWORK, Run
+from ipgym.policies.source import PolicySource
 
 
 def new_learner(settings: Settings, threads: int) -> Learner:
-    learner = Learner(plan(settings), threads)
-    _begin(learner)
-    return learner
+    """The learner at step 0 of a new run."""
+    return _initialise(Learner(configure_run(settings), threads))
 
 
-def reloaded_learner(run: Run, folder: Path, threads: int) -> Learner:
-    with _fitting(f"{folder / run_folder.DESCRIPTION} is damaged"):
+def load_learner(run: Run, folder: Path, threads: int) -> Learner:
+    """The learner as it was at the run's last checkpoint."""
+    with _as_input_error(f"{folder / METADATA} is damaged"):
         learner = Learner(run, threads)
-    learnt = (run_folder.CHECKPOINT, run_folder.NETWORK, run_folder.MODEL)
-    if not any((folder / name).exists() for name in learnt):
-        _begin(learner)  # It was stopped before its first checkpoint.
-        return learner
-    state = read_checkpoint(folder)
-    with _fitting(f"{folder / run_folder.CHECKPOINT} does not fit its {run_folder.DESCRIPTION}"):
-        learner.restore(state)
+    if not any((folder / name).exists() for name in (CHECKPOINT, NETWORK, MODEL)):
+        return _initialise(learner)  # The run was stopped before its first checkpoint.
+    checkpoint = read_checkpoint(folder)
+    with _as_input_error(f"{folder / CHECKPOINT} does not fit its {METADATA}"):
+        learner.restore(checkpoint)
     return learner
 
 
-def _begin(learner: Learner) -> None:
-    if learner.settings.imitate:
-        _try_teacher(learner)
+def _initialise(learner: Learner) -> Learner:
+    """Do what the settings ask for before the first step."""
+    if learner.teacher:
+        _check_teacher(learner.teacher, learner.run)
     if learner.settings.start:
-        _take_over(learner, Path(learner.settings.start).expanduser())
+        _warm_start(learner, Path(learner.settings.start).expanduser())
+    return learner
 
 
-def _try_teacher(learner: Learner) -> None:
-    """On spare envs, so that the run's own keep their seeds."""
-    envs = make_batch(learner.run.env, 2, **learner.run.env_options)
+def _check_teacher(teacher: PolicySource, run: Run) -> None:
+    """Refuse a teacher that cannot act on a batch. It is tried on spare envs, so the run's are untouched."""
+    envs = make_batch(run.env, 2, **run.env_options)
+
+    def check_actions(actions: Array) -> Array:
+        return check_array(f"the actions of {teacher.text} for 2 envs", actions, envs.action_space.shape)
+
     observations, _ = envs.reset(seed=0)
-    teacher = load_policy(str(learner.settings.imitate), envs)
-    actions, _ = teacher.predict(observations, None, np.ones(2, bool), True)
-    check_array(f"the actions of {learner.settings.imitate} for 2 envs", actions, envs.action_space.shape)
+    next(rollout(envs, teacher.load(envs), observations, 2, check_actions))
 
 
-def _take_over(learner: Learner, source: Path) -> None:
-    earlier = Run.load(source)
-    if not (source / run_folder.CHECKPOINT).exists():
-        raise InputError(
-            f"{source} has no {run_folder.CHECKPOINT} to start from: --imitate takes a policy without one"
-        )
-    state = read_checkpoint(source)
-    earlier.interface.require(learner.bare, f"the run {source}")
+def _warm_start(learner: Learner, folder: Path) -> None:
+    """Give the learner what the run in `folder` has learnt, if the two are compatible."""
+    earlier = Run.load(folder)
+    if not (folder / CHECKPOINT).exists():
+        raise InputError(f"{folder} has no {CHECKPOINT} to start from: --imitate takes a policy without one")
+    checkpoint = read_checkpoint(folder)
+    earlier.interface.check_env(learner.base_env, f"the run {folder}")
     if (earlier.residual, earlier.settings["mirror"]) != (learner.run.residual, learner.settings.mirror):
-        raise InputError(f"to start from {source}, give the --residual and --mirror that it had")
-    with _fitting(f"cannot start from {source}, which has another algorithm or net_arch"):
-        learner.warm_start(state)
+        raise InputError(f"to start from {folder}, give the --residual and --mirror that it had")
+    with _as_input_error(f"cannot start from {folder}, which has another algorithm or net_arch"):
+        learner.warm_start(checkpoint)
 
 
 @contextlib.contextmanager
-def _fitting(fault: str) -> Iterator[None]:
+def _as_input_error(message: str) -> Iterator[None]:
+    """Turn what SB3 and torch raise for stored data of the wrong form into an `InputError`."""
     try:
         yield
     except InputError:
         raise
     except (AttributeError, KeyError, RuntimeError, TypeError, ValueError) as error:
-        raise InputError(f"{fault}: {type(error).__name__}: {str(error).splitlines()[0]}") from None
+        raise InputError(f"{message}: {type(error).__name__}: {str(error).splitlines()[0]}") from None

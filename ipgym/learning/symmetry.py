@@ -1,34 +1,40 @@
-"""Tying a PPO model's weights, so that what it learns on one side it knows on the other.
+"""Left-right symmetry by weight tying, so that what a PPO model learns on one side it knows on the other.
 
-Hidden units come in pairs that change places in the mirror, and each layer commutes with that. The model
-stays an ordinary `MlpPolicy`, and costs no more to train.
+Hidden units come in pairs that change places under the reflection, and each layer is equivariant: reflecting
+its input reflects its output. The model stays an ordinary `MlpPolicy`, and costs no more to train.
 """
-
-import functools
-from typing import Any
 
 import numpy as np
 import torch
+from stable_baselines3 import PPO
 from stable_baselines3.common.running_mean_std import RunningMeanStd
+from stable_baselines3.common.vec_env import VecNormalize
 
 from ipgym.core.errors import InputError
 from ipgym.core.records import Array
 from ipgym.envs.mirror import Reflection, reflections
 from ipgym.policies.interface import robot_simulation_of
+from ipgym.policies.sb3 import actor_modules
 
 
-def enforce_symmetry(model: Any) -> None:
-    """Make the weights and their gradients symmetric. Adam treats each weight alone, so they stay so."""
-    normalised, policy = model.get_vec_normalize_env(), model.policy
-    observation, action = reflections(robot_simulation_of(normalised))
-    normalised.obs_rms = _TwoSidedStatistics(observation)
-    _tie_layers([*policy.mlp_extractor.policy_net, policy.action_net], observation, action)
-    _tie_layers([*policy.mlp_extractor.value_net, policy.value_net], observation, _paired(1))
+def enforce_symmetry(model: PPO, vec_normalize: VecNormalize) -> None:
+    """Make the actor, the critic, the exploration noise and the observation statistics symmetric.
+
+    Both the weights and their gradients are tied. Adam treats each weight alone, so they stay tied.
+    """
+    policy = model.policy
+    observation, action = reflections(robot_simulation_of(vec_normalize))
+    vec_normalize.obs_rms = _TwoSidedStatistics(observation)  # type: ignore[assignment]
+    _tie_layers(actor_modules(policy), observation, action)
+    _tie_layers([*policy.mlp_extractor.value_net, policy.value_net], observation, _swap_pairs(1))
     _tie(policy.log_std, Reflection(action.order, np.abs(action.signs)))
 
 
 class _TwoSidedStatistics(RunningMeanStd):
-    """Counts each observation's image too, so that normalising commutes with the mirror."""
+    """Running statistics that count each observation's mirror image too, so that normalising is symmetric.
+
+    The `vecnormalize.pkl` of a mirrored run names this class by its path.
+    """
 
     def __init__(self, reflection: Reflection) -> None:
         super().__init__(shape=reflection.order.shape)
@@ -38,29 +44,35 @@ class _TwoSidedStatistics(RunningMeanStd):
         super().update(np.concatenate([arr, self._reflection(arr)]))
 
 
-def _tie_layers(modules: list[torch.nn.Module], inputs: Reflection, last: Reflection) -> None:
-    *hidden, final = (module for module in modules if isinstance(module, torch.nn.Linear))
-    if any(layer.out_features % 2 for layer in hidden):
+def _tie_layers(modules: list[torch.nn.Module], inputs: Reflection, final_outputs: Reflection) -> None:
+    """Make an MLP equivariant, given how its input and its output are reflected."""
+    layers = [module for module in modules if isinstance(module, torch.nn.Linear)]
+    if any(layer.out_features % 2 for layer in layers[:-1]):
         raise InputError("--mirror needs an even number of units in each layer of net_arch")
-    for layer, outputs in [*((layer, _paired(layer.out_features)) for layer in hidden), (final, last)]:
-        order = outputs.order[:, None] * len(inputs.order) + inputs.order
+    for layer in layers:
+        outputs = final_outputs if layer is layers[-1] else _swap_pairs(layer.out_features)
+        order = outputs.order[:, None] * len(inputs.order) + inputs.order  # in the flattened weight matrix
         _tie(layer.weight, Reflection(order.ravel(), np.outer(outputs.signs, inputs.signs).ravel()))
         _tie(layer.bias, outputs)
         inputs = outputs
 
 
-def _paired(size: int) -> Reflection:
+def _swap_pairs(size: int) -> Reflection:
+    """The reflection of a hidden layer: the first unit changes places with the last, and so on inwards."""
     return Reflection(np.arange(size)[::-1].copy(), np.ones(size, np.float32))
 
 
 def _tie(parameter: torch.Tensor, reflection: Reflection) -> None:
-    """The first of each two tied entries keeps its initial value, so the layer keeps its scale."""
-    order, signs = reflection
+    """Make a parameter equal to its own reflection, and likewise each of its gradients.
+
+    The first of each two tied entries keeps its initial value, so that the layer keeps its scale.
+    """
     values = parameter.detach().numpy().reshape(-1)
-    values[:] = np.where(np.arange(len(order)) < order, values, reflection(values))
-    values[:] = (values + reflection(values)) / 2
-    parameter.register_hook(functools.partial(_symmetric_part, torch.tensor(order), torch.tensor(signs)))
+    values[:] = np.where(np.arange(len(values)) < reflection.order, values, reflection(values))
+    values[:] = (values + reflection(values)) / 2  # This zeroes any entry that is minus its own image.
+    order, signs = torch.tensor(reflection.order), torch.tensor(reflection.signs)
 
+    def symmetric_part(gradient: torch.Tensor) -> torch.Tensor:
+        return (gradient + (gradient.reshape(-1).index_select(0, order) * signs).view(gradient.shape)) / 2
 
-def _symmetric_part(order: torch.Tensor, signs: torch.Tensor, gradient: torch.Tensor) -> torch.Tensor:
-    return (gradient + (gradient.reshape(-1).index_select(0, order) * signs).view(gradient.shape)) / 2
+    parameter.register_hook(symmetric_part)

@@ -1,105 +1,122 @@
-"""Training into a run folder, and going on from its last checkpoint."""
+"""Training into a run folder, and resuming from its last checkpoint."""
 
 import contextlib
 import dataclasses
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import filelock
 import torch
+from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import configure
 
 from ipgym.core.errors import InputError, check_count
 from ipgym.core.files import is_empty, make_folder
+from ipgym.core.records import Array
 from ipgym.envs.robot_simulation import RobotSimulation
-from ipgym.learning.checkpoints import Checkpoints, save_checkpoint
+from ipgym.learning.checkpoints import PeriodicCheckpoints, save_checkpoint
 from ipgym.learning.cloning import clone
-from ipgym.learning.curriculum import Curriculum
 from ipgym.learning.learner import Learner
-from ipgym.learning.progress import Logger, Report, WalkProbe
-from ipgym.learning.settings import LARGEST_SEED, Settings
-from ipgym.learning.setup import new_learner, reloaded_learner
-from ipgym.policies import run_folder
-from ipgym.policies.run_folder import Run
+from ipgym.learning.progress import ProgressLogger, TrainingProgress, WalkingProbe
+from ipgym.learning.settings import MAX_SEED, Settings
+from ipgym.learning.setup import load_learner, new_learner
+from ipgym.policies.protocol import Policy
+from ipgym.policies.run_folder import CLONE, LOCK, NETWORK, TENSORBOARD, Run, functions_in
+from ipgym.policies.source import resolve_policy
 
 
 @dataclasses.dataclass(frozen=True)
-class Session:
-    """How one stretch of training is carried out. None of it changes what is learnt."""
+class RuntimeOptions:
+    """How one call of `train` or `resume` is carried out. Unlike `Settings`, none of it changes the policy.
+
+    Attributes:
+        threads: For the physics and for torch. 0 uses every core.
+        report: Called with each new point of the learning curve.
+        probes_walking: Whether to find out when the policy first walks: see `WalkingProbe`.
+        allow_imports: Whether a resumed run may run the code that it names.
+    """
 
     threads: int = 0
-    """0 uses every core."""
-    report: Report = lambda _: None
+    report: Callable[[TrainingProgress], None] = lambda _: None
     probes_walking: bool = False
     allow_imports: bool = False
-    """Whether a resumed run may run the code that it names."""
 
 
-_USUAL = Session()
+Session = RuntimeOptions  # FORWARD
+_DEFAULT_RUNTIME = RuntimeOptions()
 
 
-def train(folder: Path, settings: Settings, session: Session = _USUAL) -> None:
-    """Start a run in a folder that is new or empty."""
+def train(folder: Path, settings: Settings, runtime: RuntimeOptions = _DEFAULT_RUNTIME) -> None:
+    """Train a new run, in a folder that is new or empty."""
     _require_empty(folder)
-    learner = new_learner(settings, session.threads)
+    learner = new_learner(settings, runtime.threads)
     make_folder(folder)
-    with _locked(folder):
-        _require_empty(folder)
-        learner.run.save(folder)
-        _learn(learner, folder, session)
+    with _lock(folder):
+        _require_empty(folder)  # Another process may have used it in the meantime.
+        _learn(learner, folder, runtime)
 
 
-def resume(folder: Path, steps: int | None = None, session: Session = _USUAL) -> bool:
-    """Continue a run from its last checkpoint to `steps` in all, and say whether any were left to take."""
+def resume(folder: Path, steps: int | None = None, runtime: RuntimeOptions = _DEFAULT_RUNTIME) -> bool:
+    """Continue a run from its last checkpoint to `steps` in all, and return whether any were left to take."""
     run = Run.load(folder)
-    if not session.allow_imports:
-        run.refuse_code(folder)
+    if not runtime.allow_imports:
+        _require_no_code(run, folder)
     run = dataclasses.replace(run, steps=check_count("steps", run.steps if steps is None else steps))
-    with _locked(folder):
-        learner = reloaded_learner(run, folder, session.threads)
-        done = learner.model.num_timesteps
-        if done >= run.steps:
-            save_checkpoint(learner, folder)  # It may have been killed among its last files.
+    with _lock(folder):
+        learner = load_learner(run, folder, runtime.threads)
+        if (steps_done := learner.model.num_timesteps) >= run.steps:
+            save_checkpoint(learner, folder)  # It may have been killed while writing its last files.
             return False
-        learner.model.set_random_seed((learner.settings.seed + done) % LARGEST_SEED)
-        run.save(folder)
-        _learn(learner, folder, session)
+        learner.model.set_random_seed((learner.settings.seed + steps_done) % MAX_SEED)
+        _learn(learner, folder, runtime)
     return True
 
 
 def _require_empty(folder: Path) -> None:
-    if not is_empty(folder, but=run_folder.LOCK):
+    if not is_empty(folder, but=LOCK):
         raise InputError(f"{folder} is not empty: continue that run with --resume, or choose another folder")
 
 
+def _require_no_code(run: Run, folder: Path) -> None:
+    """Refuse a stored run whose training would import a function or unpickle a model."""
+    code = [name for key in ("observations", "rewards") for name in functions_in(run.env_options.get(key))]
+    experts = (str(run.settings[key]) for key in ("imitate", "reference") if run.settings.get(key))
+    code += [expert for expert in experts if not resolve_policy(expert).is_builtin_format]
+    if names := ", ".join(code):
+        raise InputError(f"the run {folder} would run {names}: if you trust them, give --allow-imports")
+
+
 @contextlib.contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """The system frees the lock however the process ends."""
+def _lock(folder: Path) -> Iterator[None]:
+    """Keep other processes from training in the folder. The system frees the lock however this one ends."""
     try:
-        with filelock.FileLock(folder / run_folder.LOCK, timeout=0):
+        with filelock.FileLock(folder / LOCK, timeout=0):
             yield
     except filelock.Timeout:
         raise InputError(f"another process is training in {folder}") from None
 
 
-def _learn(learner: Learner, folder: Path, session: Session) -> None:
+def _learn(learner: Learner, folder: Path, runtime: RuntimeOptions) -> None:
+    """Take the run's remaining steps: any cloning, then reinforcement learning, saving as it goes."""
     model = learner.model
+    learner.run.save(folder)
     _warn_if_too_short(learner)
     save_checkpoint(learner, folder)
-    model.set_logger(configure(str(folder / run_folder.TENSORBOARD), ["tensorboard"]))
-    logger, checkpoints = Logger(learner, session.report), Checkpoints(learner, folder)
-    callbacks: list[Any] = [learner.curriculum] if learner.curriculum else []
-    callbacks += [logger, checkpoints]
-    if session.probes_walking:
-        callbacks.append(WalkProbe(learner))
+    model.set_logger(configure(str(folder / TENSORBOARD), ["tensorboard"]))
+    logger, checkpoints = ProgressLogger(learner, runtime.report), PeriodicCheckpoints(learner, folder)
+    probe = WalkingProbe(learner) if runtime.probes_walking else None
+    callbacks = [callback for callback in (learner.curriculum, logger, checkpoints, probe) if callback]
 
-    with _torch_threads(session.threads), contextlib.closing(model.logger), contextlib.closing(learner.bare):
-        if learner.settings.imitate and model.num_timesteps == 0:
-            _clone(learner, folder, logger)
+    with contextlib.ExitStack() as cleanup:
+        cleanup.callback(torch.set_num_threads, torch.get_num_threads())
+        cleanup.callback(model.logger.close)
+        cleanup.callback(learner.base_env.close)
+        torch.set_num_threads(runtime.threads or torch.get_num_threads())
+        if learner.teacher and model.num_timesteps == 0:
+            _run_cloning(learner, learner.teacher.load(learner.base_env), folder, logger)
         try:
-            _reinforce(learner, callbacks)
+            _run_rl(learner, callbacks)
         except KeyboardInterrupt:
             if checkpoints.is_between_updates:
                 save_checkpoint(learner, folder)
@@ -109,57 +126,49 @@ def _learn(learner: Learner, folder: Path, session: Session) -> None:
 
 
 def _warn_if_too_short(learner: Learner) -> None:
-    wants_only_a_clone = learner.settings.imitate and learner.run.steps == learner.run.recipe["cloning_steps"]
-    if learner.run.steps <= learner.actor_waits and not wants_only_a_clone:
+    wants_only_a_clone = learner.teacher and learner.run.steps == learner.run.recipe["cloning_steps"]
+    if learner.run.steps <= learner.frozen_actor_steps and not wants_only_a_clone:
         warnings.warn(
             f"this run ends at {learner.run.steps} steps, and PPO first changes the policy after "
-            f"{learner.actor_waits}: give more --steps, or fewer cloning_steps and warm_up_steps",
+            f"{learner.frozen_actor_steps}: give more --steps, or fewer cloning_steps and warm_up_steps",
             stacklevel=4,
         )
 
 
-def _reinforce(learner: Learner, callbacks: list[Any]) -> None:
+def _run_rl(learner: Learner, callbacks: Sequence[BaseCallback]) -> None:
+    """Run PPO or SAC up to the run's last step, and explain it if the weights become NaN."""
     model = learner.model
-    left = max(learner.run.steps - model.num_timesteps, 0)
+    steps_left = max(learner.run.steps - model.num_timesteps, 0)
     log_interval = 1 if learner.settings.algo == "ppo" else 20  # PPO counts updates, and SAC episodes.
     try:
-        model.learn(left, callbacks, log_interval, reset_num_timesteps=False)
+        model.learn(steps_left, list(callbacks), log_interval, reset_num_timesteps=False)
     except ValueError as error:
-        if "found invalid values" not in str(error):  # torch's words for a distribution around NaN
+        if "found invalid values" not in str(error):  # torch's words for a distribution whose mean is NaN
             raise
         raise InputError(
             f"training diverged at step {model.num_timesteps}: start a new run with a lower learning_rate"
         ) from None
 
 
-def _clone(learner: Learner, folder: Path, logger: Logger) -> None:
-    """Its samples are in no checkpoint, so cloning that is stopped starts again.
+def _run_cloning(learner: Learner, teacher: Policy, folder: Path, logger: ProgressLogger) -> None:
+    """Clone the teacher, and keep the clone in a subfolder of the run.
 
-    The bodies are pushed whatever the task: a clone learns to recover only from what it has seen.
+    The robots are pushed whatever the task: a clone learns to recover only from what it has seen. The samples
+    are in no checkpoint, so cloning that is interrupted starts again.
     """
-    run, curriculum = learner.run, learner.curriculum
-    if not curriculum and isinstance(learner.sim, RobotSimulation):
-        curriculum = Curriculum(learner.sim, run.recipe["fall_share"])
+    run, sim, curriculum = learner.run, learner.sim, learner.curriculum
+    if not curriculum and isinstance(sim, RobotSimulation):
+        curriculum = learner.new_curriculum()
 
-    def after_step(dones: Any, infos: list[dict]) -> None:
+    def after_step(dones: Array, infos: list[dict]) -> None:
         if curriculum:
             curriculum.update(dones, infos)
         logger.update(dones, infos)
 
-    clone(learner.model, learner.teacher(), min(run.recipe["cloning_steps"], run.steps), after_step)
-    if curriculum is not learner.curriculum:
-        learner.sim.scale_pushes(None)
-    make_folder(alone := folder / run_folder.CLONE)
-    learner.network().save(alone / run_folder.NETWORK)
-    dataclasses.replace(run, steps=learner.model.num_timesteps).save(alone)
+    clone(learner, teacher, min(run.recipe["cloning_steps"], run.steps), after_step)
+    if not learner.curriculum and isinstance(sim, RobotSimulation):
+        sim.scale_pushes(None)  # Back to the task's own pushes.
+    make_folder(folder / CLONE)
+    learner.network().save(folder / CLONE / NETWORK)
+    dataclasses.replace(run, steps=learner.model.num_timesteps).save(folder / CLONE)
     save_checkpoint(learner, folder)
-
-
-@contextlib.contextmanager
-def _torch_threads(threads: int) -> Iterator[None]:
-    usual = torch.get_num_threads()
-    torch.set_num_threads(threads or usual)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(usual)

@@ -1,4 +1,4 @@
-"""The native batch as a Stable-Baselines3 `VecEnv`."""
+"""ipgym's vector env behind the `VecEnv` interface of Stable-Baselines3 (SB3)."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,31 +11,56 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 
 from ipgym.core.errors import InputError, check_count
 from ipgym.core.records import Array
-from ipgym.envs.controls import CommonControls, Controls
+from ipgym.envs.mixins import EnvMixin, RobotEnvMixin
 from ipgym.envs.registration import make_batch
+from ipgym.envs.simulation import Simulation
+from ipgym.envs.vector import SimulationVectorEnv
 
 
 def make_sb3_vec_env(env_id: str, n_envs: int = 256, seed: int | None = None, **options: Any) -> VecEnv:
-    """`n_envs` envs that step in one call, behind a `VecMonitor`. `options` are those of `gym.make_vec`."""
+    """Make a batch of envs for Stable-Baselines3. All step in one call, on a thread pool.
+
+    It gives the same values as a `DummyVecEnv` of single envs, much faster.
+
+    Args:
+        env_id: An ipgym env's id, such as "IPBiped-v0".
+        n_envs: How many envs.
+        seed: The first reset seeds env `i` with `seed + i`. By default, the seeds are random.
+        **options: Those of `gym.make_vec`, such as `rewards` or `num_threads`, but not `autoreset_mode`.
+
+    Returns:
+        A `VecEnv` inside a `VecMonitor`. It also has the calls of an ipgym vector env, such as `push` and
+        `set_command`, and each env's info has its `reward_terms`.
+
+    Example:
+        >>> venv = ipgym.make_sb3_vec_env("IPBiped-v0", n_envs=4, seed=0)
+        >>> observations = venv.reset()
+        >>> observations, rewards, dones, infos = venv.step([[0.0] * 12] * 4)
+        >>> rewards.shape
+        (4,)
+    """
     if "autoreset_mode" in options:
         raise InputError("autoreset_mode cannot be set: Stable-Baselines3 always resets in the same step")
     if seed is not None:
         check_count("a seed", seed, 0)
     batch = make_batch(env_id, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options)
-    venv = (LeggedVecEnv if isinstance(batch, Controls) else BatchVecEnv)(batch)
+    venv = (LeggedVecEnv if isinstance(batch, RobotEnvMixin) else BatchVecEnv)(batch)
     if seed is not None:
         venv.seed(seed)
     return VecMonitor(venv)
 
 
-class BatchVecEnv(CommonControls, VecEnv):
-    def __init__(self, batch: Any) -> None:
+class BatchVecEnv(EnvMixin, VecEnv):
+    """Adapts an ipgym vector env that resets in the same step. See SB3's `VecEnv` for the methods."""
+
+    def __init__(self, batch: SimulationVectorEnv) -> None:
         self._batch = batch
         VecEnv.__init__(self, batch.num_envs, batch.single_observation_space, batch.single_action_space)
         self.metadata["render_fps"] = batch.metadata["render_fps"]
 
     @property
-    def simulation(self) -> Any:
+    def simulation(self) -> Simulation:  # type: ignore[override]
+        """The batch's own, which is built anew when the batch is unpickled."""
         return self._batch.simulation
 
     def reset(self) -> Array:
@@ -48,30 +73,18 @@ class BatchVecEnv(CommonControls, VecEnv):
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
+        """Step the batch, and split its one info of arrays into the dict for each env that SB3 expects."""
         observations, rewards, terminated, truncated, info = self._batch.step(self._actions)
-        names = list(info["reward_terms"])
-        rows = zip(
-            self.simulation.reward_terms.tolist(),
-            info["fallen"].tolist(),
-            info["diverged"].tolist(),
-            (truncated & ~terminated).tolist(),
-            strict=True,
-        )
-        infos = [
-            {
-                "reward_terms": dict(zip(names, terms, strict=True)),
-                "fallen": fallen,
-                "diverged": diverged,
-                "TimeLimit.truncated": timed_out,
-            }
-            for terms, fallen, diverged, timed_out in rows
-        ]
-        for name in self.simulation.info_fields:
-            for row_info, value in zip(infos, info[name].tolist(), strict=True):
-                row_info[name] = value
+        sim, names = self.simulation, self.simulation.reward_names
+        reward_terms = [dict(zip(names, terms, strict=True)) for terms in sim.reward_terms.tolist()]
+        infos: list[dict[str, Any]] = [{"reward_terms": terms} for terms in reward_terms]
+        info["TimeLimit.truncated"] = truncated & ~terminated
+        for name in (*sim.terminations, "TimeLimit.truncated", *sim.info_fields):
+            for env_info, value in zip(infos, info[name].tolist(), strict=True):
+                env_info[name] = value
         dones = terminated | truncated
-        for row in np.flatnonzero(dones):
-            infos[row]["terminal_observation"] = info["final_obs"][row]
+        for env in np.flatnonzero(dones):
+            infos[env]["terminal_observation"] = info["final_obs"][env]
         return observations, rewards.astype(np.float32), dones, infos
 
     def close(self) -> None:
@@ -81,29 +94,29 @@ class BatchVecEnv(CommonControls, VecEnv):
         return self._batch.render() or [None] * self.num_envs
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """The envs share their attributes."""
+        """The batch's attribute, once for each env: they share their attributes."""
         return [getattr(self._batch, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        self._require_all(indices)
+        self._require_all_envs(indices)
         setattr(self._batch, attr_name, value)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        """Calls the method once, on the whole batch."""
-        self._require_all(indices)
+        """Call the method once, on the whole batch, and repeat its result for each env."""
+        self._require_all_envs(indices)
         return [getattr(self._batch, method_name)(*args, **kwargs)] * self.num_envs
 
     def env_is_wrapped(self, wrapper_class: type[gym.Wrapper], indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
-    def _require_all(self, indices: VecEnvIndices) -> None:
+    def _require_all_envs(self, indices: VecEnvIndices) -> None:
         if sorted(self._get_indices(indices)) != list(range(self.num_envs)):
             raise InputError(
                 "these envs are one batch: drop `indices`, and give an array with a value for each env"
             )
 
 
-class LeggedVecEnv(Controls, BatchVecEnv):
-    """With the calls of a full body."""
+class LeggedVecEnv(RobotEnvMixin, BatchVecEnv):
+    """The same, with the calls that need a full robot, such as `balance`."""

@@ -1,1 +1,1 @@
-"""The policy protocol, loading, and the run-folder format."""
+"""Policies: the `Policy` protocol, the sources that policies are loaded from, and the run-folder format."""

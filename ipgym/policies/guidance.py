@@ -1,129 +1,180 @@
-"""Wrappers in which a policy runs beside the learner: to be corrected, or to be kept near."""
+"""Env wrappers that run an expert policy beside the learner, for residual learning or an imitation reward.
+
+A `Guidance` holds the logic. A thin wrapper for each kind of env (single, vector, and Stable-Baselines3's in
+`sb3_guidance`) shows it the observations and passes the actions through it.
+"""
 
 import abc
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import gymnasium as gym
 import numpy as np
 
 from ipgym.core.errors import InputError, check_array, check_number
 from ipgym.core.records import Array
-from ipgym.policies.interface import spaces_of
+from ipgym.policies.interface import AnyEnv, spaces_of
 from ipgym.policies.loading import load_policy
-from ipgym.policies.residual import corrected
+from ipgym.policies.residual import add_residual
+from ipgym.policies.source import PolicyLike
 
-_TOLERANCE = 0.1  # of the action range: the RMS difference that halves the reference term
+if TYPE_CHECKING:
+    from stable_baselines3.common.vec_env import VecEnv
+
+EnvT = TypeVar("EnvT", gym.Env, gym.vector.VectorEnv, "VecEnv")
+
+_HALF_REWARD_ERROR = 0.1  # the RMS difference between two actions that halves the reference term
 
 
-def with_residual(env: Any, baseline: Any) -> Any:
-    """This env, with each action added to that of a baseline. The zero action then walks.
+def with_residual(env: EnvT, baseline: PolicyLike) -> EnvT:
+    """Wrap an env for residual learning: each action is added to a baseline's, so the zero action walks.
 
-    `env` is single, vector or a Stable-Baselines3 `VecEnv`, and `baseline` anything that `load_policy` takes.
+    The sum is clipped to the action range, and is what the `last_action` observation shows.
+
+    Args:
+        env: An ipgym env: single, vector or a Stable-Baselines3 `VecEnv`. Put any `VecNormalize` outside.
+        baseline: Anything that `load_policy` takes, such as "coros".
+
+    Returns:
+        An env of the same kind, with the same spaces.
+
+    Example:
+        >>> env = ipgym.with_residual(gym.make("IPBiped-v0"), "coros")
+        >>> observation, info = env.reset(seed=0)
+        >>> observation, reward, terminated, truncated, info = env.step([0.0] * 12)
     """
-    return _wrapped(env, functools.partial(Correcting, source=baseline))
+    return _wrap(env, functools.partial(ResidualGuidance, source=baseline))
 
 
-def with_reference_reward(env: Any, reference: Any, weight: float = 1.0) -> Any:
-    """This env, with the reward term "reference": a bonus for acting as the reference policy would.
+def with_reference_reward(env: EnvT, reference: PolicyLike, weight: float = 1.0) -> EnvT:
+    """Wrap an env with an imitation reward: the term "reference" pays for acting as another policy would.
 
-    The arguments are as in `with_residual`.
+    The term is `weight / (1 + (d / 0.1) ** 2)`, where `d` is the RMS difference between the two actions.
+
+    Args:
+        env: An ipgym env: single, vector or a Stable-Baselines3 `VecEnv`. Put any `VecNormalize` outside.
+        reference: The policy to imitate: anything that `load_policy` takes, such as "coros".
+        weight: The reward for a step in which the actions are equal.
+
+    Returns:
+        An env of the same kind, whose reward and `info["reward_terms"]` include the term.
+
+    Example:
+        >>> env = ipgym.with_reference_reward(gym.make("IPBiped-v0"), "hold", weight=0.5)
+        >>> observation, info = env.reset(seed=0)
+        >>> env.step([0.0] * 12)[-1]["reward_terms"]["reference"]
+        0.5
     """
     weight = check_number("the weight of 'reference'", weight)
-    return _wrapped(env, functools.partial(Following, source=reference, weight=weight))
+    return _wrap(env, functools.partial(ReferenceGuidance, source=reference, weight=weight))
 
 
-class Guide(abc.ABC):
-    """Asks a policy, once for each step, what it would do."""
+class Guidance(abc.ABC):
+    """Asks an expert policy, once for each step, what it would do. Subclasses say what its action is for."""
 
-    def __init__(self, env: Any, source: Any) -> None:
+    changes_actions = False
+    """Whether the env is stepped with another action than the learner's. See `transforming_wrappers`."""
+
+    def __init__(self, env: AnyEnv, source: PolicyLike) -> None:
         self.policy = load_policy(source, env)
         self._action_size = spaces_of(env)[1].shape or ()
         self._observation: Array | None = None
         self._state: Any = None
 
-    def see(self, observation: Array, is_start: Any) -> None:
+    def observe(self, observation: Array, episode_start: Array | bool) -> None:
+        """Keep what the env has just returned, for the expert's next action."""
         self._observation = observation.copy()
-        self._is_start = np.full(np.atleast_2d(observation).shape[:1], is_start)
+        self._is_start = np.full(np.atleast_2d(observation).shape[:1], episode_start)
 
-    def advise(self, action: Any) -> tuple[Array, Array]:
-        """The action, checked, and the policy's own."""
+    def apply(self, action: Array) -> tuple[Array, dict[str, Array]]:
+        """From the learner's action, give the action to step the env with, and the reward terms to add."""
         if self._observation is None:
             raise InputError("call reset() before step")
+        # A bad action is refused before the expert's memory moves on.
         action = check_array("the action", action, (*self._observation.shape[:-1], *self._action_size))
-        advice, self._state = self.policy.predict(self._observation, self._state, self._is_start, True)
-        return action, advice
+        expert_action, self._state = self.policy.predict(self._observation, self._state, self._is_start, True)
+        return self._combine(action, expert_action)
 
     @abc.abstractmethod
-    def act(self, action: Any) -> tuple[Array, dict[str, Array]]:
-        """The action to take, and the reward terms to add."""
+    def _combine(self, action: Array, expert_action: Array) -> tuple[Array, dict[str, Array]]:
+        """The result of `apply`, given both actions."""
 
 
-class Correcting(Guide):
-    def act(self, action: Any) -> tuple[Array, dict[str, Array]]:
-        correction, advice = self.advise(action)
-        return corrected(advice, correction), {}
+class ResidualGuidance(Guidance):
+    """Adds the learner's action to the expert's."""
+
+    changes_actions = True
+
+    def _combine(self, action: Array, expert_action: Array) -> tuple[Array, dict[str, Array]]:
+        return add_residual(expert_action, action), {}
 
 
-class Following(Guide):
-    def __init__(self, env: Any, source: Any, weight: float) -> None:
+class ReferenceGuidance(Guidance):
+    """Leaves the learner's action as it is, and rewards it for being near the expert's."""
+
+    def __init__(self, env: AnyEnv, source: PolicyLike, weight: float) -> None:
         super().__init__(env, source)
         self._weight = weight
 
-    def act(self, action: Any) -> tuple[Array, dict[str, Array]]:
-        action, advice = self.advise(action)
-        error = np.square(action.clip(-1, 1) - advice).mean(axis=-1)
-        return action, {"reference": self._weight / (1 + error / _TOLERANCE**2)}
+    def _combine(self, action: Array, expert_action: Array) -> tuple[Array, dict[str, Array]]:
+        mean_square = np.square(action.clip(-1, 1) - expert_action).mean(axis=-1)
+        return action, {"reference": self._weight / (1 + mean_square / _HALF_REWARD_ERROR**2)}
 
 
 class _GuidedEnv(gym.Wrapper, gym.utils.RecordConstructorArgs):
-    """An env made again from its spec makes its own guide, and its own baseline from a name or a path."""
+    """The wrapper for a single env.
 
-    def __init__(self, env: gym.Env, make_guide: Callable[[Any], Guide]) -> None:
+    It takes a function that makes the guidance, so that an env made again from its spec loads its own expert.
+    """
+
+    def __init__(self, env: gym.Env, make_guide: Callable[[AnyEnv], Guidance]) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, make_guide=make_guide, _disable_deepcopy=True)
         gym.Wrapper.__init__(self, env)
         self.guide = make_guide(env)
-        self.changes_actions = isinstance(self.guide, Correcting)
+        self.changes_actions = self.guide.changes_actions
 
     def reset(self, **arguments: Any) -> tuple[Array, dict[str, Any]]:
         observation, info = self.env.reset(**arguments)
-        self.guide.see(observation, True)
+        self.guide.observe(observation, episode_start=True)
         return observation, info
 
-    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        action, terms = self.guide.act(action)
+    def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        action, terms = self.guide.apply(action)
         observation, reward, terminated, truncated, info = self.env.step(action)
-        self.guide.see(observation, False)
+        self.guide.observe(observation, episode_start=False)
         info["reward_terms"] |= {name: float(value) for name, value in terms.items()}
         return observation, float(float(reward) + sum(terms.values())), terminated, truncated, info
 
 
 class _GuidedVectorEnv(gym.vector.VectorWrapper):
-    def __init__(self, env: gym.vector.VectorEnv, guide: Guide) -> None:
+    """The wrapper for a Gymnasium vector env, in any autoreset mode."""
+
+    def __init__(self, env: gym.vector.VectorEnv, guide: Guidance) -> None:
         super().__init__(env)
-        self.guide, self.changes_actions = guide, isinstance(guide, Correcting)
+        self.guide, self.changes_actions = guide, guide.changes_actions
 
     def reset(self, **arguments: Any) -> tuple[Array, dict[str, Any]]:
         observations, info = self.env.reset(**arguments)
-        self.guide.see(observations, (arguments.get("options") or {}).get("reset_mask", True))
+        self.guide.observe(observations, (arguments.get("options") or {}).get("reset_mask", True))
         return observations, info
 
-    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        actions, terms = self.guide.act(actions)
+    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        actions, terms = self.guide.apply(actions)
         observations, rewards, terminated, truncated, info = self.env.step(actions)
-        has_stepped = np.zeros(self.num_envs, bool)  # A row that is only being reset earns nothing.
-        for part in (info, info.get("final_info", {})):
-            if "reward_terms" in part:
-                rows = part["_reward_terms"]
-                part["reward_terms"] |= {name: value * rows for name, value in terms.items()}
-                has_stepped |= rows
+        has_stepped = np.zeros(self.num_envs, bool)  # An env that is only being reset earns nothing.
+        for step_info in (info, info.get("final_info", {})):
+            if "reward_terms" in step_info:
+                env_mask = step_info["_reward_terms"]
+                step_info["reward_terms"] |= {name: value * env_mask for name, value in terms.items()}
+                has_stepped |= env_mask
         is_same_step = self.metadata["autoreset_mode"] is gym.vector.AutoresetMode.SAME_STEP
-        self.guide.see(observations, terminated | truncated if is_same_step else ~has_stepped)
+        self.guide.observe(observations, terminated | truncated if is_same_step else ~has_stepped)
         return observations, rewards + sum(terms.values()) * has_stepped, terminated, truncated, info
 
 
-def _wrapped(env: Any, make_guide: Callable[[Any], Guide]) -> Any:
+def _wrap(env: AnyEnv, make_guide: Callable[[AnyEnv], Guidance]) -> Any:
+    """Put the wrapper for its kind around an env."""
     if isinstance(env, gym.Env):
         return _GuidedEnv(env, make_guide)
     guide = make_guide(env)
@@ -131,4 +182,4 @@ def _wrapped(env: Any, make_guide: Callable[[Any], Guide]) -> Any:
         return _GuidedVectorEnv(env, guide)
     from ipgym.policies.sb3_guidance import GuidedVecEnv  # torch takes a second to import
 
-    return GuidedVecEnv(env, guide, isinstance(guide, Correcting))
+    return GuidedVecEnv(env, guide)

@@ -1,8 +1,8 @@
 """`load_policy`: the public way to get a policy from whatever names one."""
 
 from ipgym.policies.interface import AnyEnv, simulation_of
-from ipgym.policies.protocol import Policy
-from ipgym.policies.source import Normalize, PolicyLike, resolve_policy
+from ipgym.policies.protocol import Normalize, Policy
+from ipgym.policies.source import PolicyLike, resolve_policy
 
 
 def load_policy(source: PolicyLike, env: AnyEnv, *, normalize: Normalize = None) -> Policy:

@@ -1,4 +1,4 @@
-"""A trained network as plain arrays. It runs without torch, and loads without unpickling."""
+"""A trained MLP as plain arrays (`policy.npz`). It runs without torch, and loads without unpickling."""
 
 import dataclasses
 import itertools
@@ -17,7 +17,13 @@ from ipgym.policies.protocol import as_batch
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Normaliser:
-    """What `VecNormalize` does to observations, frozen."""
+    """Observation normalisation with fixed statistics: what `VecNormalize` does once it stops updating.
+
+    Attributes:
+        mean: Of each element of the observation.
+        deviation: The standard deviation of each.
+        clip: The largest magnitude of a normalised value.
+    """
 
     mean: Array
     deviation: Array
@@ -25,10 +31,9 @@ class Normaliser:
 
     @classmethod
     def of(cls, vec_normalize: Any) -> "Normaliser":
-        statistics = vec_normalize.obs_rms
-        return cls(
-            statistics.mean.copy(), np.sqrt(statistics.var + vec_normalize.epsilon), vec_normalize.clip_obs
-        )
+        """A copy of a Stable-Baselines3 `VecNormalize`'s present statistics."""
+        deviation = np.sqrt(vec_normalize.obs_rms.var + vec_normalize.epsilon)
+        return cls(vec_normalize.obs_rms.mean.copy(), deviation, vec_normalize.clip_obs)
 
     def __call__(self, observation: Array) -> Array:
         return np.clip((observation - self.mean) / self.deviation, -self.clip, self.clip).astype(np.float32)
@@ -36,32 +41,44 @@ class Normaliser:
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Network:
-    """Dense layers with ELU between them. The action is always the deterministic one."""
+    """A run folder's policy: normalisation, then dense layers with ELU between them.
+
+    Attributes:
+        normaliser: Applied to the observation first.
+        weights: Each layer's, of shape (inputs, outputs).
+        biases: Each layer's, of shape (outputs,).
+        is_squashed: Whether the action is bounded by tanh, as in SAC, or by clipping, as in PPO.
+        action_limit: The largest magnitude of an action.
+    """
 
     normaliser: Normaliser
     weights: list[Array]
-    """Each of shape (inputs, outputs)."""
     biases: list[Array]
     is_squashed: bool
-    """Whether tanh bounds the action, as in SAC, or clipping, as in PPO."""
     action_limit: float
 
     @property
     def sizes(self) -> tuple[int, int]:
-        """Of the observation and of the action."""
+        """The lengths of the observation and of the action."""
         return len(self.weights[0]), len(self.biases[-1])
 
     def predict(
-        self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
+        self, observation: Array, state: Any = None, episode_start: Any = None, deterministic: bool = True
     ) -> tuple[Array, None]:
+        """See `Policy.predict`. Only the observation is used: the action is always the deterministic one."""
         values = self.normaliser(as_batch(observation, len(self.weights[0])))
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True), 1):
-            values = _dense(values, weight, bias, layer < len(self.weights))
+            values = _dense_layer(values, weight, bias, layer < len(self.weights))
         limit = self.action_limit
         actions = limit * np.tanh(values) if self.is_squashed else np.clip(values, -limit, limit)
         return (actions if np.ndim(observation) == 2 else actions[0]), None
 
     def save(self, path: Path) -> None:
+        """Write the arrays to a file, which is replaced whole or not at all.
+
+        Args:
+            path: The `.npz` file.
+        """
         arrays = dataclasses.asdict(self.normaliser)
         arrays |= {"is_squashed": self.is_squashed, "action_limit": self.action_limit}
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
@@ -71,6 +88,17 @@ class Network:
 
     @classmethod
     def load(cls, path: Path) -> "Network":
+        """Read what `save` wrote.
+
+        Args:
+            path: The `.npz` file.
+
+        Returns:
+            The network.
+
+        Raises:
+            InputError: If the file is missing or damaged.
+        """
         try:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
                 layers = range(sum(name.startswith("weight_") for name in arrays))
@@ -90,17 +118,20 @@ class Network:
 
 
 @kernel
-def _dense(inputs: Array, weight: Array, bias: Array, is_hidden: bool) -> Array:
-    """Unlike BLAS, this gives a row the same bits in any batch, and leaves no threads spinning."""
+def _dense_layer(inputs: Array, weight: Array, bias: Array, is_hidden: bool) -> Array:
+    """`inputs @ weight + bias`, followed by ELU in a hidden layer.
+
+    Unlike BLAS, these loops give an env the same bits in any batch, and leave no threads spinning.
+    """
     outputs = np.empty((len(inputs), len(bias)), np.float32)
-    for row in range(len(inputs)):
-        out = outputs[row]
+    for env in range(len(inputs)):
+        out = outputs[env]
         for j in range(len(out)):
             out[j] = bias[j]
         for k in range(len(weight)):
-            value, line = inputs[row, k], weight[k]
+            value, weight_row = inputs[env, k], weight[k]
             for j in range(len(out)):
-                out[j] += value * line[j]
+                out[j] += value * weight_row[j]
         if is_hidden:
             for j in range(len(out)):
                 out[j] = out[j] if out[j] > 0 else math.exp(out[j]) - 1

@@ -1,23 +1,23 @@
-"""The folder that `ipgym train` writes. `docs/training.md` describes the format."""
+"""The run folder that `ipgym train` writes. `docs/training.md` describes the format."""
 
 import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from ipgym.core.errors import InputError, check_count, check_number, error_context
 from ipgym.core.files import check_format, read_json, write_json
 from ipgym.core.versions import library_versions
 from ipgym.envs.registration import kind_of
-from ipgym.policies.interface import Interface, require_unchanged
+from ipgym.policies.interface import AnyEnv, Interface, require_unchanged
 from ipgym.policies.network import Network
 from ipgym.policies.protocol import Policy
-from ipgym.policies.registry import is_named, load_baseline
+from ipgym.policies.registry import load_baseline
 from ipgym.policies.residual import ResidualPolicy
 
 FORMAT_VERSION = 1
 
-DESCRIPTION = "run.json"
+METADATA = "run.json"
 NETWORK = "policy.npz"
 CHECKPOINT = "checkpoint.pt"
 CURVE = "curve.csv"
@@ -26,95 +26,107 @@ MODEL = "model.zip"
 NORMALISATION = "vecnormalize.pkl"
 TENSORBOARD = "tensorboard"
 LOCK = ".lock"
+DESCRIPTION = METADATA  # FORWARD
+
+
+class Recipe(TypedDict):
+    """A run's hyperparameters. `ipgym/learning/recipes.toml` holds the defaults, and explains each."""
+
+    steps: int
+    envs: int
+    final_rate: float
+    fall_share: float
+    cloning_steps: int
+    warm_up_steps: int
+    actor_rate: float
+    reference_weight: float
+    model: dict[str, Any]
+
+
+class ResidualBaseline(TypedDict):
+    """The baseline that a residual network corrects, with all its parameters, in case it is later retuned."""
+
+    baseline: str
+    parameters: dict[str, float]
 
 
 @dataclasses.dataclass(frozen=True)
 class Run:
+    """The content of `run.json`: everything that defines a training run.
+
+    Attributes:
+        env: The env id.
+        env_options: The options that the env is made with, including those that training adds.
+        interface: What the network expects of an env.
+        residual: The baseline that the network corrects, if there is one.
+        settings: What the user asked for, as plain data. Training checks it with `Settings.parse`.
+        recipe: Every hyperparameter.
+        steps: How many env steps the run is to take in all.
+    """
+
     env: str
     env_options: dict[str, Any]
     interface: Interface
-    residual: dict[str, Any] | None
-    """The "baseline" that the network corrects, and all its "parameters"."""
+    residual: ResidualBaseline | None
     settings: dict[str, Any]
-    """What was asked for."""
-    recipe: dict[str, Any]
+    recipe: Recipe
     steps: int
-    """How many steps the run is to take in all."""
 
     def save(self, folder: Path) -> None:
+        """Write `run.json` into the folder."""
         header = {"format_version": FORMAT_VERSION, "versions": library_versions()}
-        content: dict[str, Any] = header | dataclasses.asdict(self)
-        # The order of the terms matters, and JSON promises none for the keys of an object.
-        content["interface"]["terms"] = list(self.interface.terms.items())
-        write_json(folder / DESCRIPTION, content)
+        write_json(folder / METADATA, header | vars(self) | {"interface": self.interface.to_json()})
 
     @classmethod
     def load(cls, folder: Path) -> "Run":
-        path = folder / DESCRIPTION
+        """Read the folder's `run.json`, or raise `InputError` if it is missing, damaged or too new."""
+        path = folder / METADATA
         if not path.is_file():
-            raise InputError(f"{folder} is not a run folder: it has no {DESCRIPTION}")
+            raise InputError(f"{folder} is not a run folder: it has no {METADATA}")
         content = read_json(path)
         check_format(path, content, FORMAT_VERSION)
         try:
-            values = {field.name: content[field.name] for field in dataclasses.fields(cls)}
-            terms = {str(name): size for name, size in dict(values["interface"]["terms"]).items()}
-            interface = Interface(**values["interface"] | {"terms": terms})
-            tables = {name: dict(values[name]) for name in ("env_options", "settings", "recipe")}
-            kind_of(values["env"])
-            return cls(
-                env=values["env"],
-                interface=interface,
-                residual=_residual(values["residual"]),
-                steps=check_count("steps", values["steps"]),
-                **tables,
-            )
+            fields = {field.name: content[field.name] for field in dataclasses.fields(cls)}
+            terms = {str(name): size for name, size in dict(fields["interface"]["terms"]).items()}
+            fields["interface"] = Interface(**fields["interface"] | {"terms": terms})
+            fields |= {name: dict(fields[name]) for name in ("env_options", "settings", "recipe")}
+            kind_of(fields["env"])  # This refuses an unknown id.
+            fields["residual"] = _parse_residual(fields["residual"])
+            fields["steps"] = check_count("steps", fields["steps"])
+            return cls(**fields)
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path} is damaged: {type(error).__name__}: {error}") from None
 
-    def baseline(self, env: Any) -> Policy:
+    def load_baseline(self, env: AnyEnv) -> Policy:
+        """The baseline that this residual run corrects."""
         assert self.residual
         return load_baseline(self.residual["baseline"], env, self.residual["parameters"])
 
-    def policy(self, learned: Policy, env: Any) -> Policy:
-        """The whole policy around what was learned."""
-        return ResidualPolicy(self.baseline(env), learned) if self.residual else learned
-
-    def refuse_code(self, folder: Path) -> None:
-        """Refuse a run whose training would import a function or unpickle a model."""
-        named = [
-            name for key in ("observations", "rewards") for name in functions_in(self.env_options.get(key))
-        ]
-        for source in filter(None, map(self.settings.get, ("imitate", "reference"))):
-            path = Path(str(source)).expanduser()
-            is_data = path.is_dir() or (path.is_file() and path.suffix.lower() == ".toml")
-            named += [] if is_named(source) or is_data else [str(source)]
-        if named:
-            raise InputError(
-                f"the run {folder} would run {', '.join(named)}: if you trust them, give --allow-imports"
-            )
+    def with_baseline(self, learned: Policy, env: AnyEnv) -> Policy:
+        """The whole policy: for a residual run, the baseline plus the learned one; else that alone."""
+        return ResidualPolicy(self.load_baseline(env), learned) if self.residual else learned
 
 
-def functions_in(terms: Any) -> list[str]:
-    """The functions that the option `observations` or `rewards` names."""
+def load_run(run: Run, folder: Path, env: AnyEnv, policy_name: str) -> Policy:
+    """Load a run's policy, if it fits this env. Nothing in the folder is unpickled or imported."""
+    run.interface.check_env(env, policy_name)
+    require_unchanged(env, policy_name)
+    network = Network.load(folder / NETWORK)
+    with error_context(policy_name):
+        if network.sizes != run.interface.sizes:
+            raise InputError(f"its {NETWORK} does not fit its {METADATA}")
+        return run.with_baseline(network, env)
+
+
+def functions_in(terms: object) -> list[str]:
+    """The "module:function" references in the value of the env option `observations` or `rewards`."""
     values = terms.values() if isinstance(terms, Mapping) else ()
-    firsts = (value[0] if isinstance(value, list | tuple) and value else value for value in values)
-    return [first for first in firsts if isinstance(first, str) and ":" in first]
+    functions = (value[0] if isinstance(value, list | tuple) and value else value for value in values)
+    return [function for function in functions if isinstance(function, str) and ":" in function]
 
 
-def _residual(stored: Any) -> dict[str, Any] | None:
+def _parse_residual(stored: Any) -> ResidualBaseline | None:
     if stored is None:
         return None
     parameters = {name: check_number(name, value) for name, value in dict(stored["parameters"]).items()}
     return {"baseline": str(stored["baseline"]), "parameters": parameters}
-
-
-def load_run(run: Run, folder: Path, env: Any, name: str | None = None) -> Policy:
-    """The run's policy, if it fits this env. Nothing in the folder is unpickled or imported."""
-    name = name or f"the run {folder}"
-    run.interface.require(env, name)
-    require_unchanged(env, name)
-    network = Network.load(folder / NETWORK)
-    with error_context(name):
-        if network.sizes != (sum(run.interface.terms.values()), len(run.interface.joints)):
-            raise InputError(f"its {NETWORK} does not fit its {DESCRIPTION}")
-        return run.policy(network, env)

@@ -1,4 +1,4 @@
-"""Stable-Baselines3 models as policies, with the normalisation that they were trained behind."""
+"""Stable-Baselines3 (SB3) models as policies, with the observation normalisation that they trained with."""
 
 import pickle
 import re
@@ -6,121 +6,138 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
 from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.vec_env import VecNormalize
+from torch import nn
 
 from ipgym.core.errors import InputError
 from ipgym.core.records import Array
-from ipgym.policies.interface import (
-    Interface,
-    changing_wrappers,
-    is_ipgym,
-    is_normalising,
-    layers_of,
-    spaces_of,
-)
+from ipgym.policies import interface
+from ipgym.policies.interface import AnyEnv, normalises_observations, transforming_wrappers
 from ipgym.policies.network import Normaliser
-from ipgym.policies.protocol import Policy
+from ipgym.policies.protocol import Normalize
 
 
 class ModelPolicy:
-    """Unlike the model, and like every other policy here, it is deterministic unless told otherwise."""
+    """An SB3 policy behind its observation normalisation.
 
-    def __init__(self, policy: Policy, normaliser: Normaliser | None) -> None:
+    Args:
+        policy: A model's `policy`.
+        normaliser: Applied to each observation first. None if the env does that, or training did not.
+    """
+
+    def __init__(self, policy: BasePolicy, normaliser: Normaliser | None) -> None:
         self.policy, self.normaliser = policy, normaliser
 
     def predict(
-        self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
+        self, observation: Array, state: Any = None, episode_start: Any = None, deterministic: bool = True
     ) -> tuple[Array, Any]:
-        seen = self.normaliser(observation) if self.normaliser else observation
-        return self.policy.predict(seen, state, episode_start, deterministic)
+        """See `Policy.predict`. Unlike the model's own, it is deterministic by default."""
+        normalised = self.normaliser(observation) if self.normaliser else observation
+        return self.policy.predict(normalised, state, episode_start, deterministic)
 
 
-def from_model(model: Any, env: Any, normalize: Any) -> Policy:
-    name = f"the {type(model).__name__} model"
-    if is_ipgym(trained_on := model.get_env()):
-        Interface.of(trained_on).require(env, name)
-        needed = [wrapper for wrapper in changing_wrappers(trained_on) if not is_normalising(wrapper)]
-        if needed and not changing_wrappers(env):
-            kinds = ("with_residual" if "guide" in vars(w) else type(w).__name__ for w in needed)
+def actor_modules(policy: Any) -> list[nn.Module]:
+    """The layers and activations from the observation to the mean action, in PPO's or SAC's `MlpPolicy`."""
+    if hasattr(policy, "actor"):
+        return [*policy.actor.latent_pi, policy.actor.mu]
+    return [*policy.mlp_extractor.policy_net, policy.action_net]
+
+
+def load_model(model: BaseAlgorithm, env: AnyEnv, normalize: Normalize) -> ModelPolicy:
+    """A model in memory as a policy, if `env` has the interface and the wrappers that it was trained with."""
+    name, training_env = f"the {type(model).__name__} model", model.get_env()
+    if training_env is not None and interface.is_ipgym_env(training_env):
+        interface.Interface.of(training_env).check_env(env, name)
+        needed = [w for w in transforming_wrappers(training_env) if not normalises_observations(w)]
+        if needed and not transforming_wrappers(env):
+            names = ("with_residual" if "guide" in vars(w) else type(w).__name__ for w in needed)
             raise InputError(
-                f"{name} was trained behind {', '.join(kinds)}, and this env has no such wrapper: "
+                f"{name} was trained behind {', '.join(names)}, and this env has no such wrapper: "
                 "wrap it alike, or give ipgym.Entry(model, wrap=...)"
             )
-    return _fit(model.policy, name, env, normalize, model.get_vec_normalize_env(), vars(model))
+    return _bind(model.policy, name, env, normalize, model.get_vec_normalize_env(), vars(model))
 
 
-def from_zip(path: Path, env: Any, normalize: Any) -> Policy:
-    """Loading a zip runs the code that is pickled in it."""
+def load_zip(path: Path, env: AnyEnv, normalize: Normalize) -> ModelPolicy:
+    """A saved model of any algorithm as a policy. Loading it runs the code that is pickled in the zip."""
     try:
         data, parameters, _ = load_from_zip_file(path, device="cpu")
         assert data is not None, "it holds no model data"
-        settings = dict(data["policy_kwargs"])
-        if issubclass(data["policy_class"], ActorCriticPolicy):
-            settings["use_sde"] = data["use_sde"]
-        policy = data["policy_class"](
-            data["observation_space"], data["action_space"], lambda _: 0.0, **settings
-        )
+        policy_class, kwargs = data["policy_class"], dict(data["policy_kwargs"])
+        if issubclass(policy_class, ActorCriticPolicy):
+            kwargs["use_sde"] = data["use_sde"]
+        policy = policy_class(data["observation_space"], data["action_space"], lambda _: 0.0, **kwargs)
         policy.load_state_dict(parameters["policy"])
     except Exception as error:
         raise InputError(f"cannot load {path} as a Stable-Baselines3 model: {error}") from error
     # Statistics beside a model that plainly ran without any belong to another model.
     ran_without = data.get("_last_obs") is not None and not _was_normalised(data)
-    return _fit(policy, str(path), env, normalize, None if ran_without else _statistics_beside(path), data)
+    return _bind(policy, str(path), env, normalize, None if ran_without else _statistics_beside(path), data)
 
 
-def _fit(policy: Any, name: str, env: Any, normalize: Any, found: Any, saved: dict[str, Any]) -> Policy:
-    """`normalize` is the user's choice of statistics, and `found` those that came with the model."""
-    for kind, own, given in zip(
-        ("observations", "actions"),
-        (policy.observation_space, policy.action_space),
-        spaces_of(env),
-        strict=True,
-    ):
-        if own.shape != given.shape:
+def _bind(
+    policy: BasePolicy, name: str, env: AnyEnv, given: Normalize, found: Normalize, data: dict[str, Any]
+) -> ModelPolicy:
+    """Check that the policy's spaces are the env's, and give it the right normalisation.
+
+    Args:
+        policy: The model's.
+        name: What errors call it.
+        env: The env that it is to act in.
+        given: The user's `normalize=`, which wins unless it is None.
+        found: The statistics that came with the model.
+        data: The model's attributes, which show whether it was trained with normalisation.
+    """
+    own_spaces = {"observations": policy.observation_space, "actions": policy.action_space}
+    for (kind, own), space in zip(own_spaces.items(), interface.spaces_of(env), strict=True):
+        if own.shape != space.shape:
             raise InputError(
-                f"{name} has {kind} of shape {own.shape}, and this env's have shape {given.shape}: "
+                f"{name} has {kind} of shape {own.shape}, and this env's have shape {space.shape}: "
                 "give the env the options and wrappers that the model was trained with"
             )
-    if any(map(is_normalising, layers_of(env))):
-        if normalize:
+    if any(map(normalises_observations, interface.wrapper_chain(env))):
+        if given:
             raise InputError(f"this env is behind VecNormalize already: load {name} without normalize=")
         return ModelPolicy(policy, None)
-    statistics = found if normalize is None else normalize
-    if statistics is None and _was_normalised(saved):
+    statistics = found if given is None else given
+    if statistics is None and _was_normalised(data):
         raise InputError(
             f"{name} was trained behind VecNormalize, and a saved model does not hold its statistics: "
             "put vecnormalize.pkl beside the zip, or name the file with normalize= (--normalize)"
         )
-    return ModelPolicy(policy, _normaliser(statistics, policy, name) if statistics else None)
+    return ModelPolicy(policy, _load_normaliser(statistics, policy, name) if statistics else None)
 
 
-def _normaliser(source: Any, policy: Any, name: str) -> Normaliser | None:
-    statistics: Any = source if isinstance(source, VecNormalize) else _read_statistics(Path(source))
+def _load_normaliser(source: Any, policy: BasePolicy, name: str) -> Normaliser | None:
+    """The statistics of a `VecNormalize` or of its file. None if it normalised only rewards."""
+    statistics = source if isinstance(source, VecNormalize) else _read_statistics(Path(source))
     if not statistics.norm_obs:
         return None
-    if statistics.obs_rms.mean.shape != policy.observation_space.shape:
+    if (normaliser := Normaliser.of(statistics)).mean.shape != policy.observation_space.shape:
         raise InputError(
             f"the VecNormalize statistics are for observations of another shape than those of {name}"
         )
-    return Normaliser.of(statistics)
+    return normaliser
 
 
-def _was_normalised(saved: dict[str, Any]) -> bool:
-    """SB3 keeps an observation from before VecNormalize and one from after it, though not of the same step.
+def _was_normalised(data: dict[str, Any]) -> bool:
+    """Whether a model's attributes show that it was trained on normalised observations.
 
+    SB3 keeps one observation from before `VecNormalize` and one from after it, though not of the same step.
     Flags such as `first_step` stay whole numbers only if observations were left alone.
     """
-    raw, seen = saved.get("_last_original_obs"), saved.get("_last_obs")
-    if not isinstance(raw, np.ndarray) or not isinstance(seen, np.ndarray) or np.array_equal(raw, seen):
+    raw, last = data.get("_last_original_obs"), data.get("_last_obs")
+    if not isinstance(raw, np.ndarray) or not isinstance(last, np.ndarray) or np.array_equal(raw, last):
         return False
-    flags = seen[:, (raw == 1).all(axis=0)]
+    flags = last[:, (raw == 1).all(axis=0)]
     return flags.size == 0 or not np.array_equal(flags, flags.round())
 
 
 def _statistics_beside(path: Path) -> Path | None:
-    """The names used by `CheckpointCallback`, the RL Zoo, the SB3 manual and `ipgym train`."""
+    """A zip's `VecNormalize` file, as `CheckpointCallback`, the RL Zoo, ipgym or SB3's manual names it."""
     names = [
         re.sub(r"(_\d+_steps)?$", r"_vecnormalize\1.pkl", path.stem, count=1),
         f"{path.stem}/vecnormalize.pkl",

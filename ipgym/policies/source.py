@@ -1,8 +1,11 @@
-"""Where a policy comes from. `resolve_policy` finds that out once, and all other code asks the result.
+"""Policy sources: the kinds of thing that a user can give as a policy.
 
-To support a new kind of policy, add a subclass of `PolicySource` and a case to `resolve_policy`.
+`resolve_policy` works out the kind once. Other code then asks the result for the robots that it can drive,
+the env options that it needs and whether it takes a batch, and calls its `load`. To support a new kind of
+policy, add a subclass of `PolicySource` and a case to `resolve_policy`.
 """
 
+import abc
 import functools
 import os
 from collections.abc import Callable, Mapping
@@ -16,60 +19,83 @@ from ipgym.core.errors import InputError, unknown_name_error
 from ipgym.core.imports import import_function
 from ipgym.core.records import Array
 from ipgym.envs.registration import ENVS, kind_of
-from ipgym.policies.interface import is_ipgym, robot_simulation_of, simulation_of, spaces_of
+from ipgym.policies import registry
+from ipgym.policies.interface import AnyEnv, is_ipgym_env, robot_simulation_of, simulation_of, spaces_of
 from ipgym.policies.parameters import ParameterFile, read_parameters
-from ipgym.policies.protocol import FunctionPolicy, Policy
-from ipgym.policies.registry import NAMED, PRETRAINED, is_named, load_baseline, load_named, robot_kinds_of
-from ipgym.policies.run_folder import DESCRIPTION, MODEL, Run, load_run
+from ipgym.policies.protocol import FunctionPolicy, Normalize, Policy
+from ipgym.policies.run_folder import METADATA, MODEL, Run, load_run
 
 if TYPE_CHECKING:
     from stable_baselines3.common.base_class import BaseAlgorithm
-    from stable_baselines3.common.vec_env import VecNormalize
 
 PolicyLike: TypeAlias = "str | os.PathLike[str] | Policy | Callable[[Array], Array] | PolicySource"
 """Anything that `load_policy` takes as its source."""
-Normalize: TypeAlias = "VecNormalize | str | os.PathLike[str] | bool | None"
-"""A Stable-Baselines3 model's observation statistics or their file; False for none, None to look for them."""
 
 
-class Training(NamedTuple):
-    """The env in which a policy was trained."""
+class TrainingEnv(NamedTuple):
+    """The env in which a policy was trained.
+
+    Attributes:
+        robot_kind: Such as "biped", or the kind of a reduced model.
+        robot_description: The robot's size, in words.
+        env_options: The options that the env was made with.
+        build_robot: Builds the robot, or gives None for a reduced model. It may read the robot's file, so
+            call it only if you need to.
+        env_id: Known for a run folder, and not for a model in memory.
+    """
 
     robot_kind: str
     robot_description: str
     env_options: Mapping[str, Any]
     build_robot: Callable[[], Robot | None]
-    """It gives None for a reduced model. It may read the robot's file, so call it only if you need to."""
     env_id: str | None = None
-    """A run folder knows this, and a live model does not."""
 
 
-class PolicySource:
-    """A policy that is not yet bound to an env. This base class is for an object or a function."""
+class PolicySource(abc.ABC):
+    """A policy that is not yet bound to an env.
+
+    Attributes:
+        given: What the user gave.
+        text: The same, if it was a name or a path. Results store it, to load the policy again.
+        name: Its default name in tables and figures.
+        is_builtin_format: Whether it is a name, a run folder or a parameter file. These know their own
+            interface, and loading them neither imports nor unpickles anything of the user's.
+        is_batched: Whether it is known to take a batch, and to clear its own memory at a reset. Any other
+            policy is copied for each episode and probed: see `PolicyInstances`.
+    """
 
     is_builtin_format = False
-    """Whether it is a name, a run folder or a parameter file: these know their interface, and run no code."""
     is_batched = False
-    """Whether it is known to take a batch and to keep no memory across episodes. Others must be probed."""
 
     def __init__(self, given: Any) -> None:
         self.given = given
         self.text = os.fspath(given) if isinstance(given, str | os.PathLike) else None
-        """The name or path that was given, if it was one."""
         self.name = default_name(given)
 
     @property
-    def training(self) -> Training | None:
-        """Where it was trained, if that is known."""
+    def training(self) -> TrainingEnv | None:
+        """The env in which it was trained, if that is known."""
         return None
 
     @property
     def robot_kinds(self) -> list[str]:
         """The kinds of robot that it can drive. The list is empty if that is not known."""
-        return [self.training.robot_kind] if self.training else []
+        return [training.robot_kind] if (training := self.training) else []
 
-    def load(self, env: Any, normalize: Normalize = None) -> Policy:
-        """The policy for an env, which is refused if it does not fit. See `load_policy`."""
+    @property
+    def baseline(self) -> str | None:
+        """If it is a scripted baseline that has parameters, its name, such as "coros" or "simbicon:run"."""
+        return None
+
+    @abc.abstractmethod
+    def load(self, env: AnyEnv, normalize: Normalize = None) -> Policy:
+        """Make the policy for an env, or raise `InputError` if it does not fit. See `load_policy`."""
+
+
+class ObjectSource(PolicySource):
+    """An object with `predict`, or a function from one observation to one action."""
+
+    def load(self, env: AnyEnv, normalize: Normalize = None) -> Policy:
         if isinstance(self.given, type):
             raise InputError(f"give an instance of {self.name}, or name it as 'module:{self.name}'")
         if isinstance(self.given, Policy):
@@ -81,42 +107,75 @@ class PolicySource:
         )
 
 
-class NamedSource(PolicySource):
-    """A baseline, "pretrained" or "hold"."""
+class ModelSource(PolicySource):
+    """A Stable-Baselines3 model in memory."""
 
+    given: "BaseAlgorithm"
+    is_batched = True
+
+    @property
+    def training(self) -> TrainingEnv | None:
+        if (env := self.given.get_env()) is None or not is_ipgym_env(env):
+            return None
+        sim = simulation_of(env)
+        return TrainingEnv(sim.kind, sim.robot_description, vars(sim.options), lambda: sim.robot)
+
+    def load(self, env: AnyEnv, normalize: Normalize = None) -> Policy:
+        from ipgym.policies.sb3 import load_model  # torch takes a second to import
+
+        return load_model(self.given, env, normalize)
+
+
+class NamedSource(PolicySource):
+    """A name in the registry: a baseline, "pretrained" or "hold"."""
+
+    given: str
     is_builtin_format = is_batched = True
 
     @property
     def robot_kinds(self) -> list[str]:
-        return robot_kinds_of(self.given)
+        return registry.robot_kinds_of(self.given)
 
-    def load(self, env: Any, normalize: Normalize = None) -> Policy:
-        if self.given != PRETRAINED:
-            return load_named(self.given, env)
+    @property
+    def baseline(self) -> str | None:
+        return self.given if self.given.partition(":")[0] in registry.BASELINES else None
+
+    def load(self, env: AnyEnv, normalize: Normalize = None) -> Policy:
+        if self.given != registry.PRETRAINED:
+            return registry.load_named(self.given, env)
         kind = robot_simulation_of(env).kind
-        if not (folder := Path(str(resources.files("ipgym.baselines"))) / PRETRAINED / kind).is_dir():
-            raise InputError(f"there is no {PRETRAINED} policy for the {kind}: try coros")
-        return load_run(Run.load(folder), folder, env, PRETRAINED)
+        folder = Path(str(resources.files("ipgym.baselines")), registry.PRETRAINED, kind)
+        if not folder.is_dir():
+            raise InputError(f"there is no {self.name} policy for the {kind}: try coros")
+        return load_run(Run.load(folder), folder, env, self.name)
 
 
 class FactorySource(PolicySource):
-    """Text such as "module:factory", or text that names nothing. Each `load` calls the factory anew."""
+    """A function named as "module:factory" or "file.py:factory". Each `load` imports and calls it."""
 
-    def load(self, env: Any, normalize: Normalize = None) -> Policy:
-        text = os.fspath(self.given)
-        if ":" in text:
-            made = import_function(text)(env)
-            if made is None or isinstance(made, str):
-                raise InputError(f"the factory {text} must return a policy; it returned {made!r}")
-            return resolve_policy(made).load(env, normalize)
-        if os.sep in text or text.endswith((".zip", ".toml")):
-            raise InputError(f"there is no run folder or file {text}")
-        choices = [*NAMED, "a run folder", "a .zip or .toml file", "module:factory"]
-        raise unknown_name_error("policy", text, choices)
+    text: str
+
+    def load(self, env: AnyEnv, normalize: Normalize = None) -> Policy:
+        policy = import_function(self.text)(env)
+        if policy is None or isinstance(policy, str):
+            raise InputError(f"the factory {self.text} must return a policy; it returned {policy!r}")
+        return resolve_policy(policy).load(env, normalize)
+
+
+class UnknownSource(PolicySource):
+    """Text that names no policy, file or factory. Loading it says what is valid."""
+
+    text: str
+
+    def load(self, env: AnyEnv, normalize: Normalize = None) -> Policy:
+        if os.sep in self.text or self.text.endswith((".zip", ".toml")):
+            raise InputError(f"there is no run folder or file {self.text}")
+        choices = [*registry.NAMED, "a run folder", "a .zip or .toml file", "module:factory"]
+        raise unknown_name_error("policy", self.text, choices)
 
 
 class FileSource(PolicySource):
-    """A file or folder that exists. This base class is for a Stable-Baselines3 zip."""
+    """A file or folder that exists, at `path`. Each known format is a subclass, and any other is refused."""
 
     is_batched = True
 
@@ -124,14 +183,17 @@ class FileSource(PolicySource):
         super().__init__(given)
         self.path = path
 
-    def load(self, env: Any, normalize: Normalize = None) -> Policy:
-        if self.path.suffix.lower() != ".zip":
-            raise InputError(
-                f"{self.path} is not a policy: give a run folder, an SB3 .zip or a baseline's .toml"
-            )
-        from ipgym.policies.sb3 import from_zip  # torch takes a second to import
+    def load(self, env: AnyEnv, normalize: Normalize = None) -> Policy:
+        raise InputError(f"{self.path} is not a policy: give a run folder, an SB3 .zip or a baseline's .toml")
 
-        return from_zip(self.path, env, normalize)
+
+class ZipSource(FileSource):
+    """A saved Stable-Baselines3 model. Loading it runs the code that is pickled in it."""
+
+    def load(self, env: AnyEnv, normalize: Normalize = None) -> Policy:
+        from ipgym.policies.sb3 import load_zip  # torch takes a second to import
+
+        return load_zip(self.path, env, normalize)
 
 
 class ParameterSource(FileSource):
@@ -145,75 +207,68 @@ class ParameterSource(FileSource):
 
     @property
     def robot_kinds(self) -> list[str]:
-        return [self.file.body] if self.file.body else robot_kinds_of(self.file.baseline, self.file.values)
+        file = self.file
+        return [file.body] if file.body else registry.robot_kinds_of(file.baseline, file.values)
 
-    def load(self, env: Any, normalize: Normalize = None) -> Policy:
+    @property
+    def baseline(self) -> str:
+        return self.file.baseline
+
+    def load(self, env: AnyEnv, normalize: Normalize = None) -> Policy:
         self.file.require_body(robot_simulation_of(env).kind, self.path)
-        return load_baseline(self.file.baseline, env, self.file.values)
+        return registry.load_baseline(self.baseline, env, self.file.values)
 
 
 class RunSource(FileSource):
-    """A run folder from `ipgym train`, or the `model.zip` in one."""
+    """A run folder from `ipgym train`, or the `model.zip` in one. Either way, `folder` is the run's."""
 
     def __init__(self, given: str | os.PathLike[str], path: Path) -> None:
         super().__init__(given, path)
         self.is_builtin_format = path.is_dir()
-        self.folder = path if self.is_builtin_format else path.parent
+        self.folder = path if path.is_dir() else path.parent
 
     @functools.cached_property
     def run(self) -> Run:
         return Run.load(self.folder)
 
     @property
-    def training(self) -> Training:
+    def training(self) -> TrainingEnv:
         run, kind = self.run, kind_of(self.run.env)
 
         def build_robot() -> Robot | None:
             return choose_robot(kind, run.env_options.get("robot")) if run.env in ENVS else None
 
-        return Training(kind, run.interface.body, run.env_options, build_robot, run.env)
+        return TrainingEnv(kind, run.interface.body, run.env_options, build_robot, run.env)
 
-    def load(self, env: Any, normalize: Normalize = None) -> Policy:
-        if self.is_builtin_format:
-            return load_run(self.run, self.folder, env)
-        self.run.interface.require(env, str(self.path))
-        return self.run.policy(super().load(env, normalize), env)
+    def load(self, env: AnyEnv, normalize: Normalize = None) -> Policy:
+        if self.path == self.folder:
+            return load_run(self.run, self.folder, env, f"the run {self.folder}")
+        self.run.interface.check_env(env, str(self.path))
+        return self.run.with_baseline(ZipSource(self.given, self.path).load(env, normalize), env)
 
 
-class ModelSource(PolicySource):
-    """A Stable-Baselines3 model in memory."""
-
-    given: "BaseAlgorithm"
-    is_batched = True
-
-    @property
-    def training(self) -> Training | None:
-        if not is_ipgym(env := self.given.get_env()):
-            return None
-        sim = simulation_of(env)
-        return Training(sim.kind, sim.robot_description, vars(sim.options), lambda: sim.robot)
-
-    def load(self, env: Any, normalize: Normalize = None) -> Policy:
-        from ipgym.policies.sb3 import from_model  # torch takes a second to import
-
-        return from_model(self.given, env, normalize)
+_SOURCE_BY_SUFFIX = {".toml": ParameterSource, ".zip": ZipSource}
 
 
 def resolve_policy(given: PolicyLike) -> PolicySource:
-    """Find what kind of policy this is. A file is read when it is first needed, and no code is run."""
+    """Find what kind of policy this is. It runs no code, and a file is read only when it is first needed.
+
+    A built-in name wins over a folder of that name, unless it is given as a `Path`. A zip may be named
+    without its suffix, as Stable-Baselines3 allows. What is no policy at all is refused by `load`.
+    """
     if isinstance(given, PolicySource):
         return given
     if not isinstance(given, str | os.PathLike):
-        is_model = hasattr(type(given), "get_vec_normalize_env")  # This spares importing torch.
-        return ModelSource(given) if is_model else PolicySource(given)
-    path = _existing_path(given)
-    if is_named(given) or (path is None and is_named(os.fspath(given))):  # A name wins over a folder.
-        return NamedSource(os.fspath(given))
+        is_model = hasattr(type(given), "get_vec_normalize_env")  # `isinstance` would have to import torch.
+        return ModelSource(given) if is_model else ObjectSource(given)
+    text, path = os.fspath(given), _existing_path(given)
+    if registry.is_named(text) and (isinstance(given, str) or path is None):
+        return NamedSource(text)
     if path is None:
-        return FactorySource(given)
-    if path.is_dir() or (path.name == MODEL and path.with_name(DESCRIPTION).is_file()):
+        return FactorySource(given) if ":" in text else UnknownSource(given)
+    if path.is_dir() or (path.name == MODEL and path.with_name(METADATA).is_file()):
         return RunSource(given, path)
-    return ParameterSource(given, path) if path.suffix.lower() == ".toml" else FileSource(given, path)
+    return _SOURCE_BY_SUFFIX.get(path.suffix.lower(), FileSource)(given, path)
 
 
 def default_name(given: object) -> str:
@@ -224,6 +279,7 @@ def default_name(given: object) -> str:
 
 
 def _existing_path(given: str | os.PathLike[str]) -> Path | None:
+    """The path itself if it exists, else the path with ".zip" added if that does."""
     candidates = (path := Path(given).expanduser(), Path(f"{path}.zip")) if given else ()
-    # Unlike `Path.exists`, this takes a name of any length.
+    # Unlike `Path.exists`, this does not raise for a name that is too long.
     return next(filter(os.path.exists, candidates), None)

@@ -7,7 +7,7 @@ import pytest
 import ipgym
 from benchmarks.gaits import walk
 from benchmarks.pages import ROOT
-from ipgym.learning.planning import plan
+from ipgym.learning.run_config import configure_run
 from ipgym.learning.settings import Settings, read_settings
 from ipgym.policies.run_folder import Run
 
@@ -19,7 +19,7 @@ def test_it_is_small_plain_arrays_and_its_settings_file_describes_its_run(body):
     assert sum(path.stat().st_size for path in (FOLDER / body).iterdir()) < 1e6
     with np.load(FOLDER / body / "policy.npz", allow_pickle=False) as arrays:
         assert all(np.isfinite(array).all() for array in arrays.values())
-    planned = plan(Settings.parse(read_settings(FOLDER / body / "settings.toml")))
+    planned = configure_run(Settings.parse(read_settings(FOLDER / body / "settings.toml")))
     shipped = Run.load(FOLDER / body)
     assert dataclasses.replace(planned, interface=shipped.interface) == shipped
 

@@ -17,7 +17,7 @@ from ipgym import InputError
 from ipgym.learning.checkpoints import read_checkpoint
 from ipgym.learning.learner import Learner
 from ipgym.learning.settings import Settings
-from ipgym.learning.training import Session, resume, train
+from ipgym.learning.training import RuntimeOptions, resume, train
 from ipgym.policies.run_folder import Run
 
 pytestmark = pytest.mark.thorough
@@ -29,7 +29,7 @@ EAGER = """if True:
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background jobs ignore it.
     from ipgym.cli import main
     from ipgym.learning import checkpoints
-    checkpoints._SECONDS = 0
+    checkpoints._SAVE_INTERVAL = 0
     main(sys.argv[1:])
 """
 posix = pytest.mark.skipif(os.name != "posix", reason="it needs signals and resource limits")
@@ -54,7 +54,7 @@ def adam_steps(state):
 def test_a_checkpoint_restores_the_optimiser_the_normalisation_and_the_curriculum(run):
     saved, learner = read_checkpoint(run), Learner(Run.load(run), 1)
     learner.restore(saved)
-    again = learner.state()
+    again = learner.checkpoint()
     for name in ("policy", "policy.optimizer"):
         own, other = (state["parameters"][name] for state in (saved, again))
         torch.testing.assert_close(own.get("state", own), other.get("state", other), rtol=0, atol=0)
@@ -176,4 +176,4 @@ def test_resuming_imports_a_named_function_only_when_allowed(tmp_path, way):
     with pytest.raises(InputError, match="--allow-imports"):
         resume(tmp_path / "run", 512)
     assert not marker.exists()
-    assert resume(tmp_path / "run", 512, Session(allow_imports=True))
+    assert resume(tmp_path / "run", 512, RuntimeOptions(allow_imports=True))

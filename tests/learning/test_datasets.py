@@ -1,4 +1,5 @@
 import dataclasses
+import os
 import shutil
 import subprocess
 import sys
@@ -43,6 +44,24 @@ def test_minari_loads_the_episodes_and_its_env_replays_them_bit_for_bit(home, tm
         endings.add(tuple(outcomes[-1][1:]))
     assert endings == {(True, False), (False, True)}
     assert list(minari.list_local_datasets()) == ["ipgym/IPBipedPush/coros-v0"]
+
+
+def test_a_policy_that_takes_no_batch_gets_one_observation_and_its_own_state(home, tmp_path, monkeypatch):
+    (tmp_path / "short.toml").write_text("max_episode_steps = 4")
+    (tmp_path / "count.py").write_text("""if True:
+        class Counter:
+            def __init__(self, env): pass
+            def predict(self, observation, state, episode_start, deterministic):
+                assert observation.ndim == 1 and episode_start.tolist() == [state is None]
+                count = (state or 0) + 1
+                return [count / 64] * 12, count
+    """)
+    monkeypatch.chdir(tmp_path)
+    before = dict(os.environ)
+    record("count.py:Counter", "--episodes", 2, "--options", "short.toml", "--name", "count-v0")
+    assert os.environ == before
+    counts = [(64 * episode.actions[:, 0]).tolist() for episode in minari.load_dataset("count-v0")]
+    assert counts == [[1, 2, 3, 4]] * 2
 
 
 @pytest.mark.thorough

@@ -13,9 +13,9 @@ from benchmarks.gaits import walk
 from ipgym import InputError
 from ipgym.envs.mirror import reflections
 from ipgym.learning.checkpoints import read_checkpoint
-from ipgym.learning.curriculum import Curriculum
-from ipgym.learning.settings import Settings, merged, read_settings
-from ipgym.learning.training import Session, resume, train
+from ipgym.learning.curriculum import PushCurriculum
+from ipgym.learning.settings import Settings, deep_merge, read_settings
+from ipgym.learning.training import RuntimeOptions, resume, train
 from ipgym.policies.interface import robot_simulation_of
 from ipgym.policies.run_folder import Run
 
@@ -36,7 +36,7 @@ def test_a_residual_run_starts_as_its_baseline_and_keeps_its_parameters(tmp_path
     file = tmp_path / "slow.toml"
     file.write_text('format_version = 1\nbaseline = "coros"\n[parameters]\nstep_time = 0.55')
     expected = actions_along_a_walk(file, env, walk)
-    train(tmp_path / "run", small(residual=str(file)), Session(probes_walking=True))
+    train(tmp_path / "run", small(residual=str(file)), RuntimeOptions(probes_walking=True))
     file.unlink()
     np.testing.assert_array_equal(actions_along_a_walk(tmp_path / "run", env, walk), expected)
     assert np.abs(expected - actions_along_a_walk("coros", env, walk)).max() > 0.01
@@ -85,7 +85,7 @@ def test_the_curriculum_settles_where_the_chosen_share_of_pushes_fells_a_baselin
     pushes = {"impulse": 150, "interval": (1.5, 2.5)}
     venv = ipgym.make_sb3_vec_env("IPBiped2D-v0", 128, seed=0, pushes=pushes)
     sim, policy = robot_simulation_of(venv), ipgym.load_policy("coros", venv)
-    curriculum, seen, falls, pushed = Curriculum(sim, fall_share=0.1), venv.reset(), [], []
+    curriculum, seen, falls, pushed = PushCurriculum(sim, fall_share=0.1), venv.reset(), [], []
     for _ in range(1200):
         seen, _, dones, infos = venv.step(policy.predict(seen)[0])
         curriculum.update(dones, infos)
@@ -111,6 +111,8 @@ def test_a_run_starts_from_what_another_has_learnt(tmp_path):
     [
         ({"residual": "corus"}, "did you mean 'coros'"),
         ({"residual": "hold"}, "--residual takes"),
+        ({"residual": "pretrained"}, "--residual takes"),
+        ({"residual": __file__}, "--residual takes"),
         ({"imitate": "raibert"}, "cannot drive a biped"),
         ({"imitate": "coros", "options": {"observations": "plain"}}, "lacks"),
         ({"imitate": "coros", "residual": "coros"}, "cannot go with"),
@@ -197,4 +199,4 @@ def test_a_fault_shows_before_the_folder_is_made(tmp_path, monkeypatch, settings
 
 def test_training_that_diverges_says_so(tmp_path):
     with pytest.raises(InputError, match="diverged"):
-        train(tmp_path, Settings(steps=2048, recipe=merged(SMALL, {"model": {"learning_rate": 1e6}})))
+        train(tmp_path, Settings(steps=2048, recipe=deep_merge(SMALL, {"model": {"learning_rate": 1e6}})))

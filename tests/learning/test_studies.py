@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
+from matplotlib.image import imread
 
 import ipgym
 from ipgym import InputError
@@ -17,7 +18,7 @@ from ipgym.learning.studies import summary
 from ipgym.learning.studies.job import read_outcome
 from ipgym.learning.studies.study import read_study
 from ipgym.learning.studies.sweep import sweep
-from ipgym.learning.studies.workers import Processes, WorkerDiedError
+from ipgym.learning.studies.workers import LocalWorkers, WorkerDiedError
 
 pytestmark = pytest.mark.thorough
 
@@ -71,6 +72,7 @@ def test_a_second_sweep_skips_the_finished_runs_and_sums_them_up(swept, capsys):
     assert "started" not in printed
     assert "never" in (folder / "out/summary.md").read_text()
     assert (folder / "out/curves.png").stat().st_size > 5000
+    assert imread(folder / "out/curves.png")[..., :3].std() > 0
 
 
 def test_a_changed_study_does_not_take_another_ones_runs(swept, tmp_path):
@@ -103,6 +105,17 @@ def test_the_table_gives_the_middle_of_the_seeds_and_counts_those_that_never_wal
     assert table.rows[0][:4] == ["a", "5", "3.00 (1.00 to never)", "50"]
     assert table.rows[0][4].startswith("100.0 (")
     assert differences.rows[0][2].startswith("-70.0 (")
+
+
+def test_the_curves_show_each_variants_median_over_its_seeds():
+    def run(seconds):
+        curve = {"steps": [1e6, 2e6], "episode_seconds": [1, seconds], "speed_error": [0.5, 0.1]}
+        return {"curve": curve | {"push": [0, 0]}}
+
+    episodes, errors = summary.draw_curves({"a": [run(2), run(5), run(20)], "b": [run(9)]}).axes
+    assert (episodes.get_ylabel(), errors.get_ylabel()) == ("episode, s", "speed error, m/s")
+    assert [line.get_xydata().tolist() for line in episodes.lines] == [[[1, 1], [2, 5]], [[1, 1], [2, 9]]]
+    assert [line.get_color() for line in episodes.lines] == [line.get_color() for line in errors.lines]
 
 
 @pytest.mark.parametrize(
@@ -143,7 +156,7 @@ def test_a_variant_on_other_ground_is_marked_and_a_reduced_one_is_not_said_never
     main(["sweep", str(written(tmp_path, text)), "--out", str(tmp_path / "out")])
     warning = "WARNING: hills was scored off-protocol, with directions=(0), terrain="
     assert warning in capsys.readouterr().out
-    (run,) = summary.finished(read_study(tmp_path / "study.toml"), tmp_path / "out")["hills"]
+    (run,) = summary.read_outcomes(read_study(tmp_path / "study.toml"), tmp_path / "out")["hills"]
     assert summary.tables({"a": [run]})[0].rows[0][2] == "never"
     run["job"]["settings"]["env"] = "IPLipm-v0"
     assert summary.tables({"a": [run]})[0].rows[0][2] == "-"
@@ -164,7 +177,7 @@ def test_a_study_that_has_moved_with_its_files_keeps_its_runs(swept, tmp_path):
 
 def test_a_worker_ends_when_its_driver_lets_go(tmp_path):
     job = read_study(written(tmp_path, TINY.replace("steps = 256", "steps = 100_000_000")))[0]
-    workers = Processes()
+    workers = LocalWorkers()
     workers.close()
     with pytest.raises(WorkerDiedError):
         workers.run(job, tmp_path / "run")

@@ -14,7 +14,7 @@ from benchmarks.gaits import walk
 from ipgym import InputError
 from ipgym.envs.terms.reward_terms import WEIGHTS
 from ipgym.learning.settings import Settings
-from ipgym.learning.training import Session, resume, train
+from ipgym.learning.training import RuntimeOptions, resume, train
 from ipgym.learning.tuning import tune
 
 
@@ -72,7 +72,7 @@ def test_an_interrupted_run_keeps_what_it_has_learnt(tmp_path):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        train(tmp_path, Settings("IPBiped-v0"), Session(report=report))
+        train(tmp_path, Settings("IPBiped-v0"), RuntimeOptions(report=report))
     assert PPO.load(tmp_path / "model.zip").num_timesteps == 16384
 
 
@@ -120,7 +120,7 @@ def test_tuning_notices_a_dragging_foot_stays_in_bounds_and_repeats_itself(env):
     np.testing.assert_array_equal(first.values, again.values)
     table = ipgym.load_policy("coros", env).table
     assert all(p.low <= value <= p.high for p, value in zip(table.values(), first.values, strict=True))
-    assert first.faults["clearance"] > 0
+    assert first.penalties["clearance"] > 0
 
 
 @pytest.mark.slow

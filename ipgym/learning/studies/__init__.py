@@ -1,1 +1,1 @@
-"""Many runs: variants times seeds, trained, evaluated and compared."""
+"""Studies, as run by `ipgym sweep`: each variant of some settings, trained at each seed and compared."""

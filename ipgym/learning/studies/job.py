@@ -1,9 +1,9 @@
-"""Carrying out one job of a study in a folder, from wherever it last stopped."""
+"""Running one job of a study in its folder, from wherever it last stopped, and reading its outcome."""
 
-import dataclasses
+import math
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from ipgym.core.errors import InputError
 from ipgym.core.files import check_format, read_json, write_json
@@ -12,100 +12,131 @@ from ipgym.core.versions import library_versions
 from ipgym.envs.registration import REDUCED
 from ipgym.evaluation.entries import Entry
 from ipgym.evaluation.push_recovery import evaluate_push_recovery
-from ipgym.evaluation.report.tables import early_failures, in_words
+from ipgym.evaluation.results.results import estimate_dict
 from ipgym.evaluation.results.storage import save_results
-from ipgym.learning import training
+from ipgym.evaluation.results.summary import EstimateDict, early_failures
+from ipgym.evaluation.results.tables import format_settings
 from ipgym.learning.checkpoints import read_checkpoint
 from ipgym.learning.studies.study import FORMAT_VERSION, Job
-from ipgym.policies.run_folder import DESCRIPTION, Run
+from ipgym.learning.training import RuntimeOptions, resume, train
+from ipgym.policies.run_folder import METADATA, Run
 
 OUTCOME = "outcome.json"
-EVALUATION = "evaluation"
-
 _CURVE_POINTS = 60
 
+Curve = dict[str, list[float]]
+"""A learning curve, by column: see `TrainingProgress`."""
 
-def carry_out(job: Job, folder: Path, threads: int) -> None:
-    """The outcome is written last, and marks the job as finished."""
-    # The code that the run names is the study file's own, which the user has chosen to run.
-    session = training.Session(threads, probes_walking=job.settings.env not in REDUCED, allow_imports=True)
-    if (folder / DESCRIPTION).exists():
-        training.resume(folder, session=session)
+
+class Score(TypedDict):
+    """A run's result on the push benchmark.
+
+    Attributes:
+        j50: The impulse that is survived half the time, in N s.
+        warnings: Those of the evaluation, and a note if it was off-protocol.
+        step_rate: Footsteps per second, if it walked.
+        trials: How many were run.
+        early_failures: How many of them failed before the push.
+    """
+
+    j50: EstimateDict
+    warnings: list[str]
+    step_rate: float | None
+    trials: int
+    early_failures: int
+
+
+class JobOutcome(TypedDict):
+    """The content of `outcome.json`, after its header: all that the study's summary needs of one run.
+
+    Attributes:
+        job: The `Job`, as plain data.
+        walks_after: The env steps after which the policy first walked, if it ever did.
+        curve: The learning curve, downsampled.
+        score: None if the study does not evaluate its runs.
+    """
+
+    job: dict[str, Any]
+    walks_after: int | None
+    curve: Curve
+    score: Score | None
+
+
+def run_job(job: Job, folder: Path, threads: int) -> None:
+    """Train or resume the job's run, and evaluate it. The outcome is written last, to mark it as finished."""
+    # Any code that the run names is the study file's own, which the user has chosen to run.
+    runtime = RuntimeOptions(threads, probes_walking=job.settings.env not in REDUCED, allow_imports=True)
+    if (folder / METADATA).exists():
+        resume(folder, runtime=runtime)
     else:
-        training.train(folder, job.settings, session)
-    state = read_checkpoint(folder)
-    outcome = {
-        "format_version": FORMAT_VERSION,
-        "versions": library_versions(),
-        "job": job.as_data(),
-        "walks_after": state["walks_after"],
-        "curve": _thinned(state["curve"]),
-        "score": None if job.evaluation is None else _score(job, folder, threads),
-    }
-    write_json(folder / OUTCOME, outcome, indent=None)
+        train(folder, job.settings, runtime)
+    checkpoint = read_checkpoint(folder)
+    score = None if job.evaluation is None else _evaluate(job, folder, threads)
+    curve = _downsample(checkpoint["curve"])
+    outcome = JobOutcome(job=job.to_json(), walks_after=checkpoint["walks_after"], curve=curve, score=score)
+    header = {"format_version": FORMAT_VERSION, "versions": library_versions()}
+    write_json(folder / OUTCOME, {**header, **outcome}, indent=None)
 
 
-def read_outcome(job: Job, folder: Path) -> dict[str, Any] | None:
-    """None while the job is still to do. A folder that holds another job is refused."""
-    asked = job.as_data()
-    if (folder / DESCRIPTION).exists():
-        _require_same(folder, Run.load(folder).settings, asked["settings"])
+def read_outcome(job: Job, folder: Path) -> JobOutcome | None:
+    """The job's outcome, or None if it is still to train or to evaluate. Another job's folder is refused."""
+    wanted = job.to_json()
+    if (folder / METADATA).exists():
+        _require_same_settings(folder, Run.load(folder).settings, wanted["settings"])
     if not (path := folder / OUTCOME).exists():
         return None
     outcome = read_json(path)
     check_format(path, outcome, FORMAT_VERSION)
-    if not {"job", "walks_after", "curve", "score"} <= outcome.keys() or "settings" not in outcome["job"]:
+    if not JobOutcome.__required_keys__ <= outcome.keys() or "settings" not in outcome["job"]:
         raise InputError(f"{path} is damaged: delete it, and its run is evaluated again")
-    _require_same(folder, outcome["job"]["settings"], asked["settings"])
-    return outcome if outcome["job"].get("evaluation") == asked["evaluation"] else None
+    _require_same_settings(folder, outcome["job"]["settings"], wanted["settings"])
+    return outcome if outcome["job"].get("evaluation") == wanted["evaluation"] else None
 
 
-def _require_same(folder: Path, own: dict[str, Any], asked: dict[str, Any]) -> None:
-    if changed := [name for name in asked if not _is_same(own.get(name), asked[name])]:
+def _require_same_settings(folder: Path, stored: dict[str, Any], wanted: dict[str, Any]) -> None:
+    if changed := [name for name in wanted if not _is_same(stored.get(name), wanted[name])]:
         raise InputError(
             f"{folder} holds a run with other {' and '.join(changed)} than the study now asks for: "
             "rename the variant, or choose another --out"
         )
 
 
-def _is_same(own: Any, asked: Any) -> bool:
-    """A file that has moved, with the study's folder, is the same file."""
-    if isinstance(own, dict) and isinstance(asked, dict):
-        return own.keys() == asked.keys() and all(_is_same(own[key], asked[key]) for key in own)
-    if isinstance(own, list) and isinstance(asked, list):
-        return len(own) == len(asked) and all(map(_is_same, own, asked))
-    if own == asked or not (isinstance(own, str) and isinstance(asked, str)):
-        return own == asked
-    old, new = Path(own), Path(asked)
-    return old.is_absolute() and old.name == new.name and not Path(file_of(own)).exists()
+def _is_same(stored: object, wanted: object) -> bool:
+    """Whether two JSON values are equal, where a file that has moved with the study counts as the same."""
+    if isinstance(stored, dict) and isinstance(wanted, dict):
+        return stored.keys() == wanted.keys() and all(_is_same(stored[key], wanted[key]) for key in stored)
+    if isinstance(stored, list) and isinstance(wanted, list):
+        return len(stored) == len(wanted) and all(map(_is_same, stored, wanted))
+    if isinstance(stored, str) and isinstance(wanted, str) and stored != wanted:
+        old, new = Path(stored), Path(wanted)
+        return old.is_absolute() and old.name == new.name and not Path(file_of(stored)).exists()
+    return stored == wanted
 
 
-def _thinned(curve: list[dict[str, float]]) -> dict[str, list[float]]:
-    """Each column, as means over equal spans."""
-    size = -(-len(curve) // _CURVE_POINTS) or 1
-    spans = [curve[start : start + size] for start in range(0, len(curve), size)]
+def _downsample(points: list[dict[str, float]]) -> Curve:
+    """A learning curve as at most `_CURVE_POINTS` means over equal spans."""
+    size = math.ceil(len(points) / _CURVE_POINTS) or 1
+    spans = [points[start : start + size] for start in range(0, len(points), size)]
     return {
-        name: [round(sum(row[name] for row in span) / len(span), 3) for span in spans]
+        name: [round(sum(point[name] for point in span) / len(span), 3) for span in spans]
         for name in ("steps", "episode_seconds", "speed_error", "push")
     }
 
 
-def _score(job: Job, folder: Path, threads: int) -> dict[str, Any]:
+def _evaluate(job: Job, folder: Path, threads: int) -> Score:
+    """Run the push benchmark on the run, and save its full results in the run's folder."""
+    entry, evaluation = Entry(folder, job.name, method=job.variant), job.evaluation or {}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # They are kept, and shown with the study's table.
         results = evaluate_push_recovery(
-            Entry(folder, job.name, method=job.variant),
-            job.settings.env,
-            num_threads=threads,
-            allow_imports=True,
-            **job.evaluation or {},
+            entry, job.settings.env, num_threads=threads, allow_imports=True, **evaluation
         )
-    save_results(results, folder / EVALUATION)
+    save_results(results, folder / "evaluation")
     summary, notes = results.summary["policies"][0], list(results.summary["warnings"])
     if departures := results.setup.departures:
-        notes.append(f"{job.variant} was scored off-protocol, with {in_words(departures)}")
+        notes.append(f"{job.variant} was scored off-protocol, with {format_settings(departures)}")
     return {
-        "j50": dataclasses.asdict(results.policies[0].j50),
+        "j50": estimate_dict(results.policies[0].j50),
         "warnings": notes,
         "step_rate": summary["step_rate"],
         "trials": summary["trials"],

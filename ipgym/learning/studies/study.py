@@ -1,4 +1,4 @@
-"""The study file. `docs/studies.md` describes its format."""
+"""Reading a study file into jobs. `docs/studies.md` describes its format."""
 
 import dataclasses
 import json
@@ -8,8 +8,8 @@ from typing import Any
 
 from ipgym.core.errors import InputError, check_names, error_context
 from ipgym.core.files import check_format, read_toml
-from ipgym.evaluation.protocols.setup import set_up
-from ipgym.learning.settings import Settings, merged, with_paths_from
+from ipgym.evaluation.setup import set_up
+from ipgym.learning.settings import Settings, deep_merge, resolve_paths
 from ipgym.learning.setup import new_learner
 
 FORMAT_VERSION = 1
@@ -19,25 +19,33 @@ _EVALUATION_KEYS = ("quick", "protocol", "speed", "duration", "at", "directions"
 
 @dataclasses.dataclass(frozen=True)
 class Job:
-    """One variant at one seed."""
+    """One run of a study: one variant at one seed.
+
+    Attributes:
+        variant: The variant's name.
+        settings: The variant's, with the seed.
+        evaluation: Keyword arguments of `evaluate_push_recovery`. With None the run is not evaluated.
+    """
 
     variant: str
     settings: Settings
     evaluation: dict[str, Any] | None
-    """Arguments of `evaluate_push_recovery`. With None the run is not evaluated."""
 
     @property
     def name(self) -> str:
-        """Also its folder, within the study's."""
+        """The variant and the seed, as "VARIANT/SEED". This is also its folder, within the study's."""
         return f"{self.variant}/{self.settings.seed}"
 
-    def as_data(self) -> dict[str, Any]:
-        """As it is after a trip through JSON."""
+    def to_json(self) -> dict[str, Any]:
+        """The job as JSON would give it back, with lists for tuples, to compare with a stored one."""
         return json.loads(json.dumps(dataclasses.asdict(self)))
 
 
 def read_study(path: Path) -> list[Job]:
-    """Its jobs, a seed at a time, so that a study that is stopped has as much of each variant."""
+    """Read and check a study file.
+
+    The jobs are in order of seed, so that a study that is stopped early has as many runs of each variant.
+    """
     content = read_toml(path)
     check_format(path, content, FORMAT_VERSION)
     with error_context(str(path)):
@@ -48,14 +56,14 @@ def read_study(path: Path) -> list[Job]:
         if not isinstance(variants, dict) or not variants:
             raise InputError("it needs at least one [variants.NAME] table")
         _check_folder_names(list(variants))
-        shared, evaluation = _table("train", content.get("train", {})), content.get("evaluate", {})
-        evaluation = None if evaluation is False else _table("evaluate", evaluation)
+        shared, evaluation = _check_table("train", content.get("train", {})), content.get("evaluate", {})
+        evaluation = None if evaluation is False else _check_table("evaluate", evaluation)
         check_names("key of [evaluate]", evaluation or {}, _EVALUATION_KEYS)
         settings = {}
-        for name, own in variants.items():
+        for name, overrides in variants.items():
             with error_context(f"variant {name}"):
-                given = with_paths_from(path.parent, merged(shared, _table("it", own)))
-                settings[name] = _checked(given, evaluation)
+                given = resolve_paths(path.parent, deep_merge(shared, _check_table("it", overrides)))
+                settings[name] = _parse_variant(given, evaluation)
         return [
             Job(name, dataclasses.replace(settings[name], seed=seed), evaluation)
             for seed in seeds
@@ -63,7 +71,7 @@ def read_study(path: Path) -> list[Job]:
         ]
 
 
-def _table(name: str, value: Any) -> dict[str, Any]:
+def _check_table(name: str, value: object) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise InputError(f"{name} must be a table; got {value!r}")
     return value
@@ -77,12 +85,12 @@ def _check_folder_names(names: list[str]) -> None:
         raise InputError("two variants differ only in case, and would share a folder on some systems")
 
 
-def _checked(given: dict[str, Any], evaluation: dict[str, Any] | None) -> Settings:
-    """A mistake in the last variant should show now, not after hours."""
+def _parse_variant(given: dict[str, Any], evaluation: dict[str, Any] | None) -> Settings:
+    """A variant's settings. Its learner and evaluation are built once, so a mistake shows before any run."""
     if "seed" in given:
         raise InputError("give seeds at the top of the file, not seed here")
     settings = Settings.parse(given)
-    new_learner(settings, threads=1).bare.close()
+    new_learner(settings, threads=1).base_env.close()
     if evaluation is not None:
         set_up(settings.env, **evaluation)
     return settings

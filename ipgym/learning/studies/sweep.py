@@ -1,4 +1,4 @@
-"""Running the jobs of a study that are still to do."""
+"""Running the unfinished jobs of a study side by side, with retries for those whose worker dies."""
 
 import contextlib
 import threading
@@ -10,55 +10,64 @@ from ipgym.core.errors import InputError, check_count
 from ipgym.core.memory import check_memory
 from ipgym.learning.studies.job import read_outcome
 from ipgym.learning.studies.study import Job
-from ipgym.learning.studies.workers import Cluster, Processes, WorkerDiedError, Workers
+from ipgym.learning.studies.workers import LocalWorkers, RayWorkers, WorkerDiedError
 
-_ATTEMPTS = 3
-
-_BYTES_OF_A_JOB = 2**29
+_MAX_ATTEMPTS = 3
+_BYTES_PER_JOB = 2**29
 
 
 def sweep(
     jobs: Sequence[Job],
     out: Path,
     ray: str | None = None,
-    at_once: int | None = None,
+    max_parallel: int | None = None,
     say: Callable[[str], None] = lambda _: None,
 ) -> dict[str, str]:
-    """Returns why each job that failed did so. One that fails does not stop the others."""
-    if at_once is not None:
-        check_count("the number of jobs", at_once, 1, 10_000)
-    left = [job for job in jobs if read_outcome(job, out / job.name) is None]
-    say(f"{len(jobs) - len(left)} of {len(jobs)} runs are finished already")
-    if not left:
+    """Run every job that has no outcome yet. One that fails does not stop the others.
+
+    Args:
+        jobs: From `read_study`.
+        out: The study's folder.
+        ray: The address of a Ray cluster. By default, the jobs run on this machine.
+        max_parallel: How many jobs run at once. By default, one for each core.
+        say: Called with each line of progress.
+
+    Returns:
+        For each job that failed, its name and why.
+    """
+    if max_parallel is not None:
+        check_count("the number of jobs", max_parallel, 1, 10_000)
+    pending = [job for job in jobs if read_outcome(job, out / job.name) is None]
+    say(f"{len(jobs) - len(pending)} of {len(jobs)} runs are finished already")
+    if not pending:
         return {}
-    if at_once and not ray:
-        check_memory(f"{at_once:,} jobs at once", min(at_once, len(left)) * _BYTES_OF_A_JOB)
-    workers: Workers = Cluster(ray) if ray else Processes()
+    if max_parallel and not ray:
+        check_memory(f"{max_parallel:,} jobs at once", min(max_parallel, len(pending)) * _BYTES_PER_JOB)
+    workers = RayWorkers(ray) if ray else LocalWorkers()
     stopped = threading.Event()
-    with ThreadPoolExecutor(at_once or workers.count) as threads, contextlib.closing(workers):
+
+    def run_with_retries(job: Job) -> str | None:
+        """Return None if the job finishes, or else why it did not."""
+        for attempt in range(_MAX_ATTEMPTS):
+            if stopped.is_set():
+                return "stopped"
+            say(f"{job.name}: trying again" if attempt else f"{job.name}: started")
+            try:
+                workers.run(job, out / job.name)
+            except WorkerDiedError as error:
+                say(f"{job.name}: {error}")
+            except Exception as error:
+                cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+                say(f"{job.name}: failed: {cause}")
+                return cause
+            else:
+                say(f"{job.name}: finished")
+                return None
+        return f"its worker died {_MAX_ATTEMPTS} times"
+
+    with ThreadPoolExecutor(max_parallel or workers.count) as threads, contextlib.closing(workers):
         try:
-            faults = list(threads.map(lambda job: _attempt(job, out, workers, stopped, say), left))
+            causes = list(threads.map(run_with_retries, pending))
         finally:
             stopped.set()
-    return {job.name: fault for job, fault in zip(left, faults, strict=True) if fault}
-
-
-def _attempt(
-    job: Job, out: Path, workers: Workers, stopped: threading.Event, say: Callable[[str], None]
-) -> str | None:
-    for attempt in range(1, _ATTEMPTS + 1):
-        if stopped.is_set():
-            return "stopped"
-        say(f"{job.name}: started" if attempt == 1 else f"{job.name}: trying again")
-        try:
-            workers.run(job, out / job.name)
-        except WorkerDiedError as error:
-            say(f"{job.name}: {error}")
-        except Exception as error:
-            fault = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-            say(f"{job.name}: failed: {fault}")
-            return fault
-        else:
-            say(f"{job.name}: finished")
-            return None
-    return f"its worker died {_ATTEMPTS} times"
+    return {job.name: cause for job, cause in zip(pending, causes, strict=True) if cause}

@@ -1,0 +1,64 @@
+"""Turning a user's settings into a full `Run`, which depends on no default that may later change."""
+
+import dataclasses
+from typing import Any
+
+from ipgym.core.errors import InputError
+from ipgym.envs.registration import REDUCED, SKILL_ENVS, make_batch
+from ipgym.learning.recipes import resolve_recipe
+from ipgym.learning.settings import Settings
+from ipgym.policies.interface import AnyEnv, Interface, robot_simulation_of
+from ipgym.policies.registry import BASELINES
+from ipgym.policies.run_folder import ResidualBaseline, Run
+from ipgym.policies.scripted import BaselineController
+from ipgym.policies.source import FileSource, PolicySource, resolve_policy
+
+_NO_GAIT_CLOCK = {"gait": 0.0, "swing_height": 0.0, "quick_step": 5.0}
+"""Reward weights: a baseline keeps its own time, so rewards for following the gait clock would fight it."""
+_FAVOUR_BALANCE = {"alive": 1.0, "velocity": 2.0, "height": 0.1, "stance_knee": 0.15, "action_rate": 0.1}
+"""Posture pays at once and balance only later, so at the default weights PPO trades a gait for a pose."""
+_ALLOW_CROUCHING = {"height": 0.0, "stance_knee": 0.0}
+"""For the skills, in which the robot must lift, duck and climb."""
+
+
+def configure_run(settings: Settings) -> Run:
+    """Fill in the recipe, the env options, the interface and any residual baseline's parameters."""
+    recipe, options = resolve_recipe(settings), _env_options(settings)
+    envs = make_batch(settings.env, 1, **options)
+    if settings.curriculum and not robot_simulation_of(envs).largest_push:
+        raise InputError("--curriculum needs pushes, and the options turn them off")
+    return Run(
+        env=settings.env,
+        env_options=options,
+        interface=Interface.of(envs),
+        residual=_residual_baseline(resolve_policy(settings.residual), envs) if settings.residual else None,
+        settings=dataclasses.asdict(settings),
+        recipe=recipe,
+        steps=settings.steps or recipe["steps"],
+    )
+
+
+def _env_options(settings: Settings) -> dict[str, Any]:
+    """The user's options, with pushes for a curriculum, and other default rewards for a guided run."""
+    options = dict(settings.options)
+    if settings.curriculum:
+        options.setdefault("pushes", True)
+    if settings.env not in REDUCED and (settings.refines_a_gait or settings.reference):
+        rewards = options.get("rewards", {})
+        rewards = {"preset": rewards} if isinstance(rewards, str) else rewards
+        if isinstance(rewards, dict):  # If it is not, the env will say what is wrong with it.
+            crouching = _ALLOW_CROUCHING if settings.env in SKILL_ENVS else {}
+            options["rewards"] = _NO_GAIT_CLOCK | _FAVOUR_BALANCE | crouching | rewards
+    return options
+
+
+def _residual_baseline(source: PolicySource, envs: AnyEnv) -> ResidualBaseline:
+    """The name and all the parameters of the baseline that `--residual` gives."""
+    # Other text is loaded too, for the sake of its error: it may be a baseline's name, misspelt.
+    policy = source.load(envs) if source.baseline is not None or not isinstance(source, FileSource) else None
+    if not source.baseline or not isinstance(policy, BaselineController):
+        raise InputError(
+            f"--residual takes one of {', '.join(BASELINES)}, or a file of its parameters; "
+            f"got {source.text!r}. For any other policy, use ipgym.with_residual in a script"
+        )
+    return {"baseline": source.baseline, "parameters": policy.parameters}
