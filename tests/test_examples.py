@@ -2,14 +2,22 @@ import re
 import runpy
 import sys
 
+import numpy as np
 import pytest
+import torch
+from stable_baselines3 import PPO
 
 from benchmarks.pages import ROOT
 
 
-def printed(name, capsys, monkeypatch, *arguments):
+def run_example(name, monkeypatch, *arguments):
+    """Runs it as a script, and returns its variables."""
     monkeypatch.setattr(sys, "argv", [name, *arguments])
-    runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
+    return runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
+
+
+def printed(name, capsys, monkeypatch, *arguments):
+    run_example(name, monkeypatch, *arguments)
     return capsys.readouterr().out
 
 
@@ -19,13 +27,25 @@ def j50(name, text):
 
 @pytest.mark.thorough
 def test_the_sb3_example_trains_and_scores(capsys, monkeypatch, recwarn):
-    text = printed("train_with_sb3.py", capsys, monkeypatch, "1")
+    """One update is too few to walk, so it is the weights that show the training."""
+    example = run_example("train_with_sb3.py", monkeypatch, "1")
+    trained, untrained = example["model"], PPO(env=example["venv"], seed=0, **example["recipe"])
+    assert trained.num_timesteps == trained.n_steps * trained.n_envs
+    for own, initial in zip(trained.policy.parameters(), untrained.policy.parameters(), strict=True):
+        assert not torch.equal(own, initial)
+        torch.testing.assert_close(own, initial, rtol=0, atol=0.05)  # So the seed gave the same start.
+    text = capsys.readouterr().out
     assert j50("coros", text) > j50("ppo", text) + 80
 
 
 def test_the_custom_reward_is_paid(capsys, monkeypatch):
-    costs = re.findall(r"soft_steps is (\S+)", printed("custom_reward.py", capsys, monkeypatch))
+    example = run_example("custom_reward.py", monkeypatch)
+    costs = re.findall(r"soft_steps is (\S+)", capsys.readouterr().out)
     assert [-0.5 < float(cost) < 0 for cost in costs] == [True, True]
+    terms = example["info"]["reward_terms"]
+    assert terms["soft_steps"].any()
+    np.testing.assert_allclose(terms["soft_steps"], 0.5 * example["soft_steps"](example["envs"].state))
+    np.testing.assert_allclose(example["rewards"], sum(terms.values()))
 
 
 @pytest.mark.thorough
