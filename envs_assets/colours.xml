@@ -1,4 +1,4 @@
-<!-- The colours of every built-in body. -->
+<!-- The colours of every built-in robot. -->
 <mujoco>
   <asset>
     <material name="shell" rgba="0.88 0.89 0.91 1" specular="0.3"/>

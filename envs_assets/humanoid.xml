@@ -1,6 +1,6 @@
 <!--
   The biped with a waist and arms, and the same height, mass and legs. Its "trunk" is the pelvis.
-  The arms meet the ground and the scene, but not the body itself. A Morphology rescales this file.
+  The arms collide with the ground and the props, but not with the robot. A Morphology rescales this file.
 -->
 <mujoco model="humanoid">
   <compiler angle="radian"/>

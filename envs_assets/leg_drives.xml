@@ -1,4 +1,4 @@
-<!-- The joints and actuators of legs.xml, and the defaults of the bodies that have them. -->
+<!-- The joints and actuators of legs.xml, and the defaults of the robots that have them. -->
 <mujoco>
   <default>
     <!-- Collision bits: 1 is the ground, 2 the left leg and 4 the right leg. -->

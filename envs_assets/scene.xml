@@ -18,7 +18,7 @@
     <material name="tiles" texture="tiles" texuniform="true" texrepeat="2 2" specular="0"/>
   </asset>
 
-  <!-- The larger of two frictions counts, so the body's own decides. -->
+  <!-- The larger of two frictions counts, so the robot's own decides. -->
   <default>
     <geom material="tiles" friction="0" contype="1" conaffinity="0"/>
   </default>

@@ -14,7 +14,7 @@ from ipgym.simulation.physics import Readings
 from ipgym.simulation.sensing import LOADED, TOUCHING, point_velocity
 
 _MIN_NORMAL_Z = 0.5  # of a contact's normal, for a loose object to count as supporting the robot
-_NO_FOOT, _WHOLE_ROBOT = -1, np.int64(-2)  # For a plain int, Numba would compile `_net_force` once more.
+_NO_FOOT, _WHOLE_ROBOT = -1, np.int64(-2)  # A plain int would make Numba compile `_net_force` twice.
 
 _MUJOCO_FIELDS = [
     ("geom", np.int32, (2,)),
@@ -137,10 +137,10 @@ def _mark_ground(contacts: Array, geoms: Array) -> None:
     for contact in contacts:
         tree = geoms[contact.other].tree
         is_ground = tree < 0
-        for other in contacts:
+        for peer in contacts:
             if is_ground or contact.sign == 0:
                 break
-            is_ground = other.supports and geoms[other.other].tree == tree
+            is_ground = peer.supports and geoms[peer.other].tree == tree
         contact.is_ground = is_ground and contact.sign != 0
 
 

@@ -97,7 +97,7 @@ def estimate_robot_record(tree: KinematicTree, root: int, feet: list[Foot]) -> R
         usual_step_time=default * math.sqrt(leg_length / gravity),
         feet=len(legs),
         corners=sum(_max_contacts(model, foot) for foot in feet),
-        # Two legs side by side step in turn under the mass. Any others stand under their own hips.
+        # Each foot's neutral offset from the CoM: under its hip, but a biped's on the midline.
         foot_home=_padded((hips - hips.mean(axis=0)) * (1, len(legs) > 2, 0)),
         sole_rounding=_padded([leg.rounding for leg in legs]),
         **_point_fields("hip", [leg.hip for leg in legs]),

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 import ipgym
-from benchmarks.measuring import load
-from benchmarks.outside_models import gymnasium_model
+from tests.robots import real_robot
 
 FREE = "<freejoint/>"
 
@@ -44,24 +43,27 @@ def measured(model, feet=None, velocity=()):
 @pytest.mark.parametrize(
     ("robot", "feet"),
     [
-        ("Humanoid-v5", "right_foot left_foot"),
-        ("Walker2d-v5", "foot_geom foot_left_geom"),
-        ("Ant-v5", "left_ankle_geom right_ankle_geom third_ankle_geom fourth_ankle_geom"),
-        ("Hopper-v5", "foot_geom"),
-        ("HalfCheetah-v5", "bfoot ffoot"),
-        ("Unitree G1", "left_ankle_roll_link right_ankle_roll_link"),
-        ("Unitree H1", "left_ankle_link right_ankle_link"),
-        ("Unitree Go1", "FR FL RR RL"),
+        ("humanoid", "right_foot left_foot"),
+        ("walker2d_v5", "foot_geom foot_left_geom"),
+        ("ant", "left_ankle_geom right_ankle_geom third_ankle_geom fourth_ankle_geom"),
+        ("hopper", "foot_geom"),
+        ("half_cheetah", "bfoot ffoot"),
+        ("dm_control/hopper", "foot"),
+        ("dm_control/humanoid_CMU", "ltoes rtoes"),
+        ("dm_control/quadruped", "toe_front_left toe_front_right toe_back_right toe_back_left"),
+        ("g1", "left_ankle_roll_link right_ankle_roll_link"),
+        ("h1", "left_ankle_link right_ankle_link"),
+        ("go1", "FR_calf FL_calf RR_calf RL_calf"),
     ],
 )
-def test_the_feet_of_others_robots_are_found(robot, feet):
-    if (model := load(robot)) is None:
-        pytest.skip("the envpool wheels that hold this robot are not installed")
+@pytest.mark.thorough
+def test_the_feet_of_real_robots_are_found(robot, feet):
+    model = mujoco.MjModel.from_xml_path(str(real_robot(robot)))
     assert ipgym.BalanceMeter(model).feet == tuple(feet.split())
 
 
 def test_a_robot_that_is_written_lying_down_has_its_feet_found_by_name():
-    model = mujoco.MjModel.from_xml_path(str(gymnasium_model("humanoidstandup")))
+    model = mujoco.MjModel.from_xml_path(str(real_robot("humanoidstandup")))
     assert ipgym.BalanceMeter(model).feet == ("right_foot", "left_foot")
 
 

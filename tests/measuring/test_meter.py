@@ -15,6 +15,7 @@ import ipgym
 from benchmarks.measuring import GYMNASIUM, UNITREE, load, plain_zmp, stagger
 from benchmarks.pages import ROOT
 from ipgym.measuring.sensing import sense
+from tests.robots import real_robot
 
 
 def assert_alike(ours, theirs, atol, skip=()):
@@ -71,8 +72,7 @@ def test_on_the_bridge_the_capture_point_is_over_the_planks_as_in_the_env(walk):
 @pytest.mark.parametrize("robot", GYMNASIUM | UNITREE)
 @pytest.mark.thorough
 def test_on_others_robots_the_zmp_is_that_of_a_plain_loop_and_the_motion_is_fresh(robot):
-    if (model := load(robot)) is None:
-        pytest.skip("the envpool wheels that hold this robot are not installed")
+    model = mujoco.MjModel.from_xml_path(str(real_robot((GYMNASIUM | UNITREE)[robot])))
     meter, fresh, supported = ipgym.BalanceMeter(model), mujoco.MjData(model), 0
     for data in stagger(model, episodes=2, seed=1):
         balance, expected = meter.measure(data), plain_zmp(model, data)

@@ -77,8 +77,8 @@ def _freeze_inertia(source: SourceModel) -> None:
     compiler = source.spec.compiler
     compiler.inertiafromgeom, compiler.settotalmass = mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_AUTO, -1
     compiler.boundmass = compiler.boundinertia = 0
-    for part in np.flatnonzero(source.in_robot):
-        compiled = source.model.body(part)
+    for body_id in np.flatnonzero(source.in_robot):
+        compiled = source.model.body(body_id)
         body = source.spec.body(compiled.name)
         body.mass, body.inertia, body.fullinertia[0] = compiled.mass[0], compiled.inertia, np.nan
         body.ipos, body.iquat, body.explicitinertial = compiled.ipos, compiled.iquat, True
@@ -89,18 +89,18 @@ def _move_armature_to_joints(source: SourceModel) -> None:
     """Give each joint the armature and the damping of the actuators that are about to be replaced."""
     model = source.model
     for name, ids in source.actuators.items():
-        joint, squares = source.spec.joint(name), model.actuator_gear[ids, 0] ** 2
-        joint.armature += squares @ model.actuator_armature[ids]
-        joint.damping[0] += squares @ model.actuator_damping[ids]
+        joint, gear_squared = source.spec.joint(name), model.actuator_gear[ids, 0] ** 2
+        joint.armature += gear_squared @ model.actuator_armature[ids]
+        joint.damping[0] += gear_squared @ model.actuator_damping[ids]
 
 
 def _collide_with_ground(source: SourceModel) -> None:
     """Shift the file's collision bits up by one, since bit 0 is the ground's, and set ground frictions."""
     for geom in source.spec.geoms:
-        number = source.model.geom(geom.name).id
+        geom_id = source.model.geom(geom.name).id
         geom.contype = (geom.contype & 2**30 - 1) << 1
-        geom.conaffinity = (geom.conaffinity & 2**30 - 1) << 1 | (number in source.friction)
-        geom.friction[0] = source.friction.get(number, geom.friction[0])
+        geom.conaffinity = (geom.conaffinity & 2**30 - 1) << 1 | (geom_id in source.friction)
+        geom.friction[0] = source.friction.get(geom_id, geom.friction[0])
 
 
 def _centre_trunk(source: SourceModel, legs: Sequence[Mapping[str, Any]], heading: float) -> None:

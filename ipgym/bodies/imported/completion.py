@@ -26,9 +26,7 @@ def complete_description(
     """The complete description, the kind of robot, and its legs. `source` is left in the nominal pose."""
     moved, held = given.get("joints", {}), given.get("held", {})
     check_names(f"joint with an actuator in {source.path}", moved | held, source.actuators)
-    nominal = {
-        name: settings["nominal"] for name, settings in (moved | held).items() if "nominal" in settings
-    }
+    nominal = {name: joint["nominal"] for name, joint in (moved | held).items() if "nominal" in joint}
     for name, angle in nominal.items():
         low, high = joint_range(source.model, name)
         if not low <= angle <= high:

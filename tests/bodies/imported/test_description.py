@@ -13,7 +13,7 @@ from ipgym.bodies.imported.assembly import import_robot
 from ipgym.cli import main
 from ipgym.core.errors import InputError
 from ipgym.learning.tuning import tune
-from ipgym.policies.registry import shipped_parameters
+from ipgym.policies.registry import BASELINES
 from tests.robots import write_humanoid
 
 pytestmark = pytest.mark.thorough
@@ -117,10 +117,8 @@ def test_a_run_remembers_its_robot(scene):
 @pytest.mark.slow
 def test_tuning_leaves_the_numbers_that_a_plain_walk_does_not_try(scene):
     generation = next(tune("coros", "IPBiped-v0", population=4, spread=0.02, env_options={"robot": scene}))
-    values, shipped = (
-        dict(zip(generation.table, generation.values, strict=True)),
-        shipped_parameters("coros", "biped", ""),
-    )
+    values = dict(zip(generation.table, generation.values, strict=True))
+    shipped = BASELINES["coros"].gait_parameters("biped")
     assert values["slope_lean"] == shipped["slope_lean"]
     assert values["step_time"] != shipped["step_time"]
     assert np.isfinite(generation.impulse)
