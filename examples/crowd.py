@@ -17,7 +17,8 @@ from scipy.spatial.transform import Rotation
 
 import ipgym
 
-ROWS, SPACING, SPEED, SUBSTEPS = 4, 1.6, 0.6, 4
+ROWS, SPACING, SPEED = 4, 1.6, 0.6  # walkers in a row, m between them, and m/s
+DECIMATION = 4  # physics steps for each action
 ARMS = ["swing", "march", "bent", "swing", "forward", "still", "swing", "wide"]
 TERMS = ["first_step", "joint_angles", "joint_rates", "trunk_attitude", "trunk_angular_velocity"]
 TERMS += ["foot_force", "command", "heading_error", "com_velocity"]
@@ -33,11 +34,13 @@ FLOOR = """
 
 
 class Walker:
+    """One random humanoid, attached to the shared scene, with its own controller."""
+
     def __init__(self, number: int, scene: mujoco.MjSpec, random: np.random.Generator) -> None:
         height = random.uniform(1.45, 2.0)
         mass, leg_ratio = height**2 * random.uniform(19, 29), random.uniform(0.47, 0.56)
-        shape = ipgym.Morphology(height=height, mass=mass, leg_ratio=leg_ratio)
-        env = gym.make("IPHumanoid-v0", robot=shape, observations=TERMS)
+        morphology = ipgym.Morphology(height=height, mass=mass, leg_ratio=leg_ratio)
+        env = gym.make("IPHumanoid-v0", robot=morphology, observations=TERMS)
         self.robot, self.prefix = env.unwrapped.robot, f"{number}/"
         self.policy = ipgym.load_policy("coros", env)
         self.policy.set_arms(ARMS[number % len(ARMS)])
@@ -47,8 +50,8 @@ class Walker:
             step_height=random.uniform(0, 0.08),
             period=random.uniform(0.9, 1.2),
         )
-        place = scene.worldbody.add_frame(pos=[*SPACING * np.array(divmod(number, ROWS)), 0])
-        scene.attach(self.robot.new_spec(), prefix=self.prefix, frame=place)
+        frame = scene.worldbody.add_frame(pos=[*SPACING * np.array(divmod(number, ROWS)), 0])
+        scene.attach(self.robot.new_spec(), prefix=self.prefix, frame=frame)
         for leg in self.robot.legs:
             scene.add_sensor(
                 name=self.prefix + leg.foot,
@@ -60,7 +63,8 @@ class Walker:
                 intprm=[1 << mujoco.mjtConDataField.mjCONDATA_FORCE.value, 3, 1],  # the net force
             )
 
-    def stand_in(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
+    def bind(self, model: mujoco.MjModel, data: mujoco.MjData) -> None:
+        """Find its joints and sensors in the compiled model, and stand it in its nominal pose."""
         names = [self.prefix + name for name in self.robot.joint_names]
         self.angles = [model.joint(name).qposadr[0] for name in names]
         self.rates = [model.joint(name).dofadr[0] for name in names]
@@ -71,37 +75,39 @@ class Walker:
         data.joint(self.prefix + "root").qpos[2] = self.robot.trunk_height
 
     def act(self, data: mujoco.MjData) -> None:
+        """Build its observation, in the order of `TERMS` and the heading frame, and set its PD targets."""
         yaw, pitch, roll = Rotation.from_quat(self.trunk.xquat, scalar_first=True).as_euler("ZYX")
-        axes = np.array([[np.cos(yaw), -np.sin(yaw), 0], [np.sin(yaw), np.cos(yaw), 0], [0, 0, 1]])
+        heading_axes = np.array([[np.cos(yaw), -np.sin(yaw), 0], [np.sin(yaw), np.cos(yaw), 0], [0, 0, 1]])
         observation = [
             [data.time == 0],
             data.qpos[self.angles],
             data.qvel[self.rates],
             [roll, pitch],
-            self.trunk.cvel[:3] @ axes,
-            np.ravel(self.feet @ axes) / (self.robot.mass * self.robot.gravity),
+            self.trunk.cvel[:3] @ heading_axes,
+            np.ravel(self.feet @ heading_axes) / (self.robot.mass * self.robot.gravity),
             [SPEED, 0, 0],
             [-yaw],
-            self.trunk.subtree_linvel @ axes,
+            self.trunk.subtree_linvel @ heading_axes,
         ]
         action, _ = self.policy.predict(np.concatenate(observation))
         data.ctrl[self.actuators] = self.robot.to_targets(action)
 
 
 def simulate(model: mujoco.MjModel, data: mujoco.MjData, walkers: list[Walker], seconds: float) -> list:
-    """Returns the poses, 50 for each second."""
+    """Run until this time, and return the scene's `qpos` after each action: 50 for each second."""
     poses = []
     while data.time < seconds:
         for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_comVel, mujoco.mj_subtreeVel):
             stage(model, data)
         for walker in walkers:
             walker.act(data)
-        mujoco.mj_step(model, data, SUBSTEPS)
+        mujoco.mj_step(model, data, DECIMATION)
         poses.append(data.qpos.copy())
     return poses
 
 
-def film(model: mujoco.MjModel, data: mujoco.MjData, poses: list, path: str) -> None:
+def write_video(model: mujoco.MjModel, data: mujoco.MjData, poses: list, path: str) -> None:
+    """Render every second pose, for 25 frames a second."""
     view = mujoco.MjvCamera()
     view.distance, view.azimuth, view.elevation = 7.5, 145, -14
     with (
@@ -121,16 +127,15 @@ walkers = [Walker(number, scene, random) for number in range(ROWS**2)]
 model = scene.compile()
 data = mujoco.MjData(model)
 for walker in walkers:
-    walker.stand_in(model, data)
+    walker.bind(model, data)
 simulate(model, data, walkers, 0.01)  # The first action compiles the controller.
 
-began = time.perf_counter()
+start = time.perf_counter()
 poses = simulate(model, data, walkers, seconds)
-pace = seconds / (time.perf_counter() - began)
+realtime_factor = seconds / (time.perf_counter() - start)
 upright = sum(walker.trunk.xpos[2] > 0.8 * walker.robot.trunk_height for walker in walkers)
 speed = np.mean([walker.trunk.subtree_linvel[0] for walker in walkers])
-print(
-    f"{upright} of {len(walkers)} are up after {seconds:g} s, at {speed:.2f} m/s; {pace:.1f} times real time"
-)
+print(f"{upright} of {len(walkers)} are up after {seconds:g} s, at {speed:.2f} m/s;", end=" ")
+print(f"{realtime_factor:.1f} times real time")
 if sys.argv[2:]:
-    film(model, data, poses, sys.argv[2])
+    write_video(model, data, poses, sys.argv[2])

@@ -1,12 +1,23 @@
 """Generalized biped walking control (Coros, Beaudoin and van de Panne, 2010).
 
-Splines give the style of a step, an inverted pendulum says where it lands, and a virtual force on the centre
-of mass tunes the speed in between. `docs/coros.md` says where this departs from the paper.
+`_control` and the two functions after it are the paper's block diagram. The blocks are:
+
+- the motion generator (`motion_generator.py`): splines for the trunk, the knees and the swing foot;
+- inverted-pendulum foot placement (`foot_placement.py`): where the swing foot lands, which gives balance;
+- velocity tuning (`stance.py`): a virtual force on the CoM, applied through the stance leg's Jacobian;
+- IK (`swing.py`): the swing leg's joint angles, from the foot's trajectory;
+- gravity compensation and PD targets (`swing.py` and `stance.py`), which are the output.
+
+Kernels take four records: `model`, the controller's model of the robot (`common/model.py`, which gives the
+frame); `obs`, the observation terms; `memory`, one env's state (`Coros.memory_type`); and `params`, the tuned
+values (`parameters.py`). `docs/coros.md` says where this departs from the paper.
 """
 
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ipgym.bodies.builtin import extra_width
 from ipgym.core.errors import InputError
@@ -17,24 +28,22 @@ from ipgym.policies.parameters import scale_to
 from ipgym.policies.scripted import BaselineController
 
 from ..common.arms import ARM_MEMORY, Reflexes, prepend_fields
-from ..common.model import (
-    OBSERVATIONS,
-    controller_model,
-    has_landed,
-    track_command,
-    update_kinematics,
-)
+from ..common.commands import track_command
+from ..common.model import OBSERVATIONS, controller_model, has_landed, update_kinematics
 from . import COROS
-from .ground import feel_height, feel_slope
+from .foot_placement import pendulum_foot_placement, step_rate_factor, swing_foot_yaw
+from .ground import estimate_ground_height, estimate_slope
+from .motion_generator import STEP_PLAN, STYLE, STYLES, blend_style, generate_motion, style_values
 from .parameters import PLANAR_TABLE, TABLE
-from .stance import is_settled, must_step, stand, support, tune_speed
-from .style import SHAPE, STYLE, STYLES, follow_style, shape_step, style_rows
-from .swing import foot_yaw, foothold, lift_off, swing, urgency
+from .stance import can_stop, must_step, set_stance_leg_targets, set_standing_targets, velocity_tuning_force
+from .swing import set_swing_leg_targets, solve_swing_ik, start_step, swing_trajectory
 
-_EARLIEST_LANDING = 0.6  # phase
+_EARLIEST_LANDING = 0.6  # the phase before which a contact does not end the step
 
 
 class Coros(BaselineController):
+    """The `coros` baseline: it walks at a commanded velocity, turns, and stands."""
+
     baseline = COROS
     name = "coros"
     required_terms: ClassVar[tuple[str, ...]] = OBSERVATIONS
@@ -43,129 +52,144 @@ class Coros(BaselineController):
     table = TABLE
     memory_type = np.dtype(
         [
-            ("is_stepping", np.bool_),
-            ("swing", np.int64),
-            ("phase", float),
-            ("time", float),
-            ("speed", float, 2),  # the command, approached at a bounded acceleration
-            ("speed_integral", float, 2),
-            ("slope", float, 2),  # the ground's rise, forward and leftward, as the feet have felt it
-            ("ground", float),  # its height under the stance ankle, from the hips
-            ("style", STYLE),  # the user's, approached smoothly
+            ("is_stepping", np.bool_),  # False while it stands on both feet
+            ("swing", np.int64),  # the swing leg: 0 for the left, 1 for the right
+            ("phase", float),  # of the step: 0 at lift-off, 1 when the foot is due to land
+            ("time", float),  # since the episode began, in s
+            ("speed", float, 2),  # the velocity setpoint, forward and leftward, which ramps to the command
+            ("speed_integral", float, 2),  # the integral term on the velocity error, in m/s
+            ("slope", float, 2),  # the estimated rise of the ground for each metre forward and leftward
+            ("ground_height", float),  # the estimated z of the ground under the stance ankle
+            ("style", STYLE),  # blends toward that of `set_style`
             ("noise_seed", np.int64),
-            ("shape", SHAPE),
-            ("lift_off", float, 3),  # the swing ankle's start, from the stance ankle
-            ("last_goal", float, 6),  # the swing leg's angles, as asked for at the last action
+            ("plan", STEP_PLAN),  # the motion generator's output
+            ("swing_start", float, 3),  # the swing ankle at lift-off, from the stance ankle
+            ("last_ik_angles", float, 6),  # the swing leg's IK solution at the last action
         ],
         align=True,
     )
 
-    def __init__(self, env: Any, parameters: Any = None, gait: str = "") -> None:
+    def __init__(self, env: Any, parameters: Mapping[str, float] | None = None, gait: str = "") -> None:
         super().__init__(env, parameters, gait)
         self._model = box(controller_model(self.robot, self.dt, self.speed_range))
         self.set_style()
 
     def set_parameters(self, values: Array) -> None:
-        """Where the hips are wide for the legs, the feet keep farther apart by half the excess."""
+        """Also, on a robot whose hips are wide for its legs, keep the feet wider apart by half the excess."""
         super().set_parameters(values)
-        spread = extra_width(self.robot) / 2
-        self._params["half_width"] += spread / 2
+        widening = extra_width(self.robot) / 2
+        self._params["half_width"] += widening / 2
         for gap in ("clearance", "calm_widest", "calm_narrowest"):
-            self._params[gap] += spread
+            self._params[gap] += widening
 
-    def set_style(self, **style: Any) -> None:
-        """Change to this style within a second, even in mid-stride. What is not named goes back to plain.
+    def set_style(self, **style: ArrayLike) -> None:
+        """Change the style of the walk. It takes about a second, even in mid-stride.
 
-        Each of `lean`, `knee_bend`, `step_height`, `period` and `noise` is one number, or one for each env.
+        Args:
+            **style: Any of `lean` (rad), `knee_bend` (rad), `step_height` (m), `period` (a factor) and
+                `noise` (0 to 1). Each is one number, or one for each env. The rest return to their defaults.
+
+        Example:
+            >>> policy = ipgym.load_policy("coros", gym.make("IPBiped-v0"))
+            >>> policy.set_style(lean=0.3, knee_bend=0.5)
         """
-        self._styles = scale_to(self.robot, STYLES, style_rows(style))
+        self._styles = scale_to(self.robot, STYLES, style_values(style))
 
     def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
-        self._check_styles(len(obs))
-        self._drive(obs, memories, all_params, targets)
+        _control(self._model, obs, memories, all_params, self._styles_for(obs), targets)
 
-    def _check_styles(self, count: int) -> None:
-        if len(self._styles) not in (1, count):
-            raise InputError(f"the style is for {len(self._styles)} envs, and the observation of {count}")
-
-    def _drive(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
-        _control(self._model, obs, memories, all_params, self._styles, targets)
+    def _styles_for(self, obs: Array) -> Array:
+        """The styles, checked to be one for all envs of this batch or one for each."""
+        if len(self._styles) not in (1, len(obs)):
+            raise InputError(f"the style is for {len(self._styles)} envs, and the observation of {len(obs)}")
+        return self._styles
 
 
 class PlanarCoros(Coros):
-    """The same controller, with every sideways parameter at zero."""
+    """`coros` on the planar biped: the same controller, with every lateral parameter at zero."""
 
     table = PLANAR_TABLE
 
     def set_parameters(self, values: Array) -> None:
-        full = np.zeros((len(values), len(TABLE)))
-        full[:, [list(TABLE).index(name) for name in self.table]] = values
-        self._params = scale_to(self.robot, TABLE, full)
+        all_values = np.zeros((len(values), len(TABLE)))
+        all_values[:, [list(TABLE).index(name) for name in self.table]] = values
+        self._params = scale_to(self.robot, TABLE, all_values)
 
 
 class HumanoidCoros(Reflexes, Coros):
+    """`coros` on the humanoid: the biped's walk, with arm swing and push reflexes."""
+
     memory_type = prepend_fields(ARM_MEMORY, Coros.memory_type)
 
 
 @kernel
 def _control(
-    boxed: Boxed, obs: Array, memories: Array, all_params: Array, styles: Array, targets: Array
+    boxed_model: Boxed, obs: Array, memories: Array, all_params: Array, styles: Array, targets: Array
 ) -> None:
-    model = boxed[()]
+    """One control step for each env of a batch. Parameters and styles are one for all, or one for each."""
+    model = boxed_model[()]
     for i in range(len(obs)):
-        follow_style(model, obs[i], memories[i], styles[i % len(styles)])
-        _act(model, obs[i], memories[i], all_params[i % len(all_params)])
+        memory, params = memories[i], all_params[i % len(all_params)]
+        blend_style(model, obs[i], memory, styles[i % len(styles)])
+        plan_step(model, obs[i], memory, params)
+        control_legs(model, obs[i], memory, params)
         assign(targets[i], model.target)
 
 
 @kernel
-def _act(model: Record, obs: Record, memory: Record, params: Record) -> None:
-    prepare(model, obs, memory, params)
-    move(model, obs, memory, params)
-
-
-@kernel
-def prepare(model: Record, obs: Record, memory: Record, params: Record) -> None:
+def plan_step(model: Record, obs: Record, memory: Record, params: Record) -> None:
+    """Estimate the state, run the motion generator, and decide which leg swings, if any."""
     update_kinematics(model, obs)
-    _take_command(model, obs, memory, params)
-    feel_slope(model, obs, memory, params)
-    shape_step(model, obs, memory, params)
-    _choose_mode(model, obs, memory, params)
+    estimate_slope(model, obs, memory, params)
+    _update_speed_setpoint(model, obs, memory, params)
+    generate_motion(model, obs, memory, params)
+    _update_state_machine(model, obs, memory, params)
 
 
 @kernel
-def move(model: Record, obs: Record, memory: Record, params: Record) -> None:
-    if memory.is_stepping:
-        feel_height(model, obs, memory)
-        landing = foothold(model, obs, memory, params)
-        memory.phase += urgency(memory, params, landing) * model.dt / memory.shape.time
-        swing(model, obs, memory, params, landing, foot_yaw(model, obs, memory, params))
-        support(model, obs, memory, params, tune_speed(model, obs, memory, params))
-    else:
+def control_legs(model: Record, obs: Record, memory: Record, params: Record) -> None:
+    """Set both legs' PD targets in `model.target`, so that they follow the plan and keep the balance."""
+    if not memory.is_stepping:
         assign(memory.speed_integral, ZERO)
-        stand(model, obs, memory, params, 0.0)
+        set_standing_targets(model, obs, memory, params, 0.0)
+        return
+
+    # Inverted-pendulum foot placement. A step that is far from the nominal one is also taken faster.
+    landing = pendulum_foot_placement(model, obs, memory, params)
+    memory.phase += step_rate_factor(memory, params, landing) * model.dt / memory.plan.duration
+
+    # Velocity tuning.
+    virtual_force = velocity_tuning_force(model, obs, memory, params)
+
+    # IK, for the swing foot's present place on its way to the landing.
+    estimate_ground_height(model, obs, memory)
+    ankle, pitch = swing_trajectory(model, obs, memory, params, landing)
+    solve_swing_ik(model, memory, ankle, pitch, swing_foot_yaw(model, obs, memory, params))
+
+    # PD targets, with gravity compensation and the virtual force as feedforward torques.
+    set_swing_leg_targets(model, obs, memory, params)
+    set_stance_leg_targets(model, obs, memory, params, virtual_force)
 
 
 @kernel
-def _take_command(model: Record, obs: Record, memory: Record, params: Record) -> None:
-    """A brisk walk has little push to spare, so it is reached more slowly."""
-    fastest = max(memory.speed[0] + params.brisk_acceleration * model.dt, params.brisk_speed)
+def _update_speed_setpoint(model: Record, obs: Record, memory: Record, params: Record) -> None:
+    """Follow the command. A fast walk has little push-off to spare, so it accelerates more slowly."""
+    max_speed = max(memory.speed[0] + params.brisk_acceleration * model.dt, params.brisk_speed)
     track_command(model, obs, memory, params)
-    memory.speed[0] = min(memory.speed[0], fastest)
+    memory.speed[0] = min(memory.speed[0], max_speed)
 
 
 @kernel
-def _choose_mode(model: Record, obs: Record, memory: Record, params: Record) -> None:
-    """End a step when its foot lands, stop when all is calm, and start again for a command or a push."""
+def _update_state_machine(model: Record, obs: Record, memory: Record, params: Record) -> None:
+    """Swap legs when the foot lands, stand when told to and balanced, and set off for a command or a push."""
     is_told_to_stand = norm(vector(obs.command)) < 1e-3
+    is_touchdown = memory.phase > _EARLIEST_LANDING and has_landed(obs, memory.swing)
     if not memory.is_stepping:
         if not is_told_to_stand or must_step(model, obs):
             goes_right = obs.com_velocity[1] + obs.command[1] < 0
-            lift_off(model, memory, int(goes_right))
-    elif memory.phase > params.latest_landing or (
-        memory.phase > _EARLIEST_LANDING and has_landed(obs, memory.swing)
-    ):
-        if is_told_to_stand and is_settled(model, obs):
+            start_step(model, memory, int(goes_right))
+    elif is_touchdown or memory.phase > params.latest_landing:
+        if is_told_to_stand and can_stop(model, obs):
             memory.is_stepping = False
         else:
-            lift_off(model, memory, 1 - memory.swing)
+            start_step(model, memory, 1 - memory.swing)

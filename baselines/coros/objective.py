@@ -1,6 +1,6 @@
 """What `coros` is tuned for: pushes, a natural gait at every speed and turn, slopes, and every style.
 
-A user's robot may not be built for such feats, and is slow to simulate: it only has to walk, and take pushes.
+A user's robot may not be built for all that, and is slow to simulate: it only has to walk, and take pushes.
 """
 
 import numpy as np
@@ -9,130 +9,131 @@ from ipgym.bodies.terrain import Course, Slope
 from ipgym.core.records import Array
 from ipgym.evaluation.gait_metrics import Gait
 
-from ..common.tuning import Objective, PushTrials, Trials, TuningProblem
+from ..common.tuning import Objective, Penalties, PushTrials, Trials, TuningProblem, excess_penalty
 from ..common.walk_objective import GaitTrials
-from .parameters import FOR_FEATS
-from .style import STYLES
+from .motion_generator import STYLES
+from .parameters import UNUSED_IN_PLAIN_WALK
 
-_SETTLING, _JUDGED = 4.0, 3.0  # seconds
+_SETTLING_TIME, _JUDGED_TIME = 4.0, 3.0  # s
 
 
 def fixed_parameters(problem: TuningProblem) -> tuple[str, ...]:
-    return tuple(FOR_FEATS) if problem.baseline().robot.description else ()
+    """On a user's robot, those that its trials do not exercise."""
+    return UNUSED_IN_PLAIN_WALK if problem.baseline().robot.description else ()
 
 
 def objective(problem: TuningProblem) -> Objective:
-    robot = problem.baseline().robot
+    """Push recovery, with penalties for the gait and, on a built-in robot, for each stress test."""
+    robot, stress_tests = problem.baseline().robot, list[StressTrials]()
     if robot.description:
-        pushes, gaits, feats = PushTrials(problem, trials=8), GaitTrials(problem, fastest=1.0), []
+        pushes, gaits = PushTrials(problem, trials=8), GaitTrials(problem, fastest=1.0)
     else:
-        pushes, gaits, feats = (
-            PushTrials(problem),
-            GaitTrials(problem, fastest=1.2),
-            _feats(problem, robot.is_planar),
-        )
+        pushes, gaits = PushTrials(problem), GaitTrials(problem, fastest=1.2)
+        terrains = [Course(10, 0.08, 0.05), Slope(11), Slope(-11)]
+        stress_tests += [FastWalkTrials(problem), StyleTrials(problem)]
+        stress_tests += [TerrainTrials(problem.with_options(terrain=terrain)) for terrain in terrains]
+        stress_tests += [] if robot.is_planar else [TurnTrials(problem), ModeratePushTrials(problem)]
 
-    def score(candidates: Array, random: np.random.Generator) -> tuple[Array, dict[str, Array]]:
-        faults = gaits.faults(candidates, random)
-        for feat in feats:
-            name = type(feat).__name__.lower()
-            faults[name] = faults.get(name, 0) + feat.fault(candidates, random)
-        return pushes.impulse(candidates, random), faults
+    def score(candidates: Array, random: np.random.Generator) -> tuple[Array, Penalties]:
+        penalties = gaits.penalties(candidates, random)
+        for test in stress_tests:
+            penalties[test.label] = penalties.get(test.label, 0) + test.penalty(candidates, random)
+        return pushes.impulse(candidates, random), penalties
 
     return score
 
 
-def _feats(problem: TuningProblem, is_planar: bool) -> list["Feat"]:
-    grounds = [Course(10, 0.08, 0.05), Slope(11), Slope(-11)]
-    feats = [
-        Brisk(problem),
-        Styled(problem),
-        *(Uneven(problem.with_options(terrain=ground)) for ground in grounds),
-    ]
-    return feats if is_planar else [*feats, Turning(problem), Shoved(problem)]
+class StressTrials(Trials):
+    """One hard command from rest, under which less is asked of the gait than in plain walking."""
 
-
-class Feat(Trials):
-    """One hard command from rest, for which less is asked of the gait than in plain walking."""
-
-    count, weight = 2, 0.15
+    label: str
+    """The name under which `ipgym tune` prints its penalty."""
+    count: int
+    """The trials for each candidate."""
+    weight: float
 
     def __init__(self, problem: TuningProblem) -> None:
         super().__init__(problem, self.count)
 
-    def commands(self, random: np.random.Generator) -> Array:
+    def draw_commands(self, random: np.random.Generator) -> Array:
+        """A command for each trial."""
         return random.uniform((0.3, 0, 0), (1, 0, 0), (self.trials, 3))
 
-    def fault(self, candidates: Array, random: np.random.Generator) -> Array:
-        self.start(candidates, self.tile(self.commands(random)), random)
-        self.run(_SETTLING)
-        settled = self.metrics.totals.copy()
-        self.run(_JUDGED)
-        flaws = np.minimum(self.flaws(self.gait_since(settled)), 1.5)
-        fall = 3 - self.sim.states["time"] / (_SETTLING + _JUDGED)
-        return self.weight * self.mean(np.where(self.sim.terminated(), fall, flaws))
+    def penalty(self, candidates: Array, random: np.random.Generator) -> Array:
+        """Each candidate's weighted penalty: for its gait, or a larger one for a fall."""
+        self.start(candidates, self.tile(self.draw_commands(random)), random)
+        self.run(_SETTLING_TIME)
+        gait_penalty = np.minimum(self.gait_penalty(self.measure_gait(_JUDGED_TIME)), 1.5)
+        fall_penalty = 3 - self.sim.states["time"] / (_SETTLING_TIME + _JUDGED_TIME)
+        return self.weight * self.mean(np.where(self.sim.terminated(), fall_penalty, gait_penalty))
 
-    def flaws(self, gait: Gait) -> Array:
+    def gait_penalty(self, gait: Gait) -> Array:
+        """Each env's penalty for its gait."""
         return (
-            6 * np.maximum(gait.speed_error - 0.02, 0)
-            + 5 * np.maximum(gait.slip - 0.015, 0)
+            excess_penalty(gait.speed_error, 0.02, 6)
+            + excess_penalty(gait.slip, 0.015, 5)
             + 2 * gait.flight
             + 0.05 * gait.scuff_rate
-            + 0.5 * np.maximum(gait.heading_error - 0.1, 0)
+            + excess_penalty(gait.heading_error, 0.1, 0.5)
         )
 
 
-class Uneven(Feat):
-    weight = 0.1
+class TerrainTrials(StressTrials):
+    """A blind walk over the problem's terrain."""
+
+    label, count, weight = "uneven", 2, 0.1
 
 
-class Brisk(Feat):
-    weight = 0.4
+class FastWalkTrials(StressTrials):
+    """A walk at and near the top speed, which must not become a crouch or a scurry."""
 
-    def commands(self, random: np.random.Generator) -> Array:
+    label, count, weight = "brisk", 2, 0.4
+
+    def draw_commands(self, random: np.random.Generator) -> Array:
         fastest = self.policy.speed_range[1]
         return np.array([(fastest, 0, 0), (fastest - random.uniform(0, 0.4), 0, 0)])
 
-    def flaws(self, gait: Gait) -> Array:
-        posture = 3 * np.maximum(gait.tilt - 0.1, 0) + 3 * np.maximum(gait.stance_knee - 0.4, 0)
-        return super().flaws(gait) + posture + 1.5 * np.maximum(gait.step_rate - 2.75, 0)
+    def gait_penalty(self, gait: Gait) -> Array:
+        posture = excess_penalty(gait.tilt, 0.1, 3) + excess_penalty(gait.stance_knee, 0.4, 3)
+        return super().gait_penalty(gait) + posture + excess_penalty(gait.step_rate, 2.75, 1.5)
 
 
-class Turning(Feat):
-    count, weight = 4, 0.25
+class TurnTrials(StressTrials):
+    """Turns at 2 rad/s, from a backward walk to a forward one."""
 
-    def commands(self, random: np.random.Generator) -> Array:
+    label, count, weight = "turning", 4, 0.25
+
+    def draw_commands(self, random: np.random.Generator) -> Array:
         speeds = random.uniform((-0.3, 0, 0.3, 0.5), (0, 0.1, 0.5, 0.7))
         return np.column_stack([speeds, np.zeros(4), random.choice([-2.0, 2.0], 4)])
 
 
-class Styled(Feat):
-    """Each trial has a style of its own."""
+class StyleTrials(StressTrials):
+    """Each trial has a random style of its own."""
 
-    count, weight = 6, 0.3
+    label, count, weight = "styled", 6, 0.3
 
-    def commands(self, random: np.random.Generator) -> Array:
+    def draw_commands(self, random: np.random.Generator) -> Array:
         style = {name: random.uniform(low, high, self.trials) for name, (low, high, *_) in STYLES.items()}
         self.policy.set_style(**{name: self.tile(values) for name, values in style.items()})
-        return super().commands(random)
+        return super().draw_commands(random)
 
 
-class Shoved(Feat):
+class ModeratePushTrials(StressTrials):
     """Pushes that it should always survive, most of them sideways, where the legs are in each other's way.
 
-    Falls are too rare to steer by, so the trunk's greatest tilt counts as well.
+    Falls are too rare to steer the search, so the trunk's greatest tilt counts as well.
     """
 
-    count, weight = 28, 1.5
+    label, count, weight = "shoved", 28, 1.5
 
-    def fault(self, candidates: Array, random: np.random.Generator) -> Array:
+    def penalty(self, candidates: Array, random: np.random.Generator) -> Array:
         self.start(candidates, np.array([0.6, 0, 0]), random)
         side = np.resize([90, 270, 90, 270, 90, 270, 0, 90, 270, 90, 270, 90, 270, 180], self.trials)
-        kicks = random.uniform(0.85, 1.25, self.trials) * np.where(side % 180, 1, 1.5)
-        delays = 1.3 + 0.9 * (random.permutation(self.trials) + random.random()) / self.trials
-        pushes = (kicks * self.unit_impulse, side + random.uniform(-35, 35, self.trials), delays)
-        impulse, degrees, delay = map(self.tile, pushes)
-        self.sim.push(impulse, degrees, 0.1, delay)
+        impulse = random.uniform(0.85, 1.25, self.trials) * np.where(side % 180, 1, 1.5) * self.unit_impulse
+        delay = 1.3 + 0.9 * (random.permutation(self.trials) + random.random()) / self.trials
+        degrees = side + random.uniform(-35, 35, self.trials)
+        self.sim.push(self.tile(impulse), self.tile(degrees), 0.1, self.tile(delay))
         tilt = np.zeros(self.sim.num_envs)
         for _ in range(40):
             self.run(0.1)

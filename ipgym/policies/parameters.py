@@ -56,7 +56,7 @@ class Parameter(NamedTuple):
     high: float
     unit: str
     meaning: str
-    default = None  # type: ignore  # FORWARD
+    default: float | None = None
 
     @property
     def is_duration(self) -> bool:

@@ -20,7 +20,7 @@ def styled(seconds=9, command=(0.6, 0, 0), **style):
 
 
 @pytest.mark.parametrize(
-    ("style", "figure", "change"),
+    ("style", "metric", "change"),
     [
         ({"lean": 0.5}, "tilt", 0.5),
         ({"knee_bend": 0.6}, "stance_knee", 0.6),
@@ -28,8 +28,8 @@ def styled(seconds=9, command=(0.6, 0, 0), **style):
     ],
 )
 @pytest.mark.thorough
-def test_a_style_taken_up_on_the_move_changes_the_gait_as_it_says(style, figure, change):
-    measured = getattr(styled(**style), figure) - getattr(styled(), figure)
+def test_a_style_taken_up_on_the_move_changes_the_gait_as_it_says(style, metric, change):
+    measured = getattr(styled(**style), metric) - getattr(styled(), metric)
     np.testing.assert_allclose(measured, change, rtol=0.35)
 
 

@@ -1,7 +1,10 @@
-"""`coros` in an env that gives footholds.
+"""`coros` in an env that gives footholds: the places where the next three steps must land.
 
-The footholds say where the capture point must be at the next landing. The virtual force steers it there, and
-the step is timed for it. As far as that will not do, the foot goes where the pendulum of `coros` puts it.
+The footholds set a target for the capture point (the DCM) at the next touchdown. The virtual force steers it
+there, and the step is timed for it. The further it will still miss, the more the controller falls back on
+the plain walk's foot placement, which ignores the footholds.
+
+Horizontal points are complex numbers here: forward + i leftward, from the stance ankle, in m.
 """
 
 import math
@@ -9,173 +12,164 @@ import math
 from ipgym.balance.pendulum import natural_frequency
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record
-from ipgym.core.vectors import Vector, assign, clamp, lerp
+from ipgym.core.vectors import Vector, assign, clamp, deadband, lerp
 from ipgym.policies.parameters import Parameter
 
 from ...common.arms import SwingingArms
 from ...common.model import ankle_position, effective_com, side_sign, sole_position
-from ...preview.footsteps import into_box
-from ..controller import Coros, HumanoidCoros, move, prepare
-from ..ground import feel_height
+from ..controller import Coros, HumanoidCoros, control_legs, plan_step
+from ..foot_placement import pendulum_foot_placement, pendulum_height, step_rate_factor, swing_foot_yaw
+from ..ground import estimate_ground_height
+from ..motion_generator import blend_style
 from ..parameters import TABLE
-from ..stance import capture_offset, must_step, stand, support, tune_speed
-from ..style import follow_style
-from ..swing import foot_yaw, foothold, lift_off, swing, urgency
+from ..stance import (
+    capture_point_offset,
+    limit_virtual_force,
+    must_step,
+    set_stance_leg_targets,
+    set_standing_targets,
+    velocity_tuning_force,
+)
+from ..swing import set_swing_leg_targets, solve_swing_ik, start_step, swing_trajectory
 
-AIMING = {
-    "pivot_ahead": Parameter(
-        -0.05, 0.08, "m", "where the pendulum stands with no virtual force, from the ankle"
-    ),
-    "pivot_inward": Parameter(-0.04, 0.04, "m", "the same sideways"),
-    "pendulum_rate": Parameter(0.7, 1.2, "", "its frequency, over that of a point mass at this height"),
-    "aim_gain": Parameter(0.5, 3.0, "", "on the virtual force that would bring the capture point to its aim"),
-    "lateral_aim_gain": Parameter(0.5, 3.0, "", "the same sideways"),
-    "timing_gain": Parameter(0.0, 8.0, "1/m", "the rise in step rate for each metre past the aim, forward"),
-    "lateral_timing_gain": Parameter(0.0, 10.0, "1/m", "and outward"),
-    "most_delay": Parameter(0.0, 0.5, "", "the largest fall in step rate"),
-    "slack_length": Parameter(
-        0.03, 0.3, "m", "the capture point may miss its aim by this before the foot does"
-    ),
-    "slack_width": Parameter(0.02, 0.2, "m", "the same sideways"),
-    "dodge_gain": Parameter(0.0, 1.5, "", "how much of the rest the foot then moves by"),
-    "giving_up": Parameter(0.03, 0.4, "m", "the further miss at which the foothold counts for nothing"),
-    "overreach": Parameter(
-        -0.15, 0.1, "", "how far past the foothold the foot aims, as a share of its stride"
-    ),
-    "aim_ahead": Parameter(-0.05, 0.05, "m", "and how far ahead of it"),
-    "aim_outward": Parameter(-0.04, 0.04, "m", "and outward"),
+FOOTHOLD_TABLE = {
+    "pivot_ahead": Parameter(-0.05, 0.08, "m", "the unforced pendulum's pivot, ahead of the ankle"),
+    "pivot_inward": Parameter(-0.04, 0.04, "m", "the unforced pendulum's pivot, inward of the ankle"),
+    "pendulum_rate": Parameter(0.7, 1.2, "", "its frequency, over that of a point mass at the CoM's height"),
+    "aim_gain": Parameter(0.5, 3.0, "", "gain on the virtual force that would cancel the DCM error"),
+    "lateral_aim_gain": Parameter(0.5, 3.0, "", "aim_gain, sideways"),
+    "timing_gain": Parameter(0.0, 8.0, "1/m", "rise in step rate per metre of forward DCM error"),
+    "lateral_timing_gain": Parameter(0.0, 10.0, "1/m", "rise in step rate per metre of outward DCM error"),
+    "most_delay": Parameter(0.0, 0.5, "", "limit on the fall in step rate"),
+    "slack_length": Parameter(0.03, 0.3, "m", "forward DCM error beyond which the foot leaves its foothold"),
+    "slack_width": Parameter(0.02, 0.2, "m", "slack_length, sideways"),
+    "dodge_gain": Parameter(0.0, 1.5, "", "share of the DCM error beyond the slack by which the foot moves"),
+    "giving_up": Parameter(0.03, 0.4, "m", "DCM error beyond the slack at which the foothold is ignored"),
+    "overreach": Parameter(-0.15, 0.1, "", "how far past the foothold the foot aims, over its stride"),
+    "aim_ahead": Parameter(-0.05, 0.05, "m", "how far ahead of the foothold the foot aims"),
+    "aim_outward": Parameter(-0.04, 0.04, "m", "how far outside the foothold the foot aims"),
 }
 
-_SHIFT = 0.4  # From standing, the capture point first goes this share of the way to the foot that stays.
+_WEIGHT_SHIFT = 0.4  # Before the first step, the DCM goes this share of the way to the foot that stays.
 
 
 class FootholdCoros(Coros):
+    """`coros` that lands on the footholds in its observation."""
+
     name = "coros_footholds"
     required_terms = ("footholds", "foothold_side", *Coros.required_terms)
-    table = AIMING | TABLE  # Its own come first: Numba takes a record for another that it begins with.
+    table = FOOTHOLD_TABLE | TABLE  # Its own go first, for the reason in `prepend_fields`.
 
-    def _drive(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
-        _control(self._model, obs, memories, all_params, self._styles, targets)
+    def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
+        _control(self._model, obs, memories, all_params, self._styles_for(obs), targets)
 
 
 class HumanoidFootholdCoros(SwingingArms, FootholdCoros):
+    """The same on the humanoid, with arm swing."""
+
     memory_type = HumanoidCoros.memory_type
 
 
 @kernel
 def _control(
-    boxed: Boxed, obs: Array, memories: Array, all_params: Array, styles: Array, targets: Array
+    boxed_model: Boxed, obs: Array, memories: Array, all_params: Array, styles: Array, targets: Array
 ) -> None:
-    model = boxed[()]
+    model = boxed_model[()]
     for i in range(len(obs)):
-        follow_style(model, obs[i], memories[i], styles[i % len(styles)])
-        _act(model, obs[i], memories[i], all_params[i % len(all_params)])
+        blend_style(model, obs[i], memories[i], styles[i % len(styles)])
+        _control_env(model, obs[i], memories[i], all_params[i % len(all_params)])
         assign(targets[i], model.target)
 
 
 @kernel
-def _act(model: Record, obs: Record, memory: Record, params: Record) -> None:
+def _control_env(model: Record, obs: Record, memory: Record, params: Record) -> None:
+    """Shift the weight before the first step, then step onto each foothold with the foot that it is for."""
     was_standing, side = not memory.is_stepping, obs.foothold_side[0]
-    prepare(model, obs, memory, params)
+    plan_step(model, obs, memory, params)
     if was_standing and side != 0:
         half_gap = (sole_position(model, 0)[1] - sole_position(model, 1)[1]) / 2
-        if -side * capture_offset(model, obs)[1] < _SHIFT * half_gap and not must_step(model, obs):
+        shift = -side * capture_point_offset(model, obs)[1]
+        if shift < _WEIGHT_SHIFT * half_gap and not must_step(model, obs):
             memory.is_stepping = False
             memory.speed[:] = 0.0
-            stand(model, obs, memory, params, -side * half_gap)
+            set_standing_targets(model, obs, memory, params, -side * half_gap)
             return
-        lift_off(model, memory, int(side < 0))
-    if memory.is_stepping and side == side_sign(memory.swing):
-        _step(model, obs, memory, params)
-    else:  # There is no foothold for this foot.
-        move(model, obs, memory, params)
+        start_step(model, memory, int(side < 0))
+    if not memory.is_stepping or side != side_sign(memory.swing):  # There is no foothold for this foot.
+        control_legs(model, obs, memory, params)
+        return
+
+    durations = (memory.plan.duration, memory.plan.duration, memory.plan.duration)
+    landing, yaw, virtual_force = track_footholds(model, obs, memory, params, obs.footholds, durations)
+    estimate_ground_height(model, obs, memory)
+    ankle, pitch = swing_trajectory(model, obs, memory, params, landing)
+    solve_swing_ik(model, memory, ankle, pitch, yaw)
+    set_swing_leg_targets(model, obs, memory, params)
+    set_stance_leg_targets(model, obs, memory, params, virtual_force)
 
 
 @kernel
-def _step(model: Record, obs: Record, memory: Record, params: Record) -> None:
-    feel_height(model, obs, memory)
-    time = memory.shape.time
-    landing, yaw, push = aim_step(model, obs, memory, params, obs.footholds, (time, time, time))
-    swing(model, obs, memory, params, landing, yaw)
-    support(model, obs, memory, params, push)
-
-
-@kernel
-def aim_step(
-    model: Record, obs: Record, memory: Record, params: Record, footholds: Array, times: Vector
+def track_footholds(
+    model: Record, obs: Record, memory: Record, params: Record, footholds: Array, durations: Vector
 ) -> tuple[Vector, float, Vector]:
-    """Advance the phase, and return the foot's landing, its yaw and the virtual force.
+    """Advance the phase, and return the swing ankle's landing, the foot's yaw and the virtual force.
 
-    `times` holds the time for which a foot is to stand alone on each of the three footholds.
+    `footholds` holds (forward, left, yaw) three times, and `durations` the single-support time on each, in s.
     """
     side = side_sign(memory.swing)
-    miss, push = _capture_miss(model, obs, memory, params, footholds, times)
-    excess = miss - into_box(miss, 1 + 0j, params.slack_length, params.slack_width)
-    alarm = min(abs(excess) / params.giving_up, 1.0)
+    error, force = _predict_dcm_error(model, obs, memory, params, footholds, durations)
+    excess = complex(deadband(error.real, params.slack_length), deadband(error.imag, params.slack_width))
+    fallback = min(abs(excess) / params.giving_up, 1.0)  # 0 follows the footholds, and 1 the plain walk.
 
-    place, catch = _ankle_place(model, footholds, memory, 0), foothold(model, obs, memory, params)
-    place += params.overreach * (place - complex(memory.lift_off[0], memory.lift_off[1]))
-    place += complex(params.aim_ahead, side * params.aim_outward) + params.dodge_gain * excess
-    landing = (lerp(place.real, catch[0], alarm), lerp(place.imag, catch[1], alarm), 0.0)
-    timing = (
-        params.timing_gain * miss.real * clamp(memory.speed[0], -1.0, 1.0)
-        + params.lateral_timing_gain * side * miss.imag
-    )
-    rate = lerp(
-        clamp(1 + timing, 1 - params.most_delay, params.most_hurry), urgency(memory, params, catch), alarm
-    )
-    memory.phase += rate * model.dt / memory.shape.time
+    aim = _ankle_on_foothold(model, footholds, memory, 0)
+    aim += params.overreach * (aim - complex(memory.swing_start[0], memory.swing_start[1]))
+    aim += complex(params.aim_ahead, side * params.aim_outward) + params.dodge_gain * excess
+    plain_landing = pendulum_foot_placement(model, obs, memory, params)
+    landing = (lerp(aim.real, plain_landing[0], fallback), lerp(aim.imag, plain_landing[1], fallback), 0.0)
 
-    yaw, usual = (
-        lerp(footholds[2], foot_yaw(model, obs, memory, params), alarm),
-        tune_speed(model, obs, memory, params),
-    )
-    return landing, yaw, (lerp(push[0], usual[0], alarm), lerp(push[1], usual[1], alarm), 0.0)
+    speedup = params.timing_gain * error.real * clamp(memory.speed[0], -1.0, 1.0)
+    speedup += params.lateral_timing_gain * side * error.imag
+    rate = clamp(1 + speedup, 1 - params.most_delay, params.most_hurry)
+    rate = lerp(rate, step_rate_factor(memory, params, plain_landing), fallback)
+    memory.phase += rate * model.dt / memory.plan.duration
+
+    yaw = lerp(footholds[2], swing_foot_yaw(model, obs, memory, params), fallback)
+    plain_x, plain_y, _ = velocity_tuning_force(model, obs, memory, params)
+    return landing, yaw, (lerp(force[0], plain_x, fallback), lerp(force[1], plain_y, fallback), 0.0)
 
 
 @kernel
-def _capture_miss(
-    model: Record, obs: Record, memory: Record, params: Record, footholds: Array, times: Vector
+def _predict_dcm_error(
+    model: Record, obs: Record, memory: Record, params: Record, footholds: Array, durations: Vector
 ) -> tuple[complex, Vector]:
-    """How far from its aim the capture point is headed, and the virtual force against that, over the mass."""
-    stance, side = 1 - memory.swing, side_sign(memory.swing)
-    height = max(model.com[2] - sole_position(model, stance)[2], 0.2 * model.leg_length)
-    omega = params.pendulum_rate * natural_frequency(height, model.gravity)
+    """The DCM's predicted error at touchdown, and the virtual force per unit mass that counters it."""
+    omega = params.pendulum_rate * natural_frequency(pendulum_height(model, memory), model.gravity)
+    # The pendulum's pivot, from the ankle of the stance foot and from that of the other.
+    pivot = complex(params.pivot_ahead, side_sign(memory.swing) * params.pivot_inward)
+    other_pivot = pivot.conjugate()
 
-    # Backward from the last foothold: over a step, the capture point's offset from the pivot grows.
-    first = _ankle_place(model, footholds, memory, 0) + complex(
-        params.pivot_ahead, -side * params.pivot_inward
-    )
-    second = _ankle_place(model, footholds, memory, 1) + complex(
-        params.pivot_ahead, side * params.pivot_inward
-    )
-    third = _ankle_place(model, footholds, memory, 2) + complex(
-        params.pivot_ahead, -side * params.pivot_inward
-    )
-    aim = third + (second - first) * math.exp(-omega * times[2])
-    aim = second + (aim - second) * math.exp(-omega * times[1])
-    aim = first + (aim - first) * math.exp(-omega * times[0])
+    # Work backward from the last foothold: over a step, the DCM's offset from the pivot grows exponentially.
+    first = _ankle_on_foothold(model, footholds, memory, 0) + other_pivot
+    second = _ankle_on_foothold(model, footholds, memory, 1) + pivot
+    third = _ankle_on_foothold(model, footholds, memory, 2) + other_pivot
+    target = third + (second - first) * math.exp(-omega * durations[2])
+    target = second + (target - second) * math.exp(-omega * durations[1])
+    target = first + (target - first) * math.exp(-omega * durations[0])
 
-    ankle, pivot = ankle_position(model, stance), complex(params.pivot_ahead, side * params.pivot_inward)
-    x, y, _ = effective_com(model)
-    com = complex(x - ankle[0], y - ankle[1])
-    capture = com + complex(obs.com_velocity[0], obs.com_velocity[1]) * (1 / omega)
-    growth = math.exp(omega * max(1 - memory.phase, 0.0) * memory.shape.time)
-    miss = pivot + (capture - pivot) * growth - aim
-    push = -miss * (omega**2 / max(growth - 1, 0.3))
-    return miss, (
-        clamp(params.aim_gain * push.real, -params.most_braking, params.most_thrust),
-        clamp(params.lateral_aim_gain * push.imag, -params.most_lateral, params.most_lateral),
-        0.0,
-    )
+    com, ankle = effective_com(model), ankle_position(model, 1 - memory.swing)
+    velocity = complex(obs.com_velocity[0], obs.com_velocity[1])
+    dcm = complex(com[0] - ankle[0], com[1] - ankle[1]) + velocity * (1 / omega)
+    growth = math.exp(omega * max(1 - memory.phase, 0.0) * memory.plan.duration)
+    error = pivot + (dcm - pivot) * growth - target
+    force = -error * (omega**2 / max(growth - 1, 0.3))
+    forward, left = params.aim_gain * force.real, params.lateral_aim_gain * force.imag
+    return error, limit_virtual_force(params, forward, left)
 
 
 @kernel
-def _ankle_place(model: Record, footholds: Array, memory: Record, k: int) -> complex:
-    """Where the ankle is on foothold k, from the stance ankle: forward + i leftward."""
-    forward, left, heading = footholds[3 * k : 3 * k + 3]
+def _ankle_on_foothold(model: Record, footholds: Array, memory: Record, k: int) -> complex:
+    """Where the ankle is when the middle of its sole is on foothold k."""
+    forward, left, yaw = footholds[3 * k : 3 * k + 3]
     chain, stance = model.chain[memory.swing], ankle_position(model, 1 - memory.swing)
-    behind = chain.sole[0] - chain.anchor[-1, 0]
-    return complex(
-        forward - behind * math.cos(heading) - stance[0], left - behind * math.sin(heading) - stance[1]
-    )
+    setback = chain.sole[0] - chain.anchor[-1, 0]
+    return complex(forward - setback * math.cos(yaw) - stance[0], left - setback * math.sin(yaw) - stance[1])

@@ -1,5 +1,11 @@
-"""`coros` in an env that gives errands. `docs/skills.md` describes each layer."""
+"""`coros` in the humanoid's skill envs, where it reaches, carries, hauls, climbs and ducks.
 
+An errand is the env's word for the present subtask, such as to touch, grip or deliver: `obs.errand` is its
+one-hot code. To stoop is to lower the upper body by leaning and bending the knees and the waist.
+`docs/skills.md` describes each layer.
+"""
+
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,74 +17,75 @@ from ipgym.envs.tasks.skills.terms import SKILL_TERMS
 from ipgym.policies.parameters import scale_to
 
 from ...common.arms import SwingingArms, prepend_fields, swing_arms
-from ..controller import Coros, HumanoidCoros, move, prepare
-from ..style import STYLE, follow_style
-from .crossing import LEVEL, obstacle_ahead, step_across, stoop_to_duck
+from ..controller import Coros, HumanoidCoros, control_legs, plan_step
+from ..motion_generator import STYLE, blend_style
+from .crossing import LEVEL, control_legs_at_obstacle, obstacle_ahead, stoop_to_duck
 from .handling import (
-    borne_force,
-    brace_knees,
+    estimate_load,
+    expected_hand_force,
+    set_arm_targets,
+    shift_load_with_knees,
     stoop_to_reach,
-    take_up_load,
-    use_hands,
     wants_grasp,
 )
-from .parameters import CHANGES, GAIT, STARTS, TABLE
-from .upper_body import bend_waist, new_upper_body, weigh_upper_body
+from .parameters import BASE_TABLES, EXTRA_GAITS, GAIT_TABLE, TABLE
+from .upper_body import set_waist_targets, update_upper_body_mass, upper_body_model
 
-_LADEN = 1 + list(CHANGES).index("laden")
-_GRASP = 0.5  # the action, which leaves a residual room to overrule it
-_STOOPING = 1.5  # time scales: the lag of the waist, which is that of a style
+_CARRYING = 1 + list(EXTRA_GAITS).index("laden")  # its index in a set of gaits, after LEVEL, STAIRS and BAR
+_GRASP = 0.5  # the grasp action's size, which leaves a residual policy room to overrule it
+_WAIST_TIME = 1.5  # the waist's time constant, in units of `time_scale`: that of a change of style
 
 
 class SkilledCoros(SwingingArms, Coros):
+    """`coros` with layers for the arms, for loads, and for stairs and bars."""
+
     name = "coros_skills"
     required_terms = (*SKILL_TERMS, "trunk_height", *Coros.required_terms)
     table = TABLE
     memory_type = prepend_fields(
         [
-            ("obstacle", np.int64),
-            ("stands_at", float),  # the stance foot, from the obstacle
-            ("left_from", float),  # the same in the last step
-            ("heights", float, 2),  # what the swing foot leads over, and trails over
-            ("footholds", float, 9),
-            ("squat", float),
-            ("waist", float),
-            ("burden", float),  # the share of the crate's weight that is taken up
-            ("hand_force", float, 3),  # on both, as expected
-            ("hand_goal", float, (2, 3)),
-            ("arm_use", float, 2),  # from 0 for an arm that swings to 1 for one that follows its goal
-            ("grasps", np.bool_),
+            ("obstacle", np.int64),  # LEVEL, STAIRS or BAR, which is also the index of its gait
+            ("stance_x", float),  # the stance foot's place along the lane, from the obstacle, in m
+            ("last_stance_x", float),  # the same in the last step
+            ("heights", float, 2),  # of what the swing foot crosses as the leading and the trailing foot
+            ("footholds", float, 9),  # the next three, each as (forward, left, yaw)
+            ("squat", float),  # from 0 for upright to 1 for a full stoop
+            ("waist", float),  # its pitch target, in rad
+            ("load_share", float),  # the share of the crate's weight that the robot expects to bear
+            ("hand_force", float, 3),  # the expected force on both hands together, in N
+            ("hand_goal", float, (2, 3)),  # where each hand is to be now, in m
+            ("arm_blend", float, 2),  # from 0 for an arm that swings to 1 for one that follows its goal
+            ("is_grasping", np.bool_),
         ],
         HumanoidCoros.memory_type,
     )
 
-    def __init__(self, env: Any, parameters: Any = None, gait: str = "") -> None:
+    def __init__(self, env: Any, parameters: Mapping[str, float] | None = None, gait: str = "") -> None:
         super().__init__(env, parameters, gait)
-        parts = {"upper": new_upper_body(self.robot), "style": np.zeros((), STYLE)}
-        self._model = box(record(figure=self._model, **parts))
+        upper = upper_body_model(self.robot)
+        self._model = box(record(walker=self._model, upper=upper, style=np.zeros((), STYLE)))
 
     def _default_parameters(self) -> dict[str, float]:
-        starts = {start: self.baseline.gait_parameters(self.robot.kind, stem=start) for start in STARTS}
-        return super()._default_parameters() | {
-            f"{start}_{name}": value for start, values in starts.items() for name, value in values.items()
-        }
+        """Its own file's values, and those of the gaits that it builds on, prefixed with their stems."""
+        bases = {stem: self.baseline.gait_parameters(self.robot.kind, stem=stem) for stem in BASE_TABLES}
+        prefixed = {f"{stem}_{name}": value for stem in bases for name, value in bases[stem].items()}
+        return super()._default_parameters() | prefixed
 
     def set_parameters(self, values: Array) -> None:
-        """Each row becomes a record for each gait: the plain walk, then those of `CHANGES`."""
+        """Turn each set of values into a record for each gait: the plain walk, then `EXTRA_GAITS`."""
         given = dict(zip(TABLE, values.T, strict=True))
-        rows = np.zeros((len(values), 1 + len(CHANGES), len(GAIT)))
-        for index, (gait, (start, _)) in enumerate({"plain": ("coros", ()), **CHANGES}.items()):
-            for column, name in enumerate(GAIT):
-                rows[:, index, column] = given.get(f"{gait}_{name}", given.get(f"{start}_{name}", 0.0))
-        self._params = scale_to(self.robot, GAIT, rows).reshape(len(values), -1)
+        gaits = np.zeros((len(values), 1 + len(EXTRA_GAITS), len(GAIT_TABLE)))
+        for index, (gait, (base, _)) in enumerate({"plain": ("coros", ()), **EXTRA_GAITS}.items()):
+            for column, name in enumerate(GAIT_TABLE):
+                gaits[:, index, column] = given.get(f"{gait}_{name}", given.get(f"{base}_{name}", 0.0))
+        self._params = scale_to(self.robot, GAIT_TABLE, gaits).reshape(len(values), -1)
 
     def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
-        self._check_styles(len(obs))
-        _control(self._model, self._arms, obs, memories, all_params, self._styles, targets)
+        _control(self._model, self._arms, obs, memories, all_params, self._styles_for(obs), targets)
 
     def _to_actions(self, targets: Array) -> Array:
         actions = super()._to_actions(targets)
-        actions[:, -1] = np.where(self.memory["grasps"], _GRASP, -_GRASP)
+        actions[:, -1] = np.where(self.memory["is_grasping"], _GRASP, -_GRASP)
         return actions
 
 
@@ -86,48 +93,50 @@ class SkilledCoros(SwingingArms, Coros):
 def _control(
     boxed: Boxed, arms: Record, obs: Array, memories: Array, all_params: Array, styles: Array, targets: Array
 ) -> None:
-    model = boxed[()]
-    figure, upper = model.figure, model.upper
+    """One control step for each env: weigh the upper body and its load, walk, and then move the arms."""
+    models = boxed[()]
+    model, upper = models.walker, models.upper
     for i in range(len(obs)):
         memory = memories[i]
-        take_up_load(figure, upper, obs[i], memory)
-        weigh_upper_body(figure, upper, obs[i], memory)
-        _stoop(figure, obs[i], memory, styles[i % len(styles)], model.style)
-        _walk(figure, obs[i], memory, all_params[i % len(all_params)])
-        swing_arms(arms, obs[i], memory, figure.target)
-        bend_waist(figure, upper, memory.waist, borne_force(memory))
-        use_hands(figure, upper, obs[i], memory)
-        memory.grasps = wants_grasp(figure, obs[i], memory)
-        assign(targets[i], figure.target)
+        estimate_load(model, upper, obs[i], memory)
+        update_upper_body_mass(model, upper, obs[i], memory)
+        _add_stoop(model, obs[i], memory, styles[i % len(styles)], models.style)
+        _walk(model, obs[i], memory, all_params[i % len(all_params)])
+        swing_arms(arms, obs[i], memory, model.target)
+        set_waist_targets(model, upper, memory.waist, expected_hand_force(memory))
+        set_arm_targets(model, upper, obs[i], memory)
+        memory.is_grasping = wants_grasp(model, obs[i], memory)
+        assign(targets[i], model.target)
 
 
 @kernel
-def _stoop(model: Record, obs: Record, memory: Record, own: Record, style: Record) -> None:
-    """A stoop is added to the user's own style."""
+def _add_stoop(model: Record, obs: Record, memory: Record, user_style: Record, style: Record) -> None:
+    """Blend toward the user's style plus the stoop that the errand or a bar needs. `style` is scratch."""
     lean, knees, waist = add(stoop_to_reach(model, obs, memory), stoop_to_duck(model, obs))
-    style.lean, style.knee_bend = own.lean + lean, own.knee_bend + knees
-    style.step_height, style.period, style.noise = own.step_height, own.period, own.noise
-    follow_style(model, obs, memory, style)
-    memory.waist = lerp(memory.waist, waist, model.dt / (_STOOPING * model.time_scale))
+    style.lean, style.knee_bend = user_style.lean + lean, user_style.knee_bend + knees
+    style.step_height, style.period, style.noise = user_style.step_height, user_style.period, user_style.noise
+    blend_style(model, obs, memory, style)
+    memory.waist = lerp(memory.waist, waist, model.dt / (_WAIST_TIME * model.time_scale))
 
 
 @kernel
 def _walk(model: Record, obs: Record, memory: Record, gaits: Array) -> None:
-    """The gait changes only between steps."""
+    """Set the legs' targets in the gait for the load or the obstacle, which changes only between steps.
+
+    At an obstacle it overwrites the observed command, to go straight along the lane at that gait's speed.
+    """
     if memory.obstacle != LEVEL:
         assign(obs.command, (gaits[memory.obstacle].pace, 0.0, 0.0))
         obs.heading_error[0] = -obs.lane[1]
         assign(memory.speed_integral, ZERO)
-    swing, walk = memory.swing, gaits[_LADEN if memory.burden > 0 else LEVEL]
-    prepare(model, obs, memory, walk if memory.obstacle == LEVEL else gaits[memory.obstacle])
-    if memory.swing != swing:
+    last_swing, walk = memory.swing, gaits[_CARRYING if memory.load_share > 0 else LEVEL]
+    plan_step(model, obs, memory, walk if memory.obstacle == LEVEL else gaits[memory.obstacle])
+    if memory.swing != last_swing:
         obstacle = obstacle_ahead(model, obs)
-        memory.obstacle, memory.left_from = (
-            obstacle,
-            memory.stands_at if obstacle == memory.obstacle else -np.inf,
-        )
+        memory.last_stance_x = memory.stance_x if obstacle == memory.obstacle else -np.inf
+        memory.obstacle = obstacle
     if memory.obstacle == LEVEL or not memory.is_stepping:
-        move(model, obs, memory, walk)
-        brace_knees(model, obs, memory, walk)
+        control_legs(model, obs, memory, walk)
+        shift_load_with_knees(model, obs, memory, walk)
     else:
-        step_across(model, obs, memory, gaits[memory.obstacle])
+        control_legs_at_obstacle(model, obs, memory, gaits[memory.obstacle])

@@ -1,4 +1,7 @@
-"""What the hands do for each errand, and how the body stoops to let them. Lengths are in leg lengths."""
+"""Manipulation: what the hands do in each errand, and how the robot stoops to let them.
+
+The constants' lengths are in leg lengths, and their times in units of `time_scale`.
+"""
 
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
@@ -7,42 +10,42 @@ from ipgym.envs.tasks.skills.hands import GRASP_RANGE
 from ipgym.envs.tasks.skills.state import Errand
 
 from ...common.model import side_sign, sole_position
-from ..stance import capture_offset
-from .upper_body import hand_of, place_hand
+from ..stance import capture_point_offset
+from .upper_body import hand_position, reach_with_arm
 
-_HELD = (0.33, 0.23, 0.4)  # where the left hand carries a crate, clear of a lifted knee
-_HAULING, _FARTHEST = 0.5, 0.55  # how far ahead the hands push or pull, and set a crate down
-_FREE_SPEED, _LOADED_SPEED = 0.25, 0.1  # leg lengths for each time scale
-_TAKING_UP = 2.0  # time scales in which an arm leaves its swing
-_LOWEST_UPRIGHT, _DEEPEST = 1.15, 0.33  # the heights of a target that need no stoop, and a full one
-_SQUAT = (0.8, 1.4, 0.7)  # at a full stoop: the lean, the knees and the waist, in radians
-_OVER_A_TABLE = 0.12  # of a full stoop
-_SQUATTING = 8.0  # time scales, for a full stoop
-_LOADING = 4.0  # time scales, to take up a crate's weight or to give it up
-_FEELING = 0.7  # time scales: the lag with which a level force on the hands is taken in
+_CARRY_POINT = (0.33, 0.23, 0.4)  # where the left hand carries a crate, clear of a lifted knee
+_HAUL_REACH, _MAX_REACH = 0.5, 0.55  # how far ahead the hands push or pull, and may set a crate down
+_FREE_SPEED, _LOADED_SPEED = 0.25, 0.1  # of a hand's goal, without and with a crate
+_ARM_BLEND_TIME = 2.0  # for an arm to go from swinging to following its goal
+_NO_STOOP, _FULL_STOOP = 1.15, 0.33  # the heights of a target that need no stoop, and a full one
+_STOOP_ANGLES = (0.8, 1.4, 0.7)  # the lean, the knees' bend and the waist's pitch, in rad
+_TABLE_STOOP = 0.12  # the share of a full stoop with which it works at a table
+_STOOP_TIME = 8.0  # to go from upright to a full stoop
+_LOAD_TIME = 4.0  # to take on a crate's weight, or to give it up
+_FORCE_FILTER_TIME = 0.7  # the time constant of the low-pass filter on the hands' horizontal force
 
 
 @kernel
 def stoop_to_reach(model: Record, obs: Record, memory: Record) -> Vector:
-    """The lean, the bend of the knees and that of the waist. A quick stoop would make the body step."""
+    """The lean, knee bend and waist pitch for the errand, in rad. They ramp: a quick stoop forces a step."""
     depth = 0.0
-    if _is_in_place(obs, memory) and obs.errand[Errand.TOUCH.value]:
+    if _has_arrived(obs, memory) and obs.errand[Errand.TOUCH.value]:
         height = (obs.goal[2] + obs.trunk_height[0]) / model.leg_length
-        depth = clamp((_LOWEST_UPRIGHT - height) / (_LOWEST_UPRIGHT - _DEEPEST), 0.0, 1.0) ** 0.7
-    elif _is_in_place(obs, memory) and (obs.errand[Errand.GRIP.value] or obs.errand[Errand.DELIVER.value]):
-        depth = _OVER_A_TABLE
-    change = model.dt / (_SQUATTING * model.time_scale)
+        depth = clamp((_NO_STOOP - height) / (_NO_STOOP - _FULL_STOOP), 0.0, 1.0) ** 0.7
+    elif _has_arrived(obs, memory) and (obs.errand[Errand.GRIP.value] or obs.errand[Errand.DELIVER.value]):
+        depth = _TABLE_STOOP
+    change = model.dt / (_STOOP_TIME * model.time_scale)
     memory.squat += clamp(depth - memory.squat, -change, change)
-    return scale(_SQUAT, memory.squat)
+    return scale(_STOOP_ANGLES, memory.squat)
 
 
 @kernel
-def brace_knees(model: Record, obs: Record, memory: Record, params: Record) -> None:
-    """Bent legs are soft, so in a squat the knees must help the hips to shift the load between the feet."""
+def shift_load_with_knees(model: Record, obs: Record, memory: Record, params: Record) -> None:
+    """While standing, help the hips to shift the load between the feet, since bent legs are soft."""
     if memory.is_stepping:
         return
     width = max(sole_position(model, 0)[1] - sole_position(model, 1)[1], 0.1 * model.leg_length)
-    shift = params.standing_gain * model.mass * model.gravity * capture_offset(model, obs)[1] / width
+    shift = params.standing_gain * model.mass * model.gravity * capture_point_offset(model, obs)[1] / width
     for leg in range(2):
         chain, pose = model.chain[leg], model.pose[leg]
         joint, lever = chain.joint[chain.knee], pose.anchor[chain.knee, 0] - pose.anchor[-1, 0]
@@ -50,104 +53,112 @@ def brace_knees(model: Record, obs: Record, memory: Record, params: Record) -> N
 
 
 @kernel
-def take_up_load(model: Record, upper: Record, obs: Record, memory: Record) -> None:
-    """Work out the force on the hands that the body is to expect, and lean against its level part.
+def estimate_load(model: Record, upper: Record, obs: Record, memory: Record) -> None:
+    """Set the force to expect on the hands, and lean against its horizontal part.
 
-    A crate's weight is taken up slowly, and not from the wrists, whose lag would keep it bouncing.
+    A crate's weight is ramped in from its known mass. The measured force lags, and would keep it bouncing.
     """
-    weight = upper.own_mass * model.gravity
-    is_borne = obs.grip.all() and not (_is_hauled(obs) or _is_set_down(model, obs))
-    change = model.dt / (_LOADING * model.time_scale)
-    memory.burden = clamp(memory.burden + (change if is_borne else -change), 0.0, 1.0) * obs.grip.min()
-    memory.hand_force[2] = -memory.burden * obs.crate_mass[0] * weight
+    weight = upper.robot_mass * model.gravity
+    is_carried = obs.grip.all() and not (_is_hauled(obs) or _is_set_down(model, obs))
+    change = model.dt / (_LOAD_TIME * model.time_scale)
+    share = clamp(memory.load_share + (change if is_carried else -change), 0.0, 1.0)
+    memory.load_share = share * obs.grip.min()
+    memory.hand_force[2] = -memory.load_share * obs.crate_mass[0] * weight
+    blend = model.dt / (_FORCE_FILTER_TIME * model.time_scale)
     for axis in range(2):
-        felt = weight * (obs.hand_force[axis] + obs.hand_force[3 + axis]) * _is_hauled(obs)
-        memory.hand_force[axis] = lerp(
-            memory.hand_force[axis], felt, model.dt / (_FEELING * model.time_scale)
-        )
-    # A level force on the hands tips the body as its own weight would from farther out.
+        measured = weight * (obs.hand_force[axis] + obs.hand_force[3 + axis]) * _is_hauled(obs)
+        memory.hand_force[axis] = lerp(memory.hand_force[axis], measured, blend)
+    # A horizontal force on the hands tips the robot as its own weight would from farther out.
     assign(model.com_offset, scale(vector(memory.hand_force), (obs.hands[2] + obs.trunk_height[0]) / weight))
 
 
 @kernel
-def borne_force(memory: Record) -> Vector:
-    """The force on each hand that the arms and the waist take up in advance."""
+def expected_hand_force(memory: Record) -> Vector:
+    """The force on each hand that the arms and the waist compensate by feedforward, in N."""
     return (memory.hand_force[0] / 2, 0.0, memory.hand_force[2] / 2)
 
 
 @kernel
-def use_hands(model: Record, upper: Record, obs: Record, memory: Record) -> None:
+def set_arm_targets(model: Record, upper: Record, obs: Record, memory: Record) -> None:
+    """Move each hand toward its goal at a limited speed, and blend its arm from swinging to reaching."""
     speed = (_LOADED_SPEED if obs.grip.all() else _FREE_SPEED) * model.leg_length / model.time_scale
     for arm in range(2):
-        if memory.arm_use[arm] == 0:
-            assign(memory.hand_goal[arm], hand_of(upper.chain[arm], upper.pose[arm]))
+        if memory.arm_blend[arm] == 0:
+            assign(memory.hand_goal[arm], hand_position(upper.chain[arm], upper.pose[arm]))
         is_used, goal = _hand_goal(model, obs, memory, arm)
-        change = model.dt / (_TAKING_UP * model.time_scale)
-        memory.arm_use[arm] = clamp(memory.arm_use[arm] + (change if is_used else -change), 0.0, 1.0)
-        if memory.arm_use[arm] > 0:
-            way = subtract(goal, vector(memory.hand_goal[arm]))
-            share = min(speed * model.dt / max(norm(way), 1e-9), 1.0)
-            assign(memory.hand_goal[arm], add(vector(memory.hand_goal[arm]), scale(way, share)))
-            place_hand(
-                model, upper, arm, vector(memory.hand_goal[arm]), borne_force(memory), memory.arm_use[arm]
-            )
+        change = model.dt / (_ARM_BLEND_TIME * model.time_scale)
+        memory.arm_blend[arm] = clamp(memory.arm_blend[arm] + (change if is_used else -change), 0.0, 1.0)
+        if memory.arm_blend[arm] > 0:
+            error = subtract(goal, vector(memory.hand_goal[arm]))
+            share = min(speed * model.dt / max(norm(error), 1e-9), 1.0)
+            point = add(vector(memory.hand_goal[arm]), scale(error, share))
+            assign(memory.hand_goal[arm], point)
+            reach_with_arm(model, upper, arm, point, expected_hand_force(memory), memory.arm_blend[arm])
 
 
 @kernel
 def wants_grasp(model: Record, obs: Record, memory: Record) -> bool:
-    """Both hands close together, and open once the table bears the crate."""
+    """Whether to grasp: both hands close together, and open once the table bears the crate."""
     if obs.errand[Errand.GRIP.value]:
         gaps = obs.hands - obs.handles
         return max(norm(vector(gaps)), norm(vector(gaps[3:]))) < 0.6 * GRASP_RANGE
-    return obs.grip.all() and not (_is_set_down(model, obs) and memory.burden == 0)
+    return obs.grip.all() and not (_is_set_down(model, obs) and memory.load_share == 0)
 
 
 @kernel
 def _hand_goal(model: Record, obs: Record, memory: Record, arm: int) -> tuple[bool, Vector]:
-    """Whether a hand has work, and where."""
-    length, handle, is_in_place = model.leg_length, vector(obs.handles[3 * arm :]), _is_in_place(obs, memory)
-    held = (_HELD[0] * length, side_sign(arm) * _half_span(obs, length), _HELD[2] * length)
+    """Whether the errand needs this hand, and where the hand should be, in m."""
+    length, handle, has_arrived = model.leg_length, vector(obs.handles[3 * arm :]), _has_arrived(obs, memory)
+    carry = (
+        _CARRY_POINT[0] * length,
+        side_sign(arm) * _half_handle_gap(obs, length),
+        _CARRY_POINT[2] * length,
+    )
     if obs.errand[Errand.TOUCH.value]:
-        return is_in_place and arm == 1, vector(obs.goal)
+        return has_arrived and arm == 1, vector(obs.goal)
     if obs.errand[Errand.GRIP.value]:
-        return norm(vector(obs.goal)) < 1.5 * length, handle if is_in_place else held
+        return norm(vector(obs.goal)) < 1.5 * length, handle if has_arrived else carry
     if not obs.grip.all():
-        return obs.errand[Errand.DELIVER.value] > 0, held
+        return obs.errand[Errand.DELIVER.value] > 0, carry
     if _is_hauled(obs):
-        return True, (_HAULING * length, lerp(handle[1], held[1], 0.5), handle[2])
-    if memory.burden < 1:
+        return True, (_HAUL_REACH * length, lerp(handle[1], carry[1], 0.5), handle[2])
+    if memory.load_share < 1:
         return True, handle
-    if obs.errand[Errand.DELIVER.value] and is_in_place:
+    if obs.errand[Errand.DELIVER.value] and has_arrived:
         place = add(handle, subtract(vector(obs.goal), vector(obs.crate)))
-        height = place[2] - 0.03 * length if _is_over_its_place(model, obs) else place[2] + 0.1 * length
-        return True, (min(place[0], _FARTHEST * length), held[1], height)
-    return True, held
+        height = place[2] - 0.03 * length if _is_over_goal(model, obs) else place[2] + 0.1 * length
+        return True, (min(place[0], _MAX_REACH * length), carry[1], height)
+    return True, carry
 
 
 @kernel
-def _half_span(obs: Record, length: float) -> float:
+def _half_handle_gap(obs: Record, length: float) -> float:
+    """Half the distance between the crate's handles, in m, or a default if there is no crate."""
     if obs.crate_mass[0] == 0:
-        return _HELD[1] * length
+        return _CARRY_POINT[1] * length
     return norm(subtract(vector(obs.handles), vector(obs.handles[3:]))) / 2
 
 
 @kernel
 def _is_hauled(obs: Record) -> bool:
-    """Such a crate stands on the ground, with its handles far behind its middle."""
+    """Whether it holds a crate to push or pull: one whose handles are far behind its middle."""
     return obs.grip.all() and obs.crate[0] - (obs.handles[0] + obs.handles[3]) / 2 > 0.3
 
 
 @kernel
 def _is_set_down(model: Record, obs: Record) -> bool:
+    """Whether the crate that is being delivered rests on its goal."""
     is_low = obs.crate[2] - obs.goal[2] < 0.015 * model.leg_length
-    return obs.errand[Errand.DELIVER.value] > 0 and is_low and _is_over_its_place(model, obs)
+    return obs.errand[Errand.DELIVER.value] > 0 and is_low and _is_over_goal(model, obs)
 
 
 @kernel
-def _is_over_its_place(model: Record, obs: Record) -> bool:
+def _is_over_goal(model: Record, obs: Record) -> bool:
+    """Whether the crate has come far enough forward to be lowered onto its goal."""
     return obs.goal[0] - obs.crate[0] < 0.1 * model.leg_length and obs.is_there[0] > 0
 
 
 @kernel
-def _is_in_place(obs: Record, memory: Record) -> bool:
+def _has_arrived(obs: Record, memory: Record) -> bool:
+    """Whether the robot stands still where the errand can be done."""
     return obs.is_there[0] > 0 and not memory.is_stepping

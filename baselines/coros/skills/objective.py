@@ -2,96 +2,103 @@
 
 import abc
 import dataclasses
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from ipgym.core.errors import InputError
 from ipgym.core.records import Array
+from ipgym.evaluation.running.rollout import rollout
 
-from ...common.tuning import Objective, Trials, TuningProblem
+from ...common.tuning import Objective, Penalties, Trials, TuningProblem
 from .parameters import TABLE
 
 _GAITS = {"IPHumanoidCarry-v0": "laden", "IPHumanoidStairs-v0": "stair", "IPHumanoidObstacles-v0": "bar"}
-_RUN_UP, _RUN_OUT = 1.7, 1.3  # metres before an obstacle and beyond it
-_LONGEST_APPROACH, _LONGEST_DELIVERY = 30.0, 21.0  # seconds
-_SLOWEST = 0.35  # m/s
+_RUN_UP, _RUN_OUT = 1.7, 1.3  # m before an obstacle and beyond it
+_MAX_APPROACH_TIME, _MAX_DELIVERY_TIME = 30.0, 21.0  # s
+_MIN_SPEED = 0.35  # m/s
 
 
 def fixed_parameters(problem: TuningProblem) -> tuple[str, ...]:
+    """All but those of the gait that this env exercises."""
     return tuple(name for name in TABLE if not name.startswith(_gait(problem)) or name == "stair_onward")
 
 
 def _gait(problem: TuningProblem) -> str:
+    """The gait that is tuned in this env."""
     if problem.env_id not in _GAITS:
         raise InputError(f"the skills of coros are tuned on {', '.join(_GAITS)}, and not on {problem.env_id}")
     return _GAITS[problem.env_id]
 
 
 def objective(problem: TuningProblem) -> Objective:
+    """Penalties alone, with no pushes. Stairs and bars are also tried in the course, with a crate."""
     gait, course = _gait(problem), dataclasses.replace(problem, env_id="IPHumanoidCourse-v0")
-    parts: list[ScoutedTrials] = (
+    parts: list[SkillTrials] = (
         [DeliveryTrials(problem, 4, gait)]
         if gait == "laden"
         else [CrossingTrials(problem, 4, gait), CrossingTrials(course, 2, gait)]
     )
 
-    def score(candidates: Array, random: np.random.Generator) -> tuple[Array, dict[str, Array]]:
-        costs = [part.faults(candidates, random) for part in parts]
+    def score(candidates: Array, random: np.random.Generator) -> tuple[Array, Penalties]:
+        costs = [part.penalties(candidates, random) for part in parts]
         weights = [part.trials for part in parts]
-        faults = {name: np.average([cost[name] for cost in costs], 0, weights) for name in costs[0]}
-        return np.full(len(candidates), np.nan), faults
+        penalties = {name: np.average([cost[name] for cost in costs], 0, weights) for name in costs[0]}
+        return np.full(len(candidates), np.nan), penalties
 
     return score
 
 
-class ScoutedTrials(Trials, abc.ABC):
-    """The way to where a trial begins is the same for every candidate, so one scout goes it for all."""
+class SkillTrials(Trials, abc.ABC):
+    """Trials that start in mid-episode. The approach is simulated once, for the median candidate."""
 
     def __init__(self, problem: TuningProblem, trials: int, gait: str) -> None:
         super().__init__(problem, trials)
-        self._scout, self._gait = Trials(dataclasses.replace(problem, population=1), trials), gait
+        self._approach, self._gait = Trials(dataclasses.replace(problem, population=1), trials), gait
 
     @abc.abstractmethod
-    def faults(self, candidates: Array, random: np.random.Generator) -> dict[str, Array]: ...
+    def penalties(self, candidates: Array, random: np.random.Generator) -> Penalties:
+        """Each candidate's penalties, from the trial's start on."""
 
     @abc.abstractmethod
-    def _has_begun(self, states: Array) -> Array: ...
+    def _has_begun(self, states: Array) -> Array:
+        """Which envs have reached the point at which the trial starts."""
 
-    def _begin(self, candidates: Array, random: np.random.Generator) -> None:
-        scout = self._scout
+    def _start_after_approach(self, candidates: Array, random: np.random.Generator) -> None:
+        """Simulate the approach, and copy its last state and the controller's memory to every candidate."""
+        approach = self._approach
         self.start(candidates, None, random)
-        scout.start(np.median(candidates, axis=0)[None], None, random)
-        self._harden(random)
-        _step(scout, scout.sim.all_envs)
-        for _ in range(round(_LONGEST_APPROACH / scout.sim.dt)):
-            if (rows := ~scout.sim.terminated() & ~self._has_begun(scout.sim.states)).any():
-                _step(scout, rows)
-        saved, parts = scout.sim.snapshot(), ("physics", "states", "pushes", "observations")
+        approach.start(np.median(candidates, axis=0)[None], None, random)
+        self._choose_hard_scenes(random)
+        list(_steps_while(approach, approach.sim.dt, lambda: approach.sim.all_envs))
+        list(_steps_while(approach, _MAX_APPROACH_TIME, lambda: ~self._has_begun(approach.sim.states)))
+        saved, parts = approach.sim.snapshot(), ("physics", "states", "pushes", "observations")
         tiled: dict[str, Any] = {name: self.tile(getattr(saved, name)) for name in parts}
         self.sim.restore(dataclasses.replace(self.sim.snapshot(), **tiled))
-        self.policy.memory = self.tile(scout.policy.memory)
+        self.policy.memory = self.tile(approach.policy.memory)
 
-    def _harden(self, random: np.random.Generator) -> None:
-        """The first row keeps its scene, and each later one has the hardest of more and more."""
-        envs, states = self._scout.envs, self._scout.sim.states
+    def _choose_hard_scenes(self, random: np.random.Generator) -> None:
+        """Give the approach's trial k the hardest of k + 1 random scenes."""
+        envs, states = self._approach.envs, self._approach.sim.states
         seeds = random.integers(2**32, size=(self.trials, self.trials))
-        challenges = [envs.reset(seed=row.tolist()) and states["challenge"].copy() for row in seeds]
+        challenges = [envs.reset(seed=draw.tolist()) and states["challenge"].copy() for draw in seeds]
         envs.reset(seed=np.choose(np.triu(challenges).argmax(axis=0), seeds).tolist())
 
 
-class DeliveryTrials(ScoutedTrials):
+class DeliveryTrials(SkillTrials):
+    """From the grip on a crate until it is delivered."""
+
     def _has_begun(self, states: Array) -> Array:
         return states["errands_done"] > 0
 
-    def faults(self, candidates: Array, random: np.random.Generator) -> dict[str, Array]:
-        self._begin(candidates, random)
+    def penalties(self, candidates: Array, random: np.random.Generator) -> Penalties:
+        self._start_after_approach(candidates, random)
         states, start = self.sim.states, self.sim.states["time"].copy()
-        for _ in range(round(_LONGEST_DELIVERY / self.sim.dt)):
-            _step(self, ~self.sim.terminated() & ~states["is_success"])
+        list(_steps_while(self, _MAX_DELIVERY_TIME, lambda: ~states["is_success"]))
         gait = self.gait_since(np.zeros_like(self.metrics.totals))
         costs = {
-            "time": np.where(states["is_success"], (states["time"] - start) / _LONGEST_DELIVERY, 1.2),
+            "time": np.where(states["is_success"], (states["time"] - start) / _MAX_DELIVERY_TIME, 1.2),
             "falls": self.sim.terminated(),
             "sway": np.minimum(gait.heading_error + gait.tilt, 0.5),
             "slip": np.clip(gait.slip - 0.02, 0, 0.1),
@@ -99,10 +106,12 @@ class DeliveryTrials(ScoutedTrials):
         return {name: self.mean(np.nan_to_num(cost)) for name, cost in costs.items()}
 
 
-class CrossingTrials(ScoutedTrials):
+class CrossingTrials(SkillTrials):
+    """From shortly before the stairs, or the highest bar to step over, until shortly after."""
+
     def _has_begun(self, states: Array) -> Array:
-        is_free = states["errands_done"] >= 2 * (states["crate_mass"] > 0)
-        return is_free & (states["trunk_position"][:, 0] > self._extent(states)[0])
+        has_lifted_any_crate = states["errands_done"] >= 2 * (states["crate_mass"] > 0)
+        return has_lifted_any_crate & (states["trunk_position"][:, 0] > self._extent(states)[0])
 
     def _extent(self, states: Array) -> tuple[Array, Array]:
         """The x at which each trial begins, and that at which it ends."""
@@ -114,16 +123,15 @@ class CrossingTrials(ScoutedTrials):
         place = x[np.arange(len(x)), highest]
         return place - _RUN_UP, place + _RUN_OUT
 
-    def faults(self, candidates: Array, random: np.random.Generator) -> dict[str, Array]:
-        self._begin(candidates, random)
+    def penalties(self, candidates: Array, random: np.random.Generator) -> Penalties:
+        self._start_after_approach(candidates, random)
         states, (begin, end) = self.sim.states, self._extent(self.sim.states)
-        touches, farthest, counts = np.zeros(self.sim.num_envs), begin.copy(), ~self.sim.terminated()
-        for _ in range(round((end - begin).max() / _SLOWEST / self.sim.dt)):
-            rows = ~self.sim.terminated() & (farthest < end)
-            _step(self, rows)
-            touches += rows & states["touches_bar"]
+        touches, farthest, is_valid = np.zeros(self.sim.num_envs), begin.copy(), ~self.sim.terminated()
+        for env_mask in _steps_while(self, (end - begin).max() / _MIN_SPEED, lambda: farthest < end):
+            touches += env_mask & states["touches_bar"]
             is_upright = np.abs(states["trunk_angles"][:, :2]).max(axis=1) < 0.8
-            farthest = np.maximum(farthest, np.where(is_upright, states["foot_position"][..., 0].min(1), 0))
+            rear_foot = states["foot_position"][..., 0].min(1)
+            farthest[:] = np.maximum(farthest, np.where(is_upright, rear_foot, 0))
         gait = self.gait_since(np.zeros_like(self.metrics.totals))
         costs = {
             "shortfall": np.clip((end - farthest) / (end - begin), 0, 1) + 0.5 * (farthest < end),
@@ -133,16 +141,33 @@ class CrossingTrials(ScoutedTrials):
             "effort": np.minimum(2 * gait.effort, 0.2),
             "drift": 0.3 * np.minimum(np.abs(states["trunk_position"][:, 1]), 0.5),
         }
-        return {name: self.mean(np.nan_to_num(cost) * counts) for name, cost in costs.items()}
+        return {name: self.mean(np.nan_to_num(cost) * is_valid) for name, cost in costs.items()}
 
 
-def _step(trials: Trials, rows: Array) -> None:
-    """The other rows wait, and so does what the policy remembers of them."""
-    if not rows.any():
-        return
-    sim, policy = trials.sim, trials.policy
-    waiting = policy.memory[~rows] if len(policy.memory) == len(rows) else 0
-    actions = policy.predict(sim.observations)[0]
-    policy.memory[~rows] = waiting
-    sim.step(actions, rows, actions.shape)
-    trials.metrics.add(rows)
+class _MaskedEnvs:
+    """A simulation for `rollout` to step, in which only the envs of `env_mask` advance."""
+
+    def __init__(self, trials: Trials) -> None:
+        self._sim, self.env_mask = trials.sim, trials.sim.all_envs
+
+    def step(self, actions: Array) -> tuple[Array, None, bool, bool, dict[str, Any]]:
+        self._sim.step(actions, self.env_mask, actions.shape)
+        return self._sim.observations, None, False, False, {}
+
+
+def _steps_while(trials: Trials, seconds: float, is_active: Callable[[], Array]) -> Iterator[Array]:
+    """Step the envs that are up and active for at most this long, and yield their mask after each step.
+
+    The other envs are paused, and so is the policy's memory of them.
+    """
+    sim, policy, envs = trials.sim, trials.policy, _MaskedEnvs(trials)
+    steps = rollout(envs, policy, sim.observations, sim.num_envs)
+    for _ in range(round(seconds / sim.dt)):
+        envs.env_mask = env_mask = ~sim.terminated() & is_active()
+        if not env_mask.any():
+            return
+        paused = policy.memory[~env_mask] if len(policy.memory) == len(env_mask) else 0
+        next(steps)
+        policy.memory[~env_mask] = paused
+        trials.metrics.add(env_mask)
+        yield env_mask

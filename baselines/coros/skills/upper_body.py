@@ -1,6 +1,6 @@
-"""The controller's own model of the waist and the arms, and the ways to drive them.
+"""The controller's own model of the waist and the arms, and their PD targets.
 
-Each arm is a chain from the trunk, through the waist. The frame is that of `figure.py`.
+Each arm is a kinematic chain from the pelvis, through the waist. The frame is that of `common/model.py`.
 """
 
 import numpy as np
@@ -25,14 +25,15 @@ from ipgym.kinematics.chain import (
 
 from ...common.model import side_sign
 
-_WAIST_PITCH, _SHOULDER = 1, 2  # their places in a chain
-_SWEEPS = 10
+_WAIST_PITCH, _SHOULDER = 1, 2  # their indices in a chain
+_IK_SWEEPS = 10
 
 
-def new_upper_body(robot: Robot) -> Record:
-    chains, trunk = np.array([_chain(robot, arm) for arm in robot.arms]), robot.model.body(robot.trunk)
+def upper_body_model(robot: Robot) -> Record:
+    """The record that kernels take as `upper`: the arms' chains, and scratch space for their poses."""
+    chains, trunk = np.array([_arm_chain(robot, arm) for arm in robot.arms]), robot.model.body(robot.trunk)
     return record(
-        own_mass=robot.mass,
+        robot_mass=robot.mass,
         pelvis_moment=trunk.mass * trunk.ipos,
         chain=chains,
         pose=np.zeros(2, pose_type(chains)),
@@ -40,16 +41,16 @@ def new_upper_body(robot: Robot) -> Record:
     )
 
 
-def _chain(robot: Robot, arm: Arm) -> Record:
-    """Each of the two takes half of the torso's mass."""
+def _arm_chain(robot: Robot, arm: Arm) -> Record:
+    """One arm's kinematic chain. Both include the waist, so each takes half of the torso's mass."""
     model, data, names = robot.model, robot.posed(0.0), (*robot.waist, *arm.joints)
     joints, actions = [model.joint(name).id for name in names], list(map(robot.joint_names.index, names))
-    origin, masses, centres = data.body(robot.trunk).xpos, np.zeros(len(names)), np.zeros((len(names), 3))
-    for link in (_WAIST_PITCH, -2):
-        part = model.jnt_bodyid[joints[link]]
-        masses[link], centres[link] = model.body_mass[part], data.xipos[part]
+    origin, masses, coms = data.body(robot.trunk).xpos, np.zeros(len(names)), np.zeros((len(names), 3))
+    for link in (_WAIST_PITCH, -2):  # the torso and the upper arm
+        body = model.jnt_bodyid[joints[link]]
+        masses[link], coms[link] = model.body_mass[body], data.xipos[body]
     forearm = subtree(model, model.jnt_bodyid[joints[-1]])
-    masses[-1], centres[-1] = model.body_mass[forearm].sum(), centre_of_mass(model, data, forearm)
+    masses[-1], coms[-1] = model.body_mass[forearm].sum(), centre_of_mass(model, data, forearm)
     masses[_WAIST_PITCH] /= 2
     return record(
         hand=data.body(arm.hand).xpos - origin,
@@ -58,32 +59,33 @@ def _chain(robot: Robot, arm: Arm) -> Record:
         anchor=data.xanchor[joints] - origin,
         limits=robot.joint_limits[actions],
         mass=masses,
-        com=centres - origin,
+        com=coms - origin,
     )
 
 
 @kernel
-def weigh_upper_body(model: Record, upper: Record, obs: Record, memory: Record) -> None:
-    """Tell the walker where the mass above its hips now is, with whatever the hands bear."""
+def update_upper_body_mass(model: Record, upper: Record, obs: Record, memory: Record) -> None:
+    """Pose the arms, and give the walker's model the mass above its hips, with whatever the hands carry."""
     attitude = from_euler(obs.trunk_attitude[0], obs.trunk_attitude[1], 0.0)
     load = -memory.hand_force[2] / model.gravity
     moment = rotate(attitude, vector(upper.pelvis_moment))
     for arm in range(2):
         set_pose(upper.chain[arm], upper.pose[arm], obs.joint_angles, attitude)
         moment = add(moment, mass_moment(upper.chain[arm], upper.pose[arm]))
-        moment = add(moment, scale(hand_of(upper.chain[arm], upper.pose[arm]), load / 2))
+        moment = add(moment, scale(hand_position(upper.chain[arm], upper.pose[arm]), load / 2))
     assign(model.trunk_moment, rotate(inverse(attitude), moment))
-    model.mass = upper.own_mass + load
+    model.mass = upper.robot_mass + load
 
 
 @kernel
-def hand_of(chain: Record, pose: Record) -> Vector:
+def hand_position(chain: Record, pose: Record) -> Vector:
+    """Where the middle of a hand is."""
     return link_point(chain, pose, len(pose.angles) - 1, vector(chain.hand))
 
 
 @kernel
-def bend_waist(model: Record, upper: Record, angle: float, force: Vector) -> None:
-    """Hold the waist bent this far, against gravity and a force that each hand meets."""
+def set_waist_targets(model: Record, upper: Record, angle: float, force: Vector) -> None:
+    """Hold the waist at this pitch, in rad, against gravity and a force on each hand, in N."""
     for k in range(_SHOULDER):
         torque = _holding_torque(model, upper, 0, k, force) + _holding_torque(model, upper, 1, k, force)
         joint = upper.chain[0].joint[k]
@@ -91,31 +93,35 @@ def bend_waist(model: Record, upper: Record, angle: float, force: Vector) -> Non
 
 
 @kernel
-def place_hand(model: Record, upper: Record, arm: int, point: Vector, force: Vector, share: float) -> None:
-    """Move an arm's targets this share of the way to those that hold its hand at a point, against a force."""
+def reach_with_arm(
+    model: Record, upper: Record, arm: int, point: Vector, force: Vector, blend: float
+) -> None:
+    """Blend an arm's PD targets, by 0 to 1, toward those that hold its hand at a point against a force."""
     chain, goal = upper.chain[arm], upper.goal
-    _solve_arm(chain, upper.pose[arm], goal, point, side_sign(arm))
+    _solve_arm_ik(chain, upper.pose[arm], goal, point, side_sign(arm))
     for k in range(_SHOULDER, len(goal.angles)):
         joint = chain.joint[k]
         target = goal.angles[k] + _holding_torque(model, upper, arm, k, force) / model.kp[joint]
-        model.target[joint] = lerp(model.target[joint], target, share)
+        model.target[joint] = lerp(model.target[joint], target, blend)
 
 
 @kernel
 def _holding_torque(model: Record, upper: Record, arm: int, k: int, force: Vector) -> float:
+    """The torque with which joint k of a chain resists gravity and a force on the hand, in N m."""
     chain, pose = upper.chain[arm], upper.pose[arm]
-    return gravity_torque(chain, pose, k, model.gravity) - joint_torque(pose, k, hand_of(chain, pose), force)
+    hand = hand_position(chain, pose)
+    return gravity_torque(chain, pose, k, model.gravity) - joint_torque(pose, k, hand, force)
 
 
 @kernel
-def _solve_arm(chain: Record, pose: Record, goal: Record, point: Vector, side: float) -> None:
-    """Coordinate descent. It starts from one pose each time, so that the spare freedom cannot drift."""
+def _solve_arm_ik(chain: Record, pose: Record, goal: Record, point: Vector, side: float) -> None:
+    """IK by cyclic coordinate descent, into `goal`. A fixed start keeps the redundancy from drifting."""
     assign(goal.base, quaternion(pose.base))
     assign(goal.angles, (pose.angles[0], pose.angles[1], 0.3, 0.15 * side, 0.0, 1.2))
     forward_kinematics(chain, goal)
-    for _ in range(_SWEEPS):
+    for _ in range(_IK_SWEEPS):
         for k in (2, 5, 3):  # the shoulder's pitch, the elbow and the shoulder's roll
-            hand = hand_of(chain, goal)
+            hand = hand_position(chain, goal)
             column = jacobian_column(goal, k, hand)
             turn = clamp(dot(column, subtract(point, hand)) / (dot(column, column) + 1e-3), -0.6, 0.6)
             goal.angles[k] = clamp(goal.angles[k] + turn, chain.limits[k, 0], chain.limits[k, 1])
