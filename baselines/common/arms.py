@@ -10,7 +10,7 @@ from ipgym.core.errors import check_names
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record, record
 from ipgym.core.vectors import lerp
-from ipgym.policies.scripted import BaselineController
+from ipgym.policies.scripted import BaselineController, EnvOrLayout
 
 from .model import side_sign
 from .reflexes import REFLEXES, apply_reflexes
@@ -57,7 +57,9 @@ def arms_record(robot: Robot, dt: float) -> Record:
 class SwingingArms(BaselineController):
     """Adds arm swing. List it before the walking controller among a class's bases."""
 
-    def __init__(self, env: Any, parameters: Mapping[str, float] | None = None, gait: str = "") -> None:
+    def __init__(
+        self, env: EnvOrLayout, parameters: Mapping[str, float] | None = None, gait: str = ""
+    ) -> None:
         super().__init__(env, parameters, gait)
         self._arms = arms_record(self.robot, self.dt)
 
@@ -107,6 +109,3 @@ def swing_arms(arms: Record, obs: Record, memory: Record, targets: Array) -> Non
         targets[shoulder_pitch] = pitch + swing * forward
         targets[shoulder_roll] = side_sign(arm) * roll
         targets[elbow] = bend + elbow_swing * max(forward, 0.0)
-
-
-fields_before = prepend_fields  # FORWARD

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from ipgym.bodies.builtin import builtin_robot, scaled_servos
+from ipgym.bodies.builtin import builtin_robot, scaled_actuators
 from ipgym.bodies.robot import Robot
 from ipgym.bodies.shapes import centre_of_mass, subtree
 from ipgym.core.kernel import kernel
@@ -53,7 +53,7 @@ def controller_model(robot: Robot, dt: float, speed_range: tuple[float, float]) 
         mass=robot.mass,
         gravity=robot.gravity,
         leg_length=robot.leg_length,
-        time_scale=robot.time_scale,
+        time_scale=robot.time_scale,  # sqrt(leg length / gravity), in s
         speed_range=np.multiply(speed_range, robot.speed_scale / builtin_robot(robot.kind).speed_scale),
         torque_limits=robot.torque_limits,
         kp=robot.kp,
@@ -85,8 +85,8 @@ def _reference_gains(robot: Robot, chains: Array, dt: float) -> tuple[Array, Arr
     """The PD gains that the built-in robot, on which gaits are tuned, would have at this robot's size."""
     kp, kv = robot.kp.copy(), robot.kv.copy()
     for chain in chains:
-        servos = scaled_servos(robot.kind, robot.mass, robot.leg_length, chain["knee"], chain["axis"])
-        kp[chain["joint"]], kv[chain["joint"]] = np.transpose([(servo.kp, servo.kv) for servo in servos])
+        actuators = scaled_actuators(robot.kind, robot.mass, robot.leg_length, chain["knee"], chain["axis"])
+        kp[chain["joint"]], kv[chain["joint"]] = np.transpose([(each.kp, each.kv) for each in actuators])
     return kp, kv + kp * dt / 2
 
 
@@ -160,11 +160,3 @@ def min_step_width(params: Record, ahead: float) -> float:
     Well ahead or behind, the result is negative: the foot may cross over.
     """
     return params.clearance - params.crossing * max(abs(ahead) - params.passing_length, 0.0)
-
-
-def __getattr__(name: str) -> Record:  # FORWARD
-    if name.startswith("__"):  # FORWARD
-        raise AttributeError(name)  # FORWARD
-    from . import commands, joints  # FORWARD
-
-    return getattr(commands, name, None) or getattr(joints, name)  # FORWARD

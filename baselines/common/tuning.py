@@ -14,10 +14,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ipgym.bodies.builtin import size_ratios
+from ipgym.bodies.builtin import scale_factors
 from ipgym.core.records import Array
 from ipgym.envs.registration import make_batch
-from ipgym.evaluation.gait_metrics import Gait, GaitMetrics, gait_between
+from ipgym.evaluation.gait_metrics import GaitMeans, GaitMetrics, gait_means
 from ipgym.evaluation.running.rollout import rollout
 from ipgym.policies.interface import robot_simulation_of
 from ipgym.policies.registry import load_baseline
@@ -68,7 +68,7 @@ class Trials:
         self.envs = make_batch(problem.env_id, problem.population * trials, **problem.options | fixed)
         self.sim = robot_simulation_of(self.envs)
         self.policy = load_baseline(problem.source, self.envs)
-        self._length_ratio, self._time_ratio = size_ratios(self.sim.robot)
+        self._length_ratio, self._time_ratio = scale_factors(self.sim.robot)
         self.unit_impulse = self.sim.robot.mass * self._length_ratio / self._time_ratio
         """The impulse, in N s, that is to this robot what a velocity change of 1 m/s is to the built-in."""
 
@@ -99,15 +99,15 @@ class Trials:
         for _ in self.steps(seconds):
             pass
 
-    def measure_gait(self, seconds: float) -> Gait:
+    def measure_gait(self, seconds: float) -> GaitMeans:
         """Run on for this long, and return each env's gait metrics over that time."""
         start = self.metrics.totals.copy()
         self.run(seconds)
         return self.gait_since(start)
 
-    def gait_since(self, start: Array) -> Gait:
+    def gait_since(self, start: Array) -> GaitMeans:
         """Each env's gait metrics at the built-in size, since `start` was copied from `metrics.totals`."""
-        gait = gait_between(start, self.metrics.totals)
+        gait = gait_means(start, self.metrics.totals)
         units = dict.fromkeys(["velocity", "speed_error", "slip"], self._length_ratio / self._time_ratio)
         units |= dict.fromkeys(["step_rate", "scuff_rate"], 1 / self._time_ratio)
         units |= dict.fromkeys(["swing_height", "width"], self._length_ratio)
@@ -120,8 +120,6 @@ class Trials:
     def mean(self, per_env: Array) -> Array:
         """Each candidate's mean over its trials."""
         return per_env.reshape(self.population, self.trials).mean(axis=1)
-
-    for_all = tile  # FORWARD
 
 
 class CommandTrials(Trials, abc.ABC):
@@ -137,7 +135,7 @@ class CommandTrials(Trials, abc.ABC):
         """The commands, of shape (len(durations), trials, 3)."""
 
     @abc.abstractmethod
-    def gait_penalties(self, gait: Gait, command: Array) -> Penalties:
+    def gait_penalties(self, gait: GaitMeans, command: Array) -> Penalties:
         """Each env's penalties for its gait under one command."""
 
     def penalties(self, candidates: Array, random: np.random.Generator) -> Penalties:
@@ -154,8 +152,6 @@ class CommandTrials(Trials, abc.ABC):
         time_lost = 1 - self.sim.states["time"] / sum(self.durations)
         return penalties | {"falls": self.mean(self.sim.terminated() + 3 * time_lost)}
 
-    faults = penalties  # FORWARD
-
 
 class PushTrials(Trials):
     """Each robot walks at `speed` and is pushed from one side, harder each time, until it falls.
@@ -164,15 +160,9 @@ class PushTrials(Trials):
     """
 
     def __init__(
-        self,
-        problem: TuningProblem,
-        trials: int = 16,
-        speed: float = 0.6,
-        first_push: float = 0.6,
-        kick: float = 0,  # FORWARD
+        self, problem: TuningProblem, trials: int = 16, speed: float = 0.6, first_push: float = 0.6
     ) -> None:
         super().__init__(problem, trials)
-        first_push = kick or first_push  # FORWARD
         self._speed, self._sides = speed, 2 if self.sim.robot.is_planar else 8
         self._first_push = np.full(self._sides, first_push)
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ipgym.bodies.builtin import extra_width
+from ipgym.bodies.builtin import extra_stance_width
 from ipgym.core.records import Array
-from ipgym.evaluation.gait_metrics import Gait
+from ipgym.evaluation.gait_metrics import GaitMeans
 
 from .tuning import CommandTrials, Penalties, TuningProblem, excess_penalty
 
@@ -19,7 +19,7 @@ class GaitTrials(CommandTrials):
     def __init__(self, problem: TuningProblem, fastest: float = np.inf) -> None:
         super().__init__(problem, 8)
         self._speed_range = np.minimum(self.policy.speed_range, fastest)
-        self._max_width = _MAX_WIDTH + extra_width(self.sim.robot) / self._length_ratio
+        self._max_width = _MAX_WIDTH + extra_stance_width(self.sim.robot) / self._length_ratio
 
     def draw_commands(self, random: np.random.Generator) -> Array:
         """Every draw has the push protocol's speed from rest, both extremes of speed, and stops."""
@@ -33,7 +33,7 @@ class GaitTrials(CommandTrials):
         commands[1:, 5:, 2] = random.uniform(-1.0, 1.0, commands[1:, 5:, 2].shape)
         return commands * (1, 0, 0) if self.sim.robot.is_planar else commands
 
-    def gait_penalties(self, gait: Gait, command: Array) -> Penalties:
+    def gait_penalties(self, gait: GaitMeans, command: Array) -> Penalties:
         """Each is at most 1. The limits are tighter than those in `docs/baselines.md`, to leave a margin."""
         should_stand = ~command.any(axis=1) & self.policy.can_stand
         is_straight = ~command[:, 1:].any(axis=1)

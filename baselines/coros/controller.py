@@ -14,18 +14,18 @@ values (`parameters.py`). `docs/coros.md` says where this departs from the paper
 """
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ipgym.bodies.builtin import extra_width
+from ipgym.bodies.builtin import extra_stance_width
 from ipgym.core.errors import InputError
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, box
 from ipgym.core.vectors import ZERO, assign, norm, vector
 from ipgym.policies.parameters import scale_to
-from ipgym.policies.scripted import BaselineController
+from ipgym.policies.scripted import BaselineController, EnvOrLayout
 
 from ..common.arms import ARM_MEMORY, Reflexes, prepend_fields
 from ..common.commands import track_command
@@ -69,15 +69,17 @@ class Coros(BaselineController):
         align=True,
     )
 
-    def __init__(self, env: Any, parameters: Mapping[str, float] | None = None, gait: str = "") -> None:
+    def __init__(
+        self, env: EnvOrLayout, parameters: Mapping[str, float] | None = None, gait: str = ""
+    ) -> None:
         super().__init__(env, parameters, gait)
         self._model = box(controller_model(self.robot, self.dt, self.speed_range))
         self.set_style()
 
     def set_parameters(self, values: Array) -> None:
-        """Also, on a robot whose hips are wide for its legs, keep the feet wider apart by half the excess."""
         super().set_parameters(values)
-        widening = extra_width(self.robot) / 2
+        # On a robot whose hips are wide for its legs, the feet keep wider apart by half the excess.
+        widening = extra_stance_width(self.robot) / 2
         self._params["half_width"] += widening / 2
         for gap in ("clearance", "calm_widest", "calm_narrowest"):
             self._params[gap] += widening

@@ -1,6 +1,6 @@
 """Inverted-pendulum foot placement: where and how soon the swing foot lands, and which way it points."""
 
-from ipgym.balance.pendulum import coast, natural_frequency, stopping_distance
+from ipgym.balance.pendulum import natural_frequency, propagate_lipm, stopping_distance
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
 from ipgym.core.rotations import quaternion, to_euler
@@ -21,8 +21,8 @@ def pendulum_foot_placement(model: Record, obs: Record, memory: Record, params: 
     height = pendulum_height(model, memory)
     omega = natural_frequency(height, model.gravity)
     time_left = max(1 - memory.phase, 0.0) * memory.plan.duration
-    x, vx = coast(com[0], obs.com_velocity[0], omega, params.foresight * time_left)
-    y, vy = coast(com[1], obs.com_velocity[1], omega, params.lateral_foresight * time_left)
+    x, vx = propagate_lipm(com[0], obs.com_velocity[0], omega, params.foresight * time_left)
+    y, vy = propagate_lipm(com[1], obs.com_velocity[1], omega, params.lateral_foresight * time_left)
 
     forward = params.step_gain * stopping_distance(vx, height, model.gravity) + params.step_offset
     forward -= memory.plan.lead

@@ -7,7 +7,7 @@ import numpy as np
 
 from ipgym.bodies.terrain import Course, Slope
 from ipgym.core.records import Array
-from ipgym.evaluation.gait_metrics import Gait
+from ipgym.evaluation.gait_metrics import GaitMeans
 
 from ..common.tuning import Objective, Penalties, PushTrials, Trials, TuningProblem, excess_penalty
 from ..common.walk_objective import GaitTrials
@@ -67,7 +67,7 @@ class StressTrials(Trials):
         fall_penalty = 3 - self.sim.states["time"] / (_SETTLING_TIME + _JUDGED_TIME)
         return self.weight * self.mean(np.where(self.sim.terminated(), fall_penalty, gait_penalty))
 
-    def gait_penalty(self, gait: Gait) -> Array:
+    def gait_penalty(self, gait: GaitMeans) -> Array:
         """Each env's penalty for its gait."""
         return (
             excess_penalty(gait.speed_error, 0.02, 6)
@@ -93,7 +93,7 @@ class FastWalkTrials(StressTrials):
         fastest = self.policy.speed_range[1]
         return np.array([(fastest, 0, 0), (fastest - random.uniform(0, 0.4), 0, 0)])
 
-    def gait_penalty(self, gait: Gait) -> Array:
+    def gait_penalty(self, gait: GaitMeans) -> Array:
         posture = excess_penalty(gait.tilt, 0.1, 3) + excess_penalty(gait.stance_knee, 0.4, 3)
         return super().gait_penalty(gait) + posture + excess_penalty(gait.step_rate, 2.75, 1.5)
 

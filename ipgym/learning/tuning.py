@@ -60,7 +60,6 @@ def tune(
     module = importlib.import_module(f"{package}.objective")
     objective = module.objective(problem)
     fixed = module.fixed_parameters(problem) if hasattr(module, "fixed_parameters") else ()
-    fixed = module.untried(problem) if hasattr(module, "untried") else fixed  # FORWARD
 
     low, high = np.array([(parameter.low, parameter.high) for parameter in baseline.table.values()]).T
     initial = np.array(list(baseline.parameters.values()))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ipgym.bodies.builtin import KINDS, size_ratios
+from ipgym.bodies.builtin import KINDS, scale_factors
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_names, check_number
 from ipgym.core.files import check_format, read_toml, write_text
@@ -70,7 +70,7 @@ def scale_to(robot: Robot, table: Mapping[str, Parameter], values: Array) -> Arr
     The last axis of `values` follows `table`. The result has one axis, with a record for each set of values.
     """
     check_names("unit", (parameter.unit for parameter in table.values()), _DIMENSIONS)
-    ratios = np.array(size_ratios(robot))
+    ratios = np.array(scale_factors(robot))
     factors = [np.prod(ratios ** _DIMENSIONS[parameter.unit]) for parameter in table.values()]
     scaled = np.ascontiguousarray(values * factors)
     return np.ndarray(scaled.shape[:-1], record_type(dict.fromkeys(table, ())), scaled).ravel()

@@ -13,7 +13,6 @@ from ipgym.envs.registration import BODIES, REDUCED_IDS
 from ipgym.policies.baseline import Baseline
 from ipgym.policies.interface import AnyEnv, require_unchanged, robot_simulation_of, simulation_of
 from ipgym.policies.protocol import Policy
-from ipgym.policies.scripted import BaselineController  # FORWARD
 
 BASELINES: dict[str, Baseline] = {}
 """The controllers of the full robots."""
@@ -107,7 +106,5 @@ class Hold:
         return np.zeros((*np.shape(observation)[:-1], self._joints), np.float32), None
 
 
-STEPWISE, TRACKER = REDUCED_BASELINES, "simbicon:track"  # FORWARD
-gaits_of = lambda name, kind: BASELINES[name].gaits(kind)  # noqa: E731  # FORWARD
+TRACKER = "simbicon:track"  # FORWARD
 shipped_parameters = lambda name, *rest: BASELINES[name].gait_parameters(*rest)  # noqa: E731  # FORWARD
-BaselineController.baseline = property(lambda self: BASELINES[self.name.split("_")[0]])  # type: ignore  # FORWARD

@@ -2,7 +2,7 @@
 
 import abc
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -30,7 +30,10 @@ class EnvLayout(NamedTuple):
     num_envs: int
 
 
-def _read_layout(env: "AnyEnv | EnvLayout", name: str, required_terms: Sequence[str]) -> EnvLayout:
+EnvOrLayout: TypeAlias = "AnyEnv | EnvLayout"
+
+
+def _read_layout(env: EnvOrLayout, name: str, required_terms: Sequence[str]) -> EnvLayout:
     """The layout of an env, which is refused if the controller of this name cannot act in it."""
     if isinstance(env, EnvLayout):
         return env
@@ -80,7 +83,7 @@ class ScriptedPolicy(abc.ABC):
     table: Mapping[str, Parameter] = {}
     memory_type: ClassVar[np.dtype] = np.dtype([])
 
-    def __init__(self, env: "AnyEnv | EnvLayout", parameters: Mapping[str, float] | None = None) -> None:
+    def __init__(self, env: EnvOrLayout, parameters: Mapping[str, float] | None = None) -> None:
         self._layout = layout = _read_layout(env, self.name, self.required_terms)
         self.robot, self.dt = layout.robot, layout.dt
         indices = {name: range(layout.observation_size)[layout.terms[name]] for name in self.required_terms}
@@ -183,7 +186,7 @@ class BaselineController(ScriptedPolicy):
     """Whether it is written for the order and the signs of a built-in robot's joints."""
 
     def __init__(
-        self, env: "AnyEnv | EnvLayout", parameters: Mapping[str, float] | None = None, gait: str = ""
+        self, env: EnvOrLayout, parameters: Mapping[str, float] | None = None, gait: str = ""
     ) -> None:
         layout = _read_layout(env, self.name, self.required_terms)
         require_legs(layout.robot, self.name, self.needs_builtin_joints)
@@ -193,20 +196,5 @@ class BaselineController(ScriptedPolicy):
     def _default_parameters(self) -> dict[str, float]:
         return self.baseline.gait_parameters(self.robot.kind, self.gait, self.name)
 
-    def __init_subclass__(cls) -> None:  # FORWARD
-        for old, new in _FORWARD.items():  # FORWARD
-            if old in vars(cls):  # FORWARD
-                setattr(cls, new, vars(cls)[old])  # FORWARD
-
-    use: Any = lambda self, values: self.set_parameters(values)  # FORWARD
-    _tuning: Any = property(
-        lambda self: self._params, lambda self, new: setattr(self, "_params", new)
-    )  # FORWARD
-
 
 Scripted = BaselineController  # FORWARD
-_FORWARD = {
-    "needs": "required_terms",
-    "use": "set_parameters",
-    "needs_stock_joints": "needs_builtin_joints",
-}  # FORWARD

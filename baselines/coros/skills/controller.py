@@ -6,7 +6,6 @@ one-hot code. To stoop is to lower the upper body by leaning and bending the kne
 """
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from ipgym.core.records import Array, Boxed, Record, box, record
 from ipgym.core.vectors import ZERO, add, assign, lerp
 from ipgym.envs.tasks.skills.terms import SKILL_TERMS
 from ipgym.policies.parameters import scale_to
+from ipgym.policies.scripted import EnvOrLayout
 
 from ...common.arms import SwingingArms, prepend_fields, swing_arms
 from ..controller import Coros, HumanoidCoros, control_legs, plan_step
@@ -60,7 +60,9 @@ class SkilledCoros(SwingingArms, Coros):
         HumanoidCoros.memory_type,
     )
 
-    def __init__(self, env: Any, parameters: Mapping[str, float] | None = None, gait: str = "") -> None:
+    def __init__(
+        self, env: EnvOrLayout, parameters: Mapping[str, float] | None = None, gait: str = ""
+    ) -> None:
         super().__init__(env, parameters, gait)
         upper = upper_body_model(self.robot)
         self._model = box(record(walker=self._model, upper=upper, style=np.zeros((), STYLE)))
