@@ -11,7 +11,7 @@ from ipgym.core.records import Array
 from ipgym.envs.reduced.simulation import ReducedSimulation
 from ipgym.envs.registration import make_batch
 from ipgym.envs.robot_simulation import RobotSimulation
-from ipgym.evaluation.gait_metrics import GaitMetrics, gait_between
+from ipgym.evaluation.gait_metrics import GaitMetrics, gait_means
 from ipgym.evaluation.running.rollout import rollout
 from ipgym.learning.learner import Learner
 from ipgym.policies.interface import robot_simulation_of
@@ -130,5 +130,5 @@ class WalkingProbe(BaseCallback):
             metrics.add(~sim.terminated())
             if sim.terminated().sum() > _MAX_FALLS:
                 return False
-        gait = gait_between(np.zeros_like(metrics.totals), metrics.totals)
+        gait = gait_means(np.zeros_like(metrics.totals), metrics.totals)
         return gait.speed_error[~sim.terminated()].mean() < _MAX_SPEED_ERROR

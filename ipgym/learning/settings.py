@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ipgym.bodies.builtin import KINDS
-from ipgym.bodies.choice import names_a_file
+from ipgym.bodies.choice import is_robot_file
 from ipgym.bodies.imported.assembly import import_robot
 from ipgym.core.errors import InputError, check_count, check_names, error_context
 from ipgym.core.files import read_toml
@@ -96,7 +96,7 @@ class Settings:
         _check_keys(given)
         given = _resolve_policy_paths(Path(), given)
         options = given.get("options")
-        if isinstance(options, dict) and names_a_file(options.get("robot")):
+        if isinstance(options, dict) and is_robot_file(options.get("robot")):
             robot = import_robot(options["robot"])
             given = {"env": KINDS[robot.kind], **given, "options": options | {"robot": robot.description}}
         return cls(**given)

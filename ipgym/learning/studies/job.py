@@ -133,8 +133,8 @@ def _evaluate(job: Job, folder: Path, threads: int) -> Score:
         )
     save_results(results, folder / "evaluation")
     summary, notes = results.summary["policies"][0], list(results.summary["warnings"])
-    if departures := results.setup.departures:
-        notes.append(f"{job.variant} was scored off-protocol, with {format_settings(departures)}")
+    if changes := results.setup.off_protocol:
+        notes.append(f"{job.variant} was scored off-protocol, with {format_settings(changes)}")
     return {
         "j50": estimate_dict(results.policies[0].j50),
         "warnings": notes,

@@ -8,7 +8,7 @@ from typing import Any
 
 from ipgym.core.errors import InputError, check_names, error_context
 from ipgym.core.files import check_format, read_toml
-from ipgym.evaluation.setup import set_up
+from ipgym.evaluation.setup import make_setup
 from ipgym.learning.settings import Settings, deep_merge, resolve_paths
 from ipgym.learning.setup import new_learner
 
@@ -92,5 +92,5 @@ def _parse_variant(given: dict[str, Any], evaluation: dict[str, Any] | None) -> 
     settings = Settings.parse(given)
     new_learner(settings, threads=1).base_env.close()
     if evaluation is not None:
-        set_up(settings.env, **evaluation)
+        make_setup(settings.env, **evaluation)
     return settings

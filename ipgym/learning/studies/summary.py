@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from ipgym.core.files import write_text
 from ipgym.core.records import Array
 from ipgym.envs.registration import REDUCED
-from ipgym.evaluation.report.plot_style import COLOURS, new_figure, report_style, save_figure, short
+from ipgym.evaluation.report.plot_style import COLOURS, new_figure, report_style, save_figure, shorten
 from ipgym.evaluation.results.results import estimate_dict
 from ipgym.evaluation.results.tables import Table, escape_markdown, format_estimate
 from ipgym.evaluation.statistics.estimates import Estimate, interquartile_mean, unpaired_difference
@@ -85,7 +85,7 @@ def draw_curves(outcomes: Outcomes) -> Figure:
             panel.fill_between(steps / 1e6, low, high, color=colour, alpha=0.15, linewidth=0)
         panel.set(ylabel=_LABELS[column], ylim=(0, None))
     panels[-1].set_xlabel("steps, millions")
-    names = [short(name, 24) for name in outcomes]
+    names = [shorten(name, 24) for name in outcomes]
     figure.legend(panels[0].lines, names, loc="outside upper center", ncols=3)
     return figure
 
