@@ -70,7 +70,7 @@ def load_steps(sources: Sequence[str], clips: ClipFlags, recording: RecordingFla
 def _load_walks(source: str, clips: ClipFlags, recording: RecordingFlags) -> list["Database"]:
     """The steps of each walk in one source. A policy is run to record them."""
     from ipgym.evaluation.env_choice import choose_env_and_robot, trained_robot
-    from ipgym.evaluation.motion_capture import SPEEDS, record_steps
+    from ipgym.evaluation.motion_capture import SPEEDS, record_walks
     from ipgym.gait.database import load_database, read_steps
     from ipgym.gait.motion import SUFFIXES
     from ipgym.policies.run_folder import DESCRIPTION
@@ -89,7 +89,7 @@ def _load_walks(source: str, clips: ClipFlags, recording: RecordingFlags) -> lis
     (entry,) = make_entries([policy], recording.normalize, recording.options)
     env_id, robot = choose_env_and_robot([entry], recording.env, recording.robot)
     settings = (recording.speeds or SPEEDS, recording.seconds, robot or trained_robot(entry))
-    return list(record_steps(entry, env_id, _report_skipped, *settings, recording.allow_imports))
+    return list(record_walks(entry, env_id, _report_skipped, *settings, recording.allow_imports))
 
 
 def _report_skipped(error: InputError) -> None:

@@ -12,7 +12,8 @@ from ipgym.core.errors import InputError
 
 if TYPE_CHECKING:
     from ipgym.evaluation.entries import Entry
-    from ipgym.evaluation.running.playback import Replay, Script
+    from ipgym.evaluation.replay import Replay
+    from ipgym.evaluation.running.playback import Scenario
 
 
 def main(
@@ -57,10 +58,9 @@ def main(
         allow_imports: Let run folders and results import, and so run, the observation functions they name.
     """
     from ipgym.envs.registration import REDUCED
-    from ipgym.evaluation import steering
     from ipgym.evaluation.env_choice import choose_env
-    from ipgym.evaluation.running.playback import Player
-    from ipgym.evaluation.running.reduced_playback import record_steps
+    from ipgym.evaluation.running.playback import PolicyPlayer, record_reduced_model
+    from ipgym.viewing import steering
     from ipgym.viewing.trace import write_trace
     from ipgym.viewing.video import check_video, write_video
 
@@ -84,12 +84,12 @@ def main(
     elif (env_id := choose_env(entries, env)) in REDUCED:
         _require_video(video, trace)
         given["env_id"] = env_id
-        robot, clips = None, [record_steps(entry, **given) for entry in entries]
+        robot, clips = None, [record_reduced_model(entry, **given) for entry in entries]
     else:
         scenario = _scenario(entries, given)
-        players = [Player(entry, scenario, allow_imports) for entry in entries]
+        players = [PolicyPlayer(entry, scenario, allow_imports) for entry in entries]
         if video or trace:
-            robot, clips = players[0].sim.robot, [player.record() for player in players]
+            robot, clips = players[0].robot, [player.record() for player in players]
         else:
             steering.steer(players[0])
 
@@ -107,27 +107,27 @@ def _require_video(video: Path | None, trace: Path | None) -> None:
         raise InputError("a reduced model has no window and no --trace: give --video FILE.mp4 or FILE.gif")
 
 
-def _scenario(entries: list["Entry"], given: dict[str, Any]) -> "Script":
+def _scenario(entries: list["Entry"], given: dict[str, Any]) -> "Scenario":
     """The episode that the flags ask for. The env and the robot default to those of the first run folder."""
     from ipgym.bodies.choice import choose_robot
     from ipgym.bodies.robot import Robot
     from ipgym.envs.registration import robot_kind_of
     from ipgym.evaluation.env_choice import choose_env_and_robot, trained_env, trained_robot
-    from ipgym.evaluation.running.playback import Script
+    from ipgym.evaluation.running.playback import Scenario
 
     needed, robot = choose_env_and_robot(entries, given.get("env_id"), given.get("robot"))
     env_id = given.get("env_id") or trained_env(entries) or needed
     if not isinstance(robot, Robot):
         trained = next(filter(None, map(trained_robot, entries)), None)
         robot = (vars(trained.morphology) if trained and trained.morphology else {}) | (robot or {})
-    return Script(**dict(given, env_id=env_id, robot=choose_robot(robot_kind_of(env_id), robot)))
+    return Scenario(**dict(given, env_id=env_id, robot=choose_robot(robot_kind_of(env_id), robot)))
 
 
 def _replay(
     entries: list["Entry"], number: int | None, folder: Path | None, has_scenario: bool, allow_imports: bool
 ) -> "Replay":
     """Run a stored trial again, print its outcome, and warn if that differs from the stored one."""
-    from ipgym.evaluation.running.playback import replay_trial
+    from ipgym.evaluation.replay import replay_trial
 
     if number is None or folder is None or len(entries) > 1:
         raise InputError("a replay needs both --trial N and --results DIR, and at most one policy")

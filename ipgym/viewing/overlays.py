@@ -6,7 +6,7 @@ The colours match those of the report's view from above. `docs/viewing.md` has t
 import mujoco
 import numpy as np
 
-from ipgym.bodies.builtin import size_ratios
+from ipgym.bodies.builtin import scale_factors
 from ipgym.bodies.robot import Robot
 from ipgym.bodies.room import WALL_HEIGHT
 from ipgym.core.records import Array, Record
@@ -75,7 +75,7 @@ def _draw_room(painter: "_Painter", robot: Robot, state: Record) -> None:
     for hole in state.holes:
         painter.box(hole, 0.002, HOLE)
     for wall in state.walls:
-        painter.box(wall, WALL_HEIGHT * size_ratios(robot)[0], WALL)
+        painter.box(wall, WALL_HEIGHT * scale_factors(robot).length, WALL)
     base, top = np.append(state.goal, 0.0), np.append(state.goal, 2.2 * robot.leg_length)
     painter.line(base, top, 0.01, GOAL, _GEOM.mjGEOM_CYLINDER)
     painter.sphere(top, 0.08, GOAL)

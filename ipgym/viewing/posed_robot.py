@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from ipgym.bodies.robot import Robot
-from ipgym.bodies.shapes import outline, subtree
+from ipgym.bodies.shapes import hull_spheres, subtree
 from ipgym.core.records import Array
 from ipgym.viewing.moment import Moment
 
@@ -84,6 +84,6 @@ def _standing_size(robot: Robot) -> tuple[float, float]:
     in_legs = np.any([subtree(model, model.joint(leg.hip[0]).bodyid[0]) for leg in robot.legs], axis=0)
     upper = np.flatnonzero((subtree(model, trunk) & ~in_legs)[model.geom_bodyid])
     geoms = upper if upper.size else np.flatnonzero(in_legs[model.geom_bodyid])
-    points, radii = outline(model, standing, geoms)
-    x, _, z = (points - standing.xpos[trunk]).T
+    centres, radii = hull_spheres(model, standing, geoms)
+    x, _, z = (centres - standing.xpos[trunk]).T
     return robot.trunk_height + (z + radii).max(), 2 * (np.abs(x) + radii).max()

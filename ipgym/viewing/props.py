@@ -8,15 +8,15 @@ from typing import TypeAlias
 import mujoco
 import numpy as np
 
-from ipgym.bodies.props import Role
+from ipgym.bodies.props import BlockRole
 from ipgym.core.records import Array, Record
 
 Rgba: TypeAlias = tuple[float, float, float, float]
 
 _BLOCK_COLOURS = {
-    Role.GROUND: (0.66, 0.68, 0.72, 1.0),
-    Role.TABLE: (0.45, 0.33, 0.24, 1.0),
-    Role.BAR: (0.85, 0.2, 0.2, 1.0),
+    BlockRole.GROUND: (0.66, 0.68, 0.72, 1.0),
+    BlockRole.TABLE: (0.45, 0.33, 0.24, 1.0),
+    BlockRole.BAR: (0.85, 0.2, 0.2, 1.0),
 }
 _CRATE, _HANDLE, _GOAL = (0.8, 0.62, 0.35, 1.0), (0.2, 0.2, 0.22, 1.0), (0.2, 0.75, 0.3, 0.7)
 _BOX, _CAPSULE = mujoco.mjtGeom.mjGEOM_BOX, mujoco.mjtGeom.mjGEOM_CAPSULE

@@ -7,10 +7,10 @@ import pytest
 
 import ipgym
 from ipgym import Entry, InputError
+from ipgym.evaluation.replay import replay_trial
 from ipgym.evaluation.results.merging import merge
 from ipgym.evaluation.results.storage import load_results
-from ipgym.evaluation.running.playback import replay_trial
-from ipgym.evaluation.running.runner import Runner
+from ipgym.evaluation.running.runner import TrialRunner
 
 pytestmark = pytest.mark.thorough
 
@@ -69,8 +69,8 @@ def test_an_interrupted_evaluation_continues_where_it_stopped(results, tmp_path,
     interrupt("coros", tmp_path)
     with next((tmp_path / "unfinished").iterdir()).open("a") as journal:
         journal.write('\n{"seed": 28147')
-    planned, run = [], Runner.run
-    monkeypatch.setattr(Runner, "run", lambda self, plans: planned.extend(plans) or run(self, plans))
+    planned, run = [], TrialRunner.run
+    monkeypatch.setattr(TrialRunner, "run", lambda self, plans: planned.extend(plans) or run(self, plans))
     assert (
         ipgym.evaluate_push_recovery("coros", out=tmp_path, **SETTINGS)["coros"].trials
         == results["coros"].trials

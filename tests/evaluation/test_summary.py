@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from ipgym.evaluation.protocols.push import Push
 from ipgym.evaluation.results.storage import load_results
 from ipgym.evaluation.results.summary import Summary, SweepSummary, Trace
 from ipgym.evaluation.results.sweep import Sweep
@@ -53,6 +54,13 @@ def test_a_sweeps_summary_and_a_trace_have_those_of_theirs(results):
     assert conforms(Sweep("friction", {0.5: results}).summary, SweepSummary)
     assert results["a"].traces
     assert conforms(results["a"].traces, dict[str, Trace])
+
+
+def test_the_tables_take_their_unit_from_the_disturbance(results, monkeypatch):
+    monkeypatch.setattr(Push, "unit", "mm")
+    for text in (str(results), str(Sweep("friction", {0.5: results}))):
+        assert "J50, mm (95%)" in text
+        assert "N s" not in text
 
 
 def test_printing_results_imports_neither_the_report_nor_the_runner():

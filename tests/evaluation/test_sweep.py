@@ -7,12 +7,12 @@ import pytest
 
 import ipgym
 from ipgym import InputError
+from ipgym.evaluation.replay import replay_trial
 from ipgym.evaluation.report.sweep_plot import j50_vs_variable
 from ipgym.evaluation.results.storage import load_results
 from ipgym.evaluation.results.sweep_variables import VARIABLES
-from ipgym.evaluation.running.playback import replay_trial
-from ipgym.evaluation.running.runner import Runner
-from ipgym.evaluation.setup import set_up
+from ipgym.evaluation.running.runner import TrialRunner
+from ipgym.evaluation.setup import make_setup
 from ipgym.evaluation.trials import Outcome
 
 pytestmark = [pytest.mark.thorough, pytest.mark.filterwarnings("ignore:.*before the push")]
@@ -24,7 +24,7 @@ STANDING = {"env_id": "IPQuadruped-v0", "quick": True, "speed": 0, "directions":
 @pytest.fixture(scope="module")
 def swept(tmp_path_factory):
     """A sweep that was interrupted at its second value, its folder, and the trials run after that."""
-    folder, planned, run = tmp_path_factory.mktemp("sweep"), [], Runner.run
+    folder, planned, run = tmp_path_factory.mktemp("sweep"), [], TrialRunner.run
     arguments = ({"=dog": "hold"}, "motor_strength", np.array([1, 0.1, 1]))
 
     def interrupt(name, done, expected):
@@ -34,7 +34,7 @@ def swept(tmp_path_factory):
     with pytest.raises(KeyboardInterrupt):
         ipgym.sweep_push_recovery(*arguments, out=folder, progress=interrupt, **STANDING)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Runner, "run", lambda self, plans: planned.extend(plans) or run(self, plans))
+        patch.setattr(TrialRunner, "run", lambda self, plans: planned.extend(plans) or run(self, plans))
         return ipgym.sweep_push_recovery(*arguments, out=folder, **STANDING), folder, planned
 
 
@@ -94,7 +94,7 @@ def test_each_variable_changes_its_own_condition_and_keeps_the_others(name):
         name, 0.15
     )
     given = {"randomize": {"friction": 0.7}, "robot": {"height": 1.6}}
-    setup, _ = set_up("IPBiped-v0", **VARIABLES[name].settings_at(value, "IPBiped-v0", given))
+    setup, _ = make_setup("IPBiped-v0", **VARIABLES[name].settings_at(value, "IPBiped-v0", given))
     if option in given:
         assert setup.conditions == given | {option: given[option] | {setting: value}}
     else:

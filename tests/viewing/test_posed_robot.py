@@ -10,15 +10,15 @@ import pytest
 import ipgym
 from ipgym.bodies.choice import choose_robot
 from ipgym.envs.registration import robot_kind_of
-from ipgym.evaluation.running.playback import Player, Script
-from ipgym.evaluation.steering import press
+from ipgym.evaluation.running.playback import PolicyPlayer, Scenario
 from ipgym.viewing.posed_robot import PosedRobot
+from ipgym.viewing.steering import press
 
 
 def posed_at_reset(env_id="IPBiped-v0", shape=None, **script):
     """A posed robot at the start of an episode, the moment that it shows, and the point to look at."""
-    sim = Player(
-        ipgym.Entry("hold"), Script(env_id, robot=choose_robot(robot_kind_of(env_id), shape), **script)
+    sim = PolicyPlayer(
+        ipgym.Entry("hold"), Scenario(env_id, robot=choose_robot(robot_kind_of(env_id), shape), **script)
     ).sim
     posed = PosedRobot(sim.robot, mujoco.MjData(sim.robot.model))
     return posed, sim.moment(0), posed.set_pose(sim.moment(0))
@@ -74,7 +74,7 @@ def test_a_mark_stays_on_the_edge_of_a_stair_and_does_not_drop_from_a_bridge():
 
 
 def test_a_planar_robot_ignores_the_sideways_keys_and_is_pushed_forward():
-    player = Player(ipgym.Entry("hold"), Script("IPBiped2D-v0", command=(0.3, 0, 0)))
+    player = PolicyPlayer(ipgym.Entry("hold"), Scenario("IPBiped2D-v0", command=(0.3, 0, 0)))
     for key in (glfw.KEY_HOME, glfw.KEY_LEFT, glfw.KEY_UP, glfw.KEY_ENTER):
         press(player, key, impulse=10)
     player.step()

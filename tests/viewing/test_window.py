@@ -52,10 +52,10 @@ def test_human_mode_opens_a_window_and_exits_cleanly_without_close(on_screen):
 def test_keys_steer_and_the_mouse_shoves(on_screen):
     printed = on_screen("""
         import subprocess, ipgym
-        from ipgym.evaluation.running.playback import Player, Script
-        from ipgym.evaluation.steering import steer
+        from ipgym.evaluation.running.playback import PolicyPlayer, Scenario
+        from ipgym.viewing.steering import steer
 
-        class Watched(Player):
+        class Watched(PolicyPlayer):
             has_ended, steps = False, 0
 
             def step(self):
@@ -68,6 +68,6 @@ def test_keys_steer_and_the_mouse_shoves(on_screen):
                     print(self.env.state.command.tolist(), self.steps < 3000)
                     raise SystemExit
 
-        steer(Watched(ipgym.Entry("coros"), Script(command=(0.3, 0, 0))))
+        steer(Watched(ipgym.Entry("coros"), Scenario(command=(0.3, 0, 0))))
     """)
     assert printed == ["[0.5, 0.0, 0.25] True"]

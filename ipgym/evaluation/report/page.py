@@ -9,12 +9,13 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from ipgym.core.files import make_folder, read_toml, write_text
-from ipgym.evaluation.protocols.push import TOLERANCE, WATCH, WINDOW
+from ipgym.evaluation.protocols.timeline import RECOVERY_TIME, WINDOW
+from ipgym.evaluation.protocols.velocity_criterion import TOLERANCE
 from ipgym.evaluation.report import plots, threshold_plots, trace_plots
 from ipgym.evaluation.report.plot_style import report_style, save_figure
 from ipgym.evaluation.report.tables import detail_tables, write_tables
 from ipgym.evaluation.results.headline import caption, headline_tables
-from ipgym.evaluation.results.results import Results
+from ipgym.evaluation.results.results import Results, magnitude_unit
 from ipgym.evaluation.results.tables import Table
 
 REPORT = "report.html"
@@ -31,10 +32,10 @@ _COMMON_PLOTS = {
 
 def write_report(results: Results, folder: Path) -> None:
     """Write `report.html`, `table.md`, `table.tex`, and each figure as a PDF and a PNG in `figures/`."""
-    summary = results.summary
-    write_tables(summary, folder)
+    summary, unit = results.summary, magnitude_unit(results)
+    write_tables(summary, unit, folder)
     j50_figure, *other_figures = _write_figures(results, folder / "figures")
-    scores, *comparisons = headline_tables(summary)
+    scores, *comparisons = headline_tables(summary, unit)
     versions = ", ".join(f"{name} {version}" for name, version in summary["versions"].items())
     content = [
         _paragraph_html(caption(summary), "warning" if summary["off_protocol"] else "note"),
@@ -44,7 +45,7 @@ def write_report(results: Results, folder: Path) -> None:
         j50_figure,
         *map(_table_html, comparisons),
         *other_figures,
-        *map(_table_html, detail_tables(summary["policies"])),
+        *map(_table_html, detail_tables(summary["policies"], unit)),
         f"<footer>{html.escape(versions)}</footer>",
     ]
     template = string.Template(Path(__file__).with_name(REPORT).read_text(encoding="utf-8"))
@@ -78,14 +79,14 @@ def _figures(results: Results) -> Iterator[tuple[str, Figure, dict[str, str]]]:
         yield name, plot(results), _TEXTS[name]
     for number, result in enumerate(results.policies, 1):
         if result.traces:
-            heading = f"{result.name}, {_TEXTS[view]['heading']}"
-            yield f"{view}-{number}", plot_traces(result), _TEXTS[view] | {"heading": heading}
+            text = _TEXTS[view] | {"heading": f"{result.name}, {_TEXTS[view]['heading']}"}
+            yield f"{view}-{number}", plot_traces(result, magnitude_unit(results)), text
 
 
 def _fill_in(template: str, results: Results) -> str:
     """Fill a text from `report.toml` with the protocol's and the robot's values, and the robot's phrases."""
-    setup = results.setup
-    values = setup.robot | {"mass": setup.mass, "watch": WATCH, "window": WINDOW, "tolerance": TOLERANCE}
+    setup, rules = results.setup, {"recovery_time": RECOVERY_TIME, "window": WINDOW, "tolerance": TOLERANCE}
+    values = setup.robot | {"mass": setup.mass} | rules
     phrases = _TEXTS["robots"]["biped"] | _TEXTS["robots"][setup.kind]
     return template.format(**values, **{name: phrase.format(**values) for name, phrase in phrases.items()})
 

@@ -12,7 +12,7 @@ from scipy.optimize import isotonic_regression
 from ipgym.bodies.builtin import KINDS, builtin_robot
 from ipgym.core.records import Array
 from ipgym.evaluation.report.plot_style import add_legend, direction_name, label_rows, new_figure, with_styles
-from ipgym.evaluation.results.results import PolicyResult, Results
+from ipgym.evaluation.results.results import PolicyResult, Results, magnitude_unit
 
 _NEAR_J50 = 1.35  # The phase plot uses the trials whose impulse is within this factor of J50.
 _PHASE_CONCENTRATION = 8.0  # of the von Mises kernel: it smooths over about 0.06 of a stride either way
@@ -20,7 +20,7 @@ _PHASE_CONCENTRATION = 8.0  # of the von Mises kernel: it smooths over about 0.0
 
 def recovery_vs_impulse(results: Results) -> Figure:
     """The recovery rate against the impulse, as an isotonic regression, with a panel for each direction."""
-    figure, panels = _direction_panels(results.setup.protocol.directions, "impulse, N s")
+    figure, panels = _direction_panels(results.setup.protocol.directions, _magnitude_label(results))
     j50s = [result.curves.j50(direction).value or 0 for result in results.policies for direction in panels]
     for direction, axes in panels.items():
         for result, style in with_styles(results.policies):
@@ -71,7 +71,7 @@ def steps_and_time_to_recover(results: Results) -> Figure:
                 low, median, high = np.transpose([np.percentile(part[:, 1], (25, 50, 75)) for part in bins])
                 axes.plot(impulses, median, marker="o", markersize=3, **style)
                 axes.fill_between(impulses, low, high, color=style["color"], alpha=0.15, linewidth=0)
-        axes.set(xlabel="impulse, N s", ylabel=label, xlim=(0, None), ylim=(0, None))
+        axes.set(xlabel=_magnitude_label(results), ylabel=label, xlim=(0, None), ylim=(0, None))
     add_legend(figure, results.policies)
     return figure
 
@@ -89,6 +89,10 @@ def gait_metrics(results: Results) -> Figure:
         axes.set(xlabel=label, xlim=(0, None), ylim=(len(results.policies) - 0.5, -0.5))
         axes.xaxis.set_major_locator(MaxNLocator(3))
     return figure
+
+
+def _magnitude_label(results: Results) -> str:
+    return f"impulse, {magnitude_unit(results)}"
 
 
 def _direction_panels(directions: Sequence[float], x_label: str) -> tuple[Figure, dict[float, Axes]]:

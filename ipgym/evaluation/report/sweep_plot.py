@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from ipgym.core.records import Array
 from ipgym.evaluation.report import plot_style
 from ipgym.evaluation.report.plot_style import Style
+from ipgym.evaluation.results.results import magnitude_unit
 from ipgym.evaluation.results.summary import EARLY_FAILURE_LIMIT, PolicyScore, early_failures
 from ipgym.evaluation.results.sweep import Sweep
 
@@ -41,7 +42,7 @@ def j50_vs_variable(sweep: Sweep) -> Figure:
     for index, (_, style) in enumerate(plot_style.with_styles(policies)):
         offset = (index - (len(policies) - 1) / 2) * _DODGE * np.ptp(values) * min(1, 4 / len(policies))
         _draw_policy(axes, values + offset, [point["policies"][index] for point in points], style)
-    axes.set(xlabel=sweep.summary["label"], ylabel="mean J50, N s (95%)")
+    axes.set(xlabel=sweep.summary["label"], ylabel=f"mean J50, {magnitude_unit(sweep[values[0]])} (95%)")
     axes.set_ylim(0, max(1.05 * axes.get_ylim()[1], 1))
     if len(values) <= _MAX_TICKS and (np.diff(values) > np.ptp(values) / 12).all():
         axes.set_xticks(values, [f"{value:g}" for value in values])

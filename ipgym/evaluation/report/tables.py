@@ -14,9 +14,9 @@ interval, in_words = format_estimate, _tables.format_settings  # FORWARD
 early_failures = _summary.early_failures  # FORWARD
 
 
-def write_tables(summary: Summary, folder: Path) -> None:
+def write_tables(summary: Summary, unit: str, folder: Path) -> None:
     """Write the main tables, with their caption and warnings, as `table.md` and `table.tex`."""
-    tables, title = headline_tables(summary), caption(summary)
+    tables, title = headline_tables(summary, unit), caption(summary)
     warnings = [f"Warning: {' '.join(warning.split())}" for warning in summary["warnings"]]
     markdown = [escape_markdown(line) for line in (title, *warnings)]
     markdown += [f"**{table.title}**\n\n{table.markdown()}" for table in tables]
@@ -26,11 +26,11 @@ def write_tables(summary: Summary, folder: Path) -> None:
     write_text(folder / "table.tex", "\n\n".join(latex) + "\n")
 
 
-def detail_tables(policies: list[PolicySummary]) -> list[Table]:
+def detail_tables(policies: list[PolicySummary], unit: str) -> list[Table]:
     """The tables at the end of the report: gait metrics, then J50 and J95 by direction."""
     rows = [_gait_row(policy) for policy in policies]
     gait = Table("Gait, recovery and control", list(rows[0]), [list(row.values()) for row in rows])
-    return [gait, _direction_table(policies, "j50"), _direction_table(policies, "j95")]
+    return [gait, _direction_table(policies, "j50", unit), _direction_table(policies, "j95", unit)]
 
 
 def _gait_row(policy: PolicySummary) -> dict[str, str]:
@@ -47,11 +47,11 @@ def _gait_row(policy: PolicySummary) -> dict[str, str]:
     }
 
 
-def _direction_table(policies: list[PolicySummary], threshold: Literal["j50", "j95"]) -> Table:
+def _direction_table(policies: list[PolicySummary], threshold: Literal["j50", "j95"], unit: str) -> Table:
     """A row for each direction, and a column for each policy."""
     rows = [
         [f"{cells[0]['degrees']:g}°", *(format_estimate(cell[threshold]) for cell in cells)]
         for cells in zip(*(policy["directions"] for policy in policies), strict=True)
     ]
     header = ["direction", *(policy["name"] for policy in policies)]
-    return Table(f"{threshold.upper()} in each direction, N s (95%)", header, rows)
+    return Table(f"{threshold.upper()} in each direction, {unit} (95%)", header, rows)

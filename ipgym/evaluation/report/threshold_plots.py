@@ -14,7 +14,7 @@ from ipgym.balance.pendulum import capture_limit, natural_frequency
 from ipgym.evaluation.protocols.pendulum import closed_form_j50
 from ipgym.evaluation.report import plot_style
 from ipgym.evaluation.report.plot_style import Style, direction_name, new_figure, with_styles
-from ipgym.evaluation.results.results import PolicyResult, Results
+from ipgym.evaluation.results.results import PolicyResult, Results, magnitude_unit
 
 _LIMIT_LINE: Style = {"color": "0.35", "linestyle": ":", "linewidth": 1.1}
 _LIMIT_LABEL: Style = {"color": "0.25", "size": 8.5, "ha": "center"}
@@ -54,7 +54,7 @@ def j50_polar(results: Results) -> Figure:
     axes.set_rlabel_position(337.5)
     axes.grid(color="0.9")
     axes.spines["polar"].set_color("0.8")
-    axes.set_title("J50 in N s, seen from above")
+    axes.set_title(f"J50 in {magnitude_unit(results)}, seen from above")
     plot_style.add_legend(figure, results.policies)
     return figure
 
@@ -108,5 +108,5 @@ def j50_bars(results: Results) -> Figure:
     plot_style.label_rows(axes, results.policies)
     axes.set(xlim=(-1.08 * extent, 1.08 * extent), ylim=(count - 0.5, -0.6))
     axes.xaxis.set_major_formatter(lambda impulse, _: f"{abs(impulse):g}")
-    axes.set_xlabel(f"← {direction_name(180)}      J50, N s      {direction_name(0)} →")
+    axes.set_xlabel(f"← {direction_name(180)}      J50, {magnitude_unit(results)}      {direction_name(0)} →")
     return figure

@@ -20,7 +20,7 @@ _CAPTURE_POINT: Style = {"label": "capture point", "color": "#009E73", "linewidt
 _COM: Style = {"label": "centre of mass", "color": "black", "linewidth": 1.6}
 
 
-def from_above(result: PolicyResult) -> Figure:
+def from_above(result: PolicyResult, unit: str) -> Figure:
     """A top view of each trace. The origin is the CoM at the push."""
     heights = [_panel_height(trace) for trace in result.traces.values()]
     figure = new_figure(0.6 + sum(heights) + 0.7 * len(heights))
@@ -36,11 +36,11 @@ def from_above(result: PolicyResult) -> Figure:
         axes.margins(0.05, 0.12)
         axes.set(xlabel="x, m", ylabel="y, m")
         axes.set_aspect("equal", adjustable="datalim")
-    _add_titles_and_legend(figure, result)
+    _add_titles_and_legend(figure, result, unit)
     return figure
 
 
-def over_time(result: PolicyResult) -> Figure:
+def over_time(result: PolicyResult, unit: str) -> Figure:
     """For a planar robot: the forward positions in each trace against time, from the CoM at the push.
 
     A footprint is a band as wide as the sole is long, from its touchdown until the other foot's.
@@ -59,7 +59,7 @@ def over_time(result: PolicyResult) -> Figure:
         axes.axvline(0, color=_PUSH_COLOUR, linewidth=1.5)
         axes.set_ylabel("forward, m")
     panels[-1].set_xlabel("time since the push, s")
-    _add_titles_and_legend(figure, result)
+    _add_titles_and_legend(figure, result, unit)
     return figure
 
 
@@ -96,10 +96,10 @@ def _draw_footprints(axes: Axes, trace: Trace) -> None:
             axes.update_datalim([(x, label_y)])
 
 
-def _add_titles_and_legend(figure: Figure, result: PolicyResult) -> None:
+def _add_titles_and_legend(figure: Figure, result: PolicyResult, unit: str) -> None:
     """Title each panel with its trace's push, and explain the colours under the figure."""
     for axes, (outcome, trace) in zip(figure.axes, result.traces.items(), strict=True):
-        push = f"{trace['impulse']:.0f} N s, {direction_name(trace['direction'])}"
+        push = f"{trace['impulse']:.0f} {unit}, {direction_name(trace['direction'])}"
         axes.set_title(f"{shorten(result.name, 30)}: {outcome}, {push}")
     feet = next(iter(result.traces.values()))["feet"]
     lines = [Line2D([], [], **style) for style in (_ZMP, _CAPTURE_POINT, _COM)]

@@ -1,5 +1,6 @@
 """The main tables of an evaluation, which `print(results)` shows and the report opens with."""
 
+from ipgym.evaluation.protocols.push import Push
 from ipgym.evaluation.results.summary import PolicySummary, Summary, early_failures
 from ipgym.evaluation.results.tables import Table, format_estimate, format_number, format_settings
 
@@ -14,32 +15,36 @@ def caption(summary: Summary) -> str:
     return text + ("; quick, with few trials" if summary["quick"] else "")
 
 
-def headline_tables(summary: Summary) -> list[Table]:
-    """The table of scores, then those comparisons of policies and of methods that have any rows."""
-    scores = _score_table(summary["policies"])
+def headline_tables(summary: Summary, unit: str = Push.unit) -> list[Table]:
+    """The table of scores, then those comparisons of policies and of methods that have any rows.
+
+    `unit` is that of the disturbance's magnitude.
+    """
+    scores = _score_table(summary["policies"], unit)
     grouped = {name for method in summary["methods"] for name in method["policies"]}
     ungrouped_pairs = [d for d in summary["differences"] if grouped.isdisjoint({d["policy"], d["less"]})]
     differences = Table(
         "Paired differences in mean J50",
-        ["policy", "less", "difference, N s (95%)"],
+        ["policy", "less", f"difference, {unit} (95%)"],
         [[d["policy"], d["less"], format_estimate(d["j50"], "+")] for d in ungrouped_pairs],
     )
     methods = Table(
         "Methods: the interquartile mean over training seeds",
-        ["method", "seeds", "J50, N s (95%)"],
+        ["method", "seeds", f"J50, {unit} (95%)"],
         [[m["name"], str(len(m["policies"])), format_estimate(m["j50"])] for m in summary["methods"]],
     )
     method_differences = Table(
         "Differences of methods, with intervals across training seeds",
-        ["method", "less", "difference, N s (95%)"],
+        ["method", "less", f"difference, {unit} (95%)"],
         [[d["method"], d["less"], format_estimate(d["j50"], "+")] for d in summary["method_differences"]],
     )
     return [table for table in (scores, differences, methods, method_differences) if table.rows]
 
 
-def _score_table(policies: list[PolicySummary]) -> Table:
+def _score_table(policies: list[PolicySummary], unit: str) -> Table:
     """A row for each policy. There is a column of gait likeness only if some policy has one."""
-    header = ["policy", "J50, N s (95%)", "J50/mass, m/s", "weakest, N s", "step rate, Hz", "early failures"]
+    thresholds = [f"J50, {unit} (95%)", "J50/mass, m/s", f"weakest, {unit}"]
+    header = ["policy", *thresholds, "step rate, Hz", "early failures"]
     rows = [
         [
             policy["name"],

@@ -37,5 +37,5 @@ def merge(parts: Sequence[Results], labels: Sequence[str]) -> Results:
 def _require_comparable(first: Setup, second: Setup, names: str) -> None:
     if not first.is_comparable(second):
         cause = "follow different protocols" if first.kind == second.kind else "are of different bodies"
-        setups = (f"{s.protocol_name} on {s.env} {s.departures or ''}".strip() for s in (first, second))
+        setups = (f"{s.protocol_name} on {s.env} {s.off_protocol or ''}".strip() for s in (first, second))
         raise InputError(f"{names} {cause}, so their scores cannot be compared: {', and '.join(setups)}")

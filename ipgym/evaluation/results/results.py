@@ -134,7 +134,7 @@ class Results:
 
     def __str__(self) -> str:
         """The caption, the main tables and the warnings, as plain text."""
-        tables = (table.text() for table in headline_tables(self.summary))
+        tables = (table.text() for table in headline_tables(self.summary, magnitude_unit(self)))
         warnings = (f"WARNING: {warning}" for warning in self.summary["warnings"])
         return "\n\n".join([caption(self.summary), *tables, *warnings])
 
@@ -147,7 +147,7 @@ class Results:
         return {
             "format_version": FORMAT_VERSION,
             "protocol": setup.protocol_name,
-            "off_protocol": setup.departures,
+            "off_protocol": setup.off_protocol,
             "settings": dataclasses.asdict(setup.protocol),
             "quick": setup.quick,
             "env": setup.env,
@@ -155,7 +155,7 @@ class Results:
             "versions": self.versions,
             "policies": [_summarise(result, setup.mass) for result in self.policies],
             "differences": [
-                {"policy": a.name, "less": b.name, "j50": estimate_dict(a.curves.less(b.curves))}
+                {"policy": a.name, "less": b.name, "j50": estimate_dict(a.curves.minus(b.curves))}
                 for a, b in itertools.combinations(self.policies, 2)
             ],
             "methods": [
@@ -169,6 +169,11 @@ class Results:
             ],
             "warnings": list(_warnings(self.policies, setup)),
         }
+
+
+def magnitude_unit(results: Results) -> str:
+    """The unit of the disturbance's magnitude, and so of J50. Every table and figure takes it from here."""
+    return results.setup.protocol.make_disturbance().unit
 
 
 def estimate_dict(estimate: Estimate) -> EstimateDict:
@@ -240,7 +245,7 @@ def _policy_warnings(result: PolicyResult, setup: Setup) -> Iterator[str]:
         yield f"{name} gave no usable action in {len(errors)} of {total} trials: {errors[0]}"
     if diverged := result.count(Outcome.DIVERGED):
         yield f"the simulation diverged in {diverged} of {total} trials of {name}"
-    if not setup.quick and (half_width := result.j50.reach or 0) > PRECISION:
+    if not setup.quick and (half_width := result.j50.relative_half_width or 0) > PRECISION:
         yield (
             f"the interval of {name} is still ±{half_width:.1%} after {total} trials: "
             "its recovery stays near 50% over a wide range of impulses"

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import cast
 
 from ipgym.core.files import escape_csv_cell, write_json, write_text
-from ipgym.evaluation.results.results import Results
+from ipgym.evaluation.results.results import Results, magnitude_unit
 from ipgym.evaluation.results.storage import SWEEP
 from ipgym.evaluation.results.summary import PolicyScore, PolicySummary, SweepSummary, early_failures
 from ipgym.evaluation.results.sweep_variables import VARIABLES
@@ -47,7 +47,7 @@ class Sweep:
     @functools.cached_property
     def summary(self) -> SweepSummary:
         """The scores at each value as plain dicts and lists: the content of `sweep.json`."""
-        first = next(iter(self.points.values())).summary
+        first = self._first.summary
         return {
             "format_version": FORMAT_VERSION,
             "variable": self.variable,
@@ -75,9 +75,9 @@ class Sweep:
     @property
     def caption(self) -> str:
         """One line that gives the env, and what is off-protocol besides the swept variable."""
-        setup, variable = next(iter(self.points.values())).setup, VARIABLES[self.variable]
+        setup, variable = self._first.setup, VARIABLES[self.variable]
         option = variable.option if variable.option in ("randomize", "robot") else "terrain"
-        fixed = setup.departures
+        fixed = setup.off_protocol
         siblings = {name: value for name, value in fixed.pop(option, {}).items() if name != variable.setting}
         if siblings.keys() - {"kind"}:  # The variable already implies the kind of terrain.
             fixed[option] = siblings
@@ -92,7 +92,12 @@ class Sweep:
             for policy in point["policies"]:
                 early = f"{early_failures(policy)} of {policy['trials']}"
                 rows.append([f"{point['value']:.12g}", policy["name"], format_estimate(policy["j50"]), early])
-        return Table("Mean J50", [self.variable, "policy", "J50, N s (95%)", "early failures"], rows)
+        header = [self.variable, "policy", f"J50, {magnitude_unit(self._first)} (95%)", "early failures"]
+        return Table("Mean J50", header, rows)
+
+    @property
+    def _first(self) -> Results:
+        return next(iter(self.points.values()))
 
 
 def point_name(variable: str, value: float) -> str:
