@@ -73,16 +73,16 @@ def _load_walks(source: str, clips: ClipFlags, recording: RecordingFlags) -> lis
     from ipgym.evaluation.motion_capture import SPEEDS, record_walks
     from ipgym.gait.database import load_database, read_steps
     from ipgym.gait.motion import SUFFIXES
-    from ipgym.policies.run_folder import DESCRIPTION
-    from ipgym.policies.source import FileSource, NamedSource, resolve_policy
+    from ipgym.policies.run_folder import METADATA
+    from ipgym.policies.source import FileSource, UnknownSource, resolve_policy
 
     policy = resolve_policy(source)
     path, suffix = policy.path if isinstance(policy, FileSource) else None, Path(source).suffix.lower()
     if suffix == ".npz":
         return [load_database(path or source)]
-    if suffix in (*SUFFIXES, ".asf") or (path and path.is_dir() and not (path / DESCRIPTION).exists()):
+    if suffix in (*SUFFIXES, ".asf") or (path and path.is_dir() and not (path / METADATA).exists()):
         return list(read_steps(path or Path(source), _report_skipped, clips.reading()))
-    if not (path or isinstance(policy, NamedSource) or ":" in source):
+    if isinstance(policy, UnknownSource):
         raise InputError(
             f"there is no folder, file or policy called {source}; `ipgym list` names the policies"
         )

@@ -27,7 +27,7 @@ def main(
 
     runs, folder = read_study(study), out or Path("runs", study.stem)
     failures = sweep(runs, folder, ray, jobs, lambda line: print(line, flush=True))
-    if outcomes := summary.finished(runs, folder):
+    if outcomes := summary.read_outcomes(runs, folder):
         summary.write_summary(outcomes, folder)
         for table in summary.tables(outcomes):
             print(f"\n{table.text()}")

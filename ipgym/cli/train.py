@@ -53,15 +53,15 @@ def main(
         allow_imports: Let a resumed run import the functions that it names. This runs their code.
     """
     from ipgym.learning import training
-    from ipgym.learning.progress import Progress
-    from ipgym.learning.settings import Settings, merged, read_settings
+    from ipgym.learning.progress import TrainingProgress
+    from ipgym.learning.settings import Settings, deep_merge, read_settings
 
     flags = {"env": env, "algo": algo, "steps": steps, "seed": seed, "start": start}
     flags |= {"residual": residual, "imitate": imitate, "reference": reference}
     switches = {"curriculum": curriculum, "mirror": mirror, "options": read_options(options, robot)}
     given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
     given |= {name: value for name, value in switches.items() if value}
-    given = merged(read_settings(settings) if settings else {}, given)
+    given = deep_merge(read_settings(settings) if settings else {}, given)
     requested = Settings.parse(given)
     if resume:
         _check_resumable(out, {name: getattr(requested, name) for name in given if name != "steps"})
@@ -70,15 +70,15 @@ def main(
     with _resume_hint(folder), progress_bar() as bar:
         task = bar.add_task("training", total=None, note="starting")
 
-        def update(progress: Progress) -> None:
+        def update(progress: TrainingProgress) -> None:
             note = f"episodes {progress.episode_seconds:.1f} s, speed error {progress.speed_error:.2f} m/s"
             note += f", pushes to {progress.push:.0f} N s" if progress.push else ""
             bar.update(task, completed=progress.steps, total=progress.total, note=note)
 
-        session = training.Session(threads, update, allow_imports=allow_imports)
+        runtime = training.RuntimeOptions(threads, update, allow_imports=allow_imports)
         if not resume:
-            training.train(folder, requested, session)
-        elif not training.resume(folder, requested.steps, session):
+            training.train(folder, requested, runtime)
+        elif not training.resume(folder, requested.steps, runtime):
             bar.update(task, note="it has its steps already: give more with --steps")
         bar.update(task, completed=1, total=1)
     print(f"The run is in {folder}")

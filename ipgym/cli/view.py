@@ -120,7 +120,8 @@ def _scenario(entries: list["Entry"], given: dict[str, Any]) -> "Scenario":
     if not isinstance(robot, Robot):
         trained = next(filter(None, map(trained_robot, entries)), None)
         robot = (vars(trained.morphology) if trained and trained.morphology else {}) | (robot or {})
-    return Scenario(**dict(given, env_id=env_id, robot=choose_robot(robot_kind_of(env_id), robot)))
+    chosen: dict[str, Any] = {"env_id": env_id, "robot": choose_robot(robot_kind_of(env_id), robot)}
+    return Scenario(**given | chosen)
 
 
 def _replay(

@@ -24,10 +24,12 @@ def test_navigate_writes_the_steps_the_summary_a_picture_and_a_video(tmp_path, c
     with Image.open(tmp_path / "paths.png") as picture:
         rgb = np.asarray(picture.convert("RGB"))
         hue, saturation, _ = np.moveaxis(np.asarray(picture.convert("HSV")) / 255, 2, 0)
-    wall_columns = np.nonzero((rgb == (0x4A, 0x55, 0x68)).all(axis=2))[1]
+    is_wall = (rgb == (0x4A, 0x55, 0x68)).all(axis=2)
+    door = np.median(np.nonzero(is_wall[len(rgb) // 5])[0]).astype(int)  # a column of the dividing wall
+    assert np.diff(np.flatnonzero(is_wall[:, door])).max() > 0.05 * len(rgb)  # It has an opening.
     for is_walker in ((saturation > 0.9) & (hue < 0.3), (saturation > 0.9) & (hue > 0.3)):  # orange and blue
-        columns = np.nonzero(is_walker)[1]  # Each walker's path runs from one side of the wall to the other.
-        assert columns.min() < wall_columns.min() < wall_columns.max() < columns.max()
+        columns = np.nonzero(is_walker)[1]  # Each walker's path reaches far to both sides of it.
+        assert min(door - columns.min(), columns.max() - door) > 0.25 * rgb.shape[1]
     assert imageio_ffmpeg.count_frames_and_secs(tmp_path / "a.mp4")[1] == pytest.approx(
         summary["duration"], abs=0.2
     )
