@@ -18,7 +18,7 @@ GAITS = (
     *("backwards", "skip", "run", "fast_run"),
 )
 
-_SETTLING, _WATCHED = 20.0, 3.0  # seconds
+_SETTLING_TIME, _RECORDED_TIME = 20.0, 3.0  # seconds
 _FRAMES = 10
 _SPACING = 0.95  # metres between frames
 _COLOURS = ("#2b6cb0", "#dd6b20")
@@ -31,10 +31,10 @@ def draw_gaits(path: Path) -> None:
     policy.set_gait(GAITS)  # type: ignore[attr-defined]
     observations, _ = envs.reset(seed=0)
     history = []
-    for _ in range(round((_SETTLING + _WATCHED) / sim.dt)):
+    for _ in range(round((_SETTLING_TIME + _RECORDED_TIME) / sim.dt)):
         observations, *_ = envs.step(policy.predict(observations)[0])
         history.append(sim.physics.readings.qpos.copy())
-    poses = np.array(history[round(_SETTLING / sim.dt) :])
+    poses = np.array(history[round(_SETTLING_TIME / sim.dt) :])
 
     figure = Figure(figsize=(13, 8.4), layout="constrained")
     for row, (axes, name) in enumerate(zip(figure.subplots(6, 2).flat, GAITS, strict=True)):
@@ -43,7 +43,7 @@ def draw_gaits(path: Path) -> None:
         speed = (stride[-1, 0] - stride[0, 0]) / seconds
         axes.set_title(f"{name}: {speed:z.1f} m/s, a stride in {seconds:.2f} s", loc="left", fontsize=11)
         for frame in range(_FRAMES):
-            _draw_body(axes, sim.robot, stride[round(frame * (len(stride) - 1) / _FRAMES)], frame * _SPACING)
+            _draw_robot(axes, sim.robot, stride[round(frame * (len(stride) - 1) / _FRAMES)], frame * _SPACING)
         axes.axhline(0, color="0.6", linewidth=1, zorder=0)
         axes.set(xlim=(-0.6, _FRAMES * _SPACING - 0.2), ylim=(-0.05, 1.85), aspect="equal")
         axes.set_axis_off()
@@ -51,14 +51,15 @@ def draw_gaits(path: Path) -> None:
 
 
 def _one_stride(robot: Robot, poses: Array) -> Array:
-    """From one time that the first thigh swings past the second to the next."""
+    """The poses of one stride: from one pass of the first thigh ahead of the second to the next."""
     first, second = (robot.model.joint(leg.hip[0]).qposadr[0] for leg in robot.legs)
     is_ahead = poses[:, first] > poses[:, second]
     start, end, *_ = np.flatnonzero(is_ahead[1:] & ~is_ahead[:-1])
     return poses[start : end + 1]
 
 
-def _draw_body(axes: Axes, robot: Robot, qpos: Array, x: float) -> None:
+def _draw_robot(axes: Axes, robot: Robot, qpos: Array, x: float) -> None:
+    """Draw a stick figure of one pose, with its trunk at this x."""
     data = mujoco.MjData(robot.model)
     data.qpos[:] = (x, *qpos[1:])
     mujoco.mj_kinematics(robot.model, data)

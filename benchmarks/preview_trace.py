@@ -1,4 +1,4 @@
-"""A walk of `preview` beside its plan."""
+"""Recording a walk of `preview` beside its plan, to measure how well it tracks that."""
 
 import dataclasses
 from typing import Any
@@ -12,14 +12,14 @@ from ipgym.policies.interface import robot_simulation_of
 from ipgym.policies.registry import load_baseline
 
 FORESIGHT = 0.48
-"""Seconds: a little over one step."""
+"""How far ahead the plan is also read, in s: a little over one step."""
 
 _XY = np.array([1, 1j])
 
 
 @dataclasses.dataclass(frozen=True)
 class Trace:
-    """Arrays are (actions, seeds). Points are x + iy in the world."""
+    """A recorded walk. Arrays are (control steps, seeds), and points are x + iy in the world frame, in m."""
 
     period: float
     is_up: Array
@@ -32,10 +32,10 @@ class Trace:
     foothold: Array
     leg: Array
     soles: Array
-    """With a last axis for the leg."""
+    """The soles' measured positions, with a last axis for the leg."""
 
     def zmp_error(self) -> Array:
-        """Each seed's RMS distance from the plan."""
+        """Each seed's RMS distance between the measured ZMP and the reference, in m."""
         return _rms(self.zmp - self.planned_zmp)
 
     def foresight_error(self) -> Array:
@@ -54,7 +54,7 @@ class Trace:
 
 
 def trace(seeds: int, seconds: float, first_seed: int = FIRST_SEED, **options: Any) -> Trace:
-    """Every action from the reset on."""
+    """Record a walk of each seed, at every control step from the reset on."""
     envs = make_batch("IPBiped-v0", seeds, autoreset_mode="Disabled", max_episode_steps=-1, **options)
     sim, policy = robot_simulation_of(envs), load_baseline("preview", envs)
     observations, _ = envs.reset(seed=first_seed)
@@ -74,21 +74,18 @@ def trace(seeds: int, seconds: float, first_seed: int = FIRST_SEED, **options: A
 def error_between_actions(seeds: int, seconds: float, first_seed: int = FIRST_SEED, **options: Any) -> Array:
     """Each seed's RMS ZMP error over every physics step, so that no brief impact falls between samples."""
     policy = load_baseline("preview", make_batch("IPBiped-v0", seeds, **options))
-    tick = policy.robot.model.opt.timestep
-    envs = make_batch(
-        "IPBiped-v0", seeds, autoreset_mode="Disabled", max_episode_steps=-1, control_hz=1 / tick, **options
-    )
-    state, (observations, _), errors = (
-        robot_simulation_of(envs).public_states,
-        envs.reset(seed=first_seed),
-        [],
-    )
+    timestep = policy.robot.model.opt.timestep
+    options |= {"autoreset_mode": "Disabled", "max_episode_steps": -1, "control_hz": 1 / timestep}
+    envs = make_batch("IPBiped-v0", seeds, **options)
+    state, errors = robot_simulation_of(envs).public_states, []
+    observations, _ = envs.reset(seed=first_seed)
     for _ in range(round(seconds / policy.dt)):
         actions, _ = policy.predict(observations)
         com, facing = state["com"][:, :2] @ _XY, state["facing"] @ _XY
-        for count in range(1, round(policy.dt / tick) + 1):
+        for count in range(1, round(policy.dt / timestep) + 1):
             observations, *_ = envs.step(actions)
-            errors.append(state["zmp"][:, :2] @ _XY - com - facing * (policy.plan(count * tick).zmp @ _XY))
+            reference = policy.plan(count * timestep).zmp @ _XY
+            errors.append(state["zmp"][:, :2] @ _XY - com - facing * reference)
     return _rms(np.array(errors))
 
 

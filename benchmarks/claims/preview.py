@@ -1,4 +1,4 @@
-"""What `preview` must show."""
+"""`preview`, measured: its gains against published ones, its tracking of its plan, and its commands."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from benchmarks.preview_trace import FORESIGHT, error_between_actions, trace
 from ipgym.core.records import Array
 from ipgym.templates.preview import PreviewGains, cart_table, preview_gains
 
-# The integral gain, the state gains, then the preview gains 2, 3, 10, 100 and all the samples ahead.
+# By CoM height: the integral gain, the state gains, then the preview gains 2, 3, 10, 100 and the last.
 _ROBOTIS = {
     0.5: "608.900142915 35904.179066 8609.630923 112.710623 "
     "760.1988656 921.629618 953.0295724 39.4187387 1.080340156",
@@ -52,6 +52,7 @@ def _gains() -> Iterator[Claim]:
 
 
 def _agreement(gains: PreviewGains, table: str) -> str:
+    """A table cell with the largest relative difference between our gains and a reference's."""
     ours = np.array([gains.integral, *gains.state, *gains.preview[[1, 2, 9, 99, -1]]])
     worst = np.abs(ours / np.array(table.split(), float) - 1).max()
     return f"Gi {gains.integral:.6f}; all within a relative {worst:.0e}"

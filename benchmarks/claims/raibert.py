@@ -1,4 +1,4 @@
-"""What `raibert` must show. Raibert's own figures are for other machines, so none is set beside these."""
+"""`raibert`, measured. Raibert's own results are for other machines, so none is set beside these."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -40,7 +40,7 @@ def _measure() -> Iterator[tuple[str, str]]:
 
 
 def _follows(source: str, commands: Array) -> str:
-    """Each seed has its own command."""
+    """A table cell on how well it follows these commands, one for each seed."""
     lifetimes, gait = walk(source, SEEDS, SECONDS, _ENV, command=commands)
     errors = f"{gait.speed_error.max():.3f} m/s and {gait.heading_error.max():.2f} rad"
     return f"{(lifetimes == SECONDS).sum()} of {SEEDS}, within {errors}"
@@ -53,13 +53,14 @@ def footfalls(source: str, speed: float) -> Array:
 
 
 def steps_after_push(impulse: float, seeds: int) -> Array:
-    """The steps that each standing body takes after a push from its own side; -1 if it never stands."""
+    """How many steps each standing robot takes after a push in its own direction; -1 if it never stands."""
     states = np.array(list(_play("raibert", seeds, 7, (0, 0, 0), impulse)))
     stands = states["foot_contact"][-50:].all(axis=(0, 2)) & ~states["fallen"][-1]
     return np.where(stands, states["touchdown"].sum(axis=(0, 2), dtype=int), -1)
 
 
 def _play(source: str, seeds: int, seconds: float, command: Any, impulse: float = 0) -> Iterator[Array]:
+    """Yield the envs' states after each step. At 1 s each is pushed with `impulse` N s from its own side."""
     envs = make_batch(_ENV, seeds, autoreset_mode="Disabled", command=command)
     sim, policy = robot_simulation_of(envs), ipgym.load_policy(source, envs)
     observations, _ = envs.reset(seed=FIRST_SEED)

@@ -1,4 +1,4 @@
-"""`simbicon` on the 3D biped."""
+"""The 3D `simbicon`, measured against the results of its paper."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -21,15 +21,16 @@ _SWAY, _SWAY_PERIOD = 0.9, 24.0  # the paper's heading is 0.9 sin(pi t / 12)
 
 
 def claims() -> Iterator[Claim]:
+    """Walking, following a weaving heading, running, and the paper's eight pushes."""
     for speed in (-0.5, 0.6, 1.0):
         yield Claim(f"walks at {speed} m/s", "-", walkers("simbicon", _ENV, command=(speed, 0, 0)))
     is_up, error = weave("simbicon", SEEDS, speed=0.6)
     ours = f"{is_up.sum()} of {SEEDS}, within {error[is_up].max(initial=0):.2f} rad RMS"
     yield Claim("follows the heading 0.9 sin(πt/12)", "yes", ours)
 
-    yield Claim("runs, for a command of 2 m/s", "runs", _runners((2.0, 0, 0)))
-    yield Claim("runs, for 2.4 m/s", "-", _runners((2.4, 0, 0)))
-    yield Claim("runs at 2 m/s, turning 0.5 rad/s", "-", _runners((2.0, 0, 0.5)))
+    yield Claim("runs, for a command of 2 m/s", "runs", _run_summary((2.0, 0, 0)))
+    yield Claim("runs, for 2.4 m/s", "-", _run_summary((2.4, 0, 0)))
+    yield Claim("runs at 2 m/s, turning 0.5 rad/s", "-", _run_summary((2.0, 0, 0.5)))
 
     counts = recoveries(range(protocol.FIRST_SEED, protocol.FIRST_SEED + SEEDS))
     for (lateral, sagittal), count in zip(FORCES, counts, strict=True):
@@ -60,7 +61,8 @@ def recoveries(seeds: Sequence[int]) -> list[int]:
     return [sum(trial.recovered for trial in trials if trial.direction == degrees) for degrees, _ in pushes]
 
 
-def _runners(command: tuple[float, float, float]) -> str:
+def _run_summary(command: tuple[float, float, float]) -> str:
+    """A table cell on the run at this command: how many seeds stay up, their speed, flight and slip."""
     lifetimes, gait = walk("simbicon:run", SEEDS, SECONDS, _ENV, command=command)
     is_up = lifetimes == SECONDS
     if not is_up.any():
