@@ -24,8 +24,8 @@ _SPACING = 0.95  # metres between frames
 _COLOURS = ("#2b6cb0", "#dd6b20")
 
 
-def draw_gaits(path: Path) -> None:
-    """Write a PNG with a labelled strip of frames for each gait."""
+def draw_gaits(path: Path) -> Figure:
+    """Write a PNG with a labelled strip of frames for each gait, and return its figure."""
     envs = make_batch("IPBiped2D-v0", len(GAITS), command=(1.0, 0, 0), num_threads=1, max_episode_steps=-1)
     sim, policy = robot_simulation_of(envs), ipgym.load_policy("simbicon", envs)
     policy.set_gait(GAITS)  # type: ignore[attr-defined]
@@ -48,6 +48,7 @@ def draw_gaits(path: Path) -> None:
         axes.set(xlim=(-0.6, _FRAMES * _SPACING - 0.2), ylim=(-0.05, 1.85), aspect="equal")
         axes.set_axis_off()
     figure.savefig(path, dpi=100)
+    return figure
 
 
 def _one_stride(robot: Robot, poses: Array) -> Array:

@@ -6,7 +6,7 @@ Both horizontal axes are computed at once, as complex numbers in the frame of th
 
 import numpy as np
 
-from ipgym.bodies.builtin import size_ratios
+from ipgym.bodies.builtin import scale_factors
 from ipgym.bodies.robot import Robot
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record, record
@@ -32,7 +32,7 @@ def design_gains(robot: Robot, dt: float) -> tuple[Record, Array]:
         it looks (s). The number of rows depends on the robot, so in the record they would make Numba compile
         the kernels again for each robot.
     """
-    _, time_ratio = size_ratios(robot)
+    _, time_ratio = scale_factors(robot)
     height = _WALKING_HEIGHT * robot.com_height
     model = cart_table(height, dt, robot.gravity)
     gains = preview_gains(model, max(round(_HORIZON * time_ratio / dt), 1), _JERK_WEIGHT * time_ratio**6)

@@ -6,7 +6,7 @@ Everything is in the heading frame (forward, left, up), with the origin at the t
 import mujoco
 import numpy as np
 
-from ipgym.bodies.builtin import size_ratios
+from ipgym.bodies.builtin import scale_factors
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError
 from ipgym.core.kernel import kernel
@@ -26,7 +26,7 @@ _MIN_SPREAD = 0.03  # leg lengths: feet that are less spread along a direction s
 
 def quadruped_model(robot: Robot, dt: float, pattern: GaitPattern) -> Record:
     """The record of `controller_model`, plus each leg's place on the trunk and in the gait."""
-    model, (length, time) = controller_model(robot, dt, pattern.speed_range), size_ratios(robot)
+    model, (length, time) = controller_model(robot, dt, pattern.speed_range), scale_factors(robot)
     hips = model["chain"]["anchor"][:, 0, :2]
     corner = np.where(hips > hips.mean(axis=0), 1.0, -1.0)
     legs = {(x, y): leg for leg, (x, y) in enumerate(corner)}

@@ -4,7 +4,7 @@ import numpy as np
 
 from ipgym.bodies.terrain import Course
 from ipgym.core.records import Array
-from ipgym.evaluation.gait_metrics import Gait
+from ipgym.evaluation.gait_metrics import GaitMeans
 
 from ..common.tuning import (
     CommandTrials,
@@ -45,13 +45,13 @@ class GaitTrials(CommandTrials):
         second = [(0, 0, 0), (high, 0, 0), (0, 0, turn), (speed, -lateral / 2, 0), (0.7 * high, 0, -turn)]
         return np.array([first, second], float)
 
-    def measure_gait(self, seconds: float) -> Gait:
+    def measure_gait(self, seconds: float) -> GaitMeans:
         """Also count the feet that are down at each step, for `gait_penalties`."""
         start = self.metrics.totals.copy()
         self._feet_down = np.array([self.sim.states["foot_contact"].sum(axis=1) for _ in self.steps(seconds)])
         return self.gait_since(start)
 
-    def gait_penalties(self, gait: Gait, command: Array) -> Penalties:
+    def gait_penalties(self, gait: GaitMeans, command: Array) -> Penalties:
         """Each is at most 1. "support" is the fraction of the time with too few feet down for the gait."""
         should_stand = ~command.any(axis=1)
         too_quick = excess_penalty(gait.step_rate / 4, 2.85, 1.0)

@@ -6,9 +6,9 @@ The walk must also survive the eight pushes of the paper.
 import numpy as np
 
 from ipgym.core.records import Array
-from ipgym.evaluation.gait_metrics import Gait
-from ipgym.evaluation.protocols.judge import push_arm
-from ipgym.evaluation.protocols.push import PROTOCOLS
+from ipgym.evaluation.gait_metrics import GaitMeans
+from ipgym.evaluation.protocols.push import push_offset
+from ipgym.evaluation.protocols.registry import PROTOCOLS
 
 from ..common.tuning import (
     CommandTrials,
@@ -53,7 +53,7 @@ class PaperPushTrials(Trials):
 
     def __init__(self, problem: TuningProblem) -> None:
         super().__init__(problem, len(FORCES))
-        self._arm = push_arm(self.sim.robot, PROTOCOL.at)
+        self._offset = push_offset(self.sim.robot, PROTOCOL.at)
 
     def penalties(self, candidates: Array, random: np.random.Generator) -> Penalties:
         """The fraction of these pushes that each candidate does not survive."""
@@ -77,7 +77,7 @@ class PaperPushTrials(Trials):
             if is_due.any():
                 delay = np.where(is_due, PROTOCOL.phase * (now - last_touchdown), 0)
                 sim.push(impulse * is_due, self.tile(DIRECTIONS), PROTOCOL.duration, delay)
-                sim.pushes["arm"] = self._arm
+                sim.pushes["arm"] = self._offset
             last_touchdown, is_waiting = np.where(lands, now, last_touchdown), is_waiting & ~is_due
             if not is_waiting.any():
                 return
@@ -99,7 +99,7 @@ class RunTrials(CommandTrials):
         commands[1, 0, 1] = random.uniform(-0.3, 0.3)
         return commands
 
-    def gait_penalties(self, gait: Gait, command: Array) -> Penalties:
+    def gait_penalties(self, gait: GaitMeans, command: Array) -> Penalties:
         """Unlike a walk, a run is penalised for too little flight. Large penalties grow logarithmically."""
         penalties = {
             "speed": excess_penalty(gait.speed_error, 0.05, 3.0),

@@ -11,9 +11,9 @@ from benchmarks.gaits import FIRST_SEED, walk
 from ipgym.baselines.simbicon.objective import DIRECTIONS, FORCES, IMPULSES, PROTOCOL
 from ipgym.core.records import Array
 from ipgym.envs.registration import make_batch
-from ipgym.evaluation.protocols import push as protocol
-from ipgym.evaluation.protocols.trials import Plan
-from ipgym.evaluation.running.runner import Runner
+from ipgym.evaluation.running.runner import TrialRunner
+from ipgym.evaluation.trials import FIRST_SEED as FIRST_TRIAL_SEED
+from ipgym.evaluation.trials import TrialPlan
 from ipgym.policies.interface import robot_simulation_of
 
 _ENV = "IPBiped-v0"
@@ -32,7 +32,7 @@ def claims() -> Iterator[Claim]:
     yield Claim("runs, for 2.4 m/s", "-", _run_summary((2.4, 0, 0)))
     yield Claim("runs at 2 m/s, turning 0.5 rad/s", "-", _run_summary((2.0, 0, 0.5)))
 
-    counts = recoveries(range(protocol.FIRST_SEED, protocol.FIRST_SEED + SEEDS))
+    counts = recoveries(range(FIRST_TRIAL_SEED, FIRST_TRIAL_SEED + SEEDS))
     for (lateral, sagittal), count in zip(FORCES, counts, strict=True):
         yield Claim(f"({lateral}, {sagittal}) N for 0.4 s, at phase 0.1", "survives", f"{count} of {SEEDS}")
 
@@ -54,10 +54,9 @@ def weave(source: str, seeds: int, speed: float) -> tuple[Array, Array]:
 def recoveries(seeds: Sequence[int]) -> list[int]:
     """For each of the paper's pushes, how many of these seeds stay up and regain their speed."""
     pushes = list(zip(DIRECTIONS.tolist(), IMPULSES.tolist(), strict=True))
-    plans = [Plan(seed, *push) for seed in seeds for push in pushes]
-    trials = [
-        trial for done in Runner(ipgym.Entry("simbicon"), _ENV, {}, PROTOCOL).run(plans) for trial in done
-    ]
+    plans = [TrialPlan(seed, *push) for seed in seeds for push in pushes]
+    runner = TrialRunner(ipgym.Entry("simbicon"), _ENV, {}, PROTOCOL)
+    trials = [trial for done in runner.run(plans) for trial in done]
     return [sum(trial.recovered for trial in trials if trial.direction == degrees) for degrees, _ in pushes]
 
 

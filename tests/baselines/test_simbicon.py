@@ -27,14 +27,15 @@ def test_it_recovers_from_each_of_the_papers_pushes(seeds, least):
 
 def test_tuning_pushes_the_chest_early_in_left_stance_and_the_largest_lateral_push_to_the_swing_side():
     trials, starts = PaperPushTrials(TuningProblem("simbicon", "IPBiped-v0", 1, {})), {}
-    score = trials.sim.scorer.update
+    step = trials.envs.step
 
-    def watch(rows):
-        score(rows)
+    def step_and_watch(actions):
+        result = step(actions)
         for row in np.flatnonzero(trials.sim.states["push_force"].any(axis=1)):
             starts.setdefault(row, trials.sim.public_states[row : row + 1].copy()[0])
+        return result
 
-    trials.sim.scorer.update = watch
+    trials.envs.step = step_and_watch
     trials.penalties(np.array([list(trials.policy.parameters.values())]), np.random.default_rng(0))
     assert len(starts) == len(FORCES)
     for state in starts.values():

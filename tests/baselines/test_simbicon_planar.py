@@ -157,6 +157,17 @@ def test_it_can_be_tuned(source):
     assert generation.impulse > 30
 
 
-def test_the_picture_of_the_gaits_is_small(tmp_path):
-    draw_gaits(tmp_path / "gaits.png")
-    assert 20_000 < (tmp_path / "gaits.png").stat().st_size < 400_000
+def test_the_picture_shows_each_gait_by_name_with_its_speed_and_its_posture(tmp_path):
+    figure = draw_gaits(tmp_path / "gaits.png")
+    assert (tmp_path / "gaits.png").read_bytes().startswith(b"\x89PNG")
+    head_heights = {}
+    for name, axes in zip(GAITS, figure.axes, strict=True):
+        label, speed = axes.get_title("left").split()[:2]
+        low, high = LOOKS[name]["speed"]
+        assert label == f"{name}:"
+        assert low - 0.1 <= float(speed) <= high + 0.1, name
+        heads = [line.get_ydata()[0] for line in axes.lines if line.get_marker() == "o"]
+        assert len(heads) == 10
+        head_heights[name] = np.mean(heads)
+    assert head_heights["bent"] < head_heights["half_bent"] < head_heights["walk"]
+    assert head_heights["crouch"] < head_heights["walk"] - 0.1

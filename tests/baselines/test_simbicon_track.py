@@ -5,7 +5,7 @@ import pytest
 import ipgym
 from benchmarks.gaits import FIRST_SEED
 from benchmarks.gaits import walk as measure_walk
-from ipgym.evaluation.running.tracking import try_gait, write_gait
+from ipgym.evaluation.gait_tracking import try_gait, write_gait
 from ipgym.gait import build_database
 from ipgym.gait.cycle import cycle_of
 from ipgym.learning.tuning import tune

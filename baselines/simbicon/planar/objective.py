@@ -8,7 +8,7 @@ import numpy as np
 
 from ipgym.bodies.terrain import Slope, Steps
 from ipgym.core.records import Array
-from ipgym.evaluation.gait_metrics import gait_between
+from ipgym.evaluation.gait_metrics import gait_means
 
 from ...common.tuning import Objective, Penalties, PushTrials, Trials, TuningProblem
 from ...common.walk_objective import GaitTrials
@@ -143,7 +143,7 @@ class StyleTrials(Trials):
         """Run on for the judged time, and penalise each env's gait metrics outside the style's ranges."""
         start = self.metrics.totals.copy()
         splits = [np.diff(self.sim.states["thigh_angles"])[:, 0] for _ in self.steps(_JUDGED_TIME)]
-        gait = gait_between(start, self.metrics.totals)
+        gait = gait_means(start, self.metrics.totals)
         metrics = vars(gait) | {"speed": gait.velocity[:, 0], "split": np.ptp(splits, axis=0) / 2}
         return {
             name: _STYLE_WEIGHTS[name] * np.abs(metrics[name] - np.clip(metrics[name], *bounds))

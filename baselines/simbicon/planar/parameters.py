@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ipgym.bodies.builtin import size_ratios
+from ipgym.bodies.builtin import scale_factors
 from ipgym.bodies.robot import Robot
 from ipgym.core.records import Array, layout, record_type
 from ipgym.policies.parameters import Parameter, scale_to
@@ -89,5 +89,5 @@ def gait_records(robot: Robot, table: Mapping[str, Parameter], values: Array) ->
         else:
             gaits[name] = scaled[name]
     if "strike_hip" in table:
-        gaits["state"]["time"][:, STATES.index("strike")] = CONTACT * size_ratios(robot)[1]
+        gaits["state"]["time"][:, STATES.index("strike")] = CONTACT * scale_factors(robot)[1]
     return gaits

@@ -6,7 +6,7 @@ So the gains also suit other clips than the one in the gait file.
 import numpy as np
 
 from ipgym.core.records import Array
-from ipgym.evaluation.gait_metrics import gait_between
+from ipgym.evaluation.gait_metrics import gait_means
 from ipgym.gait.cycle import KNOTS, flat_footed_step
 
 from ...common.tuning import Objective, Penalties, Trials, TuningProblem
@@ -48,7 +48,7 @@ class TrackingTrials(Trials):
         self.run(_SETTLING_TIME)
         start = self.metrics.totals.copy()
         error, step_time = self._measure_tracking(self.tile(curves))
-        gait = gait_between(start, self.metrics.totals)
+        gait = gait_means(start, self.metrics.totals)
         is_up, at_clip_speed = ~self.sim.terminated(), self.tile(~is_slow)
         costs = {
             "tracking": 7 * error * at_clip_speed,
