@@ -13,7 +13,7 @@ from ipgym.core.records import Array, Record
 from ipgym.core.vectors import clamp
 
 from ..common.model import side_sign
-from .geometry import angle_between, clamp_length, clamp_to_box
+from .geometry import angle_between, clamp_length
 
 FOOTSTEP = np.dtype(
     [
@@ -89,6 +89,3 @@ def shift_future_footsteps(steps: Array, shift: complex) -> None:
 def is_single_support(memory: Record, params: Record) -> bool:
     """Whether the plan has a foot in the air now. Each footstep begins with double support."""
     return memory.steps[NEXT].is_step and memory.phase >= params.transfer
-
-
-into_box = clamp_to_box  # FORWARD
