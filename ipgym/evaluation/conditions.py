@@ -64,7 +64,3 @@ def _is_same(rebuilt: Robot, robot: Robot) -> bool:
         return False
     model = rebuilt.on(robot.terrain).model
     return all(np.array_equal(getattr(model, name), getattr(robot.model, name)) for name in _COMPARED_FIELDS)
-
-
-RobotLike = Any  # FORWARD
-TerrainLike = Any  # FORWARD

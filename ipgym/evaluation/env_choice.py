@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ipgym.bodies.builtin import KINDS
-from ipgym.bodies.choice import names_a_file
+from ipgym.bodies.choice import RobotLike, is_robot_file
 from ipgym.bodies.imported.assembly import import_robot
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError
 from ipgym.envs.registration import REDUCED_IDS, kind_of
-from ipgym.evaluation.conditions import RobotLike
 from ipgym.evaluation.entries import Entry, check_imports, interface_options, trained_options
 
 _PLAIN_IDS = KINDS | REDUCED_IDS
@@ -24,8 +23,10 @@ def choose_env_and_robot(entries: Sequence[Entry], env_id: str | None, robot: Ro
     """
     if robot is None:
         trained = (trained_options(entry).get("robot") for entry in entries)
-        robot = next((own for own in trained if names_a_file(own) or getattr(own, "description", None)), None)
-    if names_a_file(robot):
+        robot = next(
+            (own for own in trained if is_robot_file(own) or getattr(own, "description", None)), None
+        )
+    if is_robot_file(robot):
         robot = import_robot(robot)
     return choose_env(entries, env_id or (KINDS[robot.kind] if isinstance(robot, Robot) else None)), robot
 

@@ -9,12 +9,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from ipgym.bodies.choice import RobotLike
 from ipgym.bodies.robot import Robot
+from ipgym.bodies.terrain import TerrainLike
 from ipgym.core.errors import check_count
 from ipgym.core.files import make_folder
 from ipgym.core.versions import library_versions
 from ipgym.envs.registration import robot_kind_of
-from ipgym.evaluation.conditions import RandomizeLike, RobotLike, TerrainLike
+from ipgym.evaluation.conditions import RandomizeLike
 from ipgym.evaluation.entries import Entry, Policies, Progress, interface_options, named_entries
 from ipgym.evaluation.env_choice import choose_env_and_robot
 from ipgym.evaluation.results.results import PolicyResult, Results

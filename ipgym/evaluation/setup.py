@@ -6,19 +6,14 @@ from typing import Any
 import numpy as np
 
 from ipgym.bodies.builtin import builtin_robot
+from ipgym.bodies.choice import RobotLike
 from ipgym.bodies.robot import Robot
+from ipgym.bodies.terrain import TerrainLike
 from ipgym.core.errors import InputError
 from ipgym.envs.options import Options
 from ipgym.envs.registration import ENVS, FOOTHOLD_TASKS, REDUCED, REDUCED_IDS, SKILL_ENVS, kind_of
 from ipgym.envs.tasks.definitions import TASKS
-from ipgym.evaluation.conditions import (
-    RandomizeLike,
-    RobotLike,
-    TerrainLike,
-    conditions_of,
-    measurements_of,
-    rebuild_robot,
-)
+from ipgym.evaluation.conditions import RandomizeLike, conditions_of, measurements_of, rebuild_robot
 from ipgym.evaluation.protocols.pendulum import pendulum_measurements
 from ipgym.evaluation.protocols.push import PushProtocol
 from ipgym.evaluation.protocols.registry import PLANAR_DIRECTIONS, PROTOCOLS, choose_protocol

@@ -7,12 +7,12 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from ipgym.bodies.choice import choose_robot
+from ipgym.bodies.choice import RobotLike, choose_robot
 from ipgym.core.errors import InputError, check_count, error_context
 from ipgym.core.files import make_folder
 from ipgym.core.records import Record
 from ipgym.envs.registration import SKILL_ENVS, make_batch, with_default_time_limit
-from ipgym.evaluation.conditions import RandomizeLike, RobotLike, conditions_of
+from ipgym.evaluation.conditions import RandomizeLike, conditions_of
 from ipgym.evaluation.entries import Entry, Policies, Progress, interface_options, named_entries
 from ipgym.evaluation.env_choice import choose_env, trained_env
 from ipgym.evaluation.running.rollout import rollout

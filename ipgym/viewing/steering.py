@@ -53,9 +53,9 @@ def steer(player: Steerable) -> None:
         while window.is_open:
             for key in window.key_presses():
                 press(player, key, impulse)
-            player.set_wrenches(window.shove)
+            player.set_wrenches(window.mouse_wrenches)
             player.step()
-            window.write(_legend(player, impulse))
+            window.set_legend(_legend(player, impulse))
             for _ in range(round(_PAUSE / player.dt) if player.has_ended else 1):
                 window.show(player.moment())
             if player.has_ended:

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import ipgym
+from ipgym.evaluation.replay import replay_trial
 from ipgym.learning.settings import Settings
 from ipgym.learning.training import train
 
@@ -32,7 +33,7 @@ def test_an_evaluation_and_a_replay_each_read_a_run_once(run_folder, reads, tmp_
     assert reads == [run_folder / "run.json"]
     for entry in (None, ipgym.Entry(run_folder)):
         reads.clear()
-        ipgym.replay_trial(tmp_path, 0, entry)
+        replay_trial(tmp_path, 0, entry)
         assert reads == [run_folder / "run.json"]
 
 

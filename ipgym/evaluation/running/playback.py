@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ipgym.bodies.robot import Robot
+from ipgym.bodies.terrain import TerrainLike
 from ipgym.core.errors import InputError, check_count, check_number
 from ipgym.core.records import Array
 from ipgym.envs.registration import robot_kind_of
-from ipgym.evaluation.conditions import RandomizeLike, TerrainLike
+from ipgym.evaluation.conditions import RandomizeLike
 from ipgym.evaluation.entries import Entry, interface_options
 from ipgym.evaluation.running.rollout import rollout
 from ipgym.policies.interface import robot_simulation_of, simulation_of
@@ -144,7 +145,7 @@ def record_reduced_model(
     return Clip(entry.label, sim.dt, shown)
 
 
-from ipgym.evaluation.replay import replay_trial  # noqa: E402, F401  # FORWARD
+from ipgym.evaluation.replay import Replay, replay_trial  # noqa: E402, F401  # FORWARD
 
 Player = PolicyPlayer  # FORWARD
 Script = Scenario  # FORWARD

@@ -25,24 +25,25 @@ def example_traces(runner: TrialRunner, trials: list[Trial]) -> dict[str, Trace]
 
 
 def _trace(runner: TrialRunner, plan: TrialPlan) -> Trace:
-    samples, footprints, robot = [], [], runner.sim.robot  # The pendulum has no robot.
+    states, footprints, robot = [], [], runner.sim.robot  # The pendulum has no robot.
 
     def record(sim: Any) -> None:
         state = sim.public_states[0]
-        points = (*state.com[:2], *state.zmp[:2], *state.capture_point)
-        samples.append((state.time, *points, *state.push_force[:2]))
+        states.append(sim.public_states[:1].copy())
         for foot in np.flatnonzero(state.touchdown | (state.time == 0)):
             rotation = sim.physics.readings.xquat[0, sim.constants["foot"][foot]] if robot else None
             yaw = 0 if rotation is None else to_euler(tuple(rotation))[2]
             footprints.append((state.time, foot, *state.foot_position[foot, :2], yaw))
 
     trial = runner.replay(plan, record)
-    rows = np.array([row for row in samples if -_BEFORE <= row[0] - trial.push_time <= _AFTER]).reshape(-1, 9)
+    path = np.concatenate(states)
+    since_push = path["time"] - trial.push_time
+    path = path[(since_push >= -_BEFORE) & (since_push <= _AFTER)]
     # Each foot's first print is the one that it stood on as the trace begins.
     planted_at = {foot: time for time, foot, *_ in footprints if time <= trial.push_time - _BEFORE}
     prints = np.array([row for row in footprints if planted_at[row[1]] <= row[0] <= trial.push_time + _AFTER])
     prints[:, 0] -= trial.push_time
-    push_x, push_y = rows[:, 7:].sum(axis=0)
+    push_x, push_y = path["push_force"][:, :2].sum(axis=0)
     sole = 2 * np.add(robot.soles[0].half_size, robot.soles[0].rounding) if robot else np.full(2, _POINT_SIZE)
     return {
         "seed": trial.seed,
@@ -51,9 +52,9 @@ def _trace(runner: TrialRunner, plan: TrialPlan) -> Trace:
         "bearing": round(math.atan2(push_y, push_x), 3),
         "feet": [leg.foot.replace("_", " ") for leg in robot.legs] if robot else ["left foot", "right foot"],
         "sole": sole.round(3).tolist(),
-        "time": (rows[:, 0] - trial.push_time).round(3).tolist(),
-        "com": rows[:, 1:3].round(3).tolist(),
-        "zmp": rows[:, 3:5].round(3).tolist(),
-        "capture_point": rows[:, 5:7].round(3).tolist(),
+        "time": (path["time"] - trial.push_time).round(3).tolist(),
+        "com": path["com"][:, :2].round(3).tolist(),
+        "zmp": path["zmp"][:, :2].round(3).tolist(),
+        "capture_point": path["capture_point"].round(3).tolist(),
         "footprints": prints.round(3).tolist(),  # time, foot, x, y, yaw
     }
