@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from ipgym.bodies.terrain import Bridge, Course, Rough, Slope, Stairs, Steps
     from ipgym.core.errors import GraphicsError, InputError
     from ipgym.envs.balance_observation import BalanceObservation
+    from ipgym.envs.tasks.custom import TaskBatch, TaskComponent
+    from ipgym.envs.tasks.definitions import Task
     from ipgym.evaluation.entries import Entry
     from ipgym.evaluation.push_recovery import evaluate_push_recovery
     from ipgym.evaluation.running.playback import replay_trial
@@ -49,6 +51,9 @@ __all__ = [
     "Slope",
     "Stairs",
     "Steps",
+    "Task",
+    "TaskBatch",
+    "TaskComponent",
     "evaluate_push_recovery",
     "evaluate_success",
     "load_policy",
@@ -70,6 +75,9 @@ _HOMES = {
     "InputError": "core.errors",
     "Morphology": "bodies.morphology",
     "PushRecoveryCallback": "learning.push_callback",
+    "Task": "envs.tasks.definitions",
+    "TaskBatch": "envs.tasks.custom",
+    "TaskComponent": "envs.tasks.custom",
     "evaluate_push_recovery": "evaluation.push_recovery",
     "evaluate_success": "evaluation.success",
     "load_policy": "policies.loading",

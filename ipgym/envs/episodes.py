@@ -1,4 +1,7 @@
-"""The course of an episode: its start, and what happens before and after each action."""
+"""Kernels for the course of an episode: its start, and the bookkeeping before and after each action.
+
+In them, `robot` is the record from `robot_constants`, and `task` the one from `task_record`.
+"""
 
 import math
 
@@ -11,47 +14,47 @@ from ipgym.core.rotations import IDENTITY, to_heading_frame
 from ipgym.core.vectors import ZERO, add, assign, clamp, norm, vector, wrap_angle
 from ipgym.kinematics.chain import lowest_point, set_pose
 from ipgym.simulation.pendulum import derive_balance
-from ipgym.simulation.pushes import TASK_SLOT, deliver, remember_strongest, schedule
+from ipgym.simulation.pushes import TASK_SLOT, compute_push_forces, record_strongest_push, schedule_push
 from ipgym.simulation.state import Field
 
 TASK_FIELDS = {
     "command": Field((3,), "forward m/s, leftward m/s, turn rad/s"),
-    "heading_error": Field((), "the integral of the commanded turn, less the heading"),
+    "heading_error": Field((), "the integral of the commanded turn minus the heading, rad"),
     "action": Field(("joints",), "the last action, clipped"),
-    "previous_action": Field(("joints",), "the one before"),
-    "push_force": Field((3,), "the pushes' force during the last action"),
-    "clock": Field((), "the gait clock, from 0 to 1 over two usual steps"),
+    "previous_action": Field(("joints",), "the action before that"),
+    "push_force": Field((3,), "the total force of the pushes during the last action, N"),
+    "clock": Field((), "the gait clock's phase, from 0 to 1 over two nominal steps"),
     "touchdown": Field(("feet",), "whether each foot has just landed after a swing", np.bool_),
-    "stride_time": Field(("feet",), "between each foot's last two such landings; an hour until it has two"),
-    "placement_error": Field((), "how far the last landing was from the step target for the command"),
-    "time": Field((), "since the reset"),
+    "stride_time": Field(("feet",), "the time between each foot's last two touchdowns, s; 3600 until then"),
+    "placement_error": Field((), "the last touchdown's distance from the step target for the command, m"),
+    "time": Field((), "the time since the reset, s"),
 }
 
 PRIVATE_FIELDS = {
-    "steps": Field((), "actions since the reset", np.int64),
-    "air_time": Field(("feet",), "since each foot was last loaded"),
-    "last_landing": Field(("feet",), "when each foot last landed after a swing"),
-    "heading_goal": Field((), "the integral of the commanded turn"),
+    "steps": Field((), "the number of actions since the reset", np.int64),
+    "air_time": Field(("feet",), "the time since each foot was last loaded, s"),
+    "last_landing": Field(("feet",), "the time of each foot's last touchdown, s"),
+    "heading_goal": Field((), "the integral of the commanded turn, rad"),
     "task_command": Field((3,), "the command that the task drew"),
     "user_command": Field((3,), "the command that the user set"),
-    "has_user_command": Field((), "whether that one counts", np.bool_),
-    "next_command_time": Field((), "when the task draws again"),
-    "stream": Field((1,), "the random stream", np.uint64),
-    "scene_stream": Field((1,), "another, so that terrain and `randomize` leave that one's draws", np.uint64),
+    "has_user_command": Field((), "whether the user's command is in force", np.bool_),
+    "next_command_time": Field((), "when the task draws its next command, s"),
+    "stream": Field((1,), "the random stream of commands, pushes and the first pose", np.uint64),
+    "scene_stream": Field((1,), "that of all else, so that options leave those draws alone", np.uint64),
 }
 
-NOT_FINITE, UNPUSHED, PUSHED = range(3)
+NOT_FINITE, UNPUSHED, PUSHED = range(3)  # what `apply_actions` returns
 
-_LONG_AGO = 3600.0  # seconds
-_ANGLE_NOISE = 0.01  # radians
+_LONG_AGO = 3600.0  # s
+_ANGLE_NOISE = 0.01  # rad
 _SPEED_NOISE = 0.015  # of the speed scale: 0.045 m/s on the default biped
-_SHORTEST_SWING = 0.3  # of the time scale: anything less is a bounce
-_STEP_LEAD = 0.45  # of the time scale: a steady walker steps this long, at its speed, short of the target
+_MIN_SWING_TIME = 0.3  # of the time scale: a shorter time in the air is a bounce
+_STEP_LEAD = 0.45  # of the time scale: steady walking lands this time * speed short of the step target
 
 
 @kernel(inline=True)
-def start_episodes(states: Array, pushes: Array, body: Record, task: Record, env_mask: Array) -> None:
-    """Forget the last episode, and draw the command, the clock and the first push."""
+def start_episodes(states: Array, pushes: Array, robot: Record, task: Record, env_mask: Array) -> None:
+    """Clear these envs' last episode, and draw the gait clock's phase, the command and the first push."""
     for i in range(len(states)):
         if not env_mask[i]:
             continue
@@ -70,32 +73,37 @@ def start_episodes(states: Array, pushes: Array, body: Record, task: Record, env
         _draw_command(state, task)
         for push in pushes[i]:
             push.impulse = 0.0
-        _draw_push(state, pushes[i, TASK_SLOT], body, task, task.quiet_start)
+        _draw_push(state, pushes[i, TASK_SLOT], robot, task, task.quiet_start)
 
 
 @kernel(inline=True)
-def stand_up(state: Record, body: Record, chains: Array, pose: Record, qpos: Array, qvel: Array) -> None:
-    """Write a state near the nominal pose and near rest, with the lowest corner of a sole on the ground."""
+def draw_first_pose(
+    state: Record, robot: Record, chains: Array, pose: Record, qpos: Array, qvel: Array
+) -> None:
+    """Write a qpos and qvel near the nominal pose and near rest, with the lowest sole on the ground."""
     for joint in range(len(state.joint_angles)):
-        state.joint_angles[joint] = body.nominal_pose[joint] + uniform(
-            state.stream, -_ANGLE_NOISE, _ANGLE_NOISE
-        )
-        qpos[body.joint_qpos[joint]] = state.joint_angles[joint]
+        noise = uniform(state.stream, -_ANGLE_NOISE, _ANGLE_NOISE)
+        state.joint_angles[joint] = robot.nominal_pose[joint] + noise
+        qpos[robot.joint_qpos[joint]] = state.joint_angles[joint]
     lowest = math.inf
     for chain in chains:
         set_pose(chain, pose, state.joint_angles, IDENTITY)
         lowest = min(lowest, lowest_point(chain, pose))
-    qpos[body.root_qpos + body.height_axis] = -lowest - 5e-4 * body.leg_length
-    for axis in range(body.height_axis):
-        qvel[body.root_qvel + axis] = uniform(state.stream, -_SPEED_NOISE, _SPEED_NOISE) * body.speed_scale
+    qpos[robot.root_qpos + robot.height_axis] = -lowest - 5e-4 * robot.leg_length
+    for axis in range(robot.height_axis):
+        qvel[robot.root_qvel + axis] = uniform(state.stream, -_SPEED_NOISE, _SPEED_NOISE) * robot.speed_scale
 
 
 @kernel(inline=True)
 def apply_actions(
     states: Array, pushes: Array, boxed: Boxed, actions: Array, ctrl: Array, env_mask: Array
 ) -> int:
-    """Set the controls and work out the pushes' force. Changes nothing if it returns NOT_FINITE."""
-    body, task = boxed[()].body, boxed[()].task
+    """Turn actions into MuJoCo's controls, and compute the pushes' force for the coming step.
+
+    Returns PUSHED if any env is pushed, else UNPUSHED. If an action is NaN or infinite, it changes nothing
+    and returns NOT_FINITE.
+    """
+    robot, task = boxed[()].robot, boxed[()].task
     for value in actions.flat:
         if not math.isfinite(value):
             return NOT_FINITE
@@ -107,77 +115,85 @@ def apply_actions(
         for joint in range(len(state.action)):
             state.previous_action[joint] = state.action[joint]
             state.action[joint] = clamp(actions[i, joint], -1.0, 1.0)
-            ctrl[i, joint] = body.ctrl_centre[joint] + body.ctrl_range[joint] * state.action[joint]
-        force = deliver(pushes[i], state.trunk_angles[2], state.time, task.period)
+            ctrl[i, joint] = robot.ctrl_centre[joint] + robot.ctrl_range[joint] * state.action[joint]
+        force = compute_push_forces(pushes[i], state.trunk_angles[2], state.time, task.dt)
         assign(state.push_force, force)
         if force != ZERO:
             outcome = PUSHED
-            remember_strongest(state, pushes[i], state.time + task.period)
+            record_strongest_push(state, pushes[i], state.time + task.dt)
     return outcome
 
 
 @kernel(inline=True)
 def advance(states: Array, pushes: Array, boxed: Boxed, env_mask: Array, steps: int) -> None:
-    """Bring freshly sensed rows up to date, `steps` actions on: one, or none after a reset."""
-    body, task = boxed[()].body, boxed[()].task
-    elapsed = steps * task.period
+    """Advance the clocks, balance quantities, commands and pushes of envs that have just been sensed.
+
+    `steps` is 1 after an action, and 0 after a reset.
+    """
+    robot, task = boxed[()].robot, boxed[()].task
+    elapsed = steps * task.dt
     for i in range(len(states)):
         if not env_mask[i]:
             continue
         state = states[i]
         state.steps += steps
-        state.time = state.steps * task.period
-        state.clock = (state.clock + elapsed / (2 * body.usual_step_time)) % 1.0
+        state.time = state.steps * task.dt
+        state.clock = (state.clock + elapsed / (2 * robot.usual_step_time)) % 1.0
         state.heading_goal += state.command[2] * elapsed
         state.heading_error = wrap_angle(state.heading_goal - state.trunk_angles[2])
-        derive_balance(state, body)
-        _watch_feet(state, body, elapsed)
+        derive_balance(state, robot)
+        _detect_touchdowns(state, robot, elapsed)
 
         if task.redraws_command and state.time >= state.next_command_time:
             _draw_command(state, task)
         assign(state.command, state.user_command if state.has_user_command else state.task_command)
         push = pushes[i, TASK_SLOT]
         if task.is_pushed and push.impulse == 0:
-            _draw_push(state, push, body, task, state.time)
+            _draw_push(state, push, robot, task, state.time)
 
 
 @kernel(inline=True)
-def _watch_feet(state: Record, body: Record, elapsed: float) -> None:
+def _detect_touchdowns(state: Record, robot: Record, elapsed: float) -> None:
+    """Note which feet have just landed after a swing, with their stride time and placement error."""
     for foot in range(len(state.foot_contact)):
-        state.touchdown[foot] = (
-            state.foot_contact[foot] and state.air_time[foot] >= _SHORTEST_SWING * body.time_scale
-        )
+        has_swung = state.air_time[foot] >= _MIN_SWING_TIME * robot.time_scale
+        state.touchdown[foot] = state.foot_contact[foot] and has_swung
         state.air_time[foot] = 0.0 if state.foot_contact[foot] else state.air_time[foot] + elapsed
         if state.touchdown[foot]:
             state.stride_time[foot] = min(state.time - state.last_landing[foot], _LONG_AGO)
             state.last_landing[foot] = state.time
-            sole, lead = state.foot_position[foot], _STEP_LEAD * body.time_scale
-            short = to_heading_frame(
-                state.facing, (state.step_target[0] - sole[0], state.step_target[1] - sole[1], 0.0)
-            )
-            short = add(short, vector(body.foot_home[foot]))
-            state.placement_error = norm(
-                (short[0] - lead * state.command[0], short[1] - lead * state.command[1], 0.0)
-            )
+            state.placement_error = _placement_error(state, robot, foot)
+
+
+@kernel(inline=True)
+def _placement_error(state: Record, robot: Record, foot: int) -> float:
+    """How far a foot that has just landed is from where it would keep up the commanded velocity, in m."""
+    sole, target, lead = state.foot_position[foot], state.step_target, _STEP_LEAD * robot.time_scale
+    shortfall = to_heading_frame(state.facing, (target[0] - sole[0], target[1] - sole[1], 0.0))
+    forward, left, _ = add(shortfall, vector(robot.foot_home[foot]))
+    return norm((forward - lead * state.command[0], left - lead * state.command[1], 0.0))
 
 
 @kernel(inline=True)
 def _draw_command(state: Record, task: Record) -> None:
+    """Draw the task's command, and the time of the next draw."""
     stops = uniform(state.stream, 0.0, 1.0) < task.stop_chance
     for axis in range(3):
         value = uniform(state.stream, task.command_range[axis, 0], task.command_range[axis, 1])
         state.task_command[axis] = 0.0 if stops else value
-    state.next_command_time = state.time + uniform(
-        state.stream, task.command_interval[0], task.command_interval[1]
-    )
+    wait = uniform(state.stream, task.command_interval[0], task.command_interval[1])
+    state.next_command_time = state.time + wait
 
 
 @kernel(inline=True)
-def _draw_push(state: Record, push: Record, body: Record, task: Record, after: float) -> None:
-    """Draw a push even where the task has none, so that a seed starts the body alike in every task."""
+def _draw_push(state: Record, push: Record, robot: Record, task: Record, after: float) -> None:
+    """Draw the task's next push, which starts a random interval after the time `after`.
+
+    It draws even where the task has no pushes, so that a seed starts the robot alike in every task.
+    """
     start = after + uniform(state.stream, task.push_interval[0], task.push_interval[1])
     impulse = uniform(state.stream, task.push_impulse[0], task.push_impulse[1])
     direction = uniform(state.stream, 0.0, math.tau)
-    if body.is_planar:
+    if robot.is_planar:
         direction -= direction % math.pi
-    schedule(push, body.torso, start, task.push_duration, impulse if task.is_pushed else 0.0, direction)
+    schedule_push(push, robot.torso, start, task.push_duration, impulse if task.is_pushed else 0.0, direction)

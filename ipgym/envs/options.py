@@ -3,48 +3,55 @@
 import copy
 import dataclasses
 import os
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import mujoco
 from numpy.typing import ArrayLike
 
-from ipgym.bodies.choice import choose_robot
-from ipgym.bodies.morphology import Morphology
-from ipgym.bodies.props import model_with_props
+from ipgym.bodies.choice import RobotLike, choose_robot
 from ipgym.bodies.robot import Robot
-from ipgym.bodies.room import model_with_walls
-from ipgym.bodies.terrain import choose_terrain
+from ipgym.bodies.terrain import TerrainLike, choose_terrain
 from ipgym.core.errors import InputError, check_names, check_number
 from ipgym.envs.randomize import choose_ranges, delay_samples
-from ipgym.envs.tasks.definitions import Task
+from ipgym.envs.tasks.definitions import Task, default_terrain, new_components
+from ipgym.envs.terms.user_terms import TermFunction
 
 RENDER_MODES = ["human", "rgb_array"]
 
-_RATE_DIGITS = 5e-4  # A rate need only be right to four digits.
+_RATE_TOLERANCE = 5e-4  # relative: a rate need only be right to four digits
 
 INTERFACE = ("observations", "history", "control", "control_hz")
 """The options that decide what a policy sees and what its actions mean."""
 
+PushesOption: TypeAlias = Literal["task"] | bool | Mapping[str, float | Sequence[float]] | None
+ObservationsOption: TypeAlias = str | Sequence[str] | Mapping[str, TermFunction | bool | None]
+RewardsOption: TypeAlias = str | Mapping[str, float | str | tuple[TermFunction | os.PathLike, float] | None]
+RandomizeOption: TypeAlias = bool | Mapping[str, bool | float | Sequence[float] | None] | None
+
 
 @dataclasses.dataclass(frozen=True)
 class Options:
-    """`docs/envs.md` describes each. The part of the env that uses an option checks its value."""
+    """The options of `gym.make` for a full robot. `LeggedEnv` describes each.
 
-    command: Any = None
-    pushes: Any = "task"
-    terrain: Any = "task"
-    robot: Morphology | Robot | Mapping[str, Any] | str | os.PathLike[str] | None = None
-    observations: Any = "default"
+    `parse` checks the simple ones. Each of the others is checked by the part of the env that uses it.
+    """
+
+    command: ArrayLike | None = None
+    pushes: PushesOption = "task"
+    terrain: TerrainLike = "task"
+    robot: RobotLike = None
+    observations: ObservationsOption = "default"
     history: int = 1
-    rewards: Any = "default"
-    randomize: Any = None
+    rewards: RewardsOption = "default"
+    randomize: RandomizeOption = None
     control: str = "position"
     control_hz: float = 50
     render_mode: str | None = None
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> "Options":
+        """The options for `gym.make`'s keywords. It refuses an unknown one."""
         check_names("option", given, [field.name for field in dataclasses.fields(cls)])
         options = cls(**given)
         check_names("control", [options.control], ["position", "torque"])
@@ -54,26 +61,22 @@ class Options:
         return options
 
     def build_robot(self, kind: str, task: Task) -> Robot:
-        """The robot on its ground. One that was given on a terrain stays there, unless another is named."""
-        robot = choose_robot(kind, self.robot)
-        if task.has_footholds and (robot.is_planar or len(robot.legs) != 2):
-            raise InputError(f"footholds are for a 3D biped, and this is a {robot.kind}")
-        if task.skill and not robot.arms:
-            raise InputError(f"the skills are for the humanoid, and this is a {robot.kind}")
-        is_default = isinstance(self.terrain, str) and self.terrain == "task"
-        terrain = (robot.terrain or task.terrain(robot)) if is_default else choose_terrain(self.terrain)
-        if terrain and (task.has_goal or task.skill):
-            raise InputError(
-                f"this task lays its own scene on level ground: give terrain=None, not {terrain}"
-            )
+        """The robot on its terrain. One that was given on a terrain stays there unless another is named."""
+        robot, components = choose_robot(kind, self.robot), new_components(task)
+        for component in components:
+            component.check_robot(robot)
+        if isinstance(self.terrain, str) and self.terrain == "task":
+            terrain = robot.terrain or default_terrain(task, robot)
+        else:
+            terrain = choose_terrain(self.terrain)
+        for component in components:
+            component.check_terrain(terrain)
         return robot.on(terrain, delay_samples(choose_ranges(self.randomize), robot.model.opt.timestep))
 
     def build_model(self, robot: Robot, task: Task) -> mujoco.MjModel:
         """A copy of the robot's model with the task's scene, and the actuators that `control` asks for."""
-        if task.skill:
-            model = model_with_props(robot, task.skill.kit)
-        else:
-            model = model_with_walls(robot) if task.has_goal else copy.copy(robot.model)
+        scenes = (component.build_model(robot) for component in new_components(task))
+        model = next(filter(None, scenes), None) or copy.copy(robot.model)
         if self.control == "torque":
             driven = slice(len(robot.joint_names))
             model.actuator_gainprm[driven, 0] = 1
@@ -81,11 +84,11 @@ class Options:
             model.actuator_biastype[driven] = mujoco.mjtBias.mjBIAS_NONE
         return model
 
-    def substeps(self, model: mujoco.MjModel) -> int:
-        """The number of physics steps in one action."""
+    def decimation(self, model: mujoco.MjModel) -> int:
+        """The number of physics steps in one action. It refuses a rate that does not give a whole number."""
         physics_hz = 1 / model.opt.timestep
-        substeps = round(physics_hz / self.control_hz)
-        if abs(substeps * self.control_hz / physics_hz - 1) > _RATE_DIGITS:
+        decimation = round(physics_hz / self.control_hz)
+        if abs(decimation * self.control_hz / physics_hz - 1) > _RATE_TOLERANCE:
             rates = [physics_hz / count for count in range(int(physics_hz // 10), 0, -1)]
             whole = [rate for rate in rates if abs(rate - round(rate)) < 1e-6]
             valid = ", ".join(f"{rate:.4g}" for rate in whole or rates[-8:])
@@ -93,7 +96,7 @@ class Options:
                 f"control_hz must divide the physics rate of {physics_hz:g} Hz, as {valid} do; got "
                 f"{self.control_hz!r}. For a robot of your own, timestep in its description sets that rate"
             )
-        return substeps
+        return decimation
 
 
 @dataclasses.dataclass(frozen=True)

@@ -8,14 +8,16 @@ from ipgym.core.errors import InputError, check_names
 
 EPISODE_SECONDS = 20
 REDUCED_EPISODE_STEPS = 100
+_DEFAULT_CONTROL_HZ = 50
 
-BODIES = {
+ROBOTS = {
     "IPBiped": ("biped", "a 3D biped of 70 kg, with 12 actuators"),
     "IPBiped2D": ("biped2d", "the planar biped of the SIMBICON paper: 90 kg, 6 actuators"),
     "IPQuadruped": ("quadruped", "a dog of 20 kg with point feet, and 12 actuators"),
     "IPHumanoid": ("humanoid", "the 3D biped with a waist and arms: 22 actuators"),
 }
-"""How the ids of each kind of robot begin, and what it is."""
+"""For the start of each id, the kind of robot and a description."""
+BODIES = ROBOTS  # FORWARD
 
 TASK_MEANINGS = {
     "": "walk straight at a speed drawn per episode, 0.3 to 1.0 m/s",
@@ -52,12 +54,13 @@ _LONGER_EPISODES = {"Carry": 30, "Crate": 30, "Obstacles": 40, "Course": 40}  # 
 
 
 class Id(NamedTuple):
+    """What an id stands for: the env's arguments `body`, which is the kind of robot, and `task`."""
+
     body: str
-    """The kind of robot."""
     task: str
 
 
-ENVS = {f"{stem}{task}-v0": Id(kind, task) for stem, (kind, _) in BODIES.items() for task in TASKS_OF[kind]}
+ENVS = {f"{stem}{task}-v0": Id(kind, task) for stem, (kind, _) in ROBOTS.items() for task in TASKS_OF[kind]}
 SKILL_ENVS = [env_id for env_id, parts in ENVS.items() if parts.task in SKILL_TASKS]
 
 
@@ -66,30 +69,32 @@ REDUCED = {
     "IPSlip-v0": ("slip", "a spring-mass runner chooses its landing angle over uneven ground"),
     "IPCompass-v0": ("compass", "the compass gait chooses its hip torque and push-off"),
 }
-"""The envs on reduced models, which take one action for each step: the kind of each, and what it is."""
+"""For the id of each reduced model, its kind and a description. One action is one step of the legs."""
 
 REDUCED_IDS = {kind: env_id for env_id, (kind, _) in REDUCED.items()}
 
 
 def kind_of(env_id: str) -> str:
-    """The kind of robot, or of reduced model."""
+    """The kind of robot or of reduced model that an id has. It refuses an unknown id."""
     check_names("env", [env_id], [*ENVS, *REDUCED])
     return REDUCED[env_id][0] if env_id in REDUCED else ENVS[env_id].body
 
 
 def robot_kind_of(env_id: str) -> str:
+    """As `kind_of`, but it also refuses a reduced model."""
     if (kind := kind_of(env_id)) in REDUCED_IDS:
         raise InputError(f"{env_id} is a reduced model, and this needs a full body, such as IPBiped-v0's")
     return kind
 
 
 def register() -> None:
+    """Register every id with Gymnasium."""
     for env_id, parts in ENVS.items():
         gym.register(
             env_id,
             entry_point="ipgym.envs.single:LeggedEnv",
             vector_entry_point="ipgym.envs.vector:LeggedVectorEnv",
-            max_episode_steps=episode_seconds(env_id) * 50,
+            max_episode_steps=episode_seconds(env_id) * _DEFAULT_CONTROL_HZ,
             kwargs=parts._asdict(),
         )
     for kind, env_id in REDUCED_IDS.items():
@@ -103,16 +108,18 @@ def register() -> None:
 
 
 def make_batch(env_id: str, count: int, **options: Any) -> Any:
-    """`gym.make_vec` for one of our ids, with episodes of the usual length at any control rate."""
+    """`gym.make_vec` for one of our ids, with episodes of the default duration at any control rate."""
     kind_of(env_id)
     return gym.make_vec(env_id, num_envs=count, **with_default_time_limit(env_id, options))
 
 
 def with_default_time_limit(env_id: str, options: dict[str, Any]) -> dict[str, Any]:
+    """The options, with a `max_episode_steps` that keeps the id's duration if they set `control_hz`."""
     if isinstance(rate := options.get("control_hz"), int | float) and 1 <= rate < 1e6:
         return {"max_episode_steps": round(episode_seconds(env_id) * rate)} | options
     return options
 
 
 def episode_seconds(env_id: str) -> int:
+    """The duration of an id's episodes, in s."""
     return _LONGER_EPISODES.get(ENVS[env_id].task, EPISODE_SECONDS) if env_id in ENVS else EPISODE_SECONDS

@@ -1,188 +1,185 @@
-"""A batch of bodies doing a task: the one implementation behind the single and the vector env."""
+"""A batch of robots doing a task in MuJoCo: the one implementation behind the single and the vector env."""
 
 import dataclasses
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ipgym.bodies.robot import Robot
-from ipgym.core.errors import InputError, check_array, check_names
+from ipgym.core.errors import InputError, check_array
 from ipgym.core.kernel import with_fixed_types
 from ipgym.core.records import Array, box, record
 from ipgym.envs import episodes
 from ipgym.envs.commands import check_robot_command
 from ipgym.envs.options import Options
-from ipgym.envs.randomize import RANDOM_FIELDS, Randomizer, choose_ranges, resting_history
+from ipgym.envs.randomize import Randomizer, choose_ranges, constant_ctrl_history
 from ipgym.envs.simulation import Simulation, Snapshot
-from ipgym.envs.tasks.definitions import TASKS, task_record
-from ipgym.envs.tasks.foothold_task import FootholdTask
-from ipgym.envs.tasks.footholds import FOOTHOLD_FIELDS
-from ipgym.envs.tasks.skills.state import SCENE_FIELDS, SKILL_FIELDS
-from ipgym.envs.tasks.skills.task import GRASP, SkillTask
-from ipgym.envs.terms.extra_terms import extra_terms_of
+from ipgym.envs.tasks.component import Context
+from ipgym.envs.tasks.definitions import EPISODE_FIELDS, Task, choose_task, new_components, task_record
+from ipgym.envs.terms.extra_terms import UPPER_BODY_TERMS
 from ipgym.envs.terms.observations import ObservationBuilder
 from ipgym.envs.terms.rewards import RewardComputer, with_likeness
 from ipgym.kinematics.chain import leg_chains, pose_type
-from ipgym.simulation.ground import choose_start, relief_of, survey
+from ipgym.simulation.ground import ground_geometry, move_to_random_start, sense_ground
 from ipgym.simulation.physics import BatchPhysics, Physics, SinglePhysics
-from ipgym.simulation.pushes import exert
+from ipgym.simulation.pushes import apply_push_forces
 from ipgym.simulation.sensing import robot_constants, sense
 from ipgym.simulation.state import new_states
 
 
 class RobotSimulation(Simulation):
-    """Every array here has a leading batch axis, and `rows` is a mask over it."""
+    """Full robots in MuJoCo. It draws commands and pushes, and leaves the rest of a task to its components.
+
+    Args:
+        kind: The kind of robot.
+        task: A task, or the name of a built-in one.
+        options: The env's options.
+        count: The size of the batch. None gives one env in an ordinary `MjData`.
+        threads: How many threads step a batch's physics; 0 for one on each core.
+
+    Attributes:
+        constants: The robot's constants, as a record for kernels.
+        physics: The MuJoCo back end.
+    """
 
     robot: Robot
     options: Options
     _stream_fields = ("stream", "scene_stream")
 
-    def __init__(self, kind: str, task: Any, options: Options, count: int | None, threads: int = 0) -> None:
-        """With a `count` of None there is one body, in an ordinary `MjData`."""
-        check_names("task", [task], TASKS)
-        self.options = options
-        self.robot = options.build_robot(kind, TASKS[task])
-        skill = TASKS[task].skill
-        self.action_names = (*self.robot.joint_names, GRASP) if skill else self.robot.joint_names
-        self.dt = 1 / options.control_hz
-        model = options.build_model(self.robot, TASKS[task])
-        self._substeps = options.substeps(model)
-        in_scene = dataclasses.replace(self.robot, model=model)
-        self.constants = robot_constants(in_scene, is_torque_driven=options.control == "torque")
-        self._task = task_record(TASKS[task], self.robot, options.pushes, self.dt)
-        self._boxed_body, self._boxed_both = (
-            box(self.constants),
-            box(record(body=self.constants, task=self._task)),
-        )
-        self._usual_pushes = self._task["push_impulse"].copy(), bool(self._task["is_pushed"])
-        self._chains = leg_chains(self.robot)
-        self._pose = np.zeros(1, pose_type(self._chains))[0]
-
-        fields = episodes.TASK_FIELDS | RANDOM_FIELDS | episodes.PRIVATE_FIELDS
-        fields |= FOOTHOLD_FIELDS if TASKS[task].has_footholds else {}
-        fields |= SKILL_FIELDS | SCENE_FIELDS if skill else {}
-        super().__init__(*new_states(self.robot, fields, count or 1))
+    def __init__(
+        self, kind: str, task: str | Task, options: Options, count: int | None, threads: int = 0
+    ) -> None:
+        task = choose_task(task)
+        self.options, self.dt = options, 1 / options.control_hz
+        self.robot = robot = options.build_robot(kind, task)
+        self.kind, self.action_names = robot.kind, robot.joint_names
+        model = options.build_model(robot, task)
+        self._decimation = options.decimation(model)
+        self.constants = robot_constants(dataclasses.replace(robot, model=model), options.control == "torque")
         self._pushed_body = self.constants["torso"]
-        extras, rewards = extra_terms_of(self.robot, TASKS[task]), with_likeness(options.rewards, self.robot)
-        self.observer = ObservationBuilder(
-            self.robot, self.constants, self.states, self.public_states, options, extras
-        )
-        self.scorer = RewardComputer(self.constants, self.states, self.public_states, rewards, extras)
-        self.kind = self.robot.kind
-        self.observation_terms, self.observations = self.observer.terms, self.observer.latest
-        self.reward_names, self.reward_terms = self.scorer.names, self.scorer.terms
-        self.rewards = self.scorer.totals
-        self.set_command(options.command)
-        self._actions = np.zeros((self.num_envs, len(self.action_names)))
-        self._held = {model.joint(name).qposadr[0]: angle for name, angle in self.robot.held.items()}
-        self.physics: Physics = SinglePhysics(model) if count is None else BatchPhysics(model, count, threads)
-        self._randomizer = Randomizer(self.robot, choose_ranges(options.randomize), self.physics, self.states)
-        self._resting_history = resting_history(model, self.constants["ctrl_centre"])
-        self._relief = relief_of(self.robot, self.robot.terrain.landscape()) if self.robot.terrain else None
-        self._guide = FootholdTask(self.constants, self.states) if TASKS[task].has_footholds else None
-        if TASKS[task].has_goal:
-            from ipgym.envs.tasks.navigation_task import NavigationTask  # The planner is slow to import.
+        self._task = task_record(task, robot, options.pushes, self.dt)
+        self._default_pushes = self._task["push_impulse"].copy(), bool(self._task["is_pushed"])
+        self._boxed_robot = box(self.constants)
+        self._boxed_robot_and_task = box(record(robot=self.constants, task=self._task))
 
-            self._guide = NavigationTask(
-                self.robot, self.constants, self.states, self.physics.bind("mocap_pos")
-            )
-        self._director = SkillTask(skill, self.robot, self.states, self.physics) if skill else None
-        self._scene = f"the scene of {task}" if skill or TASKS[task].has_goal else "level ground"
-        self.info_fields = getattr(self._guide or self._director, "info_fields", ())
-        """The further fields of the state that go into `info`."""
+        self._components, fields = new_components(task), dict(EPISODE_FIELDS)
+        for component in self._components:
+            fields |= component.fields
+            self.action_names += component.action_names
+            self.info_fields += component.info_fields
+        super().__init__(*new_states(robot, fields, count or 1))
+        self._build_terms()  # This checks that the batch fits in memory, so it precedes the physics.
+        self.set_command(options.command)
+
+        self.physics: Physics = SinglePhysics(model) if count is None else BatchPhysics(model, count, threads)
+        self._randomizer = Randomizer(robot, choose_ranges(options.randomize), self.physics, self.states)
+        self._ground = ground_geometry(robot, robot.terrain.landscape()) if robot.terrain else None
+        context = Context(robot, self.constants, self.states, self.public_states, self.physics, self.dt)
+        for component in self._components:
+            component.attach(context)
+
+        self._chains = leg_chains(robot)
+        self._pose = np.zeros(1, pose_type(self._chains))[0]
+        self._held_angles = {model.joint(name).qposadr[0]: angle for name, angle in robot.held.items()}
+        self._first_ctrl_history = constant_ctrl_history(model, self.constants["ctrl_centre"])
+        self._actions = np.zeros((self.num_envs, len(self.action_names)))
         self._apply_actions, self._sense = with_fixed_types(episodes.apply_actions), with_fixed_types(sense)
         self._advance = with_fixed_types(episodes.advance)
 
+    def _build_terms(self) -> None:
+        robot, options = self.robot, self.options
+        extras = [UPPER_BODY_TERMS] if robot.arms else []
+        extras += [component.terms for component in self._components]
+        rewards = with_likeness(options.rewards, robot)
+        arrays = (self.constants, self.states, self.public_states)
+        self.observation_builder = builder = ObservationBuilder(robot, *arrays, options, extras)
+        self.reward_computer = computer = RewardComputer(*arrays, rewards, extras)
+        self.observation_terms, self.observations = builder.terms, builder.latest
+        self.reward_names, self.reward_terms, self.rewards = computer.names, computer.terms, computer.totals
+        self.scorer = computer  # FORWARD
+
     def reset(self, env_mask: Array) -> None:
         physics = self.physics
-        self._substeps = self.options.substeps(physics.model)
+        self._decimation = self.options.decimation(physics.model)  # The user may have changed the timestep.
         self._randomizer.draw(env_mask)
-        if self._director:
-            self._director.draw(env_mask)
+        for component in self._components:
+            component.before_reset(env_mask)
         physics.clear(env_mask)
         episodes.start_episodes(self.states, self.pushes, self.constants, self._task, env_mask)
-        qpos, qvel = physics.readings.qpos, physics.readings.qvel
-        for place, angle in self._held.items():
-            qpos[env_mask, place] = angle
-        for row in np.flatnonzero(env_mask):
-            episodes.stand_up(
-                self.states[row], self.constants, self._chains, self._pose, qpos[row], qvel[row]
-            )
-            if self._relief:
-                choose_start(self.states[row], self.constants, self._relief, qpos[row], qvel[row])
-        physics.ctrl[env_mask], physics.history[env_mask] = (
-            self.constants["ctrl_centre"],
-            self._resting_history,
-        )
-        if self._guide:
-            self._guide.start(env_mask)
-        if self._director:
-            self._director.place_crate(env_mask)
+        self._place_robots(env_mask)
+        for component in self._components:
+            component.reset(env_mask)
         physics.forward(env_mask)
-        self._catch_up(env_mask, steps=0)
+        self._update_states(env_mask, steps=0)
         self.is_started = True
 
-    def step(self, actions: Any, env_mask: Array, shape: tuple[int, ...]) -> None:
-        """Apply actions of this shape to these rows. The others stay as they are."""
+    def _place_robots(self, env_mask: Array) -> None:
+        """Stand these envs' robots on the ground near their nominal pose, with the controls of that pose."""
+        physics, constants = self.physics, self.constants
+        qpos, qvel = physics.readings.qpos, physics.readings.qvel
+        for address, angle in self._held_angles.items():
+            qpos[env_mask, address] = angle
+        for env in np.flatnonzero(env_mask):
+            state = self.states[env]
+            episodes.draw_first_pose(state, constants, self._chains, self._pose, qpos[env], qvel[env])
+            if self._ground:
+                move_to_random_start(state, constants, self._ground, qpos[env], qvel[env])
+        physics.ctrl[env_mask] = constants["ctrl_centre"]
+        physics.history[env_mask] = self._first_ctrl_history
+
+    def step(self, actions: ArrayLike, env_mask: Array, shape: tuple[int, ...]) -> None:
         self.require_started("step")
         if not (isinstance(actions, np.ndarray) and actions.shape == shape and actions.dtype.kind == "f"):
             actions = check_array("the action", actions, shape)
         self._actions[:] = actions
         outcome = self._apply_actions(
-            self.states, self.pushes, self._boxed_both, self._actions, self.physics.ctrl, env_mask
+            self.states, self.pushes, self._boxed_robot_and_task, self._actions, self.physics.ctrl, env_mask
         )
         if outcome == episodes.NOT_FINITE:
-            check_array("the action", actions, shape)
-        if self._director:
-            self._director.act(self._actions, env_mask)
+            check_array("the action", actions, shape)  # It raises, and says which entry.
+        for component in self._components:
+            component.before_step(self._actions, env_mask)
         if outcome == episodes.PUSHED:
-            self._step_pushed(env_mask)
+            self._step_with_pushes(env_mask)
         else:
-            self.physics.step(self._substeps, env_mask)
-        self._catch_up(env_mask, steps=1)
-        self.scorer.update(env_mask)
+            self.physics.step(self._decimation, env_mask)
+        self._update_states(env_mask, steps=1)
+        self.reward_computer.update(env_mask)
 
-    def _step_pushed(self, env_mask: Array) -> None:
-        """Add the pushes to whatever force the user has written, and leave that force as it was."""
+    def _step_with_pushes(self, env_mask: Array) -> None:
+        """Step with the pushes added to the user's own `xfrc_applied`, and then put the user's back."""
         physics = self.physics
-        users = physics.xfrc_applied.copy()
-        exert(self.pushes, physics.readings.xquat, physics.xfrc_applied)
-        physics.step(self._substeps, env_mask)
-        physics.xfrc_applied[:] = users
+        user_forces = physics.xfrc_applied.copy()
+        apply_push_forces(self.pushes, physics.readings.xquat, physics.xfrc_applied)
+        physics.step(self._decimation, env_mask)
+        physics.xfrc_applied[:] = user_forces
 
-    def _catch_up(self, env_mask: Array, steps: int) -> None:
+    def _update_states(self, env_mask: Array, steps: int) -> None:
+        """Update the states and observations from MuJoCo, after one step or, with `steps=0`, a reset."""
         physics, elapsed = self.physics, steps * self.dt
-        self._sense(self.states, self._boxed_body, physics.readings, physics.warnings, env_mask, elapsed)
-        if self._relief:
-            scans = "height_scan" in self.observation_terms
-            survey(self.states, self._boxed_body, self._relief, physics.readings, env_mask, scans)
-        if self._director:
-            self._director.sense(env_mask, elapsed)
-        self._advance(self.states, self.pushes, self._boxed_both, env_mask, steps)
-        if self._director:
-            self._director.update(env_mask, elapsed)
-        if self._guide:
-            self._guide.update(env_mask)
-        self.observer.update(env_mask, is_reset=steps == 0)
-
-    def _physics_state(self) -> Array:
-        return self.physics.get_state()
-
-    def _qpos(self, env: int) -> Array:
-        return self.physics.readings.qpos[env, : self.robot.model.nq].copy()
+        self._sense(self.states, self._boxed_robot, physics.readings, physics.warnings, env_mask, elapsed)
+        if self._ground:
+            has_scan = "height_scan" in self.observation_terms
+            sense_ground(self.states, self._boxed_robot, self._ground, physics.readings, env_mask, has_scan)
+        for component in self._components:
+            component.sense(env_mask, elapsed)
+        self._advance(self.states, self.pushes, self._boxed_robot_and_task, env_mask, steps)
+        for component in self._components:
+            component.after_step(env_mask, elapsed)
+        self.observation_builder.update(env_mask, is_reset=steps == 0)
 
     def scale_pushes(self, factor: float | None) -> None:
-        """From now on draw pushes this many times their usual size, in any task. None undoes that."""
-        impulse, is_pushed = self._usual_pushes
-        for task in (self._task, self._boxed_both["task"]):
+        """From now on draw random pushes of `factor` times the default size, in any task. None undoes it."""
+        impulse, is_pushed = self._default_pushes
+        for task in (self._task, self._boxed_robot_and_task["task"]):
             task["push_impulse"], task["is_pushed"] = impulse * (factor or 1), is_pushed or factor is not None
 
     @property
     def largest_push(self) -> float:
-        """Of those that the task draws, in N s."""
+        """The largest impulse that the task's random pushes can have, in N s; 0 if it has none."""
         return float(self._task["push_impulse"][1] * self._task["is_pushed"])
 
-    def set_command(self, command: Any) -> None:
+    def set_command(self, command: ArrayLike | None) -> None:
         states = self.states
         if command is not None:
             states["user_command"] = check_robot_command(command, self.num_envs, self.robot)
@@ -192,17 +189,16 @@ class RobotSimulation(Simulation):
     def restore(self, saved: Snapshot) -> None:
         if not isinstance(saved, Snapshot):
             raise InputError(f"restore takes what snapshot() returned; got {type(saved).__name__}")
-        if saved.kind != self._snapshot_kind or saved.states.dtype != self.states.dtype:
-            raise InputError(
-                f"the snapshot is of other envs: it is of {saved.kind}, not {self._snapshot_kind}"
-            )
+        kind = self._snapshot_kind
+        if saved.kind != kind or saved.states.dtype != self.states.dtype:
+            raise InputError(f"the snapshot is of other envs: it is of {saved.kind}, not {kind}")
         self.states[:] = saved.states
-        self._randomizer.apply(self.all_envs)
-        if self._director:
-            self._director.apply(self.all_envs)
+        self._randomizer.update_models(self.all_envs)
+        for component in self._components:
+            component.after_restore(self.all_envs)
         self.physics.set_state(saved.physics)
         self.pushes = saved.pushes.copy()
-        self.observer.restore(saved.observations)
+        self.observation_builder.restore(saved.observations)
         self.is_started = True
 
     @property
@@ -211,7 +207,15 @@ class RobotSimulation(Simulation):
 
     @property
     def _snapshot_kind(self) -> str:
+        robot, ranges = self.robot, self._randomizer.ranges
+        scenes = [f"the scene of {part.scene_name}" for part in self._components if part.scene_name]
+        ground = robot.terrain or (scenes[0] if scenes else "level ground")
+        world = f"{robot.size} on {ground}, shape={robot.morphology}, randomize={ranges}"
         control = f"{self.options.control} control at {self.options.control_hz:g} Hz"
-        ground, ranges = self.robot.terrain or self._scene, self._randomizer.ranges
-        scene = f"{self.robot.size} on {ground}, shape={self.robot.morphology}, randomize={ranges}"
-        return f"{scene}, {control} and observations of shape {self.observations.shape}"
+        return f"{world}, {control} and observations of shape {self.observations.shape}"
+
+    def _physics_state(self) -> Array:
+        return self.physics.get_state()
+
+    def _qpos(self, env: int) -> Array:
+        return self.physics.readings.qpos[env, : self.robot.model.nq].copy()

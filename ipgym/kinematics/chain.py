@@ -1,7 +1,8 @@
-"""A leg as a chain of hinges.
+"""Forward kinematics and Jacobians of a limb, as a serial chain of hinges.
 
-A chain is described at zero angles, in the trunk's frame. Link k is whatever joint k carries, and a link's
-rotation is counted from that zero pose. Positions are relative to the trunk's origin.
+A chain record describes the limb at zero angles, in the trunk's frame. A pose record holds its angles and
+what follows from them. Link k is whatever joint k carries, and a link's rotation is counted from the zero
+pose. Positions are relative to the trunk's origin, in m.
 """
 
 import itertools
@@ -21,7 +22,15 @@ from ipgym.core.vectors import ZERO, Vector, add, assign, cross, dot, scale, sub
 
 
 def leg_chains(robot: Robot) -> Array:
-    """One chain record for each leg."""
+    """One chain record for each leg. Its fields are:
+
+    joint: the index of each hinge in `robot.joint_names`, from the hip down
+    knee: the knee's index in the chain
+    axis, anchor, limits: each hinge's direction, position and range
+    is_offset: whether the hip's axes miss each other
+    mass, com: each link's
+    sole, sole_axes, sole_half_size, sole_rounding: the sole's middle, directions, extent and radius
+    """
     data = robot.posed(0.0)
     return np.array([_chain(robot, data, *parts) for parts in zip(robot.legs, robot.soles, strict=True)])
 
@@ -29,20 +38,18 @@ def leg_chains(robot: Robot) -> Array:
 def _chain(robot: Robot, data: mujoco.MjData, leg: Leg, sole: Sole) -> Record:
     model = robot.model
     joints = [model.joint(name).id for name in leg.joints]
-    actions = [robot.joint_names.index(name) for name in leg.joints]
-    beyond = [subtree(model, body) for body in model.jnt_bodyid[joints]]
-    links = [own & ~further for own, further in itertools.pairwise([*beyond, np.zeros_like(beyond[0])])]
+    indices = [robot.joint_names.index(name) for name in leg.joints]
+    subtrees = [subtree(model, body) for body in model.jnt_bodyid[joints]]
+    links = [own & ~further for own, further in itertools.pairwise([*subtrees, np.zeros_like(subtrees[0])])]
     origin, foot = data.body(robot.trunk).xpos, data.body(sole.body)
     rotation, anchors = foot.xmat.reshape(3, 3), data.xanchor[joints] - origin
     return record(
-        joint=actions,
+        joint=indices,
         knee=len(leg.hip),
         axis=data.xaxis[joints],
         anchor=anchors,
-        is_offset=bool(
-            (anchors[: len(leg.hip)] != anchors[0]).any()
-        ),  # whether the hip's axes miss each other
-        limits=robot.joint_limits[actions],
+        is_offset=bool((anchors[: len(leg.hip)] != anchors[0]).any()),
+        limits=robot.joint_limits[indices],
         mass=[model.body_mass[link].sum() for link in links],
         com=[centre_of_mass(model, data, link) for link in links] - origin,
         sole=sole.place(data) - origin,
@@ -53,17 +60,14 @@ def _chain(robot: Robot, data: mujoco.MjData, leg: Leg, sole: Sole) -> Record:
 
 
 def pose_type(chains: Array) -> np.dtype:
-    """The type of a chain's pose: its angles, and what `forward_kinematics` works out from them."""
+    """The record type of a pose.
+
+    `angles` and the trunk's rotation `base` are its inputs. `forward_kinematics` computes each link's
+    `rotation`, and each hinge's `anchor` and `axis`.
+    """
     joints = chains["joint"].shape[1]
-    return record_type(
-        {
-            "angles": (joints,),
-            "base": (4,),
-            "rotation": (joints, 4),
-            "anchor": (joints, 3),
-            "axis": (joints, 3),
-        }
-    )
+    computed = {"rotation": (joints, 4), "anchor": (joints, 3), "axis": (joints, 3)}
+    return record_type({"angles": (joints,), "base": (4,), **computed})
 
 
 @kernel
@@ -77,7 +81,7 @@ def set_pose(chain: Record, pose: Record, joint_angles: Array, base: Quaternion)
 
 @kernel
 def forward_kinematics(chain: Record, pose: Record) -> None:
-    """Forward kinematics: bring a pose up to date with its angles."""
+    """Update a pose's rotations, anchors and axes from its angles and its base."""
     rotation, position, previous = quaternion(pose.base), ZERO, ZERO
     for k in range(len(pose.angles)):
         anchor, axis = vector(chain.anchor[k]), vector(chain.axis[k])
@@ -91,7 +95,7 @@ def forward_kinematics(chain: Record, pose: Record) -> None:
 
 @kernel
 def link_point(chain: Record, pose: Record, link: int, point: Vector) -> Vector:
-    """Where a link has carried the point that is at `point` in the zero pose."""
+    """The present position of the point of a link that is at `point` in the zero pose."""
     arm = subtract(point, vector(chain.anchor[link]))
     return add(vector(pose.anchor[link]), rotate(quaternion(pose.rotation[link]), arm))
 
@@ -110,7 +114,7 @@ def joint_torque(pose: Record, joint: int, point: Vector, force: Vector) -> floa
 
 @kernel
 def mass_moment(chain: Record, pose: Record) -> Vector:
-    """The sum of mass times position over the links."""
+    """The first moment of mass: the sum of mass times position over the links, in kg m."""
     total = ZERO
     for link in range(len(pose.angles)):
         total = add(total, scale(link_point(chain, pose, link, vector(chain.com[link])), chain.mass[link]))
@@ -119,7 +123,7 @@ def mass_moment(chain: Record, pose: Record) -> Vector:
 
 @kernel
 def gravity_torque(chain: Record, pose: Record, joint: int, gravity: float) -> float:
-    """The torque with which this joint holds up the links beyond it."""
+    """The gravity compensation of one joint: the torque that holds up the links beyond it, in N m."""
     torque = 0.0
     for link in range(joint, len(pose.angles)):
         if chain.mass[link] > 0:
@@ -130,7 +134,7 @@ def gravity_torque(chain: Record, pose: Record, joint: int, gravity: float) -> f
 
 @kernel
 def lowest_point(chain: Record, pose: Record) -> float:
-    """The height of the sole's lowest corner."""
+    """The height of the sole's lowest corner, relative to the trunk's origin."""
     lowest = math.inf
     for forward in (-chain.sole_half_size[0], chain.sole_half_size[0]):
         for left in (-chain.sole_half_size[1], chain.sole_half_size[1]):

@@ -1,4 +1,4 @@
-"""Inverse kinematics for a leg with any joint axes, order and signs.
+"""Inverse kinematics (IK) for a leg with any joint axes, order and signs.
 
 Both solvers start from the pose that they are given, so they follow a moving goal smoothly.
 """
@@ -11,7 +11,7 @@ from ipgym.core.rotations import Quaternion, compose, from_axis_angle, quaternio
 from ipgym.core.vectors import UP, Vector, add, clamp, cross, dot, norm, scale, subtract, vector
 from ipgym.kinematics.chain import forward_kinematics
 
-_SWEEPS = 3
+_ITERATIONS = 3
 
 
 @kernel
@@ -19,9 +19,9 @@ def solve_orientation(chain: Record, pose: Record, first: int, stop: int, goal: 
     """Turn joints `first` to `stop - 1`, within their limits, to bring the last one's link nearest `goal`.
 
     The axes of a hip or an ankle are nearly at right angles, so each joint can take its own share of the
-    error, and a few sweeps converge.
+    error, and a few iterations converge.
     """
-    for _ in range(_SWEEPS):
+    for _ in range(_ITERATIONS):
         error = rotation_error(goal, quaternion(pose.rotation[stop - 1]))
         for k in range(first, stop):
             angle = pose.angles[k] + dot(error, vector(pose.axis[k]))
@@ -31,28 +31,29 @@ def solve_orientation(chain: Record, pose: Record, first: int, stop: int, goal: 
 
 @kernel
 def solve_leg_ik(chain: Record, pose: Record, ankle: Vector, yaw: float) -> None:
-    """Set the hip and knee to put the ankle at this point, or toward it, with the knee facing `yaw`."""
-    aim = ankle
-    for _ in range(_SWEEPS if chain.is_offset else 1):
-        _reach_from_a_ball(chain, pose, aim, yaw)
-        aim = add(aim, subtract(ankle, vector(pose.anchor[-1])))
+    """Set the hip and knee to put the ankle at this point, or toward it, with the knee facing `yaw`.
+
+    If the hip's axes do not meet, it corrects its target by the miss and solves again.
+    """
+    target = ankle
+    for _ in range(_ITERATIONS if chain.is_offset else 1):
+        _solve_as_ball_hip(chain, pose, target, yaw)
+        target = add(target, subtract(ankle, vector(pose.anchor[-1])))
 
 
 @kernel
-def _reach_from_a_ball(chain: Record, pose: Record, ankle: Vector, yaw: float) -> None:
-    """This is exact if the hip's axes meet. If they do not, it misses by about their distance."""
+def _solve_as_ball_hip(chain: Record, pose: Record, ankle: Vector, yaw: float) -> None:
+    """Analytic IK for a hip whose axes meet. If they do not, it misses by about their distance."""
     knee = chain.knee
-    line = subtract(ankle, vector(pose.anchor[0]))
-    pose.angles[knee] = _knee_angle(chain, norm(line))
+    hip_to_ankle = subtract(ankle, vector(pose.anchor[0]))
+    pose.angles[knee] = _knee_angle(chain, norm(hip_to_ankle))
 
     hip, joint = vector(chain.anchor[0]), vector(chain.anchor[knee])
-    shank = rotate(
-        from_axis_angle(vector(chain.axis[knee]), pose.angles[knee]),
-        subtract(vector(chain.anchor[-1]), joint),
-    )
+    bend = from_axis_angle(vector(chain.axis[knee]), pose.angles[knee])
+    shank = rotate(bend, subtract(vector(chain.anchor[-1]), joint))
     facing = from_axis_angle(UP, yaw)
     bent_leg = rotate(facing, subtract(shank, subtract(hip, joint)))
-    solve_orientation(chain, pose, 0, knee, compose(_aim(bent_leg, line), facing))
+    solve_orientation(chain, pose, 0, knee, compose(_rotation_between(bent_leg, hip_to_ankle), facing))
 
 
 @kernel
@@ -72,7 +73,7 @@ def _knee_angle(chain: Record, distance: float) -> float:
 
 
 @kernel
-def _aim(start: Vector, end: Vector) -> Quaternion:
+def _rotation_between(start: Vector, end: Vector) -> Quaternion:
     """The shortest rotation that turns the direction `start` to the direction `end`."""
     normal = cross(start, end)
     sine = norm(normal)

@@ -1,1 +1,1 @@
-"""Stepping one body or many, sensing them and pushing them."""
+"""Stepping one robot or a batch in MuJoCo, sensing their state, and pushing them."""

@@ -1,4 +1,4 @@
-"""MuJoCo for one body or many, behind one interface whose arrays all have a leading batch axis."""
+"""MuJoCo for one env or a batch, behind one interface whose arrays all have a leading batch axis."""
 
 import abc
 import os
@@ -29,7 +29,7 @@ class Readings(NamedTuple):
 
 
 class Physics(abc.ABC):
-    """In every method `rows` is a mask of the bodies to act on."""
+    """A MuJoCo back end. `env_mask` selects the envs that a method acts on; the arrays are live views."""
 
     model: mujoco.MjModel
     readings: Readings
@@ -37,7 +37,7 @@ class Physics(abc.ABC):
     history: Array
     xfrc_applied: Array
     warnings: Array
-    """How often MuJoCo has raised each of its warnings since the body's last reset."""
+    """How often MuJoCo has raised each of its warnings since the env's last reset."""
 
     def __init__(self, model: mujoco.MjModel) -> None:
         self.model = model
@@ -48,11 +48,12 @@ class Physics(abc.ABC):
             config.set()
 
     @abc.abstractmethod
-    def step(self, substeps: int, env_mask: Array) -> None: ...
+    def step(self, substeps: int, env_mask: Array) -> None:
+        """Take `substeps` physics steps, and update the readings. A failure is counted in `warnings`."""
 
     @abc.abstractmethod
     def clear(self, env_mask: Array) -> None:
-        """Go back to the model's defaults. Write the new state, then call `forward`."""
+        """Reset the data to the model's defaults. Write the new state next, then call `forward`."""
 
     @abc.abstractmethod
     def forward(self, env_mask: Array) -> None:
@@ -60,25 +61,27 @@ class Physics(abc.ABC):
 
     @abc.abstractmethod
     def bind(self, field: str) -> Array:
-        """A further field of the data, live."""
+        """A live view of another field of `MjData`."""
 
     @abc.abstractmethod
-    def vary(self, field: str) -> Array:
-        """A field of the model, with a live value for each body."""
+    def model_field(self, field: str) -> Array:
+        """A live view of a field of `MjModel`, with a separate value for each env."""
 
     @abc.abstractmethod
     def update_constants(self, env_mask: Array) -> None:
-        """Derive what follows from the masses again. Then call `clear` or `set_state`."""
+        """Run `mj_setConst` after a change of masses. Call `clear` or `set_state` next."""
 
     @abc.abstractmethod
-    def get_state(self) -> Array: ...
+    def get_state(self) -> Array:
+        """A copy of each env's `mjSTATE_INTEGRATION`."""
 
     @abc.abstractmethod
-    def set_state(self, state: Array) -> None: ...
+    def set_state(self, state: Array) -> None:
+        """Go back to what `get_state` gave, and update the readings."""
 
 
 class SinglePhysics(Physics):
-    """One body in an ordinary `MjData`, which users may read and write."""
+    """One env in an ordinary `MjData`, which users may read and write. It ignores `env_mask`."""
 
     def __init__(self, model: mujoco.MjModel) -> None:
         super().__init__(model)
@@ -96,7 +99,7 @@ class SinglePhysics(Physics):
         except mujoco.FatalError:
             self.warnings[0, mujoco.mjtWarning.mjWARN_CNSTRFULL] += 1
             return
-        # Positions are a step behind by now. mj_step1 would refresh them, but spoil the contact forces.
+        # Positions are now a substep stale. mj_step1 would refresh them, but spoil the contact forces.
         mujoco.mj_kinematics(model, data)
         mujoco.mj_comPos(model, data)
         mujoco.mj_comVel(model, data)
@@ -110,7 +113,7 @@ class SinglePhysics(Physics):
     def bind(self, field: str) -> Array:
         return getattr(self.data, field)[None]
 
-    def vary(self, field: str) -> Array:
+    def model_field(self, field: str) -> Array:
         return getattr(self.model, field)[None]
 
     def update_constants(self, env_mask: Array) -> None:
@@ -128,11 +131,11 @@ class SinglePhysics(Physics):
 
 
 class BatchPhysics(Physics):
-    """Many bodies on a thread pool. Each gives the same bits as it would alone."""
+    """Many envs on a thread pool. Each gives the same bits as it would alone."""
 
     def __init__(self, model: mujoco.MjModel, count: int, threads: int) -> None:
         super().__init__(model)
-        # Without `persistent`, one body could be shown another's forces.
+        # Without `persistent`, one env could be shown another's forces.
         self._batch = Batch(model, count, threads, persistent=True)
         self._process = None if threads == 1 else os.getpid()
         self.readings = Readings(*(self._batch.bind(name) for name in Readings._fields))
@@ -158,7 +161,7 @@ class BatchPhysics(Physics):
     def bind(self, field: str) -> Array:
         return self._batch.bind(field)
 
-    def vary(self, field: str) -> Array:
+    def model_field(self, field: str) -> Array:
         return self._batch.expand(field)
 
     def update_constants(self, env_mask: Array) -> None:
@@ -175,6 +178,6 @@ class BatchPhysics(Physics):
         self._batch.forward()
 
     def _require_threads(self) -> None:
-        """A forked child inherits no threads, and would wait for them for ever."""
+        """Refuse to run in a forked child, which inherits no threads and would wait for them for ever."""
         if self._process not in (None, os.getpid()):
             raise InputError("these envs were made before a fork: make them in the process that steps them")

@@ -1,4 +1,4 @@
-"""Horizontal pushes. Each body has a row of slots, so that pushes can overlap and add up."""
+"""Horizontal pushes. Each env has several slots for them, so that pushes can overlap and add up."""
 
 import math
 from typing import Any
@@ -13,15 +13,15 @@ from ipgym.core.vectors import ZERO, Vector, add, assign, cross, norm, vector
 
 PUSH = np.dtype(
     [
-        ("start", float),
-        ("duration", float),
-        ("impulse", float),  # A slot with none is free.
-        ("direction", float),  # radians from the heading
-        ("part", np.int64),  # the MuJoCo body
-        ("arm", float, 3),  # from that part's centre of mass to the point pushed, in its own frame
-        ("bearing", float),  # where `direction` pointed in the world when the push began
-        ("done", float),  # the share delivered so far
-        ("force", float, 3),  # during the present action
+        ("start", float),  # s since the reset
+        ("duration", float),  # s
+        ("impulse", float),  # N s; a slot with 0 is free
+        ("direction", float),  # rad from the heading
+        ("part", np.int64),  # the MuJoCo body that is pushed
+        ("arm", float, 3),  # from that body's centre of mass to the point pushed, in its own frame
+        ("bearing", float),  # `direction` in the world frame, fixed when the push begins
+        ("done", float),  # the fraction of the impulse delivered so far
+        ("force", float, 3),  # N, in the world frame, during the present action
     ],
     align=True,
 )
@@ -29,64 +29,72 @@ PUSH = np.dtype(
 TASK_SLOT = 0
 """The slot kept for the pushes of the task, or of the push protocol."""
 
-_INSTANT = 1e-9  # seconds
-_LARGEST_IMPULSE = 1e9  # Far beyond this the solver overflows, and ignores the force without a warning.
+_TIME_TOLERANCE = 1e-9  # seconds
+_MAX_IMPULSE = 1e9  # Far beyond this the solver overflows, and ignores the force without a warning.
 
 
 def no_pushes(count: int) -> Array:
+    """Empty slots for `count` envs: the task's, and one for a user's push."""
     return np.zeros((count, 2), PUSH)
 
 
 def check_push(count: int, impulse: Any, degrees: Any, duration: Any, delay: Any) -> dict[str, Array]:
-    """A user's push, with a value for each body. Each argument is one number, or has one for each."""
+    """Check a user's push, and give each argument a value for each env. It may have one for all."""
     given = {"impulse": impulse, "direction": degrees, "duration": duration, "delay": delay}
     values = {}
     for name, value in given.items():
         values[name] = np.broadcast_to(check_array(name, value, (), (count,)), count)
         if name != "direction" and (values[name] < 0).any():
             raise InputError(f"a push's {name} must be 0 or more; got {values[name].min():g}")
-    if values["impulse"].max() > _LARGEST_IMPULSE:
-        raise InputError(f"a push's impulse must be at most {_LARGEST_IMPULSE:g} N s; got {impulse!r}")
+    if values["impulse"].max() > _MAX_IMPULSE:
+        raise InputError(f"a push's impulse must be at most {_MAX_IMPULSE:g} N s; got {impulse!r}")
     return values
 
 
 def add_pushes(
-    pushes: Array, part: int, start: Array, duration: Array, impulse: Array, direction: Array
+    pushes: Array, body: int, start: Array, duration: Array, impulse: Array, direction: Array
 ) -> Array:
-    """Add one push for each body, and return the slots, which are new if more were needed."""
-    env_mask = np.flatnonzero(impulse)
-    if pushes["impulse"][env_mask, TASK_SLOT + 1 :].all(axis=1).any():
+    """Put one push in a free slot of each env. It returns the slots, in a new array if more were needed."""
+    envs = np.flatnonzero(impulse)
+    if pushes["impulse"][envs, TASK_SLOT + 1 :].all(axis=1).any():
         pushes = np.concatenate([pushes, np.zeros_like(pushes)], axis=1, dtype=PUSH)
-    slots = TASK_SLOT + 1 + np.argmax(pushes["impulse"][env_mask, TASK_SLOT + 1 :] == 0, axis=1)
-    for row, slot in zip(env_mask, slots, strict=True):
-        schedule(pushes[row, slot], part, start[row], duration[row], impulse[row], direction[row])
+    slots = TASK_SLOT + 1 + np.argmax(pushes["impulse"][envs, TASK_SLOT + 1 :] == 0, axis=1)
+    for env, slot in zip(envs, slots, strict=True):
+        schedule_push(pushes[env, slot], body, start[env], duration[env], impulse[env], direction[env])
     return pushes
 
 
 @kernel(inline=True)
-def schedule(
-    push: Record, part: int, start: float, duration: float, impulse: float, direction: float
+def schedule_push(
+    push: Record, body: int, start: float, duration: float, impulse: float, direction: float
 ) -> None:
-    """Fill a slot with a push on a part's centre of mass."""
+    """Fill a slot with a push at the centre of mass of a MuJoCo body. The units are those of `PUSH`."""
     push.start, push.duration, push.impulse, push.direction = start, duration, impulse, direction
-    push.part, push.done = part, 0.0
+    push.part, push.done = body, 0.0
     assign(push.arm, ZERO)
 
 
+schedule = schedule_push  # FORWARD
+
+
 @kernel(inline=True)
-def deliver(slots: Array, heading: float, time: float, period: float) -> Vector:
-    """Give each push the constant force that delivers its share of the next `period`, and sum them."""
+def compute_push_forces(slots: Array, heading: float, time: float, dt: float) -> Vector:
+    """Set each push's force for the step from `time` to `time + dt`, and return their sum, in N.
+
+    The force is scaled by the push's overlap with the step, so the impulse is exact for any duration. A push
+    that ends frees its slot.
+    """
     total = ZERO
     for push in slots:
         assign(push.force, ZERO)
-        elapsed = time + period - push.start
-        if push.impulse == 0 or elapsed < _INSTANT:
+        elapsed = time + dt - push.start
+        if push.impulse == 0 or elapsed < _TIME_TOLERANCE:
             continue
         if push.done == 0:
             push.bearing = heading + push.direction
-        done = 1.0 if elapsed > push.duration - _INSTANT else elapsed / push.duration
-        size = push.impulse * (done - push.done) / period
-        assign(push.force, (size * math.cos(push.bearing), size * math.sin(push.bearing), 0.0))
+        done = 1.0 if elapsed > push.duration - _TIME_TOLERANCE else elapsed / push.duration
+        newtons = push.impulse * (done - push.done) / dt
+        assign(push.force, (newtons * math.cos(push.bearing), newtons * math.sin(push.bearing), 0.0))
         total = add(total, vector(push.force))
         push.done = done
         if done == 1:
@@ -95,8 +103,8 @@ def deliver(slots: Array, heading: float, time: float, period: float) -> Vector:
 
 
 @kernel(inline=True)
-def remember_strongest(state: Record, slots: Array, time: float) -> None:
-    """Note in a state which of the pushes that `deliver` worked out is to be drawn."""
+def record_strongest_push(state: Record, slots: Array, time: float) -> None:
+    """Note this step's strongest push in the state, for the viewer to draw."""
     strongest = 0.0
     for push in slots:
         if norm(vector(push.force)) > strongest:
@@ -107,8 +115,8 @@ def remember_strongest(state: Record, slots: Array, time: float) -> None:
 
 
 @kernel(inline=True)
-def exert(pushes: Array, xquat: Array, xfrc_applied: Array) -> None:
-    """Add the forces that `deliver` worked out to MuJoCo's applied wrenches."""
+def apply_push_forces(pushes: Array, xquat: Array, xfrc_applied: Array) -> None:
+    """Add the forces that `compute_push_forces` set, and their torques, to MuJoCo's `xfrc_applied`."""
     for i in range(len(pushes)):
         for push in pushes[i]:
             force = vector(push.force)

@@ -1,4 +1,7 @@
-"""From MuJoCo's arrays to state records: motion and contacts."""
+"""Reading MuJoCo's arrays into the state records: motion, momentum and contacts.
+
+In the kernels, `i` is the env's index and `robot` is the record from `robot_constants`.
+"""
 
 import math
 
@@ -14,15 +17,15 @@ from ipgym.core.rotations import quaternion, rotate, to_euler, to_heading_frame
 from ipgym.core.vectors import ZERO, Vector, add, assign, cross, scale, subtract, vector
 from ipgym.simulation.physics import Readings
 
-LOADED = 0.01  # of the body's weight
-TOUCHING = 1e-6  # newtons
-_FALLEN = 0.6  # of the trunk's nominal height
-_RUNAWAY = 1e6  # No position or velocity of a working simulation comes near this.
-_POINT_SIZE = 7  # count, force, position
+LOADED = 0.01  # of the robot's weight: a foot with more load is in contact
+TOUCHING = 1e-6  # N: a smaller contact force counts as none
+_FALL_HEIGHT = 0.6  # of the trunk's nominal height: a lower trunk has fallen
+_DIVERGED_SIZE = 1e6  # No position or velocity of a working simulation comes near this.
+_POINT_SIZE = 7  # a contact sensor's values for each point: count, force, position
 
 
 def robot_constants(robot: Robot, is_torque_driven: bool) -> Record:
-    """A robot's constants, and where its parts are in MuJoCo's arrays."""
+    """A robot's constants as a record for kernels, with its ids and addresses in MuJoCo's arrays."""
     model = robot.model
     joints = [model.joint(name) for name in robot.joint_names]
     thighs = [model.joint(leg.hip[-1]).bodyid[0] for leg in robot.legs]
@@ -39,6 +42,7 @@ def robot_constants(robot: Robot, is_torque_driven: bool) -> Record:
         trunk_height=robot.trunk_height,
         com_height=robot.com_height,
         foot_radius=robot.foot_radius,
+        # A length for tolerances about the support polygon, which point feet need too.
         support_scale=robot.foot_radius or 0.1 * robot.leg_length,
         is_planar=robot.is_planar,
         step_reach=robot.step_reach,
@@ -46,23 +50,24 @@ def robot_constants(robot: Robot, is_torque_driven: bool) -> Record:
         usual_step_time=robot.usual_step_time,
         nominal_pose=robot.nominal_pose,
         torque_limits=robot.torque_limits,
+        # An action sets `ctrl = ctrl_centre + ctrl_range * action`.
         ctrl_centre=[*resting, *robot.held.values()],
         ctrl_range=robot.torque_limits if is_torque_driven else robot.action_range,
         trunk=trunk,
         torso=model.body(robot.torso).id,
         first_upper_joint=sum(len(leg.joints) for leg in robot.legs),
-        parts=np.flatnonzero(model.body_rootid == trunk),
+        bodies=np.flatnonzero(model.body_rootid == trunk),
         root_qpos=model.jnt_qposadr[model.body_jntadr[trunk]],
         root_qvel=model.body_dofadr[trunk],
-        height_axis=1 if robot.is_planar else 2,
+        height_axis=1 if robot.is_planar else 2,  # the height's index in the root's qpos
         joint_qpos=[joint.qposadr[0] for joint in joints],
         joint_qvel=[joint.dofadr[0] for joint in joints],
         foot=[foot.id for foot in feet],
-        sole=[sole.centre for sole in robot.soles],
+        sole=[sole.centre for sole in robot.soles],  # in the foot's frame
         sole_rounding=[sole.rounding for sole in robot.soles],
         knees=[robot.joint_names.index(leg.knee) for leg in robot.legs],
-        foot_phase=[leg.phase for leg in robot.legs],
-        # Four legs work in pairs, each as one leg under the mass: a foot stands this far from that leg's.
+        foot_phase=[leg.phase for leg in robot.legs],  # each leg's offset on the gait clock
+        # A quadruped's legs work in pairs, each like one virtual leg: this is a foot's offset from that leg.
         foot_home=(places - places.mean(axis=0)).round(9) * (len(feet) > 2),
         thigh=thighs,
         thigh_direction=[_thigh_direction(robot, leg) for leg in robot.legs],
@@ -84,26 +89,27 @@ def _thigh_direction(robot: Robot, leg: Leg) -> Array:
 def sense(
     states: Array, boxed: Boxed, data: Readings, warnings: Array, env_mask: Array, elapsed: float
 ) -> None:
-    """Read these rows, `elapsed` seconds after the last reading. A failed row keeps its last good values."""
-    body = boxed[()]
+    """Read these envs, `elapsed` s after the last reading. One that has diverged keeps its last values."""
+    robot = boxed[()]
     for i in range(len(states)):
         if not env_mask[i]:
             continue
         state = states[i]
-        state.diverged = state.diverged or _has_failed(warnings[i], data.qpos[i], data.qvel[i])
+        state.diverged = state.diverged or _has_diverged(warnings[i], data.qpos[i], data.qvel[i])
         if state.diverged:
             continue
-        _read_joints(state, body, data, i)
-        _read_trunk(state, body, data, i)
-        _read_momentum(state, body, data, i, elapsed)
-        _read_ground(state, body, data.sensordata[i])
-        for leg in range(len(body.foot)):
-            _read_foot(state, body, data, i, leg)
-            _read_thigh(state, body, data, i, leg)
+        _read_joints(state, robot, data, i)
+        _read_trunk(state, robot, data, i)
+        _read_momentum(state, robot, data, i, elapsed)
+        _read_ground(state, robot, data.sensordata[i])
+        for leg in range(len(robot.foot)):
+            _read_foot(state, robot, data, i, leg)
+            _read_thigh(state, robot, data, i, leg)
 
 
 @kernel(inline=True)
-def _has_failed(warnings: Array, qpos: Array, qvel: Array) -> bool:
+def _has_diverged(warnings: Array, qpos: Array, qvel: Array) -> bool:
+    """Whether MuJoCo has raised a warning, or the state is NaN or huge."""
     size = 0.0
     for values in (qpos, qvel):
         for value in values:
@@ -111,65 +117,65 @@ def _has_failed(warnings: Array, qpos: Array, qvel: Array) -> bool:
     for count in warnings:
         if count > 0:
             return True
-    return math.isnan(size) or size > _RUNAWAY
+    return math.isnan(size) or size > _DIVERGED_SIZE
 
 
 @kernel(inline=True)
-def point_velocity(data: Readings, i: int, root: int, part: int, point: Vector) -> Vector:
-    """The velocity of the point of `part` that is now at `point`. `root` is the first body of its tree."""
-    twist = data.cvel[i, part]
+def point_velocity(data: Readings, i: int, root: int, body: int, point: Vector) -> Vector:
+    """The world velocity of the point of `body` that is now at `point`. `root` is its tree's first body."""
+    twist = data.cvel[i, body]
     arm = subtract(point, vector(data.subtree_com[i, root]))
     return add((twist[3], twist[4], twist[5]), cross(vector(twist), arm))
 
 
 @kernel(inline=True)
-def _read_joints(state: Record, body: Record, data: Readings, i: int) -> None:
+def _read_joints(state: Record, robot: Record, data: Readings, i: int) -> None:
     for joint in range(len(state.joint_angles)):
-        state.joint_angles[joint] = data.qpos[i, body.joint_qpos[joint]]
-        state.joint_rates[joint] = data.qvel[i, body.joint_qvel[joint]]
+        state.joint_angles[joint] = data.qpos[i, robot.joint_qpos[joint]]
+        state.joint_rates[joint] = data.qvel[i, robot.joint_qvel[joint]]
         state.joint_torques[joint] = data.actuator_force[i, joint]
 
 
 @kernel(inline=True)
-def _read_trunk(state: Record, body: Record, data: Readings, i: int) -> None:
-    position = vector(data.xpos[i, body.trunk])
-    roll, pitch, yaw = to_euler(quaternion(data.xquat[i, body.trunk]))
+def _read_trunk(state: Record, robot: Record, data: Readings, i: int) -> None:
+    position = vector(data.xpos[i, robot.trunk])
+    roll, pitch, yaw = to_euler(quaternion(data.xquat[i, robot.trunk]))
     assign(state.trunk_position, position)
-    assign(state.trunk_velocity, point_velocity(data, i, body.trunk, body.trunk, position))
+    assign(state.trunk_velocity, point_velocity(data, i, robot.trunk, robot.trunk, position))
     assign(state.trunk_angles, (roll, pitch, yaw))
-    assign(state.trunk_angular_velocity, vector(data.cvel[i, body.trunk]))
+    assign(state.trunk_angular_velocity, vector(data.cvel[i, robot.trunk]))
     assign(state.facing, (math.cos(yaw), math.sin(yaw)))
 
 
 @kernel(inline=True)
-def angular_velocity(data: Readings, i: int, part: int) -> Vector:
-    """A part's inertia, about the centre of mass of its tree, times its angular velocity."""
-    xx, yy, zz, xy, xz, yz, _, _, _, _ = data.cinert[i, part]
-    wx, wy, wz = vector(data.cvel[i, part])
+def inertia_times_omega(data: Readings, i: int, body: int) -> Vector:
+    """A body's inertia, about the centre of mass of its tree, times its angular velocity."""
+    xx, yy, zz, xy, xz, yz, _, _, _, _ = data.cinert[i, body]
+    wx, wy, wz = vector(data.cvel[i, body])
     return (xx * wx + xy * wy + xz * wz, xy * wx + yy * wy + yz * wz, xz * wx + yz * wy + zz * wz)
 
 
 @kernel(inline=True)
-def _read_momentum(state: Record, body: Record, data: Readings, i: int, elapsed: float) -> None:
-    """Sum the parts' momenta. MuJoCo gives their inertias and velocities about the body's centre of mass."""
+def _read_momentum(state: Record, robot: Record, data: Readings, i: int, elapsed: float) -> None:
+    """Sum the bodies' momenta. MuJoCo gives their inertias and velocities about the robot's CoM."""
     linear, angular, total_mass = ZERO, ZERO, 0.0
-    for part in body.parts:
-        _, _, _, _, _, _, mx, my, mz, mass = data.cinert[i, part]
-        wx, wy, wz, vx, vy, vz = data.cvel[i, part]
-        angular = add(angular, add(angular_velocity(data, i, part), cross((mx, my, mz), (vx, vy, vz))))
+    for body in robot.bodies:
+        _, _, _, _, _, _, mx, my, mz, mass = data.cinert[i, body]
+        wx, wy, wz, vx, vy, vz = data.cvel[i, body]
+        angular = add(angular, add(inertia_times_omega(data, i, body), cross((mx, my, mz), (vx, vy, vz))))
         linear = add(linear, add(scale((vx, vy, vz), mass), cross((wx, wy, wz), (mx, my, mz))))
         total_mass += mass
 
     velocity = scale(linear, 1 / total_mass)
     change = subtract(velocity, vector(state.com_velocity))
     assign(state.com_acceleration, scale(change, 1 / elapsed) if elapsed > 0 else ZERO)
-    assign(state.com, vector(data.subtree_com[i, body.trunk]))
+    assign(state.com, vector(data.subtree_com[i, robot.trunk]))
     assign(state.com_velocity, velocity)
     assign(state.angular_momentum, angular)
 
 
 @kernel(inline=True)
-def _wrench(sensors: Array, start: int) -> tuple[float, Vector, Vector]:
+def _read_wrench(sensors: Array, start: int) -> tuple[float, Vector, Vector]:
     """A wrench sensor's number of contacts, its force and, if that is not zero, its centre of pressure."""
     count, fx, fy, fz, tx, ty, tz, x, y, z = sensors[start : start + 10]
     if fz <= TOUCHING:
@@ -179,46 +185,52 @@ def _wrench(sensors: Array, start: int) -> tuple[float, Vector, Vector]:
 
 
 @kernel(inline=True)
-def _read_ground(state: Record, body: Record, sensors: Array) -> None:
-    touches, force, zmp = _wrench(sensors, body.ground_sensor)
+def _read_ground(state: Record, robot: Record, sensors: Array) -> None:
+    """Read the ZMP, the support's height and the feet's contact points, and detect a fall."""
+    contacts, force, zmp = _read_wrench(sensors, robot.ground_sensor)
     state.zmp_valid = force[2] > 0
     if state.zmp_valid:
         state.support_height = zmp[2]
     assign(state.zmp, zmp if state.zmp_valid else (state.com[0], state.com[1], state.support_height))
 
     state.contact_count = 0
-    for start in body.points_sensor:
-        touches -= sensors[start]
-        for slot in range(min(int(sensors[start]), body.points_per_foot)):
+    for start in robot.points_sensor:
+        contacts -= sensors[start]  # What remains are contacts of other parts than the feet.
+        for slot in range(min(int(sensors[start]), robot.points_per_foot)):
             position = start + slot * _POINT_SIZE + 4
             assign(state.contact_points[state.contact_count], (sensors[position], sensors[position + 1]))
             state.contact_count += 1
-    state.fallen = touches > 0 or state.trunk_position[2] - state.support_height < _FALLEN * body.trunk_height
+    height = state.trunk_position[2] - state.support_height
+    state.fallen = contacts > 0 or height < _FALL_HEIGHT * robot.trunk_height
 
 
 @kernel(inline=True)
-def _read_foot(state: Record, body: Record, data: Readings, i: int, leg: int) -> None:
-    foot = body.foot[leg]
-    sole = add(vector(data.xpos[i, foot]), rotate(quaternion(data.xquat[i, foot]), vector(body.sole[leg])))
-    sole = subtract(sole, (0.0, 0.0, body.sole_rounding[leg]))
-    _, force, cop = _wrench(data.sensordata[i], body.wrench_sensor[leg])
+def _read_foot(state: Record, robot: Record, data: Readings, i: int, leg: int) -> None:
+    """Read one foot's position, force, centre of pressure and sliding velocity."""
+    foot = robot.foot[leg]
+    sole = add(vector(data.xpos[i, foot]), rotate(quaternion(data.xquat[i, foot]), vector(robot.sole[leg])))
+    sole = subtract(sole, (0.0, 0.0, robot.sole_rounding[leg]))
+    _, force, cop = _read_wrench(data.sensordata[i], robot.wrench_sensor[leg])
     assign(state.foot_position[leg], sole)
     assign(state.foot_force[leg], force)
     assign(state.foot_cop[leg], cop if force[2] > 0 else (sole[0], sole[1], state.support_height))
-    state.foot_contact[leg] = force[2] > LOADED * body.mass * body.gravity
-    assign(state.foot_slide[leg], point_velocity(data, i, body.trunk, foot, cop))
+    state.foot_contact[leg] = force[2] > LOADED * robot.mass * robot.gravity
+    assign(state.foot_slide[leg], point_velocity(data, i, robot.trunk, foot, cop))
 
 
 @kernel(inline=True)
-def _read_thigh(state: Record, body: Record, data: Readings, i: int, leg: int) -> None:
-    thigh = body.thigh[leg]
-    direction = rotate(quaternion(data.xquat[i, thigh]), vector(body.thigh_direction[leg]))
+def _read_thigh(state: Record, robot: Record, data: Readings, i: int, leg: int) -> None:
+    thigh = robot.thigh[leg]
+    direction = rotate(quaternion(data.xquat[i, thigh]), vector(robot.thigh_direction[leg]))
     update_thigh_angle(state, leg, direction, cross(vector(data.cvel[i, thigh]), direction))
 
 
 @kernel(inline=True)
 def update_thigh_angle(state: Record, leg: int, direction: Vector, rate: Vector) -> None:
-    """The thigh's angle from the vertical and its rate, seen from the side. It points from hip to knee."""
+    """Set a thigh's angle from the vertical and its rate, seen from the side.
+
+    `direction` points from the hip to the knee in the world frame, and `rate` is its time derivative.
+    """
     x, _, z = to_heading_frame(state.facing, direction)
     dx, _, dz = to_heading_frame(state.facing, rate)
     state.thigh_angles[leg] = math.atan2(x, -z)

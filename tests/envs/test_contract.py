@@ -14,6 +14,8 @@ from ipgym.envs.registration import ENVS, FOOTHOLD_TASKS, SKILL_ENVS
 from tests.tiers import tiered
 
 WALKERS = {"biped": "coros", "biped2d": "coros", "quadruped": "raibert", "humanoid": "coros"}
+JOINTS_AND_FEET = {"biped": (12, 2), "biped2d": (6, 2), "quadruped": (12, 4), "humanoid": (22, 2)}
+ADDED_ACTIONS_AND_OBSERVATIONS = {"walks": (0, 0), "footholds": (0, 20), "skills": (1, 46)}
 pytestmark = pytest.mark.parametrize("env_id", tiered(ENVS))
 
 
@@ -25,16 +27,34 @@ def test_both_checkers_warn_of_nothing_but_unbounded_observations(env_id):
     assert [str(warning.message) for warning in caught if "infinity" not in str(warning.message)] == []
 
 
-def test_the_spaces_are_those_of_the_body(env_id):
-    env, walking = gym.make(env_id), gym.make(env_id.replace(f"{ENVS[env_id].task}-v0", "-v0"))
-    terms, usual = env.unwrapped.observation_terms, walking.unwrapped.observation_terms
-    if ENVS[env_id].task in FOOTHOLD_TASKS or env_id in SKILL_ENVS:
-        assert list(terms.items())[: len(usual)] == list(usual.items())
-        walking = gym.make(
-            env_id.replace(ENVS[env_id].task, "Reach" if env_id in SKILL_ENVS else "Footsteps")
+def family(env_id):
+    return (
+        "skills" if env_id in SKILL_ENVS else "footholds" if ENVS[env_id].task in FOOTHOLD_TASKS else "walks"
+    )
+
+
+def test_the_spaces_follow_from_the_robot_and_the_family_of_tasks(env_id):
+    env, (joints, feet) = gym.make(env_id), JOINTS_AND_FEET[ENVS[env_id].body]
+    actions, observations = ADDED_ACTIONS_AND_OBSERVATIONS[family(env_id)]
+    walking_size = 3 * joints + 6 * feet + 42  # angles, rates, actions; contacts, forces, centres of pressure
+    assert env.action_space == gym.spaces.Box(-1, 1, (joints + actions,), np.float32)
+    assert env.observation_space == gym.spaces.Box(
+        -np.inf, np.inf, (walking_size + observations,), np.float32
+    )
+
+
+def test_the_terms_begin_with_those_of_walking_and_are_those_of_another_task_of_the_family(env_id):
+    others = [other for other, parts in ENVS.items() if parts.body == ENVS[env_id].body and other != env_id]
+    terms, walking, sibling = (
+        list(gym.make(chosen).unwrapped.observation_terms.items())
+        for chosen in (
+            env_id,
+            next(other for other in others if family(other) == "walks"),
+            next(other for other in others if family(other) == family(env_id)),
         )
-    assert (env.observation_space, env.action_space) == (walking.observation_space, walking.action_space)
-    assert terms == walking.unwrapped.observation_terms
+    )
+    assert terms[: len(walking)] == walking
+    assert terms == sibling
 
 
 @pytest.mark.thorough

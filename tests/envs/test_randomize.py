@@ -24,7 +24,7 @@ def test_each_env_and_each_episode_draws_its_own_values_within_the_range():
     for name, setting in SETTINGS.items():
         values = np.concatenate([state["mass_factor" if name == "mass" else name] for state in drawn])
         assert len(set(values)) == 16
-        assert setting.usual[0] <= values.min() <= values.max() <= setting.usual[1]
+        assert setting.default[0] <= values.min() <= values.max() <= setting.default[1]
 
 
 def test_a_heavier_body_weighs_more_while_the_robot_stays_nominal():

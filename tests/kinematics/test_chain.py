@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from ipgym import Morphology
-from ipgym.bodies.morphology import build_biped
+from ipgym.bodies.builtin import build_biped
 from ipgym.core.rotations import from_euler
 from ipgym.kinematics.chain import gravity_torque, jacobian_column, leg_chains, pose_type, set_pose
 from ipgym.kinematics.inverse import solve_leg_ik, solve_orientation

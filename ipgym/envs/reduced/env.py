@@ -16,7 +16,7 @@ from ipgym.envs.rendering import Renderer
 from ipgym.envs.single import SimulationEnv
 from ipgym.envs.vector import SimulationVectorEnv
 from ipgym.viewing.moment import Moment
-from ipgym.viewing.sketch import sketch
+from ipgym.viewing.stick_figure import draw_stick_figure
 
 SIMULATIONS: dict[str, type[ReducedSimulation]] = {cls.kind: cls for cls in (Lipm, Slip, Compass)}
 
@@ -47,7 +47,7 @@ class ReducedEnv(SimulationEnv):
 
     def __init__(self, kind: str, **options: Any) -> None:
         sim = _new_simulation(kind, 1, options)
-        self._attach(sim, _SketchRenderer(sim))
+        self._attach(sim, _StickFigureRenderer(sim))
 
 
 class ReducedVectorEnv(SimulationVectorEnv):
@@ -76,7 +76,7 @@ class ReducedVectorEnv(SimulationVectorEnv):
     ) -> None:
         self._set_batch_options(num_envs, num_threads, autoreset_mode, max_episode_steps)
         sim = _new_simulation(kind, self.num_envs, options)
-        self._attach(sim, _SketchRenderer(sim))
+        self._attach(sim, _StickFigureRenderer(sim))
 
 
 def _new_simulation(kind: str, count: int, options: dict[str, Any]) -> ReducedSimulation:
@@ -84,7 +84,7 @@ def _new_simulation(kind: str, count: int, options: dict[str, Any]) -> ReducedSi
     return SIMULATIONS[kind](count, options)
 
 
-class _SketchRenderer(Renderer):
+class _StickFigureRenderer(Renderer):
     """Draws a reduced model as a stick figure. An image covers a whole step, so it shows a trail too."""
 
     def __init__(self, sim: ReducedSimulation) -> None:
@@ -104,4 +104,4 @@ class _SketchRenderer(Renderer):
 
     def _draw(self) -> tuple[Array, ...]:
         self._extend_trails(self._sim.all_envs)
-        return tuple(sketch(list(trail), len(trail) - 1) for trail in self._trails)
+        return tuple(draw_stick_figure(list(trail), len(trail) - 1) for trail in self._trails)

@@ -1,53 +1,55 @@
-"""`IPLipm-v0`: a linear pendulum in space puts its foot down, and chooses how long to stand on it."""
+"""`IPLipm-v0`: a 3D linear inverted pendulum (LIPM) chooses its foothold and how long to stand on it."""
 
 import math
 
 import numpy as np
 
-from ipgym.balance.pendulum import capture_point, coast
+from ipgym.balance.pendulum import capture_point, propagate_lipm
 from ipgym.core.kernel import kernel
 from ipgym.core.random import uniform
 from ipgym.core.records import Array, Record, record
 from ipgym.core.vectors import assign, ground_distance
-from ipgym.envs.reduced.clock import INSTANT, TICK, draw, pass_time, time_to_tick
+from ipgym.envs.reduced.clock import TICK, TIME_TOLERANCE, advance_clock, draw_uniform, time_to_tick
 from ipgym.envs.reduced.simulation import ReducedSimulation
-from ipgym.simulation.pushes import TASK_SLOT, deliver, schedule
-from ipgym.templates.linear import LONGEST_LEAN, LinearPendulum
+from ipgym.simulation.pushes import TASK_SLOT, compute_push_forces, schedule_push
+from ipgym.templates.linear import MAX_LEAN, LinearPendulum
 
 PENDULUM = LinearPendulum(dimensions=3, mass=70.0, height=0.9, reach=0.8, step_time=0.3)
 """Its `step_time` is the shortest allowed."""
 LONGEST_STEP_TIME = 0.8
 
-_PUSH_IMPULSE, _PUSH_INTERVAL, _PUSH_DURATION = (10.0, 70.0), (2.0, 5.0), 0.1
-_LONGEST_WAIT = 30  # ticks
-_TUCK = 0.12  # metres: the free foot is drawn this high, under the mass
-_FIGURES = record(mass=PENDULUM.mass, omega=PENDULUM.omega, longest_lean=LONGEST_LEAN * PENDULUM.height)
+_PUSH_IMPULSE, _PUSH_INTERVAL, _PUSH_DURATION = (10.0, 70.0), (2.0, 5.0), 0.1  # N s, s, s
+_MAX_START_TICKS = 30  # ticks
+_SWING_FOOT_HEIGHT = 0.12  # metres: the free foot is drawn this high, under the mass
+_PARAMS = record(mass=PENDULUM.mass, omega=PENDULUM.omega, max_lean=MAX_LEAN * PENDULUM.height)
 
 
 class Lipm(ReducedSimulation):
+    """A batch of linear inverted pendulums under random pushes."""
+
     kind, model = "lipm", PENDULUM
     action_names = ("foot_forward", "foot_left", "step_time")
     term_sizes = {"com_offset": 2, "com_velocity": 2, "capture_offset": 2, "command": 2}  # noqa: RUF012
-    own_fields = [  # noqa: RUF012
-        ("ends", float, ()),
-        ("work", float, ()),
+    model_fields = [  # noqa: RUF012
+        ("ends", float, ()),  # when the present step ends
+        ("work", float, ()),  # the leg's absolute work so far, J
         ("touchdown", np.int64, (2,)),
         ("zmp", float, (3,)),  # It is at the stance foot.
         ("capture_point", float, (2,)),
     ]
-    usual_speeds, speed_tolerance = (0.3, 1.0), 0.2
+    speed_range, speed_tolerance = (0.3, 1.0), 0.2
     command_limits = ((-5, -5, 0), (5, 5, 0))
     is_pushable = True
 
-    def _start(self, env_mask: Array) -> None:
-        """It has stood still for a while, so that a push at a set time finds it at any phase of a step."""
+    def _reset_model(self, env_mask: Array) -> None:
+        """Start at rest at a random time, so that a push at a set time finds any phase of a step."""
         states = self.states
         states["com"][env_mask, 2] = PENDULUM.height
-        states["time"][env_mask] = TICK * draw(states, env_mask, 0.0, float(_LONGEST_WAIT))
+        states["time"][env_mask] = TICK * draw_uniform(states, env_mask, 0.0, float(_MAX_START_TICKS))
         states["ticks"] = np.where(env_mask, states["time"] // TICK, states["ticks"])
 
-    def _begin(self, actions: Array, env_mask: Array) -> Array:
-        """The foothold is in metres from under the mass, and is drawn back to within reach of the last."""
+    def _apply_actions(self, actions: Array, env_mask: Array) -> Array:
+        """Place the foot, in m from under the CoM but within reach of the last, and time the step."""
         states = self.states
         stride = (states["com"] - states["zmp"])[env_mask, :2] + actions[:, :2]
         size = np.sqrt((stride**2).sum(axis=1, keepdims=True))
@@ -58,60 +60,55 @@ class Lipm(ReducedSimulation):
         return (PENDULUM.step_time / duration) ** 2
 
     def _advance(self, by_tick: bool) -> None:
-        _advance(self.states, self.pushes, _FIGURES, self.disturbance, by_tick)
+        _advance(self.states, self.pushes, _PARAMS, self.disturbance, by_tick)
 
     def _observe(self) -> list[Array]:
         states = self.states
         foot, velocity = states["zmp"][:, :2], states["com_velocity"][:, :2]
-        return [
-            states["com"][:, :2] - foot,
-            velocity,
-            states["capture_point"] - foot,
-            states["command"][:, :2],
-        ]
+        com_offset, capture_offset = states["com"][:, :2] - foot, states["capture_point"] - foot
+        return [com_offset, velocity, capture_offset, states["command"][:, :2]]
 
 
 @kernel
-def _advance(states: Array, pushes: Array, figures: Record, disturbance: float, by_tick: bool) -> None:
-    for row in range(len(states)):
-        state = states[row]
+def _advance(states: Array, pushes: Array, params: Record, disturbance: float, by_tick: bool) -> None:
+    for env in range(len(states)):
+        state = states[env]
         state.has_ticked = False
         while state.is_moving and not (by_tick and state.has_ticked):
             if state.time == state.ticks * TICK:
-                _push(state, pushes[row], disturbance)
-            pass_time(state, _move(state, figures))
+                _update_push(state, pushes[env], disturbance)
+            advance_clock(state, _integrate(state, params))
 
 
 @kernel
-def _push(state: Record, slots: Array, disturbance: float) -> None:
-    """Set the force for the tick that begins."""
+def _update_push(state: Record, slots: Array, disturbance: float) -> None:
+    """Draw the next random push if none is due, and set the force for the tick that begins."""
     if disturbance > 0 and slots[TASK_SLOT].impulse == 0:
         start = state.time + uniform(state.stream, *_PUSH_INTERVAL)
         impulse = disturbance * uniform(state.stream, *_PUSH_IMPULSE)
-        schedule(slots[TASK_SLOT], 0, start, _PUSH_DURATION, impulse, uniform(state.stream, 0.0, math.tau))
-    assign(state.push_force, deliver(slots, 0.0, state.time, TICK))
+        direction = uniform(state.stream, 0.0, math.tau)
+        schedule_push(slots[TASK_SLOT], 0, start, _PUSH_DURATION, impulse, direction)
+    assign(state.push_force, compute_push_forces(slots, 0.0, state.time, TICK))
 
 
 @kernel
-def _move(state: Record, figures: Record) -> float:
+def _integrate(state: Record, params: Record) -> float:
     """Go to the next tick or the end of the step, in closed form, and return the time that it took."""
-    span, omega = min(time_to_tick(state), state.ends - state.time), figures.omega
+    span, omega = min(time_to_tick(state), state.ends - state.time), params.omega
     work = 0.0
     for axis in range(2):
-        pivot = state.zmp[axis] - state.push_force[axis] / (figures.mass * omega**2)
-        offset, state.com_velocity[axis] = coast(
-            state.com[axis] - pivot, state.com_velocity[axis], omega, span
-        )
+        # A constant push acts like a shift of the foot.
+        pivot = state.zmp[axis] - state.push_force[axis] / (params.mass * omega**2)
+        start = state.com[axis] - pivot
+        offset, state.com_velocity[axis] = propagate_lipm(start, state.com_velocity[axis], omega, span)
         work += ((pivot + offset - state.zmp[axis]) ** 2 - (state.com[axis] - state.zmp[axis]) ** 2) / 2
         state.com[axis] = pivot + offset
-    state.work += abs(figures.mass * omega**2 * work)
-    state.touchdown[state.stance_foot], state.touchdown[1 - state.stance_foot] = (
-        state.began >= state.ticks * TICK,
-        False,
-    )
+    state.work += abs(params.mass * omega**2 * work)
+    state.touchdown[state.stance_foot] = state.began >= state.ticks * TICK
+    state.touchdown[1 - state.stance_foot] = False
     assign(state.capture_point, capture_point(state.com, state.com_velocity, omega))
     assign(state.foot_position[state.stance_foot], (state.zmp[0], state.zmp[1], 0.0))
-    assign(state.foot_position[1 - state.stance_foot], (state.com[0], state.com[1], _TUCK))
-    state.is_moving = state.time + span < state.ends - INSTANT
-    state.fallen = ground_distance(state.com, state.zmp) > figures.longest_lean
+    assign(state.foot_position[1 - state.stance_foot], (state.com[0], state.com[1], _SWING_FOOT_HEIGHT))
+    state.is_moving = state.time + span < state.ends - TIME_TOLERANCE
+    state.fallen = ground_distance(state.com, state.zmp) > params.max_lean
     return span

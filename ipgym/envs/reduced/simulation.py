@@ -12,12 +12,12 @@ from ipgym.core.errors import InputError, check_array, check_names, check_number
 from ipgym.core.records import Array, layout, record_type
 from ipgym.envs.commands import check_command
 from ipgym.envs.options import ReducedOptions
-from ipgym.envs.reduced.clock import TICK, draw
+from ipgym.envs.reduced.clock import TICK, draw_uniform
 from ipgym.envs.simulation import Simulation, Snapshot
 from ipgym.envs.terms.observations import consecutive
 
 _FIELDS: list[tuple[str, Any, tuple[int, ...]]] = [
-    *((name, float, ()) for name in ("time", "began")),  # The step began then.
+    *((name, float, ()) for name in ("time", "began")),  # `began`: when the present step began
     *((name, np.int64, ()) for name in ("steps", "ticks", "stance_foot")),
     *((name, bool, ()) for name in ("fallen", "diverged", "is_moving", "has_ticked")),
     *((name, float, (3,)) for name in ("com", "com_velocity", "push_force", "command", "task_command")),
@@ -27,22 +27,23 @@ _FIELDS: list[tuple[str, Any, tuple[int, ...]]] = [
 ]
 
 WEIGHTS = {"upright": 0.5, "speed": 1.0, "effort": -0.2}
-"""Each reward term is from 0 to 1."""
+"""The weights of the reward terms, each of which is from 0 to 1."""
 
 
 class ReducedSimulation(Simulation):
-    """Every array here has a leading batch axis, and `rows` is a mask over it."""
+    """A batch of one reduced model. A subclass gives its dynamics, its actions and its observations."""
 
     options: ReducedOptions
     model: ClassVar[Any]
-    """The template whose motion the kernels follow."""
+    """The model of `ipgym.templates` whose equations the kernels integrate."""
     term_sizes: ClassVar[dict[str, int]]
-    own_fields: ClassVar[list[tuple[str, Any, tuple[int, ...]]]]
-    usual_speeds: ClassVar[tuple[float, float]]
-    """Each episode draws its forward command from these."""
+    """The size of each observation term, in order."""
+    model_fields: ClassVar[list[tuple[str, Any, tuple[int, ...]]]]
+    speed_range: ClassVar[tuple[float, float]]
+    """The range from which each episode draws its forward command, in m/s."""
     command_limits: ClassVar[tuple[tuple[float, float, float], tuple[float, float, float]]]
     speed_tolerance: ClassVar[float]
-    """The error in the velocity at which its reward has dropped to a half."""
+    """The velocity error at which the `speed` reward is one half, in m/s."""
     is_pushable: ClassVar[bool] = False
     robot = None
     dt = TICK
@@ -53,7 +54,7 @@ class ReducedSimulation(Simulation):
         self.disturbance = check_number("disturbance", self.options.disturbance, 0, 10)
         if self.options.render_mode is not None:
             check_names("render mode", [self.options.render_mode], ["rgb_array"])
-        fields = [*_FIELDS, *self.own_fields, ("has_user_command", bool, ())]
+        fields = [*_FIELDS, *self.model_fields, ("has_user_command", bool, ())]
         states = np.zeros(count, layout(fields))
         super().__init__(states, states.view(np.recarray))
         self.observation_terms = consecutive(self.term_sizes)
@@ -61,28 +62,29 @@ class ReducedSimulation(Simulation):
         self.reward_names = list(WEIGHTS)
         self.reward_terms, self.rewards = np.zeros((count, len(WEIGHTS))), np.zeros(count)
         self.last_steps = np.zeros(count, record_type({"velocity": (2,), "duration": ()}))
-        """Of each row's last step, even if it has since been reset. The command is for that velocity."""
+        """Each env's last step, kept across a reset. Its velocity is the one that the command asks for."""
         self.on_tick: Callable[[Array], None] | None = None
-        """Called within a step, with the rows that have just reached a tick or fallen."""
+        """Called within a step, with the mask of the envs that have just reached a tick or fallen."""
         self.set_command(self.options.command)
 
     @abc.abstractmethod
-    def _start(self, env_mask: Array) -> None:
-        """Set up these rows, which are all zero but for their command."""
+    def _reset_model(self, env_mask: Array) -> None:
+        """Set the first state of these envs, which are all zero but for their command."""
 
     @abc.abstractmethod
-    def _begin(self, actions: Array, env_mask: Array) -> Array | float:
-        """Take an action for each of these rows, and return its effort from 0 to 1."""
+    def _apply_actions(self, actions: Array, env_mask: Array) -> Array | float:
+        """Start a step in each of these envs, and return each action's effort from 0 to 1."""
 
     @abc.abstractmethod
     def _advance(self, by_tick: bool) -> None:
-        """Move each moving row to the end of its step or, if `by_tick`, no further than its next tick."""
+        """Move each moving env to the end of its step or, if `by_tick`, no further than its next tick."""
 
     @abc.abstractmethod
     def _observe(self) -> list[Array]:
         """The observation terms, in order."""
 
-    def _velocity(self, travel: Array, env_mask: Array) -> Array:
+    def _step_velocity(self, travel: Array, env_mask: Array) -> Array:
+        """The velocity to compare with the command: by default the mean over the step's `travel`."""
         return travel / np.maximum(self.last_steps["duration"], TICK)[env_mask, None]
 
     def reset(self, env_mask: Array) -> None:
@@ -91,34 +93,30 @@ class ReducedSimulation(Simulation):
             if name not in ("stream", "command", "has_user_command"):
                 states[name][env_mask] = 0
         self.pushes[env_mask] = 0
-        states["task_command"][env_mask, 0] = draw(states, env_mask, *self.usual_speeds)
+        states["task_command"][env_mask, 0] = draw_uniform(states, env_mask, *self.speed_range)
         drawn = env_mask & ~states["has_user_command"]
         states["command"][drawn] = states["task_command"][drawn]
-        self._start(env_mask)
+        self._reset_model(env_mask)
         self.observations[env_mask] = np.column_stack(self._observe())[env_mask]
         self.is_started = True
 
     def step(self, actions: ArrayLike, env_mask: Array, shape: tuple[int, ...]) -> None:
-        """Apply actions of this shape to these rows. The others stay as they are, as do the fallen."""
+        """Take one step of the legs in these envs. One that has fallen stays as it is."""
         self.require_started("step")
         actions = check_array("the action", actions, shape).reshape(self.num_envs, -1).clip(-1, 1)
         states = self.states
         env_mask = env_mask & ~states["fallen"]
-        states["began"][env_mask], states["is_moving"], origin = (
-            states["time"][env_mask],
-            env_mask,
-            states["com"][env_mask],
-        )
-        effort = self._begin(actions[env_mask], env_mask)
+        states["began"][env_mask] = states["time"][env_mask]
+        states["is_moving"], origin = env_mask, states["com"][env_mask]
+        effort = self._apply_actions(actions[env_mask], env_mask)
         while states["is_moving"].any():
             self._advance(self.on_tick is not None)
             if self.on_tick:
                 self.on_tick(states["has_ticked"].copy())
         states["steps"] += env_mask
         self.last_steps["duration"][env_mask] = (states["time"] - states["began"])[env_mask]
-        self.last_steps["velocity"][env_mask] = velocity = self._velocity(
-            (states["com"][env_mask] - origin)[:, :2], env_mask
-        )
+        travel = (states["com"][env_mask] - origin)[:, :2]
+        self.last_steps["velocity"][env_mask] = velocity = self._step_velocity(travel, env_mask)
         self.observations[env_mask] = np.column_stack(self._observe())[env_mask]
 
         upright = ~states["fallen"][env_mask]
@@ -157,7 +155,6 @@ class ReducedSimulation(Simulation):
 
     @property
     def robot_description(self) -> str:
-        """In words, as a robot's."""
         return f"the {self.kind} model"
 
     @property

@@ -1,27 +1,30 @@
-"""What keeps the footholds of a batch up to date."""
+"""The task component of `Footsteps`: footholds that are laid at random."""
 
-from ipgym.core.records import Array, Record, box
+from ipgym.bodies.robot import Robot
+from ipgym.core.errors import InputError
+from ipgym.core.records import Array, box
 from ipgym.envs.tasks import footholds
+from ipgym.envs.tasks.component import Component, Context
+from ipgym.envs.tasks.foothold_terms import FOOTHOLD_EXTRAS
 
 
-class FootholdTask:
-    """It lays them at random. All that it remembers is in the states, and so in a snapshot."""
+class FootholdComponent(Component):
+    """Keeps footholds laid ahead of a biped, and sets the command that walks over them."""
 
-    lost = 0.22
-    """A foot that lands this many leg lengths off has the footholds laid afresh, from where the body is."""
+    fields, terms = footholds.FOOTHOLD_FIELDS, FOOTHOLD_EXTRAS
     info_fields: tuple[str, ...] = ("landed", "foothold_miss")
-    """The fields of the state that go into `info`."""
 
-    def __init__(self, body: Record, states: Array) -> None:
-        self._body, self._states = box(body), states
+    def check_robot(self, robot: Robot) -> None:
+        if robot.is_planar or len(robot.legs) != 2:
+            raise InputError(f"footholds are for a 3D biped, and this is a {robot.kind}")
 
-    def start(self, env_mask: Array) -> None:
-        """Set the scene of rows that are being reset."""
+    def attach(self, context: Context) -> None:
+        self._states, self._constants = context.states, box(context.constants)
 
-    def update(self, env_mask: Array) -> None:
-        footholds.note_landings(self._states, self._body, env_mask, self.lost)
-        self._lay(env_mask)
-        footholds.lead(self._states, self._body, env_mask)
+    def after_step(self, env_mask: Array, elapsed: float) -> None:
+        footholds.record_landings(self._states, self._constants, env_mask)
+        self._lay_footholds(env_mask)
+        footholds.command_from_footholds(self._states, self._constants, env_mask)
 
-    def _lay(self, env_mask: Array) -> None:
-        footholds.lay_footholds(self._states, self._body, env_mask)
+    def _lay_footholds(self, env_mask: Array) -> None:
+        footholds.lay_footholds(self._states, self._constants, env_mask)

@@ -1,31 +1,37 @@
-"""The footholds of `Navigate`, which the planner lays from where the body really is."""
+"""The task component of `Navigate`: a room with a goal, and footholds that a planner lays toward it."""
 
+from typing import TYPE_CHECKING
+
+import mujoco
 import numpy as np
 
-from ipgym.bodies.builtin import size_ratios
+from ipgym.bodies.builtin import scale_factors
 from ipgym.bodies.robot import Robot
-from ipgym.bodies.room import WALLS, draw_room
+from ipgym.bodies.room import NUM_WALLS, model_with_walls, sample_room
 from ipgym.core.random import uniform
-from ipgym.core.records import Array, Record
-from ipgym.envs.tasks.foothold_task import FootholdTask
-from ipgym.envs.tasks.footholds import MOST_FOOTHOLDS, SHOWN, lay_footholds
-from ipgym.navigation import Plan, Planner, Walker
-from ipgym.navigation.planner import Foot
+from ipgym.core.records import Array
+from ipgym.envs.tasks.component import Context
+from ipgym.envs.tasks.foothold_task import FootholdComponent
+from ipgym.envs.tasks.footholds import MAX_FOOTHOLDS, VISIBLE_FOOTHOLDS, lay_footholds
 
-ARRIVAL = 0.4
-"""How near the goal the centre of mass must be, in metres on a body of the stock size."""
+if TYPE_CHECKING:  # The planner is slow to import, so only an env that needs it does.
+    from ipgym.navigation import Plan, Planner, Walker
 
-_FEET: tuple[Foot, Foot] = ("left", "right")
-_RUNNING_OUT = (
-    SHOWN + 3
-)  # footholds: a plan ends in a stop, which is to be replaced before it comes into view
-_RETRY = 10  # actions between attempts, while there is no plan
-_ASIDE = 1000.0  # metres: where the room is while the user commands
+GOAL_RADIUS = 0.4
+"""How near the goal the CoM must come, in m on a robot of the built-in size."""
+
+# A plan ends in a stop. It is extended when this few footholds are left, before the policy sees the stop.
+_REPLAN_COUNT = VISIBLE_FOOTHOLDS + 3
+_ROOM_FIELDS = ("walls", "holes", "goal")
+_RETRY_INTERVAL = 10  # actions between attempts, while there is no plan
+_FAR_AWAY = 1000.0  # m: the room is moved this far off while the user sets the command
 
 
-def walker_of(robot: Robot) -> Walker:
-    """The steps that the planner may ask of this body, and the room that it leaves it."""
-    length, time = size_ratios(robot)[0], robot.usual_step_time
+def planner_limits(robot: Robot) -> "Walker":
+    """The steps that the planner may ask of this robot, and the clearance that it must leave it."""
+    from ipgym.navigation import Walker
+
+    length, time = scale_factors(robot).length, robot.usual_step_time
     speed = length * 0.4 / time
     return Walker(
         speed=speed,
@@ -51,96 +57,105 @@ def walker_of(robot: Robot) -> Walker:
     )
 
 
-class NavigationTask(FootholdTask):
-    info_fields = (*FootholdTask.info_fields, "arrived")
+class NavigationComponent(FootholdComponent):
+    """Draws a room of walls and holes, and plans footholds to its goal from where the robot really is."""
 
-    def __init__(self, robot: Robot, body: Record, states: Array, mocap_pos: Array) -> None:
-        super().__init__(body, states)
-        self._scale, self._walker = size_ratios(robot)[0], walker_of(robot)
-        self._wall_places = mocap_pos[:, -WALLS:]
+    info_fields = (*FootholdComponent.info_fields, "arrived")
+    scene_name = "Navigate"
+
+    def build_model(self, robot: Robot) -> mujoco.MjModel:
+        return model_with_walls(robot)
+
+    def attach(self, context: Context) -> None:
+        super().attach(context)
+        self._scale, self._walker = scale_factors(context.robot).length, planner_limits(context.robot)
+        self._wall_positions = context.physics.bind("mocap_pos")[:, -NUM_WALLS:]
         self._planners: dict[int, tuple[bytes, Planner]] = {}
 
-    def start(self, env_mask: Array) -> None:
-        """Draw rooms until one has a way to its goal."""
-        for row in np.flatnonzero(env_mask).tolist():
-            state = self._states[row]
+    def reset(self, env_mask: Array) -> None:
+        """Draw rooms until one has a path to its goal, and move the walls there."""
+        for env in np.flatnonzero(env_mask).tolist():
+            state = self._states[env]
             random = np.random.RandomState(int(uniform(state["scene_stream"], 0.0, 2.0**32)))
             while True:
-                state["walls"], state["holes"], state["goal"] = (
-                    part * self._scale for part in draw_room(random)
-                )
-                if self._planner(row).plan(state["goal"], stance="left", foot=(0, 0, 0)).steps:
+                for name, values in zip(_ROOM_FIELDS, sample_room(random), strict=True):
+                    state[name] = values * self._scale
+                if self._planner(env).plan(state["goal"], stance="left", foot=(0, 0, 0)).steps:
                     break
             if state["has_user_command"]:
-                for name in ("walls", "holes", "goal"):
-                    state[name] -= _ASIDE
-            self._wall_places[row, :, :2] = (state["walls"][:, :2] + state["walls"][:, 2:]) / 2
-            self._wall_places[row, :, 2] = 0
+                for name in _ROOM_FIELDS:
+                    state[name] -= _FAR_AWAY
+            self._wall_positions[env, :, :2] = (state["walls"][:, :2] + state["walls"][:, 2:]) / 2
+            self._wall_positions[env, :, 2] = 0
 
-    def _lay(self, env_mask: Array) -> None:
+    def _lay_footholds(self, env_mask: Array) -> None:
+        """Plan where an env has no footholds or few. Under a user's command, lay them evenly instead."""
         states = self._states
-        self._judge(env_mask)
+        self._check_holes_and_goal(env_mask)
         commanded = env_mask & states["has_user_command"]
-        states["foothold_count"][commanded] = np.minimum(states["foothold_count"][commanded], SHOWN)
-        lay_footholds(states, self._body, commanded)
+        count = states["foothold_count"]
+        count[commanded] = np.minimum(count[commanded], VISIBLE_FOOTHOLDS)
+        lay_footholds(states, self._constants, commanded)
         env_mask = env_mask & ~(states["has_user_command"] | states["fallen"] | states["diverged"])
-        count, is_due = states["foothold_count"], states["touchdown"].any(axis=1)
-        is_lost = (count == 0) & ~states["arrived"] & (is_due | (states["steps"] % _RETRY == 0))
-        is_short = states["landed"] & (count > 0) & (count <= _RUNNING_OUT)
-        for row in np.flatnonzero(env_mask & (is_lost | is_short)).tolist():
-            (self._plan_afresh if is_lost[row] else self._plan_on)(row)
+        is_due = states["touchdown"].any(axis=1) | (states["steps"] % _RETRY_INTERVAL == 0)
+        needs_plan = (count == 0) & ~states["arrived"] & is_due
+        needs_more = states["landed"] & (count > 0) & (count <= _REPLAN_COUNT)
+        for env in np.flatnonzero(env_mask & (needs_plan | needs_more)).tolist():
+            (self._replan if needs_plan[env] else self._extend_plan)(env)
 
-    def _judge(self, env_mask: Array) -> None:
-        """A foot that bears on a hole is a fall: the ground itself is whole."""
+    def _check_holes_and_goal(self, env_mask: Array) -> None:
+        """Set `arrived`, and count a loaded foot over a hole as a fall: MuJoCo's ground has no holes."""
         states = self._states
         points, holes = states["foot_cop"][:, :, None, :2], states["holes"][:, None]
         is_between = (holes[..., :2] < points) & (points < holes[..., 2:])
         is_over = (is_between[..., 0] & is_between[..., 1]).any(axis=2)
         states["fallen"] |= env_mask & (is_over & (states["foot_contact"] > 0)).any(axis=1)
         squares = np.square(states["com"][:, :2] - states["goal"]).sum(axis=1)
-        states["arrived"] = (squares < (ARRIVAL * self._scale) ** 2) & ~states["fallen"]
+        states["arrived"] = (squares < (GOAL_RADIUS * self._scale) ** 2) & ~states["fallen"]
 
-    def _plan_afresh(self, row: int) -> None:
-        state = self._states[row]
+    def _replan(self, env: int) -> None:
+        """Plan from the stance foot and the CoM as they are now."""
+        state = self._states[env]
         stance = 1 - state["foothold_leg"]
-        self._keep(
-            row,
-            0,
-            self._plan(row, stance, state["last_footholds"][stance], state["com"], state["com_velocity"]),
-        )
+        plan = self._plan(env, stance, state["last_footholds"][stance], state["com"], state["com_velocity"])
+        self._store_plan(env, 0, plan)
 
-    def _plan_on(self, row: int) -> None:
-        """Keep the footholds in view, for which the body is already moving, and plan from the last."""
-        state = self._states[row]
+    def _extend_plan(self, env: int) -> None:
+        """Keep the visible footholds, which the robot is already heading for, and plan on from the last."""
+        state = self._states[env]
         leg, count = state["foothold_leg"], state["foothold_count"]
         track = np.vstack([state["last_footholds"][[leg, 1 - leg]], state["footholds"][:count]])
-        if np.linalg.norm(track[-2:, :2].mean(axis=0) - state["goal"]) < ARRIVAL * self._scale:
+        if np.linalg.norm(track[-2:, :2].mean(axis=0) - state["goal"]) < GOAL_RADIUS * self._scale:
             return
-        kept = min(count, SHOWN)
+        kept = min(count, VISIBLE_FOOTHOLDS)
         earlier, before, last = track[kept - 1 : kept + 2]
         velocity = (last - earlier) / (2 * self._walker.step_time)
-        self._keep(row, kept, self._plan(row, (leg + kept - 1) % 2, last, (before + last) / 2, velocity))
+        plan = self._plan(env, (leg + kept - 1) % 2, last, (before + last) / 2, velocity)
+        self._store_plan(env, kept, plan)
 
-    def _plan(self, row: int, stance: int, foot: Array, position: Array, velocity: Array) -> Plan:
-        return self._planner(row).plan(
-            self._states["goal"][row],
-            stance=_FEET[stance],
+    def _plan(self, env: int, stance: int, foot: Array, position: Array, velocity: Array) -> "Plan":
+        """Plan to the goal from the stance `foot` (x, y, heading), and a CoM position and velocity."""
+        return self._planner(env).plan(
+            self._states["goal"][env],
+            stance="right" if stance else "left",
             foot=foot,
             position=position[:2],
             velocity=velocity[:2],
-            radius=ARRIVAL * self._scale / 2,
+            radius=GOAL_RADIUS * self._scale / 2,
         )
 
-    def _keep(self, row: int, first: int, plan: Plan) -> None:
+    def _store_plan(self, env: int, first: int, plan: "Plan") -> None:
         """Make a plan's steps the footholds from `first` on. A plan with none changes nothing."""
-        if steps := [(step.x, step.y, step.heading) for step in plan.steps[: MOST_FOOTHOLDS - first]]:
-            self._states["footholds"][row, first : first + len(steps)] = steps
-            self._states["foothold_count"][row] = first + len(steps)
+        if steps := [(step.x, step.y, step.heading) for step in plan.steps[: MAX_FOOTHOLDS - first]]:
+            self._states["footholds"][env, first : first + len(steps)] = steps
+            self._states["foothold_count"][env] = first + len(steps)
 
-    def _planner(self, row: int) -> Planner:
-        """The room changes at a reset, and may at a restore."""
-        walls, holes = self._states["walls"][row], self._states["holes"][row]
+    def _planner(self, env: int) -> "Planner":
+        """This env's planner, rebuilt if the room has changed at a reset or a restore."""
+        walls, holes = self._states["walls"][env], self._states["holes"][env]
         room = walls.tobytes() + holes.tobytes()
-        if row not in self._planners or self._planners[row][0] != room:
-            self._planners[row] = (room, Planner(walls, holes, self._walker))
-        return self._planners[row][1]
+        if env not in self._planners or self._planners[env][0] != room:
+            from ipgym.navigation import Planner
+
+            self._planners[env] = (room, Planner(walls, holes, self._walker))
+        return self._planners[env][1]

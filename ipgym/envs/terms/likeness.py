@@ -1,4 +1,4 @@
-"""The reward term that needs a database: how like its steps the gait is."""
+"""The reward term `gait_likeness`: how much the gait resembles the steps in a database."""
 
 import os
 
@@ -13,7 +13,7 @@ from ipgym.gait.polar import to_plane
 
 
 class GaitLikeness:
-    """A function of a batch's state records, as users' own terms are."""
+    """The term as a function of a batch's states, like a user's own. `people` is the database or its path."""
 
     def __init__(self, people: str | os.PathLike[str] | Database, robot: Robot) -> None:
         if len(robot.legs) != 2:

@@ -11,45 +11,43 @@ from ipgym.simulation.state import SCAN_ROWS, Field
 PLAIN_TERMS = {
     "joint_angles": Field(("joints",), "rad"),
     "joint_rates": Field(("joints",), "rad/s"),
-    "trunk_height": Field((1,), "over the support, m"),
+    "trunk_height": Field((1,), "above the support, m"),
     "trunk_attitude": Field((2,), "roll and pitch, rad"),
-    "trunk_velocity": Field((3,), "of the point between the hips, m/s"),
+    "trunk_velocity": Field((3,), "the velocity of the point between the hips, m/s"),
     "trunk_angular_velocity": Field((3,), "rad/s"),
     "foot_contact": Field(("feet",), "1 for a loaded foot"),
-    "foot_force": Field(("feet", 3), "in body weights"),
+    "foot_force": Field(("feet", 3), "the ground's force on each foot, in robot weights"),
     "command": Field((3,), "forward m/s, leftward m/s, turn rad/s"),
-    "heading_error": Field((1,), "the integral of the commanded turn, less the heading, rad"),
-    "last_action": Field(("joints",), "clipped; 0 after a reset"),
+    "heading_error": Field((1,), "the integral of the commanded turn minus the heading, rad"),
+    "last_action": Field(("joints",), "clipped to [-1, 1]; 0 after a reset"),
     "first_step": Field((1,), "1 just after a reset"),
-    "gait_clock": Field(
-        (2,), "cosine and sine of a phase that starts at random and turns once a usual stride"
-    ),
+    "gait_clock": Field((2,), "cosine and sine of a phase: one turn per nominal stride, from a random start"),
 }
 
 PENDULUM_TERMS = {
-    "com": Field((3,), "from the middle of the stance foot, m"),
+    "com": Field((3,), "the centre of mass (CoM), from the middle of the stance foot, m"),
     "com_velocity": Field((3,), "m/s"),
-    "angular_momentum": Field((3,), "over the mass, m²/s"),
-    "foot_cop": Field(("feet", 2), "from the centre of mass, m"),
-    "zmp": Field((2,), "from the centre of mass, m"),
+    "angular_momentum": Field((3,), "about the CoM, divided by the mass, m²/s"),
+    "foot_cop": Field(("feet", 2), "each foot's centre of pressure, from the CoM, m"),
+    "zmp": Field((2,), "the zero-moment point, from the CoM, m"),
     "zmp_valid": Field((1,), "0 in flight"),
-    "cart_table_zmp": Field((2,), "from the centre of mass, m"),
-    "capture_point": Field((2,), "from the middle of the stance foot, m"),
-    "zmp_margin": Field((1,), "m"),
-    "capture_margin": Field((1,), "m"),
-    "step_target": Field((2,), "from the centre of mass, m"),
-    "orbital_energy": Field((2,), "J/kg"),
-    "steps_to_capture": Field((1,), "0 to 5"),
-    "gait_polar": Field((3,), "r, and the cosine and sine of phi"),
+    "cart_table_zmp": Field((2,), "the cart-table model's ZMP, from the CoM, m"),
+    "capture_point": Field((2,), "also called the DCM; from the middle of the stance foot, m"),
+    "zmp_margin": Field((1,), "how far inside the support polygon the ZMP is, m"),
+    "capture_margin": Field((1,), "the same for the capture point, m"),
+    "step_target": Field((2,), "where to step to stop, from the CoM, m"),
+    "orbital_energy": Field((2,), "forward and leftward, J/kg"),
+    "steps_to_capture": Field((1,), "the fewest steps that stop the robot, 0 to 5"),
+    "gait_polar": Field((3,), "the thighs' phase portrait: r, and the cosine and sine of phi"),
 }
 
 OPTIONAL_TERMS = {
-    "support_polygon": Field(("points", 2), "from the centre of mass, starting at the hindmost vertex, m"),
+    "support_polygon": Field(("points", 2), "its vertices from the CoM, starting at the rearmost, m"),
     "support_size": Field((1,), "its number of vertices"),
     "height_scan": Field(
         (SCAN_ROWS, "scan columns"),
-        "the ground over the support, m: from 0.4 leg lengths behind the trunk to 1.4 ahead, "
-        "each row from 0.3 right to 0.3 left",
+        "the ground's height above the support, m: rows from 0.4 leg lengths behind the trunk to 1.4 "
+        "ahead, each from 0.3 right to 0.3 left",
     ),
 }
 
@@ -75,38 +73,43 @@ NOISE = {
 
 TERMS = PLAIN_TERMS | PENDULUM_TERMS | OPTIONAL_TERMS
 
+HISTORY = "history"
+"""The term that holds the earlier observations, newest first."""
+
 PRESETS = {"default": [*PLAIN_TERMS, *PENDULUM_TERMS], "plain": [*PLAIN_TERMS]}
 
 
 @kernel(inline=True)
 def observe(states: Array, boxed: Boxed, terms: Array, env_mask: Array) -> None:
-    body = boxed[()]
+    """Write every term of `TERMS` into these envs' records in `terms`."""
+    robot = boxed[()]
     for i in range(len(states)):
         if env_mask[i]:
-            _observe_body(states[i], body, terms[i])
+            _observe_robot(states[i], robot, terms[i])
             _observe_task(states[i], terms[i])
-            observe_pendulum(states[i], body, terms[i])
+            observe_pendulum(states[i], robot, terms[i])
             observe_polygon(states[i], terms[i])
             _observe_ground(states[i], terms[i])
 
 
 @kernel(inline=True)
-def _observe_body(state: Record, body: Record, out: Record) -> None:
+def _observe_robot(state: Record, robot: Record, out: Record) -> None:
     assign(out.joint_angles, state.joint_angles)
     assign(out.joint_rates, state.joint_rates)
     out.trunk_height[0] = state.trunk_position[2] - state.support_height
     assign(out.trunk_attitude, vector(state.trunk_angles))
     assign(out.trunk_velocity, to_heading_frame(state.facing, vector(state.trunk_velocity)))
     assign(out.trunk_angular_velocity, to_heading_frame(state.facing, vector(state.trunk_angular_velocity)))
-    observe_feet(state, body, out)
+    observe_feet(state, robot, out)
 
 
 @kernel(inline=True)
-def observe_feet(state: Record, body: Record, out: Record) -> None:
+def observe_feet(state: Record, robot: Record, out: Record) -> None:
+    """Write the feet's contacts and forces."""
     assign(out.foot_contact, state.foot_contact)
     for foot in range(len(state.foot_contact)):
         force = to_heading_frame(state.facing, vector(state.foot_force[foot]))
-        assign(out.foot_force[foot], scale(force, 1 / (body.mass * body.gravity)))
+        assign(out.foot_force[foot], scale(force, 1 / (robot.mass * robot.gravity)))
 
 
 @kernel(inline=True)
@@ -119,44 +122,39 @@ def _observe_task(state: Record, out: Record) -> None:
 
 
 @kernel(inline=True)
-def observe_pendulum(state: Record, body: Record, out: Record) -> None:
+def observe_pendulum(state: Record, robot: Record, out: Record) -> None:
+    """Write the terms of `PENDULUM_TERMS`."""
     com, stance = vector(state.com), vector(state.foot_position[state.stance_foot])
     assign(out.com, to_heading_frame(state.facing, subtract(com, stance)))
     assign(out.com_velocity, to_heading_frame(state.facing, vector(state.com_velocity)))
-    assign(
-        out.angular_momentum,
-        to_heading_frame(state.facing, scale(vector(state.angular_momentum), 1 / body.mass)),
-    )
+    momentum_per_kg = scale(vector(state.angular_momentum), 1 / robot.mass)
+    assign(out.angular_momentum, to_heading_frame(state.facing, momentum_per_kg))
     for foot in range(len(state.foot_contact)):
-        assign(out.foot_cop[foot], _seen_from(state, com, state.foot_cop[foot]))
-    assign(out.zmp, _seen_from(state, com, state.zmp))
+        assign(out.foot_cop[foot], _offset_from(state, com, state.foot_cop[foot]))
+    assign(out.zmp, _offset_from(state, com, state.zmp))
     out.zmp_valid[0] = state.zmp_valid
-    assign(out.cart_table_zmp, _seen_from(state, com, state.cart_table_zmp))
-    assign(out.capture_point, _seen_from(state, stance, state.capture_point))
+    assign(out.cart_table_zmp, _offset_from(state, com, state.cart_table_zmp))
+    assign(out.capture_point, _offset_from(state, stance, state.capture_point))
     out.zmp_margin[0] = state.zmp_margin
     out.capture_margin[0] = state.capture_margin
-    assign(out.step_target, _seen_from(state, com, state.step_target))
+    assign(out.step_target, _offset_from(state, com, state.step_target))
     assign(out.orbital_energy, state.orbital_energy)
     out.steps_to_capture[0] = state.steps_to_capture
-    assign(
-        out.gait_polar, (state.gait_polar[0], math.cos(state.gait_polar[1]), math.sin(state.gait_polar[1]))
-    )
+    radius, angle = state.gait_polar[0], state.gait_polar[1]
+    assign(out.gait_polar, (radius, math.cos(angle), math.sin(angle)))
 
 
 @kernel(inline=True)
 def observe_polygon(state: Record, out: Record) -> None:
-    """The hull starts at a vertex that depends on the yaw, so start again from the hindmost."""
+    """Write the support polygon from its rearmost vertex, since the hull's first one depends on the yaw."""
     com, size = vector(state.com), max(state.support_size, 1)
-    first = 0
+    polygon, first = state.support_polygon, 0
     for vertex in range(1, size):
-        if (
-            _seen_from(state, com, state.support_polygon[vertex])[0]
-            < _seen_from(state, com, state.support_polygon[first])[0]
-        ):
+        if _offset_from(state, com, polygon[vertex])[0] < _offset_from(state, com, polygon[first])[0]:
             first = vertex
-    for slot in range(len(state.support_polygon)):
+    for slot in range(len(polygon)):
         vertex = (first + min(slot, size - 1)) % size
-        assign(out.support_polygon[slot], _seen_from(state, com, state.support_polygon[vertex]))
+        assign(out.support_polygon[slot], _offset_from(state, com, polygon[vertex]))
     out.support_size[0] = state.support_size
 
 
@@ -168,5 +166,6 @@ def _observe_ground(state: Record, out: Record) -> None:
 
 
 @kernel(inline=True)
-def _seen_from(state: Record, origin: Vector, point: Vector) -> Vector:
+def _offset_from(state: Record, origin: Vector, point: Vector) -> Vector:
+    """The horizontal offset of `point` from `origin`, in the heading frame."""
     return to_heading_frame(state.facing, (point[0] - origin[0], point[1] - origin[1], 0.0))

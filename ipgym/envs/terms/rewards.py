@@ -10,35 +10,46 @@ from ipgym.core.errors import InputError, check_names, check_number
 from ipgym.core.kernel import kernel, with_fixed_types
 from ipgym.core.records import Array, Record, box, columns, record_type
 from ipgym.envs.terms.extra_terms import ExtraTerms
-from ipgym.envs.terms.reward_terms import PRESETS, WEIGHTS, score
+from ipgym.envs.terms.reward_terms import LIKENESS, PRESETS, WEIGHTS, score
 from ipgym.envs.terms.user_terms import UserTerm
-
-_LIKENESS = "gait_likeness"
 
 
 class RewardComputer:
+    """Computes the rewards of a batch from its states. `choice` is the env's `rewards` option.
+
+    Attributes:
+        names: The terms in use: the built-in ones, then users' own.
+        terms: The weighted terms of the last step, with a column for each name.
+        totals: Their sum for each env.
+    """
+
     def __init__(
-        self, body: Record, states: Array, readable: Array, choice: Any, extras: Sequence[ExtraTerms]
+        self,
+        constants: Record,
+        states: Array,
+        public_states: Array,
+        choice: Any,
+        extras: Sequence[ExtraTerms],
     ) -> None:
-        self._body, self._states = box(body), states
-        self._writers = [with_fixed_types(score), *(with_fixed_types(terms.score) for terms in extras)]
+        self._constants, self._states = box(constants), states
+        kernels = [score, *(group.score for group in extras if group.score)]
+        self._kernels = [with_fixed_types(compute) for compute in kernels]
         self._weigh = with_fixed_types(_weigh)
-        known = [*(name for terms in extras[::-1] for name in terms.weights), *WEIGHTS]
-        built_in, own = _chosen(choice, extras, known)
+        known = [*(name for group in extras[::-1] for name in group.weights), *WEIGHTS]
+        built_in, users = _choose_terms(choice, extras, known)
         self._built_in = np.zeros(len(states), record_type(dict.fromkeys(known, ())))
         self._columns = columns(self._built_in)
         self._sources = np.array([known.index(name) for name in built_in], np.int64)
-        self._user_terms = [UserTerm(name, function, readable) for name, (function, _) in own.items()]
-        self._weights = np.array([*built_in.values(), *(weight for _, weight in own.values())])
-        self.names = [*built_in, *own]
+        self._user_terms = [UserTerm(name, function, public_states) for name, (function, _) in users.items()]
+        self._weights = np.array([*built_in.values(), *(weight for _, weight in users.values())])
+        self.names = [*built_in, *users]
         self.terms = np.zeros((len(states), len(self.names)))
-        """The weighted terms of the last step, a column for each name."""
         self.totals = np.zeros(len(states))
 
     def update(self, env_mask: Array) -> None:
-        """Score these rows. The others get zero, as does a row that has diverged."""
-        for write in self._writers:
-            write(self._states, self._body, self._built_in, env_mask)
+        """Compute these envs' rewards. The other envs get zero, as does one that has diverged."""
+        for compute in self._kernels:
+            compute(self._states, self._constants, self._built_in, env_mask)
         for column, term in enumerate(self._user_terms, len(self._sources)):
             self.terms[:, column] = term.values(1)[:, 0]
         self._weigh(
@@ -56,55 +67,64 @@ def _weigh(
     totals: Array,
     env_mask: Array,
 ) -> None:
-    """The columns of `terms` after those with a source hold users' terms, still without their weights."""
+    """Write the weighted terms into `terms`, and their sums into `totals`.
+
+    Column k is taken from column `sources[k]` of `built_in`. The columns after those must already hold the
+    users' terms, without their weights.
+    """
     for i in range(len(states)):
-        counts = env_mask[i] and not states[i].diverged
+        is_rewarded = env_mask[i] and not states[i].diverged
         totals[i] = 0.0
         for column in range(len(weights)):
             value = built_in[i, sources[column]] if column < len(sources) else terms[i, column]
-            terms[i, column] = weights[column] * value if counts else 0.0
+            terms[i, column] = weights[column] * value if is_rewarded else 0.0
             totals[i] += terms[i, column]
 
 
-def _chosen(
+def _choose_terms(
     choice: Any, extras: Sequence[ExtraTerms], known: Sequence[str]
 ) -> tuple[dict[str, float], dict[str, tuple[Any, float]]]:
-    """The weights of the built-in terms that count, and the users' own terms with theirs."""
+    """The nonzero weights of the built-in terms, and the function and weight of each NumPy term."""
     changes = {"preset": choice} if isinstance(choice, str) else choice
     if not isinstance(changes, Mapping):
         raise InputError(f"rewards must be 'default', 'plain' or a dict of weights; got {choice!r}")
     preset = changes.get("preset", "default")
     check_names("reward preset", [preset], PRESETS)
 
-    weights, own = dict(PRESETS[preset]), {}
-    for terms in extras:
-        weights |= {**terms.overrules, **terms.weights}
+    weights, users = dict(PRESETS[preset]), {}
+    functions = {}  # of the task's own NumPy terms
+    for group in extras:
+        weights |= {**group.weight_overrides, **group.weights}
+        for name, (function, weight) in group.user_rewards.items():
+            functions[name], weights[name] = function, float(weight)
     for name, change in changes.items():
         if name == "preset":
             continue
         if isinstance(change, tuple | list) and len(change) == 2:
             weights.pop(name, None)
-            own[name] = (change[0], check_number(f"the weight of {name!r}", change[1]))
+            users[name] = (change[0], check_number(f"the weight of {name!r}", change[1]))
         elif callable(change) or (isinstance(change, str) and ":" in change):
             raise InputError(f"reward term {name!r} needs a weight: give (function, weight)")
         else:
-            check_names("reward term", [name], known)
+            check_names("reward term", [name], [*known, *functions])
             is_dropped = change is None or change is False
             weights[name] = 0.0 if is_dropped else check_number(f"the weight of {name!r}", change)
-    return {name: weight for name, weight in weights.items() if weight}, own
+    weights = {name: weight for name, weight in weights.items() if weight}
+    of_task = {name: (functions[name], weights.pop(name)) for name in functions if name in weights}
+    return weights, of_task | users
 
 
 def with_likeness(rewards: Any, robot: Robot) -> Any:
-    """The `rewards` option, with the term's function in the place of its database."""
-    if not isinstance(rewards, Mapping) or _LIKENESS not in rewards:
+    """The `rewards` option, with the database given for `gait_likeness` turned into a term's function."""
+    if not isinstance(rewards, Mapping) or LIKENESS not in rewards:
         return rewards
-    given = rewards[_LIKENESS]
+    given = rewards[LIKENESS]
     if given in (None, False, 0):
-        return {name: change for name, change in rewards.items() if name != _LIKENESS}
+        return {name: change for name, change in rewards.items() if name != LIKENESS}
     if not isinstance(given, tuple | list) or len(given) != 2:
         raise InputError(
-            f"{_LIKENESS} takes a database and a weight, as in ('people.npz', 0.5); got {given!r}"
+            f"{LIKENESS} takes a database and a weight, as in ('people.npz', 0.5); got {given!r}"
         )
     from ipgym.envs.terms.likeness import GaitLikeness  # Its SciPy is slow to import.
 
-    return {**rewards, _LIKENESS: (GaitLikeness(given[0], robot), given[1])}
+    return {**rewards, LIKENESS: (GaitLikeness(given[0], robot), given[1])}

@@ -1,1 +1,1 @@
-"""The humanoid's skills: a scene for each episode, and a list of errands to do in it."""
+"""The humanoid's skills: a scene for each episode, and errands (subtasks) to do in it, in order."""

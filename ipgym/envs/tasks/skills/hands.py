@@ -1,8 +1,8 @@
-"""The hands and the crate: sensing them, the grasp, and the balance of a body with a load."""
+"""The hands and the crate: sensing them, the grasp, and the balance of a robot that carries a load."""
 
 import numpy as np
 
-from ipgym.bodies.props import CRATE, SIDES, Kit, Role, touch_sensor, wrist_sensor
+from ipgym.bodies.props import CRATE, SIDES, BlockRole, PropSet, touch_sensor, wrist_sensor
 from ipgym.bodies.robot import Robot
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, record
@@ -10,17 +10,17 @@ from ipgym.core.rotations import quaternion, rotate
 from ipgym.core.vectors import UP, add, assign, cross, norm, scale, subtract, vector
 from ipgym.envs.tasks.skills.stairs import stair_height
 from ipgym.simulation.physics import Physics, Readings
-from ipgym.simulation.sensing import angular_velocity, point_velocity
+from ipgym.simulation.sensing import inertia_times_omega, point_velocity
 
 GRASP_RANGE = 0.05
 """How near the middle of a hand must be to its handle for the grasp to close, in metres."""
 
-_HOP = 0.05  # metres: a crate that slides may lose the floor for an instant, and is not carried for that
+_MIN_LIFT = 0.05  # m: a sliding crate may leave the floor for an instant, which does not count as carrying
 
 
-def props_record(robot: Robot, kit: Kit, physics: Physics) -> Record:
+def props_record(robot: Robot, prop_set: PropSet, physics: Physics) -> Record:
     """Where the hands, the crate and their sensors are in MuJoCo's arrays. Without a crate, its body is 0."""
-    model, crate = physics.model, kit.crate
+    model, crate = physics.model, prop_set.crate
 
     def address(sensor: str) -> int:
         return int(model.sensor(sensor).adr[0]) if crate else 0
@@ -32,27 +32,26 @@ def props_record(robot: Robot, kit: Kit, physics: Physics) -> Record:
         crate=model.body(CRATE).id if crate else 0,
         handle=crate.handles if crate else np.zeros((2, 3)),
         wrist_sensor=[address(wrist_sensor(side)) for side in SIDES],
-        ground_sensor=address(touch_sensor(Role.GROUND)),
-        table_sensor=address(touch_sensor(Role.TABLE)),
-        bar_sensor=model.sensor(touch_sensor(Role.BAR)).adr[0],
+        ground_sensor=address(touch_sensor(BlockRole.GROUND)),
+        table_sensor=address(touch_sensor(BlockRole.TABLE)),
+        bar_sensor=model.sensor(touch_sensor(BlockRole.BAR)).adr[0],
     )
 
 
 @kernel
-def grasp(states: Array, wishes: Array, is_active: Array, env_mask: Array) -> None:
-    """A positive wish closes each hand that is at its handle, and any other opens both."""
+def grasp(states: Array, grasp_actions: Array, eq_active: Array, env_mask: Array) -> None:
+    """Switch the grips' constraints: a positive action closes each hand at its handle, else both open."""
     for i in range(len(states)):
         state = states[i]
-        for hand in range(is_active.shape[1] if env_mask[i] else 0):
+        for hand in range(eq_active.shape[1] if env_mask[i] else 0):
             gap = norm(subtract(vector(state.hand_position[hand]), vector(state.handle_position[hand])))
-            state.grip[hand] = is_active[i, hand] = wishes[i] > 0 and (
-                state.grip[hand] > 0 or gap < GRASP_RANGE
-            )
+            can_hold = state.grip[hand] > 0 or gap < GRASP_RANGE
+            state.grip[hand] = eq_active[i, hand] = grasp_actions[i] > 0 and can_hold
 
 
 @kernel
 def sense_props(states: Array, boxed: Boxed, data: Readings, env_mask: Array, elapsed: float) -> None:
-    """Add to freshly sensed rows."""
+    """Add the hands, the stairs, the bars and the crate to states that have just been sensed."""
     props = boxed[()]
     for i in range(len(states)):
         state = states[i]
@@ -71,6 +70,7 @@ def sense_props(states: Array, boxed: Boxed, data: Readings, env_mask: Array, el
 
 @kernel
 def _sense_crate(state: Record, props: Record, data: Readings, i: int) -> None:
+    """Read env i's crate, the forces on the hands, and whether the crate is being carried."""
     position, rotation = vector(data.xpos[i, props.crate]), quaternion(data.xquat[i, props.crate])
     sensors = data.sensordata[i]
     assign(state.crate_position, position)
@@ -78,28 +78,29 @@ def _sense_crate(state: Record, props: Record, data: Readings, i: int) -> None:
     state.crate_speed = norm(point_velocity(data, i, props.crate, props.crate, position))
     for hand in range(2):
         assign(state.handle_position[hand], add(position, rotate(rotation, vector(props.handle[hand]))))
-        # The wrist bears the hand's own weight, less whatever else holds the hand up.
-        wrist = rotate(
-            quaternion(data.xquat[i, props.hand[hand]]), vector(sensors[props.wrist_sensor[hand] :])
-        )
+        # The wrist bears the hand's own weight, minus whatever else holds the hand up.
+        local_force = vector(sensors[props.wrist_sensor[hand] :])
+        wrist = rotate(quaternion(data.xquat[i, props.hand[hand]]), local_force)
         assign(state.hand_force[hand], subtract(scale(UP, props.hand_weight * state.mass_factor), wrist))
     state.is_on_table = sensors[props.table_sensor] > 0
-    is_lifted = position[2] - state.crate_size[2] > _HOP and sensors[props.ground_sensor] == 0
+    is_lifted = position[2] - state.crate_size[2] > _MIN_LIFT and sensors[props.ground_sensor] == 0
     state.is_carrying = state.grip.any() and is_lifted and not state.is_on_table
 
 
 @kernel
 def _add_load(state: Record, props: Record, data: Readings, i: int, elapsed: float) -> None:
-    """Make the centre of mass and the momenta those of the body and the crate together."""
+    """Make the CoM, its motion and the angular momentum those of the robot and the crate together."""
     own_mass, position = props.mass * state.mass_factor, vector(state.crate_position)
-    share = state.crate_mass / (own_mass + state.crate_mass)
+    fraction = state.crate_mass / (own_mass + state.crate_mass)
     offset = subtract(position, vector(state.com))
-    drift = subtract(point_velocity(data, i, props.crate, props.crate, position), vector(state.com_velocity))
+    velocity = point_velocity(data, i, props.crate, props.crate, position)
+    relative = subtract(velocity, vector(state.com_velocity))
 
-    spin = angular_velocity(data, i, props.crate)
-    orbit = scale(cross(offset, drift), own_mass * share)
-    assign(state.angular_momentum, add(vector(state.angular_momentum), add(spin, orbit)))
-    assign(state.com, add(vector(state.com), scale(offset, share)))
-    assign(state.com_velocity, add(vector(state.com_velocity), scale(drift, share)))
+    spin = inertia_times_omega(data, i, props.crate)
+    orbital = scale(cross(offset, relative), own_mass * fraction)
+    assign(state.angular_momentum, add(vector(state.angular_momentum), add(spin, orbital)))
+    assign(state.com, add(vector(state.com), scale(offset, fraction)))
+    assign(state.com_velocity, add(vector(state.com_velocity), scale(relative, fraction)))
     if elapsed > 0:
-        assign(state.com_acceleration, add(vector(state.com_acceleration), scale(drift, share / elapsed)))
+        change = scale(relative, fraction / elapsed)
+        assign(state.com_acceleration, add(vector(state.com_acceleration), change))

@@ -1,4 +1,4 @@
-"""The shape of a flight of stairs: x of its first riser, its rise, its tread and its number of steps."""
+"""The shape of a flight of stairs."""
 
 import math
 
@@ -9,5 +9,6 @@ from ipgym.core.vectors import clamp
 
 @kernel
 def stair_height(stairs: Array, x: float) -> float:
+    """The ground's height at `x`. `stairs` is x of the first riser, the rise, the tread and the count."""
     start, rise, tread, count = stairs
     return rise * clamp(math.floor((x - start) / tread) + 1.0, 0.0, count) if count else 0.0
