@@ -210,9 +210,9 @@ class RobotSimulation(Simulation):
         robot, ranges = self.robot, self._randomizer.ranges
         scenes = [f"the scene of {part.scene_name}" for part in self._components if part.scene_name]
         ground = robot.terrain or (scenes[0] if scenes else "level ground")
-        world = f"{robot.size} on {ground}, shape={robot.morphology}, randomize={ranges}"
+        setting = f"{robot.size} on {ground}, shape={robot.morphology}, randomize={ranges}"
         control = f"{self.options.control} control at {self.options.control_hz:g} Hz"
-        return f"{world}, {control} and observations of shape {self.observations.shape}"
+        return f"{setting}, {control} and observations of shape {self.observations.shape}"
 
     def _physics_state(self) -> Array:
         return self.physics.get_state()

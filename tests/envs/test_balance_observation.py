@@ -10,8 +10,8 @@ from gymnasium.utils.env_checker import check_env
 
 import ipgym
 from benchmarks.measuring import GYMNASIUM, UNITREE, plain_zmp
-from benchmarks.outside_models import menagerie
 from ipgym.envs.balance_observation import DEFAULT_TERMS
+from tests.robots import real_robot
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(infinity|unwrapped version|symmetric and normalized)")
 
@@ -61,11 +61,10 @@ class PlainEnv(MujocoEnv):
         return self.data.qpos.copy(), 0.0, False, False, {}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("name", UNITREE.values())
 def test_an_env_around_a_unitree_robot_passes_the_checker(name):
-    if (path := menagerie(name)) is None:
-        pytest.skip("the envpool wheels that hold this robot are not installed")
-    env = ipgym.BalanceObservation(PlainEnv(path))
+    env = ipgym.BalanceObservation(PlainEnv(real_robot(name)))
     check_env(env, skip_render_check=True, skip_close_check=True)
     assert len(env.feet) == (4 if name == "go1" else 2)
 

@@ -98,7 +98,7 @@ def _check_unique_names(components: Sequence[Component]) -> None:
     for kind, names in {"field": fields, "observation term": observations, "reward term": rewards}.items():
         name, count = collections.Counter(names).most_common(1)[0]
         if count > 1:
-            raise InputError(f"there is already a {kind} named {name!r}: give the task's another name")
+            raise InputError(f"the {kind} {name!r} already exists: give the task's another name")
 
 
 TASKS = {
