@@ -1,0 +1,42 @@
+"""A failure here calls for an entry in `ipgym/core/released_paths.py`, and never for new files."""
+
+import importlib
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from ipgym.core.released_paths import MOVED
+from tests.released import stored
+
+FOLDER = Path(__file__).with_name("0.1.0")
+EXPECTED = json.loads((FOLDER / "expected.json").read_text())
+QUICK = ("env", "reduced-env", "sb3-env", "residual-coros", "network", "entry", "results")
+
+
+def assert_as_released(name, values):
+    np.testing.assert_allclose(np.ravel(values), EXPECTED[name], rtol=1e-3, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=() if name in QUICK else pytest.mark.thorough) for name in stored.PICKLES],
+)
+def test_a_pickle_of_the_release_goes_on_as_it_did(name):
+    assert_as_released(name, stored.use_pickle(FOLDER, name))
+
+
+def test_a_data_set_of_the_release_recovers_its_env():
+    assert_as_released("dataset", stored.use_dataset(FOLDER))
+
+
+def test_a_sac_zip_of_the_release_acts_as_it_did():
+    assert_as_released("sac", stored.use_sac(FOLDER))
+
+
+@pytest.mark.parametrize("module", MOVED)
+def test_a_released_path_has_its_names_and_no_others(module):
+    found = importlib.import_module(f"ipgym.{module}")
+    assert all(callable(getattr(found, name)) for name in MOVED[module])
+    assert not hasattr(found, "NoSuchClass")
