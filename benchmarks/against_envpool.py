@@ -15,7 +15,7 @@ import numpy as np
 
 from benchmarks.outside_models import gymnasium_model
 from ipgym.bodies.imported.assembly import import_robot
-from ipgym.evaluation.report.tables import Table
+from ipgym.evaluation.results.tables import Table
 
 COUNT, STEPS, ROUNDS, FRAME_SKIP = 256, 60, 7, 5
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.pages import ROOT
-from ipgym.evaluation.report.tables import Table
+from ipgym.evaluation.results.tables import Table
 
 RELEASE = "2c2cf3c32142fd62e9676c7775688aedff6ba579"
 _ROUNDS = 60

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from ipgym.core.records import Array
-from ipgym.evaluation.protocols.push import FIRST_SEED, PushProtocol
-from ipgym.evaluation.protocols.trials import Outcome, Plan, Trial
-from ipgym.evaluation.report.tables import Table
-from ipgym.evaluation.running.search import PRECISION, search
-from ipgym.evaluation.statistics.estimates import Curves, Estimate
+from ipgym.evaluation.protocols.push import PushProtocol
+from ipgym.evaluation.results.tables import Table
+from ipgym.evaluation.running.search import search_threshold
+from ipgym.evaluation.statistics.estimates import PRECISION, Curves, Estimate
+from ipgym.evaluation.trials import FIRST_SEED, Outcome, Trial, TrialPlan
 
 DIRECTIONS = PushProtocol().directions
 _IS_SIDEWAYS = np.mod(DIRECTIONS, 180) == 90
@@ -65,13 +65,14 @@ def trials_of(name: str, replication: int, quick: bool = False) -> list[Trial]:
     random = np.random.default_rng([replication, list(RESPONDERS).index(name) + 1])
     limits = _STRENGTHS * RESPONDERS[name](phases, random.standard_normal(shape), random.random(shape))
 
-    def trial(plan: Plan) -> Trial:
+    def trial(plan: TrialPlan) -> Trial:
         limit = limits[plan.seed - FIRST_SEED, DIRECTIONS.index(plan.direction)]
         failure = Outcome.FELL if limit > 0 else Outcome.FELL_BEFORE
         outcome = Outcome.RECOVERED if plan.impulse < limit else failure
         return Trial(*plan, 3.0, outcome, 8.0, None, None, None, None, None, None)
 
-    return search(lambda plans: [trial(plan) for plan in plans], DIRECTIONS, mass=70, quick=quick)
+    first_range = PushProtocol().make_disturbance().first_range({"mass": 70})
+    return search_threshold(lambda plans: [trial(plan) for plan in plans], DIRECTIONS, first_range, quick)
 
 
 def covers(estimate: Estimate, value: float) -> bool:

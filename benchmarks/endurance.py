@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ipgym.envs.registration import ENVS, REDUCED, make_batch
-from ipgym.evaluation.report.tables import Table
+from ipgym.evaluation.results.tables import Table
 
 _STEPS, _COUNT = 10_000_000, 96
 _PUSH_CHANCE, _LARGEST_PUSH = 0.02, 1000.0  # for each step; N s

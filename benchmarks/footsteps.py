@@ -9,7 +9,7 @@ import ipgym
 from benchmarks.learning import trained
 from ipgym.core.records import Array
 from ipgym.envs.registration import EPISODE_SECONDS, make_batch
-from ipgym.evaluation.report.tables import Table, interval
+from ipgym.evaluation.results.tables import Table, format_estimate
 from ipgym.policies.interface import robot_simulation_of
 
 FOOTSTEPS, NAVIGATE = "IPBipedFootsteps-v0", "IPBipedNavigate-v0"
@@ -90,7 +90,9 @@ def _catch(policy: str) -> list[str]:
         f"{(~is_up).sum()} of {_SEEDS}",
         f"{100 * np.median(misses.max(axis=0)):.0f}",
         f"{np.median(last_off):.1f}",
-        interval(ipgym.evaluate_push_recovery(policy, FOOTSTEPS, quick=True).summary["policies"][0]["j50"]),
+        format_estimate(
+            ipgym.evaluate_push_recovery(policy, FOOTSTEPS, quick=True).summary["policies"][0]["j50"]
+        ),
     ]
 
 

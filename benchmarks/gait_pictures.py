@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.made_up_walks import write_made_up_people
 from ipgym.cli import gait
-from ipgym.cli.gait_sources import Recording
+from ipgym.cli.gait_sources import RecordingFlags
 
 _STRIDES = 2.4  # seconds: two of the walker's, so that the GIF loops
 
@@ -17,7 +17,7 @@ def draw_gait_space(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         people = write_made_up_people(Path("made-up walkers"))
         gait.plot(
-            ("coros", "preview", "simbicon:track"), people, portraits, recording=Recording(speeds=(1.0,))
+            ("coros", "preview", "simbicon:track"), people, portraits, recording=RecordingFlags(speeds=(1.0,))
         )
         gait.walker(people, seconds=_STRIDES)
         shutil.copy("walker.gif", flipbook)

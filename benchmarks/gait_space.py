@@ -12,15 +12,15 @@ import numpy as np
 from benchmarks.made_up_walks import made_up_walk
 from benchmarks.pages import ROOT
 from ipgym.core.records import Array
-from ipgym.evaluation.report.tables import Table
+from ipgym.evaluation.results.tables import Table
 from ipgym.gait import Database, build_database, check_balance, read_clip, rebuild
 from ipgym.gait.bvh import write_bvh
-from ipgym.gait.database import join, steps_of
+from ipgym.gait.database import extract_steps, join_databases
 from ipgym.gait.motion import Motion
 from ipgym.gait.polar import to_polar
-from ipgym.gait.poses import both
+from ipgym.gait.poses import side_columns
 from ipgym.gait.queries import METHODS, mean_cycle
-from ipgym.gait.steps import walk_of
+from ipgym.gait.steps import find_steps
 
 CMU = Path(os.environ.get("IPGYM_TEST_DATA", ROOT.parent / "shared" / "data")) / "cmu"
 SCORED = ("knee", "ankle", "arm", "elbow")
@@ -43,20 +43,20 @@ def leave_one_out(clips: list[Motion], query: Query) -> tuple[dict[str, Array], 
     The query sees the thighs' path through a whole take, and is scored on the frames within whole steps.
     Roughness is the RMS acceleration of the rebuilt knees, over that of the recorded ones.
     """
-    steps = {clip.name: steps_of(clip) for clip in clips}
-    columns, errors, accelerations = [both(name) for name in SCORED], {}, []
+    steps = {clip.name: extract_steps(clip) for clip in clips}
+    columns, errors, accelerations = [side_columns(name) for name in SCORED], {}, []
     seconds, frames = 0.0, 0
     for subject in sorted(set(map(subject_of, clips))):
-        others = join([steps[clip.name] for clip in clips if subject_of(clip) != subject])
+        others = join_databases([steps[clip.name] for clip in clips if subject_of(clip) != subject])
         takes = [take for clip in clips if subject_of(clip) == subject for take in clip.takes()]
         differences = []
-        for walk in map(walk_of, takes):
+        for walk in map(find_steps, takes):
             began = time.process_time()
             poses = query(others, to_polar(walk.plane), walk.period)
             seconds, frames = seconds + time.process_time() - began, frames + len(poses)
             kept = [frame for start, end in walk.steps for frame in range(int(start) + 1, int(end) + 1)]
             differences.append((poses - walk.poses)[kept][:, columns])
-            knees = np.stack([poses, walk.poses], axis=1)[..., both("knee")]
+            knees = np.stack([poses, walk.poses], axis=1)[..., side_columns("knee")]
             accelerations.append(np.gradient(np.gradient(knees, axis=0), axis=0)[kept] / walk.period**2)
         errors[subject] = np.degrees(_rms(np.concatenate(differences)))
     rebuilt, recorded = _rms(np.concatenate(accelerations))

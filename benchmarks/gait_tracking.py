@@ -10,13 +10,12 @@ from benchmarks.gait_space import CMU, cmu_clips, subject_of
 from benchmarks.gaits import FIRST_SEED
 from ipgym.core.records import Array
 from ipgym.evaluation.entries import Entry
-from ipgym.evaluation.report.tables import Table
-from ipgym.evaluation.running.motion_capture import BASELINES, record_steps
-from ipgym.evaluation.running.tracking import try_gait, write_gait
+from ipgym.evaluation.gait_tracking import TRACKER, try_gait, write_gait
+from ipgym.evaluation.motion_capture import BASELINES, record_walks
+from ipgym.evaluation.results.tables import Table
 from ipgym.gait.cycle import CURVES, Cycle, cycle_of
-from ipgym.gait.database import Database, join, steps_of
+from ipgym.gait.database import Database, extract_steps, join_databases
 from ipgym.gait.likeness import Likeness
-from ipgym.policies.registry import TRACKER
 
 SEEDS = 5
 
@@ -26,13 +25,13 @@ def measure() -> Iterator[Table]:
         print(f"There is no {CMU}, so these tables are left as they are: set IPGYM_TEST_DATA\n")
         return
     clips = cmu_clips()
-    steps, subjects = list(map(steps_of, clips)), np.array(list(map(subject_of, clips)))
+    steps, subjects = list(map(extract_steps, clips)), np.array(list(map(subject_of, clips)))
     header = ["body", "walks", "clips on every seed", *CURVES, "knee, of others' clips", "step time", "speed"]
     rows = [
         _tracking(env_id, list(map(cycle_of, steps)), subjects) for env_id in ("IPBiped-v0", "IPBiped2D-v0")
     ]
     yield Table("tracking of clips", header, rows)
-    yield _likeness(join(steps), np.repeat(subjects, list(map(len, steps))))
+    yield _likeness(join_databases(steps), np.repeat(subjects, list(map(len, steps))))
 
 
 def _tracking(env_id: str, cycles: list[Cycle], subjects: Array) -> list[str]:
@@ -66,6 +65,6 @@ def _likeness(people: Database, subjects: Array) -> Table:
     ]
     likeness = Likeness(people)
     for name in (*BASELINES, TRACKER):
-        slow, fast = map(likeness.of_steps, record_steps(Entry(name), "IPBiped-v0", print, speeds=(0.6, 1.0)))
+        slow, fast = map(likeness.of_steps, record_walks(Entry(name), "IPBiped-v0", print, speeds=(0.6, 1.0)))
         rows.append([f"`{name}`", f"{slow:.2f} at 0.6 m/s, and {fast:.2f} at 1 m/s"])
     return Table("gait likeness", ["walker", "likeness"], rows)

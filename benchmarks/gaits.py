@@ -8,8 +8,8 @@ import numpy as np
 import ipgym
 from ipgym.core.records import Array
 from ipgym.envs.registration import make_batch
-from ipgym.evaluation.protocols.gait_metrics import Gait, GaitMetrics, gait_between
-from ipgym.evaluation.report.tables import Table
+from ipgym.evaluation.gait_metrics import GaitMeans, GaitMetrics, gait_means
+from ipgym.evaluation.results.tables import Table
 from ipgym.policies.interface import robot_simulation_of
 
 FIRST_SEED = 2**41
@@ -29,7 +29,7 @@ def walk(
     first_seed: int = FIRST_SEED,
     direct: Callable[[Any, Any, int], None] = lambda policy, envs, step: None,
     **options: Any,
-) -> tuple[Array, Gait]:
+) -> tuple[Array, GaitMeans]:
     """The time for which each seed stayed up, and its gait once it had settled.
 
     `direct` is called before each action, and may push the bodies or change what they are to do.
@@ -45,7 +45,7 @@ def walk(
         is_up = ~sim.terminated()
         observations, *_ = envs.step(policy.predict(observations)[0])
         metrics.add(is_up)
-    return np.where(sim.terminated(), sim.states["time"], seconds), gait_between(settled, metrics.totals)
+    return np.where(sim.terminated(), sim.states["time"], seconds), gait_means(settled, metrics.totals)
 
 
 def measure() -> Iterator[Table]:

@@ -9,7 +9,7 @@ import ipgym
 from benchmarks.gaits import GAIT_HEADER, gait_row
 from benchmarks.pages import ROOT
 from ipgym.envs.registration import SKILL_ENVS
-from ipgym.evaluation.report.tables import Table
+from ipgym.evaluation.results.tables import Table
 
 
 def measure() -> Iterator[Table]:

@@ -11,9 +11,9 @@ from PIL import Image
 import ipgym
 from benchmarks.pages import ROOT
 from ipgym.baselines.common.arms import ARM_STYLES
-from ipgym.baselines.coros.humanoid import HumanoidCoros
+from ipgym.baselines.coros.controller import HumanoidCoros
 from ipgym.core.records import Array
-from ipgym.evaluation.running.playback import Player, Script
+from ipgym.evaluation.running.playback import PolicyPlayer, Scenario
 from ipgym.policies.interface import robot_simulation_of
 from ipgym.viewing.camera import Camera
 
@@ -39,7 +39,7 @@ def draw(into_docs: bool) -> Path:
 
 
 def _strip(task: str, seed: int, azimuth: float, times: list[float]) -> Array:
-    player = Player(ipgym.Entry("coros"), Script(f"IPHumanoid{task}-v0", seed, seconds=max(times)))
+    player = PolicyPlayer(ipgym.Entry("coros"), Scenario(f"IPHumanoid{task}-v0", seed, seconds=max(times)))
     clip = player.record()
     with contextlib.closing(Camera(player.sim.robot, *_SIZE, azimuth)) as camera:
         return np.hstack([camera.draw(clip.moments[round(time / clip.period)]) for time in times])

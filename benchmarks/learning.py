@@ -12,10 +12,10 @@ from typing import NamedTuple
 import ipgym
 from benchmarks.gaits import walk
 from ipgym.envs.registration import EPISODE_SECONDS
-from ipgym.evaluation.report.tables import Table, interval
-from ipgym.learning.progress import Progress
+from ipgym.evaluation.results.tables import Table, format_estimate
+from ipgym.learning.progress import TrainingProgress
 from ipgym.learning.settings import Settings
-from ipgym.learning.training import Session, train
+from ipgym.learning.training import RuntimeOptions, train
 
 _RUNS = [
     ("ppo", "IPBiped-v0", 0),
@@ -46,7 +46,7 @@ _SCRATCH = tempfile.TemporaryDirectory()
 
 class Trained(NamedTuple):
     folder: Path
-    history: list[Progress]
+    history: list[TrainingProgress]
     minutes: float
 
 
@@ -54,12 +54,12 @@ class Trained(NamedTuple):
 def trained(algo: str, env_id: str, seed: int) -> Trained:
     """On one thread, so that what is learned does not depend on the number of cores."""
     folder, began = Path(_SCRATCH.name, f"{algo}-{env_id}-{seed}"), time.process_time()
-    history: list[Progress] = []
-    train(folder, Settings(env_id, algo=algo, seed=seed), Session(threads=1, report=history.append))
+    history: list[TrainingProgress] = []
+    train(folder, Settings(env_id, algo=algo, seed=seed), RuntimeOptions(threads=1, report=history.append))
     return Trained(folder, history, (time.process_time() - began) / 60)
 
 
-def is_walking(progress: Progress) -> bool:
+def is_walking(progress: TrainingProgress) -> bool:
     return progress.episode_seconds >= 0.9 * EPISODE_SECONDS and progress.speed_error < 0.15
 
 
@@ -84,5 +84,5 @@ def _row(algo: str, env_id: str, seed: int) -> list[str]:
         f"{walking[0] / 1e6:.2f} M" if walking else "-",
         f"{lifetimes.mean() / EPISODE_SECONDS:.0%}",
         f"{gait.speed_error.mean():.3f}",
-        interval(j50) + ", standing" * (speed == 0),
+        format_estimate(j50) + ", standing" * (speed == 0),
     ]

@@ -9,8 +9,8 @@ from scipy.interpolate import CubicSpline
 from ipgym.core.records import Array
 from ipgym.gait.animation import Animation
 from ipgym.gait.bvh import write_bvh
-from ipgym.gait.mannequin import animate
-from ipgym.gait.poses import ANGLES, both
+from ipgym.gait.poses import ANGLES, side_columns
+from ipgym.gait.skeleton import animate
 
 _STRIDE = {  # Degrees, evenly spaced from a leg's landing: the shape of the curves in any text on gait.
     "thigh": (23, 19, 6, -7, -17, -7, 17, 26),
@@ -26,7 +26,7 @@ def made_up_poses(times: Array, step_time: float = 0.55, size: float = 1.0) -> A
     poses = np.zeros((len(times), len(ANGLES)))
     for name, knots in _STRIDE.items():
         curve = CubicSpline(np.linspace(0, 2, len(knots) + 1), [*knots, knots[0]], bc_type="periodic")
-        poses[:, both(name)] = size * np.radians(curve(times[:, None] / step_time + (0, 1)))
+        poses[:, side_columns(name)] = size * np.radians(curve(times[:, None] / step_time + (0, 1)))
     return poses
 
 

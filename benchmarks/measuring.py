@@ -12,7 +12,7 @@ import numpy as np
 import ipgym
 from benchmarks.outside_models import gymnasium_model, menagerie
 from ipgym.core.records import Array
-from ipgym.evaluation.report.tables import Table
+from ipgym.evaluation.results.tables import Table
 
 GYMNASIUM = {
     "Humanoid-v5": "humanoid",

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.pages import ROOT
-from ipgym.evaluation.report.tables import Table
+from ipgym.evaluation.results.tables import Table
 from ipgym.navigation import Planner, Run, check, load_scene, navigate
-from ipgym.navigation.stock import boxes
+from ipgym.navigation.builtin_scenes import boxes
 
 STEERBENCH = Path(os.environ.get("IPGYM_TEST_DATA", ROOT.parent / "shared" / "data")) / "steerbench"
 _FIRST_SEED = 100  # The planner was tuned on lower ones.

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from ipgym.core.files import read_text, write_text
-from ipgym.evaluation.report.tables import Table
+from ipgym.evaluation.results.tables import Table
 
 ROOT = Path(__file__).parent.parent
 

@@ -12,10 +12,10 @@ from benchmarks.planar_gaits import draw_gaits
 from benchmarks.preview_plot import draw_preview
 from benchmarks.study import draw_curves
 from benchmarks.sweep_plot import draw_sweep
-from ipgym.evaluation.running.playback import Player, Script
+from ipgym.evaluation.running.playback import PolicyPlayer, Scenario
 from ipgym.viewing.video import write_video
 
-_SCRIPT = Script(command=(0.6, 0, 0), seconds=6.3, impulse=70, direction=90, push_time=4)
+_SCRIPT = Scenario(command=(0.6, 0, 0), seconds=6.3, impulse=70, direction=90, push_time=4)
 
 
 def draw(into_docs: bool) -> Path:
@@ -32,7 +32,7 @@ def draw(into_docs: bool) -> Path:
 def draw_pushes(folder: Path, run: Path) -> None:
     """Two baselines and a policy trained under pushes: one push, and the protocol's polar plot."""
     entries = [ipgym.Entry("coros"), ipgym.Entry("simbicon"), ipgym.Entry(run, name="PPO")]
-    players = [Player(entry, _SCRIPT) for entry in entries]
+    players = [PolicyPlayer(entry, _SCRIPT) for entry in entries]
     clips = [player.record() for player in players]
     write_video(folder / "push.gif", players[0].sim.robot, clips, azimuth=150, start=3.2)
     with tempfile.TemporaryDirectory() as report:

@@ -10,7 +10,7 @@ import gymnasium as gym
 
 import ipgym
 from benchmarks.pushes import BASELINES_BY_ENV
-from ipgym.evaluation.report.tables import Table
+from ipgym.evaluation.results.tables import Table
 from ipgym.simulation.physics import BatchPhysics
 
 

@@ -1,12 +1,13 @@
 """The pretrained networks beside each body's best baseline, and the clone of coros beside its teacher."""
 
+import math
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import ipgym
 from benchmarks.gaits import GAIT_HEADER, gait_row, walk
-from ipgym.evaluation.report.tables import Table, interval
+from ipgym.evaluation.results.tables import Table, format_estimate
 from ipgym.learning.settings import Settings
 from ipgym.learning.training import train
 
@@ -24,12 +25,13 @@ def measure() -> Iterator[Table]:
 def _score_row(env_id: str, baseline: str) -> list[str]:
     summary = ipgym.evaluate_push_recovery(["pretrained", baseline], env_id).summary
     ours, theirs = summary["policies"]
+    assert ours["weakest"]
     return [
         f"`{env_id}`",
-        interval(ours["j50"]),
+        format_estimate(ours["j50"]),
         f"{ours['weakest']['j50']:.0f} at {ours['weakest']['degrees']:g}°",
         f"{baseline}, {theirs['j50']['value']:.1f}",
-        interval(summary["differences"][0]["j50"], "+"),
+        format_estimate(summary["differences"][0]["j50"], "+"),
         f"{ours['failed_before_push']} of {ours['trials']}",
     ]
 
@@ -39,6 +41,6 @@ def clone_table() -> Table:
         train(Path(folder), Settings(steps=400_000, imitate="coros"))
         lifetimes, _ = walk(Path(folder, "clone"), seeds=100, seconds=20)
         clone, teacher = ipgym.evaluate_push_recovery([Path(folder, "clone"), "coros"]).summary["policies"]
-    kept = clone["j50"]["value"] / teacher["j50"]["value"]
-    row = [f"{(lifetimes == 20).sum()} of 100", interval(clone["j50"]), f"{kept:.0%}"]
+    kept = (clone["j50"]["value"] or math.nan) / (teacher["j50"]["value"] or math.nan)
+    row = [f"{(lifetimes == 20).sum()} of 100", format_estimate(clone["j50"]), f"{kept:.0%}"]
     return Table("clone", ["walks for 20 s", "J50, N s (95%)", "of coros's"], [row])

@@ -10,7 +10,7 @@ from PIL import Image
 import ipgym
 from benchmarks.pages import ROOT
 from ipgym.core.records import Array
-from ipgym.evaluation.running.playback import Player, Script
+from ipgym.evaluation.running.playback import PolicyPlayer, Scenario
 from ipgym.viewing.camera import Camera
 
 _IMPULSES = {"IPBiped-v0": 180, "IPBiped2D-v0": 240, "IPQuadruped-v0": 100}
@@ -26,8 +26,8 @@ def draw(into_docs: bool) -> Path:
 
 
 def _strip(env_id: str, impulse: float) -> Array:
-    script = Script(env_id, command=(0.6, 0, 0), impulse=impulse, direction=0, push_time=_PUSH_TIME)
-    player = Player(ipgym.Entry("pretrained"), script)
+    script = Scenario(env_id, command=(0.6, 0, 0), impulse=impulse, direction=0, push_time=_PUSH_TIME)
+    player = PolicyPlayer(ipgym.Entry("pretrained"), script)
     clip = player.record()
     with contextlib.closing(Camera(player.sim.robot, 176, 224, 90)) as camera:
         return np.hstack([camera.draw(clip.moments[round(time / clip.period)]) for time in _TIMES])

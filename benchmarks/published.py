@@ -3,7 +3,7 @@
 import importlib
 from collections.abc import Iterator
 
-from ipgym.evaluation.report.tables import Table
+from ipgym.evaluation.results.tables import Table
 
 _MODULES = {
     "simbicon_planar": "`simbicon`, planar",

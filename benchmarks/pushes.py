@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import ipgym
 from ipgym.bodies.builtin import builtin_robot
-from ipgym.envs.registration import BODIES
-from ipgym.evaluation.report.tables import Table, headline_tables, interval
+from ipgym.envs.registration import ROBOTS
+from ipgym.evaluation.results.headline import headline_tables
+from ipgym.evaluation.results.tables import Table, format_estimate
 from ipgym.policies.registry import BASELINES
 
 BASELINES_BY_ENV = {
     f"{stem}-v0": [name for name, baseline in BASELINES.items() if kind in baseline.classes]
-    for stem, (kind, _) in BODIES.items()
+    for stem, (kind, _) in ROBOTS.items()
 }
 
 
@@ -26,6 +27,9 @@ def measure() -> Iterator[Table]:
     finer = robot.with_timestep(robot.model.opt.timestep / 4)
     rows = []
     for fine in ipgym.evaluate_push_recovery(["coros", "simbicon"], robot=finer).summary["policies"]:
-        change = fine["j50"]["value"] / usual[fine["name"]].j50.value - 1
-        rows.append([fine["name"], interval(fine["j50"]), f"{change:+.1%}"])
+        j50, default_j50 = fine["j50"]["value"], usual[fine["name"]].j50.value
+        assert j50 is not None
+        assert default_j50 is not None
+        change = j50 / default_j50 - 1
+        rows.append([fine["name"], format_estimate(fine["j50"]), f"{change:+.1%}"])
     yield Table("finer step", ["policy", "J50 at 1.25 ms, N s (95%)", "against 5 ms"], rows)

@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterator, Mapping
 from types import ModuleType
 
-from ipgym.baselines.coros.style import PLAIN, STYLES
+from ipgym.baselines.coros.motion_generator import STYLES
 from ipgym.bodies.builtin import KINDS, builtin_robot
 from ipgym.envs.episodes import TASK_FIELDS
 from ipgym.envs.randomize import RANDOM_FIELDS, SETTINGS
 from ipgym.envs.registration import (
-    BODIES,
     FOOTHOLD_TASKS,
+    ROBOTS,
     SKILL_ENVS,
     SKILL_TASKS,
     TASK_MEANINGS,
@@ -21,18 +21,18 @@ from ipgym.envs.tasks.footholds import FOOTHOLD_FIELDS
 from ipgym.envs.tasks.skills import terms as skill_terms
 from ipgym.envs.tasks.skills.state import SKILL_FIELDS
 from ipgym.envs.terms import observation_terms, reward_terms
-from ipgym.evaluation.report.tables import Table
-from ipgym.simulation.state import BALANCE_FIELDS, BODY_FIELDS, Field, shape_of
+from ipgym.evaluation.results.tables import Table
+from ipgym.simulation.state import BALANCE_FIELDS, ROBOT_FIELDS, Field, shape_of
 
 _BIPED = builtin_robot("biped")
 
 
 def measure() -> Iterator[Table]:
-    yield Table("bodies", ["body", ""], [[f"`{stem}`", meaning] for stem, (_, meaning) in BODIES.items()])
+    yield Table("bodies", ["robot", ""], [[f"`{stem}`", meaning] for stem, (_, meaning) in ROBOTS.items()])
     tasks = [[f"`{task}`" if task else "(none)", meaning] for task, meaning in TASK_MEANINGS.items()]
     yield Table("tasks", ["task", ""], tasks)
     yield _fields("balance", BALANCE_FIELDS)
-    yield _fields("state", BODY_FIELDS | TASK_FIELDS | RANDOM_FIELDS)
+    yield _fields("state", ROBOT_FIELDS | TASK_FIELDS | RANDOM_FIELDS)
     yield _observations()
     yield _rewards()
     yield from _footholds()
@@ -103,16 +103,16 @@ def _weights(title: str, weights: Mapping[str, float], module: ModuleType) -> Ta
 
 def _randomize() -> Table:
     rows = [
-        [f"`{name}`", *("{:g} to {:g}".format(*bounds) for bounds in (usual, valid)), meaning]
-        for name, (usual, valid, meaning) in SETTINGS.items()
+        [f"`{name}`", *("{:g} to {:g}".format(*bounds) for bounds in (default, valid)), meaning]
+        for name, (default, valid, meaning) in SETTINGS.items()
     ]
-    return Table("randomize", ["setting", "usual", "valid", ""], rows)
+    return Table("randomize", ["setting", "default", "valid", ""], rows)
 
 
 def _styles() -> Table:
     rows = [
-        [f"`{name}`", f"{PLAIN[name]:g}", f"{low:g} to {high:g} {unit}".strip(), meaning]
-        for name, (low, high, unit, meaning) in STYLES.items()
+        [f"`{name}`", f"{default:g}", f"{low:g} to {high:g} {unit}".strip(), meaning]
+        for name, (low, high, unit, meaning, default) in STYLES.items()
     ]
     return Table("styles", ["style", "plain", "range", ""], rows)
 
@@ -121,12 +121,12 @@ def _joints(kind: str) -> Table:
     """The left side's. The humanoid's legs are the biped's, and are left out."""
     robot = builtin_robot(kind)
     names = (*robot.waist, *robot.arms[0].joints) if robot.arms else robot.legs[0].joints
-    figures = (robot.nominal_pose, robot.action_range, robot.kp, robot.kv, robot.torque_limits)
+    columns = (robot.nominal_pose, robot.action_range, robot.kp, robot.kv, robot.torque_limits)
     rows = [
         [
             name.rpartition("left_")[2],
             "{:g} to {:g}".format(*robot.joint_limits[joint]),
-            *(f"{values[joint]:g}" for values in figures),
+            *(f"{values[joint]:g}" for values in columns),
         ]
         for joint, name in zip(map(robot.joint_names.index, names), names, strict=True)
     ]

@@ -10,7 +10,7 @@ from benchmarks.gaits import walk
 from benchmarks.outside_models import menagerie
 from ipgym.cli import main
 from ipgym.envs.registration import EPISODE_SECONDS
-from ipgym.evaluation.report.tables import Table, interval
+from ipgym.evaluation.results.tables import Table, format_estimate
 
 ENVS = {"g1": "IPBiped-v0", "go1": "IPQuadruped-v0"}
 HEADER = ["robot", "policy", "command", "up", "speed error, m/s", "slip, m/s", "J50, N s (95%)"]
@@ -30,7 +30,7 @@ def rows(robot: str, label: str, policy: Any, commands: list[Any], is_pushed: bo
     found[0][:2] = robot.capitalize(), label
     if is_pushed:
         summary = ipgym.evaluate_push_recovery(policy, env_id, robot=path, quick=True).summary
-        found[0][-1] = interval(summary["policies"][0]["j50"])
+        found[0][-1] = format_estimate(summary["policies"][0]["j50"])
     return found
 
 

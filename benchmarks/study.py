@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.pages import ROOT
 from ipgym.evaluation.report.plot_style import report_style
-from ipgym.evaluation.report.tables import Table
+from ipgym.evaluation.results.tables import Table
 from ipgym.learning.studies import summary
 from ipgym.learning.studies.study import read_study
 from ipgym.learning.studies.sweep import sweep
@@ -17,7 +17,7 @@ def outcomes(name: str) -> summary.Outcomes:
     jobs = read_study(FOLDER / f"{name}.toml")
     if faults := sweep(jobs, FOLDER / name, say=print):
         raise RuntimeError(faults)
-    return summary.finished(jobs, FOLDER / name)
+    return summary.read_outcomes(jobs, FOLDER / name)
 
 
 def measure() -> Iterator[Table]:

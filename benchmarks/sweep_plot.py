@@ -5,7 +5,7 @@ from pathlib import Path
 
 import ipgym
 from ipgym.evaluation.report.plot_style import report_style
-from ipgym.evaluation.report.sweep_plot import against_variable
+from ipgym.evaluation.report.sweep_plot import j50_vs_variable
 
 _FRICTIONS = (0.05, 0.25, 0.5, 0.9)
 
@@ -18,4 +18,4 @@ def draw_sweep(folder: Path, num_threads: int = 0) -> None:
             ["coros", "simbicon"], "friction", _FRICTIONS, quick=True, num_threads=num_threads
         )
     with report_style():
-        against_variable(sweep).savefig(folder / "sweep.png", dpi=110)
+        j50_vs_variable(sweep).savefig(folder / "sweep.png", dpi=110)

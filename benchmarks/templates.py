@@ -9,8 +9,9 @@ import numpy as np
 import ipgym
 from benchmarks.learning import trained
 from ipgym import templates
+from ipgym.envs.reduced.simulation import ReducedSimulation
 from ipgym.envs.registration import REDUCED_EPISODE_STEPS, make_batch
-from ipgym.evaluation.report.tables import Table, interval
+from ipgym.evaluation.results.tables import Table, format_estimate
 from ipgym.policies.interface import simulation_of
 
 CONTROLLERS = {"IPLipm-v0": "capture", "IPSlip-v0": "hopper", "IPCompass-v0": "lqr"}
@@ -26,7 +27,7 @@ def measure() -> Iterator[Table]:
 
     summary = ipgym.evaluate_push_recovery("capture").summary
     j50, limit = summary["policies"][0]["j50"], summary["robot"]["closed_form_j50"]
-    row = [interval(j50), f"{limit:.1f}", f"{j50['value'] / limit - 1:+.1%}"]
+    row = [format_estimate(j50), f"{limit:.1f}", f"{(j50['value'] or np.nan) / limit - 1:+.1%}"]
     yield Table("closed form", ["J50 of `capture`, N s (95%)", "closed form", "difference"], [row])
 
 
@@ -34,6 +35,7 @@ def score(policy: Any, env_id: str, episodes: int = 500) -> tuple[float, float, 
     """The mean return, the share of episodes that end in a fall, and a step's mean error in forward speed."""
     envs = make_batch(env_id, episodes, autoreset_mode="Disabled")
     sim, policy = simulation_of(envs), ipgym.load_policy(policy, envs)
+    assert isinstance(sim, ReducedSimulation)
     (observations, _), total, errors = envs.reset(seed=10**6), 0.0, []
     for _ in range(REDUCED_EPISODE_STEPS):
         observations, rewards, fallen, *_ = envs.step(policy.predict(observations)[0])

@@ -19,76 +19,81 @@ released_paths.install()
 register()
 
 if TYPE_CHECKING:
+    from ipgym.bodies.legs import Arm, Leg
     from ipgym.bodies.morphology import Morphology
-    from ipgym.bodies.terrain import Bridge, Course, Rough, Slope, Stairs, Steps
+    from ipgym.bodies.robot import Robot
+    from ipgym.bodies.soles import Sole
+    from ipgym.bodies.terrain import Bridge, Course, Rough, Slope, Stairs, Steps, Terrain
     from ipgym.core.errors import GraphicsError, InputError
     from ipgym.envs.balance_observation import BalanceObservation
+    from ipgym.envs.simulation import Snapshot
     from ipgym.envs.tasks.custom import TaskBatch, TaskComponent
     from ipgym.envs.tasks.definitions import Task
     from ipgym.evaluation.entries import Entry
     from ipgym.evaluation.push_recovery import evaluate_push_recovery
-    from ipgym.evaluation.running.playback import replay_trial
+    from ipgym.evaluation.replay import Replay, replay_trial
+    from ipgym.evaluation.results.results import PolicyResult, Results
+    from ipgym.evaluation.results.summary import Summary, SweepSummary
+    from ipgym.evaluation.results.sweep import Sweep
+    from ipgym.evaluation.results.tables import Table
+    from ipgym.evaluation.setup import Setup
+    from ipgym.evaluation.statistics.estimates import Estimate
     from ipgym.evaluation.success import evaluate_success
+    from ipgym.evaluation.success_rates import SuccessRates
     from ipgym.evaluation.sweep import sweep_push_recovery
+    from ipgym.evaluation.trials import Outcome, Trial
     from ipgym.learning.push_callback import PushRecoveryCallback
     from ipgym.learning.recipes import recipe
     from ipgym.learning.vec_env import make_sb3_vec_env
     from ipgym.measuring.meter import BalanceMeter, measure_balance
     from ipgym.policies.guidance import with_reference_reward, with_residual
     from ipgym.policies.loading import load_policy
+    from ipgym.policies.parameters import Parameter
+    from ipgym.policies.protocol import Policy
+    from ipgym.policies.scripted import ScriptedPolicy
+    from ipgym.simulation.state import Balance
+    from ipgym.viewing.moment import Clip, Moment
 
-__all__ = [
-    "BalanceMeter",
-    "BalanceObservation",
-    "Bridge",
-    "Course",
-    "Entry",
-    "GraphicsError",
-    "InputError",
-    "Morphology",
-    "PushRecoveryCallback",
-    "Rough",
-    "Slope",
-    "Stairs",
-    "Steps",
-    "Task",
-    "TaskBatch",
-    "TaskComponent",
-    "evaluate_push_recovery",
-    "evaluate_success",
-    "load_policy",
-    "make_sb3_vec_env",
-    "measure_balance",
-    "recipe",
-    "replay_trial",
-    "sweep_push_recovery",
-    "with_reference_reward",
-    "with_residual",
-]
-
-# Loaded on first use, so that `import ipgym` does not wait for MuJoCo, Numba or torch.
-_HOMES = {
-    "BalanceMeter": "measuring.meter",
-    "BalanceObservation": "envs.balance_observation",
-    "Entry": "evaluation.entries",
-    "GraphicsError": "core.errors",
-    "InputError": "core.errors",
-    "Morphology": "bodies.morphology",
-    "PushRecoveryCallback": "learning.push_callback",
-    "Task": "envs.tasks.definitions",
-    "TaskBatch": "envs.tasks.custom",
-    "TaskComponent": "envs.tasks.custom",
-    "evaluate_push_recovery": "evaluation.push_recovery",
-    "evaluate_success": "evaluation.success",
-    "load_policy": "policies.loading",
-    "make_sb3_vec_env": "learning.vec_env",
-    "measure_balance": "measuring.meter",
-    "recipe": "learning.recipes",
-    "replay_trial": "evaluation.playback",
-    "sweep_push_recovery": "evaluation.sweep",
-    "with_reference_reward": "policies.guidance",
-    "with_residual": "policies.guidance",
-} | dict.fromkeys(["Bridge", "Course", "Rough", "Slope", "Stairs", "Steps"], "bodies.terrain")
+# The same names, for Python. Each is imported on first use, so that `import ipgym` does not wait for MuJoCo,
+# Numba or torch.
+_EXPORTS = {
+    "bodies.legs": "Arm Leg",
+    "bodies.morphology": "Morphology",
+    "bodies.robot": "Robot",
+    "bodies.soles": "Sole",
+    "bodies.terrain": "Bridge Course Rough Slope Stairs Steps Terrain",
+    "core.errors": "GraphicsError InputError",
+    "envs.balance_observation": "BalanceObservation",
+    "envs.simulation": "Snapshot",
+    "envs.tasks.custom": "TaskBatch TaskComponent",
+    "envs.tasks.definitions": "Task",
+    "evaluation.entries": "Entry",
+    "evaluation.push_recovery": "evaluate_push_recovery",
+    "evaluation.replay": "Replay replay_trial",
+    "evaluation.results.results": "PolicyResult Results",
+    "evaluation.results.summary": "Summary SweepSummary",
+    "evaluation.results.sweep": "Sweep",
+    "evaluation.results.tables": "Table",
+    "evaluation.setup": "Setup",
+    "evaluation.statistics.estimates": "Estimate",
+    "evaluation.success": "evaluate_success",
+    "evaluation.success_rates": "SuccessRates",
+    "evaluation.sweep": "sweep_push_recovery",
+    "evaluation.trials": "Outcome Trial",
+    "learning.push_callback": "PushRecoveryCallback",
+    "learning.recipes": "recipe",
+    "learning.vec_env": "make_sb3_vec_env",
+    "measuring.meter": "BalanceMeter measure_balance",
+    "policies.guidance": "with_reference_reward with_residual",
+    "policies.loading": "load_policy",
+    "policies.parameters": "Parameter",
+    "policies.protocol": "Policy",
+    "policies.scripted": "ScriptedPolicy",
+    "simulation.state": "Balance",
+    "viewing.moment": "Clip Moment",
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -17,7 +17,7 @@ from benchmarks.pages import ROOT
 from ipgym.bodies.imported.assembly import import_robot
 from ipgym.cli.conditions import read_options
 from ipgym.evaluation.results.storage import load_results
-from ipgym.learning.recipes import stored_recipe
+from ipgym.learning.recipes import resolve_recipe
 from ipgym.learning.settings import Settings, read_settings
 from ipgym.learning.studies.study import read_study
 from tests.robots import write_humanoid
@@ -71,7 +71,7 @@ def _results(path):
 
 READERS = {
     "options.toml": lambda path: gym.make("IPBiped-v0", **read_options(path, None)),
-    "settings.toml": lambda path: stored_recipe(Settings(**read_settings(path))),
+    "settings.toml": lambda path: resolve_recipe(Settings(**read_settings(path))),
     "study.toml": read_study,
     "parameters.toml": _policy,
     "description.toml": import_robot,

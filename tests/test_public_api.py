@@ -1,9 +1,12 @@
 """Every public name says what it takes and what it gives, and the types that it gives can be imported."""
 
+import ast
 import dataclasses
+import enum
 import inspect
 import pydoc
 import re
+import typing
 
 import gymnasium as gym
 import pytest
@@ -49,8 +52,12 @@ PUBLIC = EXPORTED | {
 def parameters_of(thing):
     if not (inspect.isfunction(thing) or inspect.ismethod(thing) or isinstance(thing, type)):
         return []
-    if isinstance(thing, type) and (issubclass(thing, Exception) or getattr(thing, "_is_protocol", False)):
+    if isinstance(thing, type) and (
+        issubclass(thing, Exception | enum.Enum) or getattr(thing, "_is_protocol", False)
+    ):
         return []
+    if typing.is_typeddict(thing):
+        return list(thing.__annotations__)
     return [name for name in inspect.signature(thing).parameters if name != "self" and name[0] != "_"]
 
 
@@ -91,3 +98,11 @@ def test_a_main_name_has_an_example(name):
 def test_help_shows_the_fields_of_an_entry():
     page = pydoc.render_doc(ipgym.Entry, renderer=pydoc.plaintext)
     assert all(f"    {field.name}: " in page for field in dataclasses.fields(ipgym.Entry))
+
+
+def test_type_checkers_see_the_names_that_python_exports():
+    imports = [
+        node for node in ast.walk(ast.parse(inspect.getsource(ipgym))) if isinstance(node, ast.ImportFrom)
+    ]
+    seen = {alias.name: node.module for node in imports for alias in node.names}
+    assert [seen.get(name) for name in ipgym.__all__] == [getattr(ipgym, n).__module__ for n in ipgym.__all__]

@@ -8,10 +8,10 @@ import numpy as np
 import ipgym
 from benchmarks.claims import SECONDS, SEEDS, Claim, walkers
 from benchmarks.gaits import FIRST_SEED, walk
-from ipgym.baselines.coros.style import STYLES
+from ipgym.baselines.coros.motion_generator import STYLES
 from ipgym.evaluation.protocols.push import PushProtocol
-from ipgym.evaluation.protocols.trials import Plan
-from ipgym.evaluation.running.runner import Runner
+from ipgym.evaluation.running.runner import TrialRunner
+from ipgym.evaluation.trials import TrialPlan
 
 BIPED, PLANAR = "IPBiped-v0", "IPBiped2D-v0"
 
@@ -61,9 +61,11 @@ def _turns(speed: float) -> str:
 
 def _pushed() -> str:
     protocol = PushProtocol()
-    plans = [Plan(FIRST_SEED + k, direction, 60.0) for k in range(SEEDS) for direction in protocol.directions]
+    plans = [
+        TrialPlan(FIRST_SEED + k, direction, 60.0) for k in range(SEEDS) for direction in protocol.directions
+    ]
     trials = [
-        trial for part in Runner(ipgym.Entry("coros"), BIPED, {}, protocol).run(plans) for trial in part
+        trial for part in TrialRunner(ipgym.Entry("coros"), BIPED, {}, protocol).run(plans) for trial in part
     ]
     counts = [sum(t.recovered for t in trials if t.direction == side) for side in protocol.directions]
     return f"{sum(counts)} of {len(trials)} recover; {min(counts)} of {SEEDS} on the worst side"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from benchmarks.speed import starting, stepping, training
-from ipgym.evaluation.report.tables import Table
+from ipgym.evaluation.results.tables import Table
 
 
 def measure() -> Iterator[Table]:

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 
 from benchmarks.speed.stepping import ENV
-from ipgym.evaluation.report.tables import Table
+from ipgym.evaluation.results.tables import Table
 
 _ROUNDS = 9
 _FIRST_STEP = "env = gymnasium.make('{}'); env.reset(seed=0); env.step(env.action_space.sample())"

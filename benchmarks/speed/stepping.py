@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 
 from benchmarks.speed.replay import Lap, Side, Walk, bare_batch, bare_single, plain_vector, through_env
-from ipgym.evaluation.report.tables import Table
+from ipgym.evaluation.results.tables import Table
 
 ENV = "IPBiped-v0"
 _ROUNDS, _SECONDS = 9, 90

@@ -11,10 +11,10 @@ from stable_baselines3 import PPO
 
 from benchmarks.learning import is_walking
 from benchmarks.speed.stepping import ENV
-from ipgym.evaluation.report.tables import Table
-from ipgym.learning.progress import Progress
+from ipgym.evaluation.results.tables import Table
+from ipgym.learning.progress import TrainingProgress
 from ipgym.learning.settings import Settings
-from ipgym.learning.training import Session, train
+from ipgym.learning.training import RuntimeOptions, train
 
 _PATIENCE = 10  # times ours
 
@@ -36,21 +36,21 @@ def table() -> Table:
     return Table("time to walk", ["", "seconds", "steps", "steps/s", "episodes last, s", "walks"], rows)
 
 
-def _ours() -> tuple[float, Progress]:
-    history: list[Progress] = []
+def _ours() -> tuple[float, TrainingProgress]:
+    history: list[TrainingProgress] = []
 
-    def report(progress: Progress) -> None:
+    def report(progress: TrainingProgress) -> None:
         history.append(progress)
         if is_walking(progress):
             raise KeyboardInterrupt
 
     began = time.perf_counter()
     with tempfile.TemporaryDirectory() as folder, contextlib.suppress(KeyboardInterrupt):
-        train(Path(folder), Settings(ENV), Session(report=report))
+        train(Path(folder), Settings(ENV), RuntimeOptions(report=report))
     return time.perf_counter() - began, history[-1]
 
 
-def _stock(patience: float) -> tuple[float, Progress]:
+def _stock(patience: float) -> tuple[float, TrainingProgress]:
     began, env = time.perf_counter(), gym.make(ENV)
     sim, model = env.unwrapped, PPO("MlpPolicy", env, seed=0, device="cpu")
     errors: list[float] = []
@@ -67,6 +67,6 @@ def _stock(patience: float) -> tuple[float, Progress]:
         length = (
             np.mean([episode["l"] for episode in model.ep_info_buffer or ()]) / env.metadata["render_fps"]
         )
-        progress = Progress(model.num_timesteps, 0, float(length), float(np.mean(errors)), 0.0)
+        progress = TrainingProgress(model.num_timesteps, 0, float(length), float(np.mean(errors)), 0.0)
         if (seconds := time.perf_counter() - began) > patience or is_walking(progress):
             return seconds, progress

@@ -166,9 +166,3 @@ def gait_polar(spread: float, spread_rate: float, time_scale: float) -> tuple[fl
     """
     rate = spread_rate * time_scale
     return (math.sqrt(spread**2 + rate**2), math.atan2(-rate, spread))
-
-
-coast = propagate_lipm  # FORWARD
-
-
-MOST_STEPS = MAX_CAPTURE_STEPS  # FORWARD

@@ -57,6 +57,3 @@ def _add_rope(body: mujoco.MjsBody, start: tuple[float, ...], end: tuple[float, 
     """Add a rope that is only drawn: it collides with nothing."""
     rope = body.add_geom(type=_GEOM.mjGEOM_CAPSULE, fromto=(*start, *end), size=(0.015, 0, 0), contype=0)
     rope.material, rope.rgba = "", _WOOD_COLOURS[0]
-
-
-HANG, PLANK = PIVOT_HEIGHT, PLANK_PREFIX  # FORWARD

@@ -94,6 +94,3 @@ def scaled_actuators(
         nearest = names[np.argmax([abs(data.joint(name).xaxis @ axis) for name in names])]
         actuators.append(ActuatorSettings(*settings[builtin.joint_names.index(nearest)]))
     return actuators
-
-
-size_ratios, extra_width, scaled_servos = scale_factors, extra_stance_width, scaled_actuators  # FORWARD

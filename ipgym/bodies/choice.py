@@ -53,6 +53,3 @@ def _from_morphology(kind: str, shape: Mapping[str, float] | Morphology) -> Robo
         return build_biped(shape, kind)
     check_names("robot setting", shape, [*(field.name for field in dataclasses.fields(Morphology)), "model"])
     return build_biped(Morphology(**shape), kind)
-
-
-names_a_file = is_robot_file  # FORWARD

@@ -139,10 +139,3 @@ def _prevent_chatter(spec: mujoco.MjSpec) -> None:
 
 def _hip_to_ankle(spec: mujoco.MjSpec, side: str) -> float:
     return -spec.body(f"{side}_shank").pos[2] - spec.body(f"{side}_foot").pos[2]
-
-
-_spec = scaled_spec  # FORWARD
-
-
-def build_biped(*args: Any) -> Any:  # FORWARD
-    return __import__("ipgym.bodies.builtin", fromlist=["_"]).build_biped(*args)  # FORWARD

@@ -110,7 +110,3 @@ def _add_crate(robot: Robot, crate: Crate, spec: mujoco.MjSpec) -> None:
 
 def _box(half_size: Vector3, friction: float) -> dict[str, object]:
     return {"type": mujoco.mjtGeom.mjGEOM_BOX, "size": half_size, "contype": 1, "friction": (friction, 0, 0)}
-
-
-Kit = PropSet  # FORWARD
-Role = BlockRole  # FORWARD

@@ -56,6 +56,3 @@ def sample_room(random: np.random.RandomState) -> tuple[Array, Array, Array]:
 
 def _boxes(centres: Array, sizes: Array) -> Array:
     return np.concatenate([centres - sizes / 2, centres + sizes / 2], axis=-1)
-
-
-WALLS, HOLES, draw_room = NUM_WALLS, NUM_HOLES, sample_room  # FORWARD

@@ -151,6 +151,3 @@ def add_contact_sensor(
         refname=part[1],
         intprm=[mask, reduction, slots or 1],
     )
-
-
-PREFIX, MOST_CONTACTS = SCENE_PREFIX, MAX_FOOT_CONTACTS  # FORWARD

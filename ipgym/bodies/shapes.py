@@ -67,6 +67,3 @@ def _local_spheres(model: mujoco.MjModel, geom: int) -> tuple[Array, float]:
             mesh = model.geom_dataid[geom]
             return model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]], 0.0
     return _BOX_CORNERS * size, 0.0
-
-
-outline = hull_spheres  # FORWARD

@@ -123,7 +123,3 @@ class TerrainGeometry:
         x, z = self.profile[-1]
         if rise:
             self.profile.append((x, z + rise))
-
-
-CELL = BUMP_SPACING  # FORWARD
-Landscape = TerrainGeometry  # FORWARD

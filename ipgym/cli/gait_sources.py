@@ -94,6 +94,3 @@ def _load_walks(source: str, clips: ClipFlags, recording: RecordingFlags) -> lis
 
 def _report_skipped(error: InputError) -> None:
     print(f"ipgym: skipped: {error}", file=sys.stderr)
-
-
-Recording = RecordingFlags  # FORWARD

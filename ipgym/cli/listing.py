@@ -1,13 +1,13 @@
 """`ipgym list`: the env ids and the named policies."""
 
-from ipgym.envs.registration import BODIES, REDUCED, REDUCED_IDS, TASKS_OF
+from ipgym.envs.registration import REDUCED, REDUCED_IDS, ROBOTS, TASKS_OF
 
 
 def main() -> None:
     """List the env ids, the baselines and their gaits."""
     from ipgym.policies.registry import BASELINES, NAMED, REDUCED_BASELINES
 
-    for stem, (kind, robot) in BODIES.items():
+    for stem, (kind, robot) in ROBOTS.items():
         print(f"Envs on {robot}")
         for task, description in TASKS_OF[kind].items():
             print(f"  {f'{stem}{task}-v0':26}{description}")
@@ -19,7 +19,7 @@ def main() -> None:
         print(f"  {name:26}{description}")
         for kind in REDUCED_BASELINES[name].classes if name in REDUCED_BASELINES else ():
             print(f"    on {REDUCED_IDS[kind]}")
-        for stem, (kind, _) in BODIES.items():
+        for stem, (kind, _) in ROBOTS.items():
             if name in BASELINES and kind in BASELINES[name].classes:
                 print(f"    on {stem:21}{', '.join(BASELINES[name].gaits(kind))}")
     for baseline in BASELINES.values():

@@ -17,7 +17,6 @@ ROBOTS = {
     "IPHumanoid": ("humanoid", "the 3D biped with a waist and arms: 22 actuators"),
 }
 """For the start of each id, the kind of robot and a description."""
-BODIES = ROBOTS  # FORWARD
 
 TASK_MEANINGS = {
     "": "walk straight at a speed drawn per episode, 0.3 to 1.0 m/s",

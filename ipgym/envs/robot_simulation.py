@@ -96,7 +96,6 @@ class RobotSimulation(Simulation):
         self.reward_computer = computer = RewardComputer(*arrays, rewards, extras)
         self.observation_terms, self.observations = builder.terms, builder.latest
         self.reward_names, self.reward_terms, self.rewards = computer.names, computer.terms, computer.totals
-        self.scorer = computer  # FORWARD
 
     def reset(self, env_mask: Array) -> None:
         physics = self.physics

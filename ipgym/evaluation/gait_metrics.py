@@ -137,7 +137,3 @@ def _add_feet(state: Record, robot: Record, dt: float, was_loaded: Array, total:
     total.flight_time += (num_loaded == 0) * dt
     gap = subtract(vector(state.foot_position[0]), vector(state.foot_position[1]))
     total.width += abs(to_heading_frame(state.facing, gap)[1]) * dt
-
-
-Gait = GaitMeans  # FORWARD
-gait_between = gait_means  # FORWARD

@@ -76,6 +76,3 @@ def capture_motion(robot: Robot, clip: Clip) -> Motion:
     leg_length = float(np.linalg.norm(paths["left_hip"] - paths["left_ankle"], axis=1).max())
     time_scale = robot.usual_step_time / math.pi
     return Motion(clip.name, clip.period, fill_landmarks(paths, leg_length), time_scale, _SETTLING)
-
-
-record_steps = record_walks  # FORWARD

@@ -169,6 +169,3 @@ def _is_planar(kind: str) -> bool:
 
 def _is_in_plane(protocol: PushProtocol) -> bool:
     return set(protocol.directions) <= set(PLANAR_DIRECTIONS)
-
-
-set_up = make_setup  # FORWARD

@@ -103,6 +103,3 @@ class Trial:
     def recovered(self) -> bool:
         """Whether the outcome is `RECOVERED`."""
         return self.outcome is Outcome.RECOVERED
-
-
-Plan = TrialPlan  # FORWARD

@@ -206,15 +206,3 @@ def _find_clips(path: Path) -> list[Path]:
     if not (clips := sorted(files)):
         raise InputError(f"there is no {' or '.join(SUFFIXES)} file in {path}")
     return clips
-
-
-Skipped = SkipCallback  # FORWARD
-
-
-steps_of = extract_steps  # FORWARD
-
-
-steps_in = read_steps  # FORWARD
-
-
-join = join_databases  # FORWARD

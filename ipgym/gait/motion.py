@@ -219,6 +219,3 @@ def _leg_length(hips: Array, knees: Array, ankles: Array) -> float:
 
 def _unit(vectors: Array) -> Array:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
-
-
-complete = fill_landmarks  # FORWARD

@@ -77,6 +77,3 @@ def poses_of(motion: Motion) -> Array:
     }
     limbs = [angles[name][:, side] for side in range(2) for name in _PAIRED]
     return np.stack([*limbs, *(trunk[name] for name in (*_SYMMETRIC, *_ANTISYMMETRIC))], axis=-1)
-
-
-both = side_columns  # FORWARD

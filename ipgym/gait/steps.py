@@ -96,6 +96,3 @@ def _level_feet(poses: Array, plane: Array, passing: Array) -> None:
     soles = poses[:, side_columns("thigh")] - poses[:, side_columns("knee")] + poses[:, side_columns("ankle")]
     stance = (plane[passing, 1] > 0).astype(int)
     poses[:, side_columns("ankle")] -= [np.median(soles[passing[stance == side], side]) for side in range(2)]
-
-
-walk_of = find_steps  # FORWARD

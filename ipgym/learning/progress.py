@@ -43,9 +43,6 @@ class TrainingProgress:
     push: float
 
 
-Progress = TrainingProgress  # FORWARD
-
-
 class ProgressLogger(BaseCallback):
     """At intervals, logs the mean of each weighted reward term, extends the curve and calls `report`."""
 

@@ -1,5 +1,6 @@
 """Measuring push recovery while a Stable-Baselines3 model trains."""
 
+import dataclasses
 import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -48,12 +49,12 @@ class PushRecoveryCallback(BaseCallback):
     ) -> None:
         super().__init__()
         self._every = check_count("every", every)
-        self._env_options, self._wrap = env_options, wrap
+        self._entry = Entry("hold", "model", env_options, wrap)  # The model takes the place of "hold".
         self._settings = {"quick": True, **settings}
         self.history: dict[int, Results] = {}
 
     def _on_training_start(self) -> None:
-        self._entry = Entry(self.model, "model", self._env_options, self._wrap)
+        self._entry = dataclasses.replace(self._entry, policy=self.model)
         training = self._entry.source.training
         if "env_id" not in self._settings and training and (robot := training.build_robot()):
             self._settings.setdefault("robot", robot.on(None))  # This leaves its terrain behind.

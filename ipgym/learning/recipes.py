@@ -66,9 +66,6 @@ def resolve_recipe(settings: Settings) -> Recipe:
     return _validate(deep_merge(values, settings.recipe))
 
 
-stored_recipe = resolve_recipe  # FORWARD
-
-
 def model_arguments(recipe: Recipe) -> dict[str, Any]:
     """The keyword arguments of PPO or SAC: the recipe's `model`, with the objects that TOML cannot hold."""
     arguments = {"device": "cpu", **recipe["model"]}

@@ -127,9 +127,6 @@ def deep_merge(defaults: Mapping[str, Any], overrides: Mapping[str, Any]) -> dic
     return result
 
 
-merged = deep_merge  # FORWARD
-
-
 def check_plain_data(store: str, options: object) -> None:
     """Refuse options that JSON cannot hold. `store` names what would have to store them."""
     try:

@@ -4,10 +4,10 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from ipgym.core.errors import InputError, check_array
-from ipgym.core.records import Array
 from ipgym.envs.registration import make_batch
-from ipgym.evaluation.running.rollout import rollout
 from ipgym.learning.checkpoints import read_checkpoint
 from ipgym.learning.learner import Learner
 from ipgym.learning.run_config import configure_run
@@ -45,12 +45,9 @@ def _initialise(learner: Learner) -> Learner:
 def _check_teacher(teacher: PolicySource, run: Run) -> None:
     """Refuse a teacher that cannot act on a batch. It is tried on spare envs, so the run's are untouched."""
     envs = make_batch(run.env, 2, **run.env_options)
-
-    def check_actions(actions: Array) -> Array:
-        return check_array(f"the actions of {teacher.text} for 2 envs", actions, envs.action_space.shape)
-
     observations, _ = envs.reset(seed=0)
-    next(rollout(envs, teacher.load(envs), observations, 2, check_actions))
+    actions, _ = teacher.load(envs).predict(observations, None, np.ones(2, bool), True)
+    check_array(f"the actions of {teacher.text} for 2 envs", actions, envs.action_space.shape)
 
 
 def _warm_start(learner: Learner, folder: Path) -> None:

@@ -43,7 +43,6 @@ class RuntimeOptions:
     allow_imports: bool = False
 
 
-Session = RuntimeOptions  # FORWARD
 _DEFAULT_RUNTIME = RuntimeOptions()
 
 

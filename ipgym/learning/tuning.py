@@ -25,7 +25,6 @@ class Generation:
     """The impulse that fells the median candidate, in N s: a guide, not a score. NaN if none is tried."""
     penalties: dict[str, float]
     """The median over the candidates of each penalty."""
-    faults = property(lambda self: self.penalties)  # FORWARD
 
 
 def tune(

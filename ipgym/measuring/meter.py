@@ -248,6 +248,3 @@ class _UncompiledMeter(BalanceMeter):
     """A meter that runs its kernels as plain Python: for one call that is quicker than compiling them."""
 
     _sense = staticmethod(interpreted(sense))
-
-
-ROOM = RECORD_SIZES  # FORWARD

@@ -1,12 +1,13 @@
 """The base class of the reduced models' controllers."""
 
 import abc
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ipgym.core.errors import check_array
 from ipgym.core.records import Array
+from ipgym.envs.reduced.simulation import ReducedSimulation
 from ipgym.policies.interface import AnyEnv, simulation_of
 from ipgym.policies.protocol import as_batch
 
@@ -18,7 +19,7 @@ class ReducedController(abc.ABC):
     """
 
     def __init__(self, env: AnyEnv) -> None:
-        sim = simulation_of(env)
+        sim = cast(ReducedSimulation, simulation_of(env))
         self.model, self._terms = sim.model, sim.observation_terms
         self._width = sim.observations.shape[1]
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ipgym.core.errors import InputError, check_names
 from ipgym.core.records import Array
-from ipgym.envs.registration import BODIES, REDUCED_IDS
+from ipgym.envs.registration import REDUCED_IDS, ROBOTS
 from ipgym.policies.baseline import Baseline
 from ipgym.policies.interface import AnyEnv, require_unchanged, robot_simulation_of, simulation_of
 from ipgym.policies.protocol import Policy
@@ -65,7 +65,7 @@ def load_baseline(source: str, env: AnyEnv, parameters: Mapping[str, float] | No
     baseline, sim = BASELINES[name], robot_simulation_of(env)
     kind = sim.robot.kind
     if kind not in baseline.classes:
-        ids = " and ".join(f"{stem}-v0" for stem, (robot, _) in BODIES.items() if robot in baseline.classes)
+        ids = " and ".join(f"{stem}-v0" for stem, (robot, _) in ROBOTS.items() if robot in baseline.classes)
         others = ", ".join(other.name for other in BASELINES.values() if kind in other.classes)
         raise InputError(f"{name} cannot drive a {kind}: it is for the body of {ids}. Try: {others}")
     if gait in baseline.variants:
@@ -104,7 +104,3 @@ class Hold:
         self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
     ) -> tuple[Array, None]:
         return np.zeros((*np.shape(observation)[:-1], self._joints), np.float32), None
-
-
-TRACKER = "simbicon:track"  # FORWARD
-shipped_parameters = lambda name, *rest: BASELINES[name].gait_parameters(*rest)  # noqa: E731  # FORWARD

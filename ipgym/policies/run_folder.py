@@ -26,7 +26,6 @@ MODEL = "model.zip"
 NORMALISATION = "vecnormalize.pkl"
 TENSORBOARD = "tensorboard"
 LOCK = ".lock"
-DESCRIPTION = METADATA  # FORWARD
 
 
 class Recipe(TypedDict):

@@ -196,5 +196,19 @@ class BaselineController(ScriptedPolicy):
     def _default_parameters(self) -> dict[str, float]:
         return self.baseline.gait_parameters(self.robot.kind, self.gait, self.name)
 
-
-Scripted = BaselineController  # FORWARD
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Unpickle. Version 0.1.0 named attributes and fields otherwise, so its controllers are rebuilt."""
+        if "_layout" in state:
+            vars(self).update(state)
+            return
+        terms = {"first_step": slice(state["_first_step"], state["_first_step"] + 1)}
+        for name, (field, offset) in state["_seen_type"].fields.items():
+            start = int(state["_sources"][offset // field.base.itemsize])
+            terms[name] = slice(start, start + field.shape[0])
+        robot, actions = state["robot"], len(state["robot"].joint_names) + state["_further"]
+        layout = EnvLayout(robot, state["period"], terms, state["_width"], actions, state.get("_count", 1))
+        type(self).__init__(self, layout, state["parameters"], *filter(None, [state["gait"]]))
+        for name in state.keys() & {"memory", "_styles", "_wanted"}:  # `astype` matches fields by position.
+            setattr(self, name, state[name].astype(getattr(self, name).dtype))
+        if "_arms" in state:
+            vars(self)["_arms"]["target_style"] = state["_arms"]["wanted"]

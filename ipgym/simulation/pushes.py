@@ -74,9 +74,6 @@ def schedule_push(
     assign(push.arm, ZERO)
 
 
-schedule = schedule_push  # FORWARD
-
-
 @kernel(inline=True)
 def compute_push_forces(slots: Array, heading: float, time: float, dt: float) -> Vector:
     """Set each push's force for the step from `time` to `time + dt`, and return their sum, in N.

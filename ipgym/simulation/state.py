@@ -42,7 +42,6 @@ ROBOT_FIELDS = {
     "fallen": Field((), "whether the robot has fallen", np.bool_),
     "diverged": Field((), "whether the simulation has failed", np.bool_),
 }
-BODY_FIELDS = ROBOT_FIELDS  # FORWARD
 
 BALANCE_FIELDS = {
     "com": Field((3,), "the centre of mass (CoM), m"),

@@ -213,9 +213,3 @@ class SimplestWalker(_StraightLegs):
         angle, rate = point
         angles = np.array([angle, -angle]) - self.slope
         return WalkerState(angles, rate * np.array([1, math.cos(2 * angle)]), np.zeros(2))
-
-
-LEAST_SPREAD = MIN_SPREAD  # FORWARD
-
-
-STEEPEST_LEG = MAX_LEG_ANGLE  # FORWARD

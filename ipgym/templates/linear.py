@@ -246,6 +246,3 @@ class GravityCompensatedPendulum(_Stepping):
     def pose(self, s: LinearState) -> Pose:
         swing = s.foot + self.swing_foot(s)
         return Pose([s.position, swing], [[s.position, s.foot], [s.position, swing]])
-
-
-LONGEST_LEAN = MAX_LEAN  # FORWARD

@@ -9,11 +9,11 @@ import numpy as np
 
 from ipgym.bodies.robot import Robot
 from ipgym.core.files import escape_csv_cell, make_folder, write_text
-from ipgym.simulation.state import BALANCE_FIELDS, BODY_FIELDS, Field
+from ipgym.simulation.state import BALANCE_FIELDS, ROBOT_FIELDS, Field
 from ipgym.viewing.moment import Clip
 
 _FIELDS = {"time": Field((), ""), "command": Field((3,), ""), "push_force": Field((3,), "")}
-_FIELDS |= BALANCE_FIELDS | BODY_FIELDS
+_FIELDS |= BALANCE_FIELDS | ROBOT_FIELDS
 
 _COMPONENT_NAMES = {
     "command": ("forward", "leftward", "turn"),

@@ -59,8 +59,6 @@ class Window:
         """The wrench that the mouse applies to each body, in the layout of MuJoCo's `xfrc_applied`."""
         return self._data.xfrc_applied.copy()
 
-    shove = mouse_wrenches  # FORWARD
-
     def key_presses(self) -> Iterator[int]:
         """The GLFW codes of the keys pressed since the last call."""
         while self._keys:
@@ -69,8 +67,6 @@ class Window:
     def set_legend(self, lines: dict[str, str]) -> None:
         """Show text in a corner, with the keys in one column and the values in another."""
         self._viewer.set_texts((None, None, "\n".join(lines), "\n".join(lines.values())))
-
-    write = set_legend  # FORWARD
 
     def show(self, moment: Moment) -> None:
         """Draw a moment, then sleep until the next one is due. A closed window does nothing."""

@@ -7,7 +7,7 @@ import pytest
 
 from ipgym import InputError, Morphology
 from ipgym.bodies.builtin import KINDS, builtin_robot
-from ipgym.envs.registration import BODIES
+from ipgym.envs.registration import ROBOTS
 
 BIPED = builtin_robot("biped")
 every_kind = pytest.mark.parametrize("kind", KINDS)
@@ -26,10 +26,10 @@ def pinned_trajectory(stem):
     return np.array(rows[4::5])
 
 
-@pytest.mark.parametrize("stem", BODIES)
+@pytest.mark.parametrize("stem", ROBOTS)
 def test_the_dynamics_are_those_that_were_recorded(stem):
     """Gaits, recipes and published scores rest on them. A change needs new env ids, not a new recording."""
-    recording = Path(__file__).with_name(f"{BODIES[stem][0]}_trajectory.csv")
+    recording = Path(__file__).with_name(f"{ROBOTS[stem][0]}_trajectory.csv")
     np.testing.assert_allclose(pinned_trajectory(stem), np.loadtxt(recording, delimiter=","), atol=1e-5)
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import ipgym
 from ipgym.core import memory
-from ipgym.learning.recipes import stored_recipe
+from ipgym.learning.recipes import resolve_recipe
 from ipgym.learning.settings import Settings
 
 
@@ -40,4 +40,4 @@ def test_a_batch_that_cannot_fit_is_refused_before_it_is_made(count, history, ca
 )
 def test_a_recipe_that_cannot_fit_is_refused_by_name(algo, recipe, cause):
     with pytest.raises(ipgym.InputError, match=f"{cause}.*would take about"):
-        stored_recipe(Settings("IPBiped-v0", algo, recipe=recipe))
+        resolve_recipe(Settings("IPBiped-v0", algo, recipe=recipe))

@@ -13,7 +13,7 @@ from stable_baselines3 import PPO
 import ipgym
 from benchmarks.pages import ROOT
 from ipgym.cli import main
-from ipgym.evaluation import steering
+from ipgym.viewing import steering
 from tests.docs import readers_files
 
 pytestmark = [pytest.mark.thorough, pytest.mark.filterwarnings("ignore::UserWarning")]

@@ -35,8 +35,8 @@ def test_a_sac_zip_of_the_release_acts_as_it_did():
     assert_as_released("sac", stored.use_sac(FOLDER))
 
 
-@pytest.mark.parametrize("module", MOVED)
-def test_a_released_path_has_its_names_and_no_others(module):
-    found = importlib.import_module(f"ipgym.{module}")
-    assert all(callable(getattr(found, name)) for name in MOVED[module])
-    assert not hasattr(found, "NoSuchClass")
+def test_a_released_module_has_its_names_and_no_others():
+    for module, name in (path.split(":") for path in MOVED):
+        found = importlib.import_module(f"ipgym.{module}")
+        assert callable(getattr(found, name))
+        assert not hasattr(found, "NoSuchClass")

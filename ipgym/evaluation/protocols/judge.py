@@ -85,6 +85,3 @@ class TrialJudge:
 
 def _rounded(value: float, is_known: bool) -> float | None:
     return round(float(value), 4) if is_known else None
-
-
-from ipgym.evaluation.protocols.push import push_offset as push_arm  # noqa: E402, F401  # FORWARD

@@ -13,7 +13,7 @@ from ipgym.envs.simulation import Simulation
 from ipgym.evaluation.protocols.base import Disturbance, RecoveryCriterion, SearchRange, TrialProtocol
 from ipgym.evaluation.protocols.timeline import LATEST_ONSET, RECOVERY_TIME
 from ipgym.evaluation.protocols.velocity_criterion import VelocityCriterion
-from ipgym.simulation.pushes import TASK_SLOT, schedule
+from ipgym.simulation.pushes import TASK_SLOT, schedule_push
 
 PUSH_POINTS = ("trunk", "chest", "head", "pelvis", "swing_foot")
 
@@ -106,7 +106,9 @@ class Push(Disturbance):
         for i in np.flatnonzero(trials["is_due"]):
             trial, push = trials[i], self._sim.pushes[i, TASK_SLOT]
             body = self._body_id(self._sim.states[i])
-            schedule(push, body, trial["last_onset"], self.duration, trial["magnitude"], trial["direction"])
+            schedule_push(
+                push, body, trial["last_onset"], self.duration, trial["magnitude"], trial["direction"]
+            )
             push["arm"] = self._offset
 
     def _body_id(self, state: Record) -> int:
@@ -144,10 +146,3 @@ def _swing_foot(state: Record, phase: float | None) -> int:
     if len(heights) == 2:
         return 1 - state["stance_foot"]
     return 0 if heights[0] > heights[1] else 1
-
-
-from ipgym.evaluation.protocols import timeline, velocity_criterion  # noqa: E402  # FORWARD
-
-WATCH, WINDOW, TOLERANCE = RECOVERY_TIME, timeline.WINDOW, velocity_criterion.TOLERANCE  # FORWARD
-FIRST_SEED = 2**48  # FORWARD
-PROTOCOLS = {"simbicon-3d": PushProtocol(duration=0.4, at="chest", phase=0.1)}  # FORWARD

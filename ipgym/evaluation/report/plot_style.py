@@ -88,6 +88,3 @@ def shorten(name: str, width: int = 44) -> str:
 def direction_name(degrees: float) -> str:
     """A push direction as a label, such as "90° left" or "45°"."""
     return f"{degrees:g}° {_DIRECTION_NAMES.get(degrees, '')}".strip()
-
-
-short = shorten  # FORWARD

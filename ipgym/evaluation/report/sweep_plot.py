@@ -72,6 +72,3 @@ def _status(score: PolicyScore) -> str:
     if not score["j50"]["found"]:
         return _ABOVE_RANGE if score["j50"]["value"] is None else _BELOW_RANGE
     return _FAILS_EARLY if early_failures(score) > EARLY_FAILURE_LIMIT * score["trials"] else _NORMAL
-
-
-against_variable = j50_vs_variable  # FORWARD

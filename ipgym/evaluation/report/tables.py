@@ -4,14 +4,9 @@ from pathlib import Path
 from typing import Literal
 
 from ipgym.core.files import write_text
-from ipgym.evaluation.results import summary as _summary  # FORWARD
-from ipgym.evaluation.results import tables as _tables  # FORWARD
 from ipgym.evaluation.results.headline import caption, headline_tables
 from ipgym.evaluation.results.summary import PolicySummary, Summary
 from ipgym.evaluation.results.tables import Table, escape_markdown, format_estimate, format_number
-
-interval, in_words = format_estimate, _tables.format_settings  # FORWARD
-early_failures = _summary.early_failures  # FORWARD
 
 
 def write_tables(summary: Summary, unit: str, folder: Path) -> None:

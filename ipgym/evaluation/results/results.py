@@ -250,9 +250,3 @@ def _policy_warnings(result: PolicyResult, setup: Setup) -> Iterator[str]:
             f"the interval of {name} is still ±{half_width:.1%} after {total} trials: "
             "its recovery stays near 50% over a wide range of impulses"
         )
-
-
-def merge(*arguments: Any) -> Results:  # FORWARD
-    from ipgym.evaluation.results import merging  # FORWARD
-
-    return merging.merge(*arguments)  # FORWARD

@@ -143,9 +143,3 @@ def record_reduced_model(
         next(steps)
     shown = [moment for moment in moments if moment.state.time <= seconds + 1e-9] or moments
     return Clip(entry.label, sim.dt, shown)
-
-
-from ipgym.evaluation.replay import Replay, replay_trial  # noqa: E402, F401  # FORWARD
-
-Player = PolicyPlayer  # FORWARD
-Script = Scenario  # FORWARD

@@ -198,6 +198,3 @@ class _JudgeWrapper(gym.Wrapper):
             self.judge.after_step()
         # The judge ends the trial. A wrapper that saw the end might reset, and hide it.
         return observation, reward, False, False, info
-
-
-Runner = TrialRunner  # FORWARD

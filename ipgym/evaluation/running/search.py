@@ -117,7 +117,3 @@ def _spread_over_curve(earlier: Array, quantiles: Array, spread: Spread) -> Arra
     upper, lower = np.clip((crossing(0.25, 0.25), crossing(0.75, 0.25)), logs[0] - 0.7, logs[-1] + 0.7)
     resolution = np.ptp(logs[np.argsort(np.abs(logs - middle))[:4]])
     return middle + max(upper - lower, resolution, 1e-3) * np.interp(quantiles, *spread)
-
-
-def search(run: Callable, directions: Sequence[float], mass: float, quick: bool) -> list[Trial]:  # FORWARD
-    return search_threshold(run, directions, SearchRange(0.3, 4.0, mass), quick)  # FORWARD

@@ -34,9 +34,6 @@ def read_outcomes(jobs: Sequence[Job], out: Path) -> Outcomes:
     return outcomes
 
 
-finished = read_outcomes  # FORWARD
-
-
 def tables(outcomes: Outcomes) -> list[Table]:
     """A table with a row for each variant and, if they were scored, one of their differences in J50."""
     header = ["variant", "seeds", "walks after, M steps", "last push, N s"]

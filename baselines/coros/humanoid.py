@@ -1,1 +1,0 @@
-from .controller import HumanoidCoros  # noqa: F401  # FORWARD

@@ -1,1 +1,0 @@
-from ipgym.evaluation.setup import *  # noqa: F403  # FORWARD

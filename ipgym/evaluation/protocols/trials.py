@@ -1,1 +1,0 @@
-from ipgym.evaluation.trials import *  # noqa: F403  # FORWARD

@@ -1,1 +1,0 @@
-from ipgym.evaluation.motion_capture import *  # noqa: F403  # FORWARD

@@ -1,1 +1,0 @@
-from ipgym.evaluation.gait_tracking import *  # noqa: F403  # FORWARD

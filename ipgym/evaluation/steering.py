@@ -1,1 +1,0 @@
-from ipgym.viewing.steering import *  # noqa: F403  # FORWARD

@@ -1,1 +1,0 @@
-from ipgym.gait.skeleton import animate as animate  # FORWARD

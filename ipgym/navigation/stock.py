@@ -1,1 +1,0 @@
-from ipgym.navigation.builtin_scenes import boxes as boxes  # FORWARD
