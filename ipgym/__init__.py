@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ipgym.bodies.robot import Robot
     from ipgym.bodies.soles import Sole
     from ipgym.bodies.terrain import Bridge, Course, Rough, Slope, Stairs, Steps, Terrain
+    from ipgym.bodies.terrain_geometry import TerrainGeometry
     from ipgym.core.errors import GraphicsError, InputError
     from ipgym.envs.balance_observation import BalanceObservation
     from ipgym.envs.simulation import Snapshot
@@ -41,7 +42,7 @@ if TYPE_CHECKING:
     from ipgym.evaluation.success import evaluate_success
     from ipgym.evaluation.success_rates import SuccessRates
     from ipgym.evaluation.sweep import sweep_push_recovery
-    from ipgym.evaluation.trials import Outcome, Trial
+    from ipgym.evaluation.trials import Outcome, Trial, TrialPlan
     from ipgym.learning.push_callback import PushRecoveryCallback
     from ipgym.learning.recipes import recipe
     from ipgym.learning.vec_env import make_sb3_vec_env
@@ -62,6 +63,7 @@ _EXPORTS = {
     "bodies.robot": "Robot",
     "bodies.soles": "Sole",
     "bodies.terrain": "Bridge Course Rough Slope Stairs Steps Terrain",
+    "bodies.terrain_geometry": "TerrainGeometry",
     "core.errors": "GraphicsError InputError",
     "envs.balance_observation": "BalanceObservation",
     "envs.simulation": "Snapshot",
@@ -79,7 +81,7 @@ _EXPORTS = {
     "evaluation.success": "evaluate_success",
     "evaluation.success_rates": "SuccessRates",
     "evaluation.sweep": "sweep_push_recovery",
-    "evaluation.trials": "Outcome Trial",
+    "evaluation.trials": "Outcome Trial TrialPlan",
     "learning.push_callback": "PushRecoveryCallback",
     "learning.recipes": "recipe",
     "learning.vec_env": "make_sb3_vec_env",

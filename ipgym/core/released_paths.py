@@ -47,7 +47,7 @@ MOVED = {
     "policies.guidance:Following": "policies.guidance:ReferenceGuidance",
 }
 """For each released "module:name" in `ipgym`, its module now, and its new name if it has one."""
-_MODULES = {f"ipgym.{path.partition(':')[0]}" for path in MOVED}
+_MODULES = {f"ipgym.{path.partition(':')[0]}" for path in MOVED} | {"ipgym.baselines.skills"}
 
 
 class _Loader(SourceFileLoader):

@@ -197,12 +197,13 @@ class SweepPoint(TypedDict):
 
 
 class SweepSummary(_Header):
-    """The content of `sweep.json`. The keys that are not listed here are as in `Summary`.
+    """The content of `sweep.json`.
 
     Attributes:
         variable: The name of the swept variable.
         label: Its axis label, with its unit.
         points: One for each value, in ascending order.
+        format_version, env, settings, quick, versions, warnings: As in `Summary`.
     """
 
     variable: str
