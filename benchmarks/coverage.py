@@ -94,7 +94,9 @@ def replicate(replication: int, names: Sequence[str] = tuple(RESPONDERS)) -> dic
             "mean J50": covers(mean, j50.mean()),
             "J50": np.mean([covers(curves.j50(d), j) for d, j in zip(DIRECTIONS, j50, strict=True)]),
             "J95": np.mean([covers(curves.j95(d), j) for d, j in zip(DIRECTIONS, j95, strict=True)]),
-            "difference": math.nan if curves is first else covers(curves.less(first), j50.mean() - first_j50),
+            "difference": math.nan
+            if curves is first
+            else covers(curves.minus(first), j50.mean() - first_j50),
             "within ±3%": mean.reach is not None and mean.reach <= PRECISION,
             "marked as not found": not mean.found,
             "trials": trials,

@@ -23,11 +23,11 @@ def measure() -> Iterator[Table]:
     rows = [[f"`{env_id}`", *row] for env_id, table in tables.items() for row in table.rows]
     yield Table("baselines", ["env", *tables["IPBiped-v0"].header], rows)
 
-    robot, usual = builtin_robot("biped"), results["IPBiped-v0"]
+    robot, default = builtin_robot("biped"), results["IPBiped-v0"]
     finer = robot.with_timestep(robot.model.opt.timestep / 4)
     rows = []
     for fine in ipgym.evaluate_push_recovery(["coros", "simbicon"], robot=finer).summary["policies"]:
-        j50, default_j50 = fine["j50"]["value"], usual[fine["name"]].j50.value
+        j50, default_j50 = fine["j50"]["value"], default[fine["name"]].j50.value
         assert j50 is not None
         assert default_j50 is not None
         change = j50 / default_j50 - 1

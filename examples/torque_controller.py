@@ -35,17 +35,17 @@ class Stander:
         for foot, force in zip(self.feet, forces, strict=True):
             mujoco.mj_jacGeom(self.model, self.data, jacobian, None, foot)
             torques -= jacobian[:, self.joints].T @ force
-        seen = {name: observation[place] for name, place in self.terms.items()}
-        torques += 5 * (self.robot.nominal_pose - seen["joint_angles"]) - 0.5 * seen["joint_rates"]
+        obs = {name: observation[place] for name, place in self.terms.items()}
+        torques += 5 * (self.robot.nominal_pose - obs["joint_angles"]) - 0.5 * obs["joint_rates"]
         return np.clip(torques / self.robot.torque_limits, -1, 1)
 
     def wanted_wrench(self, observation: np.ndarray, levers: np.ndarray) -> np.ndarray:
         """That of springs which hold the mass over the middle of the feet, and the trunk level."""
-        seen = {name: observation[place] for name, place in self.terms.items()}
-        offset = [*levers.mean(axis=0)[:2], self.robot.trunk_height - seen["trunk_height"][0]]
-        turn = [*-seen["trunk_attitude"], seen["heading_error"][0]]
-        acceleration = STIFFNESS * np.array(offset) - DAMPING * seen["com_velocity"]
-        spin = STIFFNESS * np.array(turn) - DAMPING * seen["trunk_angular_velocity"]
+        obs = {name: observation[place] for name, place in self.terms.items()}
+        offset = [*levers.mean(axis=0)[:2], self.robot.trunk_height - obs["trunk_height"][0]]
+        turn = [*-obs["trunk_attitude"], obs["heading_error"][0]]
+        acceleration = STIFFNESS * np.array(offset) - DAMPING * obs["com_velocity"]
+        spin = STIFFNESS * np.array(turn) - DAMPING * obs["trunk_angular_velocity"]
         return np.r_[self.robot.mass * np.add(acceleration, [0, 0, self.robot.gravity]), INERTIA * spin]
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import dataclasses
+import doctest
 import enum
 import inspect
 import pydoc
@@ -106,3 +107,19 @@ def test_type_checkers_see_the_names_that_python_exports():
     ]
     seen = {alias.name: node.module for node in imports for alias in node.names}
     assert [seen.get(name) for name in ipgym.__all__] == [getattr(ipgym, n).__module__ for n in ipgym.__all__]
+
+
+EXAMPLES = {  # Those of gait, navigation and templates need files, and are run in tests/docs.
+    name: thing.__doc__
+    for name, thing in (EXPORTED | ENVS | dict(members("env", ENVS["env"]))).items()
+    if ">>> " in thing.__doc__ and not re.match(r"ipgym\.\w+\.", name)
+}
+
+
+@pytest.mark.thorough
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_an_example_is_true(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    example = doctest.DocTestParser().get_doctest(EXAMPLES[name], {"gym": gym, "ipgym": ipgym}, name, None, 0)
+    assert doctest.DocTestRunner().run(example).failed == 0
