@@ -10,13 +10,7 @@ import numpy as np
 from ipgym.core.errors import InputError, check_names
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, columns, record_type
-from ipgym.envs.terms.observation_terms import (
-    PENDULUM_TERMS,
-    TERMS,
-    observe_feet,
-    observe_pendulum,
-    observe_polygon,
-)
+from ipgym.envs.terms.observation_terms import PENDULUM_TERMS, TERMS, observe_balance
 from ipgym.envs.terms.observations import consecutive
 from ipgym.measuring.feet import Feet
 from ipgym.measuring.meter import RECORD_SIZES, BalanceMeter
@@ -66,10 +60,7 @@ class BalanceObservation(gym.Wrapper, gym.utils.RecordConstructorArgs):
         indices = {name: self._meter.in_use(column_numbers[name], TERMS[name]).ravel() for name in terms}
         self._places = np.concatenate(list(indices.values())).astype(np.intp)
         self.observation_space, start = _extend_space(env.observation_space, len(self._places))
-        self.balance_terms = {
-            name: slice(start + span.start, start + span.stop)
-            for name, span in consecutive({name: len(span) for name, span in indices.items()}).items()
-        }
+        self.balance_terms = consecutive({name: len(span) for name, span in indices.items()}, start)
 
     @property
     def feet(self) -> tuple[str, ...]:
@@ -148,9 +139,7 @@ class BalanceObservation(gym.Wrapper, gym.utils.RecordConstructorArgs):
 
 @kernel
 def _observe(states: Array, boxed: Boxed, values: Array) -> None:
-    observe_feet(states[0], boxed[()], values[0])
-    observe_pendulum(states[0], boxed[()], values[0])
-    observe_polygon(states[0], values[0])
+    observe_balance(states[0], boxed[()], values[0])
 
 
 def _check_env(env: Any) -> None:

@@ -55,10 +55,9 @@ _STEP_LEAD = 0.45  # of the time scale: steady walking lands this time * speed s
 @kernel(inline=True)
 def start_episodes(states: Array, pushes: Array, robot: Record, task: Record, env_mask: Array) -> None:
     """Clear these envs' last episode, and draw the gait clock's phase, the command and the first push."""
-    for i in range(len(states)):
+    for i, state in enumerate(states):
         if not env_mask[i]:
             continue
-        state = states[i]
         state.steps, state.time, state.heading_goal, state.placement_error = 0, 0.0, 0.0, 0.0
         state.diverged, state.stance_foot, state.support_height = False, 0, 0.0
         state.action.fill(0)
@@ -108,10 +107,9 @@ def apply_actions(
         if not math.isfinite(value):
             return NOT_FINITE
     outcome = UNPUSHED
-    for i in range(len(states)):
+    for i, state in enumerate(states):
         if not env_mask[i]:
             continue
-        state = states[i]
         for joint in range(len(state.action)):
             state.previous_action[joint] = state.action[joint]
             state.action[joint] = clamp(actions[i, joint], -1.0, 1.0)
@@ -132,10 +130,9 @@ def advance(states: Array, pushes: Array, boxed: Boxed, env_mask: Array, steps: 
     """
     robot, task = boxed[()].robot, boxed[()].task
     elapsed = steps * task.dt
-    for i in range(len(states)):
+    for i, state in enumerate(states):
         if not env_mask[i]:
             continue
-        state = states[i]
         state.steps += steps
         state.time = state.steps * task.dt
         state.clock = (state.clock + elapsed / (2 * robot.usual_step_time)) % 1.0

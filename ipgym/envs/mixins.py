@@ -1,5 +1,7 @@
 """The methods and properties that the envs add to Gymnasium's, which users reach through `env.unwrapped`."""
 
+from typing import Any, Self
+
 import mujoco
 from numpy.typing import ArrayLike
 
@@ -11,14 +13,8 @@ from ipgym.envs.robot_simulation import RobotSimulation
 from ipgym.envs.simulation import Simulation, Snapshot
 from ipgym.simulation.state import BALANCE_FIELDS, Balance
 
-_MOTION_TERMS = (
-    "joint_angles",
-    "joint_rates",
-    "trunk_height",
-    "trunk_attitude",
-    "trunk_velocity",
-    "trunk_angular_velocity",
-)
+_TRUNK_TERMS = ("trunk_height", "trunk_attitude", "trunk_velocity", "trunk_angular_velocity")
+_MOTION_TERMS = ("joint_angles", "joint_rates", *_TRUNK_TERMS)
 
 
 class EnvMixin:
@@ -102,6 +98,40 @@ class EnvMixin:
 
     def _observation(self) -> Array:
         return self.simulation.observations[self._env_index].copy()
+
+
+class PicklableEnvMixin(EnvMixin):
+    """Pickles an env as its constructor's arguments and a snapshot, so that a copy continues alike.
+
+    The copy is built anew: MuJoCo's threads cannot be pickled, and copies of the live views of its arrays
+    would no longer share memory.
+    """
+
+    spec: Any
+    _made_with: tuple[tuple[Any, ...], dict[str, Any]]
+
+    def __new__(cls, *arguments: Any, **options: Any) -> Self:
+        env = super().__new__(cls)
+        env._made_with = arguments, options
+        return env
+
+    def __getstate__(self) -> dict[str, Any]:
+        sim = self.simulation
+        return {
+            "made_with": self._made_with,
+            "spec": self.spec,
+            "snapshot": sim.snapshot() if sim.is_started else None,
+            "states": None if sim.is_started else sim.states.copy(),  # They hold the user's command.
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        arguments, options = self._made_with = state["made_with"]
+        type(self).__init__(self, *arguments, **options)
+        self.spec = state["spec"]
+        if state["snapshot"]:
+            self.restore(state["snapshot"])
+        else:
+            self.simulation.states[:] = state["states"]
 
 
 class RobotEnvMixin(EnvMixin):

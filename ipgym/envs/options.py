@@ -15,7 +15,7 @@ from ipgym.bodies.terrain import TerrainLike, choose_terrain
 from ipgym.core.errors import InputError, check_names, check_number
 from ipgym.envs.randomize import choose_ranges, delay_samples
 from ipgym.envs.tasks.definitions import Task, default_terrain, new_components
-from ipgym.envs.terms.user_terms import TermFunction
+from ipgym.envs.terms.extra_terms import TermFunction
 
 RENDER_MODES = ["human", "rgb_array"]
 
@@ -69,8 +69,10 @@ class Options:
             terrain = robot.terrain or default_terrain(task, robot)
         else:
             terrain = choose_terrain(self.terrain)
-        for component in components:
-            component.check_terrain(terrain)
+        if terrain and any(component.scene_name for component in components):
+            raise InputError(
+                f"this task lays its own scene on level ground: give terrain=None, not {terrain}"
+            )
         return robot.on(terrain, delay_samples(choose_ranges(self.randomize), robot.model.opt.timestep))
 
     def build_model(self, robot: Robot, task: Task) -> mujoco.MjModel:

@@ -88,22 +88,14 @@ def robot_kind_of(env_id: str) -> str:
 
 def register() -> None:
     """Register every id with Gymnasium."""
+    single, batch = "ipgym.envs.single:LeggedEnv", "ipgym.envs.vector:LeggedVectorEnv"
     for env_id, parts in ENVS.items():
-        gym.register(
-            env_id,
-            entry_point="ipgym.envs.single:LeggedEnv",
-            vector_entry_point="ipgym.envs.vector:LeggedVectorEnv",
-            max_episode_steps=episode_seconds(env_id) * _DEFAULT_CONTROL_HZ,
-            kwargs=parts._asdict(),
-        )
+        steps, kwargs = episode_seconds(env_id) * _DEFAULT_CONTROL_HZ, parts._asdict()
+        gym.register(env_id, single, vector_entry_point=batch, max_episode_steps=steps, kwargs=kwargs)
+    single, batch = "ipgym.envs.reduced.env:ReducedEnv", "ipgym.envs.reduced.env:ReducedVectorEnv"
     for kind, env_id in REDUCED_IDS.items():
-        gym.register(
-            env_id,
-            entry_point="ipgym.envs.reduced.env:ReducedEnv",
-            vector_entry_point="ipgym.envs.reduced.env:ReducedVectorEnv",
-            max_episode_steps=REDUCED_EPISODE_STEPS,
-            kwargs={"kind": kind},
-        )
+        steps, kwargs = REDUCED_EPISODE_STEPS, {"kind": kind}
+        gym.register(env_id, single, vector_entry_point=batch, max_episode_steps=steps, kwargs=kwargs)
 
 
 def make_batch(env_id: str, count: int, **options: Any) -> Any:

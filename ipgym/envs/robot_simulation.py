@@ -14,9 +14,8 @@ from ipgym.envs.commands import check_robot_command
 from ipgym.envs.options import Options
 from ipgym.envs.randomize import Randomizer, choose_ranges, constant_ctrl_history
 from ipgym.envs.simulation import Simulation, Snapshot
-from ipgym.envs.tasks.component import Context
 from ipgym.envs.tasks.definitions import EPISODE_FIELDS, Task, choose_task, new_components, task_record
-from ipgym.envs.terms.extra_terms import UPPER_BODY_TERMS
+from ipgym.envs.terms.extra_terms import UPPER_BODY_TERMS, Context
 from ipgym.envs.terms.observations import ObservationBuilder
 from ipgym.envs.terms.rewards import RewardComputer, with_likeness
 from ipgym.kinematics.chain import leg_chains, pose_type
@@ -24,7 +23,7 @@ from ipgym.simulation.ground import ground_geometry, move_to_random_start, sense
 from ipgym.simulation.physics import BatchPhysics, Physics, SinglePhysics
 from ipgym.simulation.pushes import apply_push_forces
 from ipgym.simulation.sensing import robot_constants, sense
-from ipgym.simulation.state import new_states
+from ipgym.simulation.state import sized_states, sizes_of
 
 
 class RobotSimulation(Simulation):
@@ -52,7 +51,7 @@ class RobotSimulation(Simulation):
         task = choose_task(task)
         self.options, self.dt = options, 1 / options.control_hz
         self.robot = robot = options.build_robot(kind, task)
-        self.kind, self.action_names = robot.kind, robot.joint_names
+        self.kind, self.robot_description, self.action_names = robot.kind, robot.size, robot.joint_names
         model = options.build_model(robot, task)
         self._decimation = options.decimation(model)
         self.constants = robot_constants(dataclasses.replace(robot, model=model), options.control == "torque")
@@ -67,16 +66,17 @@ class RobotSimulation(Simulation):
             fields |= component.fields
             self.action_names += component.action_names
             self.info_fields += component.info_fields
-        super().__init__(*new_states(robot, fields, count or 1))
-        self._build_terms()  # This checks that the batch fits in memory, so it precedes the physics.
+        super().__init__(*sized_states(sizes_of(robot), fields, count or 1))
+        context = Context(robot, self.constants, self.states, self.public_states, self.dt)
+        self._build_terms(context)  # This checks that the batch fits in memory, so it precedes the physics.
         self.set_command(options.command)
 
         self.physics: Physics = SinglePhysics(model) if count is None else BatchPhysics(model, count, threads)
         self._randomizer = Randomizer(robot, choose_ranges(options.randomize), self.physics, self.states)
         self._ground = ground_geometry(robot, robot.terrain.landscape()) if robot.terrain else None
-        context = Context(robot, self.constants, self.states, self.public_states, self.physics, self.dt)
         for component in self._components:
-            component.attach(context)
+            component.attach(context, self.physics)
+        self._snapshot_kind = self._describe_envs()
 
         self._chains = leg_chains(robot)
         self._pose = np.zeros(1, pose_type(self._chains))[0]
@@ -86,14 +86,12 @@ class RobotSimulation(Simulation):
         self._apply_actions, self._sense = with_fixed_types(episodes.apply_actions), with_fixed_types(sense)
         self._advance = with_fixed_types(episodes.advance)
 
-    def _build_terms(self) -> None:
-        robot, options = self.robot, self.options
-        extras = [UPPER_BODY_TERMS] if robot.arms else []
+    def _build_terms(self, context: Context) -> None:
+        extras = [UPPER_BODY_TERMS] if self.robot.arms else []
         extras += [component.terms for component in self._components]
-        rewards = with_likeness(options.rewards, robot)
-        arrays = (self.constants, self.states, self.public_states)
-        self.observation_builder = builder = ObservationBuilder(robot, *arrays, options, extras)
-        self.reward_computer = computer = RewardComputer(*arrays, rewards, extras)
+        rewards = with_likeness(self.options.rewards, self.robot)
+        self.observation_builder = builder = ObservationBuilder(context, self.options, extras)
+        self.reward_computer = computer = RewardComputer(context, rewards, extras)
         self.observation_terms, self.observations = builder.terms, builder.latest
         self.reward_names, self.reward_terms, self.rewards = computer.names, computer.terms, computer.totals
 
@@ -194,18 +192,14 @@ class RobotSimulation(Simulation):
         self.states[:] = saved.states
         self._randomizer.update_models(self.all_envs)
         for component in self._components:
-            component.after_restore(self.all_envs)
+            component.update_models(self.all_envs)
         self.physics.set_state(saved.physics)
         self.pushes = saved.pushes.copy()
         self.observation_builder.restore(saved.observations)
         self.is_started = True
 
-    @property
-    def robot_description(self) -> str:
-        return self.robot.size
-
-    @property
-    def _snapshot_kind(self) -> str:
+    def _describe_envs(self) -> str:
+        """The text for `_snapshot_kind`."""
         robot, ranges = self.robot, self._randomizer.ranges
         scenes = [f"the scene of {part.scene_name}" for part in self._components if part.scene_name]
         ground = robot.terrain or (scenes[0] if scenes else "level ground")

@@ -16,7 +16,7 @@ from ipgym.core.errors import InputError
 from ipgym.core.random import streams_from
 from ipgym.core.records import Array
 from ipgym.envs.options import Options, ReducedOptions
-from ipgym.simulation.pushes import add_pushes, check_push, no_pushes
+from ipgym.simulation.pushes import PUSH, add_pushes, check_push
 from ipgym.viewing.moment import Moment
 
 
@@ -69,6 +69,7 @@ class Simulation(abc.ABC):
 
     kind: str
     robot: Robot | None
+    robot_description: str
     dt: float
     options: Options | ReducedOptions
     action_names: tuple[str, ...]
@@ -79,19 +80,16 @@ class Simulation(abc.ABC):
     rewards: Array
     info_fields: tuple[str, ...] = ()
     _stream_fields: ClassVar[tuple[str, ...]] = ("stream",)  # the state's random streams
+    _snapshot_kind: str  # what a snapshot must fit. Stored snapshots hold this text, so it must never change.
     _pushed_body = 0  # MuJoCo's id
 
     def __init__(self, states: Array, public_states: Array) -> None:
         self.states, self.public_states = states, public_states
         self.num_envs = len(states)
         self.all_envs = np.ones(self.num_envs, bool)
-        self.pushes = no_pushes(self.num_envs)
+        self.pushes = np.zeros((self.num_envs, 2), PUSH)  # the task's slot, and one for a user's push
         self.terminations = {"fallen": states["fallen"], "diverged": states["diverged"]}
         self.is_started = False
-
-    @property
-    @abc.abstractmethod
-    def robot_description(self) -> str: ...
 
     @abc.abstractmethod
     def reset(self, env_mask: Array) -> None:
@@ -108,11 +106,6 @@ class Simulation(abc.ABC):
     @abc.abstractmethod
     def restore(self, saved: Snapshot) -> None:
         """Go back to a snapshot of envs that were made with the same options."""
-
-    @property
-    @abc.abstractmethod
-    def _snapshot_kind(self) -> str:
-        """What a snapshot must fit. Stored snapshots hold this text, so it must never change."""
 
     def _physics_state(self) -> Array:
         return np.zeros(0)
@@ -143,10 +136,7 @@ class Simulation(abc.ABC):
         given = check_push(self.num_envs, impulse, degrees, duration, delay)
         if self.robot and self.robot.is_planar and (given["direction"] % 180).any():
             raise InputError(f"a planar body can be pushed only at 0 or 180 degrees; got {degrees!r}")
-        start, direction = self.states["time"] + given["delay"], np.radians(given["direction"])
-        self.pushes = add_pushes(
-            self.pushes, self._pushed_body, start, given["duration"], given["impulse"], direction
-        )
+        self.pushes = add_pushes(self.pushes, self._pushed_body, self.states["time"], given)
 
     def terminated(self) -> Array:
         """A new mask of the envs whose episode has ended for any reason in `terminations`."""

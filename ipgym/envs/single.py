@@ -6,9 +6,8 @@ import gymnasium as gym
 import mujoco
 
 from ipgym.core.records import Array
-from ipgym.envs.mixins import RobotEnvMixin
+from ipgym.envs.mixins import PicklableEnvMixin, RobotEnvMixin
 from ipgym.envs.options import RENDER_MODES, Options
-from ipgym.envs.pickling import PicklableEnvMixin
 from ipgym.envs.rendering import Renderer, RobotRenderer
 from ipgym.envs.robot_simulation import RobotSimulation
 from ipgym.envs.simulation import Simulation
@@ -72,7 +71,7 @@ class SimulationEnv(PicklableEnvMixin, gym.Env[Array, Array]):
             info[name] = sim.states[name].item()
         if self._renderer.is_live:
             self.render()
-        return self._observation(), sim.rewards.item(), terminated, False, info
+        return sim.observations[0].copy(), sim.rewards.item(), terminated, False, info
 
     def render(self) -> Any:
         """Draw the env in its `render_mode`.

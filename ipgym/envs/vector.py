@@ -9,9 +9,8 @@ from gymnasium.vector.utils import batch_space
 
 from ipgym.core.errors import InputError, check_count, unknown_name_error
 from ipgym.core.records import Array
-from ipgym.envs.mixins import RobotEnvMixin
+from ipgym.envs.mixins import PicklableEnvMixin, RobotEnvMixin
 from ipgym.envs.options import RENDER_MODES, Options
-from ipgym.envs.pickling import PicklableEnvMixin
 from ipgym.envs.rendering import Renderer, RobotRenderer
 from ipgym.envs.robot_simulation import RobotSimulation
 from ipgym.envs.simulation import Simulation
@@ -27,18 +26,13 @@ class SimulationVectorEnv(PicklableEnvMixin, VectorEnv[Array, Array, Array]):
     """
 
     def _set_batch_options(
-        self,
-        num_envs: int,
-        num_threads: int,
-        autoreset_mode: AutoresetMode | str,
-        max_episode_steps: int | None,
+        self, num_envs: int, num_threads: int, autoreset: AutoresetMode | str, max_steps: int | None
     ) -> None:
         """Check and keep the arguments that only a batch has, before the simulation is built."""
         self.num_envs = check_count("num_envs", num_envs, 1, _MAX_ENVS)
         check_count("num_threads", num_threads, 0, 1024)
-        self._autoreset = _autoreset_mode(autoreset_mode)
-        is_endless = max_episode_steps in (None, -1)
-        self._max_steps = np.inf if is_endless else check_count("max_episode_steps", max_episode_steps)
+        self._autoreset = _autoreset_mode(autoreset)
+        self._max_steps = np.inf if max_steps in (None, -1) else check_count("max_episode_steps", max_steps)
 
     def _attach(self, sim: Simulation, renderer: Renderer) -> None:
         self.simulation, self._renderer = sim, renderer
@@ -127,11 +121,9 @@ class SimulationVectorEnv(PicklableEnvMixin, VectorEnv[Array, Array, Array]):
     def _info(self, env_mask: Array) -> dict[str, Any]:
         """The last step's info. Gymnasium's masks, such as `_fallen`, say which envs have each entry."""
         sim = self.simulation
-        info = {
-            "reward_terms": dict(zip(sim.reward_names, sim.reward_terms.T.copy(), strict=True)),
-            **{name: flag.copy() for name, flag in sim.terminations.items()},
-            **{name: sim.states[name].copy() for name in sim.info_fields},
-        }
+        terms = dict(zip(sim.reward_names, sim.reward_terms.T.copy(), strict=True))
+        info = {"reward_terms": terms, **{name: flag.copy() for name, flag in sim.terminations.items()}}
+        info |= {name: sim.states[name].copy() for name in sim.info_fields}
         return info | {f"_{key}": env_mask.copy() for key in info}
 
     def _reset_mask(self, options: dict[str, Any] | None) -> Array:

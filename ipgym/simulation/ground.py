@@ -85,8 +85,7 @@ def sense_ground(
 ) -> None:
     """Add the ground's heights and motion to states just sensed. On level ground they all stay zero."""
     robot = boxed[()]
-    for i in range(len(states)):
-        state = states[i]
+    for i, state in enumerate(states):
         if not env_mask[i] or state.diverged:
             continue
         _sense_under_feet(state, ground, data, i)

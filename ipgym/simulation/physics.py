@@ -31,11 +31,6 @@ class Readings(NamedTuple):
 class Physics(abc.ABC):
     """A MuJoCo back end. `env_mask` selects the envs that a method acts on; the arrays are live views."""
 
-    model: mujoco.MjModel
-    readings: Readings
-    ctrl: Array
-    history: Array
-    xfrc_applied: Array
     warnings: Array
     """How often MuJoCo has raised each of its warnings since the env's last reset."""
 
@@ -46,6 +41,12 @@ class Physics(abc.ABC):
         if config.logfile == "MUJOCO_LOG.TXT":
             config.logto_file = False
             config.set()
+
+    def _bind_arrays(self) -> None:
+        """Make the views that every step uses, once `bind` works."""
+        self.readings = Readings(*map(self.bind, Readings._fields))
+        self.ctrl, self.history = self.bind("ctrl"), self.bind("history")
+        self.xfrc_applied = self.bind("xfrc_applied")
 
     @abc.abstractmethod
     def step(self, substeps: int, env_mask: Array) -> None:
@@ -61,7 +62,7 @@ class Physics(abc.ABC):
 
     @abc.abstractmethod
     def bind(self, field: str) -> Array:
-        """A live view of another field of `MjData`."""
+        """A live view of a field of `MjData`."""
 
     @abc.abstractmethod
     def model_field(self, field: str) -> Array:
@@ -86,10 +87,7 @@ class SinglePhysics(Physics):
     def __init__(self, model: mujoco.MjModel) -> None:
         super().__init__(model)
         self.data = mujoco.MjData(model)
-        self.readings = Readings(*(getattr(self.data, name)[None] for name in Readings._fields))
-        self.ctrl = self.data.ctrl[None]
-        self.history = self.data.history[None]
-        self.xfrc_applied = self.data.xfrc_applied[None]
+        self._bind_arrays()
         self.warnings = self.data.warning.number[None]
 
     def step(self, substeps: int, env_mask: Array) -> None:
@@ -138,10 +136,7 @@ class BatchPhysics(Physics):
         # Without `persistent`, one env could be shown another's forces.
         self._batch = Batch(model, count, threads, persistent=True)
         self._process = None if threads == 1 else os.getpid()
-        self.readings = Readings(*(self._batch.bind(name) for name in Readings._fields))
-        self.ctrl = self._batch.bind("ctrl")
-        self.history = self._batch.bind("history")
-        self.xfrc_applied = self._batch.bind("xfrc_applied")
+        self._bind_arrays()
         self.warnings = self._batch.warning[:, :, 1]
 
     def step(self, substeps: int, env_mask: Array) -> None:

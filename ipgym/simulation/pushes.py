@@ -11,31 +11,24 @@ from ipgym.core.records import Array, Record
 from ipgym.core.rotations import quaternion, rotate
 from ipgym.core.vectors import ZERO, Vector, add, assign, cross, norm, vector
 
-PUSH = np.dtype(
-    [
-        ("start", float),  # s since the reset
-        ("duration", float),  # s
-        ("impulse", float),  # N s; a slot with 0 is free
-        ("direction", float),  # rad from the heading
-        ("part", np.int64),  # the MuJoCo body that is pushed
-        ("arm", float, 3),  # from that body's centre of mass to the point pushed, in its own frame
-        ("bearing", float),  # `direction` in the world frame, fixed when the push begins
-        ("done", float),  # the fraction of the impulse delivered so far
-        ("force", float, 3),  # N, in the world frame, during the present action
-    ],
-    align=True,
-)
+_PUSH_FIELDS = [
+    ("start", float),  # s since the reset
+    ("duration", float),  # s
+    ("impulse", float),  # N s; a slot with 0 is free
+    ("direction", float),  # rad from the heading
+    ("part", np.int64),  # the MuJoCo body that is pushed
+    ("arm", float, 3),  # from that body's centre of mass to the point pushed, in its own frame
+    ("bearing", float),  # `direction` in the world frame, fixed when the push begins
+    ("done", float),  # the fraction of the impulse delivered so far
+    ("force", float, 3),  # N, in the world frame, during the present action
+]
+PUSH = np.dtype(_PUSH_FIELDS, align=True)
 
 TASK_SLOT = 0
 """The slot kept for the pushes of the task, or of the push protocol."""
 
 _TIME_TOLERANCE = 1e-9  # seconds
 _MAX_IMPULSE = 1e9  # Far beyond this the solver overflows, and ignores the force without a warning.
-
-
-def no_pushes(count: int) -> Array:
-    """Empty slots for `count` envs: the task's, and one for a user's push."""
-    return np.zeros((count, 2), PUSH)
 
 
 def check_push(count: int, impulse: Any, degrees: Any, duration: Any, delay: Any) -> dict[str, Array]:
@@ -51,10 +44,13 @@ def check_push(count: int, impulse: Any, degrees: Any, duration: Any, delay: Any
     return values
 
 
-def add_pushes(
-    pushes: Array, body: int, start: Array, duration: Array, impulse: Array, direction: Array
-) -> Array:
-    """Put one push in a free slot of each env. It returns the slots, in a new array if more were needed."""
+def add_pushes(pushes: Array, body: int, time: Array, given: dict[str, Array]) -> Array:
+    """Put the push from `check_push` in a free slot of each env. `time` is each env's present time, in s.
+
+    It returns the slots, in a new array if more were needed.
+    """
+    start, direction = time + given["delay"], np.radians(given["direction"])
+    impulse, duration = given["impulse"], given["duration"]
     envs = np.flatnonzero(impulse)
     if pushes["impulse"][envs, TASK_SLOT + 1 :].all(axis=1).any():
         pushes = np.concatenate([pushes, np.zeros_like(pushes)], axis=1, dtype=PUSH)

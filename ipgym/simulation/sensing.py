@@ -91,10 +91,9 @@ def sense(
 ) -> None:
     """Read these envs, `elapsed` s after the last reading. One that has diverged keeps its last values."""
     robot = boxed[()]
-    for i in range(len(states)):
+    for i, state in enumerate(states):
         if not env_mask[i]:
             continue
-        state = states[i]
         state.diverged = state.diverged or _has_diverged(warnings[i], data.qpos[i], data.qvel[i])
         if state.diverged:
             continue

@@ -16,7 +16,7 @@ SCAN_ROWS = 10
 class Field(NamedTuple):
     """A field of a record: its shape, its description for the docs, and its type.
 
-    A name in the shape, such as "joints", is a size that depends on the robot. `_sizes_of` lists them.
+    A name in the shape, such as "joints", is a size that depends on the robot. `sizes_of` lists them.
     """
 
     shape: tuple[int | str, ...]
@@ -129,7 +129,8 @@ class Balance:
     gait_polar: Array
 
 
-def _sizes_of(robot: Robot) -> dict[str, int]:
+def sizes_of(robot: Robot) -> dict[str, int]:
+    """The value of each size that a field's shape can name."""
     feet = len(robot.legs)
     return {
         "joints": len(robot.joint_names),
@@ -147,17 +148,12 @@ def shape_in(field: Field, sizes: Mapping[str, int]) -> tuple[int, ...]:
 
 def shape_of(field: Field, robot: Robot) -> tuple[int, ...]:
     """A field's shape for this robot."""
-    return shape_in(field, _sizes_of(robot))
+    return shape_in(field, sizes_of(robot))
 
 
 def state_fields(task_fields: dict[str, Field]) -> dict[str, Field]:
     """All the fields of a state, in order. Stored snapshots depend on this order."""
     return ROBOT_FIELDS | BALANCE_FIELDS | task_fields | _INTERNAL_FIELDS
-
-
-def new_states(robot: Robot, task_fields: dict[str, Field], count: int) -> tuple[Array, Array]:
-    """`sized_states` for this robot."""
-    return sized_states(_sizes_of(robot), task_fields, count)
 
 
 def sized_states(sizes: Mapping[str, int], task_fields: dict[str, Field], count: int) -> tuple[Array, Array]:

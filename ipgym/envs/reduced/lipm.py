@@ -71,8 +71,7 @@ class Lipm(ReducedSimulation):
 
 @kernel
 def _advance(states: Array, pushes: Array, params: Record, disturbance: float, by_tick: bool) -> None:
-    for env in range(len(states)):
-        state = states[env]
+    for env, state in enumerate(states):
         state.has_ticked = False
         while state.is_moving and not (by_tick and state.has_ticked):
             if state.time == state.ticks * TICK:

@@ -52,6 +52,8 @@ class ReducedSimulation(Simulation):
         check_names("option", options, [field.name for field in dataclasses.fields(ReducedOptions)])
         self.options = ReducedOptions(**options)
         self.disturbance = check_number("disturbance", self.options.disturbance, 0, 10)
+        self.robot_description = f"the {self.kind} model"
+        self._snapshot_kind = f"{count} of {self.robot_description} with disturbance={self.disturbance:g}"
         if self.options.render_mode is not None:
             check_names("render mode", [self.options.render_mode], ["rgb_array"])
         fields = [*_FIELDS, *self.model_fields, ("has_user_command", bool, ())]
@@ -130,19 +132,16 @@ class ReducedSimulation(Simulation):
         self, impulse: ArrayLike, degrees: ArrayLike, duration: ArrayLike, delay: ArrayLike = 0.0
     ) -> None:
         if not self.is_pushable:
-            raise InputError(
-                f"{self.robot_description} cannot be pushed: of the reduced envs, only IPLipm-v0 can"
-            )
+            name = self.robot_description
+            raise InputError(f"{name} cannot be pushed: of the reduced envs, only IPLipm-v0 can")
         super().push(impulse, degrees, duration, delay)
 
     def set_command(self, command: ArrayLike | None) -> None:
-        states, (low, high) = self.states, self.command_limits
+        states, name, (low, high) = self.states, self.robot_description, self.command_limits
         if command is not None:
             values = check_command(command, self.num_envs)
             if ((values < low) | (values > high)).any():
-                raise InputError(
-                    f"{self.robot_description} takes commands from {low} to {high}; got {command!r}"
-                )
+                raise InputError(f"{name} takes commands from {low} to {high}; got {command!r}")
         states["has_user_command"] = command is not None
         states["command"] = states["task_command"] if command is None else values
 
@@ -152,11 +151,3 @@ class ReducedSimulation(Simulation):
             raise InputError(f"restore takes a snapshot of {self._snapshot_kind}; got {given}")
         self.states[:], self.observations[:] = saved.states, saved.observations
         self.pushes, self.is_started = saved.pushes.copy(), True
-
-    @property
-    def robot_description(self) -> str:
-        return f"the {self.kind} model"
-
-    @property
-    def _snapshot_kind(self) -> str:
-        return f"{self.num_envs} of {self.robot_description} with disturbance={self.disturbance:g}"

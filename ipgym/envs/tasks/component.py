@@ -1,28 +1,14 @@
 """The base class of the parts that a task is made of."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import mujoco
 
 from ipgym.bodies.robot import Robot
-from ipgym.bodies.terrain import Terrain
-from ipgym.core.errors import InputError
-from ipgym.core.records import Array, Record
-from ipgym.envs.terms.extra_terms import ExtraTerms
+from ipgym.core.records import Array
+from ipgym.envs.terms.extra_terms import Context, ExtraTerms
 from ipgym.simulation.physics import Physics
 from ipgym.simulation.state import Field
-
-
-class Context(NamedTuple):
-    """What a component may use of the simulation that runs it. The arrays are live."""
-
-    robot: Robot
-    constants: Record
-    states: Array
-    public_states: Array
-    physics: Physics
-    dt: float
 
 
 class Component:
@@ -30,10 +16,10 @@ class Component:
 
     A simulation runs its own copy of each component, and calls the hooks in this order:
 
-        made:      check_robot, check_terrain, build_model, attach
+        made:      check_robot, build_model, attach
         reset:     before_reset, (the robot is put in its first pose), reset, sense, after_step
         step:      before_step, (physics), sense, after_step
-        restore:   after_restore
+        restore:   update_models
 
     Observations and rewards are computed after `after_step`. Whatever a component must remember belongs in
     its `fields`, so that a snapshot holds it.
@@ -47,23 +33,16 @@ class Component:
     action_names: tuple[str, ...] = ()
     """The actions that it adds after the joints'."""
     scene_name: str | None = None
-    """The name of the scene that `build_model` adds, if it does. Stored snapshots hold this text."""
+    """The name of the scene that `build_model` adds, if any, on level ground. Stored snapshots hold it."""
 
     def check_robot(self, robot: Robot) -> None:
         """Raise an `InputError` if this robot cannot do the task."""
-
-    def check_terrain(self, terrain: Terrain | None) -> None:
-        """Raise an `InputError` if the task cannot be done on this terrain. A scene needs level ground."""
-        if terrain and self.scene_name:
-            raise InputError(
-                f"this task lays its own scene on level ground: give terrain=None, not {terrain}"
-            )
 
     def build_model(self, robot: Robot) -> mujoco.MjModel | None:
         """A new model of the robot in this component's scene, or None. A task can have only one scene."""
         return None
 
-    def attach(self, context: Context) -> None:
+    def attach(self, context: Context, physics: Physics) -> None:
         """Set up for one simulation."""
 
     def before_reset(self, env_mask: Array) -> None:
@@ -81,5 +60,5 @@ class Component:
     def after_step(self, env_mask: Array, elapsed: float) -> None:
         """Update the task from the new state. `elapsed` is the step's duration in s, or 0 after a reset."""
 
-    def after_restore(self, env_mask: Array) -> None:
-        """Make these envs' models agree with their restored states, before their physical state is set."""
+    def update_models(self, env_mask: Array) -> None:
+        """Make these envs' models agree with their states, before their physical state is set."""

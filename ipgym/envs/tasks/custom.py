@@ -6,14 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_array, check_names, check_number
 from ipgym.core.random import uniform
 from ipgym.core.records import Array
 from ipgym.envs.commands import check_robot_command
-from ipgym.envs.tasks.component import Component, Context
-from ipgym.envs.terms.extra_terms import ExtraTerms
-from ipgym.envs.terms.user_terms import TermFunction
+from ipgym.envs.tasks.component import Component
+from ipgym.envs.terms.extra_terms import Context, ExtraTerms, TermFunction
+from ipgym.simulation.physics import Physics
 from ipgym.simulation.state import Field
 
 _FIELD_TYPES = {"b": np.bool_, "i": np.int64, "u": np.int64, "f": np.float64}  # by NumPy's `dtype.kind`
@@ -28,10 +27,15 @@ class TaskBatch:
         context: The simulation's arrays. The env makes a `TaskBatch`; you do not.
         fields: The fields of the hook's component.
         env_mask: The envs that the hook is called for.
+
+    Attributes:
+        robot: The nominal robot.
+        dt: The duration of one action, in s.
     """
 
     def __init__(self, context: Context, fields: Mapping[str, Field], env_mask: Array) -> None:
         self._context, self._fields, self._envs = context, fields, np.flatnonzero(env_mask)
+        self.robot, self.dt = context.robot, context.dt
 
     @property
     def state(self) -> np.recarray:
@@ -39,16 +43,6 @@ class TaskBatch:
         state = self._context.public_states[self._envs].view(np.recarray)
         state.flags.writeable = False
         return state
-
-    @property
-    def robot(self) -> Robot:
-        """The nominal robot."""
-        return self._context.robot
-
-    @property
-    def dt(self) -> float:
-        """The duration of one action, in s."""
-        return self._context.dt
 
     def uniform(self, low: float, high: float) -> Array:
         """Draw a random number for each env from that env's own stream, which seeds and snapshots cover.
@@ -130,9 +124,7 @@ class TaskComponent:
         for name in ("fields", "observations", "rewards"):
             given = getattr(self, name)
             if not (isinstance(given, Mapping) and all(isinstance(key, str) for key in given)):
-                raise InputError(
-                    f"a task component's {name} must be a dict with names as keys; got {given!r}"
-                )
+                raise InputError(f"a task component's {name} must be a dict keyed by name; got {given!r}")
         for name in ("reset", "before_step", "after_step"):
             if not ((hook := getattr(self, name)) is None or callable(hook)):
                 raise InputError(f"a task component's {name} must be a function of the batch; got {hook!r}")
@@ -167,7 +159,7 @@ class CustomComponent(Component):
         self.fields = {name: _field_for(name, value) for name, value in given.fields.items()}
         self.terms = ExtraTerms(user_observations=given.observations, user_rewards=given.rewards)
 
-    def attach(self, context: Context) -> None:
+    def attach(self, context: Context, physics: Physics) -> None:
         self._context = context
 
     def reset(self, env_mask: Array) -> None:

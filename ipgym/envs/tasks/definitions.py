@@ -17,8 +17,7 @@ from ipgym.envs.episodes import PRIVATE_FIELDS, TASK_FIELDS
 from ipgym.envs.randomize import RANDOM_FIELDS, Range
 from ipgym.envs.tasks.component import Component
 from ipgym.envs.tasks.custom import CustomComponent, TaskComponent
-from ipgym.envs.tasks.foothold_task import FootholdComponent
-from ipgym.envs.tasks.navigation_task import NavigationComponent
+from ipgym.envs.tasks.foothold_tasks import FootholdComponent, NavigationComponent
 from ipgym.envs.tasks.skills.scenes import SKILLS
 from ipgym.envs.tasks.skills.task import SkillComponent
 from ipgym.envs.terms.extra_terms import UPPER_BODY_TERMS
@@ -153,13 +152,10 @@ def task_record(task: Task, robot: Robot, pushes: Any, dt: float) -> Record:
     check_names("push setting", given, ["impulse", "interval", "duration"])
     impulse = given.get("impulse", _scaled(_PUSH_IMPULSE, momentum))
     interval = given.get("interval", _scaled(_PUSH_INTERVAL, time))
+    forward, leftward = _scaled(task.forward, speed), _scaled(task.leftward, sideways * speed)
     return record(
         dt=dt,
-        command_range=[
-            _scaled(task.forward, speed),
-            _scaled(task.leftward, sideways * speed),
-            _scaled(task.turn, sideways / time),
-        ],
+        command_range=[forward, leftward, _scaled(task.turn, sideways / time)],
         stop_chance=task.stop_chance,
         redraws_command=task.command_interval is not None,
         command_interval=_scaled(0 if task.command_interval is None else task.command_interval, time),

@@ -86,11 +86,7 @@ def arrival(state: Record) -> float:
     return 1.0 if state.arrived else 0.0
 
 
-FOOTHOLD_EXTRAS = ExtraTerms(
-    observations=FOOTHOLD_TERMS,
-    observe=observe_footholds,
-    weights=FOOTHOLD_WEIGHTS,
-    score=score_footholds,
-    # At their default weights, these would pull a foot away from its foothold.
-    weight_overrides={"velocity": 0.7, "foot_placement": 0.0, "orbital_energy": 0.0},
-)
+# At their default weights, these would pull a foot away from its foothold.
+_OVERRIDES = {"velocity": 0.7, "foot_placement": 0.0, "orbital_energy": 0.0}
+
+FOOTHOLD_EXTRAS = ExtraTerms(FOOTHOLD_TERMS, observe_footholds, FOOTHOLD_WEIGHTS, score_footholds, _OVERRIDES)

@@ -47,10 +47,9 @@ _TURN_CLEARANCE = 0.1  # leg lengths of width for each radian, so that toes and 
 def record_landings(states: Array, boxed: Boxed, env_mask: Array) -> None:
     """Use up the foothold of a foot that has landed. A wide miss drops all the rest."""
     robot = boxed[()]
-    for i in range(len(states)):
+    for i, state in enumerate(states):
         if not env_mask[i]:
             continue
-        state = states[i]
         state.landed = False
         if state.steps == 0:
             state.foothold_count, state.foothold_miss, state.landing_time = 0, 0.0, -math.inf
@@ -83,8 +82,7 @@ def _record_landing(state: Record, leg: int, max_miss: float) -> None:
 def lay_footholds(states: Array, boxed: Boxed, env_mask: Array) -> None:
     """Top up these envs' footholds: at random, or evenly for a command that the user has set."""
     robot = boxed[()]
-    for i in range(len(states)):
-        state = states[i]
+    for i, state in enumerate(states):
         if not env_mask[i] or (state.has_user_command and vector(state.user_command) == ZERO):
             continue
         for k in range(state.foothold_count, VISIBLE_FOOTHOLDS):
@@ -164,10 +162,9 @@ def _commanded_step(state: Record, robot: Record, side: float, length: float) ->
 def command_from_footholds(states: Array, boxed: Boxed, env_mask: Array) -> None:
     """Set the velocity command and the heading that pass over the footholds at the nominal step time."""
     time = boxed[()].usual_step_time
-    for i in range(len(states)):
+    for i, state in enumerate(states):
         if not env_mask[i]:
             continue
-        state = states[i]
         before, stance = foothold_at(state, -2), foothold_at(state, -1)
         first, second = foothold_at(state, 0), foothold_at(state, 1)
         sole = state.foot_position[1 - state.foothold_leg]

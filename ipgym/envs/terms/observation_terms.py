@@ -85,31 +85,31 @@ def observe(states: Array, boxed: Boxed, terms: Array, env_mask: Array) -> None:
     robot = boxed[()]
     for i in range(len(states)):
         if env_mask[i]:
-            _observe_robot(states[i], robot, terms[i])
+            _observe_robot(states[i], terms[i])
             _observe_task(states[i], terms[i])
-            observe_pendulum(states[i], robot, terms[i])
-            observe_polygon(states[i], terms[i])
+            observe_balance(states[i], robot, terms[i])
             _observe_ground(states[i], terms[i])
 
 
 @kernel(inline=True)
-def _observe_robot(state: Record, robot: Record, out: Record) -> None:
+def _observe_robot(state: Record, out: Record) -> None:
     assign(out.joint_angles, state.joint_angles)
     assign(out.joint_rates, state.joint_rates)
     out.trunk_height[0] = state.trunk_position[2] - state.support_height
     assign(out.trunk_attitude, vector(state.trunk_angles))
     assign(out.trunk_velocity, to_heading_frame(state.facing, vector(state.trunk_velocity)))
     assign(out.trunk_angular_velocity, to_heading_frame(state.facing, vector(state.trunk_angular_velocity)))
-    observe_feet(state, robot, out)
 
 
 @kernel(inline=True)
-def observe_feet(state: Record, robot: Record, out: Record) -> None:
-    """Write the feet's contacts and forces."""
+def observe_balance(state: Record, robot: Record, out: Record) -> None:
+    """Write the terms that any legged robot has: the feet's contacts and forces, and the pendulum's."""
     assign(out.foot_contact, state.foot_contact)
     for foot in range(len(state.foot_contact)):
         force = to_heading_frame(state.facing, vector(state.foot_force[foot]))
         assign(out.foot_force[foot], scale(force, 1 / (robot.mass * robot.gravity)))
+    _observe_pendulum(state, robot, out)
+    _observe_polygon(state, out)
 
 
 @kernel(inline=True)
@@ -122,7 +122,7 @@ def _observe_task(state: Record, out: Record) -> None:
 
 
 @kernel(inline=True)
-def observe_pendulum(state: Record, robot: Record, out: Record) -> None:
+def _observe_pendulum(state: Record, robot: Record, out: Record) -> None:
     """Write the terms of `PENDULUM_TERMS`."""
     com, stance = vector(state.com), vector(state.foot_position[state.stance_foot])
     assign(out.com, to_heading_frame(state.facing, subtract(com, stance)))
@@ -145,7 +145,7 @@ def observe_pendulum(state: Record, robot: Record, out: Record) -> None:
 
 
 @kernel(inline=True)
-def observe_polygon(state: Record, out: Record) -> None:
+def _observe_polygon(state: Record, out: Record) -> None:
     """Write the support polygon from its rearmost vertex, since the hull's first one depends on the yaw."""
     com, size = vector(state.com), max(state.support_size, 1)
     polygon, first = state.support_polygon, 0

@@ -6,17 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_count, check_names, unknown_name_error
 from ipgym.core.kernel import kernel, with_fixed_types
 from ipgym.core.memory import check_memory
 from ipgym.core.random import normal, scramble
-from ipgym.core.records import Array, Record, box, columns, record_type
+from ipgym.core.records import Array, box, columns, record_type
 from ipgym.envs.options import Options
 from ipgym.envs.randomize import choose_ranges
-from ipgym.envs.terms.extra_terms import ExtraTerms
+from ipgym.envs.terms.extra_terms import Context, ExtraTerms, TermFunction, UserTerm
 from ipgym.envs.terms.observation_terms import HISTORY, NOISE, PRESETS, TERMS, observe
-from ipgym.envs.terms.user_terms import TermFunction, UserTerm
 from ipgym.simulation.state import Field, shape_of
 
 _BYTES_PER_ENV = 250_000  # mostly MuJoCo's, which it allocates later
@@ -37,16 +35,9 @@ class ObservationBuilder:
         latest: The observations, of shape (envs, size), overwritten in place.
     """
 
-    def __init__(
-        self,
-        robot: Robot,
-        constants: Record,
-        states: Array,
-        public_states: Array,
-        options: Options,
-        extras: Sequence[ExtraTerms],
-    ) -> None:
-        self._constants, self._states = box(constants), states
+    def __init__(self, context: Context, options: Options, extras: Sequence[ExtraTerms]) -> None:
+        self._constants = box(context.constants)
+        self._states = states = context.states
         kernels = [observe, *(group.observe for group in extras if group.observe)]
         self._kernels = [with_fixed_types(compute) for compute in kernels]
         extra: dict[str, Field] = {}
@@ -55,7 +46,7 @@ class ObservationBuilder:
             extra |= group.observations
             task_terms |= {**dict.fromkeys(group.observations), **group.user_observations}
         # The extra terms go first, since Numba warns of a record that begins with all the fields of another.
-        shapes = {name: shape_of(field, robot) for name, field in (extra | TERMS).items()}
+        shapes = {name: shape_of(field, context.robot) for name, field in (extra | TERMS).items()}
         self._built_in = np.zeros(len(states), record_type(shapes, np.float32))
         self._columns = columns(self._built_in, np.float32)
         widths = {name: math.prod(shape) for name, shape in shapes.items()}
@@ -67,7 +58,7 @@ class ObservationBuilder:
             if function is None:
                 sources[name] = range(available[name].start, available[name].stop)
             else:
-                self._user_terms.append(UserTerm(name, function, public_states))
+                self._user_terms.append(UserTerm(name, function, context.public_states))
                 with np.errstate(all="ignore"):  # The states are still all zero.
                     sources[name] = [0] * self._user_terms[-1].values().shape[1]
         self._sources = np.concatenate([list(source) for source in sources.values()])
@@ -129,22 +120,20 @@ def _add_noise(states: Array, deviations: Array, values: Array, env_mask: Array)
                     values[i, column] += states[i].sensor_noise * deviation * normal(stream)
 
 
-def _choose_terms(choice: Any, task_terms: _Terms) -> _Terms:
-    """The terms that the option `observations=choice` asks for. The task's terms follow a preset's."""
+def _choose_terms(given: Any, task_terms: _Terms) -> _Terms:
+    """The terms that the option `observations=given` asks for. The task's terms follow a preset's."""
     known = dict.fromkeys(TERMS) | task_terms
-    if isinstance(choice, str):
-        if choice not in PRESETS:
-            raise unknown_name_error("observation preset", choice, PRESETS)
-        return dict.fromkeys(PRESETS[choice]) | task_terms
-    if isinstance(choice, Mapping):
-        chosen = _apply_changes(_choose_terms(choice.get("preset", "default"), task_terms), choice, known)
-    elif isinstance(choice, Sequence):
-        check_names("observation term", choice, known)
-        chosen = {name: known[name] for name in choice}
+    if isinstance(given, str):
+        if given not in PRESETS:
+            raise unknown_name_error("observation preset", given, PRESETS)
+        return dict.fromkeys(PRESETS[given]) | task_terms
+    if isinstance(given, Mapping):
+        chosen = _apply_changes(_choose_terms(given.get("preset", "default"), task_terms), given, known)
+    elif isinstance(given, Sequence):
+        check_names("observation term", given, known)
+        chosen = {name: known[name] for name in given}
     else:
-        raise InputError(
-            f"observations must be 'default', 'plain', a list of terms or a dict; got {choice!r}"
-        )
+        raise InputError(f"observations must be 'default', 'plain', a list of terms or a dict; got {given!r}")
     if not chosen:
         raise InputError(f"observations must keep at least one term of: {', '.join(TERMS)}")
     return chosen
@@ -168,7 +157,7 @@ def _apply_changes(chosen: _Terms, changes: Mapping[str, Any], known: _Terms) ->
     return chosen
 
 
-def consecutive(sizes: Mapping[str, int]) -> dict[str, slice]:
-    """The slices of parts with these sizes, laid end to end."""
-    stops = np.cumsum(list(sizes.values())).tolist()
+def consecutive(sizes: Mapping[str, int], start: int = 0) -> dict[str, slice]:
+    """The slices of parts with these sizes, laid end to end from `start`."""
+    stops = (start + np.cumsum(list(sizes.values()))).tolist()
     return {name: slice(stop - size, stop) for (name, size), stop in zip(sizes.items(), stops, strict=True)}

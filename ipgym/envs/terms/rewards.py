@@ -8,10 +8,9 @@ import numpy as np
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_names, check_number
 from ipgym.core.kernel import kernel, with_fixed_types
-from ipgym.core.records import Array, Record, box, columns, record_type
-from ipgym.envs.terms.extra_terms import ExtraTerms
+from ipgym.core.records import Array, box, columns, record_type
+from ipgym.envs.terms.extra_terms import Context, ExtraTerms, UserTerm
 from ipgym.envs.terms.reward_terms import LIKENESS, PRESETS, WEIGHTS, score
-from ipgym.envs.terms.user_terms import UserTerm
 
 
 class RewardComputer:
@@ -23,15 +22,9 @@ class RewardComputer:
         totals: Their sum for each env.
     """
 
-    def __init__(
-        self,
-        constants: Record,
-        states: Array,
-        public_states: Array,
-        choice: Any,
-        extras: Sequence[ExtraTerms],
-    ) -> None:
-        self._constants, self._states = box(constants), states
+    def __init__(self, context: Context, choice: Any, extras: Sequence[ExtraTerms]) -> None:
+        states, public_states = context.states, context.public_states
+        self._constants, self._states = box(context.constants), states
         kernels = [score, *(group.score for group in extras if group.score)]
         self._kernels = [with_fixed_types(compute) for compute in kernels]
         self._weigh = with_fixed_types(_weigh)
@@ -40,7 +33,8 @@ class RewardComputer:
         self._built_in = np.zeros(len(states), record_type(dict.fromkeys(known, ())))
         self._columns = columns(self._built_in)
         self._sources = np.array([known.index(name) for name in built_in], np.int64)
-        self._user_terms = [UserTerm(name, function, public_states) for name, (function, _) in users.items()]
+        user_terms = [UserTerm(name, function, public_states) for name, (function, _) in users.items()]
+        self._user_terms = list(enumerate(user_terms, len(built_in)))  # each with its column
         self._weights = np.array([*built_in.values(), *(weight for _, weight in users.values())])
         self.names = [*built_in, *users]
         self.terms = np.zeros((len(states), len(self.names)))
@@ -48,35 +42,28 @@ class RewardComputer:
 
     def update(self, env_mask: Array) -> None:
         """Compute these envs' rewards. The other envs get zero, as does one that has diverged."""
+        states = self._states
         for compute in self._kernels:
-            compute(self._states, self._constants, self._built_in, env_mask)
-        for column, term in enumerate(self._user_terms, len(self._sources)):
+            compute(states, self._constants, self._built_in, env_mask)
+        for column, term in self._user_terms:
             self.terms[:, column] = term.values(1)[:, 0]
-        self._weigh(
-            self._states, self._columns, self._sources, self._weights, self.terms, self.totals, env_mask
-        )
+        self._weigh(states, self._columns, self._sources, self._weights, self.terms, self.totals, env_mask)
 
 
-@kernel
+@kernel(inline=True)
 def _weigh(
-    states: Array,
-    built_in: Array,
-    sources: Array,
-    weights: Array,
-    terms: Array,
-    totals: Array,
-    env_mask: Array,
+    states: Array, values: Array, sources: Array, weights: Array, terms: Array, totals: Array, env_mask: Array
 ) -> None:
     """Write the weighted terms into `terms`, and their sums into `totals`.
 
-    Column k is taken from column `sources[k]` of `built_in`. The columns after those must already hold the
+    Column k is taken from column `sources[k]` of `values`. The columns after those must already hold the
     users' terms, without their weights.
     """
     for i in range(len(states)):
         is_rewarded = env_mask[i] and not states[i].diverged
         totals[i] = 0.0
         for column in range(len(weights)):
-            value = built_in[i, sources[column]] if column < len(sources) else terms[i, column]
+            value = values[i, sources[column]] if column < len(sources) else terms[i, column]
             terms[i, column] = weights[column] * value if is_rewarded else 0.0
             totals[i] += terms[i, column]
 
@@ -118,13 +105,11 @@ def with_likeness(rewards: Any, robot: Robot) -> Any:
     """The `rewards` option, with the database given for `gait_likeness` turned into a term's function."""
     if not isinstance(rewards, Mapping) or LIKENESS not in rewards:
         return rewards
-    given = rewards[LIKENESS]
-    if given in (None, False, 0):
+    term = rewards[LIKENESS]
+    if term in (None, False, 0):
         return {name: change for name, change in rewards.items() if name != LIKENESS}
-    if not isinstance(given, tuple | list) or len(given) != 2:
-        raise InputError(
-            f"{LIKENESS} takes a database and a weight, as in ('people.npz', 0.5); got {given!r}"
-        )
+    if not isinstance(term, tuple | list) or len(term) != 2:
+        raise InputError(f"{LIKENESS} takes a database and a weight, as in ('people.npz', 0.5); got {term!r}")
     from ipgym.envs.terms.likeness import GaitLikeness  # Its SciPy is slow to import.
 
-    return {**rewards, LIKENESS: (GaitLikeness(given[0], robot), given[1])}
+    return {**rewards, LIKENESS: (GaitLikeness(term[0], robot), term[1])}

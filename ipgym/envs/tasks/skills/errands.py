@@ -1,29 +1,12 @@
-"""Errands, the subtasks of a skill: when each is done, and the velocity command that leads to it.
-
-An errand's stand is the pose on the ground (x, y, heading) from which the robot does it.
-"""
-
-import math
+"""Errands, the subtasks of a skill: when each is done, and whether the skill has succeeded."""
 
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record
-from ipgym.core.rotations import quaternion, rotate, to_heading_frame
-from ipgym.core.vectors import (
-    UP,
-    ZERO,
-    Vector,
-    add,
-    assign,
-    clamp,
-    ground_distance,
-    norm,
-    scale,
-    subtract,
-    vector,
-    wrap_angle,
-)
+from ipgym.core.rotations import quaternion, rotate
+from ipgym.core.vectors import UP, assign, ground_distance, norm, subtract, vector
 from ipgym.envs.tasks.skills.scenes import LANE
 from ipgym.envs.tasks.skills.state import Errand
+from ipgym.envs.tasks.skills.steering import errand_command, haul_sign
 
 TOUCH_RANGE = 0.08
 """The distance at which a hand touches the target, in m between their middles: the sum of their radii."""
@@ -31,17 +14,12 @@ TOUCH_RANGE = 0.08
 _STILL_SPEED = 0.15  # m/s: anything slower has stopped
 _HOLD_TIME = 0.5  # s for which a touch, a stop or a delivery must last
 _PLACE_RANGE, _STOP_RANGE = 0.25, 0.5  # m from the goal, for the crate and for the robot
-_WALK_SPEED, _HAUL_SPEED, _BACK_SPEED, _SIDE_SPEED, _MIN_SPEED = 0.7, 0.45, 0.3, 0.2, 0.08  # m/s
-_MAX_TURN_RATE = 1.0  # rad/s
-# Distances from a stand, in m: where the final approach starts, where it ends, and where it starts again.
-_APPROACH_RANGE, _ARRIVE_RANGE, _LEAVE_RANGE = 0.7, 0.05, 0.2
 
 
 @kernel
 def update_errands(states: Array, env_mask: Array, elapsed: float) -> None:
     """Move on to the next errand where one is done, and update the fouls, the success and the command."""
-    for i in range(len(states)):
-        state = states[i]
+    for i, state in enumerate(states):
         if not env_mask[i]:
             continue
         _count_if_done(state, elapsed)
@@ -50,7 +28,7 @@ def update_errands(states: Array, env_mask: Array, elapsed: float) -> None:
         state.is_fouled = state.is_fouled or state.touches_bar or _has_left_lane(state)
         has_failed = state.is_fouled or state.fallen or state.diverged
         state.is_success = state.errand == Errand.REST.value and not has_failed
-        command = _errand_command(state)  # It also sets `is_there`, so it runs even under a user's command.
+        command = errand_command(state)  # It also sets `is_there`, so it runs even under a user's command.
         if not state.has_user_command:
             assign(state.command, command)
 
@@ -83,7 +61,7 @@ def _is_condition_met(state: Record) -> bool:
         is_placed = state.is_on_table and is_upright and ground_distance(crate, goal) < _PLACE_RANGE
         return is_placed and state.crate_speed < _STILL_SPEED and not state.grip.any()
     if state.errand == Errand.HAUL.value:
-        return _haul_sign(state) * (crate[0] - goal[0]) > 0 and abs(crate[1]) < LANE
+        return haul_sign(state) * (crate[0] - goal[0]) > 0 and abs(crate[1]) < LANE
     if state.errand == Errand.CROSS.value:
         return has_its_load and state.trunk_position[0] > goal[0]
     if state.errand == Errand.STOP.value:
@@ -107,66 +85,3 @@ def _has_left_lane(state: Record) -> bool:
     start = state.stairs[0] if state.stairs[3] else state.bars[0, 0]
     x, y, _ = vector(state.trunk_position)
     return state.errand == Errand.CROSS.value and x > start and abs(y) > LANE
-
-
-@kernel
-def _haul_sign(state: Record) -> float:
-    """1 to push the crate, and -1 to pull it."""
-    return math.copysign(1.0, state.challenge)
-
-
-@kernel
-def _errand_command(state: Record) -> Vector:
-    """The velocity command for the present errand. It also sets `is_there`."""
-    if state.errand == Errand.REST.value:
-        state.is_there = True
-        return ZERO
-    if state.errand == Errand.HAUL.value:
-        state.is_there = False
-        heading = clamp(-0.5 * _haul_sign(state) * state.crate_position[1], -0.3, 0.3)
-        return (_HAUL_SPEED * _haul_sign(state), 0.0, _turn_rate(state, heading))
-    if _is_leaving_table(state):
-        state.is_there = False
-        return (-_BACK_SPEED, 0.0, 0.0)
-    if state.errand == Errand.CROSS.value:
-        state.is_there = False
-        return _walk_toward(state, clamp(-1.2 * state.trunk_position[1], -1.0, 1.0))
-    return _approach(state, vector(state.stands[state.errands_done]))
-
-
-@kernel
-def _is_leaving_table(state: Record) -> bool:
-    """Whether the robot must still back away from the table, where there is no room to turn."""
-    if state.errands_done == 0 or state.errands[state.errands_done - 1] != Errand.LIFT.value:
-        return False
-    faces_it = abs(wrap_angle(state.heading_goal - state.stands[0, 2])) < 0.1
-    return faces_it and ground_distance(state.trunk_position, state.goals[0]) < _APPROACH_RANGE
-
-
-@kernel
-def _approach(state: Record, stand: Vector) -> Vector:
-    """The command toward a stand: walk at it from afar, then face its heading and sidestep onto it."""
-    feet = scale(add(vector(state.foot_position[0]), vector(state.foot_position[1])), 0.5)
-    offset, distance = subtract(stand, feet), ground_distance(stand, feet)
-    is_facing = abs(wrap_angle(stand[2] - state.heading_goal)) < 0.05
-    state.is_there = distance < (_LEAVE_RANGE if state.is_there else _ARRIVE_RANGE) and is_facing
-    if state.is_there:
-        return ZERO
-    if distance > _APPROACH_RANGE:
-        return _walk_toward(state, math.atan2(offset[1], offset[0]))
-    gain = max(0.8, _MIN_SPEED / max(distance, 1e-6))
-    forward, left, _ = scale(to_heading_frame(state.facing, offset), gain)
-    return (forward, clamp(left, -_SIDE_SPEED, _SIDE_SPEED), _turn_rate(state, stand[2]))
-
-
-@kernel
-def _walk_toward(state: Record, heading: float) -> Vector:
-    """The command that turns to a heading, and walks faster the better the robot is aligned with it."""
-    alignment = max(math.cos(heading - state.trunk_angles[2]), 0.0)
-    return (_WALK_SPEED * alignment**4, 0.0, _turn_rate(state, heading))
-
-
-@kernel
-def _turn_rate(state: Record, heading: float) -> float:
-    """The turning command toward a heading, in rad/s."""
-    return clamp(2 * wrap_angle(heading - state.heading_goal), -_MAX_TURN_RATE, _MAX_TURN_RATE)

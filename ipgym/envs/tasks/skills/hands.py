@@ -1,4 +1,6 @@
-"""The hands and the crate: sensing them, the grasp, and the balance of a robot that carries a load."""
+"""The hands and the props: sensing them, the grasp, and the balance of a robot that carries a load."""
+
+import math
 
 import numpy as np
 
@@ -7,8 +9,7 @@ from ipgym.bodies.robot import Robot
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, record
 from ipgym.core.rotations import quaternion, rotate
-from ipgym.core.vectors import UP, add, assign, cross, norm, scale, subtract, vector
-from ipgym.envs.tasks.skills.stairs import stair_height
+from ipgym.core.vectors import UP, add, assign, clamp, cross, norm, scale, subtract, vector
 from ipgym.simulation.physics import Physics, Readings
 from ipgym.simulation.sensing import inertia_times_omega, point_velocity
 
@@ -41,8 +42,7 @@ def props_record(robot: Robot, prop_set: PropSet, physics: Physics) -> Record:
 @kernel
 def grasp(states: Array, grasp_actions: Array, eq_active: Array, env_mask: Array) -> None:
     """Switch the grips' constraints: a positive action closes each hand at its handle, else both open."""
-    for i in range(len(states)):
-        state = states[i]
+    for i, state in enumerate(states):
         for hand in range(eq_active.shape[1] if env_mask[i] else 0):
             gap = norm(subtract(vector(state.hand_position[hand]), vector(state.handle_position[hand])))
             can_hold = state.grip[hand] > 0 or gap < GRASP_RANGE
@@ -53,19 +53,25 @@ def grasp(states: Array, grasp_actions: Array, eq_active: Array, env_mask: Array
 def sense_props(states: Array, boxed: Boxed, data: Readings, env_mask: Array, elapsed: float) -> None:
     """Add the hands, the stairs, the bars and the crate to states that have just been sensed."""
     props = boxed[()]
-    for i in range(len(states)):
-        state = states[i]
+    for i, state in enumerate(states):
         if not env_mask[i] or state.diverged:
             continue
         for hand in range(2):
             assign(state.hand_position[hand], vector(data.xpos[i, props.hand[hand]]))
         for foot in range(2):
-            state.foot_ground[foot] = stair_height(state.stairs, state.foot_position[foot, 0])
+            state.foot_ground[foot] = _stair_height(state.stairs, state.foot_position[foot, 0])
         state.touches_bar = data.sensordata[i, props.bar_sensor] > 0
         if props.crate:
             _sense_crate(state, props, data, i)
         if state.is_carrying:
             _add_load(state, props, data, i, elapsed)
+
+
+@kernel
+def _stair_height(stairs: Array, x: float) -> float:
+    """The ground's height at `x`. `stairs` is x of the first riser, the rise, the tread and the count."""
+    start, rise, tread, count = stairs
+    return rise * clamp(math.floor((x - start) / tread) + 1.0, 0.0, count) if count else 0.0
 
 
 @kernel

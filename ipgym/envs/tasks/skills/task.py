@@ -11,12 +11,14 @@ from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError
 from ipgym.core.random import uniform
 from ipgym.core.records import Array, Record, box
-from ipgym.envs.tasks.component import Component, Context
+from ipgym.envs.tasks.component import Component
 from ipgym.envs.tasks.skills.errands import update_errands
 from ipgym.envs.tasks.skills.hands import grasp, props_record, sense_props
 from ipgym.envs.tasks.skills.scenes import SKILLS, Scene
 from ipgym.envs.tasks.skills.state import SCENE_FIELDS, SKILL_FIELDS
 from ipgym.envs.tasks.skills.terms import SKILL_EXTRAS
+from ipgym.envs.terms.extra_terms import Context
+from ipgym.simulation.physics import Physics
 
 
 class SkillComponent(Component):
@@ -36,12 +38,12 @@ class SkillComponent(Component):
     def build_model(self, robot: Robot) -> mujoco.MjModel:
         return model_with_props(robot, self._skill.props)
 
-    def attach(self, context: Context) -> None:
-        self._states, self._physics = states, physics = context.states, context.physics
+    def attach(self, context: Context, physics: Physics) -> None:
+        self._states, self._physics = context.states, physics
         self._size, model, prop_set = scale_factors(context.robot).length, physics.model, self._skill.props
         self._props = box(props_record(context.robot, prop_set, physics))
         self._blocks = np.array([model.body(block_name(k)).id for k in range(len(prop_set.blocks))], int)
-        self._grips = physics.bind("eq_active") if prop_set.crate else np.zeros((len(states), 0), bool)
+        self._grips = physics.bind("eq_active") if prop_set.crate else np.zeros((len(self._states), 0), bool)
         if prop_set.crate:
             self._crate, self._unit_inertia = model.body(CRATE).id, model.body(CRATE).inertia.copy()
 
@@ -50,7 +52,7 @@ class SkillComponent(Component):
             state, scene = self._states[env], Scene(self._size)
             self._skill.draw(scene, np.random.RandomState(int(uniform(state["scene_stream"], 0.0, 2.0**32))))
             self._store_scene(state, scene)
-        self._update_models(env_mask)
+        self.update_models(env_mask)
 
     def _store_scene(self, state: Record, scene: Scene) -> None:
         """Write a new scene into an env's state."""
@@ -69,7 +71,7 @@ class SkillComponent(Component):
             state["crate_rotation"] = _yaw_quaternion(scene.crate[3])
             state["crate_size"] = crate.half_size
 
-    def _update_models(self, env_mask: Array) -> None:
+    def update_models(self, env_mask: Array) -> None:
         """Give these envs' models the blocks' poses and the crate's mass that their states hold."""
         physics, count = self._physics, len(self._blocks)
         for env in np.flatnonzero(env_mask) if count else ():
@@ -97,9 +99,6 @@ class SkillComponent(Component):
 
     def after_step(self, env_mask: Array, elapsed: float) -> None:
         update_errands(self._states, env_mask, elapsed)
-
-    def after_restore(self, env_mask: Array) -> None:
-        self._update_models(env_mask)
 
 
 def _yaw_quaternion(yaw: float) -> tuple[float, float, float, float]:

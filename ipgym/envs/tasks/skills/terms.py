@@ -110,11 +110,7 @@ def foul(state: Record) -> float:
     return -1.0 if state.is_fouled else 0.0
 
 
-SKILL_EXTRAS = ExtraTerms(
-    observations=SKILL_TERMS,
-    observe=observe_skills,
-    weights=SKILL_WEIGHTS,
-    score=score_skills,
-    # At their default weights, these would fight a stoop, a reach or a high step.
-    weight_overrides={"gait": 0.0, "swing_height": 0.0, "height": 0.0, "upright": 0.1, "upper_body": 0.0},
-)
+# At their default weights, these would fight a stoop, a reach or a high step.
+_OVERRIDES = {"gait": 0.0, "swing_height": 0.0, "height": 0.0, "upright": 0.1, "upper_body": 0.0}
+
+SKILL_EXTRAS = ExtraTerms(SKILL_TERMS, observe_skills, SKILL_WEIGHTS, score_skills, _OVERRIDES)

@@ -1,6 +1,6 @@
-"""The task component of `Navigate`: a room with a goal, and footholds that a planner lays toward it."""
+"""The task components with footholds: laid at random in `Footsteps`, and by a planner in `Navigate`."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import mujoco
 import numpy as np
@@ -8,14 +8,18 @@ import numpy as np
 from ipgym.bodies.builtin import scale_factors
 from ipgym.bodies.robot import Robot
 from ipgym.bodies.room import NUM_WALLS, model_with_walls, sample_room
+from ipgym.core.errors import InputError
 from ipgym.core.random import uniform
-from ipgym.core.records import Array
-from ipgym.envs.tasks.component import Context
-from ipgym.envs.tasks.foothold_task import FootholdComponent
-from ipgym.envs.tasks.footholds import MAX_FOOTHOLDS, VISIBLE_FOOTHOLDS, lay_footholds
+from ipgym.core.records import Array, box
+from ipgym.envs.tasks import footholds
+from ipgym.envs.tasks.component import Component
+from ipgym.envs.tasks.foothold_terms import FOOTHOLD_EXTRAS
+from ipgym.envs.tasks.footholds import MAX_FOOTHOLDS, VISIBLE_FOOTHOLDS
+from ipgym.envs.terms.extra_terms import Context
+from ipgym.simulation.physics import Physics
 
 if TYPE_CHECKING:  # The planner is slow to import, so only an env that needs it does.
-    from ipgym.navigation import Plan, Planner, Walker
+    from ipgym.navigation import Planner, Walker
 
 GOAL_RADIUS = 0.4
 """How near the goal the CoM must come, in m on a robot of the built-in size."""
@@ -25,6 +29,28 @@ _REPLAN_COUNT = VISIBLE_FOOTHOLDS + 3
 _ROOM_FIELDS = ("walls", "holes", "goal")
 _RETRY_INTERVAL = 10  # actions between attempts, while there is no plan
 _FAR_AWAY = 1000.0  # m: the room is moved this far off while the user sets the command
+
+
+class FootholdComponent(Component):
+    """Keeps footholds laid ahead of a biped, and sets the command that walks over them."""
+
+    fields, terms = footholds.FOOTHOLD_FIELDS, FOOTHOLD_EXTRAS
+    info_fields: tuple[str, ...] = ("landed", "foothold_miss")
+
+    def check_robot(self, robot: Robot) -> None:
+        if robot.is_planar or len(robot.legs) != 2:
+            raise InputError(f"footholds are for a 3D biped, and this is a {robot.kind}")
+
+    def attach(self, context: Context, physics: Physics) -> None:
+        self._states, self._constants = context.states, box(context.constants)
+
+    def after_step(self, env_mask: Array, elapsed: float) -> None:
+        footholds.record_landings(self._states, self._constants, env_mask)
+        self._lay_footholds(env_mask)
+        footholds.command_from_footholds(self._states, self._constants, env_mask)
+
+    def _lay_footholds(self, env_mask: Array) -> None:
+        footholds.lay_footholds(self._states, self._constants, env_mask)
 
 
 def planner_limits(robot: Robot) -> "Walker":
@@ -66,10 +92,11 @@ class NavigationComponent(FootholdComponent):
     def build_model(self, robot: Robot) -> mujoco.MjModel:
         return model_with_walls(robot)
 
-    def attach(self, context: Context) -> None:
-        super().attach(context)
+    def attach(self, context: Context, physics: Physics) -> None:
+        super().attach(context, physics)
         self._scale, self._walker = scale_factors(context.robot).length, planner_limits(context.robot)
-        self._wall_positions = context.physics.bind("mocap_pos")[:, -NUM_WALLS:]
+        self._goal_radius = GOAL_RADIUS * self._scale
+        self._wall_positions = physics.bind("mocap_pos")[:, -NUM_WALLS:]
         self._planners: dict[int, tuple[bytes, Planner]] = {}
 
     def reset(self, env_mask: Array) -> None:
@@ -95,7 +122,7 @@ class NavigationComponent(FootholdComponent):
         commanded = env_mask & states["has_user_command"]
         count = states["foothold_count"]
         count[commanded] = np.minimum(count[commanded], VISIBLE_FOOTHOLDS)
-        lay_footholds(states, self._constants, commanded)
+        footholds.lay_footholds(states, self._constants, commanded)
         env_mask = env_mask & ~(states["has_user_command"] | states["fallen"] | states["diverged"])
         is_due = states["touchdown"].any(axis=1) | (states["steps"] % _RETRY_INTERVAL == 0)
         needs_plan = (count == 0) & ~states["arrived"] & is_due
@@ -111,44 +138,39 @@ class NavigationComponent(FootholdComponent):
         is_over = (is_between[..., 0] & is_between[..., 1]).any(axis=2)
         states["fallen"] |= env_mask & (is_over & (states["foot_contact"] > 0)).any(axis=1)
         squares = np.square(states["com"][:, :2] - states["goal"]).sum(axis=1)
-        states["arrived"] = (squares < (GOAL_RADIUS * self._scale) ** 2) & ~states["fallen"]
+        states["arrived"] = (squares < self._goal_radius**2) & ~states["fallen"]
 
     def _replan(self, env: int) -> None:
         """Plan from the stance foot and the CoM as they are now."""
         state = self._states[env]
         stance = 1 - state["foothold_leg"]
-        plan = self._plan(env, stance, state["last_footholds"][stance], state["com"], state["com_velocity"])
-        self._store_plan(env, 0, plan)
+        self._plan(env, 0, stance, state["last_footholds"][stance], state["com"], state["com_velocity"])
 
     def _extend_plan(self, env: int) -> None:
         """Keep the visible footholds, which the robot is already heading for, and plan on from the last."""
         state = self._states[env]
         leg, count = state["foothold_leg"], state["foothold_count"]
         track = np.vstack([state["last_footholds"][[leg, 1 - leg]], state["footholds"][:count]])
-        if np.linalg.norm(track[-2:, :2].mean(axis=0) - state["goal"]) < GOAL_RADIUS * self._scale:
+        if np.linalg.norm(track[-2:, :2].mean(axis=0) - state["goal"]) < self._goal_radius:
             return
         kept = min(count, VISIBLE_FOOTHOLDS)
         earlier, before, last = track[kept - 1 : kept + 2]
         velocity = (last - earlier) / (2 * self._walker.step_time)
-        plan = self._plan(env, (leg + kept - 1) % 2, last, (before + last) / 2, velocity)
-        self._store_plan(env, kept, plan)
+        self._plan(env, kept, (leg + kept - 1) % 2, last, (before + last) / 2, velocity)
 
-    def _plan(self, env: int, stance: int, foot: Array, position: Array, velocity: Array) -> "Plan":
-        """Plan to the goal from the stance `foot` (x, y, heading), and a CoM position and velocity."""
-        return self._planner(env).plan(
-            self._states["goal"][env],
-            stance="right" if stance else "left",
-            foot=foot,
-            position=position[:2],
-            velocity=velocity[:2],
-            radius=GOAL_RADIUS * self._scale / 2,
+    def _plan(self, env: int, first: int, leg: int, foot: Array, com: Array, velocity: Array) -> None:
+        """Plan the footholds from number `first` on. If no plan is found, nothing changes.
+
+        The plan starts on the stance `leg`, at `foot` (x, y, heading), with this CoM position and velocity.
+        """
+        state, radius = self._states[env], self._goal_radius / 2
+        stance: Literal["left", "right"] = "right" if leg else "left"
+        plan = self._planner(env).plan(
+            state["goal"], stance=stance, foot=foot, position=com[:2], velocity=velocity[:2], radius=radius
         )
-
-    def _store_plan(self, env: int, first: int, plan: "Plan") -> None:
-        """Make a plan's steps the footholds from `first` on. A plan with none changes nothing."""
         if steps := [(step.x, step.y, step.heading) for step in plan.steps[: MAX_FOOTHOLDS - first]]:
-            self._states["footholds"][env, first : first + len(steps)] = steps
-            self._states["foothold_count"][env] = first + len(steps)
+            state["footholds"][first : first + len(steps)] = steps
+            state["foothold_count"] = first + len(steps)
 
     def _planner(self, env: int) -> "Planner":
         """This env's planner, rebuilt if the room has changed at a reset or a restore."""
