@@ -12,23 +12,26 @@ import numpy as np
 from ipgym.bodies.anatomy.tree import Chain, KinematicTree
 from ipgym.bodies.shapes import hull_spheres
 
-_NEAR_GROUND = 0.15  # of the CoM's height: a limb that comes this low is a leg
-ON_GROUND = 0.01  # likewise: a link that is this nearly level with the toe beyond it is the heel
+_NEAR_GROUND = 0.15  # of the robot's height: a limb that comes this low is a leg
+ON_GROUND = 0.01  # of the CoM's height: a link that is this nearly level with the toe beyond it is the heel
 
 
 def find_feet(tree: KinematicTree, root: int, geoms: Iterable[int], joints: Collection[int]) -> list[int]:
     """The lowest geom of each foot, in the order of their ids. The tree must be in the standing pose.
 
     A leg is a chain of joints that ends near the ground. If several of its last links are on the ground, as
-    a heel and a toe are, the foot starts at the first of them.
+    a heel and a toe are, the foot starts at the first of them. The robot's height is that of its trunk's
+    origin or, where a model puts that on the floor, that of its CoM.
     """
     heights = {geom: tree.lowest_z(geom) for geom in geoms}
     ground = min(heights.values(), default=0.0)
+    trunk_height = tree.data.xpos[tree.trunk_of(root), 2] - ground
     com_height = tree.data.subtree_com[root, 2] - ground
+    robot_height = trunk_height if trunk_height > _NEAR_GROUND * com_height else com_height
     lowest: dict[Chain, int] = {}  # for each chain that comes near the ground, the lowest geom at its end
     for geom in sorted(heights, key=heights.__getitem__):
         chain = tree.chain_to(tree.model.geom_bodyid[geom], joints)
-        if chain and heights[geom] < ground + _NEAR_GROUND * com_height:
+        if chain and heights[geom] < ground + _NEAR_GROUND * robot_height:
             lowest.setdefault(chain, geom)
 
     def heel_of(toe: Chain) -> Chain:

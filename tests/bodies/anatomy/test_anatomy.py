@@ -102,6 +102,29 @@ def test_legs_are_found_when_the_trunks_origin_is_on_the_floor(tmp_path):
     assert import_robot(path).leg_length == pytest.approx(0.76)
 
 
+def stork(path, trunk_z, left_leg_length):
+    """A biped whose right foot is on the floor, and whose mass is at the hips, 1 m above it."""
+    legs = motors = ""
+    for side, y, length in (("left", 0.1, left_leg_length), ("right", -0.1, 1)):
+        link = f'axis="0 1 0"/> <geom size=".02" pos="0 0 {-length / 2}" mass=".01" name="{side}'
+        legs += f"""<body pos="0 {y} {1 - trunk_z}"> <joint name="{side} hip" {link} thigh"/>
+            <body pos="0 0 {-length / 2}"> <joint name="{side} knee" {link} foot"/> </body></body>"""
+        motors += f'<motor joint="{side} hip"/> <motor joint="{side} knee"/>'
+    trunk = f'<body pos="0 0 {trunk_z}"> <freejoint/> <geom size=".1" pos="0 0 {1 - trunk_z}" mass="30"/>'
+    path.write_text(
+        f"<mujoco><worldbody>{trunk}{legs}</body></worldbody><actuator>{motors}</actuator></mujoco>"
+    )
+    return path
+
+
+def test_a_limb_is_a_leg_if_it_is_near_the_ground_for_the_trunks_height_not_the_coms(tmp_path):
+    high_trunk = stork(tmp_path / "high.xml", trunk_z=1.5, left_leg_length=0.8)
+    assert [leg.foot for leg in import_robot(high_trunk).legs] == ["left foot", "right foot"]
+    assert_same_anatomy(high_trunk)
+    with pytest.raises(ipgym.InputError, match="it has 1 legs"):
+        import_robot(stork(tmp_path / "low.xml", trunk_z=0.6, left_leg_length=0.88))
+
+
 @pytest.mark.thorough
 def test_a_shin_that_ends_just_above_the_sole_is_not_the_foot():
     robot = import_robot(real_robot("dm_control/walker"))
