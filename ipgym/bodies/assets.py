@@ -8,16 +8,14 @@ import mujoco
 
 from ipgym.core.files import read_toml
 
+_FOLDER = Path(str(resources.files("ipgym.envs_assets")))
+
 
 def load_spec(name: str) -> mujoco.MjSpec:
     """A fresh spec of a built-in MJCF file, such as "biped" or "scene". Pickled robots name this function."""
-    return mujoco.MjSpec.from_file(str(_asset(f"{name}.xml")))
+    return mujoco.MjSpec.from_file(str(_FOLDER / f"{name}.xml"))
 
 
 def load_description(name: str) -> dict[str, Any]:
     """The description of a built-in robot: its trunk, legs, nominal pose and step timing."""
-    return read_toml(_asset(f"{name}.toml"))
-
-
-def _asset(name: str) -> Path:
-    return Path(str(resources.files("ipgym.envs_assets") / name))
+    return read_toml(_FOLDER / f"{name}.toml")

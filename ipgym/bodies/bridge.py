@@ -40,14 +40,9 @@ def add_bridge(spec: mujoco.MjSpec, ground: mujoco.MjsBody, span: BridgeSpan, sw
         parent = parent.add_body(name=f"{PLANK_PREFIX}{number}", pos=(plank_length, 0, 0), quat=quat)
         parent.add_joint(axis=(0, 1, 0), damping=100)
         plank_length, pitch = length / _NUM_PLANKS * math.hypot(1, slope), pitch + turn
-        parent.add_geom(
-            type=_GEOM.mjGEOM_BOX,
-            pos=(plank_length / 2, 0, -_HALF_THICKNESS),
-            size=(plank_length / 2, half_width, _HALF_THICKNESS),
-            mass=_MASS_PER_METRE * length / _NUM_PLANKS,
-            material="",
-            rgba=_WOOD_COLOURS[number % 2],
-        )
+        size, mass = (plank_length / 2, half_width, _HALF_THICKNESS), _MASS_PER_METRE * length / _NUM_PLANKS
+        plank = parent.add_geom(type=_GEOM.mjGEOM_BOX, pos=(size[0], 0, -size[2]), size=size, mass=mass)
+        plank.material, plank.rgba = "", _WOOD_COLOURS[number % 2]
     far_end = spec.add_equality(type=mujoco.mjtEq.mjEQ_CONNECT, objtype=mujoco.mjtObj.mjOBJ_BODY)
     far_end.name1, far_end.name2, far_end.data[:3] = parent.name, frame.name, (plank_length, 0, 0)
     far_end.solimp[:2] = (0.99, 0.999)  # Stiff: in a nearly straight chain a little stretch is a lot of sag.

@@ -54,7 +54,6 @@ def scale_factors(robot: Robot) -> ScaleFactors:
 
 def extra_stance_width(robot: Robot) -> float:
     """How much farther apart an imported robot's feet are than the built-in robot's at its size, in m."""
-
     if robot.description is None:
         return 0.0
     scaled = _stance_width(builtin_robot(robot.kind)) * scale_factors(robot).length

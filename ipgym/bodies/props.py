@@ -1,7 +1,6 @@
 """The objects that the humanoid's skill tasks add to the scene: stairs, tables, bars and a crate."""
 
 import enum
-import functools
 from typing import NamedTuple
 
 import mujoco
@@ -77,7 +76,7 @@ def wrist_sensor(side: str) -> str:
 
 def model_with_props(robot: Robot, props: PropSet) -> mujoco.MjModel:
     """Compile the robot with these props. The crate has the last joint, and the only equalities."""
-    return recompile(robot, robot.spec_as_driven(), add_props=functools.partial(_add_props, robot, props))
+    return recompile(robot, robot.spec_as_driven(), add_props=lambda spec: _add_props(robot, props, spec))
 
 
 def _add_props(robot: Robot, props: PropSet, spec: mujoco.MjSpec) -> None:
@@ -86,10 +85,8 @@ def _add_props(robot: Robot, props: PropSet, spec: mujoco.MjSpec) -> None:
         # The pose is a placeholder, but not the identity: MuJoCo assumes that such a body is never moved.
         block = parents[role].add_body(name=block_name(number), pos=(0, 0, -10), euler=(0, 0, 1))
         block.add_geom(**_box(size, friction=0.0), conaffinity=0, density=0)
-    subtree = mujoco.mjtObj.mjOBJ_XBODY
-    add_contact_sensor(
-        spec, touch_sensor(BlockRole.BAR), (subtree, BlockRole.BAR.body), (subtree, robot.trunk)
-    )
+    subtree, bars = mujoco.mjtObj.mjOBJ_XBODY, BlockRole.BAR
+    add_contact_sensor(spec, touch_sensor(bars), (subtree, bars.body), (subtree, robot.trunk))
     if props.crate:
         _add_crate(robot, props.crate, spec)
         for role in (BlockRole.GROUND, BlockRole.TABLE):

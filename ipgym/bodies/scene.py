@@ -98,25 +98,20 @@ def _max_contacts(robot: mujoco.MjSpec, foot: ContactObject) -> int:
     return _MAX_GEOM_CONTACTS * sum(geom.conaffinity & 1 for geom in geoms)
 
 
-def _add_terrain(
-    scene: mujoco.MjSpec, ground: mujoco.MjsBody, terrain: TerrainGeometry, swings: bool
-) -> None:
+def _add_terrain(scene: mujoco.MjSpec, ground: mujoco.MjsBody, land: TerrainGeometry, swings: bool) -> None:
     """Add a box under each piece of the profile, the height fields, and the bridge, if any."""
-    for (x0, z0), (x1, z1) in itertools.pairwise(terrain.profile):
+    for (x0, z0), (x1, z1) in itertools.pairwise(land.profile):
         if x1 > x0:
             angle = math.atan2(z1 - z0, x1 - x0)
             offset = (_HALF_DEPTH * math.sin(angle), -_HALF_DEPTH * math.cos(angle))
-            ground.add_geom(
-                type=mujoco.mjtGeom.mjGEOM_BOX,
-                pos=((x0 + x1) / 2 + offset[0], 0, (z0 + z1) / 2 + offset[1]),
-                quat=(math.cos(angle / 2), 0, -math.sin(angle / 2), 0),
-                size=(math.hypot(x1 - x0, z1 - z0) / 2, _HALF_WIDTH, _HALF_DEPTH),
-                density=0,
-            )
-    for number, field in enumerate(terrain.fields):
+            centre = ((x0 + x1) / 2 + offset[0], 0, (z0 + z1) / 2 + offset[1])
+            quat = (math.cos(angle / 2), 0, -math.sin(angle / 2), 0)
+            size = (math.hypot(x1 - x0, z1 - z0) / 2, _HALF_WIDTH, _HALF_DEPTH)
+            ground.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, pos=centre, quat=quat, size=size, density=0)
+    for number, field in enumerate(land.fields):
         _add_height_field(scene, ground, f"bumps{number}", field)
-    if terrain.bridge:
-        add_bridge(scene, ground, terrain.bridge, swings)
+    if land.bridge:
+        add_bridge(scene, ground, land.bridge, swings)
 
 
 def _add_height_field(scene: mujoco.MjSpec, ground: mujoco.MjsBody, name: str, field: HeightField) -> None:
@@ -142,12 +137,7 @@ def add_contact_sensor(
     """
     mask = sum(1 << getattr(mujoco.mjtConDataField, f"mjCONDATA_{field.upper()}").value for field in fields)
     reduction = 0 if slots else 3  # MJCF's "none" and "netforce"
-    spec.add_sensor(
-        name=name,
-        type=mujoco.mjtSensor.mjSENS_CONTACT,
-        objtype=ground[0],  # The ground comes first, so forces are those that it exerts.
-        objname=ground[1],
-        reftype=part[0],
-        refname=part[1],
-        intprm=[mask, reduction, slots or 1],
-    )
+    parameters = [mask, reduction, slots or 1]
+    sensor = spec.add_sensor(name=name, type=mujoco.mjtSensor.mjSENS_CONTACT, intprm=parameters)
+    sensor.objtype, sensor.objname = ground  # The ground comes first, so forces are those that it exerts.
+    sensor.reftype, sensor.refname = part

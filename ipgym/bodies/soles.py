@@ -78,16 +78,13 @@ def fit_sole(model: mujoco.MjModel, standing: mujoco.MjData, foot: ContactObject
         geoms = np.flatnonzero(subtree(model, body.id)[model.geom_bodyid] & (model.geom_conaffinity & 1 > 0))
     centres, radii = hull_spheres(model, standing, geoms)
     lowest = min(geoms, key=lambda geom: lowest_z(model, standing, [geom]))
-    friction = float(model.geom_friction[lowest, 0])
-    axes = body.xmat.reshape(3, 3)
-    soles = [
-        Sole(body.name, *_fit_rectangle((centres - body.xpos) @ rotation.T, radii, rotation @ axes), friction)
-        for rotation in (
-            np.eye(3),
-            _levelling_rotation(axes),
-            _levelling_rotation(standing.geom_xmat[lowest].reshape(3, 3)),
-        )
-    ]
+    body_axes, geom_axes = body.xmat.reshape(3, 3), standing.geom_xmat[lowest].reshape(3, 3)
+    friction, soles = float(model.geom_friction[lowest, 0]), []
+    for rotation in (np.eye(3), _levelling_rotation(body_axes), _levelling_rotation(geom_axes)):
+        centre, half_size, rounding = _fit_rectangle((centres - body.xpos) @ rotation.T, radii)
+        axes = rotation @ body_axes
+        local_centre, local_axes = (centre @ axes).round(_DIGITS), axes[:2].round(_DIGITS)
+        soles.append(Sole(body.name, local_centre, local_axes, half_size, rounding, friction))
     return max(soles, key=lambda sole: round(sum(sole.half_size), 6))
 
 
@@ -100,14 +97,11 @@ def _levelling_rotation(axes: Array) -> Array:
     return matrix.reshape(3, 3).T if abs(axis[2]) > math.cos(_MAX_TILT) else np.eye(3)
 
 
-def _fit_rectangle(
-    centres: Array, radii: Array, axes: Array
-) -> tuple[Array, Array, tuple[float, float], float]:
-    """A sole's centre, axes, half size and rounding, from the hull spheres of a body with these axes."""
+def _fit_rectangle(centres: Array, radii: Array) -> tuple[Array, tuple[float, float], float]:
+    """The centre, half size and rounding of the level rectangle around the lowest of these hull spheres."""
     heights = centres[:, 2] - radii
     is_low = heights <= heights.min() + _CONTACT_BAND * np.ptp(centres, axis=0).max()
     low, high = centres[is_low, :2].min(axis=0), centres[is_low, :2].max(axis=0)
     rounding = float(radii[is_low].min())
-    centre = np.append((low + high) / 2, heights.min() + rounding) @ axes
     length, width = ((high - low) / 2).round(_DIGITS).tolist()
-    return centre.round(_DIGITS), axes[:2].round(_DIGITS), (length, width), rounding
+    return np.append((low + high) / 2, heights.min() + rounding), (length, width), rounding

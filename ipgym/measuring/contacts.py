@@ -9,7 +9,7 @@ from ipgym.bodies.anatomy.tree import KinematicTree
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record, layout
 from ipgym.core.vectors import ZERO, Vector, add, assign, cross, norm, scale, vector
-from ipgym.measuring.standing import Foot
+from ipgym.measuring.feet import Foot
 from ipgym.simulation.physics import Readings
 from ipgym.simulation.sensing import LOADED, TOUCHING, point_velocity
 
@@ -24,19 +24,17 @@ _MUJOCO_FIELDS = [
     ("surfacevel", np.float64, (3,)),
     ("efc_address", np.int32, ()),
 ]
-_CONTACT = layout(
-    [
-        *_MUJOCO_FIELDS,
-        ("wrench", np.float64, (6,)),  # on the second geom, in the contact's frame
-        ("force", np.float64, (3,)),  # on the robot, in the world frame, as is the torque
-        ("torque", np.float64, (3,)),
-        ("sign", np.float64, ()),  # 1 if the robot's geom is the second, and -1 if the first; else 0
-        ("foot", np.int64, ()),
-        ("other", np.int64, ()),  # the geom that is not the robot's
-        ("supports", np.bool_, ()),  # whether it pushes up, from below the CoM
-        ("is_ground", np.bool_, ()),
-    ]
-)
+_DERIVED_FIELDS = [
+    ("wrench", np.float64, (6,)),  # on the second geom, in the contact's frame
+    ("force", np.float64, (3,)),  # on the robot, in the world frame, as is the torque
+    ("torque", np.float64, (3,)),
+    ("sign", np.float64, ()),  # 1 if the robot's geom is the second, and -1 if the first; else 0
+    ("foot", np.int64, ()),
+    ("other", np.int64, ()),  # the geom that is not the robot's
+    ("supports", np.bool_, ()),  # whether it pushes up, from below the CoM
+    ("is_ground", np.bool_, ()),
+]
+_CONTACT = layout([*_MUJOCO_FIELDS, *_DERIVED_FIELDS])
 _GEOM_IDS = ("foot", "body", "root", "tree")  # A geom that is fixed to the world has the tree -1.
 _GEOM = layout([("is_robot", np.bool_, ()), *((name, np.int64, ()) for name in _GEOM_IDS)])
 

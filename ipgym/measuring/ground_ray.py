@@ -43,9 +43,8 @@ class GroundRay:
                 return mujoco.mj_rayMesh(model, data, geom, point, _DOWN)
             case mujoco.mjtGeom.mjGEOM_SDF:
                 return -1.0
-            case _:
-                position, rotation = data.geom_xpos[geom], data.geom_xmat[geom]
-                return mujoco.mju_rayGeom(position, rotation, model.geom_size[geom], point, _DOWN, kind)
+        position, rotation = data.geom_xpos[geom], data.geom_xmat[geom]
+        return mujoco.mju_rayGeom(position, rotation, model.geom_size[geom], point, _DOWN, kind)
 
 
 def _distance_to_plane(data: mujoco.MjData, plane: int, point: Array) -> float:

@@ -17,13 +17,8 @@ from ipgym.measuring.sensing import sense
 from ipgym.simulation.physics import Readings
 from ipgym.simulation.state import BALANCE_FIELDS, Balance, Field, shape_in, sized_states
 
-RECORD_SIZES = {
-    "joints": 1,
-    "scan columns": 1,
-    "feet": MAX_FEET,
-    "points": MAX_FEET * MAX_FOOT_VERTICES,
-    "contacts": MAX_FEET * MAX_FOOT_VERTICES + 32,
-}
+_POINTS = MAX_FEET * MAX_FOOT_VERTICES  # of the support polygon
+RECORD_SIZES = {"joints": 1, "scan columns": 1, "feet": MAX_FEET, "points": _POINTS, "contacts": _POINTS + 32}
 """The array sizes of the state record. They are the same for every robot, so all share the compiled code."""
 
 _KINEMATIC_FIELDS = ("QPOS", "QVEL", "MOCAP_POS", "MOCAP_QUAT")
@@ -127,7 +122,7 @@ class BalanceMeter:
         self._scratch = scratch = tree.data
         self._readings = Readings(*(getattr(scratch, name)[None] for name in Readings._fields))
         self._com = scratch.subtree_com[root]
-        self._momenta = scratch.subtree_linvel[root], scratch.subtree_angmom[root]
+        self._motion = scratch.subtree_linvel[root], scratch.subtree_angmom[root]
 
         self.states, readable = sized_states(RECORD_SIZES, {}, 1)
         self._results = [self.in_use(readable[name], field) for name, field in BALANCE_FIELDS.items()]
@@ -205,10 +200,9 @@ class BalanceMeter:
             self.states["com_acceleration"] = pushes / self.body["mass"] + self.model.opt.gravity
         if not self._has_had_support:  # In flight the last support's height is used, and there is none yet.
             self.states["support_height"] = self._ground_height(self._com[2] - self.body["com_height"])
-        geoms, contacts, elapsed = self._contacts.geoms, self._contacts.read(data), time - self._time
-        self._has_had_support |= self._sense(
-            self.states, self.body, geoms, contacts, self._readings, self._momenta, elapsed
-        )
+        geoms, contacts, dt = self._contacts.geoms, self._contacts.read(data), time - self._time
+        has_support = self._sense(self.states, self.body, geoms, contacts, self._readings, self._motion, dt)
+        self._has_had_support |= has_support
         self._data, self._time = data, time
 
     def _check_data(self, data: mujoco.MjData) -> None:
@@ -235,7 +229,7 @@ class BalanceMeter:
         mujoco.mj_comPos(model, scratch)
         mujoco.mj_comVel(model, scratch)
         mujoco.mj_subtreeVel(model, scratch)
-        if not math.isfinite(sum(self._momenta[1].tolist())):  # It depends on every position and velocity.
+        if not math.isfinite(sum(self._motion[1].tolist())):  # It depends on every position and velocity.
             raise InputError("data.qpos and data.qvel must be finite; the robot's hold NaN or infinity")
 
     def _ground_height(self, fallback: float) -> float:

@@ -14,8 +14,7 @@ from ipgym.bodies.anatomy.tree import Chain, KinematicTree
 from ipgym.bodies.soles import disc_radius
 from ipgym.core.errors import InputError
 from ipgym.core.records import Array, Record, record
-from ipgym.measuring.feet import MAX_FEET
-from ipgym.measuring.standing import Foot, underside
+from ipgym.measuring.feet import MAX_FEET, Foot, underside
 
 MAX_FOOT_VERTICES = 8
 """How many vertices one foot may add to the support polygon."""
@@ -73,10 +72,9 @@ def estimate_robot_record(tree: KinematicTree, root: int, feet: list[Foot]) -> R
     written = mujoco.MjData(model)
     mujoco.mj_kinematics(model, written)
     chains = [tree.chain_to(model.geom_bodyid[foot.geoms[0]], tree.limb_joints(root)) for foot in feet]
-    legs = [  # A set, since a heel and a toe on one link may be named as two feet. They then share a leg.
-        _measure_leg(tree, written, foot, leg_joints(chain, set(chains)), axes)
-        for foot, chain in zip(feet, chains, strict=True)
-    ]
+    # A set, since a heel and a toe on one link may be named as two feet. They then share a leg.
+    own = [leg_joints(chain, set(chains)) for chain in chains]
+    legs = [_measure_leg(tree, written, foot, joints, axes) for foot, joints in zip(feet, own, strict=True)]
 
     leg_length = float(np.mean([leg.length for leg in legs]))
     shortest, default = _QUADRUPED_STEP_TIMES if len(legs) > 2 else _BIPED_STEP_TIMES
@@ -160,13 +158,11 @@ def _max_contacts(model: mujoco.MjModel, foot: Foot) -> int:
 
 def _point_fields(name: str, points: list[_BodyPoint]) -> dict[str, Array]:
     """Two record fields for one point of each leg: its body, and its offset there."""
-    return {
-        name: _padded([point.body for point in points], np.int64),
-        f"{name}_offset": _padded([point.offset for point in points]),
-    }
+    bodies, offsets = zip(*points, strict=True)
+    return {name: _padded(bodies, np.int64), f"{name}_offset": _padded(offsets)}
 
 
-def _padded(values: Array | list, dtype: type = np.float64) -> Array:
+def _padded(values: Array | list | tuple, dtype: type = np.float64) -> Array:
     """Per-foot values, padded with zeros to `MAX_FEET` rows."""
     padded: Array = np.zeros((MAX_FEET, *np.shape(values)[1:]), dtype)
     padded[: len(values)] = values

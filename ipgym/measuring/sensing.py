@@ -11,16 +11,13 @@ from ipgym.simulation.pendulum import derive_balance
 from ipgym.simulation.physics import Readings
 from ipgym.simulation.sensing import point_velocity, update_thigh_angle
 
+ComMotion = tuple[Array, Array]
+"""The CoM's velocity, in m/s, and the angular momentum about it, in kg m²/s."""
+
 
 @kernel
 def sense(
-    states: Array,
-    boxed: Boxed,
-    geoms: Array,
-    contacts: Array,
-    data: Readings,
-    momenta: tuple[Array, Array],
-    elapsed: float,
+    states: Array, boxed: Boxed, geoms: Array, contacts: Array, data: Readings, motion: ComMotion, dt: float
 ) -> bool:
     """Update `states[0]` from a model's positions, velocities and contacts.
 
@@ -30,8 +27,8 @@ def sense(
         geoms: `ContactReader.geoms`.
         contacts: The result of `ContactReader.read`.
         data: The model's kinematic arrays, as a batch of one.
-        momenta: The CoM's velocity, in m/s, and the angular momentum about it, in kg m²/s.
-        elapsed: The time since the last call, in s. On a first call it is negative, and `com_acceleration`
+        motion: The robot's CoM velocity and angular momentum.
+        dt: The time since the last call, in s. On a first call it is negative, and `com_acceleration`
             must hold the acceleration from all forces but those of the contacts.
 
     Returns:
@@ -39,13 +36,13 @@ def sense(
     """
     state, body = states[0], boxed[()]
     assign(state.com, vector(data.subtree_com[0, body.root]))
-    force, velocity = sense_contacts(state, body, geoms, contacts, data), vector(momenta[0])
-    if elapsed > 0:
-        assign(state.com_acceleration, scale(subtract(velocity, vector(state.com_velocity)), 1 / elapsed))
-    elif elapsed < 0:
+    force, velocity = sense_contacts(state, body, geoms, contacts, data), vector(motion[0])
+    if dt > 0:
+        assign(state.com_acceleration, scale(subtract(velocity, vector(state.com_velocity)), 1 / dt))
+    elif dt < 0:
         assign(state.com_acceleration, add(vector(state.com_acceleration), scale(force, 1 / body.mass)))
     assign(state.com_velocity, velocity)
-    assign(state.angular_momentum, vector(momenta[1]))
+    assign(state.angular_momentum, vector(motion[1]))
 
     x, y, _ = rotate(quaternion(data.xquat[0, body.trunk]), vector(body.forward))
     yaw = 0.0 if body.is_planar else math.atan2(y, x)

@@ -23,52 +23,46 @@ class Camera:
     """
 
     def __init__(self, robot: Robot, width: int = 640, height: int = 480, azimuth: float = 115) -> None:
-        self._robot, self._azimuth = robot, azimuth
-        self._viewport = mujoco.MjrRect(0, 0, width, height)
-        self._camera = mujoco.MjvCamera()
+        self._open = functools.partial(_Renderer, robot, width, height, azimuth)
+        self._renderer: _Renderer | None = None
 
     def draw(self, moment: Moment) -> Array:
         """Render the robot and the balance overlays, as a (height, width, 3) array of uint8."""
-        model, renderer, posed, camera = self._robot.model, self._renderer, self._posed, self._camera
-        camera.lookat[:] = posed.set_pose(moment)
-        # Otherwise the infinite floor would be tiled around the camera of the previous image.
-        mujoco.mjv_updateCamera(model, posed.data, camera, renderer.scene)
-        all_geoms = mujoco.mjtCatBit.mjCAT_ALL
-        mujoco.mjv_updateScene(model, posed.data, mujoco.MjvOption(), None, camera, all_geoms, renderer.scene)
-        draw_overlays(renderer.scene, camera, posed, moment.state)
-        return renderer.render()
+        self._renderer = self._renderer or self._open()
+        return self._renderer.draw(moment)
 
     def close(self) -> None:
         """Free the OpenGL resources, if there are any. A later `draw` opens them again."""
-        if renderer := vars(self).pop("_renderer", None):
-            renderer.close()
-
-    @functools.cached_property
-    def _posed(self) -> PosedRobot:
-        posed = PosedRobot(self._robot, mujoco.MjData(self._robot.model))
-        posed.fit_camera(self._camera, self._azimuth, self._viewport.width / self._viewport.height)
-        return posed
-
-    @functools.cached_property
-    def _renderer(self) -> "_Renderer":
-        return _Renderer(self._robot.model, self._viewport)
+        if self._renderer:
+            self._renderer.close()
+            self._renderer = None
 
 
 class _Renderer:
-    """An OpenGL context, MuJoCo's offscreen buffers in it, and the scene that they render."""
+    """An open `Camera`: an OpenGL context, MuJoCo's offscreen buffers in it, and the scene to render."""
 
-    def __init__(self, model: mujoco.MjModel, viewport: mujoco.MjrRect) -> None:
-        self._viewport, self._gl = viewport, open_context(viewport.width, viewport.height)
+    def __init__(self, robot: Robot, width: int, height: int, azimuth: float) -> None:
+        self._gl, self._viewport = open_context(width, height), mujoco.MjrRect(0, 0, width, height)
         self._gl.make_current()
-        self._buffers = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_100)
+        self._buffers = mujoco.MjrContext(robot.model, mujoco.mjtFontScale.mjFONTSCALE_100)
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._buffers)
-        self.scene = mujoco.MjvScene(model, maxgeom=1000)
         self.close = weakref.finalize(self, _free, self._gl, self._buffers)
         atexit.register(self.close)  # It must run before EGL's own exit handler, which closes the display.
+        self._scene, self._camera = mujoco.MjvScene(robot.model, maxgeom=1000), mujoco.MjvCamera()
+        self._posed = PosedRobot(robot, mujoco.MjData(robot.model))
+        self._posed.fit_camera(self._camera, azimuth, width / height)
 
-    def render(self) -> Array:
+    def draw(self, moment: Moment) -> Array:
+        posed, camera, scene = self._posed, self._camera, self._scene
+        model, all_geoms = posed.robot.model, mujoco.mjtCatBit.mjCAT_ALL
+        camera.lookat[:] = posed.set_pose(moment)
+        # Otherwise the infinite floor would be tiled around the camera of the previous image.
+        mujoco.mjv_updateCamera(model, posed.data, camera, scene)
+        mujoco.mjv_updateScene(model, posed.data, mujoco.MjvOption(), None, camera, all_geoms, scene)
+        draw_overlays(scene, camera, posed, moment.state)
+
         self._gl.make_current()
-        mujoco.mjr_render(self._viewport, self.scene, self._buffers)
+        mujoco.mjr_render(self._viewport, scene, self._buffers)
         pixels = np.empty((self._viewport.height, self._viewport.width, 3), np.uint8)
         mujoco.mjr_readPixels(pixels, None, self._viewport, self._buffers)
         return pixels[::-1].copy()  # OpenGL's first row is the bottom one.

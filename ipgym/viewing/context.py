@@ -19,8 +19,23 @@ mujoco.MjrContext(mujoco.MjModel.from_xml_string("<mujoco/>"), 100).free()
 
 
 def open_context(width: int, height: int) -> "mujoco.GLContext":
-    """Create an offscreen OpenGL context of this size in pixels, or raise `GraphicsError`."""
-    return importlib.import_module(f"mujoco.{_choose_back_end()}").GLContext(width, height)
+    """Create an offscreen OpenGL context of this size in pixels, or raise `GraphicsError`.
+
+    It uses the back end that `MUJOCO_GL` names, or else the first of this platform's that works.
+    """
+    if (chosen := os.environ.get("MUJOCO_GL", "").lower()) in ("cgl", "egl", "glfw", "osmesa"):
+        candidates = [chosen]
+    elif sys.platform == "linux":
+        candidates = ["glfw", "egl", "osmesa"] if _has_display() else ["egl", "osmesa"]
+    else:
+        candidates = ["cgl" if sys.platform == "darwin" else "glfw"]
+    for name in candidates:
+        if _works(name):
+            return importlib.import_module(f"mujoco.{name}").GLContext(width, height)
+    raise GraphicsError(
+        f"rendering needs OpenGL, and none of these works here: {', '.join(candidates)}. Without a display, "
+        "install OSMesa (Debian and Ubuntu: apt-get install libosmesa6) and leave MUJOCO_GL unset"
+    )
 
 
 def require_display() -> None:
@@ -30,23 +45,6 @@ def require_display() -> None:
             "a window needs a display with OpenGL, and there is none here: "
             "use `ipgym view --video FILE`, or render_mode='rgb_array'"
         )
-
-
-def _choose_back_end() -> str:
-    """The back end that `MUJOCO_GL` names, or else the first of this platform's that works."""
-    if (chosen := os.environ.get("MUJOCO_GL", "").lower()) in ("cgl", "egl", "glfw", "osmesa"):
-        candidates = [chosen]
-    elif sys.platform == "linux":
-        candidates = ["glfw", "egl", "osmesa"] if _has_display() else ["egl", "osmesa"]
-    else:
-        candidates = ["cgl" if sys.platform == "darwin" else "glfw"]
-    for name in candidates:
-        if _works(name):
-            return name
-    raise GraphicsError(
-        f"rendering needs OpenGL, and none of these works here: {', '.join(candidates)}. Without a display, "
-        "install OSMesa (Debian and Ubuntu: apt-get install libosmesa6) and leave MUJOCO_GL unset"
-    )
 
 
 def _has_display() -> bool:

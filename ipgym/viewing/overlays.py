@@ -1,4 +1,4 @@
-"""The markers drawn over a robot: balance quantities, footholds, the navigation room and the push.
+"""What is drawn over a robot: balance quantities, footholds, the room, a skill's props and the push.
 
 The colours match those of the report's view from above. `docs/viewing.md` has the legend.
 """
@@ -7,11 +7,13 @@ import mujoco
 import numpy as np
 
 from ipgym.bodies.builtin import scale_factors
+from ipgym.bodies.props import BlockRole
 from ipgym.bodies.robot import Robot
 from ipgym.bodies.room import WALL_HEIGHT
 from ipgym.core.records import Array, Record
 from ipgym.viewing.posed_robot import PosedRobot
-from ipgym.viewing.props import Rgba, add_geom, draw_props
+
+Rgba = tuple[float, float, float, float]
 
 POLYGON = (1.0, 0.82, 0.1, 1.0)
 ZMP = (0.8, 0.1, 0.12, 1.0)
@@ -20,11 +22,19 @@ STEP_TARGET = (0.1, 0.3, 0.9, 1.0)
 PUSH = (0.55, 0.2, 0.7, 1.0)
 FOOTHOLDS = ((0.15, 0.45, 0.85, 1.0), (0.95, 0.5, 0.1, 1.0))
 WALL, HOLE, GOAL = (0.55, 0.5, 0.45, 0.45), (0.03, 0.03, 0.05, 1.0), (0.2, 0.75, 0.3, 1.0)
+_BLOCK_COLOURS = {
+    BlockRole.GROUND: (0.66, 0.68, 0.72, 1.0),
+    BlockRole.TABLE: (0.45, 0.33, 0.24, 1.0),
+    BlockRole.BAR: (0.85, 0.2, 0.2, 1.0),
+}
+_CRATE, _HANDLE, _SKILL_GOAL = (0.8, 0.62, 0.35, 1.0), (0.2, 0.2, 0.22, 1.0), (0.2, 0.75, 0.3, 0.7)
 
 _PUSH_FADE_TIME = 0.6  # s for which the arrow stays, since the push itself lasts only a few frames
 _FOREGROUND_DEPTH = 0.5  # for the balance markers, most of which lie under a foot or inside the robot
 _FOOTHOLD_HALF_SIZE = np.array([0.145, 0.065])  # the half length and half width, in leg lengths
+_NO_ROTATION = np.array([1.0, 0, 0, 0])
 _GEOM = mujoco.mjtGeom
+_BOX, _CAPSULE = _GEOM.mjGEOM_BOX, _GEOM.mjGEOM_CAPSULE
 
 
 def draw_overlays(scene: mujoco.MjvScene, camera: mujoco.MjvCamera, posed: PosedRobot, state: Record) -> None:
@@ -34,7 +44,7 @@ def draw_overlays(scene: mujoco.MjvScene, camera: mujoco.MjvCamera, posed: Posed
         _draw_room(painter, posed.robot, state)
         _draw_footholds(painter, posed, state)
     if "errands" in state.dtype.names:  # one of the humanoid's skills
-        draw_props(scene, state)
+        _draw_props(scene, state)
     _draw_balance(_Painter(scene, camera, posed.robot.leg_length, _FOREGROUND_DEPTH), posed, state)
     _draw_push(painter, posed, state)
 
@@ -81,6 +91,25 @@ def _draw_room(painter: "_Painter", robot: Robot, state: Record) -> None:
     painter.sphere(top, 0.08, GOAL)
 
 
+def _draw_props(scene: mujoco.MjvScene, state: Record) -> None:
+    """Draw a skill's blocks, its crate with the handles, and its final goal.
+
+    They differ in each episode, so they are drawn from the state record and not from the MuJoCo model.
+    """
+    for pose, half_size, role in zip(state.blocks, state.block_sizes, state.block_roles, strict=True):
+        if half_size.any():  # An unused block has no size.
+            position, yaw = pose[:3], pose[3]
+            quaternion = np.array([np.cos(yaw / 2), 0, 0, np.sin(yaw / 2)])
+            _add_geom(scene, _BOX, half_size, position, _BLOCK_COLOURS[role], quaternion)
+    if state.crate_mass:
+        _add_geom(scene, _BOX, state.crate_size, state.crate_position, _CRATE, state.crate_rotation)
+        for handle in state.handle_position:
+            strut = _add_geom(scene, _CAPSULE, np.zeros(3), handle, _HANDLE)
+            mujoco.mjv_connector(strut, _CAPSULE, 0.015, state.crate_position, handle)
+    goal = state.goals[np.count_nonzero(state.errands) - 1]
+    _add_geom(scene, _GEOM.mjGEOM_SPHERE, np.full(3, 0.04), goal, _SKILL_GOAL)
+
+
 def _draw_push(painter: "_Painter", posed: PosedRobot, state: Record) -> None:
     """Draw an arrow toward the point that was pushed. It grows with the force, and fades afterwards."""
     force, age = np.linalg.norm(state.last_push_force), state.time - state.last_push_time
@@ -97,6 +126,18 @@ def _draw_push(painter: "_Painter", posed: PosedRobot, state: Record) -> None:
     painter.line(tail, tail + 2 * (tip - tail), 0.035, colour, _GEOM.mjGEOM_ARROW)
 
 
+def _add_geom(
+    scene: mujoco.MjvScene, kind: int, size: Array, centre: Array, colour: Rgba, quat: Array = _NO_ROTATION
+) -> mujoco.MjvGeom:
+    """Append a geom that casts a shadow to a scene, and return it. `kind` is a `mjtGeom`."""
+    geom, rotation = scene.geoms[scene.ngeom], np.empty(9)
+    scene.ngeom += 1
+    mujoco.mju_quat2Mat(rotation, quat)
+    mujoco.mjv_initGeom(geom, kind, size, centre, rotation, np.array(colour, np.float32))
+    geom.category = mujoco.mjtCatBit.mjCAT_DYNAMIC
+    return geom
+
+
 class _Painter:
     """Adds decorative geoms to a scene. Points are in the world frame, and radii are multiples of `unit`.
 
@@ -111,11 +152,11 @@ class _Painter:
 
     def sphere(self, centre: Array, radius: float, colour: Rgba) -> mujoco.MjvGeom:
         size = np.full(3, radius * self._unit)
-        geom = add_geom(self._scene, _GEOM.mjGEOM_SPHERE, size, self._toward_eye(centre), colour)
+        geom = _add_geom(self._scene, _GEOM.mjGEOM_SPHERE, size, self._toward_eye(centre), colour)
         geom.category, geom.emission = mujoco.mjtCatBit.mjCAT_DECOR, 0.3  # Decor casts no shadow.
         return geom
 
-    def line(self, a: Array, b: Array, radius: float, colour: Rgba, kind: int = _GEOM.mjGEOM_CAPSULE) -> None:
+    def line(self, a: Array, b: Array, radius: float, colour: Rgba, kind: int = _CAPSULE) -> None:
         geom = self.sphere(a, radius, colour)
         mujoco.mjv_connector(geom, kind, radius * self._unit, self._toward_eye(a), self._toward_eye(b))
 
@@ -123,7 +164,7 @@ class _Painter:
         """Add a box that stands on level ground. `bounds` is (x_min, y_min, x_max, y_max)."""
         low, high = np.append(bounds[:2], 0.0), np.append(bounds[2:], height)
         geom = self.sphere((low + high) / 2, 0.0, colour)
-        geom.type, geom.size[:] = _GEOM.mjGEOM_BOX, self._depth * (high - low) / 2
+        geom.type, geom.size[:] = _BOX, self._depth * (high - low) / 2
 
     def _toward_eye(self, point: Array) -> Array:
         return self._eye + self._depth * (point - self._eye)

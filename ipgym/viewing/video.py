@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import imageio_ffmpeg
 import matplotlib as mpl
@@ -27,21 +27,16 @@ _Render = Callable[[Sequence[Moment], int], Array]
 class _Format(NamedTuple):
     panel_size: tuple[int, int]  # the width and height of one clip, in pixels
     fps: int
-    codec: str
-    pixel_format: str
-    ffmpeg_options: tuple[str, ...]
+    encoding: dict[str, Any]  # keywords for `imageio_ffmpeg.write_frames`
 
 
 # The overlays cover too few pixels to get into a GIF's palette, so it is made with a swatch of each colour.
-_SWATCHES = ",".join(
-    f"drawbox=x={24 * index}:w=24:h=24:t=fill:color={to_hex(colour)}"
-    for index, colour in enumerate((POLYGON, CAPTURE_POINT, STEP_TARGET))
-)
+_COLOURS = [to_hex(colour) for colour in (POLYGON, CAPTURE_POINT, STEP_TARGET)]
+_SWATCHES = ",".join(f"drawbox=x={24 * i}:w=24:h=24:t=fill:color={name}" for i, name in enumerate(_COLOURS))
 _PALETTE = f"split[a][b];[a]{_SWATCHES},palettegen=max_colors=64[p];[b][p]paletteuse=dither=none"
-_FORMATS = {
-    ".mp4": _Format((480, 480), 50, "libx264", "yuv420p", ("-crf", "20")),
-    ".gif": _Format((240, 272), 20, "gif", "pal8", ("-vf", _PALETTE)),
-}
+_MP4 = {"codec": "libx264", "pix_fmt_out": "yuv420p", "output_params": ["-crf", "20", "-f", "mp4"]}
+_GIF = {"codec": "gif", "pix_fmt_out": "pal8", "output_params": ["-vf", _PALETTE, "-f", "gif"]}
+_FORMATS = {".mp4": _Format((480, 480), 50, _MP4), ".gif": _Format((240, 272), 20, _GIF)}
 _HOLD_TIME = 0.5  # s for which the last frame stays
 
 
@@ -60,20 +55,12 @@ def write_video(
     `robot` is None for a reduced model, which is drawn as a stick figure. `azimuth` is as in `Camera`.
     """
     check_video(path, azimuth, start)
-    suffix = path.suffix.lower()
-    (width, height), fps, codec, pixel_format, ffmpeg_options = _FORMATS[suffix]
+    (width, height), fps, encoding = _FORMATS[path.suffix.lower()]
     make_folder(path.parent)
     end = max(clip.moments[-1].state.time for clip in clips) + _HOLD_TIME
     with atomic_path(path) as draft, _renderer(robot, width, height, azimuth) as render:
-        writer = imageio_ffmpeg.write_frames(
-            draft.absolute(),
-            (width * len(clips), height),
-            fps=fps,
-            codec=codec,
-            quality=None,
-            pix_fmt_out=pixel_format,
-            output_params=[*ffmpeg_options, "-f", suffix[1:]],
-        )
+        size = (width * len(clips), height)
+        writer = imageio_ffmpeg.write_frames(draft.absolute(), size, fps=fps, quality=None, **encoding)
         with contextlib.closing(writer):
             writer.send(None)  # This starts the generator.
             for frame in _frames(render, clips, np.arange(min(start, end - _HOLD_TIME), end, 1 / fps)):

@@ -1,4 +1,4 @@
-"""The kinematic tree of a MuJoCo model, and the robots in it."""
+"""The kinematic tree of a MuJoCo model, the robots in it, and the poses in which they stand."""
 
 from collections.abc import Iterable
 
@@ -12,6 +12,8 @@ Chain = tuple[int, ...]
 """The ids of the joints on the way to a body, from the trunk outward."""
 
 _ON_JOINTS = (mujoco.mjtTrn.mjTRN_JOINT.value, mujoco.mjtTrn.mjTRN_JOINTINPARENT.value)
+_STANDING_KEYFRAMES = ("home", "stand", "standing", "default")
+_UPRIGHT = 0.8  # the cosine of the trunk's largest tilt, from the pose as written, in a standing keyframe
 
 
 class KinematicTree:
@@ -44,6 +46,31 @@ class KinematicTree:
         self.data.qpos[:] = qpos
         mujoco.mj_kinematics(self.model, self.data)
         mujoco.mj_comPos(self.model, self.data)
+
+    def set_qpos_within_limits(self, qpos: Array, *joint_types: mujoco.mjtJoint) -> None:
+        """Like `set_qpos`, with each joint of these types (hinge or slide) brought within its range."""
+        limited = self.model.jnt_limited & np.isin(self.model.jnt_type, [kind.value for kind in joint_types])
+        clipped, addresses = qpos.copy(), self.model.jnt_qposadr[limited]
+        clipped[addresses] = np.clip(qpos[addresses], *self.model.jnt_range[limited].T)
+        self.set_qpos(clipped)
+
+    def find_standing_qpos(self, trunk: int) -> Array:
+        """The keyframe that is named for standing, else the first upright one, else the pose as written.
+
+        The tree is left in an arbitrary pose.
+        """
+        keyframes, written = self.model.key_qpos, self.model.qpos0
+        names = [self.model.key(key).name.lower() for key in range(len(keyframes))]
+        for name in _STANDING_KEYFRAMES:
+            if name in names:
+                return keyframes[names.index(name)]
+
+        def up_in_trunk_frame(qpos: Array) -> Array:
+            self.set_qpos(qpos)
+            return self.data.xmat[trunk, 6:].copy()
+
+        up = up_in_trunk_frame(written)
+        return next((qpos for qpos in keyframes if up_in_trunk_frame(qpos) @ up > _UPRIGHT), written)
 
     def roots(self) -> list[int]:
         """The root of everything that can fall, be it a robot or a loose object."""

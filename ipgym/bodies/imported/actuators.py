@@ -91,9 +91,8 @@ def _read_actuators(source: SourceModel, name: str) -> ActuatorSettings:
     for actuator in source.actuators[name]:
         gear, force = abs(model.actuator_gear[actuator, 0]), math.inf
         if model.actuator_biastype[actuator] not in _SUPPORTED_BIASES:
-            raise source.error(
-                f"the actuator of {name} is of a kind that is not read: write a <motor> or a <position>"
-            )
+            cure = "write a <motor> or a <position>"
+            raise source.error(f"the actuator of {name} is of a kind that is not read: {cure}")
         is_biased, gain = model.actuator_biastype[actuator] > 0, model.actuator_gainprm[actuator, 0]
         stiffness, damping = -model.actuator_biasprm[actuator, 1:3] * is_biased
         kp, kv = kp + stiffness * gear**2, kv + damping * gear**2

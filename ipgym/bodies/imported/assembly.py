@@ -12,7 +12,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ipgym.bodies.imported.completion import complete_description
-from ipgym.bodies.imported.description import read_description
+from ipgym.bodies.imported.description import Description, read_description
 from ipgym.bodies.imported.legs import yaw_rotation
 from ipgym.bodies.imported.scene_removal import remove_scene
 from ipgym.bodies.imported.source import SourceModel
@@ -44,7 +44,7 @@ def import_robot(choice: str | os.PathLike[str] | Mapping[str, Any]) -> Robot:
     return dataclasses.replace(robot, description=description)
 
 
-def _fitted_spec(description: Mapping[str, Any]) -> mujoco.MjSpec:
+def _fitted_spec(description: Description) -> mujoco.MjSpec:
     """A fresh spec of the robot alone, from a complete description. Pickled robots name this function."""
     source = SourceModel(Path(description["model"]), description["trunk"])
     actuators = description["joints"] | description["held"]
@@ -103,7 +103,7 @@ def _collide_with_ground(source: SourceModel) -> None:
         geom.friction[0] = source.friction.get(geom_id, geom.friction[0])
 
 
-def _centre_trunk(source: SourceModel, legs: Sequence[Mapping[str, Any]], heading: float) -> None:
+def _centre_trunk(source: SourceModel, legs: Sequence[Description], heading: float) -> None:
     """Move the root body's frame to between the hips, upright and facing x, without moving what it carries.
 
     Its mass goes to a new child body. That frees its own CoM, where pushes act, to be that of the upper body.

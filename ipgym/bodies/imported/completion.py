@@ -1,14 +1,13 @@
 """Completing a robot's description: inferring from its MJCF file whatever the user left out."""
 
 import warnings
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from ipgym.bodies.assets import load_description
 from ipgym.bodies.imported.actuators import RobotSize, find_actuators, longest_timestep
-from ipgym.bodies.imported.description import ACTUATOR_KEYS, FORMAT_VERSION
+from ipgym.bodies.imported.description import ACTUATOR_KEYS, FORMAT_VERSION, Description
 from ipgym.bodies.imported.legs import complete_legs, find_heading, foot_geoms, sort_legs, yaw_rotation
 from ipgym.bodies.imported.nominal_pose import nominal_leg_angles
 from ipgym.bodies.imported.source import SourceModel
@@ -20,9 +19,7 @@ _MIN_HIP_HEIGHT = 0.2  # of the leg's length
 _WRITE_KEYFRAME = 'write a <keyframe> named "home" in which it stands, with z up'
 
 
-def complete_description(
-    source: SourceModel, given: Mapping[str, Any]
-) -> tuple[dict[str, Any], str, list[Leg]]:
+def complete_description(source: SourceModel, given: Description) -> tuple[Description, str, list[Leg]]:
     """The complete description, the kind of robot, and its legs. `source` is left in the nominal pose."""
     moved, held = given.get("joints", {}), given.get("held", {})
     check_names(f"joint with an actuator in {source.path}", moved | held, source.actuators)
@@ -44,11 +41,8 @@ def complete_description(
         source.set_angles(nominal_leg_angles(source, leg, nominal, knee_bend, heading))
     _require_standing(source, legs)
     if unsupported := source.unsupported_actuators:
-        warnings.warn(
-            f"{source.path}: only actuators on hinges and slides are read, so what these drive is left "
-            f"free: {', '.join(unsupported)}",
-            stacklevel=2,
-        )
+        problem = "only actuators on hinges and slides are read, so what these drive is left free"
+        warnings.warn(f"{source.path}: {problem}: {', '.join(unsupported)}", stacklevel=2)
 
     tables = _actuator_tables(source, legs, _measure_size(source, kind, legs), heading, given)
     file_timestep = source.model.opt.timestep if given.get("solver") == "file" else None
@@ -88,7 +82,7 @@ def _measure_size(source: SourceModel, kind: str, legs: Sequence[Leg]) -> RobotS
 
 
 def _actuator_tables(
-    source: SourceModel, legs: Sequence[Leg], size: RobotSize, heading: float, given: Mapping[str, Any]
+    source: SourceModel, legs: Sequence[Leg], size: RobotSize, heading: float, given: Description
 ) -> dict[str, dict[str, dict[str, float]]]:
     """The description's `joints` and `held` tables. Inferred gains are rounded, to be readable in TOML."""
     in_legs = {name for leg in legs for name in leg.joints}

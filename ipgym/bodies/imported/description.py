@@ -12,6 +12,9 @@ from ipgym.core.files import check_format, read_toml
 
 FORMAT_VERSION = 1
 
+Description = dict[str, Any]
+"""A validated description, or one of its `[[legs]]` tables. Until it is completed, keys may be missing."""
+
 # The top-level keys, each with the comment that is written beside it.
 _SETTINGS = {
     "model": "the MJCF file, from this one's folder",
@@ -42,7 +45,7 @@ _TABLE_COMMENTS = {
 }
 
 
-def read_description(choice: str | os.PathLike[str] | Mapping[str, Any]) -> dict[str, Any]:
+def read_description(choice: str | os.PathLike[str] | Mapping[str, Any]) -> Description:
     """The validated settings of a description, or of a bare MJCF file. `model` is made an absolute path."""
     if isinstance(choice, Mapping):
         return _check_description(choice, "the robot's description", Path())
@@ -70,7 +73,7 @@ def description_text(description: Mapping[str, Any], folder: Path) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _check_description(content: Mapping[str, Any], origin: str, folder: Path) -> dict[str, Any]:
+def _check_description(content: Mapping[str, Any], origin: str, folder: Path) -> Description:
     """Validate a description. `origin` names it in errors, and a relative `model` is taken from `folder`."""
     check_names(f"key of {origin}", content, ["format_version", *_SETTINGS, "legs", *ACTUATOR_KEYS])
     if "model" not in content:
@@ -83,12 +86,10 @@ def _check_description(content: Mapping[str, Any], origin: str, folder: Path) ->
 
     for table, keys in ACTUATOR_KEYS.items():
         given[table] = {}
-        for name, actuator in _check_table(content.get(table, {}), f"[{table}] of {origin}").items():
+        for name, joint in _check_table(content.get(table, {}), f"[{table}] of {origin}").items():
             where = f"the joint {name} of {origin}"
-            check_names(f"key of {where}", _check_table(actuator, where), ACTUATOR_KEYS["joints"])
-            given[table][name] = {
-                key: _check_value(key, actuator[key], where) for key in keys if key in actuator
-            }
+            check_names(f"key of {where}", _check_table(joint, where), ACTUATOR_KEYS["joints"])
+            given[table][name] = {key: _check_value(key, joint[key], where) for key in keys if key in joint}
     if both := given["joints"].keys() & given["held"].keys():
         raise InputError(f"{origin} has {min(both)} under both [joints] and [held]: keep one")
 
@@ -98,7 +99,7 @@ def _check_description(content: Mapping[str, Any], origin: str, folder: Path) ->
     return given | {"legs": [_check_leg(leg, f"leg {i} of {origin}") for i, leg in enumerate(legs, 1)]}
 
 
-def _check_leg(leg: Any, where: str) -> dict[str, Any]:
+def _check_leg(leg: Any, where: str) -> Description:
     """Validate one `[[legs]]` table. `hip` and `ankle` may each be one name or a list."""
     check_names(f"key of {where}", _check_table(leg, where), ["hip", "knee", "ankle", "foot"])
     if "foot" not in leg:

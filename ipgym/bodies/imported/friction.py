@@ -21,9 +21,8 @@ def ground_friction(model: mujoco.MjModel, data: mujoco.MjData, in_robot: Array)
         bits = model.geom_contype & model.geom_conaffinity[floor]
         bits |= model.geom_conaffinity & model.geom_contype[floor]
         priority = model.geom_priority - model.geom_priority[floor]
-        friction = np.select(
-            [priority > 0, priority < 0], [friction, friction[floor]], np.maximum(friction, friction[floor])
-        )
+        larger = np.maximum(friction, friction[floor])
+        friction = np.select([priority > 0, priority < 0], [friction, friction[floor]], larger)
     found = {int(geom): float(friction[geom]) for geom in np.flatnonzero(is_robot & (bits > 0))}
     for pair in range(model.npair):
         for geom, other in itertools.permutations((model.pair_geom1[pair], model.pair_geom2[pair])):

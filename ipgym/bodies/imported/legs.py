@@ -2,8 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
 
 import mujoco
 import numpy as np
@@ -11,6 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from ipgym.bodies.anatomy.legs import find_feet, find_knee, leg_joints, touches_alone
 from ipgym.bodies.anatomy.tree import Chain
+from ipgym.bodies.imported.description import Description
 from ipgym.bodies.imported.source import SourceModel
 from ipgym.bodies.legs import Leg
 from ipgym.bodies.shapes import hull_spheres
@@ -22,9 +22,7 @@ _ADD_ACTUATORS = 'give each joint a <motor joint="..."/> or a <position joint=".
 _NAME_FEET = "If it has two or four, name their feet: ipgym inspect FILE --feet NAME NAME"
 
 
-def complete_legs(
-    source: SourceModel, given: Sequence[Mapping[str, Any]], held: Collection[str]
-) -> list[Leg]:
+def complete_legs(source: SourceModel, given: Sequence[Description], held: Collection[str]) -> list[Leg]:
     """Complete the legs of a description, each of which names at least its foot. If it has none, find them.
 
     The joints in `held` are left out of the legs. The phases are set later, by `sort_legs`.
@@ -35,9 +33,9 @@ def complete_legs(
         raise source.error(f"this is not a legged robot that can walk: it has {lack}. If it has legs, {cure}")
     moved = [source.model.joint(name) for name in source.actuators if name not in held]
     hinges = [joint.id for joint in moved if joint.type[0] == _HINGE]
-    given = given or [
-        {"foot": _foot_name(source, geom)} for geom in find_feet(source, source.root, source.friction, hinges)
-    ]
+    if not given:
+        lowest = find_feet(source, source.root, source.friction, hinges)
+        given = [{"foot": _foot_name(source, geom)} for geom in lowest]
     feet = [leg["foot"] for leg in given]
     if len(set(feet)) < len(feet):
         raise source.error(f"name each foot once; got {', '.join(feet)}")
@@ -47,10 +45,8 @@ def complete_legs(
             f"reach the ground ({', '.join(feet) or 'none'}). {_NAME_FEET}"
         )
     chains = [source.chain_to(_foot_body(source, foot), hinges) for foot in feet]
-    legs = [
-        _complete_leg(source, _without(leg, held), leg_joints(chain, chains))
-        for leg, chain in zip(given, chains, strict=True)
-    ]
+    own_joints = [leg_joints(chain, chains) for chain in chains]
+    legs = [_complete_leg(source, leg, joints, held) for leg, joints in zip(given, own_joints, strict=True)]
     if len({(len(leg.hip), len(leg.ankle)) for leg in legs}) > 1:
         counts = ", ".join(f"{leg.foot}: {len(leg.hip)} and {len(leg.ankle)}" for leg in legs)
         raise source.error(
@@ -119,16 +115,12 @@ def _foot_body(source: SourceModel, foot: str) -> int:
     return int(bodies[foot])
 
 
-def _without(leg: Mapping[str, Any], held: Collection[str]) -> dict[str, Any]:
-    lists = {key: [name for name in leg[key] if name not in held] for key in ("hip", "ankle") if key in leg}
-    return {**leg, **lists}
-
-
-def _complete_leg(source: SourceModel, given: Mapping[str, Any], joints: Chain) -> Leg:
+def _complete_leg(source: SourceModel, given: Description, joints: Chain, held: Collection[str]) -> Leg:
     """Split one leg's own hinges into hip, knee and ankle, wherever `given` does not say."""
     model, foot = source.model, given["foot"]
     names, foot_body = [model.joint(joint).name for joint in joints], _foot_body(source, foot)
-    named = [*given.get("hip", ()), *([given["knee"]] if "knee" in given else ()), *given.get("ankle", ())]
+    listed = {key: [j for j in given[key] if j not in held] for key in ("hip", "ankle") if key in given}
+    named = [*listed.get("hip", ()), *([given["knee"]] if "knee" in given else ()), *listed.get("ankle", ())]
     check_names(f"driven hinge of the leg of {foot}", named, names)
     if balls := source.chain_to(foot_body, np.flatnonzero(model.jnt_type == _BALL)):
         ball = model.joint(balls[0]).name
@@ -141,7 +133,7 @@ def _complete_leg(source: SourceModel, given: Mapping[str, Any], joints: Chain) 
     # A foot with no geom on the ground is refused below, unless an ankle gives it one.
     geoms = _ground_geoms(source, foot_body) or [0]
     knee = names.index(given["knee"]) if "knee" in given else find_knee(source, joints, geoms)
-    hip, ankle = given.get("hip", names[:knee]), given.get("ankle", names[knee + 1 :])
+    hip, ankle = listed.get("hip", names[:knee]), listed.get("ankle", names[knee + 1 :])
     leg = Leg(tuple(hip), names[knee], tuple(ankle), foot, 0.0)
     if not hip or list(leg.joints) != [name for name in names if name in leg.joints]:
         order = ", ".join(names)

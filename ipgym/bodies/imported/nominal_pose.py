@@ -1,14 +1,13 @@
 """The nominal pose of an imported robot: its standing pose, with straight knees bent by IK."""
 
 import math
-from collections.abc import Mapping
 
 import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
 from ipgym.bodies.imported.legs import foot_geoms, yaw_rotation
-from ipgym.bodies.imported.source import SourceModel
+from ipgym.bodies.imported.source import Angles, SourceModel
 from ipgym.bodies.legs import Leg
 from ipgym.bodies.robot import joint_range
 from ipgym.core.records import Array
@@ -17,9 +16,7 @@ _LIMIT_MARGIN = 0.05  # of a joint's range: a nominal angle stays this far from 
 _REGULARIZATION = 0.01  # the weight that keeps joints which the foot does not need at their angles
 
 
-def nominal_leg_angles(
-    source: SourceModel, leg: Leg, given: Mapping[str, float], bend: float, heading: float
-) -> dict[str, float]:
+def nominal_leg_angles(source: SourceModel, leg: Leg, given: Angles, bend: float, heading: float) -> Angles:
     """One leg's nominal angles, in rad: those `given`, and otherwise near those of the file's standing pose.
 
     A straight knee is bent by `bend` rad, since it could neither lift the foot nor cushion a landing. IK on
@@ -39,7 +36,7 @@ def nominal_leg_angles(
     foot = data.geom(foot_geoms(source, leg)[0])
     point = data.joint(leg.ankle[-1]).xanchor if leg.ankle else foot.xpos
 
-    def foot_pose(angles: dict[str, float]) -> tuple[Array, Rotation]:
+    def foot_pose(angles: Angles) -> tuple[Array, Rotation]:
         source.set_angles(angles)
         return point.copy(), Rotation.from_matrix(foot.xmat.reshape(3, 3))
 

@@ -22,11 +22,9 @@ def remove_scene(source: SourceModel) -> None:
     ]
     skies = [texture for texture in spec.textures if texture.type == mujoco.mjtTexture.mjTEXTURE_SKYBOX]
     extras = [*spec.keys, *spec.sensors, *spec.actuators, *spec.lights]
-    for part in (*extras, *connections, *skies, *world.geoms, *world.sites, *world.cameras):
+    other_bodies = [body for body in world.bodies if body.name != model.body(source.root).name]
+    for part in (*extras, *connections, *skies, *world.geoms, *world.sites, *world.cameras, *other_bodies):
         spec.delete(part)
-    for body in world.bodies:
-        if body.name != model.body(source.root).name:
-            spec.delete(body)
     spec.nkey = 0
 
 
