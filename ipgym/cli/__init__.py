@@ -9,21 +9,9 @@ from collections.abc import Callable, Sequence
 import tyro
 
 from ipgym import __version__
-from ipgym.cli import (
-    evaluate,
-    export,
-    gait,
-    inspection,
-    listing,
-    navigate,
-    record,
-    report,
-    sweep,
-    train,
-    tune,
-    view,
-)
 from ipgym.core.errors import GraphicsError, InputError
+
+from . import evaluate, export, gait, inspection, listing, navigate, record, report, sweep, train, tune, view
 
 _DESCRIPTION = """Train legged robots, push them, and compare them with classic controllers.
 

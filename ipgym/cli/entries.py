@@ -1,18 +1,16 @@
-"""Turning the policies that are named on the command line into entries."""
+"""Turning the policies that are named on the command line into entries.
 
-from __future__ import annotations
+This module loads MuJoCo, so a subcommand imports it inside its function.
+"""
 
 import fnmatch
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ipgym.cli.conditions import read_options
 from ipgym.core.errors import InputError
-
-if TYPE_CHECKING:
-    from ipgym.evaluation.entries import Entry
-    from ipgym.policies.source import PolicyLike
+from ipgym.evaluation.entries import Entry
+from ipgym.policies.source import PolicyLike, resolve_policy
 
 
 def make_entries(
@@ -23,9 +21,6 @@ def make_entries(
     --normalize and --options apply only to the policies that do not know their own interface: zips and
     factories.
     """
-    from ipgym.evaluation.entries import Entry
-    from ipgym.policies.source import resolve_policy
-
     sources = [resolve_policy(policy) for policy in policies]
     external = sorted({str(source.text) for source in sources if not source.is_builtin_format})
     if (normalize or options) and not external:

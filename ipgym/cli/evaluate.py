@@ -12,7 +12,6 @@ from tyro.conf import Positional
 
 from ipgym.cli.conditions import DEFAULT_CONDITIONS, ConditionFlags, parse_number
 from ipgym.cli.console import progress_bar
-from ipgym.cli.entries import make_entries
 from ipgym.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -70,6 +69,7 @@ def main(
         directions: Off-protocol: the push directions, in degrees; 0 is forward and 90 to the left.
         phase: Off-protocol: the gait phase at which to push, from 0 (left touchdown) to 1.
     """
+    from ipgym.cli.entries import make_entries
     from ipgym.envs.registration import SKILL_ENVS
     from ipgym.evaluation.env_choice import trained_env
     from ipgym.evaluation.push_recovery import evaluate_push_recovery

@@ -2,14 +2,13 @@
 
 from pathlib import Path
 
-import tyro
+from tyro.conf import Positional
 
-from ipgym.cli.entries import make_entries
 from ipgym.core.errors import InputError
 
 
 def main(
-    policy: tyro.conf.Positional[str],
+    policy: Positional[str],
     out: Path,
     env: str | None = None,
     normalize: Path | None = None,
@@ -26,16 +25,16 @@ def main(
         options: A TOML file of env options for a .zip: observations, history, control and control_hz.
         allow_imports: Let a run folder import the observation functions that it names. This runs their code.
     """
+    from ipgym.cli.entries import make_entries
     from ipgym.envs.registration import make_batch
     from ipgym.evaluation.env_choice import env_for
     from ipgym.learning.export import export_onnx
     from ipgym.policies.interface import Interface
-    from ipgym.policies.loading import load_policy
 
     if out.suffix != ".onnx" or out.exists():
         raise InputError(f"--out must name a .onnx file that does not exist yet; got {out}")
     (entry,) = make_entries((policy,), normalize, options)
     env_id, env_options = env_for(entry, env, {}, allow_imports)
     envs = make_batch(env_id, 1, **env_options)
-    export_onnx(load_policy(entry.source, envs, normalize=entry.normalize), Interface.of(envs), out)
+    export_onnx(entry.source.load(envs, entry.normalize), Interface.of(envs), out)
     print(f"The network is {out}")

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import tyro
 
-from ipgym.cli.entries import make_entries
 from ipgym.core.errors import InputError
 from ipgym.core.files import read_toml
 
@@ -69,6 +68,7 @@ def load_steps(sources: Sequence[str], clips: ClipFlags, recording: RecordingFla
 
 def _load_walks(source: str, clips: ClipFlags, recording: RecordingFlags) -> list["Database"]:
     """The steps of each walk in one source. A policy is run to record them."""
+    from ipgym.cli.entries import make_entries
     from ipgym.evaluation.env_choice import choose_env_and_robot, trained_robot
     from ipgym.evaluation.motion_capture import SPEEDS, record_walks
     from ipgym.gait.database import load_database, read_steps

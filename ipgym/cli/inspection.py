@@ -10,7 +10,6 @@ from ipgym.core.files import make_folder, read_text, write_text
 
 if TYPE_CHECKING:
     from ipgym.bodies.robot import Robot
-    from ipgym.bodies.soles import Sole
 
 
 def main(file: Positional[Path], out: Path | None = None, feet: tuple[str, ...] = ()) -> None:
@@ -47,10 +46,12 @@ def _print_robot(robot: "Robot") -> None:
     from ipgym.evaluation.results.tables import Table
 
     description = robot.description or {}
-    legs = [
-        [leg.foot, ", ".join(leg.hip), leg.knee, ", ".join(leg.ankle) or "-", _describe_sole(sole)]
-        for leg, sole in zip(robot.legs, robot.soles, strict=True)
-    ]
+    legs = []
+    for leg, sole in zip(robot.legs, robot.soles, strict=True):
+        length, width = sole.half_size
+        shape = f"{2 * length:.3g} by {2 * width:.3g} m" if length or width else "a point"
+        hip, ankle = ", ".join(leg.hip), ", ".join(leg.ankle) or "-"
+        legs.append([leg.foot, hip, leg.knee, ankle, f"{shape}, friction {sole.friction:g}"])
     keys = ("nominal", "kp", "kv", "torque_limit")
     actuators = [
         [name, use, *(f"{servo[key]:.4g}" for key in keys)]
@@ -65,9 +66,3 @@ def _print_robot(robot: "Robot") -> None:
     )
     print(Table("legs", ["foot", "hip", "knee", "ankle", "sole"], legs).text(), end="\n\n")
     print(Table("actuators", ["actuator", "", "nominal, rad", "kp", "kv", "limit, N m"], actuators).text())
-
-
-def _describe_sole(sole: "Sole") -> str:
-    length, width = sole.half_size
-    shape = f"{2 * length:.3g} by {2 * width:.3g} m" if length or width else "a point"
-    return f"{shape}, friction {sole.friction:g}"

@@ -2,15 +2,14 @@
 
 from pathlib import Path
 
-import tyro
+from tyro.conf import Positional
 
 from ipgym.cli.conditions import read_options
 from ipgym.cli.console import progress_bar
-from ipgym.cli.entries import make_entries
 
 
 def main(
-    policy: tyro.conf.Positional[str],
+    policy: Positional[str],
     env: str | None = None,
     episodes: int = 100,
     seed: int = 0,
@@ -37,6 +36,7 @@ def main(
         normalize: The VecNormalize file of an SB3 .zip, if it is not in the same folder.
         allow_imports: Let a run folder import the functions that it names. This runs their code.
     """
+    from ipgym.cli.entries import make_entries
     from ipgym.evaluation.env_choice import env_for, trained_task
     from ipgym.learning.datasets import Recording, record_dataset
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from tyro.conf import Positional
 
-from ipgym.cli.entries import match_methods
 from ipgym.core.errors import InputError
 
 
@@ -17,6 +16,7 @@ def main(folders: Positional[list[Path]], out: Path = Path("merged"), methods: t
         out: The folder for the merged results.
         methods: NAME=PATTERN groups policies as the training seeds of one method, as in 'ppo=runs/ppo-*'.
     """
+    from ipgym.cli.entries import match_methods
     from ipgym.evaluation.report.page import write_report
     from ipgym.evaluation.results.merging import merge
     from ipgym.evaluation.results.storage import RESULTS, load_results, save_results

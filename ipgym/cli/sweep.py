@@ -2,16 +2,13 @@
 
 from pathlib import Path
 
-import tyro
+from tyro.conf import Positional
 
 from ipgym.core.errors import InputError
 
 
 def main(
-    study: tyro.conf.Positional[Path],
-    out: Path | None = None,
-    jobs: int | None = None,
-    ray: str | None = None,
+    study: Positional[Path], out: Path | None = None, jobs: int | None = None, ray: str | None = None
 ) -> None:
     """Train and evaluate each variant of a study at each seed. Run it again to resume.
 

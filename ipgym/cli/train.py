@@ -1,9 +1,7 @@
 """`ipgym train`: reinforcement learning with Stable-Baselines3."""
 
-import contextlib
 import itertools
 import shlex
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -67,32 +65,27 @@ def main(
         _check_resumable(out, {name: getattr(requested, name) for name in given if name != "steps"})
     folder = out or _new_folder(f"{requested.env}-{requested.algo}")
 
-    with _resume_hint(folder), progress_bar() as bar:
-        task = bar.add_task("training", total=None, note="starting")
+    bar = progress_bar()
+    task = bar.add_task("training", total=None, note="starting")
 
-        def update(progress: TrainingProgress) -> None:
-            note = f"episodes {progress.episode_seconds:.1f} s, speed error {progress.speed_error:.2f} m/s"
-            note += f", pushes to {progress.push:.0f} N s" if progress.push else ""
-            bar.update(task, completed=progress.steps, total=progress.total, note=note)
+    def update(progress: TrainingProgress) -> None:
+        note = f"episodes {progress.episode_seconds:.1f} s, speed error {progress.speed_error:.2f} m/s"
+        note += f", pushes to {progress.push:.0f} N s" if progress.push else ""
+        bar.update(task, completed=progress.steps, total=progress.total, note=note)
 
-        runtime = training.RuntimeOptions(threads, update, allow_imports=allow_imports)
-        if not resume:
-            training.train(folder, requested, runtime)
-        elif not training.resume(folder, requested.steps, runtime):
-            bar.update(task, note="it has its steps already: give more with --steps")
-        bar.update(task, completed=1, total=1)
-    print(f"The run is in {folder}")
-
-
-@contextlib.contextmanager
-def _resume_hint(folder: Path) -> Iterator[None]:
-    """On Ctrl-C, print the command that resumes the run."""
+    runtime = training.RuntimeOptions(threads, update, allow_imports=allow_imports)
     try:
-        yield
+        with bar:
+            if not resume:
+                training.train(folder, requested, runtime)
+            elif not training.resume(folder, requested.steps, runtime):
+                bar.update(task, note="it has its steps already: give more with --steps")
+            bar.update(task, completed=1, total=1)
     except KeyboardInterrupt:
         if folder.exists():
             print(f"To go on: {shlex.join(['ipgym', 'train', '--resume', '--out', str(folder)])}")
         raise
+    print(f"The run is in {folder}")
 
 
 def _check_resumable(folder: Path | None, given: dict[str, object]) -> None:

@@ -42,10 +42,9 @@ def main(
     from ipgym.policies.parameters import write_parameters
     from ipgym.policies.source import ParameterSource
 
-    env_options = read_options(options, robot)
+    given = read_options(options, robot)
     source = ParameterSource(baseline, Path(baseline)) if baseline.endswith(".toml") else None
-    entry = Entry(source or baseline)
-    env, env_options["robot"] = choose_env_and_robot([entry], env, env_options.get("robot"))
+    env, given["robot"] = choose_env_and_robot([Entry(source or baseline)], env, given.get("robot"))
     name, start, kind = baseline, None, robot_kind_of(env)
     if source:
         source.file.require_body(kind, source.path)
@@ -53,9 +52,7 @@ def main(
     check_count("generations", generations)
     if out.suffix != ".toml" or out.exists():
         raise InputError(f"--out must name a .toml file that does not exist yet; got {out}")
-    search = tune(
-        name, env, start=start, population=population, spread=spread, seed=seed, env_options=env_options
-    )
+    search = tune(name, env, start=start, population=population, spread=spread, seed=seed, env_options=given)
 
     for number, generation in enumerate(itertools.islice(search, generations), 1):
         make_folder(out.parent)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from tyro.conf import Positional
 
 from ipgym.cli.conditions import DEFAULT_CONDITIONS, ConditionFlags
-from ipgym.cli.entries import make_entries
 from ipgym.core.errors import InputError
+from ipgym.envs.registration import REDUCED, robot_kind_of
 
 if TYPE_CHECKING:
     from ipgym.evaluation.entries import Entry
@@ -57,7 +57,7 @@ def main(
         options: A TOML file of the observations, history, control and control_hz of each .zip and factory.
         allow_imports: Let run folders and results import, and so run, the observation functions they name.
     """
-    from ipgym.envs.registration import REDUCED
+    from ipgym.cli.entries import make_entries
     from ipgym.evaluation.env_choice import choose_env
     from ipgym.evaluation.running.playback import PolicyPlayer, record_reduced_model
     from ipgym.viewing import steering
@@ -111,7 +111,6 @@ def _scenario(entries: list["Entry"], given: dict[str, Any]) -> "Scenario":
     """The episode that the flags ask for. The env and the robot default to those of the first run folder."""
     from ipgym.bodies.choice import choose_robot
     from ipgym.bodies.robot import Robot
-    from ipgym.envs.registration import robot_kind_of
     from ipgym.evaluation.env_choice import choose_env_and_robot, trained_env, trained_robot
     from ipgym.evaluation.running.playback import Scenario
 
@@ -139,9 +138,7 @@ def _replay(
     push = f"{trial.impulse:g} N s toward {trial.direction:g}° at {trial.push_time:g} s"
     print(f"Trial {number}, {replay.clip.name}: {push}; {trial.outcome.name.lower()} at {trial.end_time:g} s")
     if trial != replay.stored:
-        print(
-            f"WARNING: this is not the stored trial ({replay.stored.outcome.name.lower()} at "
-            f"{replay.stored.end_time:g} s): the policy, a library or the kind of processor has changed",
-            file=sys.stderr,
-        )
+        stored = f"{replay.stored.outcome.name.lower()} at {replay.stored.end_time:g} s"
+        cause = "the policy, a library or the kind of processor has changed"
+        print(f"WARNING: this is not the stored trial ({stored}): {cause}", file=sys.stderr)
     return replay

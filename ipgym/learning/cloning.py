@@ -1,14 +1,16 @@
 """Behaviour cloning into a PPO model's actor, by DAgger (Ross, Gordon and Bagnell, 2011)."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor, nn
 
 from ipgym.core.records import Array
+from ipgym.envs.robot_simulation import RobotSimulation
 from ipgym.learning.learner import Learner
+from ipgym.learning.progress import ProgressLogger
 from ipgym.policies.protocol import Policy
 from ipgym.policies.sb3 import actor_modules
 
@@ -20,24 +22,27 @@ _REPLAY_RATIO = 24  # samples trained on, for each one gathered
 _ACTION_NOISE = 0.02  # a standard deviation; without it the student could just repeat its last action
 
 
-def clone(
-    learner: Learner, teacher: Policy, steps: int, after_step: Callable[[Array, list[dict]], None]
-) -> None:
-    """Gather `steps` env steps in rounds, label each with the teacher's action, and fit the actor to all.
+def clone(learner: Learner, teacher: Policy, logger: ProgressLogger) -> None:
+    """Take the run's cloning steps in rounds, label each with the teacher's action, and fit the actor to all.
 
     The teacher sees every step, whoever acts, so that one with a memory follows the student's motion. This
     is no plain `rollout`: two policies act on different views of envs that reset themselves.
 
+    The robots are pushed whatever the task: a clone learns to recover only from what it has seen.
+
     Args:
         learner: Its envs are stepped, its actor is trained and its step count advances.
         teacher: Acts on raw observations, for the whole batch.
-        steps: Over all envs.
-        after_step: Called with each step's `dones` and `infos`.
+        logger: Is shown each step.
     """
+    sim, curriculum = learner.sim, learner.curriculum
+    if not curriculum and isinstance(sim, RobotSimulation):
+        curriculum = learner.new_curriculum()
     venv: Any = learner.vec_normalize  # SB3's types allow for dict observations, which ours never are.
     model, random = learner.model, np.random.default_rng(learner.model.seed)
-    actor = torch.nn.Sequential(*actor_modules(model.policy))
+    actor = nn.Sequential(*actor_modules(model.policy))
     optimiser = torch.optim.Adam(actor.parameters(), fused=True)
+    steps = min(learner.run.recipe["cloning_steps"], learner.run.steps)
     steps_per_round = math.ceil(steps / (_ROUNDS * venv.num_envs))
     updates_per_round = math.ceil(_REPLAY_RATIO * steps_per_round * venv.num_envs / _BATCH_SIZE)
     round_rates = np.geomspace(*_LEARNING_RATES, _ROUNDS + 1)
@@ -55,14 +60,16 @@ def clone(
             noise = random.normal(0, _ACTION_NOISE, actions.shape)
             observations, _, episode_starts, infos = venv.step(actions + noise)
             model.num_timesteps += venv.num_envs
-            after_step(episode_starts, infos)
+            if curriculum:
+                curriculum.update(episode_starts, infos)
+            logger.update(episode_starts, infos)
         inputs = torch.as_tensor(venv.normalize_obs(np.concatenate(raw_observations)))
         _fit(actor, optimiser, inputs, torch.as_tensor(np.concatenate(labels)), learning_rates[round_index])
+    if not learner.curriculum and isinstance(sim, RobotSimulation):
+        sim.scale_pushes(None)  # Back to the task's own pushes.
 
 
-def _fit(
-    actor: torch.nn.Module, adam: torch.optim.Adam, inputs: torch.Tensor, labels: torch.Tensor, rates: Array
-) -> None:
+def _fit(actor: nn.Module, adam: torch.optim.Adam, inputs: Tensor, labels: Tensor, rates: Array) -> None:
     """Take one gradient step on a random minibatch at each of these learning rates.
 
     The Huber loss gives little weight to the wild actions of a teacher that is already falling.
@@ -71,5 +78,5 @@ def _fit(
         adam.param_groups[0]["lr"] = float(rate)
         batch = torch.randint(len(inputs), (_BATCH_SIZE,))
         adam.zero_grad()
-        torch.nn.functional.smooth_l1_loss(actor(inputs[batch]), labels[batch], beta=_ACTION_NOISE).backward()
+        nn.functional.smooth_l1_loss(actor(inputs[batch]), labels[batch], beta=_ACTION_NOISE).backward()
         adam.step()

@@ -64,17 +64,14 @@ class Recording:
 
 
 def record_dataset(
-    recording: Recording,
-    name: str | None = None,
-    root: Path | None = None,
-    progress: Callable[[int], None] = lambda _: None,
+    recording: Recording, name: str | None, root: Path | None, progress: Callable[[int], None]
 ) -> tuple[str, Path]:
     """Record a data set. It is written as a draft, and its folder appears only when it is complete.
 
     Args:
         recording: What to record.
-        name: The data set's id. By default, "ipgym/ENV/POLICY-v0".
-        root: The folder of data sets. By default, Minari's own.
+        name: The data set's id. None gives "ipgym/ENV/POLICY-v0".
+        root: The folder of data sets. None gives Minari's own.
         progress: Called with the number of episodes so far.
 
     Returns:
@@ -152,15 +149,13 @@ def _run_episodes(recording: Recording, policy: Policy, seeds: range) -> Iterato
     # From here on, each array is indexed by env and then by time.
     actions, observations, rewards, terminated, truncated = (np.stack(x, 1) for x in zip(*steps, strict=True))
     infos = {name: np.stack([balance[name] for balance in balances], 1) for name in balances[0]}
+    per_step = {"actions": actions, "rewards": rewards, "terminations": terminated, "truncations": truncated}
     for env, length in enumerate((terminated | truncated).argmax(axis=1) + 1):
         yield {
             "seed": seeds[env],
             "observations": np.vstack([initial[env], observations[env, :length]]),
             "infos": {name: values[env, : length + 1] for name, values in infos.items()},
-            "actions": actions[env, :length],
-            "rewards": rewards[env, :length],
-            "terminations": terminated[env, :length],
-            "truncations": truncated[env, :length],
+            **{name: values[env, :length] for name, values in per_step.items()},
         }
 
 

@@ -37,12 +37,9 @@ def export_onnx(policy: Policy, interface: Interface, path: Path) -> None:
         [onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["batch", size])]
         for name, size in zip(("observation", "action"), interface.sizes, strict=True)
     )
-    model = onnx.helper.make_model(
-        onnx.helper.make_graph(nodes, "policy", inputs, outputs, initializers),
-        producer_name="ipgym",
-        ir_version=_IR_VERSION,
-        opset_imports=[onnx.helper.make_opsetid("", _OPSET)],
-    )
+    graph = onnx.helper.make_graph(nodes, "policy", inputs, outputs, initializers)
+    opsets = [onnx.helper.make_opsetid("", _OPSET)]
+    model = onnx.helper.make_model(graph, producer_name="ipgym", ir_version=_IR_VERSION, opset_imports=opsets)
     onnx.helper.set_model_props(model, {key: json.dumps(value) for key, value in interface.to_json().items()})
     make_folder(path.parent)
     write_bytes(path, model.SerializeToString())

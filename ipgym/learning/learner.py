@@ -98,13 +98,10 @@ class Learner:
         """A copy of the actor and its normalisation as they are now, in plain arrays."""
         policy: Any = self.model.policy
         layers = [module for module in actor_modules(policy) if isinstance(module, torch.nn.Linear)]
-        return Network(
-            Normaliser.of(self.vec_normalize),
-            [layer.weight.detach().numpy().T.copy() for layer in layers],
-            [layer.bias.detach().numpy().copy() for layer in layers],
-            is_squashed=isinstance(self.model, SAC),
-            action_limit=float(policy.action_space.high.max()),
-        )
+        weights = [layer.weight.detach().numpy().T.copy() for layer in layers]
+        biases = [layer.bias.detach().numpy().copy() for layer in layers]
+        is_squashed, action_limit = isinstance(self.model, SAC), float(policy.action_space.high.max())
+        return Network(Normaliser.of(self.vec_normalize), weights, biases, is_squashed, action_limit)
 
     def checkpoint(self) -> Checkpoint:
         """All that `restore` needs. It shares its tensors with the model."""

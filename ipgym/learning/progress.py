@@ -73,13 +73,10 @@ class ProgressLogger(BaseCallback):
 
     def _log(self, dt: float) -> None:
         learner, sim = self._learner, self._learner.sim
-        progress = TrainingProgress(
-            steps=learner.model.num_timesteps,
-            total=learner.run.steps,
-            episode_seconds=float(np.mean(self._episode_lengths or [0]) * dt),
-            speed_error=float(np.mean(self._speed_errors)),
-            push=sim.largest_push if isinstance(sim, RobotSimulation) else 0.0,
-        )
+        seconds, speed_error = np.mean(self._episode_lengths or [0]) * dt, np.mean(self._speed_errors)
+        push = sim.largest_push if isinstance(sim, RobotSimulation) else 0.0
+        steps, total = learner.model.num_timesteps, learner.run.steps
+        progress = TrainingProgress(steps, total, float(seconds), float(speed_error), push)
         record = learner.model.logger.record
         for name, value in zip(sim.reward_names, np.mean(self._reward_terms, axis=0), strict=True):
             record(f"reward_terms/{name}", value)

@@ -14,13 +14,9 @@ from ipgym.learning.sac_policy import NarrowPolicy
 from ipgym.learning.settings import Settings, deep_merge
 from ipgym.policies.run_folder import Recipe
 
-_MIN_COUNTS = {"warm_up_steps": 0} | dict.fromkeys(
-    ["steps", "envs", "cloning_steps", "n_steps", "n_epochs", "batch_size", "buffer_size"], 1
-)
-_MAX_NUMBERS = {
-    **dict.fromkeys(["final_rate", "actor_rate", "fall_share", "gamma", "gae_lambda", "tau"], 1.0),
-    **dict.fromkeys(["reference_weight", "learning_rate", "clip_range", "vf_coef", "max_grad_norm"], 1e6),
-}
+_COUNTS = ("steps", "envs", "cloning_steps", "n_steps", "n_epochs", "batch_size", "buffer_size")
+_FRACTIONS = ("final_rate", "actor_rate", "fall_share", "gamma", "gae_lambda", "tau")
+_COEFFICIENTS = ("reference_weight", "learning_rate", "clip_range", "vf_coef", "max_grad_norm")
 _FORBIDDEN_KEYS = ("policy", "use_sde", "activation_fn", "squash_output", "features_extractor_class")
 _BYTES_PER_STEP = 1000  # roughly, in a buffer
 _BYTES_PER_WEIGHT = 16  # with its gradient and Adam's two moments
@@ -83,10 +79,10 @@ def _validate(values: dict[str, Any]) -> Recipe:
     if not isinstance(model, dict) or not isinstance(model["policy_kwargs"], dict):
         raise InputError("the recipe's model and its policy_kwargs must be tables")
     for name, value in (values | model | model["policy_kwargs"]).items():
-        if name in _MIN_COUNTS:
-            check_count(f"the recipe's {name}", value, _MIN_COUNTS[name])
-        elif name in _MAX_NUMBERS:
-            check_number(f"the recipe's {name}", value, 0, _MAX_NUMBERS[name])
+        if name in (*_COUNTS, "warm_up_steps"):
+            check_count(f"the recipe's {name}", value, 1 if name in _COUNTS else 0)
+        elif name in _FRACTIONS + _COEFFICIENTS:
+            check_number(f"the recipe's {name}", value, 0, 1.0 if name in _FRACTIONS else 1e6)
         elif name in _FORBIDDEN_KEYS:
             raise InputError(f"the recipe cannot set {name}: a run folder holds only plain ELU layers")
     _check_memory_needs(recipe := cast(Recipe, values))

@@ -11,7 +11,7 @@ from ipgym.policies.interface import AnyEnv, Interface, robot_simulation_of
 from ipgym.policies.registry import BASELINES
 from ipgym.policies.run_folder import ResidualBaseline, Run
 from ipgym.policies.scripted import BaselineController
-from ipgym.policies.source import FileSource, PolicySource, resolve_policy
+from ipgym.policies.source import FileSource, ParameterSource, PolicySource, resolve_policy
 
 _NO_GAIT_CLOCK = {"gait": 0.0, "swing_height": 0.0, "quick_step": 5.0}
 """Reward weights: a baseline keeps its own time, so rewards for following the gait clock would fight it."""
@@ -54,11 +54,13 @@ def _env_options(settings: Settings) -> dict[str, Any]:
 
 def _residual_baseline(source: PolicySource, envs: AnyEnv) -> ResidualBaseline:
     """The name and all the parameters of the baseline that `--residual` gives."""
-    # Other text is loaded too, for the sake of its error: it may be a baseline's name, misspelt.
-    policy = source.load(envs) if source.baseline is not None or not isinstance(source, FileSource) else None
-    if not source.baseline or not isinstance(policy, BaselineController):
+    file = source.file if isinstance(source, ParameterSource) else None
+    name = file.baseline if file else str(source.text)
+    # Text that is no file is loaded too, for the sake of its error: it may be a baseline's name, misspelt.
+    policy = source.load(envs) if file or not isinstance(source, FileSource) else None
+    if not isinstance(policy, BaselineController) or name.partition(":")[0] not in BASELINES:
         raise InputError(
             f"--residual takes one of {', '.join(BASELINES)}, or a file of its parameters; "
             f"got {source.text!r}. For any other policy, use ipgym.with_residual in a script"
         )
-    return {"baseline": source.baseline, "parameters": policy.parameters}
+    return {"baseline": name, "parameters": policy.parameters}

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-import gymnasium as gym
 import torch
+from gymnasium.spaces import Box, Space
 from stable_baselines3.common.policies import ContinuousCritic
 from stable_baselines3.sac.policies import SACPolicy
 
@@ -17,15 +17,10 @@ class NarrowPolicy(SACPolicy):
     """
 
     def __init__(
-        self,
-        observation_space: gym.Space,
-        action_space: gym.Space,
-        *args: Any,
-        action_limit: float,
-        **kwargs: Any,
+        self, observation_space: Space, action_space: Space, *args: Any, action_limit: float, **kwargs: Any
     ) -> None:
         self.action_limit = action_limit
-        narrow_space = gym.spaces.Box(-action_limit, action_limit, action_space.shape)
+        narrow_space = Box(-action_limit, action_limit, action_space.shape)
         super().__init__(observation_space, narrow_space, *args, **kwargs)
 
     def make_critic(self, features_extractor: Any = None) -> ContinuousCritic:

@@ -13,15 +13,12 @@ from stable_baselines3.common.logger import configure
 
 from ipgym.core.errors import InputError, check_count
 from ipgym.core.files import is_empty, make_folder
-from ipgym.core.records import Array
-from ipgym.envs.robot_simulation import RobotSimulation
 from ipgym.learning.checkpoints import PeriodicCheckpoints, save_checkpoint
 from ipgym.learning.cloning import clone
 from ipgym.learning.learner import Learner
 from ipgym.learning.progress import ProgressLogger, TrainingProgress, WalkingProbe
 from ipgym.learning.settings import MAX_SEED, Settings
 from ipgym.learning.setup import load_learner, new_learner
-from ipgym.policies.protocol import Policy
 from ipgym.policies.run_folder import CLONE, LOCK, NETWORK, TENSORBOARD, Run, functions_in
 from ipgym.policies.source import resolve_policy
 
@@ -113,7 +110,10 @@ def _learn(learner: Learner, folder: Path, runtime: RuntimeOptions) -> None:
         cleanup.callback(learner.base_env.close)
         torch.set_num_threads(runtime.threads or torch.get_num_threads())
         if learner.teacher and model.num_timesteps == 0:
-            _run_cloning(learner, learner.teacher.load(learner.base_env), folder, logger)
+            # The samples are in no checkpoint, so cloning that is interrupted starts again.
+            clone(learner, learner.teacher.load(learner.base_env), logger)
+            _save_clone(learner, folder / CLONE)
+            save_checkpoint(learner, folder)
         try:
             _run_rl(learner, callbacks)
         except KeyboardInterrupt:
@@ -125,13 +125,11 @@ def _learn(learner: Learner, folder: Path, runtime: RuntimeOptions) -> None:
 
 
 def _warn_if_too_short(learner: Learner) -> None:
-    wants_only_a_clone = learner.teacher and learner.run.steps == learner.run.recipe["cloning_steps"]
-    if learner.run.steps <= learner.frozen_actor_steps and not wants_only_a_clone:
-        warnings.warn(
-            f"this run ends at {learner.run.steps} steps, and PPO first changes the policy after "
-            f"{learner.frozen_actor_steps}: give more --steps, or fewer cloning_steps and warm_up_steps",
-            stacklevel=4,
-        )
+    steps, frozen = learner.run.steps, learner.frozen_actor_steps
+    wants_only_a_clone = learner.teacher and steps == learner.run.recipe["cloning_steps"]
+    if steps <= frozen and not wants_only_a_clone:
+        problem = f"this run ends at {steps} steps, and PPO first changes the policy after {frozen}"
+        warnings.warn(f"{problem}: give more --steps, or fewer cloning_steps and warm_up_steps", stacklevel=4)
 
 
 def _run_rl(learner: Learner, callbacks: Sequence[BaseCallback]) -> None:
@@ -149,25 +147,8 @@ def _run_rl(learner: Learner, callbacks: Sequence[BaseCallback]) -> None:
         ) from None
 
 
-def _run_cloning(learner: Learner, teacher: Policy, folder: Path, logger: ProgressLogger) -> None:
-    """Clone the teacher, and keep the clone in a subfolder of the run.
-
-    The robots are pushed whatever the task: a clone learns to recover only from what it has seen. The samples
-    are in no checkpoint, so cloning that is interrupted starts again.
-    """
-    run, sim, curriculum = learner.run, learner.sim, learner.curriculum
-    if not curriculum and isinstance(sim, RobotSimulation):
-        curriculum = learner.new_curriculum()
-
-    def after_step(dones: Array, infos: list[dict]) -> None:
-        if curriculum:
-            curriculum.update(dones, infos)
-        logger.update(dones, infos)
-
-    clone(learner, teacher, min(run.recipe["cloning_steps"], run.steps), after_step)
-    if not learner.curriculum and isinstance(sim, RobotSimulation):
-        sim.scale_pushes(None)  # Back to the task's own pushes.
-    make_folder(folder / CLONE)
-    learner.network().save(folder / CLONE / NETWORK)
-    dataclasses.replace(run, steps=learner.model.num_timesteps).save(folder / CLONE)
-    save_checkpoint(learner, folder)
+def _save_clone(learner: Learner, folder: Path) -> None:
+    """Keep the policy as cloning left it, as a run folder of its own."""
+    make_folder(folder)
+    learner.network().save(folder / NETWORK)
+    dataclasses.replace(learner.run, steps=learner.model.num_timesteps).save(folder)

@@ -1,9 +1,8 @@
 """Finding a baseline's parameters with CMA-ES."""
 
-import dataclasses
 import importlib
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import cma
 import numpy as np
@@ -14,15 +13,14 @@ from ipgym.core.records import Array
 from ipgym.policies.parameters import Parameter
 
 
-@dataclasses.dataclass(frozen=True)
-class Generation:
+class Generation(NamedTuple):
     """The state of the search after one generation."""
 
     table: Mapping[str, Parameter]
     values: Array
     """The search's mean, in the order of the table. Unlike the best candidate, it owes nothing to luck."""
     impulse: float
-    """The impulse that fells the median candidate, in N s: a guide, not a score. NaN if none is tried."""
+    """The impulse at which the median candidate falls, in N s: a guide, not a score. NaN if none is tried."""
     penalties: dict[str, float]
     """The median over the candidates of each penalty."""
 
@@ -70,25 +68,15 @@ def tune(
         values[..., free] = low[free] + points * (high - low)[free]
         return values
 
-    search = cma.CMAEvolutionStrategy(
-        np.clip((initial - low)[free] / (high - low)[free], 0, 1),
-        check_number("spread", spread, 1e-4, 0.5),
-        {
-            "bounds": [0, 1],
-            "popsize": population,
-            "randn": lambda *shape: random.standard_normal(shape),
-            "seed": np.nan,
-            "verbose": -9,
-        },
-    )
+    options = {"bounds": [0, 1], "popsize": population, "seed": np.nan, "verbose": -9}
+    options["randn"] = lambda *shape: random.standard_normal(shape)  # Else CMA uses NumPy's global generator.
+    first_point = np.clip((initial - low)[free] / (high - low)[free], 0, 1)
+    search = cma.CMAEvolutionStrategy(first_point, check_number("spread", spread, 1e-4, 0.5), options)
     while True:
         points = search.ask()
         candidates = values_at(np.array(points))
         impulse, penalties = objective(candidates, random)
         search.tell(points, (sum(penalties.values()) - np.log(np.nan_to_num(impulse, nan=1))).tolist())
-        yield Generation(
-            table=baseline.table,
-            values=values_at(search.result.xfavorite),
-            impulse=float(np.median(impulse)),
-            penalties={term: float(np.median(costs)) for term, costs in penalties.items()},
-        )
+        medians = {term: float(np.median(costs)) for term, costs in penalties.items()}
+        mean = values_at(search.result.xfavorite)
+        yield Generation(baseline.table, mean, impulse=float(np.median(impulse)), penalties=medians)

@@ -3,7 +3,6 @@
 Classes are named as text, "module:Class" within the package, so that listing the baselines loads no kernels.
 """
 
-import dataclasses
 from collections.abc import Mapping
 from importlib import resources
 from pathlib import Path
@@ -20,8 +19,7 @@ class Variant(NamedTuple):
     description: str
 
 
-@dataclasses.dataclass(frozen=True)
-class Baseline:
+class Baseline(NamedTuple):
     """A named controller, and where to find its classes and its gait files.
 
     A gait is a set of parameter values. For each kind of robot, the package's `gaits/KIND/NAME.toml` holds
@@ -43,8 +41,8 @@ class Baseline:
     package: str
     classes: Mapping[str, str]
     default_gait: str | None = "walk"
-    task_classes: Mapping[tuple[str, str], str] = dataclasses.field(default_factory=dict)
-    variants: Mapping[str, Variant] = dataclasses.field(default_factory=dict)
+    task_classes: Mapping[tuple[str, str], str] = {}
+    variants: Mapping[str, Variant] = {}
 
     def import_class(self, location: str) -> Any:
         """The class at "module:Class" within the package."""

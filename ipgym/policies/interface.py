@@ -19,14 +19,9 @@ if TYPE_CHECKING:
 
 AnyEnv: TypeAlias = "gym.Env | gym.vector.VectorEnv | VecEnv"
 """A single env, a vector env or a Stable-Baselines3 `VecEnv`, with or without wrappers."""
-_TRANSFORMING_WRAPPERS = (
-    gym.ObservationWrapper,
-    gym.ActionWrapper,
-    gym.vector.VectorObservationWrapper,
-    gym.vector.VectorActionWrapper,
-    gym.wrappers.MaxAndSkipObservation,
-    gym.wrappers.RepeatAction,
-)
+_OBSERVATION_WRAPPERS = (gym.ObservationWrapper, gym.vector.VectorObservationWrapper)
+_ACTION_WRAPPERS = (gym.ActionWrapper, gym.vector.VectorActionWrapper)
+_FRAME_SKIP_WRAPPERS = (gym.wrappers.MaxAndSkipObservation, gym.wrappers.RepeatAction)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -136,7 +131,7 @@ def transforming_wrappers(env: AnyEnv) -> list[AnyEnv]:
     return [
         wrapper
         for wrapper, inner in itertools.pairwise(wrapper_chain(env))
-        if isinstance(wrapper, _TRANSFORMING_WRAPPERS)
+        if isinstance(wrapper, _OBSERVATION_WRAPPERS + _ACTION_WRAPPERS + _FRAME_SKIP_WRAPPERS)
         or normalises_observations(wrapper)
         or vars(wrapper).get("changes_actions")
         or spaces_of(wrapper) != spaces_of(inner)

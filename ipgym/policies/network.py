@@ -102,19 +102,16 @@ class Network:
         try:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
                 layers = range(sum(name.startswith("weight_") for name in arrays))
-                network = cls(
-                    Normaliser(arrays["mean"], arrays["deviation"], float(arrays["clip"])),
-                    [np.ascontiguousarray(arrays[f"weight_{layer}"], np.float32) for layer in layers],
-                    [np.ascontiguousarray(arrays[f"bias_{layer}"], np.float32) for layer in layers],
-                    bool(arrays["is_squashed"]),
-                    float(arrays["action_limit"]),
-                )
+                normaliser = Normaliser(arrays["mean"], arrays["deviation"], float(arrays["clip"]))
+                weights = [np.ascontiguousarray(arrays[f"weight_{layer}"], np.float32) for layer in layers]
+                biases = [np.ascontiguousarray(arrays[f"bias_{layer}"], np.float32) for layer in layers]
+                is_squashed, action_limit = bool(arrays["is_squashed"]), float(arrays["action_limit"])
         except ARCHIVE_ERRORS as error:
             raise InputError(f"{path} is missing or damaged: {error}") from None
-        sizes = [network.normaliser.mean.size, *(bias.size for bias in network.biases)]
-        if not layers or [weight.shape for weight in network.weights] != list(itertools.pairwise(sizes)):
+        sizes = [normaliser.mean.size, *(bias.size for bias in biases)]
+        if not layers or [weight.shape for weight in weights] != list(itertools.pairwise(sizes)):
             raise InputError(f"{path} is damaged: its layers do not fit together")
-        return network
+        return cls(normaliser, weights, biases, is_squashed, action_limit)
 
 
 @kernel

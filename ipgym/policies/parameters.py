@@ -15,25 +15,8 @@ from ipgym.envs.registration import robot_kind_of
 
 FORMAT_VERSION = 1
 
-_DIMENSIONS = {
-    "": (0, 0),
-    "rad": (0, 0),
-    "s": (0, 1),
-    "1/s": (0, -1),
-    "1/s²": (0, -2),
-    "m": (1, 0),
-    "m s": (1, 1),
-    "1/m": (-1, 0),
-    "1/rad": (0, 0),
-    "rad/m": (-1, 0),
-    "m/s": (1, -1),
-    "rad/s": (0, -1),
-    "m/s²": (1, -2),
-    "s/m": (-1, 1),
-    "rad s/m": (-1, 1),
-    "s²/m": (-1, 2),
-}
-"""Each unit's powers of length and of time."""
+_BASE_UNITS = {"1": (0, 0), "rad": (0, 0), "m": (1, 0), "s": (0, 1), "s²": (0, 2)}
+"""The powers of length and of time in each factor that a unit may have."""
 
 
 class Parameter(NamedTuple):
@@ -42,8 +25,8 @@ class Parameter(NamedTuple):
     Attributes:
         low: The least value that a search tries. A value that is set by hand may lie outside the range.
         high: The greatest.
-        unit: Such as "", "rad", "m", "s", "m/s" or "1/s". On a robot of another size the value is scaled by
-            this unit's powers of length and time, so that the motion stays dynamically similar.
+        unit: Such as "", "rad", "m", "s", "m/s²", "1/s" or "rad s/m". On a robot of another size the value is
+            scaled by this unit's powers of length and time, so that the motion stays dynamically similar.
         meaning: What it does, in a few words.
         default: Its value unless another is given. A baseline's defaults are in its gait files instead.
 
@@ -69,11 +52,18 @@ def scale_to(robot: Robot, table: Mapping[str, Parameter], values: Array) -> Arr
 
     The last axis of `values` follows `table`. The result has one axis, with a record for each set of values.
     """
-    check_names("unit", (parameter.unit for parameter in table.values()), _DIMENSIONS)
     ratios = np.array(scale_factors(robot))
-    factors = [np.prod(ratios ** _DIMENSIONS[parameter.unit]) for parameter in table.values()]
+    factors = [np.prod(ratios ** _dimensions(parameter.unit)) for parameter in table.values()]
     scaled = np.ascontiguousarray(values * factors)
     return np.ndarray(scaled.shape[:-1], record_type(dict.fromkeys(table, ())), scaled).ravel()
+
+
+def _dimensions(unit: str) -> Array:
+    """A unit's powers of length and of time: (-1, 1) for "rad s/m"."""
+    numerator, _, denominator = (part.split() for part in unit.partition("/"))
+    check_names("unit", numerator + denominator, _BASE_UNITS)
+    above, below = ([_BASE_UNITS[factor] for factor in part] for part in (numerator, denominator))
+    return np.sum(above, axis=0) - np.sum(below, axis=0)
 
 
 class ParameterFile(NamedTuple):

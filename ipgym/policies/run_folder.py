@@ -90,7 +90,10 @@ class Run:
             fields["interface"] = Interface(**fields["interface"] | {"terms": terms})
             fields |= {name: dict(fields[name]) for name in ("env_options", "settings", "recipe")}
             kind_of(fields["env"])  # This refuses an unknown id.
-            fields["residual"] = _parse_residual(fields["residual"])
+            if (residual := fields["residual"]) is not None:
+                stored = dict(residual["parameters"])
+                values = {key: check_number(key, value) for key, value in stored.items()}
+                fields["residual"] = {"baseline": str(residual["baseline"]), "parameters": values}
             fields["steps"] = check_count("steps", fields["steps"])
             return cls(**fields)
         except (KeyError, TypeError, ValueError) as error:
@@ -122,10 +125,3 @@ def functions_in(terms: object) -> list[str]:
     values = terms.values() if isinstance(terms, Mapping) else ()
     functions = (value[0] if isinstance(value, list | tuple) and value else value for value in values)
     return [function for function in functions if isinstance(function, str) and ":" in function]
-
-
-def _parse_residual(stored: Any) -> ResidualBaseline | None:
-    if stored is None:
-        return None
-    parameters = {name: check_number(name, value) for name, value in dict(stored["parameters"]).items()}
-    return {"baseline": str(stored["baseline"]), "parameters": parameters}

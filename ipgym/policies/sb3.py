@@ -138,12 +138,8 @@ def _was_normalised(data: dict[str, Any]) -> bool:
 
 def _statistics_beside(path: Path) -> Path | None:
     """A zip's `VecNormalize` file, as `CheckpointCallback`, the RL Zoo, ipgym or SB3's manual names it."""
-    names = [
-        re.sub(r"(_\d+_steps)?$", r"_vecnormalize\1.pkl", path.stem, count=1),
-        f"{path.stem}/vecnormalize.pkl",
-        "vecnormalize.pkl",
-        "vec_normalize.pkl",
-    ]
+    checkpoint_name = re.sub(r"(_\d+_steps)?$", r"_vecnormalize\1.pkl", path.stem, count=1)
+    names = [checkpoint_name, f"{path.stem}/vecnormalize.pkl", "vecnormalize.pkl", "vec_normalize.pkl"]
     return next((path.parent / name for name in names if (path.parent / name).is_file()), None)
 
 

@@ -82,11 +82,6 @@ class PolicySource(abc.ABC):
         """The kinds of robot that it can drive. The list is empty if that is not known."""
         return [training.robot_kind] if (training := self.training) else []
 
-    @property
-    def baseline(self) -> str | None:
-        """If it is a scripted baseline that has parameters, its name, such as "coros" or "simbicon:run"."""
-        return None
-
     @abc.abstractmethod
     def load(self, env: AnyEnv, normalize: Normalize = None) -> Policy:
         """Make the policy for an env, or raise `InputError` if it does not fit. See `load_policy`."""
@@ -135,10 +130,6 @@ class NamedSource(PolicySource):
     @property
     def robot_kinds(self) -> list[str]:
         return registry.robot_kinds_of(self.given)
-
-    @property
-    def baseline(self) -> str | None:
-        return self.given if self.given.partition(":")[0] in registry.BASELINES else None
 
     def load(self, env: AnyEnv, normalize: Normalize = None) -> Policy:
         if self.given != registry.PRETRAINED:
@@ -210,13 +201,9 @@ class ParameterSource(FileSource):
         file = self.file
         return [file.body] if file.body else registry.robot_kinds_of(file.baseline, file.values)
 
-    @property
-    def baseline(self) -> str:
-        return self.file.baseline
-
     def load(self, env: AnyEnv, normalize: Normalize = None) -> Policy:
         self.file.require_body(robot_simulation_of(env).kind, self.path)
-        return registry.load_baseline(self.baseline, env, self.file.values)
+        return registry.load_baseline(self.file.baseline, env, self.file.values)
 
 
 class RunSource(FileSource):

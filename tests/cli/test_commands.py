@@ -17,7 +17,7 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def test_version_is_printed_without_loading_a_simulator_and_is_named_in_the_help(capsys):
-    program = "import sys, ipgym.cli; ipgym.cli.main(); print({'mujoco', 'torch'} & set(sys.modules))"
+    program = "import sys, ipgym.cli; ipgym.cli.main(); print({'mujoco', 'numba', 'torch'} & {*sys.modules})"
     done = subprocess.run([sys.executable, "-c", program, "--version"], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, f"ipgym {ipgym.__version__}\nset()\n")
     with pytest.raises(SystemExit, match="0"):

@@ -14,6 +14,7 @@ from ipgym import InputError
 from ipgym.envs.mirror import reflections
 from ipgym.learning.checkpoints import read_checkpoint
 from ipgym.learning.curriculum import PushCurriculum
+from ipgym.learning.run_config import configure_run
 from ipgym.learning.settings import Settings, deep_merge, read_settings
 from ipgym.learning.training import RuntimeOptions, resume, train
 from ipgym.policies.interface import robot_simulation_of
@@ -43,6 +44,16 @@ def test_a_residual_run_starts_as_its_baseline_and_keeps_its_parameters(tmp_path
     assert read_checkpoint(tmp_path / "run")["walks_after"] == 0
     stored = json.loads((tmp_path / "run" / "run.json").read_text())["residual"]["parameters"]
     assert stored.keys() == ipgym.load_policy("coros", env).table.keys()
+
+
+def test_a_residual_run_stores_its_baseline_by_name_and_refuses_one_that_a_factory_makes(tmp_path):
+    file, factory = tmp_path / "run.toml", tmp_path / "mine.py"
+    file.write_text('format_version = 1\nbaseline = "simbicon:run"\n[parameters]')
+    for given in ("simbicon:run", str(file)):
+        assert configure_run(Settings("IPBiped2D-v0", residual=given)).residual["baseline"] == "simbicon:run"
+    factory.write_text("import ipgym\ndef make(env): return ipgym.load_policy('coros', env)")
+    with pytest.raises(ipgym.InputError, match="--residual takes"):
+        configure_run(Settings(residual=f"{factory}:make"))
 
 
 def test_a_residual_is_the_baseline_plus_the_model_from_its_folder_and_from_its_zip(tmp_path, env, walk):

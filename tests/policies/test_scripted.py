@@ -8,7 +8,7 @@ import pytest
 
 import ipgym
 from benchmarks.pages import ROOT
-from ipgym.policies.parameters import Parameter
+from ipgym.policies.parameters import Parameter, scale_to
 from ipgym.policies.scripted import EnvLayout, ScriptedPolicy
 
 
@@ -42,6 +42,15 @@ def test_a_parameter_is_scaled_to_the_robot_by_its_unit(env):
     policy.predict(small.reset(seed=0)[0])
     speedup = np.sqrt(env.unwrapped.robot.leg_length / small.unwrapped.robot.leg_length)
     assert policy.memory["angle"] == pytest.approx([0.5 * speedup * 0.02])
+
+
+@pytest.mark.parametrize(
+    ("unit", "power"), [("", 0), ("1/rad", 0), ("m", 1), ("m s", 1.5), ("1/s²", -1), ("rad s/m", -0.5)]
+)
+def test_a_unit_scales_by_its_power_of_the_size_when_time_goes_with_the_square_root(env, unit, power):
+    small = gym.make("IPBiped-v0", robot=ipgym.Morphology(height=1.2, mass=25)).unwrapped.robot
+    scaled = scale_to(small, {"gain": Parameter(0, 1, unit, "")}, np.ones(1))
+    assert scaled["gain"] == pytest.approx([(small.leg_length / env.unwrapped.robot.leg_length) ** power])
 
 
 def test_it_needs_no_terms_parameters_or_memory(env):

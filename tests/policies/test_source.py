@@ -75,20 +75,20 @@ def test_a_name_wins_over_a_folder_unless_it_is_given_as_a_path(files):
 
 
 @pytest.mark.parametrize(
-    ("given", "robot_kinds", "baseline"),
+    ("given", "robot_kinds"),
     [
-        ("raibert", ["quadruped"], "raibert"),
-        ("simbicon:skip", ["biped2d"], "simbicon:skip"),
-        ("slow.toml", ["biped2d"], "simbicon:run"),
-        ("hopper", ["slip"], None),
-        ("hold", [], None),
-        ("model.zip", [], None),
-        ("mine.py:make", [], None),
+        ("raibert", ["quadruped"]),
+        ("simbicon:skip", ["biped2d"]),
+        ("slow.toml", ["biped2d"]),
+        ("hopper", ["slip"]),
+        ("hold", []),
+        ("model.zip", []),
+        ("mine.py:make", []),
     ],
 )
-def test_a_source_states_its_robots_and_its_baseline(files, given, robot_kinds, baseline):
+def test_a_source_states_its_robots(files, given, robot_kinds):
     resolved = resolve_policy(given)
-    assert (resolved.robot_kinds, resolved.baseline, resolved.training) == (robot_kinds, baseline, None)
+    assert (resolved.robot_kinds, resolved.training) == (robot_kinds, None)
 
 
 @pytest.mark.parametrize("name", ["", "model.zip"])

@@ -125,20 +125,15 @@ def _downsample(points: list[dict[str, float]]) -> Curve:
 
 def _evaluate(job: Job, folder: Path, threads: int) -> Score:
     """Run the push benchmark on the run, and save its full results in the run's folder."""
-    entry, evaluation = Entry(folder, job.name, method=job.variant), job.evaluation or {}
+    entry = Entry(folder, job.name, method=job.variant)
+    options: dict[str, Any] = {"num_threads": threads, "allow_imports": True, **(job.evaluation or {})}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # They are kept, and shown with the study's table.
-        results = evaluate_push_recovery(
-            entry, job.settings.env, num_threads=threads, allow_imports=True, **evaluation
-        )
+        results = evaluate_push_recovery(entry, job.settings.env, **options)
     save_results(results, folder / "evaluation")
     summary, notes = results.summary["policies"][0], list(results.summary["warnings"])
     if changes := results.setup.off_protocol:
         notes.append(f"{job.variant} was scored off-protocol, with {format_settings(changes)}")
-    return {
-        "j50": estimate_dict(results.policies[0].j50),
-        "warnings": notes,
-        "step_rate": summary["step_rate"],
-        "trials": summary["trials"],
-        "early_failures": early_failures(summary),
-    }
+    j50 = estimate_dict(results.policies[0].j50)
+    rate, trials, failures = summary["step_rate"], summary["trials"], early_failures(summary)
+    return Score(j50=j50, warnings=notes, step_rate=rate, trials=trials, early_failures=failures)

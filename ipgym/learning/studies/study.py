@@ -1,8 +1,8 @@
 """Reading a study file into jobs. `docs/studies.md` describes its format."""
 
-import dataclasses
 import json
 import re
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ FORMAT_VERSION = 1
 _EVALUATION_KEYS = ("quick", "protocol", "speed", "duration", "at", "directions", "pushes", "phase")
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclass(frozen=True)
 class Job:
     """One run of a study: one variant at one seed.
 
@@ -38,7 +38,7 @@ class Job:
 
     def to_json(self) -> dict[str, Any]:
         """The job as JSON would give it back, with lists for tuples, to compare with a stored one."""
-        return json.loads(json.dumps(dataclasses.asdict(self)))
+        return json.loads(json.dumps(asdict(self)))
 
 
 def read_study(path: Path) -> list[Job]:
@@ -59,16 +59,12 @@ def read_study(path: Path) -> list[Job]:
         shared, evaluation = _check_table("train", content.get("train", {})), content.get("evaluate", {})
         evaluation = None if evaluation is False else _check_table("evaluate", evaluation)
         check_names("key of [evaluate]", evaluation or {}, _EVALUATION_KEYS)
-        settings = {}
+        parsed = {}
         for name, overrides in variants.items():
             with error_context(f"variant {name}"):
                 given = resolve_paths(path.parent, deep_merge(shared, _check_table("it", overrides)))
-                settings[name] = _parse_variant(given, evaluation)
-        return [
-            Job(name, dataclasses.replace(settings[name], seed=seed), evaluation)
-            for seed in seeds
-            for name in variants
-        ]
+                parsed[name] = _parse_variant(given, evaluation)
+        return [Job(name, replace(parsed[name], seed=seed), evaluation) for seed in seeds for name in parsed]
 
 
 def _check_table(name: str, value: object) -> dict[str, Any]:
