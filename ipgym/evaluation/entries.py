@@ -89,10 +89,8 @@ def interface_options(entry: Entry, allow_imports: bool) -> dict[str, Any]:
     given = dict(entry.env_options or {})
     check_names("option", given, [field.name for field in dataclasses.fields(Options)])
     given.pop("rewards", None)  # A trial is judged without them.
-    if reserved := [name for name in given if name not in INTERFACE]:
-        raise InputError(
-            f"the protocol decides {', '.join(reserved)}; an entry may set only {', '.join(INTERFACE)}"
-        )
+    if reserved := ", ".join(name for name in given if name not in INTERFACE):
+        raise InputError(f"the protocol decides {reserved}; an entry may set only {', '.join(INTERFACE)}")
     trained = trained_options(entry)
     if isinstance(entry.source, RunSource):
         check_imports(trained, f"the run {entry.source.folder}", allow_imports or "observations" in given)

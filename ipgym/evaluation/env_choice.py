@@ -23,9 +23,8 @@ def choose_env_and_robot(entries: Sequence[Entry], env_id: str | None, robot: Ro
     """
     if robot is None:
         trained = (trained_options(entry).get("robot") for entry in entries)
-        robot = next(
-            (own for own in trained if is_robot_file(own) or getattr(own, "description", None)), None
-        )
+        from_files = (own for own in trained if is_robot_file(own) or getattr(own, "description", None))
+        robot = next(from_files, None)
     if is_robot_file(robot):
         robot = import_robot(robot)
     return choose_env(entries, env_id or (KINDS[robot.kind] if isinstance(robot, Robot) else None)), robot

@@ -1,11 +1,10 @@
 """The push benchmark, from a list of policies to their results."""
 
 import dataclasses
-import functools
 import json
 import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -80,54 +79,53 @@ def evaluate_push_recovery(
     """
     entries = named_entries(policies)
     env_id, robot = choose_env_and_robot(entries, env_id, robot)
-    setup, robot = make_setup(
-        env_id, quick=quick, protocol=protocol, robot=robot, terrain=terrain, randomize=randomize, **changes
-    )
+    conditions: dict[str, Any] = {"robot": robot, "terrain": terrain, "randomize": randomize}
+    setup, robot = make_setup(env_id, quick=quick, protocol=protocol, **conditions, **changes)
     folder = None if out is None else Path(out)
-    results = run_evaluation(entries, setup, robot, folder, num_threads, allow_imports, progress, people)
+    results = PushEvaluator(entries, people, num_threads, allow_imports).run(setup, robot, folder, progress)
     discard_journals(results, folder)
     for warning in results.summary["warnings"]:
         warnings.warn(warning, stacklevel=2)
     return results
 
 
-def run_evaluation(
-    entries: Sequence[Entry],
-    setup: Setup,
-    robot: Robot | None,
-    folder: Path | None,
-    num_threads: int,
-    allow_imports: bool,
-    progress: Progress,
-    people: DatabaseLike | None = None,
-) -> Results:
-    """Check every entry, run the trials, and write the folder. Its journals stay until `discard_journals`."""
-    check_count("num_threads", num_threads, 0, 1024)
-    if people is not None:
-        robot_kind_of(setup.env)  # This refuses a reduced model, which has no gait to compare.
-    scorer = LikenessScorer(people, robot) if robot and people is not None else None
-    interfaces = [interface_options(entry, allow_imports) for entry in entries]
-    runners = [
-        TrialRunner(entry, setup.env, interface | setup.env_options(robot), setup.protocol, num_threads)
-        for entry, interface in zip(entries, interfaces, strict=True)
-    ]
-    if folder:
-        make_folder(folder)
+@dataclasses.dataclass(frozen=True)
+class PushEvaluator:
+    """Evaluates the same entries under any setup. The other fields are as in `evaluate_push_recovery`."""
 
-    policy_results = []
-    for entry, interface, runner in zip(entries, interfaces, runners, strict=True):
-        name = str(entry.name)
-        trials = _run_search(runner, Journal(folder, setup, name), setup, functools.partial(progress, name))
-        result = _policy_result(entry, interface, runner, trials, with_traces=folder is not None)
-        likeness = scorer.score(runner, trials) if scorer else None
-        policy_results.append(dataclasses.replace(result, gait_likeness=likeness))
-    results = Results(setup, policy_results, library_versions())
-    if folder:
-        from ipgym.evaluation.report.page import write_report  # Matplotlib is slow to import.
+    entries: Sequence[Entry]
+    people: DatabaseLike | None
+    num_threads: int
+    allow_imports: bool
 
-        save_results(results, folder)
-        write_report(results, folder)
-    return results
+    def run(self, setup: Setup, robot: Robot | None, folder: Path | None, progress: Progress) -> Results:
+        """Check every entry, run the trials, and write the folder. Journals stay until `discard_journals`."""
+        check_count("num_threads", self.num_threads, 0, 1024)
+        if self.people is not None:
+            robot_kind_of(setup.env)  # This refuses a reduced model, which has no gait to compare.
+        scorer = LikenessScorer(self.people, robot) if robot and self.people is not None else None
+        interfaces = [interface_options(entry, self.allow_imports) for entry in self.entries]
+        conditions = setup.env_options(robot)
+        runners = [
+            TrialRunner(entry, setup.env, interface | conditions, setup.protocol, self.num_threads)
+            for entry, interface in zip(self.entries, interfaces, strict=True)
+        ]
+        if folder:
+            make_folder(folder)
+
+        policy_results = []
+        for runner, interface in zip(runners, interfaces, strict=True):
+            result = _policy_result(runner, interface, _run_search(runner, setup, folder, progress))
+            traces = example_traces(runner, result.trials) if folder else {}
+            likeness = scorer.score(runner, result.trials) if scorer else None
+            policy_results.append(dataclasses.replace(result, traces=traces, gait_likeness=likeness))
+        results = Results(setup, policy_results, library_versions())
+        if folder:
+            from ipgym.evaluation.report.page import write_report  # Matplotlib is slow to import.
+
+            save_results(results, folder)
+            write_report(results, folder)
+        return results
 
 
 def discard_journals(results: Results, folder: Path | None) -> None:
@@ -136,10 +134,10 @@ def discard_journals(results: Results, folder: Path | None) -> None:
         Journal(folder, results.setup, result.name).discard()
 
 
-def _run_search(
-    runner: TrialRunner, journal: Journal, setup: Setup, progress: Callable[[int, int], None]
-) -> list[Trial]:
-    """Search for one policy's thresholds. A trial that is in the journal is not run again."""
+def _run_search(runner: TrialRunner, setup: Setup, folder: Path | None, progress: Progress) -> list[Trial]:
+    """Search for one policy's thresholds. A trial that is in its journal is not run again."""
+    name = str(runner.entry.name)
+    journal = Journal(folder, setup, name)
     journal.resume(runner.replay)
     expected, planned = planned_trials(setup.protocol.directions, setup.quick), 0
 
@@ -148,19 +146,18 @@ def _run_search(
         planned += len(plans)
         for trials in runner.run([plan for plan in plans if plan not in journal.trials]):
             journal.add(trials)
-            progress(min(len(journal.trials), planned), max(expected, planned))
+            progress(name, min(len(journal.trials), planned), max(expected, planned))
         return [journal.trials[plan] for plan in plans]
 
     first_range = setup.protocol.make_disturbance().first_range(setup.robot | {"mass": setup.mass})
     trials = search_threshold(run, setup.protocol.directions, first_range, setup.quick)
-    progress(len(trials), len(trials))
+    progress(name, len(trials), len(trials))
     return trials
 
 
-def _policy_result(
-    entry: Entry, interface: dict[str, Any], runner: TrialRunner, trials: list[Trial], with_traces: bool
-) -> PolicyResult:
+def _policy_result(runner: TrialRunner, interface: dict[str, Any], trials: list[Trial]) -> PolicyResult:
     """The trials, with how the policy took part, as data that JSON can hold."""
+    entry = runner.entry
     trained_on = training.robot_description if (training := entry.source.training) else None
     normalize_file = os.fspath(entry.normalize) if isinstance(entry.normalize, str | os.PathLike) else None
     return PolicyResult(
@@ -175,5 +172,4 @@ def _policy_result(
         control=runner.sim.options.control,
         control_hz=runner.sim.options.control_hz,
         seconds_per_action=runner.seconds_per_action,
-        traces=example_traces(runner, trials) if with_traces else {},
     )

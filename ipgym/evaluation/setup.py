@@ -1,6 +1,7 @@
 """What all the policies in one evaluation are tested under: the robot, its conditions and the protocol."""
 
 import dataclasses
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -79,24 +80,7 @@ class Setup:
     @property
     def warnings(self) -> list[str]:
         """The ways in which the trials measure something other than pushes on the chosen terrain."""
-        terrain, protocol = self.conditions.get("terrain", {}), self.protocol
-        if terrain and protocol.speed <= 0:
-            return [
-                "the terrain lies ahead of a level start, so at this speed the body is pushed on level ground"
-            ]
-        if terrain.get("kind") != "bridge":
-            return []
-        warnings = []
-        if (walked := protocol.speed * protocol.longest_trial) > terrain["length"]:
-            warnings.append(
-                f"a trial walks up to {walked:.1f} m, so the body may have left the bridge by its end"
-            )
-        if terrain["width"] < _WIDE_BRIDGE and not _is_in_plane(protocol):
-            warnings.append(
-                f"a sideways push can carry the body off a bridge {terrain['width']:g} m wide, which counts "
-                f"as a fall: give it a width of {_WIDE_BRIDGE} m to measure balance alone"
-            )
-        return warnings
+        return list(_terrain_warnings(self.conditions.get("terrain", {}), self.protocol))
 
     def is_comparable(self, other: "Setup") -> bool:
         """Whether scores under the two setups can share a table.
@@ -155,6 +139,19 @@ def make_setup(
     if robot.is_planar and not _is_in_plane(chosen):
         raise InputError(f"a planar body can be pushed only at 0 or 180 degrees; got {changes['directions']}")
     return Setup(env_id, chosen, measurements_of(robot), conditions, quick), robot
+
+
+def _terrain_warnings(terrain: dict[str, Any], protocol: PushProtocol) -> Iterator[str]:
+    if terrain and protocol.speed <= 0:
+        yield "the terrain lies ahead of a level start, so at this speed the body is pushed on level ground"
+    elif terrain.get("kind") == "bridge":
+        if (walked := protocol.speed * protocol.longest_trial) > terrain["length"]:
+            yield f"a trial walks up to {walked:.1f} m, so the body may have left the bridge by its end"
+        if terrain["width"] < _WIDE_BRIDGE and not _is_in_plane(protocol):
+            yield (
+                f"a sideways push can carry the body off a bridge {terrain['width']:g} m wide, which counts "
+                f"as a fall: give it a width of {_WIDE_BRIDGE} m to measure balance alone"
+            )
 
 
 def _protocol_for(kind: str, name: str, /, **changes: Any) -> PushProtocol:

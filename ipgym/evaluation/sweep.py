@@ -12,7 +12,7 @@ from ipgym.core.errors import InputError, check_names, check_number
 from ipgym.envs.registration import robot_kind_of
 from ipgym.evaluation.entries import Policies, Progress, named_entries
 from ipgym.evaluation.env_choice import choose_env_and_robot
-from ipgym.evaluation.push_recovery import discard_journals, run_evaluation
+from ipgym.evaluation.push_recovery import PushEvaluator, discard_journals
 from ipgym.evaluation.results.sweep import Sweep, point_name, save_sweep
 from ipgym.evaluation.results.sweep_variables import VARIABLES
 from ipgym.evaluation.running.likeness import DatabaseLike
@@ -61,16 +61,14 @@ def sweep_push_recovery(
     env_id, settings["robot"] = choose_env_and_robot(entries, env_id, settings.get("robot"))
     setups = _setups(variable, values, env_id, settings)
     folder = None if out is None else Path(out)
-    points = {}
+    evaluator, points = PushEvaluator(entries, people, num_threads, allow_imports), {}
     for value, (setup, robot) in setups.items():
         name = point_name(variable, value)
 
         def on_progress(policy: str, done: int, expected: int, name: str = name) -> None:
             progress(f"{policy}, {name}", done, expected)
 
-        points[value] = run_evaluation(
-            entries, setup, robot, folder and folder / name, num_threads, allow_imports, on_progress, people
-        )
+        points[value] = evaluator.run(setup, robot, folder and folder / name, on_progress)
     sweep = Sweep(variable, points)
     if folder:
         from ipgym.evaluation.report.sweep_plot import write_plot  # Matplotlib is slow to import.

@@ -14,17 +14,17 @@ class TrialPlan(NamedTuple):
     Attributes:
         seed: Decides the initial state, the time of the disturbance, and any domain randomization.
         direction: In degrees from the robot's heading: 0 is forward, and 90 to its left.
-        magnitude: In the disturbance's unit. For a push it is the impulse, in N s.
+        impulse: The push's impulse, in N s. For another disturbance it is the `magnitude`.
     """
 
     seed: int
     direction: float
-    magnitude: float
+    impulse: float
 
     @property
-    def impulse(self) -> float:
-        """The magnitude of a push, in N s."""
-        return self.magnitude
+    def magnitude(self) -> float:
+        """The size of the disturbance, in its own unit. It is stored as `impulse`."""
+        return self.impulse
 
 
 class Outcome(enum.IntEnum):
@@ -52,6 +52,8 @@ class Outcome(enum.IntEnum):
 
 
 BEFORE_THE_PUSH = (Outcome.FELL_BEFORE, Outcome.OFF_SPEED_BEFORE)
+EARLY_FAILURE_LIMIT = 0.05
+"""The fraction of a policy's trials that may fail before the push without a warning."""
 
 
 @dataclasses.dataclass(frozen=True)

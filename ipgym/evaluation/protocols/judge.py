@@ -1,7 +1,7 @@
 """Running a protocol in a simulation: the judge disturbs each trial, ends it, and reports it."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -56,17 +56,16 @@ class TrialJudge:
         self._trials["outcome"][index], self._errors[index] = Outcome.POLICY_ERROR, error
         self.running[index] = False
 
-    def ended_trials(self) -> list[Trial]:
+    def ended_trials(self) -> Iterator[Trial]:
         """The record of each trial that has ended."""
         gait = gait_means(self._trials["at_first_window"].copy(), self._trials["at_first_onset"].copy())
         speed = np.linalg.norm(gait.velocity, axis=1)
         cost_of_transport = gait.power / (self._metrics.weights[: len(speed)] * speed.clip(_SLOWEST_TRAVEL))
-        ended = []
         for i in np.flatnonzero(self._trials["outcome"]).tolist():
             trial, outcome = self._trials[i], Outcome(self._trials["outcome"][i])
             is_measured, is_recovered = trial["at_first_onset"]["time"] > 0, outcome is Outcome.RECOVERED
             is_travelling = is_measured and self._protocol.speed != 0 and speed[i] > _SLOWEST_TRAVEL
-            record = Trial(
+            yield Trial(
                 *self._plans[i],
                 push_time=round(float(trial["first_onset"]), 4),
                 outcome=outcome,
@@ -79,8 +78,6 @@ class TrialJudge:
                 time_to_recover=_rounded(max(trial["recovered_at"] - trial["last_onset"], 0), is_recovered),
                 error=self._errors.get(i, ""),
             )
-            ended.append(record)
-        return ended
 
 
 def _rounded(value: float, is_known: bool) -> float | None:

@@ -46,17 +46,13 @@ class PushProtocol(TrialProtocol):
         count = len(self.directions) if np.ndim(self.directions) == 1 else 0
         if not 1 <= count <= 72:
             raise InputError(f"directions must list 1 to 72 angles in degrees; got {self.directions!r}")
-        checked = {
-            "speed": check_number("speed", self.speed, -5, 5),
-            "duration": check_number("duration", self.duration, 0, 2),
-            "directions": tuple(
-                sorted(set((check_array("directions", self.directions, (count,)) % 360).tolist()))
-            ),
-            "pushes": check_count("pushes", self.pushes, 1, 100),
-            "phase": None if self.phase is None else check_number("phase", self.phase, 0, 1),
-        }
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
+        vars(self).update(  # The class is frozen, so its fields cannot be assigned.
+            speed=check_number("speed", self.speed, -5, 5),
+            duration=check_number("duration", self.duration, 0, 2),
+            directions=tuple(np.unique(check_array("directions", self.directions, (count,)) % 360).tolist()),
+            pushes=check_count("pushes", self.pushes, 1, 100),
+            phase=None if self.phase is None else check_number("phase", self.phase, 0, 1),
+        )
 
     @property
     def repeats(self) -> int:
@@ -74,7 +70,7 @@ class PushProtocol(TrialProtocol):
         Returns:
             A push with these settings.
         """
-        return Push(self.duration, self.at, self.phase)
+        return Push(self)
 
     def make_criterion(self) -> RecoveryCriterion:
         """Make the recovery criterion.
@@ -87,11 +83,9 @@ class PushProtocol(TrialProtocol):
 
 @dataclasses.dataclass
 class Push(Disturbance):
-    """A push, whose magnitude is its impulse. The fields are those of `PushProtocol`."""
+    """A push with a protocol's duration and point. Its magnitude is its impulse."""
 
-    duration: float
-    at: str
-    phase: float | None
+    protocol: PushProtocol
     name, unit = "push", "N s"
 
     def first_range(self, robot: Mapping[str, float]) -> SearchRange:
@@ -100,24 +94,22 @@ class Push(Disturbance):
 
     def reset(self, sim: Simulation) -> None:
         self._sim = sim
-        self._offset = push_offset(sim.robot, self.at) if sim.robot else np.zeros(3)
+        self._offset = push_offset(sim.robot, self.protocol.at) if sim.robot else np.zeros(3)
 
     def apply(self, trials: Array) -> None:
         for i in np.flatnonzero(trials["is_due"]):
             trial, push = trials[i], self._sim.pushes[i, TASK_SLOT]
-            body = self._body_id(self._sim.states[i])
-            schedule_push(
-                push, body, trial["last_onset"], self.duration, trial["magnitude"], trial["direction"]
-            )
+            body, duration = self._body_id(self._sim.states[i]), self.protocol.duration
+            schedule_push(push, body, trial["last_onset"], duration, trial["magnitude"], trial["direction"])
             push["arm"] = self._offset
 
     def _body_id(self, state: Record) -> int:
         """The MuJoCo body to push."""
         if (robot := self._sim.robot) is None:  # A reduced model is a single point mass.
             return 0
-        if self.at == "swing_foot":
-            return robot.model.body(robot.soles[_swing_foot(state, self.phase)].body).id
-        return robot.model.body(_trunk_body(robot, self.at)).id
+        if self.protocol.at == "swing_foot":
+            return robot.model.body(robot.soles[_swing_foot(state, self.protocol.phase)].body).id
+        return robot.model.body(_trunk_body(robot, self.protocol.at)).id
 
 
 def push_offset(robot: Robot, at: str) -> Array:

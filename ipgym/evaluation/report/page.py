@@ -13,27 +13,20 @@ from ipgym.evaluation.protocols.timeline import RECOVERY_TIME, WINDOW
 from ipgym.evaluation.protocols.velocity_criterion import TOLERANCE
 from ipgym.evaluation.report import plots, threshold_plots, trace_plots
 from ipgym.evaluation.report.plot_style import report_style, save_figure
-from ipgym.evaluation.report.tables import detail_tables, write_tables
+from ipgym.evaluation.report.tables import detail_tables
 from ipgym.evaluation.results.headline import caption, headline_tables
 from ipgym.evaluation.results.results import Results, magnitude_unit
-from ipgym.evaluation.results.tables import Table
+from ipgym.evaluation.results.tables import Table, escape_markdown
 
 REPORT = "report.html"
 
 _TEXTS = read_toml(Path(__file__).with_name("report.toml"))
-_COMMON_PLOTS = {
-    "impulse": plots.recovery_vs_impulse,
-    "phase": plots.recovery_vs_phase,
-    "recovery": plots.steps_and_time_to_recover,
-    "gait": plots.gait_metrics,
-}
-"""The figures that every report has, by the name of their files and of their text in `report.toml`."""
 
 
 def write_report(results: Results, folder: Path) -> None:
     """Write `report.html`, `table.md`, `table.tex`, and each figure as a PDF and a PNG in `figures/`."""
     summary, unit = results.summary, magnitude_unit(results)
-    write_tables(summary, unit, folder)
+    _write_tables(results, folder)
     j50_figure, *other_figures = _write_figures(results, folder / "figures")
     scores, *comparisons = headline_tables(summary, unit)
     versions = ", ".join(f"{name} {version}" for name, version in summary["versions"].items())
@@ -50,6 +43,18 @@ def write_report(results: Results, folder: Path) -> None:
     ]
     template = string.Template(Path(__file__).with_name(REPORT).read_text(encoding="utf-8"))
     write_text(folder / REPORT, template.substitute(content="\n".join(content)))
+
+
+def _write_tables(results: Results, folder: Path) -> None:
+    """Write the main tables, with their caption and warnings, as `table.md` and `table.tex`."""
+    tables, title = headline_tables(results.summary, magnitude_unit(results)), caption(results.summary)
+    warnings = [f"Warning: {' '.join(warning.split())}" for warning in results.summary["warnings"]]
+    markdown = [escape_markdown(line) for line in (title, *warnings)]
+    markdown += [f"**{table.title}**\n\n{table.markdown()}" for table in tables]
+    write_text(folder / "table.md", "\n\n".join(markdown) + "\n")
+    notes = [title, *warnings] if results.summary["off_protocol"] else warnings
+    latex = [f"% {' '.join(title.split())}", *(f"% {table.title}\n{table.latex(notes)}" for table in tables)]
+    write_text(folder / "table.tex", "\n\n".join(latex) + "\n")
 
 
 def _write_figures(results: Results, folder: Path) -> Iterator[str]:
@@ -75,8 +80,10 @@ def _figures(results: Results) -> Iterator[tuple[str, Figure, dict[str, str]]]:
         text = _TEXTS["closed-form" if "closed_form_j50" in results.setup.robot else "polar"]
         yield "polar", threshold_plots.j50_polar(results), text
         view, plot_traces = "from-above", trace_plots.from_above
-    for name, plot in _COMMON_PLOTS.items():
-        yield name, plot(results), _TEXTS[name]
+    yield "impulse", plots.recovery_vs_impulse(results), _TEXTS["impulse"]
+    yield "phase", plots.recovery_vs_phase(results), _TEXTS["phase"]
+    yield "recovery", plots.steps_and_time_to_recover(results), _TEXTS["recovery"]
+    yield "gait", plots.gait_metrics(results), _TEXTS["gait"]
     for number, result in enumerate(results.policies, 1):
         if result.traces:
             text = _TEXTS[view] | {"heading": f"{result.name}, {_TEXTS[view]['heading']}"}
@@ -92,12 +99,9 @@ def _fill_in(template: str, results: Results) -> str:
 
 
 def _figure_html(png: Path, heading: str, text: str) -> str:
-    encoded = base64.b64encode(png.read_bytes()).decode()
-    return (
-        f"<h2>{html.escape(heading)}</h2>\n"
-        f'<figure><img alt="{html.escape(heading)}" src="data:image/png;base64,{encoded}">\n'
-        f"<figcaption>{html.escape(text)}</figcaption></figure>"
-    )
+    title, encoded = html.escape(heading), base64.b64encode(png.read_bytes()).decode()
+    image = f'<img alt="{title}" src="data:image/png;base64,{encoded}">'
+    return f"<h2>{title}</h2>\n<figure>{image}\n<figcaption>{html.escape(text)}</figcaption></figure>"
 
 
 def _table_html(table: Table) -> str:

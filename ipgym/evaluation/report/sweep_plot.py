@@ -12,8 +12,9 @@ from ipgym.core.records import Array
 from ipgym.evaluation.report import plot_style
 from ipgym.evaluation.report.plot_style import Style
 from ipgym.evaluation.results.results import magnitude_unit
-from ipgym.evaluation.results.summary import EARLY_FAILURE_LIMIT, PolicyScore, early_failures
+from ipgym.evaluation.results.summary import PolicyScore, early_failures
 from ipgym.evaluation.results.sweep import Sweep
+from ipgym.evaluation.trials import EARLY_FAILURE_LIMIT
 
 _NORMAL, _FAILS_EARLY = "", f"over {EARLY_FAILURE_LIMIT:.0%} failed before the push"
 _BELOW_RANGE, _ABOVE_RANGE = "not found: fails at any push", "not found: higher than this"

@@ -1,24 +1,9 @@
-"""The tables that only the report has, and the Markdown and LaTeX files of the main ones."""
+"""The tables that only the report has."""
 
-from pathlib import Path
 from typing import Literal
 
-from ipgym.core.files import write_text
-from ipgym.evaluation.results.headline import caption, headline_tables
-from ipgym.evaluation.results.summary import PolicySummary, Summary
-from ipgym.evaluation.results.tables import Table, escape_markdown, format_estimate, format_number
-
-
-def write_tables(summary: Summary, unit: str, folder: Path) -> None:
-    """Write the main tables, with their caption and warnings, as `table.md` and `table.tex`."""
-    tables, title = headline_tables(summary, unit), caption(summary)
-    warnings = [f"Warning: {' '.join(warning.split())}" for warning in summary["warnings"]]
-    markdown = [escape_markdown(line) for line in (title, *warnings)]
-    markdown += [f"**{table.title}**\n\n{table.markdown()}" for table in tables]
-    write_text(folder / "table.md", "\n\n".join(markdown) + "\n")
-    notes = [title, *warnings] if summary["off_protocol"] else warnings
-    latex = [f"% {' '.join(title.split())}", *(f"% {table.title}\n{table.latex(notes)}" for table in tables)]
-    write_text(folder / "table.tex", "\n\n".join(latex) + "\n")
+from ipgym.evaluation.results.summary import PolicySummary
+from ipgym.evaluation.results.tables import Table, format_estimate, format_number
 
 
 def detail_tables(policies: list[PolicySummary], unit: str) -> list[Table]:

@@ -43,21 +43,16 @@ def headline_tables(summary: Summary, unit: str = Push.unit) -> list[Table]:
 
 def _score_table(policies: list[PolicySummary], unit: str) -> Table:
     """A row for each policy. There is a column of gait likeness only if some policy has one."""
-    thresholds = [f"J50, {unit} (95%)", "J50/mass, m/s", f"weakest, {unit}"]
-    header = ["policy", *thresholds, "step rate, Hz", "early failures"]
-    rows = [
-        [
-            policy["name"],
-            format_estimate(policy["j50"]),
-            format_number(policy["j50_speed"]["value"], 2),
-            "{j50:.0f} at {degrees:g}°".format(**policy["weakest"]) if policy["weakest"] else "-",
-            format_number(policy["step_rate"], 2),
-            f"{early_failures(policy)} of {policy['trials']}",
-        ]
-        for policy in policies
-    ]
-    if any(likenesses := [policy["gait_likeness"] for policy in policies]):
-        header.append("gait likeness")
-        for row, likeness in zip(rows, likenesses, strict=True):
-            row.append(format_number(likeness.get("value") if likeness else None, 2))
-    return Table("Mean J50 over the directions", header, rows)
+    weakest = [policy["weakest"] for policy in policies]
+    columns = {
+        "policy": [policy["name"] for policy in policies],
+        f"J50, {unit} (95%)": [format_estimate(policy["j50"]) for policy in policies],
+        "J50/mass, m/s": [format_number(policy["j50_speed"]["value"], 2) for policy in policies],
+        f"weakest, {unit}": ["{j50:.0f} at {degrees:g}°".format(**w) if w else "-" for w in weakest],
+        "step rate, Hz": [format_number(policy["step_rate"], 2) for policy in policies],
+        "early failures": [f"{early_failures(policy)} of {policy['trials']}" for policy in policies],
+    }
+    if any(scores := [policy["gait_likeness"] for policy in policies]):
+        columns["gait likeness"] = [format_number(s.get("value") if s else None, 2) for s in scores]
+    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    return Table("Mean J50 over the directions", list(columns), rows)

@@ -12,18 +12,11 @@ from typing import Any, cast
 import numpy as np
 
 from ipgym.evaluation.results.headline import caption, headline_tables
-from ipgym.evaluation.results.summary import (
-    EARLY_FAILURE_LIMIT,
-    EstimateDict,
-    GaitLikeness,
-    PolicySummary,
-    Summary,
-    Trace,
-)
+from ipgym.evaluation.results.summary import EstimateDict, GaitLikeness, PolicySummary, Summary, Trace
 from ipgym.evaluation.setup import Setup
 from ipgym.evaluation.statistics import estimates
 from ipgym.evaluation.statistics.estimates import PRECISION, Curves, Estimate, unpaired_difference
-from ipgym.evaluation.trials import BEFORE_THE_PUSH, Outcome, Trial
+from ipgym.evaluation.trials import BEFORE_THE_PUSH, EARLY_FAILURE_LIMIT, Outcome, Trial
 
 FORMAT_VERSION = 1
 
@@ -236,10 +229,10 @@ def _policy_warnings(result: PolicyResult, setup: Setup) -> Iterator[str]:
     if setup.protocol.phase is not None and not_stepping > EARLY_FAILURE_LIMIT * total:
         yield f"{name} was not stepping in {not_stepping} trials, so their push had no phase"
     if (failed_early := result.count(*BEFORE_THE_PUSH)) > EARLY_FAILURE_LIMIT * total:
+        fell, off_speed = result.count(Outcome.FELL_BEFORE), result.count(Outcome.OFF_SPEED_BEFORE)
         yield (
-            f"{name} failed {failed_early} of {total} trials before the push "
-            f"({result.count(Outcome.FELL_BEFORE)} fell, {result.count(Outcome.OFF_SPEED_BEFORE)} missed "
-            "the commanded velocity), so its score is not just about pushes"
+            f"{name} failed {failed_early} of {total} trials before the push ({fell} fell, "
+            f"{off_speed} missed the commanded velocity), so its score is not just about pushes"
         )
     if errors := [trial.error for trial in result.trials if trial.outcome is Outcome.POLICY_ERROR]:
         yield f"{name} gave no usable action in {len(errors)} of {total} trials: {errors[0]}"

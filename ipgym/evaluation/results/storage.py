@@ -27,17 +27,21 @@ _CONDITIONS = ("robot", "terrain", "randomize")
 def save_results(results: Results, folder: Path) -> None:
     """Write the three files, in the place of any that are there."""
     files.make_folder(folder)
-    text = io.StringIO()
-    writer = csv.DictWriter(text, ["trial", "policy", "recovered", *_TRIAL_FIELDS], lineterminator="\n")
-    writer.writeheader()
+    rows: list[list[Any]] = [["trial", "policy", "recovered", *_TRIAL_FIELDS]]
     for number, (result, trial) in enumerate(numbered_trials(results)):
-        row = trial_to_row(trial) | {"trial": number, "recovered": int(trial.recovered)}
-        row["policy"], row["error"] = map(files.escape_csv_cell, (result.name, trial.error))
-        writer.writerow(row)
-    files.write_text(folder / TRIALS, text.getvalue())
+        fields = trial_to_row(trial) | {"error": files.escape_csv_cell(trial.error)}
+        rows.append([number, files.escape_csv_cell(result.name), int(trial.recovered), *fields.values()])
+    write_csv(folder / TRIALS, rows)
     traces = {result.name: result.traces for result in results.policies}
     files.write_json(folder / TRACES, {"format_version": FORMAT_VERSION, "traces": traces}, indent=None)
     files.write_json(folder / RESULTS, results.summary)
+
+
+def write_csv(path: Path, rows: list[list[Any]]) -> None:
+    """Write a CSV file, whole or not at all. The first row is the header."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    files.write_text(path, text.getvalue())
 
 
 def load_results(folder: Path) -> Results:

@@ -7,9 +7,6 @@ forward, and 90 to its left.
 
 from typing import Any, TypedDict
 
-EARLY_FAILURE_LIMIT = 0.05
-"""The fraction of a policy's trials that may fail before the push without a warning."""
-
 
 class EstimateDict(TypedDict):
     """An `Estimate` as a dict: a value, its 95% interval, and whether the threshold was found."""

@@ -1,15 +1,13 @@
 """The results of a sweep, and its files `sweep.json` and `sweep.csv`."""
 
-import csv
 import dataclasses
 import functools
-import io
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
-from ipgym.core.files import escape_csv_cell, write_json, write_text
+from ipgym.core.files import escape_csv_cell, write_json
 from ipgym.evaluation.results.results import Results, magnitude_unit
-from ipgym.evaluation.results.storage import SWEEP
+from ipgym.evaluation.results.storage import SWEEP, write_csv
 from ipgym.evaluation.results.summary import PolicyScore, PolicySummary, SweepSummary, early_failures
 from ipgym.evaluation.results.sweep_variables import VARIABLES
 from ipgym.evaluation.results.tables import Table, format_estimate, format_settings
@@ -107,16 +105,14 @@ def point_name(variable: str, value: float) -> str:
 
 def save_sweep(sweep: Sweep, folder: Path) -> None:
     """Write `sweep.csv` and `sweep.json`. Each point's own results are saved as it finishes."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow([sweep.variable, "policy", "j50", "low", "high", "found", "trials", "early_failures"])
+    rows: list[Any] = [[sweep.variable, "policy", "j50", "low", "high", "found", "trials", "early_failures"]]
     for point in sweep.summary["points"]:
         for policy in point["policies"]:
             j50 = policy["j50"]
             estimate = (j50["value"], j50["low"], j50["high"], int(j50["found"]))
             counts = (policy["trials"], early_failures(policy))
-            writer.writerow([point["value"], escape_csv_cell(policy["name"]), *estimate, *counts])
-    write_text(folder / "sweep.csv", text.getvalue())
+            rows.append([point["value"], escape_csv_cell(policy["name"]), *estimate, *counts])
+    write_csv(folder / "sweep.csv", rows)
     write_json(folder / SWEEP, sweep.summary)
 
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from ipgym.bodies.robot import Robot
-from ipgym.envs.simulation import Simulation
 from ipgym.envs.terms.likeness import GaitLikeness
 from ipgym.evaluation.protocols.timeline import WINDOW
 from ipgym.evaluation.results import summary
@@ -35,10 +34,6 @@ class LikenessScorer:
 
     def _score_trial(self, runner: TrialRunner, trial: Trial) -> float:
         states = []
-
-        def record(sim: Simulation) -> None:
-            if 0 <= trial.push_time - sim.states["time"][0] <= WINDOW:
-                states.append(sim.public_states[:1].copy())
-
-        runner.replay(trial.plan, record)
-        return float(self._likeness(np.concatenate(states)).mean())
+        runner.replay(trial.plan, lambda sim: states.append(sim.public_states[:1].copy()))
+        window = [state for state in states if 0 <= trial.push_time - state["time"][0] <= WINDOW]
+        return float(self._likeness(np.concatenate(window)).mean())

@@ -45,13 +45,11 @@ def rollout(
     Yields:
         Each step. Between two of them the caller may read the env, push it or change its command.
     """
-    state, episode_start, has_ended = None, np.ones(num_envs, bool), False
+    state, is_start, has_ended = None, np.ones(num_envs, bool), False
     while not has_ended:
-        action, state = policy.predict(
-            observation, state=state, episode_start=episode_start, deterministic=True
-        )
+        action, state = policy.predict(observation, state=state, episode_start=is_start, deterministic=True)
         action = transform_action(action)
         step = Transition(action, *env.step(action))
-        observation, episode_start = step.observation, np.zeros(num_envs, bool)
+        observation, is_start = step.observation, np.zeros(num_envs, bool)
         has_ended = bool(np.all(step.terminated | step.truncated))
         yield step

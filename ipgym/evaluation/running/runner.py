@@ -1,9 +1,9 @@
 """Running one policy's trials: in a batch if the policy takes one, else one by one, with the same results."""
 
+import dataclasses
 import functools
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from types import SimpleNamespace
 from typing import Any
 
 import gymnasium as gym
@@ -31,31 +31,22 @@ class TrialRunner:
     """Runs the trials of one entry. An entry that does not fit the env is refused here, before any trial."""
 
     def __init__(
-        self,
-        entry: Entry,
-        env_id: str,
-        env_options: Mapping[str, Any],
-        protocol: TrialProtocol,
-        num_threads: int = 0,
+        self, entry: Entry, env_id: str, options: Mapping[str, Any], protocol: TrialProtocol, threads: int = 0
     ) -> None:
-        self._entry, self._protocol, self._env_id, self._num_threads = entry, protocol, env_id, num_threads
+        self.entry, self._protocol, self._env_id, self._num_threads = entry, protocol, env_id, threads
         self._judge_type = PendulumJudge if env_id in REDUCED else TrialJudge
-        self._options: dict[str, Any] = {
-            **env_options,
-            "command": (protocol.speed, 0, 0),
-            **({"disturbance": 0} if env_id in REDUCED else {"pushes": None}),
-            "max_episode_steps": -1,
-        }
+        no_pushes: dict[str, Any] = {"disturbance": 0} if env_id in REDUCED else {"pushes": None}
+        self._options = {**options, "command": (protocol.speed, 0, 0), **no_pushes, "max_episode_steps": -1}
         self._single = _JudgeWrapper(gym.make(env_id, **self._options, disable_env_checker=True).unwrapped)
         self.sim = simulation_of(self._single)
         self._instances = PolicyInstances(entry.source, self._wrapped_env(), entry.normalize)
         self._is_batched = not entry.wrap and self._instances.supports_batch(self._single, self._sample_obs())
-        self._policy_seconds, self._num_actions = 0.0, 0
+        self._timing = {"seconds": 0.0, "actions": 0}
 
     @property
     def seconds_per_action(self) -> float | None:
         """The mean time that the policy has taken, for each env of a batch."""
-        return self._policy_seconds / self._num_actions if self._num_actions else None
+        return self._timing["seconds"] / self._timing["actions"] if self._timing["actions"] else None
 
     def run(self, plans: Sequence[TrialPlan]) -> Iterator[list[Trial]]:
         """Run the plans, and yield their trials a few at a time, in any order."""
@@ -83,15 +74,9 @@ class TrialRunner:
         self._single.prepare(plan.seed, lambda: self._judge_type(self.sim, self._protocol, [plan], on_step))
         observation, _ = env.reset(seed=plan.seed)
         judge = self._single.judge
-
-        def check(action: Any) -> Any:
-            if not isinstance(space := env.action_space, gym.spaces.Box):
-                return action
-            return check_array("the action", action, space.shape, (1, *space.shape)).reshape(space.shape)
-
-        if error := self._roll_out(judge, policy, observation, check, lambda action: env.step(action)[0]):
+        if error := self._roll_out(_SingleTrial(env, judge), policy, observation):
             judge.disqualify(0, error)
-        return judge.ended_trials()[0]
+        return next(judge.ended_trials())
 
     def _run_batch(self, plans: Sequence[TrialPlan], on_step: StepCallback = lambda sim: None) -> list[Trial]:
         """Run trials side by side.
@@ -102,47 +87,15 @@ class TrialRunner:
         sim.seed([plans[i % len(plans)].seed for i in range(_BATCH_SIZE)])
         sim.reset(sim.all_envs)
         judge = self._judge_type(sim, self._protocol, plans, on_step)
+        self._roll_out(_TrialBatch(sim, judge), policy, sim.observations.copy())
+        return list(judge.ended_trials())
 
-        def check(actions: Any) -> Array:
-            return np.array(actions, np.float64).reshape(_BATCH_SIZE, len(sim.action_names))
-
-        def step(actions: Array) -> Array:
-            if not np.isfinite(actions).all():
-                for i in np.flatnonzero(~np.isfinite(actions).all(axis=1) & judge.running):
-                    judge.disqualify(int(i), "the action holds NaN or infinity")
-                actions[~judge.running] = 0
-            sim.step(actions, judge.running, actions.shape)
-            judge.after_step()
-            return sim.observations.copy()
-
-        self._roll_out(judge, policy, sim.observations.copy(), check, step)
-        return judge.ended_trials()
-
-    def _roll_out(
-        self, judge: TrialJudge, policy: Policy, observation: Any, check: Callable, step: Callable
-    ) -> str | None:
-        """Run until the judge has ended every trial, or until the policy fails: then return its error.
-
-        `check` turns the policy's action into the env's, or raises. `step` takes that, and returns the next
-        observation. An error in `step` is not the policy's, and is not caught.
-        """
-
-        def predict(observation: Any, **options: Any) -> tuple[Array, Any]:
-            try:
-                began = time.perf_counter()
-                action, state = policy.predict(observation, **options)
-                if not options["episode_start"][0]:  # The first call may compile.
-                    self._policy_seconds += time.perf_counter() - began
-                    self._num_actions += len(judge.running)
-                return check(action), state
-            except Exception as error:
-                raise _PolicyError(f"{type(error).__name__}: {error}") from error
-
-        # Only the judge ends an episode, whatever the env or its wrappers say.
-        env = SimpleNamespace(step=lambda action: (step(action), 0.0, ~judge.running, False, {}))
-        steps = rollout(env, SimpleNamespace(predict=predict), observation, len(judge.running))
+    def _roll_out(self, env: "_SingleTrial | _TrialBatch", policy: Policy, observation: Any) -> str | None:
+        """Run until the judge has ended every trial, or until the policy fails: then return its error."""
+        guarded = _GuardedPolicy(policy, env.check_action, self._timing)
+        steps = rollout(env, guarded, observation, len(env.judge.running))
         try:
-            while judge.running.any():
+            while env.judge.running.any():
                 next(steps)
         except _PolicyError as error:
             return str(error)
@@ -155,7 +108,7 @@ class TrialRunner:
 
     def _wrapped_env(self) -> gym.Env:
         """The single env, inside a new set of the entry's wrappers."""
-        env = self._entry.wrap(self._single) if self._entry.wrap else self._single
+        env = self.entry.wrap(self._single) if self.entry.wrap else self._single
         if not isinstance(env, gym.Env):
             raise InputError(f"wrap must return the Gymnasium env that it is given, wrapped; got {env!r}")
         return env
@@ -173,6 +126,65 @@ class TrialRunner:
 
 class _PolicyError(Exception):
     """The policy raised, or its action is unusable. Unlike an error in the env, this only fails a trial."""
+
+
+@dataclasses.dataclass
+class _GuardedPolicy:
+    """A policy that is timed, and whose every failure is raised as a `_PolicyError`."""
+
+    policy: Policy
+    check_action: Callable[[Any], Any]
+    """Turns the policy's action into the env's, or raises."""
+    timing: dict[str, float]
+    """The runner's totals of "seconds" and "actions", to which each call adds."""
+
+    def predict(self, observation: Array, *arguments: Any, **options: Any) -> tuple[Array, Any]:
+        try:
+            began = time.perf_counter()
+            action, state = self.policy.predict(observation, *arguments, **options)
+            if not options["episode_start"][0]:  # The first call may compile.
+                self.timing["seconds"] += time.perf_counter() - began
+                self.timing["actions"] += len(options["episode_start"])
+            return self.check_action(action), state
+        except Exception as error:
+            raise _PolicyError(f"{type(error).__name__}: {error}") from error
+
+
+@dataclasses.dataclass
+class _SingleTrial:
+    """One trial as an env for `rollout`. Only the judge ends it, whatever the entry's wrappers return."""
+
+    env: gym.Env
+    judge: TrialJudge
+
+    def check_action(self, action: Any) -> Any:
+        if not isinstance(space := self.env.action_space, gym.spaces.Box):
+            return action
+        return check_array("the action", action, space.shape, (1, *space.shape)).reshape(space.shape)
+
+    def step(self, action: Any) -> Any:
+        observation, *_ = self.env.step(action)  # The `_JudgeWrapper` inside it calls the judge.
+        return observation, 0.0, ~self.judge.running, False, {}
+
+
+@dataclasses.dataclass
+class _TrialBatch:
+    """A batch of trials as a vector env for `rollout`. Only the trials that are running are stepped."""
+
+    sim: Simulation
+    judge: TrialJudge
+
+    def check_action(self, actions: Any) -> Array:
+        return np.array(actions, np.float64).reshape(self.sim.num_envs, len(self.sim.action_names))
+
+    def step(self, actions: Array) -> Any:
+        if not np.isfinite(actions).all():
+            for i in np.flatnonzero(~np.isfinite(actions).all(axis=1) & self.judge.running):
+                self.judge.disqualify(int(i), "the action holds NaN or infinity")
+            actions[~self.judge.running] = 0
+        self.sim.step(actions, self.judge.running, actions.shape)
+        self.judge.after_step()
+        return self.sim.observations.copy(), 0.0, ~self.judge.running, False, {}
 
 
 class _JudgeWrapper(gym.Wrapper):

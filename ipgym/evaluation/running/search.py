@@ -27,6 +27,8 @@ _PLATEAU_HALF_WIDTH, _PLATEAU_SEEDS = 0.15, 1500
 _LIMITS = (1e-3, 1e3)  # times the scale
 _WIDENING = np.log(4)  # how far a round goes beyond the last, if recovery has not yet crossed 50%
 
+RunTrials = Callable[[Sequence[TrialPlan]], list[Trial]]
+"""Runs one round's plans, and returns a trial for each."""
 Spread = tuple[Sequence[float], Sequence[float]]
 """Quantiles of a round's trials, and their offsets from the curve's middle, in units of the curve's width."""
 
@@ -37,10 +39,7 @@ _EXTRA_SPREAD = ((0.0, 1.0), (-0.6, 0.6))
 
 
 def search_threshold(
-    run: Callable[[Sequence[TrialPlan]], list[Trial]],
-    directions: Sequence[float],
-    first_range: SearchRange,
-    quick: bool = False,
+    run: RunTrials, directions: Sequence[float], first_range: SearchRange, quick: bool = False
 ) -> list[Trial]:
     """Plan rounds of trials and `run` them, until mean J50 is known to `PRECISION` or the rounds run out.
 
