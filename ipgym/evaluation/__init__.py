@@ -11,7 +11,7 @@ Shared types:
 An evaluation goes through the subpackages in this order:
     1. `evaluate_push_recovery` makes an `Entry` and a `TrialRunner` for each policy, and one `Setup`.
     2. `running`: the search plans rounds of trials, and the runner rolls the policy out in each.
-    3. `protocols`: after every step a `TrialJudge` applies the disturbance and the recovery criterion.
+    3. `protocols`: after every step a `TrialSupervisor` applies the disturbance and the recovery criterion.
     4. `statistics` turns the `Trial` records into J50, the magnitude that is survived half of the time.
     5. `results` holds and stores all this, and `report` draws it.
 """

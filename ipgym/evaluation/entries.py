@@ -1,4 +1,4 @@
-"""The policies in an evaluation, each with its own interface: observations, control mode and rate."""
+"""The policies in an evaluation, each with its own env options: observations, control mode and rate."""
 
 import dataclasses
 import functools
@@ -25,7 +25,8 @@ class Entry:
             folder or a live Stable-Baselines3 model knows its own.
         wrap: A function that puts Gymnasium wrappers around a single env. It is called for each trial.
         normalize: A Stable-Baselines3 model's `VecNormalize`, as in `load_policy`.
-        method: Entries with the same method are summarised together, as that method's training seeds.
+        method: The name of a training method, such as "ppo". Entries that share one are summarised together,
+            as its training seeds.
 
     Example:
         >>> ours = ipgym.Entry("coros", name="ours", env_options={"history": 2})
@@ -84,8 +85,8 @@ def resolved_entry(policy: "PolicyLike | Entry") -> Entry:
     return dataclasses.replace(entry, policy=resolve_policy(entry.policy))
 
 
-def interface_options(entry: Entry, allow_imports: bool) -> dict[str, Any]:
-    """The env options of an entry's interface: those that it was trained with, overruled by its own."""
+def policy_env_options(entry: Entry, allow_imports: bool) -> dict[str, Any]:
+    """The env options that a policy may set for itself: those of its training, overruled by the entry's."""
     given = dict(entry.env_options or {})
     check_names("option", given, [field.name for field in dataclasses.fields(Options)])
     given.pop("rewards", None)  # A trial is judged without them.

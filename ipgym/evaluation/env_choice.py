@@ -9,7 +9,7 @@ from ipgym.bodies.imported.assembly import import_robot
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError
 from ipgym.envs.registration import REDUCED_IDS, kind_of
-from ipgym.evaluation.entries import Entry, check_imports, interface_options, trained_options
+from ipgym.evaluation.entries import Entry, check_imports, policy_env_options, trained_options
 
 _PLAIN_IDS = KINDS | REDUCED_IDS
 """For each kind of robot or reduced model, the id of its env with no special task."""
@@ -48,10 +48,10 @@ def choose_env(entries: Sequence[Entry], env_id: str | None = None) -> str:
 def env_for(
     entry: Entry, env_id: str | None, given: Mapping[str, Any], allow_imports: bool
 ) -> tuple[str, dict[str, Any]]:
-    """The env id and options for running one policy: its own task, robot and interface, unless given."""
+    """The env id and options for running one policy: its own task, robot and control, unless given."""
     plain_id, robot = choose_env_and_robot([entry], env_id, given.get("robot"))
     robot = getattr(robot, "description", robot) or trained_options(entry).get("robot")
-    options = {**interface_options(entry, allow_imports), **given, **({"robot": robot} if robot else {})}
+    options = {**policy_env_options(entry, allow_imports), **given, **({"robot": robot} if robot else {})}
     return env_id or trained_env([entry]) or plain_id, options
 
 

@@ -75,7 +75,7 @@ class GaitMetrics:
         self._sim, self._robot = sim, box(sim.constants)
         self._was_loaded = np.ones((sim.num_envs, len(sim.robot.legs)), bool)
         self.totals = np.zeros(sim.num_envs, GAIT_TOTALS)
-        self.weights = sim.states["mass_factor"] * sim.robot.mass * sim.robot.gravity
+        self.robot_weights = sim.states["mass_factor"] * sim.robot.mass * sim.robot.gravity
         """Each env's robot's weight, in N."""
 
     def add(self, env_mask: Array) -> None:

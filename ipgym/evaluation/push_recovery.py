@@ -6,7 +6,7 @@ import os
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ipgym.bodies.choice import RobotLike
 from ipgym.bodies.robot import Robot
@@ -16,7 +16,7 @@ from ipgym.core.files import make_folder
 from ipgym.core.versions import library_versions
 from ipgym.envs.registration import robot_kind_of
 from ipgym.evaluation.conditions import RandomizeLike
-from ipgym.evaluation.entries import Entry, Policies, Progress, interface_options, named_entries
+from ipgym.evaluation.entries import Entry, Policies, Progress, named_entries, policy_env_options
 from ipgym.evaluation.env_choice import choose_env_and_robot
 from ipgym.evaluation.results.results import PolicyResult, Results
 from ipgym.evaluation.results.storage import save_results
@@ -40,11 +40,11 @@ def evaluate_push_recovery(
     robot: RobotLike = None,
     terrain: TerrainLike = "task",
     randomize: RandomizeLike = None,
-    people: DatabaseLike | None = None,
+    people: DatabaseLike | None = None,  # reference gaits
     num_threads: int = 0,
     allow_imports: bool = False,
     progress: Progress = lambda name, done, expected: None,
-    **changes: Any,
+    **changes: Any,  # overrides of the protocol's settings
 ) -> Results:
     """Measure how hard a push each policy survives: J50, the impulse that it recovers from half of the time.
 
@@ -59,15 +59,16 @@ def evaluate_push_recovery(
         quick: Take a quarter of the trials or fewer, which gives wider intervals.
         protocol: "push-v1", "simbicon-2d" or "simbicon-3d".
         robot: Off-protocol, as in `gym.make`: other proportions, or a robot from a file, for every policy.
-            A run that was trained on a robot from a file brings it.
+            A training run uses its own imported robot by default.
         terrain: Off-protocol, as in `gym.make`: uneven ground.
         randomize: Off-protocol, as in `gym.make`: domain randomization, drawn from each trial's seed.
-        people: A gait database, its file or a folder of clips. Each gait is scored for its likeness to it.
+        people: Reference gaits of humans: a gait database, its file or a folder of motion clips. Each
+            policy's gait is scored for its likeness to them.
         num_threads: How many threads step the physics. 0 uses every core. The results do not depend on it.
         allow_imports: Whether a run folder may import the observation functions that it names.
         progress: Called with a policy's name, its number of trials so far, and the number expected.
-        changes: Off-protocol settings: `speed` (m/s), `duration` (s), `at` (the point that is pushed),
-            `directions` (degrees), `pushes` (in each trial) and `phase` (of the stride, from 0 to 1).
+        changes: Overrides of the protocol's settings: `speed` (m/s), `duration` (s), `at` (the point that is
+            pushed), `directions` (degrees), `pushes` (in each trial) and `phase` (of the stride, 0 to 1).
 
     Returns:
         Each policy's trials and scores. Print it for the tables, or index it by a policy's name.
@@ -77,7 +78,7 @@ def evaluate_push_recovery(
         >>> results["coros"].j50.value > 50  # N s
         True
     """
-    entries = named_entries(policies)
+    entries = named_entries(policies)  # An `Entry` is a policy with its name and the env options it needs.
     env_id, robot = choose_env_and_robot(entries, env_id, robot)
     conditions: dict[str, Any] = {"robot": robot, "terrain": terrain, "randomize": randomize}
     setup, robot = make_setup(env_id, quick=quick, protocol=protocol, **conditions, **changes)
@@ -91,31 +92,32 @@ def evaluate_push_recovery(
 
 @dataclasses.dataclass(frozen=True)
 class PushEvaluator:
-    """Evaluates the same entries under any setup. The other fields are as in `evaluate_push_recovery`."""
+    """Evaluates the same policies under any setup. The fields are from `evaluate_push_recovery`."""
 
     entries: Sequence[Entry]
-    people: DatabaseLike | None
+    reference_gaits: DatabaseLike | None
     num_threads: int
     allow_imports: bool
 
     def run(self, setup: Setup, robot: Robot | None, folder: Path | None, progress: Progress) -> Results:
         """Check every entry, run the trials, and write the folder. Journals stay until `discard_journals`."""
         check_count("num_threads", self.num_threads, 0, 1024)
-        if self.people is not None:
+        scorer = None
+        if self.reference_gaits is not None:
             robot_kind_of(setup.env)  # This refuses a reduced model, which has no gait to compare.
-        scorer = LikenessScorer(self.people, robot) if robot and self.people is not None else None
-        interfaces = [interface_options(entry, self.allow_imports) for entry in self.entries]
+            scorer = LikenessScorer(self.reference_gaits, cast(Robot, robot))
+        policy_options = [policy_env_options(entry, self.allow_imports) for entry in self.entries]
         conditions = setup.env_options(robot)
         runners = [
-            TrialRunner(entry, setup.env, interface | conditions, setup.protocol, self.num_threads)
-            for entry, interface in zip(self.entries, interfaces, strict=True)
+            TrialRunner(entry, setup.env, options | conditions, setup.protocol, self.num_threads)
+            for entry, options in zip(self.entries, policy_options, strict=True)
         ]
         if folder:
             make_folder(folder)
 
         policy_results = []
-        for runner, interface in zip(runners, interfaces, strict=True):
-            result = _policy_result(runner, interface, _run_search(runner, setup, folder, progress))
+        for runner, options in zip(runners, policy_options, strict=True):
+            result = _policy_result(runner, options, _run_search(runner, setup, folder, progress))
             traces = example_traces(runner, result.trials) if folder else {}
             likeness = scorer.score(runner, result.trials) if scorer else None
             policy_results.append(dataclasses.replace(result, traces=traces, gait_likeness=likeness))
@@ -149,25 +151,27 @@ def _run_search(runner: TrialRunner, setup: Setup, folder: Path | None, progress
             progress(name, min(len(journal.trials), planned), max(expected, planned))
         return [journal.trials[plan] for plan in plans]
 
-    first_range = setup.protocol.make_disturbance().first_range(setup.robot | {"mass": setup.mass})
-    trials = search_threshold(run, setup.protocol.directions, first_range, setup.quick)
+    measurements = setup.robot | {"mass": setup.mass}  # `setup.robot` is a dict of the robot's measurements.
+    initial_search_range = setup.protocol.make_disturbance().first_range(measurements)
+    trials = search_threshold(run, setup.protocol.directions, initial_search_range, setup.quick)
     progress(name, len(trials), len(trials))
     return trials
 
 
-def _policy_result(runner: TrialRunner, interface: dict[str, Any], trials: list[Trial]) -> PolicyResult:
-    """The trials, with how the policy took part, as data that JSON can hold."""
+def _policy_result(runner: TrialRunner, options: dict[str, Any], trials: list[Trial]) -> PolicyResult:
+    """The trials and the policy's metadata, as data that JSON can hold. `options` are its env options."""
     entry = runner.entry
     trained_on = training.robot_description if (training := entry.source.training) else None
+    other_robot = trained_on if trained_on != runner.sim.robot_description else None
     normalize_file = os.fspath(entry.normalize) if isinstance(entry.normalize, str | os.PathLike) else None
     return PolicyResult(
         name=str(entry.name),
         trials=trials,
-        method=entry.method,
+        method=entry.method,  # the group of training seeds that it belongs to
         source=entry.source.text,
         normalize=False if entry.normalize is False else normalize_file,
-        env_options=json.loads(json.dumps(interface, default=default_name)),
-        other_body=trained_on if trained_on != runner.sim.robot_description else None,
+        env_options=json.loads(json.dumps(options, default=default_name)),
+        other_body=other_robot,  # the robot that it was trained on, if that is not this one
         is_wrapped=entry.wrap is not None,
         control=runner.sim.options.control,
         control_hz=runner.sim.options.control_hz,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_count
-from ipgym.evaluation.entries import Entry, check_imports, interface_options, resolved_entry
+from ipgym.evaluation.entries import Entry, check_imports, policy_env_options, resolved_entry
 from ipgym.evaluation.results.storage import load_results, numbered_trials
 from ipgym.evaluation.running.runner import TrialRunner
 from ipgym.evaluation.trials import Trial
@@ -77,7 +77,7 @@ def replay_trial(
         check_imports(result.env_options, f"the results in {folder}", allow_imports)
         entry = dataclasses.replace(entry, env_options=result.env_options)
 
-    options = interface_options(entry, allow_imports) | setup.env_options()
+    options = policy_env_options(entry, allow_imports) | setup.env_options()
     runner, moments = TrialRunner(entry, setup.env, options, setup.protocol), []
     replayed = runner.replay(trial.plan, lambda sim: moments.append(sim.moment(0)))
     return Replay(runner.sim.robot, Clip(result.name, runner.sim.dt, moments), trial, replayed)

@@ -29,8 +29,8 @@ class Setup:
     Attributes:
         env: The env id.
         protocol: The protocol's settings: the speed, and the push's duration, point and directions.
-        robot: The nominal robot's "mass", "gravity", "com_height", "foot_radius", "step_reach" and
-            "shortest_step_time", and the physics "timestep", in SI units.
+        robot: The nominal robot's measurements, not a `Robot`: "mass", "gravity", "com_height",
+            "foot_radius", "step_reach" and "shortest_step_time", and the physics "timestep", in SI units.
         conditions: Whichever of "robot", "terrain" and "randomize" differ from the protocol's, as plain data.
         quick: Whether the search took few trials.
     """
@@ -89,7 +89,8 @@ class Setup:
             other: The setup of another evaluation.
 
         Returns:
-            True if the robot, the protocol and the conditions are the same. `quick` changes no score.
+            True if the robot, the protocol and the conditions are the same. `quick` is ignored, since it
+            affects only the precision.
         """
         shared = ("kind", "protocol", "robot", "conditions", "_foothold_task")
         return all(getattr(self, name) == getattr(other, name) for name in shared)
@@ -103,7 +104,7 @@ class Setup:
         Returns:
             "robot", "terrain" and "randomize"; or nothing, for a reduced model.
         """
-        if self.env in REDUCED:
+        if self.env in REDUCED:  # the env ids of the reduced-order models
             return {}
         if robot is None and "custom" in self.conditions.get("robot", {}):
             raise InputError("these trials ran on a Robot that was built by hand, so they cannot be replayed")
@@ -122,22 +123,23 @@ def make_setup(
     robot: RobotLike = None,
     terrain: TerrainLike = "task",
     randomize: RandomizeLike = None,
-    **changes: Any,
+    **overrides: Any,
 ) -> tuple[Setup, Robot | None]:
     """Check the settings of `evaluate_push_recovery`. Returns them, and the robot (if any) on its terrain."""
     if not isinstance(quick, bool):
         raise InputError(f"quick must be true or false; got {quick!r}")
-    if (kind := kind_of(env_id)) in REDUCED_IDS:
-        chosen = choose_protocol(protocol, **changes)
+    if (kind := kind_of(env_id)) in REDUCED_IDS:  # Its keys are the kinds of reduced-order model.
+        chosen = choose_protocol(protocol, **overrides)
         given = {"robot": robot, "terrain": terrain, "randomize": randomize}
         return Setup(env_id, chosen, pendulum_measurements(env_id, chosen, given), {}, quick), None
     if env_id in SKILL_ENVS:
         raise InputError(f"{env_id} is scored by its success rate: push the same body on IPHumanoid-v0")
     robot = Options(robot=robot, terrain=terrain).build_robot(kind, TASKS[ENVS[env_id].task])
     conditions = conditions_of(robot, randomize)
-    chosen = _protocol_for(kind, protocol, **changes)
+    chosen = _protocol_for(kind, protocol, **overrides)
     if robot.is_planar and not _is_in_plane(chosen):
-        raise InputError(f"a planar body can be pushed only at 0 or 180 degrees; got {changes['directions']}")
+        directions = overrides["directions"]
+        raise InputError(f"a planar body can be pushed only at 0 or 180 degrees; got {directions}")
     return Setup(env_id, chosen, measurements_of(robot), conditions, quick), robot
 
 
@@ -154,10 +156,10 @@ def _terrain_warnings(terrain: dict[str, Any], protocol: PushProtocol) -> Iterat
             )
 
 
-def _protocol_for(kind: str, name: str, /, **changes: Any) -> PushProtocol:
+def _protocol_for(kind: str, name: str, /, **overrides: Any) -> PushProtocol:
     """A named protocol as it applies to this kind of robot."""
     defaults = {"directions": PLANAR_DIRECTIONS} if _is_planar(kind) else {}
-    return choose_protocol(name, **defaults | changes)
+    return choose_protocol(name, **defaults | overrides)
 
 
 def _is_planar(kind: str) -> bool:

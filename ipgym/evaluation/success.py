@@ -13,7 +13,7 @@ from ipgym.core.files import make_folder
 from ipgym.core.records import Record
 from ipgym.envs.registration import SKILL_ENVS, make_batch, with_default_time_limit
 from ipgym.evaluation.conditions import RandomizeLike, conditions_of
-from ipgym.evaluation.entries import Entry, Policies, Progress, interface_options, named_entries
+from ipgym.evaluation.entries import Entry, Policies, Progress, named_entries, policy_env_options
 from ipgym.evaluation.env_choice import choose_env, trained_env
 from ipgym.evaluation.running.rollout import rollout
 from ipgym.evaluation.success_rates import Episode, SuccessRates
@@ -69,7 +69,7 @@ def evaluate_success(
     rates = SuccessRates(env_id, conditions_of(robot, randomize), {str(entry.name): [] for entry in entries})
     options = {"robot": robot, "randomize": randomize}
     runners = [
-        _EpisodeRunner(entry, env_id, interface_options(entry, allow_imports) | options, num_threads)
+        _EpisodeRunner(entry, env_id, policy_env_options(entry, allow_imports) | options, num_threads)
         for entry in entries
     ]
     if out is not None:
@@ -91,18 +91,18 @@ class _EpisodeRunner:
     def __init__(self, entry: Entry, env_id: str, options: dict[str, Any], num_threads: int) -> None:
         options = with_default_time_limit(env_id, options)
         env = gym.make(env_id, **options)
-        self._single = entry.wrap(env) if entry.wrap else env
+        self._single_env = entry.wrap(env) if entry.wrap else env
         batch_options = {"autoreset_mode": "Disabled", "num_threads": num_threads, **options}
         self._make_batch = lambda num_envs: make_batch(env_id, num_envs, **batch_options)
-        self._instances = PolicyInstances(entry.source, self._single, entry.normalize)
+        self._policy_instances = PolicyInstances(entry.source, self._single_env, entry.normalize)
         samples = np.array([env.reset(seed=seed)[0] for seed in range(3)])
-        self._is_batched = not entry.wrap and self._instances.supports_batch(env, samples)
+        self._is_batched = not entry.wrap and self._policy_instances.supports_batch(env, samples)
 
     def run(self, seeds: range) -> list[Episode]:
         """Run the first of these seeds: a batch of them if the policy takes one, or else just one."""
         seeds = seeds[: _BATCH_SIZE if self._is_batched else 1]
-        env = self._make_batch(len(seeds)) if self._is_batched else self._single
-        policy = self._instances.new(self._single)
+        env = self._make_batch(len(seeds)) if self._is_batched else self._single_env
+        policy = self._policy_instances.new(self._single_env)
         observation, _ = env.reset(seed=seeds[0])
         for _ in rollout(env, policy, observation, len(seeds)):
             pass

@@ -43,7 +43,8 @@ def sweep_push_recovery(
         values: The variable's values. All are checked before any is run.
         env_id: Gives the robot: by default, the one that the policies need.
         out: A folder for the table, the plot and each value's results. An interrupted sweep continues.
-        people: A gait database, its file or a folder of clips. Each gait is scored for its likeness to it.
+        people: Reference gaits of humans: a gait database, its file or a folder of motion clips. Each
+            policy's gait is scored for its likeness to them.
         num_threads: How many threads step the physics. 0 uses every core. The results do not depend on it.
         allow_imports: Whether a run folder may import the observation functions that it names.
         progress: Called with a policy's name and the value, its trials so far, and the number expected.

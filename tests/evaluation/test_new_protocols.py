@@ -28,9 +28,9 @@ class VelocityJump(Disturbance):
     def reset(self, sim):
         self.velocity = sim.states["com_velocity"]
 
-    def apply(self, trials):
-        due = np.flatnonzero(trials["is_due"])
-        magnitude, direction = trials["magnitude"][due], trials["direction"][due]
+    def apply(self, trial_states):
+        due = np.flatnonzero(trial_states["is_onset_due"])
+        magnitude, direction = trial_states["magnitude"][due], trial_states["direction"][due]
         self.velocity[due, 0] += magnitude * np.cos(direction)
         self.velocity[due, 1] += magnitude * np.sin(direction)
 
@@ -59,20 +59,22 @@ class SteadyForce(Disturbance):
         self.force = sim.physics.xfrc_applied[:, sim.robot.model.body(sim.robot.trunk).id]
         self.force[:] = 0
 
-    def apply(self, trials):
-        due = np.flatnonzero(trials["is_due"])
-        self.force[due, 0] = trials["magnitude"][due] * np.cos(trials["direction"][due])
+    def apply(self, trial_states):
+        due = np.flatnonzero(trial_states["is_onset_due"])
+        self.force[due, 0] = trial_states["magnitude"][due] * np.cos(trial_states["direction"][due])
 
 
 class NoFallForOneSecond(RecoveryCriterion):
     def reset(self, sim):
         self.states = sim.states
 
-    def judge(self, trials, totals, env_mask):
-        states, running = self.states[: len(trials)], env_mask[: len(trials)]
-        has_lasted = (trials["num_onsets"] > 0) & (states["time"] > trials["last_onset"] + 1 - 1e-6)
-        trials["outcome"][running & has_lasted] = Outcome.RECOVERED
-        trials["outcome"][running & states["fallen"]] = Outcome.FELL
+    def judge(self, trial_states, totals, env_mask):
+        states, running = self.states[: len(trial_states)], env_mask[: len(trial_states)]
+        has_lasted = (trial_states["num_onsets"] > 0) & (
+            states["time"] > trial_states["last_onset"] + 1 - 1e-6
+        )
+        trial_states["outcome"][running & has_lasted] = Outcome.RECOVERED
+        trial_states["outcome"][running & states["fallen"]] = Outcome.FELL
 
 
 class ForceProtocol(JumpProtocol):

@@ -2,6 +2,7 @@
 
 import json
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from PIL import Image
@@ -120,3 +121,23 @@ def test_a_command_that_cannot_serve_a_reduced_env_says_so(command, message, tmp
         main(command.split())
     assert message in capsys.readouterr().err
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_wrapper_cannot_end_a_trial():
+    plans = [TrialPlan(seed, 90, impulse) for seed, impulse in enumerate((5, 500))]
+    limited = ipgym.Entry("capture", wrap=lambda env: gym.wrappers.TimeLimit(env, 2))
+    trials = run(limited, PushProtocol(), plans)
+    assert [trial.recovered for trial in trials] == [True, False]
+    assert trials == run(ipgym.Entry("capture"), PushProtocol(), plans)
+
+
+def test_an_error_in_a_wrapper_is_raised_and_not_blamed_on_the_policy():
+    broken = ipgym.Entry("capture", wrap=lambda env: gym.wrappers.TransformReward(env, lambda reward: 1 / 0))
+    with pytest.raises(ZeroDivisionError):
+        run(broken, PushProtocol(), [TrialPlan(0, 90, 5)])
+
+
+def test_a_trials_plan_has_the_released_fields():
+    (trial,) = run(ipgym.Entry("capture"), PushProtocol(), [TrialPlan(0, 90, 5)])
+    assert trial.plan._asdict() == {"seed": 0, "direction": 90, "impulse": 5}
+    assert trial.plan._replace(impulse=7).magnitude == 7

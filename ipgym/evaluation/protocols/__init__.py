@@ -5,9 +5,9 @@
     `push`                the push disturbance, and the protocol that uses it
     `velocity_criterion`  recovery as "no fall, and back at the commanded velocity"
     `registry`            the protocols by name
-    `judge`               `TrialJudge`, which runs a protocol in a simulation, step by step
-    `pendulum`            the judge for `IPLipm-v0`, and the closed-form answer there
+    `supervisor`          `TrialSupervisor`, which runs a protocol in a simulation, step by step
+    `pendulum`            the supervisor for `IPLipm-v0`, and the closed-form answer there
 
 To add a protocol, write its disturbance or criterion and its `TrialProtocol` in one new file, and name it in
-`registry`. The judge, the runner, the search and the statistics need no change.
+`registry`. The supervisor, the runner, the search and the statistics need no change.
 """

@@ -1,6 +1,6 @@
 """The parts of a protocol: a disturbance, and a criterion for having recovered from it.
 
-Both are handed `trials`, the live `TRIAL_STATE` records of `timeline.py`. Trial i runs in env i of the
+Both are handed `trial_states`, the live `TRIAL_STATE` records of `timeline.py`. Trial i runs in env i of the
 simulation, which may have more envs than there are trials.
 """
 
@@ -30,18 +30,18 @@ class Disturbance(abc.ABC):
 
     @abc.abstractmethod
     def first_range(self, robot: Mapping[str, float]) -> SearchRange:
-        """Where to begin the search, for a robot with these measurements (the keys of `Setup.robot`)."""
+        """The magnitudes that the search starts with, for a robot with these measurements (`Setup.robot`)."""
 
     @abc.abstractmethod
     def reset(self, sim: Simulation) -> None:
         """Get ready for new trials in a simulation that was just reset, or refuse it with an `InputError`."""
 
     @abc.abstractmethod
-    def apply(self, trials: Array) -> None:
+    def apply(self, trial_states: Array) -> None:
         """Act on the simulation between two steps. It is called after every step.
 
-        Where `is_due` is set, start a disturbance of the trial's `magnitude` and `direction` at the time
-        `last_onset`.
+        Where `is_onset_due` is set, start a disturbance of the trial's `magnitude` and `direction` at the
+        time `last_onset`.
         """
 
 
@@ -53,7 +53,7 @@ class RecoveryCriterion(abc.ABC):
         """Get ready for new trials in a simulation that was just reset."""
 
     @abc.abstractmethod
-    def judge(self, trials: Array, totals: Array, env_mask: Array) -> None:
+    def judge(self, trial_states: Array, totals: Array, env_mask: Array) -> None:
         """Set `outcome`, `recovered_at` and `steps_to_recover` in the masked trials, which have just stepped.
 
         `totals` are the `GAIT_TOTALS` of each env since the reset.

@@ -13,8 +13,8 @@ from ipgym.envs.reduced.clock import TICK
 from ipgym.envs.reduced.lipm import PENDULUM
 from ipgym.envs.simulation import Simulation
 from ipgym.evaluation.gait_metrics import GAIT_TOTALS
-from ipgym.evaluation.protocols.judge import TrialJudge
 from ipgym.evaluation.protocols.push import PushProtocol
+from ipgym.evaluation.protocols.supervisor import TrialSupervisor
 
 
 def closed_form_j50(protocol: PushProtocol, degrees: ArrayLike) -> Array:
@@ -61,7 +61,7 @@ class _PendulumMetrics:
 
     def __init__(self, sim: Simulation) -> None:
         self._states, self.totals = sim.states, np.zeros(sim.num_envs, GAIT_TOTALS)
-        self.weights = np.full(sim.num_envs, PENDULUM.mass * PENDULUM.gravity)
+        self.robot_weights = np.full(sim.num_envs, PENDULUM.mass * PENDULUM.gravity)
 
     def add(self, env_mask: Array) -> None:
         states, totals = self._states, self.totals
@@ -70,8 +70,8 @@ class _PendulumMetrics:
         totals["commanded"] = states["command"][:, :2] * states["time"][:, None]  # It is constant in a trial.
 
 
-class PendulumJudge(TrialJudge):
-    """The pendulum's judge. An action lasts a whole footstep, so it works at the clock's ticks within one."""
+class PendulumSupervisor(TrialSupervisor):
+    """The pendulum's supervisor. An action lasts a whole footstep, so it works at the ticks within one."""
 
     metrics_type = _PendulumMetrics
 

@@ -94,14 +94,15 @@ class Push(Disturbance):
 
     def reset(self, sim: Simulation) -> None:
         self._sim = sim
-        self._offset = push_offset(sim.robot, self.protocol.at) if sim.robot else np.zeros(3)
+        self._lever_arm = push_offset(sim.robot, self.protocol.at) if sim.robot else np.zeros(3)
 
-    def apply(self, trials: Array) -> None:
-        for i in np.flatnonzero(trials["is_due"]):
-            trial, push = trials[i], self._sim.pushes[i, TASK_SLOT]
+    def apply(self, trial_states: Array) -> None:
+        for i in np.flatnonzero(trial_states["is_onset_due"]):
+            # The task's own pushes are off in a trial, so the protocol uses their slot.
+            trial, push = trial_states[i], self._sim.pushes[i, TASK_SLOT]
             body, duration = self._body_id(self._sim.states[i]), self.protocol.duration
             schedule_push(push, body, trial["last_onset"], duration, trial["magnitude"], trial["direction"])
-            push["arm"] = self._offset
+            push["arm"] = self._lever_arm  # from the body's CoM to the point that is pushed
 
     def _body_id(self, state: Record) -> int:
         """The MuJoCo body to push."""
@@ -126,7 +127,7 @@ def push_offset(robot: Robot, at: str) -> Array:
 
 
 def _trunk_body(robot: Robot, at: str) -> str:
-    """The name of the body that carries a push point. The two differ on a robot with a waist."""
+    """The body that carries a push point. `trunk` (the pelvis) and `torso` differ if there is a waist."""
     return robot.trunk if at == "pelvis" else robot.torso
 
 

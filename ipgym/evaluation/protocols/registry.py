@@ -16,8 +16,8 @@ PROTOCOLS = {
 }
 
 
-def choose_protocol(name: str, **changes: Any) -> PushProtocol:
-    """A named protocol with some settings changed."""
+def choose_protocol(name: str, **overrides: Any) -> PushProtocol:
+    """A named protocol with some of its settings overridden."""
     check_names("protocol", [name], PROTOCOLS)
-    check_names("protocol option", changes, vars(PROTOCOLS[name]))
-    return dataclasses.replace(PROTOCOLS[name], **changes)
+    check_names("protocol option", overrides, vars(PROTOCOLS[name]))
+    return dataclasses.replace(PROTOCOLS[name], **overrides)

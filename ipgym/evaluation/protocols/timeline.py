@@ -33,20 +33,20 @@ TRIAL_STATE = np.dtype(
         ("direction", float),  # radians from the heading
         ("planned_onset", float),  # before any wait for a gait phase
         # Kept by the timeline. Times are in seconds from the reset.
-        ("is_due", bool),  # whether the next onset falls within the coming step
+        ("is_onset_due", bool),  # whether the next onset falls within the coming step
         ("is_time_up", bool),  # whether RECOVERY_TIME has passed since the last onset of all
         ("num_onsets", np.int64),  # so far
         ("first_onset", float),
         ("last_onset", float),
         ("gait_phase", float),  # at the first onset, or NaN
         ("left_touchdowns", float, 2),  # the times of the last two
-        ("at_first_window", GAIT_TOTALS),  # the gait totals as they were at four points of the timeline
-        ("at_first_onset", GAIT_TOTALS),
-        ("at_last_onset", GAIT_TOTALS),
-        ("at_last_window", GAIT_TOTALS),
+        ("totals_at_first_window_start", GAIT_TOTALS),  # This and the next three are snapshots.
+        ("totals_at_first_onset", GAIT_TOTALS),
+        ("totals_at_last_onset", GAIT_TOTALS),
+        ("totals_at_last_window_start", GAIT_TOTALS),
         # Set by the recovery criterion.
         ("outcome", np.int64),
-        ("recovered_at", float),  # the last time at which the robot had not yet recovered
+        ("recovered_at", float),  # the recovery time: the last moment that was off the commanded velocity
         ("steps_to_recover", float),  # the footsteps from the last onset until then
     ],
     align=True,
@@ -61,22 +61,22 @@ def planned_onset(seed: int) -> float:
 
 def new_trial_states(plans: Sequence[TrialPlan]) -> Array:
     """A `TRIAL_STATE` record for each plan, as it is at the reset."""
-    trials = np.zeros(len(plans), TRIAL_STATE)
-    trials["magnitude"] = [plan.magnitude for plan in plans]
-    trials["direction"] = np.radians([plan.direction for plan in plans])
-    trials["planned_onset"] = trials["first_onset"] = [planned_onset(plan.seed) for plan in plans]
-    trials["gait_phase"], trials["left_touchdowns"] = math.nan, -math.inf
-    return trials
+    trial_states = np.zeros(len(plans), TRIAL_STATE)
+    trial_states["magnitude"] = [plan.magnitude for plan in plans]
+    trial_states["direction"] = np.radians([plan.direction for plan in plans])
+    trial_states["planned_onset"] = trial_states["first_onset"] = [planned_onset(plan.seed) for plan in plans]
+    trial_states["gait_phase"], trial_states["left_touchdowns"] = math.nan, -math.inf
+    return trial_states
 
 
 @kernel
-def advance(trials: Array, states: Array, totals: Array, env_mask: Array, dt: float, repeats: int) -> None:
-    """Bring the masked trials up to the present time, after a step."""
-    for i in range(len(trials)):
-        trial, time = trials[i], states[i].time
+def advance(trial_states: Array, states: Array, totals: Array, mask: Array, dt: float, repeats: int) -> None:
+    """Bring the trials in the envs of `mask` up to the present time, after a step."""
+    for i in range(len(trial_states)):
+        trial, time = trial_states[i], states[i].time
         has_more = trial.num_onsets < repeats
-        trial.is_due = env_mask[i] and has_more and time + dt > _next_onset(trial) + _EPSILON
-        if env_mask[i]:
+        trial.is_onset_due = mask[i] and has_more and time + dt > _next_onset(trial) + _EPSILON
+        if mask[i]:
             trial.is_time_up = not has_more and time >= trial.last_onset + RECOVERY_TIME - _EPSILON
             if states[i].touchdown[0]:
                 assign(trial.left_touchdowns, (trial.left_touchdowns[1], time))
@@ -85,28 +85,28 @@ def advance(trials: Array, states: Array, totals: Array, env_mask: Array, dt: fl
 
 @kernel
 def _save_totals(trial: Record, totals: Record, time: float) -> None:
-    """Overwrite each saved copy of the totals until its point on the timeline has passed."""
+    """Snapshot the totals at four times, by copying them at every step until each time has passed."""
     if time < trial.planned_onset - WINDOW + _EPSILON:
-        trial.at_first_window = totals
-    if trial.is_due and trial.num_onsets == 0:
-        trial.at_first_onset = totals
-    if trial.is_due or time < trial.last_onset + _EPSILON:
-        trial.at_last_onset, trial.steps_to_recover = totals, 0.0
+        trial.totals_at_first_window_start = totals
+    if trial.is_onset_due and trial.num_onsets == 0:
+        trial.totals_at_first_onset = totals
+    if trial.is_onset_due or time < trial.last_onset + _EPSILON:
+        trial.totals_at_last_onset, trial.steps_to_recover = totals, 0.0
     if time < trial.last_onset + RECOVERY_TIME - WINDOW + _EPSILON:
-        trial.at_last_window = totals
+        trial.totals_at_last_window_start = totals
 
 
 @kernel
-def schedule_onsets(trials: Array, running: Array, wanted_phase: float) -> None:
+def schedule_onsets(trial_states: Array, running: Array, wanted_phase: float) -> None:
     """Stop the trials that have an outcome, and fix the time of each onset that is due in the others.
 
     Unless `wanted_phase` is NaN, an onset is put off to that phase, judging by the length of the last stride.
     """
-    for i in range(len(trials)):
-        trial = trials[i]
+    for i in range(len(trial_states)):
+        trial = trial_states[i]
         running[i] = trial.outcome == Outcome.RUNNING.value
-        trial.is_due = trial.is_due and running[i]
-        if not trial.is_due:
+        trial.is_onset_due = trial.is_onset_due and running[i]
+        if not trial.is_onset_due:
             continue
         onset, touchdowns = _next_onset(trial), trial.left_touchdowns
         stride, elapsed = touchdowns[1] - touchdowns[0], onset - touchdowns[1]

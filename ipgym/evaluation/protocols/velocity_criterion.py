@@ -23,16 +23,16 @@ class VelocityCriterion(RecoveryCriterion):
         self._sim = sim
         self._recent = np.zeros((sim.num_envs, max(round(_SMOOTHING / sim.dt), 2)), GAIT_TOTALS)
 
-    def judge(self, trials: Array, totals: Array, env_mask: Array) -> None:
-        _judge(trials, self._sim.states, totals, self._recent, env_mask, self._sim.dt)
+    def judge(self, trial_states: Array, totals: Array, env_mask: Array) -> None:
+        _judge(trial_states, self._sim.states, totals, self._recent, env_mask, self._sim.dt)
 
 
 @kernel
-def _judge(trials: Array, states: Array, totals: Array, recent: Array, env_mask: Array, dt: float) -> None:
-    for i in range(len(trials)):
-        if env_mask[i]:
-            _time_recovery(trials[i], totals[i], recent[i], round(states[i].time / dt))
-            trials[i].outcome = _outcome(trials[i], states[i], totals[i])
+def _judge(trial_states: Array, states: Array, totals: Array, recent: Array, mask: Array, dt: float) -> None:
+    for i in range(len(trial_states)):
+        if mask[i]:
+            _update_recovery_time(trial_states[i], totals[i], recent[i], round(states[i].time / dt))
+            trial_states[i].outcome = _outcome(trial_states[i], states[i], totals[i])
 
 
 @kernel
@@ -42,23 +42,24 @@ def _outcome(trial: Record, state: Record, totals: Record) -> int:
     if state.fallen:
         was_disturbed = trial.num_onsets > 0 and state.time > trial.first_onset
         return Outcome.FELL.value if was_disturbed else Outcome.FELL_BEFORE.value
-    if trial.is_due and trial.num_onsets == 0 and _velocity_error(trial.at_first_window, totals) > TOLERANCE:
+    is_first_onset = trial.is_onset_due and trial.num_onsets == 0
+    if is_first_onset and _velocity_error(trial.totals_at_first_window_start, totals) > TOLERANCE:
         return Outcome.OFF_SPEED_BEFORE.value
     if not trial.is_time_up:
         return Outcome.RUNNING.value
-    is_on_speed = _velocity_error(trial.at_last_window, totals) <= TOLERANCE
+    is_on_speed = _velocity_error(trial.totals_at_last_window_start, totals) <= TOLERANCE
     return Outcome.RECOVERED.value if is_on_speed else Outcome.OFF_SPEED.value
 
 
 @kernel
-def _time_recovery(trial: Record, totals: Record, recent: Array, step: int) -> None:
+def _update_recovery_time(trial: Record, totals: Record, recent: Array, step: int) -> None:
     """Note when the smoothed velocity was last off the command. `recent` is a ring buffer of totals."""
     oldest = step % len(recent)
     # A mean over the last second describes the moment half a second ago.
     middle = recent[(oldest + len(recent) // 2) % len(recent)]
     if trial.num_onsets and _velocity_error(recent[oldest], totals) > TOLERANCE:
         trial.recovered_at = middle.time
-        trial.steps_to_recover = max(middle.landings - trial.at_last_onset.landings, 0.0)
+        trial.steps_to_recover = max(middle.landings - trial.totals_at_last_onset.landings, 0.0)
     recent[oldest] = totals
 
 
@@ -67,4 +68,4 @@ def _velocity_error(start: Record, end: Record) -> float:
     """How far the mean velocity between two `GAIT_TOTALS` is from the mean command, in m/s."""
     travel = (end.travel[0] - start.travel[0], end.travel[1] - start.travel[1])
     commanded = (end.commanded[0] - start.commanded[0], end.commanded[1] - start.commanded[1])
-    return ground_distance(travel, commanded) / (end.time - start.time)
+    return ground_distance(travel, commanded) / (end.time - start.time)  # the distance in x and y

@@ -25,7 +25,7 @@ _AVERAGED = ("step_rate", "speed_error", "cost_of_transport", "steps_to_recover"
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class PolicyResult:
-    """One policy's trials in a push evaluation, and the interface that it ran with.
+    """One policy's trials in a push evaluation, and the env options that it ran with.
 
     Attributes:
         name: The policy's name in tables and figures.
@@ -134,7 +134,8 @@ class Results:
     @functools.cached_property
     def summary(self) -> Summary:
         """All the statistics as plain dicts and lists: the content of `results.json`."""
-        setup, methods = self.setup, _group_by_method(self.policies)
+        setup, names = self.setup, [result.method for result in self.policies if result.method]
+        methods = {name: [result for result in self.policies if result.method == name] for name in names}
         method_j50s = [(name, _method_j50(seeds)) for name, seeds in methods.items()]
         ungrouped_j50s = [(result.name, result.j50) for result in self.policies if not result.method]
         return {
@@ -172,11 +173,6 @@ def magnitude_unit(results: Results) -> str:
 def estimate_dict(estimate: Estimate) -> EstimateDict:
     """An estimate in the form in which it is stored and formatted."""
     return cast(EstimateDict, dataclasses.asdict(estimate))
-
-
-def _group_by_method(policies: Sequence[PolicyResult]) -> dict[str, list[PolicyResult]]:
-    methods = [result.method for result in policies if result.method]
-    return {method: [result for result in policies if result.method == method] for method in methods}
 
 
 def _method_j50(seeds: Sequence[PolicyResult]) -> Estimate:

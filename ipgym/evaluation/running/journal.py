@@ -23,7 +23,7 @@ class Journal:
         self.trials: dict[TrialPlan, Trial] = {}
 
     def resume(self, replay: Callable[[TrialPlan], Trial]) -> None:
-        """Load the trials on disk, unless replaying a few shows that the name now means another policy."""
+        """Load the trials on disk, unless a few replays differ, which means that the policy has changed."""
         if self._path is None or not self._path.exists():
             return
         stored = []
@@ -31,7 +31,8 @@ class Journal:
             # The line that was being written may be incomplete.
             with contextlib.suppress(AttributeError, KeyError, TypeError, ValueError):
                 stored.append(trial_from_row(json.loads(line)))
-        # The hardest recoveries use the most of a policy, and its gentlest failure is likeliest to change.
+        # Replay the two strongest pushes that were survived, which exercise the most of the policy's
+        # behaviour, and the weakest that was not, whose outcome is the likeliest to change.
         stored.sort(key=lambda trial: (not trial.recovered, -trial.magnitude))
         if all(trial == replay(trial.plan) for trial in stored[:2] + stored[-1:]):
             self.trials = {trial.plan: trial for trial in stored}

@@ -1,4 +1,4 @@
-"""The gait-likeness score of an evaluation: how close a policy's walk is to a database of people's."""
+"""The gait-likeness score of an evaluation: how close a policy's walk is to a database of human gaits."""
 
 import os
 from collections.abc import Sequence
@@ -22,8 +22,8 @@ _NUM_TRIALS = 8
 class LikenessScorer:
     """Scores gaits against a database. A bad database, or a robot that has no such gait, is refused now."""
 
-    def __init__(self, people: DatabaseLike, robot: Robot) -> None:
-        database = load_database(people)
+    def __init__(self, reference_gaits: DatabaseLike, robot: Robot) -> None:
+        database = load_database(reference_gaits)
         self._likeness, self._fingerprint = GaitLikeness(database, robot), database.fingerprint
 
     def score(self, runner: TrialRunner, trials: Sequence[Trial]) -> summary.GaitLikeness:

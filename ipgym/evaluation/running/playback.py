@@ -13,7 +13,7 @@ from ipgym.core.errors import InputError, check_count, check_number
 from ipgym.core.records import Array
 from ipgym.envs.registration import robot_kind_of
 from ipgym.evaluation.conditions import RandomizeLike
-from ipgym.evaluation.entries import Entry, interface_options
+from ipgym.evaluation.entries import Entry, policy_env_options
 from ipgym.evaluation.running.rollout import rollout
 from ipgym.policies.interface import robot_simulation_of, simulation_of
 from ipgym.policies.loading import load_policy
@@ -27,7 +27,7 @@ class Scenario:
     """What happens in an episode that is played back.
 
     Attributes:
-        env_id: The env, which must have a full robot.
+        env_id: The env.
         seed: Of the first reset.
         command: Forward m/s, leftward m/s and turn rad/s. By default, the task's own.
         seconds: How long a recording lasts, unless the robot falls.
@@ -52,8 +52,9 @@ class Scenario:
     randomize: RandomizeLike = None
     task_pushes: bool = True
 
-    def __post_init__(self) -> None:
-        robot_kind_of(self.env_id)  # This refuses a reduced model.
+    def check(self) -> None:
+        """Refuse a reduced model, and any value that is out of range."""
+        robot_kind_of(self.env_id)
         check_count("seed", self.seed, 0)
         check_number("seconds", self.seconds, 0, 600)
         check_number("the push's impulse", self.impulse, 0)
@@ -65,8 +66,9 @@ class PolicyPlayer:
     """Plays one policy through a scenario, a step at a time. It is a `Steerable` of `viewing/steering.py`."""
 
     def __init__(self, entry: Entry, scenario: Scenario, allow_imports: bool = False) -> None:
+        scenario.check()
         self.name, self.scenario, self.push_impulse = entry.label, scenario, scenario.impulse
-        options = interface_options(entry, allow_imports)
+        options = policy_env_options(entry, allow_imports)
         options |= {"pushes": None} if scenario.impulse or not scenario.task_pushes else {}
         options |= {name: getattr(scenario, name) for name in ("command", "robot", "terrain", "randomize")}
         self.env: Any = gym.make(scenario.env_id, **options).unwrapped
@@ -110,33 +112,26 @@ class PolicyPlayer:
         return Clip(self.name, self.dt, moments)
 
 
-def record_reduced_model(
-    entry: Entry,
-    env_id: str,
-    seed: int = 0,
-    command: tuple[float, float, float] | None = None,
-    seconds: float = 8.0,
-    impulse: float = 0.0,
-    direction: float = 90.0,
-    push_time: float = 3.0,
-    **conditions: Any,
-) -> Clip:
+def record_reduced_model(entry: Entry, **given: Any) -> Clip:
     """`PolicyPlayer.record` for a reduced model, whose moments are the clock's ticks within each footstep.
 
-    The arguments are as in `Scenario`. Any `conditions` (a robot, a terrain, randomization) are refused.
+    `given` are fields of `Scenario`. A robot, a terrain and randomization are refused.
     """
-    if conditions:
+    scenario = Scenario(**given)
+    env_id, seconds, impulse = scenario.env_id, scenario.seconds, scenario.impulse
+    if conditions := [name for name in given if name in ("robot", "terrain", "randomize")]:
         raise InputError(f"{env_id} is a reduced model: it takes no {' or '.join(conditions)}")
     check_number("seconds", seconds, 0, 600)
-    check_number("the push's time", push_time, 0, seconds if impulse else np.inf)
-    options = {"command": command, "disturbance": float(not impulse), **(entry.env_options or {})}
+    check_number("the push's time", scenario.push_time, 0, seconds if impulse else np.inf)
+    options = {"command": scenario.command, "disturbance": float(not impulse), **(entry.env_options or {})}
     env = gym.make(env_id, **options).unwrapped
     sim: Any = simulation_of(env)
     policy = load_policy(entry.source, env, normalize=entry.normalize)
-    observation, _ = env.reset(seed=check_count("seed", seed, 0))
+    observation, _ = env.reset(seed=check_count("seed", scenario.seed, 0))
     moments = [sim.moment(0)]
     if impulse:
-        sim.push(impulse, direction, _PUSH_DURATION, max(push_time - moments[0].state.time, 0))
+        direction = 90.0 if scenario.direction is None else scenario.direction
+        sim.push(impulse, direction, _PUSH_DURATION, max(scenario.push_time - moments[0].state.time, 0))
     sim.on_tick = lambda env_mask: moments.extend([sim.moment(0)] if env_mask[0] else [])
     steps = rollout(env, policy, observation, transform_action=np.ravel)
     while moments[-1].state.time < seconds and not sim.terminated()[0]:

@@ -15,8 +15,8 @@ from ipgym.envs.registration import REDUCED, make_batch
 from ipgym.envs.simulation import Simulation
 from ipgym.evaluation.entries import Entry
 from ipgym.evaluation.protocols.base import TrialProtocol
-from ipgym.evaluation.protocols.judge import StepCallback, TrialJudge
-from ipgym.evaluation.protocols.pendulum import PendulumJudge
+from ipgym.evaluation.protocols.pendulum import PendulumSupervisor
+from ipgym.evaluation.protocols.supervisor import StepCallback, TrialSupervisor
 from ipgym.evaluation.protocols.timeline import planned_onset
 from ipgym.evaluation.running.rollout import rollout
 from ipgym.evaluation.trials import Trial, TrialPlan
@@ -28,19 +28,20 @@ _BATCH_SIZE = 128
 
 
 class TrialRunner:
-    """Runs the trials of one entry. An entry that does not fit the env is refused here, before any trial."""
+    """Runs one policy's trials. A policy that does not fit the env is refused here, before any trial."""
 
     def __init__(
         self, entry: Entry, env_id: str, options: Mapping[str, Any], protocol: TrialProtocol, threads: int = 0
     ) -> None:
         self.entry, self._protocol, self._env_id, self._num_threads = entry, protocol, env_id, threads
-        self._judge_type = PendulumJudge if env_id in REDUCED else TrialJudge
-        no_pushes: dict[str, Any] = {"disturbance": 0} if env_id in REDUCED else {"pushes": None}
+        is_reduced_model = env_id in REDUCED
+        self._supervisor_type = PendulumSupervisor if is_reduced_model else TrialSupervisor
+        no_pushes: dict[str, Any] = {"disturbance": 0} if is_reduced_model else {"pushes": None}
         self._options = {**options, "command": (protocol.speed, 0, 0), **no_pushes, "max_episode_steps": -1}
-        self._single = _JudgeWrapper(gym.make(env_id, **self._options, disable_env_checker=True).unwrapped)
-        self.sim = simulation_of(self._single)
-        self._instances = PolicyInstances(entry.source, self._wrapped_env(), entry.normalize)
-        self._is_batched = not entry.wrap and self._instances.supports_batch(self._single, self._sample_obs())
+        env = _SupervisorWrapper(gym.make(env_id, **self._options, disable_env_checker=True).unwrapped)
+        self._single_env, self.sim = env, simulation_of(env)
+        self._policy_instances = PolicyInstances(entry.source, self._wrapped_env(), entry.normalize)
+        self._is_batched = not entry.wrap and self._policy_instances.supports_batch(env, self._sample_obs())
         self._timing = {"seconds": 0.0, "actions": 0}
 
     @property
@@ -60,7 +61,7 @@ class TrialRunner:
             yield from ([self._run_single(plan)] for plan in chunk if plan not in finished)
 
     def replay(self, plan: TrialPlan, on_step: StepCallback = lambda sim: None) -> Trial:
-        """Run one trial exactly as `run` does. `on_step` finds it in env 0.
+        """Run one trial exactly as `run` does. It runs in env 0 of the simulation given to `on_step`.
 
         It takes a whole batch if `run` does, since torch rounds a single observation differently.
         """
@@ -70,32 +71,33 @@ class TrialRunner:
     def _run_single(self, plan: TrialPlan, on_step: StepCallback = lambda sim: None) -> Trial:
         """Run a trial through the entry's wrappers. An error in the policy is that trial's outcome."""
         env = self._wrapped_env()
-        policy = self._instances.new(env)
-        self._single.prepare(plan.seed, lambda: self._judge_type(self.sim, self._protocol, [plan], on_step))
+        policy = self._policy_instances.new(env)
+        make_supervisor = functools.partial(self._supervisor_type, self.sim, self._protocol, [plan], on_step)
+        self._single_env.prepare(plan.seed, make_supervisor)
         observation, _ = env.reset(seed=plan.seed)
-        judge = self._single.judge
-        if error := self._roll_out(_SingleTrial(env, judge), policy, observation):
-            judge.disqualify(0, error)
-        return next(judge.ended_trials())
+        supervisor = self._single_env.supervisor
+        if error := self._roll_out(_SingleTrial(env, supervisor), policy, observation):
+            supervisor.disqualify(0, error)
+        return next(supervisor.ended_trials())
 
     def _run_batch(self, plans: Sequence[TrialPlan], on_step: StepCallback = lambda sim: None) -> list[Trial]:
         """Run trials side by side.
 
         If the policy raises, there is no telling for which trial: only those that have ended are returned.
         """
-        sim, policy = self._batch_sim, self._instances.new(self._single)
+        sim, policy = self._batch_sim, self._policy_instances.new(self._single_env)
         sim.seed([plans[i % len(plans)].seed for i in range(_BATCH_SIZE)])
         sim.reset(sim.all_envs)
-        judge = self._judge_type(sim, self._protocol, plans, on_step)
-        self._roll_out(_TrialBatch(sim, judge), policy, sim.observations.copy())
-        return list(judge.ended_trials())
+        supervisor = self._supervisor_type(sim, self._protocol, plans, on_step)
+        self._roll_out(_TrialBatch(sim, supervisor), policy, sim.observations.copy())
+        return list(supervisor.ended_trials())
 
     def _roll_out(self, env: "_SingleTrial | _TrialBatch", policy: Policy, observation: Any) -> str | None:
-        """Run until the judge has ended every trial, or until the policy fails: then return its error."""
+        """Run until every trial has ended, or until the policy fails: then return its error."""
         guarded = _GuardedPolicy(policy, env.check_action, self._timing)
-        steps = rollout(env, guarded, observation, len(env.judge.running))
+        steps = rollout(env, guarded, observation, len(env.supervisor.running))
         try:
-            while env.judge.running.any():
+            while env.supervisor.running.any():
                 next(steps)
         except _PolicyError as error:
             return str(error)
@@ -108,14 +110,14 @@ class TrialRunner:
 
     def _wrapped_env(self) -> gym.Env:
         """The single env, inside a new set of the entry's wrappers."""
-        env = self.entry.wrap(self._single) if self.entry.wrap else self._single
+        env = self.entry.wrap(self._single_env) if self.entry.wrap else self._single_env
         if not isinstance(env, gym.Env):
             raise InputError(f"wrap must return the Gymnasium env that it is given, wrapped; got {env!r}")
         return env
 
     def _sample_obs(self) -> Array:
         """A batch of varied observations, from robots that start, topple and fall."""
-        env = self._single.env
+        env = self._single_env.env
         observations: list[Array] = []
         while len(observations) < _BATCH_SIZE:
             observations.append(env.reset(seed=len(observations))[0])
@@ -152,10 +154,10 @@ class _GuardedPolicy:
 
 @dataclasses.dataclass
 class _SingleTrial:
-    """One trial as an env for `rollout`. Only the judge ends it, whatever the entry's wrappers return."""
+    """One trial as an env for `rollout`. Only the supervisor ends it, whatever the wrappers return."""
 
     env: gym.Env
-    judge: TrialJudge
+    supervisor: TrialSupervisor
 
     def check_action(self, action: Any) -> Any:
         if not isinstance(space := self.env.action_space, gym.spaces.Box):
@@ -163,8 +165,8 @@ class _SingleTrial:
         return check_array("the action", action, space.shape, (1, *space.shape)).reshape(space.shape)
 
     def step(self, action: Any) -> Any:
-        observation, *_ = self.env.step(action)  # The `_JudgeWrapper` inside it calls the judge.
-        return observation, 0.0, ~self.judge.running, False, {}
+        observation, *_ = self.env.step(action)  # Its innermost wrapper calls the supervisor.
+        return observation, 0.0, ~self.supervisor.running, False, {}
 
 
 @dataclasses.dataclass
@@ -172,41 +174,42 @@ class _TrialBatch:
     """A batch of trials as a vector env for `rollout`. Only the trials that are running are stepped."""
 
     sim: Simulation
-    judge: TrialJudge
+    supervisor: TrialSupervisor
 
     def check_action(self, actions: Any) -> Array:
         return np.array(actions, np.float64).reshape(self.sim.num_envs, len(self.sim.action_names))
 
     def step(self, actions: Array) -> Any:
         if not np.isfinite(actions).all():
-            for i in np.flatnonzero(~np.isfinite(actions).all(axis=1) & self.judge.running):
-                self.judge.disqualify(int(i), "the action holds NaN or infinity")
-            actions[~self.judge.running] = 0
-        self.sim.step(actions, self.judge.running, actions.shape)
-        self.judge.after_step()
-        return self.sim.observations.copy(), 0.0, ~self.judge.running, False, {}
+            for i in np.flatnonzero(~np.isfinite(actions).all(axis=1) & self.supervisor.running):
+                self.supervisor.disqualify(int(i), "the action holds NaN or infinity")
+            actions[~self.supervisor.running] = 0
+        # The third argument is the shape to expect, which `check_action` has already given the actions.
+        self.sim.step(actions, self.supervisor.running, actions.shape)
+        self.supervisor.after_step()
+        return self.sim.observations.copy(), 0.0, ~self.supervisor.running, False, {}
 
 
-class _JudgeWrapper(gym.Wrapper):
-    """The innermost wrapper, so that the judge sees every step, whatever the entry's wrappers do."""
+class _SupervisorWrapper(gym.Wrapper):
+    """The innermost wrapper, so that the supervisor sees every step, whatever the entry's wrappers do."""
 
-    judge: TrialJudge
-    _make_judge: Callable[[], TrialJudge] | None = None
+    supervisor: TrialSupervisor
+    _make_supervisor: Callable[[], TrialSupervisor] | None = None
 
-    def prepare(self, seed: int, make_judge: Callable[[], TrialJudge]) -> None:
-        """Make the next reset begin a trial, with this seed whatever seed it is given."""
-        self._seed, self._make_judge = seed, make_judge
+    def prepare(self, seed: int, make_supervisor: Callable[[], TrialSupervisor]) -> None:
+        """Make the next reset begin a trial, using `seed` and ignoring the one passed to `reset`."""
+        self._seed, self._make_supervisor = seed, make_supervisor
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
-        if self._make_judge is None:
+        if self._make_supervisor is None:
             return self.env.reset(seed=seed)
         result = self.env.reset(seed=self._seed)
-        self.judge = self._make_judge()
+        self.supervisor = self._make_supervisor()
         return result
 
     def step(self, action: Any) -> Any:
         observation, reward, _, _, info = self.env.step(action)
-        if self._make_judge and self.judge.running[0]:
-            self.judge.after_step()
-        # The judge ends the trial. A wrapper that saw the end might reset, and hide it.
+        if self._make_supervisor and self.supervisor.running[0]:
+            self.supervisor.after_step()
+        # The supervisor ends the trial. A wrapper that saw the end might reset, and hide it.
         return observation, reward, False, False, info

@@ -1,8 +1,9 @@
-"""The adaptive search for J50: which magnitudes to try. Each seed meets at most one in each direction.
+"""The adaptive search for J50: which magnitudes to try.
 
-A magnitude depends only on the trials of earlier seeds, never on that seed's own, so the rate of recovery at
-any magnitude is an unbiased sample of the recovery curve. The search works with the logarithm of the
-magnitude over the disturbance's scale.
+Each pair of a seed and a direction is tried at one magnitude at most. That magnitude depends only on the
+trials of earlier seeds, never on that seed's own, so the rate of recovery at any magnitude is an unbiased
+sample of the recovery curve. The search works with the logarithm of the magnitude over the disturbance's
+scale.
 """
 
 from collections import Counter
@@ -21,9 +22,11 @@ _QUICK_ROUNDS = (12, 12, 24)
 _ROUNDS = (16, 16, 32, 64, 64)
 _EXTRA_ROUNDS = (32, 32, 64, 64, 64, 64, 128, 128, 128, 128, 256, 256, 256, 256)
 
-_UNCERTAIN = 0.4  # of the widest direction's interval: a direction with a narrower one skips an extra round
+_UNCERTAIN = 0.4
+"""An extra round skips each direction whose J50 interval is under this fraction of the widest one."""
 _PLATEAU_HALF_WIDTH, _PLATEAU_SEEDS = 0.15, 1500
-"""So wide an interval in one direction means a plateau near 50%, on which fewer seeds bias the estimate."""
+"""If a direction's J50 has a relative half-width over 0.15, assume a plateau near 50% and run 1500 seeds or
+more, since fewer would bias the estimate."""
 _LIMITS = (1e-3, 1e3)  # times the scale
 _WIDENING = np.log(4)  # how far a round goes beyond the last, if recovery has not yet crossed 50%
 
@@ -39,7 +42,7 @@ _EXTRA_SPREAD = ((0.0, 1.0), (-0.6, 0.6))
 
 
 def search_threshold(
-    run: RunTrials, directions: Sequence[float], first_range: SearchRange, quick: bool = False
+    run: RunTrials, directions: Sequence[float], initial_range: SearchRange, quick: bool = False
 ) -> list[Trial]:
     """Plan rounds of trials and `run` them, until mean J50 is known to `PRECISION` or the rounds run out.
 
@@ -52,7 +55,7 @@ def search_threshold(
         if not wanted or (number >= 2 and _cannot_walk(trials)):
             break
         spread = _SPREAD if number < len(_ROUNDS) else _EXTRA_SPREAD
-        plans = _plan_round(trials, wanted, size * len(directions) // len(wanted), first_range, spread)
+        plans = _plan_round(trials, wanted, size * len(directions) // len(wanted), initial_range, spread)
         trials += sorted(run(plans), key=lambda trial: trial.plan)
     return trials
 
@@ -70,11 +73,11 @@ def _cannot_walk(trials: Sequence[Trial]) -> bool:
 
 def _uncertain_directions(trials: Sequence[Trial]) -> list[float]:
     """The directions that need more trials."""
-    curves, counts = Curves(trials), Counter(trial.direction for trial in trials)
-    half_width = curves.mean_j50().relative_half_width
+    recovery_curves, counts = Curves(trials), Counter(trial.direction for trial in trials)
+    half_width = recovery_curves.mean_j50().relative_half_width
     if half_width is None:  # More trials of the same kind would not find a missing J50.
         return []
-    j50s = {direction: curves.j50(direction) for direction in curves.directions}
+    j50s = {direction: recovery_curves.j50(direction) for direction in recovery_curves.directions}
     if half_width <= PRECISION:
         on_plateau = [d for d, j50 in j50s.items() if (j50.relative_half_width or 0) > _PLATEAU_HALF_WIDTH]
         return [direction for direction in on_plateau if counts[direction] < _PLATEAU_SEEDS]
@@ -83,10 +86,10 @@ def _uncertain_directions(trials: Sequence[Trial]) -> list[float]:
 
 
 def _plan_round(
-    trials: Sequence[Trial], directions: Sequence[float], size: int, first_range: SearchRange, spread: Spread
+    trials: Sequence[Trial], directions: Sequence[float], size: int, initial: SearchRange, spread: Spread
 ) -> list[TrialPlan]:
     """The next `size` seeds in each direction, with magnitudes that are a stratified sample of `spread`."""
-    low, high, scale = first_range
+    low, high, scale = initial
     first_seed = trials[-1].seed + 1 if trials else FIRST_SEED
     rng = np.random.default_rng(first_seed)
     plans = []

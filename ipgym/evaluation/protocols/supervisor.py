@@ -1,4 +1,4 @@
-"""Running a protocol in a simulation: the judge disturbs each trial, ends it, and reports it."""
+"""Running a protocol in a simulation: the supervisor disturbs each trial, ends it, and reports it."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -19,7 +19,7 @@ StepCallback = Callable[[Simulation], None]
 _SLOWEST_TRAVEL = 0.15  # m/s: at or below this speed, a cost of transport means nothing
 
 
-class TrialJudge:
+class TrialSupervisor:
     """Runs plan i in env i. Make one right after the reset, and call `after_step` after every step."""
 
     metrics_type: Any = GaitMetrics
@@ -32,7 +32,7 @@ class TrialJudge:
         self._disturbance.reset(sim)
         self._criterion.reset(sim)
         self._metrics = self.metrics_type(sim)
-        self._trials = timeline.new_trial_states(plans)
+        self._trial_states = timeline.new_trial_states(plans)
         self._errors: dict[int, str] = {}
         self.running = np.arange(sim.num_envs) < len(plans)
         """The mask of the envs whose trials have not ended. Only these need to be stepped."""
@@ -44,26 +44,28 @@ class TrialJudge:
         self._on_step(self._sim)
 
     def _update(self, env_mask: Array) -> None:
-        sim, protocol, trials, totals = self._sim, self._protocol, self._trials, self._metrics.totals
+        sim, protocol, totals = self._sim, self._protocol, self._metrics.totals
+        wanted_phase = math.nan if protocol.phase is None else protocol.phase
         self._metrics.add(env_mask)
-        timeline.advance(trials, sim.states, totals, env_mask, sim.dt, protocol.repeats)
-        self._criterion.judge(trials, totals, env_mask)
-        timeline.schedule_onsets(trials, self.running, math.nan if protocol.phase is None else protocol.phase)
-        self._disturbance.apply(trials)
+        timeline.advance(self._trial_states, sim.states, totals, env_mask, sim.dt, protocol.repeats)
+        self._criterion.judge(self._trial_states, totals, env_mask)
+        timeline.schedule_onsets(self._trial_states, self.running, wanted_phase)
+        self._disturbance.apply(self._trial_states)
 
     def disqualify(self, index: int, error: str) -> None:
         """End a trial in which the policy gave no usable action."""
-        self._trials["outcome"][index], self._errors[index] = Outcome.POLICY_ERROR, error
+        self._trial_states["outcome"][index], self._errors[index] = Outcome.POLICY_ERROR, error
         self.running[index] = False
 
     def ended_trials(self) -> Iterator[Trial]:
         """The record of each trial that has ended."""
-        gait = gait_means(self._trials["at_first_window"].copy(), self._trials["at_first_onset"].copy())
-        speed = np.linalg.norm(gait.velocity, axis=1)
-        cost_of_transport = gait.power / (self._metrics.weights[: len(speed)] * speed.clip(_SLOWEST_TRAVEL))
-        for i in np.flatnonzero(self._trials["outcome"]).tolist():
-            trial, outcome = self._trials[i], Outcome(self._trials["outcome"][i])
-            is_measured, is_recovered = trial["at_first_onset"]["time"] > 0, outcome is Outcome.RECOVERED
+        at_onset = self._trial_states["totals_at_first_onset"].copy()
+        gait = gait_means(self._trial_states["totals_at_first_window_start"].copy(), at_onset)
+        speed, robot_weights = np.linalg.norm(gait.velocity, axis=1), self._metrics.robot_weights
+        cost_of_transport = gait.power / (robot_weights[: len(speed)] * speed.clip(_SLOWEST_TRAVEL))
+        for i in np.flatnonzero(self._trial_states["outcome"]).tolist():
+            trial, outcome = self._trial_states[i], Outcome(self._trial_states["outcome"][i])
+            is_measured, is_recovered = at_onset["time"][i] > 0, outcome is Outcome.RECOVERED
             is_travelling = is_measured and self._protocol.speed != 0 and speed[i] > _SLOWEST_TRAVEL
             yield Trial(
                 *self._plans[i],
