@@ -2,7 +2,7 @@
 
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
-from ipgym.core.vectors import clamp
+from ipgym.core.vectors import clamp, norm, vector
 
 _MAX_YAW = 0.5  # rad
 
@@ -33,3 +33,9 @@ def lateral_speed_target(obs: Record, memory: Record, params: Record) -> float:
 def yaw_target(obs: Record) -> float:
     """The yaw to give the trunk and the swing leg, in rad: the heading error, clamped."""
     return clamp(obs.heading_error[0], -_MAX_YAW, _MAX_YAW)
+
+
+@kernel
+def is_zero_command(obs: Record) -> bool:
+    """Whether the robot is told to stand still."""
+    return norm(vector(obs.command)) < 1e-3

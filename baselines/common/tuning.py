@@ -7,10 +7,9 @@ An `objective.py` beside a controller's class defines `objective(problem) -> Obj
 `fixed_parameters(problem)`: the names of the parameters that the search must leave as they are.
 """
 
-import abc
 import dataclasses
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -120,37 +119,6 @@ class Trials:
     def mean(self, per_env: Array) -> Array:
         """Each candidate's mean over its trials."""
         return per_env.reshape(self.population, self.trials).mean(axis=1)
-
-
-class CommandTrials(Trials, abc.ABC):
-    """Each robot follows a sequence of commands from rest, and its gait is judged at the end of each."""
-
-    durations: ClassVar[tuple[float, ...]]
-    """How long each command lasts, in s."""
-    judged_time: ClassVar[float]
-    """The last part of each, in s, over which the gait is measured."""
-
-    @abc.abstractmethod
-    def draw_commands(self, random: np.random.Generator) -> Array:
-        """The commands, of shape (len(durations), trials, 3)."""
-
-    @abc.abstractmethod
-    def gait_penalties(self, gait: GaitMeans, command: Array) -> Penalties:
-        """Each env's penalties for its gait under one command."""
-
-    def penalties(self, candidates: Array, random: np.random.Generator) -> Penalties:
-        """Each candidate's mean gait penalties, and one for falls that is the larger the earlier they are."""
-        penalties: Penalties = {}
-        commands = [self.tile(command) for command in self.draw_commands(random)]
-        self.start(candidates, commands[0], random)
-        for seconds, command in zip(self.durations, commands, strict=True):
-            self.command(command)
-            self.run(seconds - self.judged_time)
-            for name, penalty in self.gait_penalties(self.measure_gait(self.judged_time), command).items():
-                share = np.where(self.sim.terminated(), 0, penalty) / len(commands)
-                penalties[name] = penalties.get(name, 0) + self.mean(share)
-        time_lost = 1 - self.sim.states["time"] / sum(self.durations)
-        return penalties | {"falls": self.mean(self.sim.terminated() + 3 * time_lost)}
 
 
 class PushTrials(Trials):

@@ -13,7 +13,6 @@ frame); `obs`, the observation terms; `memory`, one env's state (`Coros.memory_t
 values (`parameters.py`). `docs/coros.md` says where this departs from the paper.
 """
 
-from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
@@ -23,12 +22,13 @@ from ipgym.bodies.builtin import extra_stance_width
 from ipgym.core.errors import InputError
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, box
-from ipgym.core.vectors import ZERO, assign, norm, vector
+from ipgym.core.vectors import ZERO, assign
 from ipgym.policies.parameters import scale_to
 from ipgym.policies.scripted import BaselineController, EnvOrLayout
 
-from ..common.arms import ARM_MEMORY, Reflexes, prepend_fields
-from ..common.commands import track_command
+from ..common.arms import ARM_STYLE, Reflexes
+from ..common.commands import is_zero_command, track_command
+from ..common.declarations import Overrides, struct
 from ..common.model import OBSERVATIONS, controller_model, has_landed, update_kinematics
 from . import COROS
 from .foot_placement import pendulum_foot_placement, step_rate_factor, swing_foot_yaw
@@ -50,28 +50,23 @@ class Coros(BaselineController):
     speed_range = (-0.6, 1.7)
     can_stand = True
     table = TABLE
-    memory_type = np.dtype(
-        [
-            ("is_stepping", np.bool_),  # False while it stands on both feet
-            ("swing", np.int64),  # the swing leg: 0 for the left, 1 for the right
-            ("phase", float),  # of the step: 0 at lift-off, 1 when the foot is due to land
-            ("time", float),  # since the episode began, in s
-            ("speed", float, 2),  # the velocity setpoint, forward and leftward, which ramps to the command
-            ("speed_integral", float, 2),  # the integral term on the velocity error, in m/s
-            ("slope", float, 2),  # the estimated rise of the ground for each metre forward and leftward
-            ("ground_height", float),  # the estimated z of the ground under the stance ankle
-            ("style", STYLE),  # blends toward that of `set_style`
-            ("noise_seed", np.int64),
-            ("plan", STEP_PLAN),  # the motion generator's output
-            ("swing_start", float, 3),  # the swing ankle at lift-off, from the stance ankle
-            ("last_ik_angles", float, 6),  # the swing leg's IK solution at the last action
-        ],
-        align=True,
+    memory_type = struct(
+        is_stepping=np.bool_,  # False while it stands on both feet
+        swing=np.int64,  # the swing leg: 0 for the left, 1 for the right
+        phase=float,  # of the step: 0 at lift-off, 1 when the foot is due to land
+        time=float,  # since the episode began, in s
+        speed=(float, 2),  # the velocity setpoint, forward and leftward, which ramps to the command
+        speed_integral=(float, 2),  # the integral term on the velocity error, in m/s
+        slope=(float, 2),  # the estimated rise of the ground for each metre forward and leftward
+        ground_height=float,  # the estimated z of the ground under the stance ankle
+        style=STYLE,  # blends toward that of `set_style`
+        noise_seed=np.int64,
+        plan=STEP_PLAN,  # the motion generator's output
+        swing_start=(float, 3),  # the swing ankle at lift-off, from the stance ankle
+        last_ik_angles=(float, 6),  # the swing leg's IK solution at the last action
     )
 
-    def __init__(
-        self, env: EnvOrLayout, parameters: Mapping[str, float] | None = None, gait: str = ""
-    ) -> None:
+    def __init__(self, env: EnvOrLayout, parameters: Overrides = None, gait: str = "") -> None:
         super().__init__(env, parameters, gait)
         self._model = box(controller_model(self.robot, self.dt, self.speed_range))
         self.set_style()
@@ -121,7 +116,7 @@ class PlanarCoros(Coros):
 class HumanoidCoros(Reflexes, Coros):
     """`coros` on the humanoid: the biped's walk, with arm swing and push reflexes."""
 
-    memory_type = prepend_fields(ARM_MEMORY, Coros.memory_type)
+    memory_type = struct(Coros.memory_type, arm_style=ARM_STYLE)
 
 
 @kernel
@@ -184,14 +179,13 @@ def _update_speed_setpoint(model: Record, obs: Record, memory: Record, params: R
 @kernel
 def _update_state_machine(model: Record, obs: Record, memory: Record, params: Record) -> None:
     """Swap legs when the foot lands, stand when told to and balanced, and set off for a command or a push."""
-    is_told_to_stand = norm(vector(obs.command)) < 1e-3
     is_touchdown = memory.phase > _EARLIEST_LANDING and has_landed(obs, memory.swing)
     if not memory.is_stepping:
-        if not is_told_to_stand or must_step(model, obs):
+        if not is_zero_command(obs) or must_step(model, obs):
             goes_right = obs.com_velocity[1] + obs.command[1] < 0
             start_step(model, memory, int(goes_right))
     elif is_touchdown or memory.phase > params.latest_landing:
-        if is_told_to_stand and can_stop(model, obs):
+        if is_zero_command(obs) and can_stop(model, obs):
             memory.is_stepping = False
         else:
             start_step(model, memory, 1 - memory.swing)

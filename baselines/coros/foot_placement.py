@@ -45,11 +45,9 @@ def step_rate_factor(memory: Record, params: Record, landing: Vector) -> float:
     """How many times faster than planned the phase advances: over 1 for an abnormal length or width."""
     length_error = abs(landing[0] - memory.speed[0] * memory.plan.duration)
     width = side_sign(memory.swing) * landing[1]
-    speedup = (
-        params.hurry_long * max(length_error - params.calm_length, 0.0)
-        + params.hurry_wide * max(width - params.calm_widest, 0.0)
-        + params.hurry_narrow * max(params.calm_narrowest - width, 0.0)
-    )
+    speedup = params.hurry_long * max(length_error - params.calm_length, 0.0)
+    speedup += params.hurry_wide * max(width - params.calm_widest, 0.0)
+    speedup += params.hurry_narrow * max(params.calm_narrowest - width, 0.0)
     return min(1 + speedup, params.most_hurry)
 
 

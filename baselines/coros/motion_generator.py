@@ -12,6 +12,7 @@ from ipgym.core.records import Array, Record, record_type
 from ipgym.core.vectors import clamp, lerp
 from ipgym.policies.parameters import Parameter
 
+from ..common.declarations import struct
 from ..common.splines import catmull_rom
 
 STYLES = {
@@ -26,20 +27,18 @@ STYLES = {
 """What a user can change with `set_style`."""
 STYLE = record_type(dict.fromkeys(STYLES, ()))
 
-STEP_PLAN = record_type(
-    {
-        "duration": (),  # s
-        "lead": (),  # how far short of the pendulum's stopping point the foot lands, in m
-        "forward_reach": (),  # the farthest landing ahead of the CoM, in m
-        "half_width": (),  # how far outside the stopping point the foot lands, in m
-        "lean": (),  # the trunk's pitch, in rad
-        "side_lean": (),  # its roll over the stance leg, in rad
-        "heel_rise": (),  # the stance foot's pitch at push-off, in rad
-        "extra_lift": (),  # the style's step height, in m
-        "knees": (3,),  # spline knots: the stance knee's bend at phases 0, 1/2 and 1, in rad
-        "foot_pitches": (3,),  # spline knots: the swing foot's pitch at those phases, in rad
-        "lifts": (3,),  # spline knots: the swing ankle's lift at phases 0, 1/3 and 2/3, in m
-    }
+STEP_PLAN = struct(
+    duration=float,  # s
+    lead=float,  # how far short of the pendulum's stopping point the foot lands, in m
+    forward_reach=float,  # the farthest landing ahead of the CoM, in m
+    half_width=float,  # how far outside the stopping point the foot lands, in m
+    lean=float,  # the trunk's pitch, in rad
+    side_lean=float,  # its roll over the stance leg, in rad
+    heel_rise=float,  # the stance foot's pitch at push-off, in rad
+    extra_lift=float,  # the style's step height, in m
+    knees=(float, 3),  # spline knots: the stance knee's bend at phases 0, 1/2 and 1, in rad
+    foot_pitches=(float, 3),  # spline knots: the swing foot's pitch at those phases, in rad
+    lifts=(float, 3),  # spline knots: the swing ankle's lift at phases 0, 1/3 and 2/3, in m
 )
 """The nominal motion of a step, before any feedback."""
 

@@ -9,8 +9,8 @@ from ipgym.bodies.terrain import Course, Slope
 from ipgym.core.records import Array
 from ipgym.evaluation.gait_metrics import GaitMeans
 
+from ..common.gait_trials import GaitTrials
 from ..common.tuning import Objective, Penalties, PushTrials, Trials, TuningProblem, excess_penalty
-from ..common.walk_objective import GaitTrials
 from .motion_generator import STYLES
 from .parameters import UNUSED_IN_PLAIN_WALK
 
@@ -69,13 +69,8 @@ class StressTrials(Trials):
 
     def gait_penalty(self, gait: GaitMeans) -> Array:
         """Each env's penalty for its gait."""
-        return (
-            excess_penalty(gait.speed_error, 0.02, 6)
-            + excess_penalty(gait.slip, 0.015, 5)
-            + 2 * gait.flight
-            + 0.05 * gait.scuff_rate
-            + excess_penalty(gait.heading_error, 0.1, 0.5)
-        )
+        cost = excess_penalty(gait.speed_error, 0.02, 6) + excess_penalty(gait.slip, 0.015, 5)
+        return cost + 2 * gait.flight + 0.05 * gait.scuff_rate + excess_penalty(gait.heading_error, 0.1, 0.5)
 
 
 class TerrainTrials(StressTrials):

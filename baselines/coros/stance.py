@@ -60,13 +60,15 @@ def set_stance_leg_targets(
     bend = max(bend, abs(model.pose[leg].angles[model.chain[leg].knee]) - params.most_extension)
     heel_rise = plan.heel_rise * clamp(2 * memory.phase - 1, 0.0, 1.0)
     force = scale(virtual_force, model.mass * contact)
-    _set_knee_and_ankle_targets(model, obs, memory, params, leg, bend, heel_rise, force)
+    _set_knee_target(model, obs, leg, bend, params.knee_support, force)
+    _set_ankle_targets(model, obs, memory, params, leg, heel_rise, force)
 
 
 @kernel
 def set_standing_targets(model: Record, obs: Record, memory: Record, params: Record, goal_y: float) -> None:
     """On both feet, steer the capture point to `goal_y` metres left of the middle between them."""
-    error, lean = capture_point_offset(model, obs), memory.style.lean
+    error = capture_point_offset(model, obs)
+    lean, nominal_bend = memory.style.lean, params.standing_knee + memory.style.knee_bend
     gain = params.standing_gain * model.gravity / model.leg_length
     forward = clamp(-gain * error[0], -params.most_standing, params.most_standing)
     left = clamp(gain * (goal_y - error[1]), -params.most_standing, params.most_standing)
@@ -80,9 +82,12 @@ def set_standing_targets(model: Record, obs: Record, memory: Record, params: Rec
         servo_trunk(model, obs, params, leg, attitude, (roll_torque, gravity_compensation, 0.0))
         # With no torque the centre of pressure would be under the ankle, behind the middle of the sole.
         toward_toes = (sole_position(model, leg)[0] - ankle_position(model, leg)[0]) / model.leg_length
-        force_x = force[0] - toward_toes * model.mass * model.gravity * load_share
-        bend = _levelling_bend(model, leg, params.standing_knee + memory.style.knee_bend)
-        _set_knee_and_ankle_targets(model, obs, memory, params, leg, bend, 0.0, (force_x, 0.0, 0.0))
+        forward_force = (force[0] - toward_toes * model.mass * model.gravity * load_share, 0.0, 0.0)
+        bend = _levelling_bend(model, leg, nominal_bend)
+        # The longer of two legs is bent further, and must sag no more than the other.
+        support = 1 - (1 - params.knee_support) * (nominal_bend / max(bend, 1e-6)) ** 2
+        _set_knee_target(model, obs, leg, bend, support, forward_force)
+        _set_ankle_targets(model, obs, memory, params, leg, 0.0, forward_force)
 
 
 @kernel
@@ -125,30 +130,25 @@ def _gravity_torque_on_hip(model: Record, leg: int) -> Vector:
 
 
 @kernel
-def _set_knee_and_ankle_targets(
-    model: Record,
-    obs: Record,
-    memory: Record,
-    params: Record,
-    leg: int,
-    bend: float,
-    heel_rise: float,
-    force: Vector,
-) -> None:
-    """Bend a stance knee and pitch its foot, in rad, with the torques that act like `force` on the CoM, in N.
+def _set_knee_target(model: Record, obs: Record, leg: int, bend: float, share: float, force: Vector) -> None:
+    """Bend a stance knee, in rad, with the torque that acts like `force` on the CoM, in N.
 
-    A stance leg's chain is rooted at the foot, so the Jacobian transpose, `joint_torque`, changes sign.
+    `share` is the part of the gravity torque that is fed forward. A stance leg's chain is rooted at the
+    foot, so the Jacobian transpose, `joint_torque`, changes sign.
     """
-    chain, pose, com = model.chain[leg], model.pose[leg], vector(model.com)
-    knee = chain.knee
+    chain, pose = model.chain[leg], model.pose[leg]
     load = min(obs.foot_force[3 * leg + 2], 1.0) * model.mass * model.gravity
-    share = params.knee_support
-    if not memory.is_stepping:  # The longer of two legs is bent further, and must sag no more than the other.
-        share = 1 - (1 - share) * ((params.standing_knee + memory.style.knee_bend) / max(bend, 1e-6)) ** 2
-    gravity_compensation = -share * knee_angle(chain, load * _straight_length(chain) / 2 * math.sin(bend / 2))
-    torque = gravity_compensation - joint_torque(pose, knee, com, force)
-    set_stance_target(model, obs, leg, knee, knee_angle(chain, bend), 0.0, torque)
+    gravity_torque = knee_angle(chain, load * _straight_length(chain) / 2 * math.sin(bend / 2))
+    torque = -share * gravity_torque - joint_torque(pose, chain.knee, vector(model.com), force)
+    set_stance_target(model, obs, leg, chain.knee, knee_angle(chain, bend), 0.0, torque)
 
+
+@kernel
+def _set_ankle_targets(
+    model: Record, obs: Record, memory: Record, params: Record, leg: int, heel_rise: float, force: Vector
+) -> None:
+    """Hold a stance foot on the slope, pitched by `heel_rise` rad, and apply `force` as the knee does."""
+    pose, knee, com = model.pose[leg], model.chain[leg].knee, vector(model.com)
     foot = quaternion(pose.rotation[-1])
     tilt_error = rotation_error(attitude_on_slope(memory, heel_rise, to_euler(foot)[2]), foot)
     shank_rate = link_angular_velocity(model, obs, leg, knee)

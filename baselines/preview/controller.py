@@ -5,8 +5,7 @@ cart is the planned CoM. A stabiliser keeps the robot with the cart, and IK and 
 joints' targets. `docs/preview.md` lists the departures from the paper.
 """
 
-from collections.abc import Mapping
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -14,8 +13,9 @@ from ipgym.core.errors import InputError, check_number
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, box, record
 from ipgym.core.vectors import assign
-from ipgym.policies.scripted import BaselineController
+from ipgym.policies.scripted import BaselineController, EnvOrLayout
 
+from ..common.declarations import Overrides, struct
 from ..common.model import OBSERVATIONS, controller_model, sole_position, update_kinematics
 from . import PREVIEW
 from .footsteps import FOOTSTEP, NEXT, QUEUE_LENGTH, STANCE
@@ -58,28 +58,25 @@ class Preview(BaselineController):
     can_stand = True
     needs_builtin_joints = True
     table = TABLE
-    memory_type = np.dtype(  # Points and headings are complex numbers in the footstep plan's frame.
-        [
-            ("has_plan", np.bool_),
-            ("steps", FOOTSTEP, QUEUE_LENGTH),
-            ("phase", float),  # of the STANCE footstep, from 0 to 1
-            ("adjustment", complex),  # how far step adjustment has moved the NEXT footstep
-            ("cart", CART),
-            ("pelvis", complex),  # measured, like the next two
-            ("com", complex),
-            ("heading", complex),
-            ("hip_height", float),  # m, desired
-            ("climb_rate", float),  # m/s, of that height
-            ("swing_foot", complex),  # on its desired trajectory
-            ("swing_velocity", complex),
-            ("desired_zmp", complex),  # the stabiliser's output, like the next two
-            ("cop", complex, 2),  # each foot's centre of pressure
-            ("load", float, 2),  # each foot's share of the weight
-        ],
-        align=True,
+    memory_type = struct(  # Points and headings are complex numbers in the footstep plan's frame.
+        has_plan=np.bool_,
+        steps=(FOOTSTEP, QUEUE_LENGTH),
+        phase=float,  # of the STANCE footstep, from 0 to 1
+        adjustment=complex,  # how far step adjustment has moved the NEXT footstep
+        cart=CART,
+        pelvis=complex,  # measured, like the next two
+        com=complex,
+        heading=complex,
+        hip_height=float,  # m, desired
+        climb_rate=float,  # m/s, of that height
+        swing_foot=complex,  # on its desired trajectory
+        swing_velocity=complex,
+        desired_zmp=complex,  # the stabiliser's output, like the next two
+        cop=(complex, 2),  # each foot's centre of pressure
+        load=(float, 2),  # each foot's share of the weight
     )
 
-    def __init__(self, env: Any, parameters: Mapping[str, float] | None = None, gait: str = "") -> None:
+    def __init__(self, env: EnvOrLayout, parameters: Overrides = None, gait: str = "") -> None:
         super().__init__(env, parameters, gait)
         check_number("the parameter transfer of preview", self.parameters["transfer"], 0.05, 0.6)
         model = controller_model(self.robot, self.dt, self.speed_range)
@@ -165,7 +162,7 @@ def follow_plan(
     update_hip_height(model, memory, params)
     acceleration = from_plan_frame(memory, cart_model.omega**2 * (memory.com - memory.desired_zmp), 0.0)
     solve_inverse_kinematics(model, models.legs, obs, memory, params, acceleration)
-    solve_inverse_dynamics(model, cart_model, models.legs, memory, params, acceleration)
+    solve_inverse_dynamics(models, memory, params, acceleration)
 
 
 @kernel

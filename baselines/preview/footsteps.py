@@ -12,19 +12,17 @@ from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record
 from ipgym.core.vectors import clamp
 
+from ..common.declarations import struct
 from ..common.model import side_sign
 from .geometry import angle_between, clamp_length
 
-FOOTSTEP = np.dtype(
-    [
-        ("leg", np.int64),
-        ("position", complex),  # of the sole's centre
-        ("heading", complex),
-        ("velocity", complex),  # m/s, forward + i leftward, of the step that ends here
-        ("duration", float),  # s, from this touchdown to the next
-        ("is_step", np.bool_),  # whether the foot lifts to get here: standing is footsteps without a lift
-    ],
-    align=True,
+FOOTSTEP = struct(
+    leg=np.int64,
+    position=complex,  # of the sole's centre
+    heading=complex,
+    velocity=complex,  # m/s, forward + i leftward, of the step that ends here
+    duration=float,  # s, from this touchdown to the next
+    is_step=np.bool_,  # whether the foot lifts to get here: standing is footsteps without a lift
 )
 
 QUEUE_LENGTH = 8

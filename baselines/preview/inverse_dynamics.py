@@ -22,14 +22,13 @@ _MAX_ACCELERATION = 8.0  # g, of a link: near a straight knee, even a smooth foo
 
 
 def leg_workspace(model: Record) -> Record:
-    """Scratch space for the legs' desired motion, by leg and joint. Link k is the one that joint k moves."""
-    legs, joints = model["chain"]["joint"].shape
-    return record(
-        angle=np.zeros((legs, joints)),
-        rate=np.zeros((legs, joints)),
-        link_com=np.zeros((legs, joints, 3)),
-        link_force=np.zeros((legs, joints, 3)),  # the link's mass times its acceleration
-    )
+    """Scratch space for the legs' desired motion, by leg and joint.
+
+    Link k is the one that joint k moves, and `link_force` is its mass times its acceleration.
+    """
+    shape = model["chain"]["joint"].shape
+    scalars, vectors = np.zeros(shape), np.zeros((*shape, 3))
+    return record(angle=scalars, rate=scalars, link_com=vectors, link_force=vectors)
 
 
 @kernel
@@ -51,13 +50,12 @@ def solve_inverse_kinematics(
 
 
 @kernel
-def solve_inverse_dynamics(
-    model: Record, cart_model: Record, legs: Record, memory: Record, params: Record, acceleration: Vector
-) -> None:
-    """Set the PD targets for the motion in `legs`, with the ground forces that give the desired ZMP."""
+def solve_inverse_dynamics(models: Record, memory: Record, params: Record, acceleration: Vector) -> None:
+    """Set the PD targets for the motion in `models.legs`, with ground forces that give the desired ZMP."""
+    model, legs = models.robot, models.legs
     moment = scale(_angular_momentum_rate(model, legs, acceleration), params.swing_reaction)
     weight, ground = model.mass * model.gravity, ground_height(model, memory)
-    height = max(model.com[2] - ground, cart_model.height / 2)
+    height = max(model.com[2] - ground, models.cart.height / 2)
     for leg in range(2):
         # The ground's force points at the CoM, except for the moment that the legs' motion takes.
         # While standing, the two forces are parallel instead: feet that push apart creep.

@@ -99,8 +99,7 @@ def link_centres(chain: Record, leg: LegPose) -> tuple[Vector, Vector, Vector]:
     at_hip = rotate(leg.trunk, hip)
     at_knee = add(at_hip, rotate(leg.thigh, subtract(knee, hip)))
     at_ankle = add(at_knee, rotate(leg.shank, subtract(ankle, knee)))
-    return (
-        add(at_hip, rotate(leg.thigh, subtract(vector(chain.com[2]), hip))),
-        add(at_knee, rotate(leg.shank, subtract(vector(chain.com[3]), knee))),
-        add(at_ankle, rotate(leg.foot, subtract(vector(chain.com[5]), ankle))),
-    )
+    thigh = add(at_hip, rotate(leg.thigh, subtract(vector(chain.com[2]), hip)))
+    shank = add(at_knee, rotate(leg.shank, subtract(vector(chain.com[3]), knee)))
+    foot = add(at_ankle, rotate(leg.foot, subtract(vector(chain.com[5]), ankle)))
+    return thigh, shank, foot

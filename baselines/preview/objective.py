@@ -9,17 +9,15 @@ from ..common.tuning import Objective, Penalties, PushTrials, Trials, TuningProb
 _SETTLING_TIME, _JUDGED_TIME = 2.4, 1.8  # s
 
 # For each trial, the lower and upper bounds between which its command is drawn.
-_COMMANDS = np.array(
-    [
-        [(0.0, 0.0, 0.0), (0.4, 0.0, 0.0)],
-        [(0.5, 0.0, 0.0), (0.8, 0.0, 0.0)],
-        [(0.85, 0.0, 0.0), (1.0, 0.0, 0.0)],
-        [(1.0, 0.0, 0.0), (1.1, 0.0, 0.0)],
-        [(-0.6, -0.1, -0.3), (-0.3, 0.1, 0.3)],
-        [(0.0, 0.2, -0.5), (0.5, 0.35, 0.5)],
-        [(0.3, -0.2, 0.6), (1.0, 0.2, 1.0)],
-    ]
-)
+_COMMANDS = [
+    [(0.0, 0.0, 0.0), (0.4, 0.0, 0.0)],
+    [(0.5, 0.0, 0.0), (0.8, 0.0, 0.0)],
+    [(0.85, 0.0, 0.0), (1.0, 0.0, 0.0)],
+    [(1.0, 0.0, 0.0), (1.1, 0.0, 0.0)],
+    [(-0.6, -0.1, -0.3), (-0.3, 0.1, 0.3)],
+    [(0.0, 0.2, -0.5), (0.5, 0.35, 0.5)],
+    [(0.3, -0.2, 0.6), (1.0, 0.2, 1.0)],
+]
 
 
 def objective(problem: TuningProblem) -> Objective:
@@ -36,7 +34,8 @@ class ZmpTrials(Trials):
 
     def penalties(self, candidates: Array, random: np.random.Generator) -> Penalties:
         """Each candidate's mean gait penalties, each at most 1, and one for falls."""
-        self.start(candidates, self.tile(random.uniform(_COMMANDS[:, 0], _COMMANDS[:, 1])), random)
+        commands = np.array([random.uniform(low, high) for low, high in _COMMANDS])
+        self.start(candidates, self.tile(commands), random)
         self.run(_SETTLING_TIME)
         start = self.metrics.totals.copy()
         zmp_error = self._measure_zmp_error(_JUDGED_TIME)

@@ -53,13 +53,11 @@ def trunk_motion(
     too_low = clamp(memory.hip_height + ground_height(model, memory), -params.most_rise, params.most_rise)
     to_cart = params.tracking * clamp_length(memory.cart.state[0] - memory.com, params.most_tracking)
     offset = from_plan_frame(memory, to_cart, params.height_stiffness * too_low)
-    velocity = (
-        lerp(obs.com_velocity[0], obs.trunk_velocity[0], params.hip_following),
-        lerp(obs.com_velocity[1], obs.trunk_velocity[1], params.hip_following),
-        lerp(obs.trunk_velocity[2], memory.climb_rate, gain * params.height_damping),
-    )
+    forward = lerp(obs.com_velocity[0], obs.trunk_velocity[0], params.hip_following)
+    left = lerp(obs.com_velocity[1], obs.trunk_velocity[1], params.hip_following)
+    up = lerp(obs.trunk_velocity[2], memory.climb_rate, gain * params.height_damping)
     attitude, angular_velocity = _trunk_rotation(model, obs, memory, params, gain)
-    return Motion(scale(offset, gain), velocity, acceleration, attitude, angular_velocity)
+    return Motion(scale(offset, gain), (forward, left, up), acceleration, attitude, angular_velocity)
 
 
 @kernel
@@ -109,16 +107,14 @@ def advance_swing_foot(model: Record, memory: Record, params: Record) -> Motion:
     yaw = angle_between(memory.heading, previous.heading) + turn * phase**2 * (3 - 2 * phase)
     rotation, chain = from_euler(0.0, 0.0, yaw), model.chain[step.leg]
     sole = from_plan_frame(memory, memory.swing_foot - memory.pelvis, ground_height(model, memory) + lift)
-    motion = Motion(
-        add(sole, rotate(rotation, subtract(vector(chain.anchor[-1]), vector(chain.sole)))),
-        from_plan_frame(memory, memory.swing_velocity, (after - before) / (2 * dt)),
-        from_plan_frame(memory, acceleration, (after - 2 * lift + before) / dt**2),
-        rotation,
-        (0.0, 0.0, 6 * turn * phase * (1 - phase) / duration),
-    )
+    ankle = add(sole, rotate(rotation, subtract(vector(chain.anchor[-1]), vector(chain.sole))))
+    velocity = from_plan_frame(memory, memory.swing_velocity, (after - before) / (2 * dt))
+    ankle_acceleration = from_plan_frame(memory, acceleration, (after - 2 * lift + before) / dt**2)
+    yaw_rate = 6 * turn * phase * (1 - phase) / duration
+
     memory.swing_foot += (memory.swing_velocity + acceleration * (dt / 2)) * dt
     memory.swing_velocity += acceleration * dt
-    return motion
+    return Motion(ankle, velocity, ankle_acceleration, rotation, (0.0, 0.0, yaw_rate))
 
 
 @kernel

@@ -5,17 +5,15 @@ parts of his one-legged hopper: the leg's thrust holds the height, its hip torqu
 foot placement sets the speed. `docs/raibert.md` lists the departures from the book.
 """
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
 from ipgym.core.errors import check_names
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, box
 from ipgym.core.vectors import assign
-from ipgym.policies.scripted import BaselineController
+from ipgym.policies.scripted import BaselineController, EnvOrLayout
 
+from ..common.declarations import Overrides, struct
 from ..common.model import OBSERVATIONS, update_kinematics
 from . import RAIBERT
 from .model import LEGS, estimate_ground, quadruped_model
@@ -35,23 +33,20 @@ class Raibert(BaselineController):
     baseline, name = RAIBERT, "raibert"
     required_terms = (*OBSERVATIONS, "trunk_velocity")
     can_stand = True
-    memory_type = np.dtype(
-        [
-            ("is_stepping", np.bool_),
-            ("phase", float),  # of the stride, from 0 to 1
-            ("speedup", float),  # the stride rate over the nominal one
-            ("stride_time", float),  # s
-            ("is_swinging", np.uint8, LEGS),
-            ("swing_phase", float, LEGS),  # from 0 to 1, and beyond for a late foot
-            ("footprint", float, (LEGS, 3)),  # m, in the heading frame: where each foot stands, or last stood
-            ("slope", float, 2),  # the ground's rise for each metre forward and leftward
-            ("command", float, 3),  # the ramped command: m/s forward and leftward, and rad/s of yaw
-            ("speed_integral", float, 2),  # m/s, the integral term on the speed error
-        ],
-        align=True,
+    memory_type = struct(
+        is_stepping=np.bool_,
+        phase=float,  # of the stride, from 0 to 1
+        speedup=float,  # the stride rate over the nominal one
+        stride_time=float,  # s
+        is_swinging=(np.uint8, LEGS),
+        swing_phase=(float, LEGS),  # from 0 to 1, and beyond for a late foot
+        footprint=(float, (LEGS, 3)),  # m, in the heading frame: where each foot stands, or last stood
+        slope=(float, 2),  # the ground's rise for each metre forward and leftward
+        command=(float, 3),  # the ramped command: m/s forward and leftward, and rad/s of yaw
+        speed_integral=(float, 2),  # m/s, the integral term on the speed error
     )
 
-    def __init__(self, env: Any, parameters: Mapping[str, float] | None = None, gait: str = "") -> None:
+    def __init__(self, env: EnvOrLayout, parameters: Overrides = None, gait: str = "") -> None:
         check_names("gait of raibert", [gait or "trot"], GAITS)
         self.pattern = GAITS[gait or "trot"]
         self.table, self.speed_range = parameter_table(self.pattern), self.pattern.speed_range

@@ -10,7 +10,7 @@ from ipgym.bodies.builtin import scale_factors
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError
 from ipgym.core.kernel import kernel
-from ipgym.core.records import Array, Record, record
+from ipgym.core.records import Record, record
 from ipgym.core.rotations import from_axis_angle, rotate
 from ipgym.core.vectors import UP, ZERO, Vector, add, assign, clamp, lerp, scale, subtract, vector
 
@@ -33,7 +33,9 @@ def quadruped_model(robot: Robot, dt: float, pattern: GaitPattern) -> Record:
     if len(legs) < LEGS:
         raise InputError("raibert needs a hip at each corner of the trunk: front and hind, left and right")
 
-    feet, inertia = _nominal_stance(robot)
+    data = robot.posed(robot.nominal_pose)
+    mujoco.mj_fwdPosition(robot.model, data)
+    feet = np.array([sole.place(data) for sole in robot.soles])
     return record(
         **{name: model[name] for name in model.dtype.names},
         corner=corner,  # for each leg: 1 for front or -1 for hind, and 1 for left or -1 for right
@@ -41,19 +43,12 @@ def quadruped_model(robot: Robot, dt: float, pattern: GaitPattern) -> Record:
         same_side_leg=[legs[-x, y] for x, y in corner],
         lift_phase=(pattern.front_lag * (corner[:, 0] > 0) + 0.5 * (corner[:, 1] < 0)) % 1,
         nominal_feet=feet - feet.mean(axis=0),
-        inertia=inertia,
+        inertia=data.body(robot.trunk).crb[:3],  # the whole robot's moments, in the nominal pose
         height=robot.trunk_height,
         load_shares=np.zeros(LEGS),  # scratch space
         max_lateral_speed=pattern.max_lateral_speed * length / time,
         max_yaw_rate=pattern.max_yaw_rate / time,
     )
-
-
-def _nominal_stance(robot: Robot) -> tuple[Array, Array]:
-    """The feet's positions in the nominal pose, and the whole robot's moments of inertia."""
-    data = robot.posed(robot.nominal_pose)
-    mujoco.mj_fwdPosition(robot.model, data)
-    return np.array([sole.place(data) for sole in robot.soles]), data.body(robot.trunk).crb[:3].copy()
 
 
 @kernel

@@ -6,15 +6,8 @@ from ipgym.bodies.terrain import Course
 from ipgym.core.records import Array
 from ipgym.evaluation.gait_metrics import GaitMeans
 
-from ..common.tuning import (
-    CommandTrials,
-    Objective,
-    Penalties,
-    PushTrials,
-    Trials,
-    TuningProblem,
-    excess_penalty,
-)
+from ..common.gait_trials import CommandTrials
+from ..common.tuning import Objective, Penalties, PushTrials, Trials, TuningProblem, excess_penalty
 
 _COURSE = Course(degrees=12, step=0.06, bumps=0.04)
 _COURSE_TIME, _SETTLING_TIME = 7.0, 1.6  # s on the course, and at its start before the gait is judged

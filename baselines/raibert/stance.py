@@ -101,21 +101,14 @@ def _distribute_load(model: Record, memory: Record, params: Record, cop: Vector)
         shares[leg] = 0.0 if memory.is_swinging[leg] else 1.0
         if memory.is_stepping and not memory.is_swinging[leg]:
             shares[leg] = min(time_to_lift(model, memory, leg) / params.handover + _MIN_LOAD, 1.0)
-    _normalise(shares)
+    shares /= max(shares.sum(), 1e-9)
     centre = mean_footprint(memory, shares)
     gradient = solve_covariance(model, memory, shares, subtract(cop, centre))
     min_load = params.least_load if memory.is_stepping else _MIN_LOAD
     for leg in range(LEGS):
         shares[leg] *= max(1 + dot(gradient, subtract(vector(memory.footprint[leg]), centre)), min_load)
-    _normalise(shares)
+    shares /= max(shares.sum(), 1e-9)
     return shares
-
-
-@kernel
-def _normalise(shares: Vector) -> None:
-    total = max(shares.sum(), 1e-9)
-    for leg in range(LEGS):
-        shares[leg] /= total
 
 
 @kernel

@@ -7,7 +7,7 @@ from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
 from ipgym.core.vectors import Vector, add, assign, clamp, ground_distance, norm, subtract, vector
 
-from ..common.commands import yaw_target
+from ..common.commands import is_zero_command, yaw_target
 from ..common.model import has_landed, sole_position
 from .model import EQUAL_WEIGHTS, LEGS, mean_footprint, nominal_foot
 
@@ -20,16 +20,14 @@ _MAX_HEADING_ERROR = 0.3  # rad, while standing
 @kernel
 def ramp_command(model: Record, obs: Record, memory: Record, params: Record) -> None:
     """Ramp `memory.command` toward the env's, and integrate the speed error so that it is met exactly."""
-    command = (
-        clamp(obs.command[0], model.speed_range[0], model.speed_range[1]),
-        clamp(obs.command[1], -model.max_lateral_speed, model.max_lateral_speed),
-    )
+    forward = clamp(obs.command[0], model.speed_range[0], model.speed_range[1])
+    left = clamp(obs.command[1], -model.max_lateral_speed, model.max_lateral_speed)
     max_change, limit = params.acceleration * model.dt, params.trim_limit
-    for axis in range(2):
-        memory.command[axis] += clamp(command[axis] - memory.command[axis], -max_change, max_change)
+    for axis, command in enumerate((forward, left)):
+        memory.command[axis] += clamp(command - memory.command[axis], -max_change, max_change)
         error = clamp(memory.command[axis] - obs.com_velocity[axis], -params.trim_error, params.trim_error)
         integral = memory.speed_integral[axis] + params.trim_rate * error * model.dt
-        memory.speed_integral[axis] = 0.0 if _is_zero_command(obs) else clamp(integral, -limit, limit)
+        memory.speed_integral[axis] = 0.0 if is_zero_command(obs) else clamp(integral, -limit, limit)
 
     yaw_rate = obs.command[2] + params.heading_gain * yaw_target(obs)
     yaw_rate = clamp(yaw_rate, -model.max_yaw_rate, model.max_yaw_rate)
@@ -97,24 +95,11 @@ def swing_time(memory: Record, params: Record) -> float:
 def _stand_or_step(model: Record, obs: Record, memory: Record, params: Record) -> None:
     """Stop stepping once the command is zero and the stance has settled. Restart for a command or a push."""
     if memory.is_stepping:
-        is_stopped = _is_zero_command(obs) and math.hypot(memory.command[0], memory.command[1]) < 1e-3
+        is_stopped = is_zero_command(obs) and math.hypot(memory.command[0], memory.command[1]) < 1e-3
         memory.is_stepping = not (is_stopped and _stance_error(model, obs, memory, params) < _SETTLED)
-    elif not _is_zero_command(obs) or _stance_error(model, obs, memory, params) > 1:
-        memory.is_stepping, memory.phase = True, model.lift_phase[_least_loaded_leg(obs)]
-
-
-@kernel
-def _is_zero_command(obs: Record) -> bool:
-    return norm(vector(obs.command)) < 1e-3
-
-
-@kernel
-def _least_loaded_leg(obs: Record) -> int:
-    least = 0
-    for leg in range(1, LEGS):
-        if obs.foot_force[3 * leg + 2] < obs.foot_force[3 * least + 2]:
-            least = leg
-    return least
+    elif not is_zero_command(obs) or _stance_error(model, obs, memory, params) > 1:
+        least_loaded_leg = obs.foot_force[2::3].argmin()
+        memory.is_stepping, memory.phase = True, model.lift_phase[least_loaded_leg]
 
 
 @kernel

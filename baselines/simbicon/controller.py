@@ -5,15 +5,13 @@ the world frame, and the swing hip's target gets the balance feedback `cd d + cv
 velocity v. `walk.py` and `run.py` hold the two gaits. `docs/simbicon.md` lists the departures from the paper.
 """
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
 from ipgym.core.records import Array, box
-from ipgym.policies.scripted import BaselineController
+from ipgym.policies.scripted import BaselineController, EnvOrLayout
 
-from ..common.arms import ARM_MEMORY, Reflexes, prepend_fields
+from ..common.arms import ARM_STYLE, Reflexes
+from ..common.declarations import Overrides, struct
 from ..common.model import OBSERVATIONS, controller_model
 from . import SIMBICON
 from .parameters import RUN, WALK
@@ -26,21 +24,18 @@ class Simbicon(BaselineController):
 
     baseline, name = SIMBICON, "simbicon"
     required_terms = OBSERVATIONS
-    memory_type = np.dtype(
-        [
-            ("swing", np.int64),  # the swing leg: 0 is the left
-            ("time", float),  # s, the state machine's timer
-            ("speed", float, 2),  # m/s, the ramped command, forward and leftward
-            ("speed_integral", float, 2),  # m/s, the integral term on the speed error
-            ("disturbance", float, 2),  # m/s, walking: the speed error beyond an ordinary step's
-            ("disturbance_rate", float, 2),
-            ("feedback_offset", float, 2),  # m, running: the feedback's d, which is held in flight
-            ("in_stance", np.bool_),  # running: whether the stance foot has landed yet
-        ],
-        align=True,
+    memory_type = struct(
+        swing=np.int64,  # the swing leg: 0 is the left
+        time=float,  # s, the state machine's timer
+        speed=(float, 2),  # m/s, the ramped command, forward and leftward
+        speed_integral=(float, 2),  # m/s, the integral term on the speed error
+        disturbance=(float, 2),  # m/s, walking: the speed error beyond an ordinary step's
+        disturbance_rate=(float, 2),
+        feedback_offset=(float, 2),  # m, running: the feedback's d, which is held in flight
+        in_stance=np.bool_,  # running: whether the stance foot has landed yet
     )
 
-    def __init__(self, env: Any, parameters: Mapping[str, float] | None = None, gait: str = "") -> None:
+    def __init__(self, env: EnvOrLayout, parameters: Overrides = None, gait: str = "") -> None:
         self.table, self.speed_range = (RUN, (0.0, 2.4)) if gait == "run" else (WALK, (-0.5, 1.0))
         super().__init__(env, parameters, gait)
         self._model = box(controller_model(self.robot, self.dt, self.speed_range))
@@ -53,4 +48,4 @@ class Simbicon(BaselineController):
 class HumanoidSimbicon(Reflexes, Simbicon):
     """The same on the humanoid, with arm swing and the upper body's reflexes."""
 
-    memory_type = prepend_fields(ARM_MEMORY, Simbicon.memory_type)
+    memory_type = struct(Simbicon.memory_type, arm_style=ARM_STYLE)

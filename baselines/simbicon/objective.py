@@ -10,16 +10,8 @@ from ipgym.evaluation.gait_metrics import GaitMeans
 from ipgym.evaluation.protocols.push import push_offset
 from ipgym.evaluation.protocols.registry import PROTOCOLS
 
-from ..common.tuning import (
-    CommandTrials,
-    Objective,
-    Penalties,
-    PushTrials,
-    Trials,
-    TuningProblem,
-    excess_penalty,
-)
-from ..common.walk_objective import GaitTrials
+from ..common.gait_trials import CommandTrials, GaitTrials
+from ..common.tuning import Objective, Penalties, PushTrials, Trials, TuningProblem, excess_penalty
 
 PROTOCOL = PROTOCOLS["simbicon-3d"]
 

@@ -121,11 +121,9 @@ def _control_swing_leg(model: Record, obs: Record, memory: Record, params: Recor
     if outward_disturbance > 0:
         leftward += params.outward_lead * memory.disturbance_rate[1]
     max_forward = params.most_forward + params.forward_room * max(memory.speed[0], 0.0)
-    thigh = (
-        clamp(forward, -params.most_backward, max_forward),
-        side * clamp(side * leftward, _min_outward_angle(model, memory, params), params.most_outward),
-        yaw_target(obs) - side * params.knee_in * outward_disturbance,
-    )
+    forward = clamp(forward, -params.most_backward, max_forward)
+    outward = clamp(side * leftward, _min_outward_angle(model, memory, params), params.most_outward)
+    thigh = (forward, side * outward, yaw_target(obs) - side * params.knee_in * outward_disturbance)
 
     extension = clamp((time - params.lift_time + params.knee_lead) / params.knee_blend, 0.0, 1.0)
     lift_knee = params.lift_knee + params.upset_knee * abs(memory.disturbance[1])

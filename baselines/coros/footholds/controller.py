@@ -58,7 +58,7 @@ class FootholdCoros(Coros):
 
     name = "coros_footholds"
     required_terms = ("footholds", "foothold_side", *Coros.required_terms)
-    table = FOOTHOLD_TABLE | TABLE  # Its own go first, for the reason in `prepend_fields`.
+    table = FOOTHOLD_TABLE | TABLE  # Its own go first, for the reason in `struct`.
 
     def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
         _control(self._model, obs, memories, all_params, self._styles_for(obs), targets)

@@ -5,8 +5,6 @@ one-hot code. To stoop is to lower the upper body by leaning and bending the kne
 `docs/skills.md` describes each layer.
 """
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from ipgym.core.kernel import kernel
@@ -16,18 +14,12 @@ from ipgym.envs.tasks.skills.terms import SKILL_TERMS
 from ipgym.policies.parameters import scale_to
 from ipgym.policies.scripted import EnvOrLayout
 
-from ...common.arms import SwingingArms, prepend_fields, swing_arms
+from ...common.arms import SwingingArms, swing_arms
+from ...common.declarations import Overrides, struct
 from ..controller import Coros, HumanoidCoros, control_legs, plan_step
 from ..motion_generator import STYLE, blend_style
 from .crossing import LEVEL, control_legs_at_obstacle, obstacle_ahead, stoop_to_duck
-from .handling import (
-    estimate_load,
-    expected_hand_force,
-    set_arm_targets,
-    shift_load_with_knees,
-    stoop_to_reach,
-    wants_grasp,
-)
+from .handling import estimate_load, set_arm_targets, shift_load_with_knees, stoop_to_reach, wants_grasp
 from .parameters import BASE_TABLES, EXTRA_GAITS, GAIT_TABLE, TABLE
 from .upper_body import set_waist_targets, update_upper_body_mass, upper_body_model
 
@@ -42,27 +34,23 @@ class SkilledCoros(SwingingArms, Coros):
     name = "coros_skills"
     required_terms = (*SKILL_TERMS, "trunk_height", *Coros.required_terms)
     table = TABLE
-    memory_type = prepend_fields(
-        [
-            ("obstacle", np.int64),  # LEVEL, STAIRS or BAR, which is also the index of its gait
-            ("stance_x", float),  # the stance foot's place along the lane, from the obstacle, in m
-            ("last_stance_x", float),  # the same in the last step
-            ("heights", float, 2),  # of what the swing foot crosses as the leading and the trailing foot
-            ("footholds", float, 9),  # the next three, each as (forward, left, yaw)
-            ("squat", float),  # from 0 for upright to 1 for a full stoop
-            ("waist", float),  # its pitch target, in rad
-            ("load_share", float),  # the share of the crate's weight that the robot expects to bear
-            ("hand_force", float, 3),  # the expected force on both hands together, in N
-            ("hand_goal", float, (2, 3)),  # where each hand is to be now, in m
-            ("arm_blend", float, 2),  # from 0 for an arm that swings to 1 for one that follows its goal
-            ("is_grasping", np.bool_),
-        ],
+    memory_type = struct(
         HumanoidCoros.memory_type,
+        obstacle=np.int64,  # LEVEL, STAIRS or BAR, which is also the index of its gait
+        stance_x=float,  # the stance foot's place along the lane, from the obstacle, in m
+        last_stance_x=float,  # the same in the last step
+        heights=(float, 2),  # of what the swing foot crosses as the leading and the trailing foot
+        footholds=(float, 9),  # the next three, each as (forward, left, yaw)
+        squat=float,  # from 0 for upright to 1 for a full stoop
+        waist=float,  # its pitch target, in rad
+        load_share=float,  # the share of the crate's weight that the robot expects to bear
+        hand_force=(float, 3),  # the expected force on both hands together, in N
+        hand_goal=(float, (2, 3)),  # where each hand is to be now, in m
+        arm_blend=(float, 2),  # from 0 for an arm that swings to 1 for one that follows its goal
+        is_grasping=np.bool_,
     )
 
-    def __init__(
-        self, env: EnvOrLayout, parameters: Mapping[str, float] | None = None, gait: str = ""
-    ) -> None:
+    def __init__(self, env: EnvOrLayout, parameters: Overrides = None, gait: str = "") -> None:
         super().__init__(env, parameters, gait)
         upper = upper_body_model(self.robot)
         self._model = box(record(walker=self._model, upper=upper, style=np.zeros((), STYLE)))
@@ -105,7 +93,7 @@ def _control(
         _add_stoop(model, obs[i], memory, styles[i % len(styles)], models.style)
         _walk(model, obs[i], memory, all_params[i % len(all_params)])
         swing_arms(arms, obs[i], memory, model.target)
-        set_waist_targets(model, upper, memory.waist, expected_hand_force(memory))
+        set_waist_targets(model, upper, memory)
         set_arm_targets(model, upper, obs[i], memory)
         memory.is_grasping = wants_grasp(model, obs[i], memory)
         assign(targets[i], model.target)

@@ -35,9 +35,8 @@ def stoop_to_duck(model: Record, obs: Record) -> Vector:
     for k in (0, 2):
         distance, height = obs.bars[k] / model.leg_length, obs.bars[k + 1] / model.leg_length
         if height > 1 and _DUCK_UNTIL < distance < _DUCK_FROM:
-            return scale(
-                _DUCK_ANGLES, math.sqrt(clamp((_NO_STOOP - height) / (_NO_STOOP - _FULL_STOOP), 0.0, 1.0))
-            )
+            depth = clamp((_NO_STOOP - height) / (_NO_STOOP - _FULL_STOOP), 0.0, 1.0)
+            return scale(_DUCK_ANGLES, math.sqrt(depth))
     return ZERO
 
 
@@ -66,8 +65,7 @@ def _low_bar(model: Record, obs: Record) -> tuple[float, float]:
 @kernel
 def control_legs_at_obstacle(model: Record, obs: Record, memory: Record, params: Record) -> None:
     """Set both legs' PD targets, as `control_legs` does, in a step up to an obstacle or over it."""
-    edge = float(obs.stairs[0]) if memory.obstacle == STAIRS else _low_bar(model, obs)[0]
-    durations = _plan_footholds(model, obs, memory, params, edge)
+    durations = _plan_footholds(model, obs, memory, params)
     lead, trail = memory.heights[0], memory.heights[1]
     memory.plan.duration = durations[0]
     memory.plan.lean += params.lead_lean * lead + params.trail_lean * trail
@@ -90,13 +88,13 @@ def control_legs_at_obstacle(model: Record, obs: Record, memory: Record, params:
 
 
 @kernel
-def _plan_footholds(
-    model: Record, obs: Record, memory: Record, params: Record, edge: float
-) -> tuple[float, float, float, float]:
+def _plan_footholds(model: Record, obs: Record, memory: Record, params: Record) -> tuple[float, ...]:
     """Plan three footholds into `memory`, and return the durations of this step and the next three, in s.
 
-    `edge` is how far along the lane the obstacle is. The footholds also steer back to the lane's middle.
+    The footholds also steer back to the lane's middle.
     """
+    # How far along the lane the obstacle is.
+    edge = float(obs.stairs[0]) if memory.obstacle == STAIRS else _low_bar(model, obs)[0]
     offset, yaw = obs.lane
     to_lane, from_lane = (math.cos(yaw), -math.sin(yaw)), (math.cos(yaw), math.sin(yaw))
     x, y, _ = to_heading_frame(to_lane, sole_position(model, 1 - memory.swing))

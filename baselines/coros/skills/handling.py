@@ -73,12 +73,6 @@ def estimate_load(model: Record, upper: Record, obs: Record, memory: Record) -> 
 
 
 @kernel
-def expected_hand_force(memory: Record) -> Vector:
-    """The force on each hand that the arms and the waist compensate by feedforward, in N."""
-    return (memory.hand_force[0] / 2, 0.0, memory.hand_force[2] / 2)
-
-
-@kernel
 def set_arm_targets(model: Record, upper: Record, obs: Record, memory: Record) -> None:
     """Move each hand toward its goal at a limited speed, and blend its arm from swinging to reaching."""
     speed = (_LOADED_SPEED if obs.grip.all() else _FREE_SPEED) * model.leg_length / model.time_scale
@@ -91,9 +85,8 @@ def set_arm_targets(model: Record, upper: Record, obs: Record, memory: Record) -
         if memory.arm_blend[arm] > 0:
             error = subtract(goal, vector(memory.hand_goal[arm]))
             share = min(speed * model.dt / max(norm(error), 1e-9), 1.0)
-            point = add(vector(memory.hand_goal[arm]), scale(error, share))
-            assign(memory.hand_goal[arm], point)
-            reach_with_arm(model, upper, arm, point, expected_hand_force(memory), memory.arm_blend[arm])
+            assign(memory.hand_goal[arm], add(vector(memory.hand_goal[arm]), scale(error, share)))
+            reach_with_arm(model, upper, memory, arm)
 
 
 @kernel
@@ -109,11 +102,8 @@ def wants_grasp(model: Record, obs: Record, memory: Record) -> bool:
 def _hand_goal(model: Record, obs: Record, memory: Record, arm: int) -> tuple[bool, Vector]:
     """Whether the errand needs this hand, and where the hand should be, in m."""
     length, handle, has_arrived = model.leg_length, vector(obs.handles[3 * arm :]), _has_arrived(obs, memory)
-    carry = (
-        _CARRY_POINT[0] * length,
-        side_sign(arm) * _half_handle_gap(obs, length),
-        _CARRY_POINT[2] * length,
-    )
+    carry_x, _, carry_z = scale(_CARRY_POINT, length)
+    carry = (carry_x, side_sign(arm) * _half_handle_gap(obs, length), carry_z)
     if obs.errand[Errand.TOUCH.value]:
         return has_arrived and arm == 1, vector(obs.goal)
     if obs.errand[Errand.GRIP.value]:

@@ -35,11 +35,10 @@ def _gait(problem: TuningProblem) -> str:
 def objective(problem: TuningProblem) -> Objective:
     """Penalties alone, with no pushes. Stairs and bars are also tried in the course, with a crate."""
     gait, course = _gait(problem), dataclasses.replace(problem, env_id="IPHumanoidCourse-v0")
-    parts: list[SkillTrials] = (
-        [DeliveryTrials(problem, 4, gait)]
-        if gait == "laden"
-        else [CrossingTrials(problem, 4, gait), CrossingTrials(course, 2, gait)]
-    )
+    if gait == "laden":
+        parts: list[SkillTrials] = [DeliveryTrials(problem, 4, gait)]
+    else:
+        parts = [CrossingTrials(problem, 4, gait), CrossingTrials(course, 2, gait)]
 
     def score(candidates: Array, random: np.random.Generator) -> tuple[Array, Penalties]:
         costs = [part.penalties(candidates, random) for part in parts]
@@ -50,12 +49,38 @@ def objective(problem: TuningProblem) -> Objective:
     return score
 
 
-class SkillTrials(Trials, abc.ABC):
+class PausingTrials(Trials):
+    """Trials in which an env that has reached its end is paused, while the others run on."""
+
+    def steps_while(self, seconds: float, is_active: Callable[[], Array]) -> Iterator[Array]:
+        """Step the envs that are up and active for at most this long, and yield their mask after each step.
+
+        The other envs are paused, and so is the policy's memory of them.
+        """
+        sim, policy = self.sim, self.policy
+        steps = rollout(self, policy, sim.observations, sim.num_envs)
+        for _ in range(round(seconds / sim.dt)):
+            self._env_mask = env_mask = ~sim.terminated() & is_active()
+            if not env_mask.any():
+                return
+            paused = policy.memory[~env_mask] if len(policy.memory) == len(env_mask) else 0
+            next(steps)
+            policy.memory[~env_mask] = paused
+            self.metrics.add(env_mask)
+            yield env_mask
+
+    def step(self, actions: Array) -> tuple[Array, None, bool, bool, dict[str, Any]]:
+        """What `rollout` calls in the place of an env's `step`: only the active envs advance."""
+        self.sim.step(actions, self._env_mask, actions.shape)
+        return self.sim.observations, None, False, False, {}
+
+
+class SkillTrials(PausingTrials, abc.ABC):
     """Trials that start in mid-episode. The approach is simulated once, for the median candidate."""
 
     def __init__(self, problem: TuningProblem, trials: int, gait: str) -> None:
         super().__init__(problem, trials)
-        self._approach, self._gait = Trials(dataclasses.replace(problem, population=1), trials), gait
+        self._approach, self._gait = PausingTrials(dataclasses.replace(problem, population=1), trials), gait
 
     @abc.abstractmethod
     def penalties(self, candidates: Array, random: np.random.Generator) -> Penalties:
@@ -71,8 +96,8 @@ class SkillTrials(Trials, abc.ABC):
         self.start(candidates, None, random)
         approach.start(np.median(candidates, axis=0)[None], None, random)
         self._choose_hard_scenes(random)
-        list(_steps_while(approach, approach.sim.dt, lambda: approach.sim.all_envs))
-        list(_steps_while(approach, _MAX_APPROACH_TIME, lambda: ~self._has_begun(approach.sim.states)))
+        list(approach.steps_while(approach.sim.dt, lambda: approach.sim.all_envs))
+        list(approach.steps_while(_MAX_APPROACH_TIME, lambda: ~self._has_begun(approach.sim.states)))
         saved, parts = approach.sim.snapshot(), ("physics", "states", "pushes", "observations")
         tiled: dict[str, Any] = {name: self.tile(getattr(saved, name)) for name in parts}
         self.sim.restore(dataclasses.replace(self.sim.snapshot(), **tiled))
@@ -95,7 +120,7 @@ class DeliveryTrials(SkillTrials):
     def penalties(self, candidates: Array, random: np.random.Generator) -> Penalties:
         self._start_after_approach(candidates, random)
         states, start = self.sim.states, self.sim.states["time"].copy()
-        list(_steps_while(self, _MAX_DELIVERY_TIME, lambda: ~states["is_success"]))
+        list(self.steps_while(_MAX_DELIVERY_TIME, lambda: ~states["is_success"]))
         gait = self.gait_since(np.zeros_like(self.metrics.totals))
         costs = {
             "time": np.where(states["is_success"], (states["time"] - start) / _MAX_DELIVERY_TIME, 1.2),
@@ -127,7 +152,7 @@ class CrossingTrials(SkillTrials):
         self._start_after_approach(candidates, random)
         states, (begin, end) = self.sim.states, self._extent(self.sim.states)
         touches, farthest, is_valid = np.zeros(self.sim.num_envs), begin.copy(), ~self.sim.terminated()
-        for env_mask in _steps_while(self, (end - begin).max() / _MIN_SPEED, lambda: farthest < end):
+        for env_mask in self.steps_while((end - begin).max() / _MIN_SPEED, lambda: farthest < end):
             touches += env_mask & states["touches_bar"]
             is_upright = np.abs(states["trunk_angles"][:, :2]).max(axis=1) < 0.8
             rear_foot = states["foot_position"][..., 0].min(1)
@@ -142,32 +167,3 @@ class CrossingTrials(SkillTrials):
             "drift": 0.3 * np.minimum(np.abs(states["trunk_position"][:, 1]), 0.5),
         }
         return {name: self.mean(np.nan_to_num(cost) * is_valid) for name, cost in costs.items()}
-
-
-class _MaskedEnvs:
-    """A simulation for `rollout` to step, in which only the envs of `env_mask` advance."""
-
-    def __init__(self, trials: Trials) -> None:
-        self._sim, self.env_mask = trials.sim, trials.sim.all_envs
-
-    def step(self, actions: Array) -> tuple[Array, None, bool, bool, dict[str, Any]]:
-        self._sim.step(actions, self.env_mask, actions.shape)
-        return self._sim.observations, None, False, False, {}
-
-
-def _steps_while(trials: Trials, seconds: float, is_active: Callable[[], Array]) -> Iterator[Array]:
-    """Step the envs that are up and active for at most this long, and yield their mask after each step.
-
-    The other envs are paused, and so is the policy's memory of them.
-    """
-    sim, policy, envs = trials.sim, trials.policy, _MaskedEnvs(trials)
-    steps = rollout(envs, policy, sim.observations, sim.num_envs)
-    for _ in range(round(seconds / sim.dt)):
-        envs.env_mask = env_mask = ~sim.terminated() & is_active()
-        if not env_mask.any():
-            return
-        paused = policy.memory[~env_mask] if len(policy.memory) == len(env_mask) else 0
-        next(steps)
-        policy.memory[~env_mask] = paused
-        trials.metrics.add(env_mask)
-        yield env_mask

@@ -26,12 +26,8 @@ _OBSTACLE_TABLE = {
     "trail_risen": Parameter(0.05, 0.6, "", "trailing foot: phase at which it is at its height"),
     "lead_kick": Parameter(-0.3, 0.6, "", "leading foot: backward travel as it rises, per metre to clear"),
     "trail_kick": Parameter(-0.3, 0.8, "", "trailing foot: backward travel as it rises, per metre to clear"),
-    "lead_roll": Parameter(
-        -0.3, 0.8, "rad/m", "leading foot: trunk roll to lift its hip, per metre to clear"
-    ),
-    "trail_roll": Parameter(
-        -0.3, 0.8, "rad/m", "trailing foot: trunk roll to lift its hip, per metre to clear"
-    ),
+    "lead_roll": Parameter(-0.3, 0.8, "rad/m", "leading foot: trunk roll to lift its hip, per metre"),
+    "trail_roll": Parameter(-0.3, 0.8, "rad/m", "trailing foot: trunk roll to lift its hip, per metre"),
     "lead_sinking": Parameter(0.5, 0.9, "", "leading foot: phase at which it starts down"),
     "trail_sinking": Parameter(0.5, 0.9, "", "trailing foot: phase at which it starts down"),
     "lead_margin": Parameter(0.0, 0.25, "m", "leading foot: clearance above the obstacle"),
@@ -62,9 +58,8 @@ _RETUNED_AT_OBSTACLES = (
 """The parameters of the walk on footholds that take new values at stairs and bars."""
 
 _RETUNED_UNDER_LOAD = (
-    *("step_time", "half_width", "lateral_step_gain", "lateral_foresight"),
-    *("step_gain", "step_offset", "lead"),
-    *("weight_share", "knee_support", "lean", "trunk_stiffness", "trunk_damping", "turn_stiffness"),
+    *("step_time", "half_width", "lateral_step_gain", "lateral_foresight", "step_gain", "step_offset"),
+    *("lead", "weight_share", "knee_support", "lean", "trunk_stiffness", "trunk_damping", "turn_stiffness"),
     *("thigh_following", "swing_reaction", "standing_gain", "most_standing", "standing_knee"),
 )
 """Those of the plain walk that take new values under a load."""

@@ -32,13 +32,9 @@ _IK_SWEEPS = 10
 def upper_body_model(robot: Robot) -> Record:
     """The record that kernels take as `upper`: the arms' chains, and scratch space for their poses."""
     chains, trunk = np.array([_arm_chain(robot, arm) for arm in robot.arms]), robot.model.body(robot.trunk)
-    return record(
-        robot_mass=robot.mass,
-        pelvis_moment=trunk.mass * trunk.ipos,
-        chain=chains,
-        pose=np.zeros(2, pose_type(chains)),
-        goal=np.zeros((), pose_type(chains)),
-    )
+    pose, goal = np.zeros(2, pose_type(chains)), np.zeros((), pose_type(chains))
+    pelvis_moment = trunk.mass * trunk.ipos
+    return record(robot_mass=robot.mass, pelvis_moment=pelvis_moment, chain=chains, pose=pose, goal=goal)
 
 
 def _arm_chain(robot: Robot, arm: Arm) -> Record:
@@ -84,32 +80,30 @@ def hand_position(chain: Record, pose: Record) -> Vector:
 
 
 @kernel
-def set_waist_targets(model: Record, upper: Record, angle: float, force: Vector) -> None:
-    """Hold the waist at this pitch, in rad, against gravity and a force on each hand, in N."""
+def set_waist_targets(model: Record, upper: Record, memory: Record) -> None:
+    """Hold the waist at the pitch `memory.waist`, against gravity and the force on the hands."""
     for k in range(_SHOULDER):
-        torque = _holding_torque(model, upper, 0, k, force) + _holding_torque(model, upper, 1, k, force)
+        torque = _holding_torque(model, upper, memory, 0, k) + _holding_torque(model, upper, memory, 1, k)
         joint = upper.chain[0].joint[k]
-        model.target[joint] = angle * (k == _WAIST_PITCH) + torque / model.kp[joint]
+        model.target[joint] = memory.waist * (k == _WAIST_PITCH) + torque / model.kp[joint]
 
 
 @kernel
-def reach_with_arm(
-    model: Record, upper: Record, arm: int, point: Vector, force: Vector, blend: float
-) -> None:
-    """Blend an arm's PD targets, by 0 to 1, toward those that hold its hand at a point against a force."""
+def reach_with_arm(model: Record, upper: Record, memory: Record, arm: int) -> None:
+    """Blend an arm's PD targets, by `memory.arm_blend`, toward those that hold its hand at its goal."""
     chain, goal = upper.chain[arm], upper.goal
-    _solve_arm_ik(chain, upper.pose[arm], goal, point, side_sign(arm))
+    _solve_arm_ik(chain, upper.pose[arm], goal, vector(memory.hand_goal[arm]), side_sign(arm))
     for k in range(_SHOULDER, len(goal.angles)):
         joint = chain.joint[k]
-        target = goal.angles[k] + _holding_torque(model, upper, arm, k, force) / model.kp[joint]
-        model.target[joint] = lerp(model.target[joint], target, blend)
+        target = goal.angles[k] + _holding_torque(model, upper, memory, arm, k) / model.kp[joint]
+        model.target[joint] = lerp(model.target[joint], target, memory.arm_blend[arm])
 
 
 @kernel
-def _holding_torque(model: Record, upper: Record, arm: int, k: int, force: Vector) -> float:
-    """The torque with which joint k of a chain resists gravity and a force on the hand, in N m."""
+def _holding_torque(model: Record, upper: Record, memory: Record, arm: int, k: int) -> float:
+    """The torque with which joint k of a chain resists gravity and its hand's half of the force, in N m."""
     chain, pose = upper.chain[arm], upper.pose[arm]
-    hand = hand_position(chain, pose)
+    hand, force = hand_position(chain, pose), (memory.hand_force[0] / 2, 0.0, memory.hand_force[2] / 2)
     return gravity_torque(chain, pose, k, model.gravity) - joint_torque(pose, k, hand, force)
 
 

@@ -4,8 +4,7 @@ This file holds the finite state machine, and `control_law.py` what happens with
 `docs/simbicon-planar.md` lists the departures from the paper.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,13 +12,13 @@ from ipgym.core.errors import InputError, check_names
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, box
 from ipgym.core.vectors import clamp
-from ipgym.policies.scripted import BaselineController
+from ipgym.policies.scripted import BaselineController, EnvOrLayout
 
 from ...common.commands import track_command
+from ...common.declarations import Overrides, struct
 from ...common.model import OBSERVATIONS, has_landed
 from .. import SIMBICON
-from .control_law import add_state_targets, disturbance, planar_model
-from .learning import FEEDFORWARD, feedforward_torque, learn_feedforward
+from .control_law import FEEDFORWARD, add_state_targets, disturbance, learn_feedforward, planar_model
 from .paper_gaits import STATES, paper_parameters
 from .parameters import follows_command, gait_records, parameter_table
 
@@ -40,29 +39,25 @@ class PlanarSimbicon(BaselineController):
     required_terms = ("first_step", *(term for term in OBSERVATIONS if term != "heading_error"))
     speed_range = (-0.5, 1.2)
     needs_builtin_joints = True
-    memory_type = np.dtype(
-        [
-            ("gait", np.int64),  # an index into `gaits`
-            ("state", np.int64),  # an index into STATES
-            ("swing", np.int64),  # the swing leg
-            ("time", float),  # s, the state's timer
-            ("step_time", float),  # s since the legs swapped roles
-            ("speed", float, 2),  # m/s, the ramped command
-            ("speed_integral", float, 2),  # m/s, the integral term on the speed error
-            ("feedforward", FEEDFORWARD),
-        ],
-        align=True,
+    memory_type = struct(
+        gait=np.int64,  # an index into `gaits`
+        state=np.int64,  # an index into STATES
+        swing=np.int64,  # the swing leg
+        time=float,  # s, the state's timer
+        step_time=float,  # s since the legs swapped roles
+        speed=(float, 2),  # m/s, the ramped command
+        speed_integral=(float, 2),  # m/s, the integral term on the speed error
+        feedforward=FEEDFORWARD,
     )
 
-    def __init__(self, env: Any, parameters: Mapping[str, float] | None = None, gait: str = "") -> None:
+    def __init__(self, env: EnvOrLayout, parameters: Overrides = None, gait: str = "") -> None:
         name = gait or "walk"
         self.table, self.published = parameter_table(name), paper_parameters(name)
         self.follows_command = follows_command(name)
         super().__init__(env, parameters, gait)
-        self._model = box(planar_model(self.robot, self.dt, self.speed_range))
         self.gaits = SIMBICON.gaits(self.robot.kind)
+        self._model = box(planar_model(self.robot, self.dt, self.speed_range, self.gaits.index(name)))
         self._records = np.concatenate([self._load(other) for other in self.gaits], dtype=self._params.dtype)
-        self._own = self.gaits.index(name)
         self.set_gait(name)
 
     def _load(self, gait: str) -> Array:
@@ -91,29 +86,22 @@ class PlanarSimbicon(BaselineController):
         self._wanted = np.array([self.gaits.index(name) for name in names])
 
     def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
-        _control(self._model, obs, memories, all_params, self._own, self._records, self._wanted, targets)
+        _control(self._model, obs, memories, all_params, self._records, self._wanted, targets)
 
 
 @kernel
 def _control(
-    boxed: Boxed,
-    obs: Array,
-    memories: Array,
-    all_params: Array,
-    own_gait: int,
-    gaits: Array,
-    next_gaits: Array,
-    targets: Array,
+    boxed: Boxed, obs: Array, memories: Array, all_params: Array, gaits: Array, wanted: Array, targets: Array
 ) -> None:
     """One control step for each env.
 
-    `gaits` has a `GAIT` record for each gait, and `own_gait` and `next_gaits` are indices into it. The own
-    gait, which the controller was loaded with, takes its parameters from `all_params`, env by env.
+    `gaits` has a `GAIT` record for each gait, and `wanted` holds the indices of those from `set_gait`. The
+    gait that the controller was loaded with takes its parameters from `all_params`, env by env.
     """
     model = boxed[()]
     for i in range(len(obs)):
-        gaits[own_gait] = all_params[i % len(all_params)]
-        memory, next_gait = memories[i], next_gaits[i % len(next_gaits)]
+        gaits[model.own_gait] = all_params[i % len(all_params)]
+        memory, next_gait = memories[i], wanted[i % len(wanted)]
         if obs[i].first_step[0] > 0.5:
             memory.gait = next_gait
         _track_command(model, obs[i], memory, gaits[memory.gait])
@@ -146,8 +134,7 @@ def _run_state_machine(
         if not (memory.state == _STRIKE and has_landed(obs, memory.swing)):
             tick = model.dt * _timer_rate(obs, memory, gait)
             share = clamp((gait.state[memory.state].time - memory.time) / tick, 0.0, share_left)
-            feedforward = feedforward_torque(memory) if gait.learning_rate > 0 else 0.0
-            add_state_targets(model, obs, memory, gait, feedforward, share, targets)
+            add_state_targets(model, obs, memory, gait, share, targets)
             memory.time += share * tick
             share_left -= share
             if share_left == 0:

@@ -10,8 +10,8 @@ from ipgym.bodies.terrain import Slope, Steps
 from ipgym.core.records import Array
 from ipgym.evaluation.gait_metrics import gait_means
 
+from ...common.gait_trials import GaitTrials
 from ...common.tuning import Objective, Penalties, PushTrials, Trials, TuningProblem
-from ...common.walk_objective import GaitTrials
 from .controller import PlanarSimbicon
 
 _WALK_DISTANCE_WEIGHT, _STYLE_DISTANCE_WEIGHT = 0.1, 0.6

@@ -3,8 +3,6 @@
 A lean is positive forward and a knee positive when bent, which are the opposite of the paper's.
 """
 
-from typing import NamedTuple
-
 STATES = ("lift", "spring", "soar", "strike")
 """The states of one step, in order. A gait skips those that it lacks."""
 
@@ -12,68 +10,57 @@ CONTACT = 1.0
 """The `time` of a state that ends on foot contact: its timeout, in s."""
 
 
-class State(NamedTuple):
-    """One row of the table: a state's duration (s), balance feedback gains and target pose (rad).
+COLUMNS = ("time", "cd", "cv", "lean", "hip", "knee", "ankle", "stance_knee", "stance_ankle")
+"""A row of the table is a state's duration (s), balance feedback gains and target pose (rad).
 
-    `hip`, `knee` and `ankle` are the swing leg's. `parameters.py` describes each field.
-    """
-
-    time: float
-    cd: float
-    cv: float
-    lean: float
-    hip: float
-    knee: float
-    ankle: float
-    stance_knee: float
-    stance_ankle: float
-
+`hip`, `knee` and `ankle` are the swing leg's. `parameters.py` describes each column.
+"""
 
 TABLE_1 = {
     "walk": {
-        "lift": State(0.30, 0.00, 0.20, 0.0, 0.40, 1.10, 0.20, 0.05, 0.20),
-        "strike": State(CONTACT, 2.20, 0.00, 0.0, -0.70, 0.05, 0.20, 0.10, 0.20),
+        "lift": (0.30, 0.00, 0.20, 0.0, 0.40, 1.10, 0.20, 0.05, 0.20),
+        "strike": (CONTACT, 2.20, 0.00, 0.0, -0.70, 0.05, 0.20, 0.10, 0.20),
     },
     "in_place": {
-        "lift": State(0.30, 0.00, 0.40, 0.0, 0.62, 1.10, 0.20, 0.05, 0.20),
-        "strike": State(CONTACT, 1.55, 0.00, 0.0, -0.10, 0.05, 0.20, 0.10, 0.20),
+        "lift": (0.30, 0.00, 0.40, 0.0, 0.62, 1.10, 0.20, 0.05, 0.20),
+        "strike": (CONTACT, 1.55, 0.00, 0.0, -0.10, 0.05, 0.20, 0.10, 0.20),
     },
     "fast_walk": {
-        "lift": State(0.27, 0.00, 0.20, 0.1, 0.73, 1.83, 0.20, 0.05, 0.20),
-        "strike": State(CONTACT, 2.00, 0.00, 0.1, -0.70, 0.05, 0.20, 0.10, -0.06),
+        "lift": (0.27, 0.00, 0.20, 0.1, 0.73, 1.83, 0.20, 0.05, 0.20),
+        "strike": (CONTACT, 2.00, 0.00, 0.1, -0.70, 0.05, 0.20, 0.10, -0.06),
     },
     "high_step": {
-        "lift": State(0.30, 0.00, 0.20, 0.0, 1.00, 2.40, 0.20, 0.05, 0.20),
-        "strike": State(CONTACT, 2.00, 0.00, 0.0, -0.70, 0.05, 0.20, 0.10, 0.20),
+        "lift": (0.30, 0.00, 0.20, 0.0, 1.00, 2.40, 0.20, 0.05, 0.20),
+        "strike": (CONTACT, 2.00, 0.00, 0.0, -0.70, 0.05, 0.20, 0.10, 0.20),
     },
     "half_bent": {
-        "lift": State(0.23, 0.00, 0.20, 0.2, 0.62, 1.10, 0.00, 0.05, 0.00),
-        "strike": State(CONTACT, 0.60, 0.00, 0.2, -0.10, 0.05, 0.00, 0.10, 0.00),
+        "lift": (0.23, 0.00, 0.20, 0.2, 0.62, 1.10, 0.00, 0.05, 0.00),
+        "strike": (CONTACT, 0.60, 0.00, 0.2, -0.10, 0.05, 0.00, 0.10, 0.00),
     },
     "bent": {
-        "lift": State(0.30, 0.00, 0.20, 0.6, 0.80, 1.10, 0.00, 0.05, 0.00),
-        "strike": State(CONTACT, 0.60, 0.00, 0.6, -0.10, 0.05, 0.00, 0.10, 0.00),
+        "lift": (0.30, 0.00, 0.20, 0.6, 0.80, 1.10, 0.00, 0.05, 0.00),
+        "strike": (CONTACT, 0.60, 0.00, 0.6, -0.10, 0.05, 0.00, 0.10, 0.00),
     },
     "crouch": {
-        "lift": State(0.30, 0.00, 0.20, 0.2, 1.10, 2.17, 0.62, 0.97, 0.44),
-        "strike": State(CONTACT, 2.20, 0.00, 0.3, -0.70, 0.05, 0.20, 0.92, 0.44),
+        "lift": (0.30, 0.00, 0.20, 0.2, 1.10, 2.17, 0.62, 0.97, 0.44),
+        "strike": (CONTACT, 2.20, 0.00, 0.3, -0.70, 0.05, 0.20, 0.92, 0.44),
     },
     "scissor_hop": {
-        "lift": State(0.27, 0.00, 0.77, 0.2, 0.70, 0.58, 0.20, 0.05, 0.09),
-        "strike": State(CONTACT, 0.11, 0.01, 1.0, -0.82, 0.27, 0.20, 0.10, 0.12),
+        "lift": (0.27, 0.00, 0.77, 0.2, 0.70, 0.58, 0.20, 0.05, 0.09),
+        "strike": (CONTACT, 0.11, 0.01, 1.0, -0.82, 0.27, 0.20, 0.10, 0.12),
     },
     "backwards": {
-        "lift": State(0.22, 0.00, 0.28, -0.2, 0.37, 1.41, 0.00, 0.05, 0.00),
-        "strike": State(CONTACT, 0.60, 0.00, -0.3, -0.10, 0.05, 0.00, 0.10, 0.00),
+        "lift": (0.22, 0.00, 0.28, -0.2, 0.37, 1.41, 0.00, 0.05, 0.00),
+        "strike": (CONTACT, 0.60, 0.00, -0.3, -0.10, 0.05, 0.00, 0.10, 0.00),
     },
-    "fast_run": {"lift": State(0.15, 0.00, 0.20, 0.2, 1.08, 2.18, 0.20, 0.05, 0.27)},
+    "fast_run": {"lift": (0.15, 0.00, 0.20, 0.2, 1.08, 2.18, 0.20, 0.05, 0.27)},
     # The paper gives the run a second state, which lasts for no time.
-    "run": {"lift": State(0.21, 0.00, 0.20, 0.0, 0.80, 1.84, 0.20, 0.05, 0.27)},
+    "run": {"lift": (0.21, 0.00, 0.20, 0.0, 0.80, 1.84, 0.20, 0.05, 0.27)},
     "skip": {
-        "lift": State(0.19, 0.00, 0.40, 0.0, 1.04, 1.75, 0.20, 0.19, 0.20),
-        "spring": State(0.12, 0.00, 0.40, 0.0, 2.25, 2.18, 0.20, 0.05, -1.60),
-        "soar": State(0.26, 0.00, 0.04, 0.0, 2.44, 2.09, 0.20, 0.05, 0.20),
-        "strike": State(CONTACT, 0.18, 0.37, 0.0, -0.46, 0.05, 0.20, 0.10, 0.20),
+        "lift": (0.19, 0.00, 0.40, 0.0, 1.04, 1.75, 0.20, 0.19, 0.20),
+        "spring": (0.12, 0.00, 0.40, 0.0, 2.25, 2.18, 0.20, 0.05, -1.60),
+        "soar": (0.26, 0.00, 0.04, 0.0, 2.44, 2.09, 0.20, 0.05, 0.20),
+        "strike": (CONTACT, 0.18, 0.37, 0.0, -0.46, 0.05, 0.20, 0.10, 0.20),
     },
 }
 
@@ -83,7 +70,7 @@ def paper_parameters(gait: str) -> dict[str, float]:
     states = TABLE_1.get(gait, TABLE_1["walk"])
     return {
         f"{name}_{field}": value
-        for name, state in states.items()
-        for field, value in state._asdict().items()
+        for name, row in states.items()
+        for field, value in zip(COLUMNS, row, strict=True)
         if (name, field) != ("strike", "time")
     }

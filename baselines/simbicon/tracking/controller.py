@@ -5,8 +5,6 @@ the swing leg the second, which begins with its push-off. `docs/gait.md` lists t
 """
 
 import math
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
@@ -16,9 +14,10 @@ from ipgym.core.records import Array, Boxed, Record, box
 from ipgym.core.rotations import from_euler
 from ipgym.core.vectors import Vector, assign, clamp, lerp, vector
 from ipgym.policies.parameters import scale_to
-from ipgym.policies.scripted import BaselineController
+from ipgym.policies.scripted import BaselineController, EnvOrLayout
 
 from ...common.commands import track_command, yaw_target
+from ...common.declarations import Overrides, struct
 from ...common.joints import knee_angle
 from ...common.model import OBSERVATIONS, controller_model, has_landed, leg_roll, side_sign, update_kinematics
 from .. import SIMBICON
@@ -37,17 +36,14 @@ class TrackingSimbicon(BaselineController):
     baseline, name = SIMBICON, "simbicon_track"
     required_terms = OBSERVATIONS
     table = TRACK
-    memory_type = np.dtype(
-        [
-            ("swing", np.int64),  # the swing leg: 0 is the left
-            ("phase", float),  # of the step: over 1 while the swing foot is late
-            ("speed", float, 2),  # m/s, the ramped command, forward and leftward
-            ("speed_integral", float, 2),  # m/s, the integral term on the speed error
-        ],
-        align=True,
+    memory_type = struct(
+        swing=np.int64,  # the swing leg: 0 is the left
+        phase=float,  # of the step: over 1 while the swing foot is late
+        speed=(float, 2),  # m/s, the ramped command, forward and leftward
+        speed_integral=(float, 2),  # m/s, the integral term on the speed error
     )
 
-    def __init__(self, env: Any, parameters: Mapping[str, float] | None = None) -> None:
+    def __init__(self, env: EnvOrLayout, parameters: Overrides = None) -> None:
         super().__init__(env, parameters)
         self.speed_range = (0.0, check_number("the clip's speed", self.parameters["speed"], 0.05, _MAX_SPEED))
         self._model = box(controller_model(self.robot, self.dt, (0.0, _MAX_SPEED)))

@@ -1,4 +1,7 @@
-"""The tuning trials that keep a biped's walk natural."""
+"""The tuning trials that keep a gait natural: the robot follows commands, and its gait is judged."""
+
+import abc
+from typing import ClassVar
 
 import numpy as np
 
@@ -6,13 +9,44 @@ from ipgym.bodies.builtin import extra_stance_width
 from ipgym.core.records import Array
 from ipgym.evaluation.gait_metrics import GaitMeans
 
-from .tuning import CommandTrials, Penalties, TuningProblem, excess_penalty
+from .tuning import Penalties, Trials, TuningProblem, excess_penalty
 
 _MAX_WIDTH = 0.24  # m between the feet
 
 
+class CommandTrials(Trials, abc.ABC):
+    """Each robot follows a sequence of commands from rest, and its gait is judged at the end of each."""
+
+    durations: ClassVar[tuple[float, ...]]
+    """How long each command lasts, in s."""
+    judged_time: ClassVar[float]
+    """The last part of each, in s, over which the gait is measured."""
+
+    @abc.abstractmethod
+    def draw_commands(self, random: np.random.Generator) -> Array:
+        """The commands, of shape (len(durations), trials, 3)."""
+
+    @abc.abstractmethod
+    def gait_penalties(self, gait: GaitMeans, command: Array) -> Penalties:
+        """Each env's penalties for its gait under one command."""
+
+    def penalties(self, candidates: Array, random: np.random.Generator) -> Penalties:
+        """Each candidate's mean gait penalties, and one for falls that is the larger the earlier they are."""
+        penalties: Penalties = {}
+        commands = [self.tile(command) for command in self.draw_commands(random)]
+        self.start(candidates, commands[0], random)
+        for seconds, command in zip(self.durations, commands, strict=True):
+            self.command(command)
+            self.run(seconds - self.judged_time)
+            for name, penalty in self.gait_penalties(self.measure_gait(self.judged_time), command).items():
+                share = np.where(self.sim.terminated(), 0, penalty) / len(commands)
+                penalties[name] = penalties.get(name, 0) + self.mean(share)
+        time_lost = 1 - self.sim.states["time"] / sum(self.durations)
+        return penalties | {"falls": self.mean(self.sim.terminated() + 3 * time_lost)}
+
+
 class GaitTrials(CommandTrials):
-    """Three walking commands in turn, up to the baseline's top speed, or `fastest` m/s if that is lower."""
+    """A biped's walk: three commands, up to the baseline's top speed, or `fastest` m/s if that is lower."""
 
     durations, judged_time = (3.0, 3.5, 3.5), 2.0
 
