@@ -1,1 +1,1 @@
-"""What the controllers share: a model of the robot, joint-level helpers, and tuning trials."""
+"""What the controllers share: a model of the robot, joint-level helpers, arm swing, and tuning trials."""

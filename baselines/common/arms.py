@@ -14,6 +14,7 @@ from ipgym.core.vectors import deadband, dot, lerp, vector
 from ipgym.policies.parameters import Parameter
 from ipgym.policies.scripted import BaselineController, EnvOrLayout
 
+from .commands import velocity_error
 from .declarations import Overrides
 from .model import side_sign
 
@@ -124,11 +125,11 @@ def _apply_reflexes(arms: Record, obs: Array, memories: Array, all_params: Array
     """Add the reflexes to each env's PD targets, for the part of its velocity error beyond a deadband."""
     for i in range(len(obs)):
         memory, params = memories[i], all_params[i % len(all_params)]
-        error_x = deadband(obs[i].com_velocity[0] - memory.speed[0], params.startle)
-        error_y = deadband(obs[i].com_velocity[1] - memory.speed[1], params.startle)
+        error_x, error_y = velocity_error(obs[i], memory)
+        error_x, error_y = deadband(error_x, params.startle), deadband(error_y, params.startle)
         activation = min(2 * math.hypot(error_x, error_y) / params.startle, 1.0)
         _damp_trunk_tilt(arms, obs[i], 1 - memory.swing, activation * params.brace, targets[i])
-        _move_waist(arms, params, memory.swing, error_x, error_y, targets[i])
+        _move_waist(arms, params, side_sign(memory.swing), error_x, error_y, targets[i])
         _move_arms(arms, params, error_x, error_y, targets[i])
 
 
@@ -142,13 +143,12 @@ def _damp_trunk_tilt(arms: Record, obs: Record, leg: int, damping: float, target
 
 @kernel
 def _move_waist(
-    arms: Record, params: Record, swing: int, error_x: float, error_y: float, targets: Array
+    arms: Record, params: Record, side: float, error_x: float, error_y: float, targets: Array
 ) -> None:
-    """Twist and bend the waist for the velocity error, in m/s, while leg `swing` is in the air."""
+    """Twist and bend the waist for the velocity error, in m/s. `side` is the swing leg's `side_sign`."""
     yaw, pitch = arms.waist
-    swing_side = side_sign(swing)
-    across = params.twist_across if swing_side * error_y < 0 else 0.0
-    targets[yaw] = (params.twist_aside + across) * error_y + params.twist_ahead * swing_side * error_x
+    across = params.twist_across if side * error_y < 0 else 0.0
+    targets[yaw] = (params.twist_aside + across) * error_y + params.twist_ahead * side * error_x
     sagittal = params.bow_ahead * max(error_x, 0.0) + params.bow_back * max(-error_x, 0.0)
     targets[pitch] = sagittal + params.bow_aside * abs(error_y)
 

@@ -44,9 +44,8 @@ def controller_model(robot: Robot, dt: float, speed_range: tuple[float, float]) 
     passive_damping = [robot.model.joint(name).damping[0] for name in robot.joint_names]
     # A target is held for `dt` while the joint moves on, which resists the motion as more damping would.
     damping = robot.kv + passive_damping + robot.kp * dt / 2
-    reference_kp, reference_damping = (
-        _reference_gains(robot, chains, dt) if robot.description else (robot.kp, damping)
-    )
+    is_imported = bool(robot.description)
+    builtin_kp, builtin_damping = _builtin_gains(robot, chains, dt) if is_imported else (robot.kp, damping)
     hip_yaw = chains["joint"][0, np.argmax(np.abs(chains["axis"][0, :, 2]))]
     return record(
         dt=dt,
@@ -58,16 +57,16 @@ def controller_model(robot: Robot, dt: float, speed_range: tuple[float, float]) 
         torque_limits=robot.torque_limits,
         kp=robot.kp,
         damping=damping,
-        reference_kp=reference_kp,  # the PD gains for which the gaits are tuned
-        reference_damping=reference_damping,
-        turn_damping=reference_damping[hip_yaw],
-        trunk_moment=trunk_mass * _trunk_com(robot),  # mass times position, in the trunk's frame
+        builtin_kp=builtin_kp,  # the PD gains for which the gaits are tuned
+        builtin_damping=builtin_damping,
+        turn_damping=builtin_damping[hip_yaw],
+        trunk_mass_times_com=trunk_mass * _trunk_com(robot),  # in kg m, in the trunk's frame
         chain=chains,  # each leg's fixed geometry and masses
         pose=np.zeros(len(chains), pose_type(chains)),  # each leg's measured pose
-        goal=np.zeros((), pose_type(chains)),  # the pose that IK solves for
+        ik_solution=np.zeros((), pose_type(chains)),  # the pose that IK solves for
         com=np.zeros(3),
-        com_offset=np.zeros(3),  # see `effective_com`
-        target=robot.nominal_pose,  # the output: each joint's PD target
+        com_offset=np.zeros(3),  # see `com_with_hand_load`
+        pd_targets=robot.nominal_pose,  # the output, in rad
     )
 
 
@@ -81,7 +80,7 @@ def _trunk_com(robot: Robot) -> Array:
     return centre_of_mass(model, data, parts) - data.body(robot.trunk).xpos
 
 
-def _reference_gains(robot: Robot, chains: Array, dt: float) -> tuple[Array, Array]:
+def _builtin_gains(robot: Robot, chains: Array, dt: float) -> tuple[Array, Array]:
     """The PD gains that the built-in robot, on which gaits are tuned, would have at this robot's size."""
     kp, kv = robot.kp.copy(), robot.kv.copy()
     for chain in chains:
@@ -94,7 +93,7 @@ def _reference_gains(robot: Robot, chains: Array, dt: float) -> tuple[Array, Arr
 def update_kinematics(model: Record, obs: Record) -> None:
     """Forward kinematics: set `model.pose` and `model.com` from the joint angles and the trunk's tilt."""
     attitude = from_euler(obs.trunk_attitude[0], obs.trunk_attitude[1], 0.0)
-    moment = rotate(attitude, vector(model.trunk_moment))
+    moment = rotate(attitude, vector(model.trunk_mass_times_com))
     for leg in range(len(model.chain)):
         set_pose(model.chain[leg], model.pose[leg], obs.joint_angles, attitude)
         moment = add(moment, mass_moment(model.chain[leg], model.pose[leg]))
@@ -102,16 +101,16 @@ def update_kinematics(model: Record, obs: Record) -> None:
 
 
 @kernel
-def effective_com(model: Record) -> Vector:
+def com_with_hand_load(model: Record) -> Vector:
     """The point that the feet must support: the CoM, moved by `com_offset` for any force on the hands."""
     return add(vector(model.com), (model.com_offset[0], model.com_offset[1], 0.0))
 
 
 @kernel
-def ik_pose(model: Record, leg: int) -> Record:
-    """`model.goal`, reset to a leg's measured pose, for IK to work on."""
-    model.goal = model.pose[leg]
-    return model.goal
+def reset_ik_solution(model: Record, leg: int) -> Record:
+    """Reset `model.ik_solution` to a leg's measured pose, from which IK starts, and return it."""
+    model.ik_solution = model.pose[leg]
+    return model.ik_solution
 
 
 @kernel
@@ -128,7 +127,7 @@ def ankle_position(model: Record, leg: int) -> Vector:
 
 @kernel
 def sole_position(model: Record, leg: int) -> Vector:
-    """Where the middle of a foot's underside is."""
+    """Where the middle of a foot's underside is: below the sole's centre by its radius, `sole_rounding`."""
     chain, pose = model.chain[leg], model.pose[leg]
     centre = link_point(chain, pose, len(pose.angles) - 1, vector(chain.sole))
     return add(centre, (0.0, 0.0, -chain.sole_rounding))
@@ -157,6 +156,7 @@ def leg_roll(model: Record, leg: int) -> float:
 def min_step_width(params: Record, ahead: float) -> float:
     """How far to its own side of the stance foot the swing foot must keep, in m, when it is this far ahead.
 
-    Well ahead or behind, the result is negative: the foot may cross over.
+    `clearance` is that gap between the ankles as they pass. Beyond `passing_length` ahead or behind, it falls
+    with the slope `crossing`, and where it is negative the foot may cross over.
     """
     return params.clearance - params.crossing * max(abs(ahead) - params.passing_length, 0.0)

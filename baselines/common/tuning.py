@@ -134,6 +134,13 @@ class PushTrials(Trials):
         self._speed, self._sides = speed, 2 if self.sim.robot.is_planar else 8
         self._first_push = np.full(self._sides, first_push)
 
+    def objective(self, *judges: Callable[[Array, np.random.Generator], Penalties]) -> Objective:
+        """The objective of these pushes, followed by each judge's penalties."""
+        return lambda candidates, random: (
+            self.impulse(candidates, random),
+            {name: cost for judge in judges for name, cost in judge(candidates, random).items()},
+        )
+
     def impulse(self, candidates: Array, random: np.random.Generator) -> Array:
         """The impulse that fells each candidate, in N s: a harmonic mean, so that no side is left weak."""
         self.start(candidates, np.array([self._speed, 0, 0]), random)

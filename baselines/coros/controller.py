@@ -1,6 +1,6 @@
 """Generalized biped walking control (Coros, Beaudoin and van de Panne, 2010).
 
-`_control` and the two functions after it are the paper's block diagram. The blocks are:
+`update_state_and_gait` and `control_legs` are the paper's block diagram. The blocks are:
 
 - the motion generator (`motion_generator.py`): splines for the trunk, the knees and the swing foot;
 - inverted-pendulum foot placement (`foot_placement.py`): where the swing foot lands, which gives balance;
@@ -8,9 +8,10 @@
 - IK (`swing.py`): the swing leg's joint angles, from the foot's trajectory;
 - gravity compensation and PD targets (`swing.py` and `stance.py`), which are the output.
 
-Kernels take four records: `model`, the controller's model of the robot (`common/model.py`, which gives the
-frame); `obs`, the observation terms; `memory`, one env's state (`Coros.memory_type`); and `params`, the tuned
-values (`parameters.py`). `docs/coros.md` says where this departs from the paper.
+Kernels take four records: `model`, the controller's model of the robot (see `common/model.py`, whose
+docstring defines the coordinate frame); `obs`, the observation terms; `memory`, one env's state
+(`Coros.memory_type`); and `params`, the tuned values (`parameters.py`). `docs/coros.md` says where this
+departs from the paper.
 """
 
 from typing import ClassVar
@@ -33,8 +34,8 @@ from ..common.model import OBSERVATIONS, controller_model, has_landed, update_ki
 from . import COROS
 from .foot_placement import pendulum_foot_placement, step_rate_factor, swing_foot_yaw
 from .ground import estimate_ground_height, estimate_slope
-from .motion_generator import STEP_PLAN, STYLE, STYLES, blend_style, generate_motion, style_values
-from .parameters import PLANAR_TABLE, TABLE
+from .motion_generator import STEP_PLAN, STYLE_DTYPE, STYLES, blend_style, generate_motion, style_values
+from .parameters import PARAMETERS, PLANAR_PARAMETERS
 from .stance import can_stop, must_step, set_stance_leg_targets, set_standing_targets, velocity_tuning_force
 from .swing import set_swing_leg_targets, solve_swing_ik, start_step, swing_trajectory
 
@@ -49,20 +50,20 @@ class Coros(BaselineController):
     required_terms: ClassVar[tuple[str, ...]] = OBSERVATIONS
     speed_range = (-0.6, 1.7)
     can_stand = True
-    table = TABLE
+    table = PARAMETERS  # each parameter's unit, meaning and tuning range
     memory_type = struct(
         is_stepping=np.bool_,  # False while it stands on both feet
         swing=np.int64,  # the swing leg: 0 for the left, 1 for the right
         phase=float,  # of the step: 0 at lift-off, 1 when the foot is due to land
         time=float,  # since the episode began, in s
-        speed=(float, 2),  # the velocity setpoint, forward and leftward, which ramps to the command
-        speed_integral=(float, 2),  # the integral term on the velocity error, in m/s
+        velocity_setpoint=(float, 2),  # forward and leftward, in m/s: it ramps toward the command
+        error_integral=(float, 2),  # the integral term on the velocity error, in m/s
         slope=(float, 2),  # the estimated rise of the ground for each metre forward and leftward
         ground_height=float,  # the estimated z of the ground under the stance ankle
-        style=STYLE,  # blends toward that of `set_style`
+        style=STYLE_DTYPE,  # blends toward that of `set_style`
         noise_seed=np.int64,
         plan=STEP_PLAN,  # the motion generator's output
-        swing_start=(float, 3),  # the swing ankle at lift-off, from the stance ankle
+        swing_start=(float, 3),  # the swing ankle at lift-off, relative to the stance ankle
         last_ik_angles=(float, 6),  # the swing leg's IK solution at the last action
     )
 
@@ -73,9 +74,10 @@ class Coros(BaselineController):
 
     def set_parameters(self, values: Array) -> None:
         super().set_parameters(values)
-        # On a robot whose hips are wide for its legs, the feet keep wider apart by half the excess.
+        # If the hips are wide for the legs, widen the gap between the feet by half the extra stance width.
         widening = extra_stance_width(self.robot) / 2
-        self._params["half_width"] += widening / 2
+        self._params["half_width"] += widening / 2  # each foot's outward offset, so half of the widening
+        # The least gap between the ankles, and the step widths above and below which a step speeds up.
         for gap in ("clearance", "calm_widest", "calm_narrowest"):
             self._params[gap] += widening
 
@@ -90,6 +92,7 @@ class Coros(BaselineController):
             >>> policy = ipgym.load_policy("coros", gym.make("IPBiped-v0"))
             >>> policy.set_style(lean=0.3, knee_bend=0.5)
         """
+        # The style to blend toward, for all envs or for each, with its lengths scaled to this robot's size.
         self._styles = scale_to(self.robot, STYLES, style_values(style))
 
     def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
@@ -105,12 +108,12 @@ class Coros(BaselineController):
 class PlanarCoros(Coros):
     """`coros` on the planar biped: the same controller, with every lateral parameter at zero."""
 
-    table = PLANAR_TABLE
+    table = PLANAR_PARAMETERS
 
     def set_parameters(self, values: Array) -> None:
-        all_values = np.zeros((len(values), len(TABLE)))
-        all_values[:, [list(TABLE).index(name) for name in self.table]] = values
-        self._params = scale_to(self.robot, TABLE, all_values)
+        all_values = np.zeros((len(values), len(PARAMETERS)))
+        all_values[:, [list(PARAMETERS).index(name) for name in self.table]] = values
+        self._params = scale_to(self.robot, PARAMETERS, all_values)
 
 
 class HumanoidCoros(Reflexes, Coros):
@@ -124,17 +127,17 @@ def _control(
     boxed_model: Boxed, obs: Array, memories: Array, all_params: Array, styles: Array, targets: Array
 ) -> None:
     """One control step for each env of a batch. Parameters and styles are one for all, or one for each."""
-    model = boxed_model[()]
+    model = boxed_model[()]  # The record comes in a 0-d array, which Numba takes in faster.
     for i in range(len(obs)):
         memory, params = memories[i], all_params[i % len(all_params)]
         blend_style(model, obs[i], memory, styles[i % len(styles)])
-        plan_step(model, obs[i], memory, params)
+        update_state_and_gait(model, obs[i], memory, params)
         control_legs(model, obs[i], memory, params)
-        assign(targets[i], model.target)
+        assign(targets[i], model.pd_targets)
 
 
 @kernel
-def plan_step(model: Record, obs: Record, memory: Record, params: Record) -> None:
+def update_state_and_gait(model: Record, obs: Record, memory: Record, params: Record) -> None:
     """Estimate the state, run the motion generator, and decide which leg swings, if any."""
     update_kinematics(model, obs)
     estimate_slope(model, obs, memory, params)
@@ -145,9 +148,9 @@ def plan_step(model: Record, obs: Record, memory: Record, params: Record) -> Non
 
 @kernel
 def control_legs(model: Record, obs: Record, memory: Record, params: Record) -> None:
-    """Set both legs' PD targets in `model.target`, so that they follow the plan and keep the balance."""
+    """Set both legs' PD targets in `model.pd_targets`, so that they follow the plan and keep the balance."""
     if not memory.is_stepping:
-        assign(memory.speed_integral, ZERO)
+        assign(memory.error_integral, ZERO)
         set_standing_targets(model, obs, memory, params, 0.0)
         return
 
@@ -170,15 +173,18 @@ def control_legs(model: Record, obs: Record, memory: Record, params: Record) -> 
 
 @kernel
 def _update_speed_setpoint(model: Record, obs: Record, memory: Record, params: Record) -> None:
-    """Follow the command. A fast walk has little push-off to spare, so it accelerates more slowly."""
-    max_speed = max(memory.speed[0] + params.brisk_acceleration * model.dt, params.brisk_speed)
+    """Follow the command. Above the threshold `brisk_speed`, a walk is fast and has little push-off to spare.
+
+    So there the setpoint rises by at most `brisk_acceleration`, which is lower than `acceleration`.
+    """
+    max_speed = max(memory.velocity_setpoint[0] + params.brisk_acceleration * model.dt, params.brisk_speed)
     track_command(model, obs, memory, params)
-    memory.speed[0] = min(memory.speed[0], max_speed)
+    memory.velocity_setpoint[0] = min(memory.velocity_setpoint[0], max_speed)
 
 
 @kernel
 def _update_state_machine(model: Record, obs: Record, memory: Record, params: Record) -> None:
-    """Swap legs when the foot lands, stand when told to and balanced, and set off for a command or a push."""
+    """Swap legs at touchdown, stand when told to and balanced, and start stepping if commanded or pushed."""
     is_touchdown = memory.phase > _EARLIEST_LANDING and has_landed(obs, memory.swing)
     if not memory.is_stepping:
         if not is_zero_command(obs) or must_step(model, obs):

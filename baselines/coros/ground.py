@@ -15,7 +15,10 @@ _MAX_SLOPE = 0.4  # A foot that is tilted further has toppled.
 
 @kernel
 def estimate_slope(model: Record, obs: Record, memory: Record, params: Record) -> None:
-    """Low-pass filter `memory.slope` toward the tilt of each loaded foot that is not rocking."""
+    """Low-pass filter `memory.slope` toward the tilt of each loaded foot that is not rocking.
+
+    `steady_foot` is the largest rocking rate, in rad/s, at which a foot's tilt counts.
+    """
     keep_fixed_in_world(model, obs, memory.slope)
     blend = min(params.slope_rate * model.dt, 1.0)
     for leg in range(2):
@@ -40,6 +43,7 @@ def estimate_ground_height(model: Record, obs: Record, memory: Record) -> None:
     for end in (-chain.sole_half_size[0], chain.sole_half_size[0]):
         point = link_point(chain, pose, len(pose.angles) - 1, add(vector(chain.sole), (end, 0.0, 0.0)))
         x, y, _ = subtract(point, ankle_position(model, leg))
+        # `sole_rounding` is the sole's radius, so this is the height of its underside.
         height = min(height, point[2] - chain.sole_rounding - memory.slope[0] * x - memory.slope[1] * y)
     memory.ground_height = height
 
@@ -52,14 +56,14 @@ def attitude_on_slope(memory: Record, pitch: float, yaw: float) -> Quaternion:
 
 @kernel
 def keep_fixed_in_world(model: Record, obs: Record, stored: Array) -> None:
-    """Rotate a stored vector of 2 or 3 values, in place, against the heading frame's turn in one action."""
+    """Undo the heading frame's yaw over one control period, in place, in a stored vector of 2 or 3 values."""
     turn_back = from_axis_angle(UP, -obs.trunk_angular_velocity[2] * model.dt)
     assign(stored, rotate(turn_back, (stored[0], stored[1], stored[2] if len(stored) > 2 else 0.0)))
 
 
 @kernel
 def link_angular_velocity(model: Record, obs: Record, leg: int, link: int) -> Vector:
-    """The angular velocity of the link that a leg's joint of this number moves, in rad/s."""
+    """The angular velocity of a leg's link, in rad/s. Link k is the one that joint k moves."""
     total = vector(obs.trunk_angular_velocity)
     for k in range(link + 1):
         total = add(total, scale(vector(model.pose[leg].axis[k]), obs.joint_rates[model.chain[leg].joint[k]]))

@@ -19,19 +19,17 @@ STYLES = {
     "lean": Parameter(-0.2, 0.6, "rad", "more forward lean of the trunk", 0.0),
     "knee_bend": Parameter(0.0, 0.8, "rad", "more bend in the stance knee", 0.0),
     "step_height": Parameter(0.0, 0.2, "m", "more lift of the swing foot", 0.0),
-    "period": Parameter(
-        0.75, 1.5, "", "a factor on the time of a step, until that is half a metre long", 1.0
-    ),
+    "period": Parameter(0.75, 1.5, "", "a factor on a step's duration, for steps of up to about 0.5 m", 1.0),
     "noise": Parameter(0.0, 1.0, "", "how much all four wander, smoothly and at random", 0.0),
 }
-"""What a user can change with `set_style`."""
-STYLE = record_type(dict.fromkeys(STYLES, ()))
+"""The parameters of a style, which a user can change with `set_style`. They are not presets."""
+STYLE_DTYPE = record_type(dict.fromkeys(STYLES, ()))
 
 STEP_PLAN = struct(
     duration=float,  # s
-    lead=float,  # how far short of the pendulum's stopping point the foot lands, in m
+    step_shortening=float,  # how far short of the pendulum's stopping point the foot lands, in m
     forward_reach=float,  # the farthest landing ahead of the CoM, in m
-    half_width=float,  # how far outside the stopping point the foot lands, in m
+    outward_offset=float,  # how far outside the stopping point the foot lands, in m
     lean=float,  # the trunk's pitch, in rad
     side_lean=float,  # its roll over the stance leg, in rad
     heel_rise=float,  # the stance foot's pitch at push-off, in rad
@@ -67,7 +65,7 @@ def style_values(style: Mapping[str, ArrayLike]) -> Array:
 @kernel
 def blend_style(model: Record, obs: Record, memory: Record, target: Record) -> None:
     """Advance the episode's clock, and low-pass filter `memory.style` toward the user's style."""
-    if memory.time == 0:  # No two episodes start in the same pose, so each gets noise of its own.
+    if memory.time == 0:  # Seed the style's noise from the episode's random initial pose.
         memory.noise_seed = int(1e6 * (obs.joint_angles.sum() % 1.0))
         memory.style.period = 1.0
     memory.time += model.dt
@@ -82,22 +80,27 @@ def blend_style(model: Record, obs: Record, memory: Record, target: Record) -> N
 @kernel
 def generate_motion(model: Record, obs: Record, memory: Record, params: Record) -> None:
     """Set `memory.plan` for the present speed setpoint, slope, turn and style."""
-    _plan_for_speed(memory.plan, params, memory.speed[0], memory.speed_integral[0])
-    _plan_for_slope(memory.plan, params, memory.slope[0], memory.speed[0])
+    _plan_for_speed(memory.plan, params, memory.velocity_setpoint[0], memory.error_integral[0])
+    _plan_for_slope(memory.plan, params, memory.slope[0], memory.velocity_setpoint[0])
     memory.plan.duration /= 1 + params.turn_hurry * abs(obs.command[2])
     _plan_for_style(model, memory, params)
 
 
 @kernel
-def _plan_for_speed(plan: Record, params: Record, speed: float, speed_integral: float) -> None:
-    """Set the plan for level ground. Its values are linear in the speed, with a kink at `brisk_speed`."""
+def _plan_for_speed(plan: Record, params: Record, speed: float, integral: float) -> None:
+    """Set the plan for level ground. Its values are linear in the speed, with a kink for fast walking.
+
+    `brisk_speed` is the threshold of that, and the other `brisk_` parameters are gains on the speed above it.
+    `step_time_speed` and `lean_speed` are gains on the speed too. Each `lead` is a gain that shortens the
+    step, and `half_width` is each foot's outward offset.
+    """
     excess_speed = max(speed - params.brisk_speed, 0.0)
     duration = params.step_time - params.step_time_speed * abs(speed) - params.brisk_time * excess_speed
     plan.duration = max(duration, params.step_time / 2)
-    lead_gain = params.lead if speed > 0 else params.backward_lead
-    plan.lead = lead_gain * speed + params.brisk_lead * excess_speed + params.trim_lead * speed_integral
+    gain = params.lead if speed > 0 else params.backward_lead
+    plan.step_shortening = gain * speed + params.brisk_lead * excess_speed + params.trim_lead * integral
     plan.forward_reach = params.forward_reach + params.brisk_reach * excess_speed
-    plan.half_width = params.half_width - params.brisk_narrowing * excess_speed
+    plan.outward_offset = params.half_width - params.brisk_narrowing * excess_speed
     plan.lean = params.lean + params.lean_speed * speed + params.brisk_lean * excess_speed
     plan.side_lean = params.side_lean
     plan.heel_rise = params.push_off * max(speed, 0.0) + params.brisk_push_off * excess_speed
@@ -117,7 +120,7 @@ def _plan_for_slope(plan: Record, params: Record, slope: float, speed: float) ->
     """Add the slope's part. The higher leg bends more: the landing one uphill, the leaving one downhill."""
     climb_rate = slope * speed
     plan.lean += params.slope_lean * slope
-    plan.lead += params.slope_lead * slope
+    plan.step_shortening += params.slope_lead * slope
     plan.knees[0] += params.uphill_knee * max(climb_rate, 0.0)
     plan.knees[1] += params.slope_knee * abs(climb_rate)
     plan.knees[2] += params.downhill_knee * max(-climb_rate, 0.0)
@@ -133,10 +136,11 @@ def _plan_for_style(model: Record, memory: Record, params: Record) -> None:
         lift, period = _noise(memory.noise_seed + 2, clock), _noise(memory.noise_seed + 3, clock)
     plan.lean += style.lean + style.noise * _NOISE_LEAN * lean
     stretch = style.period * (1 + style.noise * _NOISE_PERIOD * period)
-    step_length = max(abs(memory.speed[0]) * plan.duration, 1e-6)
+    step_length = max(abs(memory.velocity_setpoint[0]) * plan.duration, 1e-6)
     stretch = min(stretch, max(_MAX_STEP_LENGTH * model.leg_length / step_length, 1.0))
     plan.duration *= stretch
-    plan.lead += params.period_lead * (stretch - 1) * memory.speed[0]
+    # `period_lead` is the gain with which a slower step also lands farther short.
+    plan.step_shortening += params.period_lead * (stretch - 1) * memory.velocity_setpoint[0]
     for knot in range(3):
         plan.knees[knot] += style.knee_bend + style.noise * _NOISE_KNEE * max(knee, 0.0)
     plan.extra_lift = style.step_height + style.noise * _NOISE_LIFT * model.leg_length * max(lift, 0.0)

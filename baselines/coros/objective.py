@@ -25,7 +25,7 @@ def fixed_parameters(problem: TuningProblem) -> tuple[str, ...]:
 def objective(problem: TuningProblem) -> Objective:
     """Push recovery, with penalties for the gait and, on a built-in robot, for each stress test."""
     robot, stress_tests = problem.baseline().robot, list[StressTrials]()
-    if robot.description:
+    if robot.description:  # It was imported from a user's file.
         pushes, gaits = PushTrials(problem, trials=8), GaitTrials(problem, fastest=1.0)
     else:
         pushes, gaits = PushTrials(problem), GaitTrials(problem, fastest=1.2)

@@ -4,7 +4,8 @@ The names are stored in users' files, so they stay as they are. In them:
 
 - `phase` runs from 0 at lift-off to 1 at the planned touchdown;
 - `calm_` is a threshold beyond which a correction starts, and `hurry` is a rise in the step rate;
-- `lead` is how far short of the pendulum's stopping point a foot lands, which keeps the robot moving;
+- `lead` sets how far short of the pendulum's stopping point a foot lands, which keeps the robot moving, but
+  `turn_lead` is a look-ahead time;
 - `brisk_` is for fast walking: a change for each m/s by which the speed setpoint exceeds `brisk_speed`;
 - `most_` is an upper limit, `trim_` belongs to the integral term, and `_following` is a feedforward share.
 """
@@ -78,7 +79,7 @@ _STANCE = {
     "landing_knee": Parameter(0.0, 0.5, "rad", "stance knee's bend at phase 0"),
     "mid_stance_knee": Parameter(0.0, 0.5, "rad", "stance knee's bend at phase 1/2"),
     "leaving_knee": Parameter(0.0, 0.6, "rad", "stance knee's bend at phase 1"),
-    "most_extension": Parameter(0.2, 1.0, "rad", "limit on how much straighter the knee's target is than it"),
+    "most_extension": Parameter(0.2, 1.0, "rad", "limit on the knee's measured bend minus its target bend"),
     "crouch": Parameter(0.0, 0.8, "rad s/m", "extra knee bend per m/s of speed error beyond calm_speed"),
     "calm_speed": Parameter(0.0, 0.6, "m/s", "speed error beyond which the stance knee crouches"),
     "push_off": Parameter(0.0, 0.5, "rad s/m", "stance heel's rise at phase 1, per m/s"),
@@ -93,7 +94,7 @@ _STANDING = {
 }
 
 _FAST_WALK = {
-    "brisk_speed": Parameter(0.7, 1.2, "m/s", "speed above which the other brisk_ values act, per m/s over"),
+    "brisk_speed": Parameter(0.7, 1.2, "m/s", "threshold: the brisk_ gains multiply the speed above it"),
     "brisk_acceleration": Parameter(0.3, 1.5, "m/s²", "fast walk: limit on the speed setpoint's rise"),
     "brisk_time": Parameter(-0.08, 0.12, "s²/m", "fast walk: cut in the step's duration"),
     "brisk_lead": Parameter(-0.1, 0.4, "s", "fast walk: extra lead"),
@@ -134,15 +135,16 @@ _STYLE = {
     "late_height": Parameter(0.2, 1.0, "", "share of a style's step height that is left at phase 2/3"),
 }
 
-TABLE = _TIMING | _PLACEMENT | _SWING | _STANCE | _STANDING | _FAST_WALK | _SLOPE | _TURNING | _STYLE | SHARED
+PARAMETERS = _TIMING | _PLACEMENT | _SWING | _STANCE | _STANDING
+PARAMETERS |= _FAST_WALK | _SLOPE | _TURNING | _STYLE | SHARED
 
 UNUSED_IN_PLAIN_WALK = (*_FAST_WALK, *_SLOPE, *_STYLE)
 """The parameters that a moderate walk on level ground, in the default style, does not exercise."""
 
 _LATERAL = (
-    *(name for name in TABLE if name.startswith(("lateral_", "side_", "sway", "turn_"))),
+    *(name for name in PARAMETERS if name.startswith(("lateral_", "side_", "sway", "turn_"))),
     *("calm_widest", "calm_narrowest", "hurry_wide", "hurry_narrow", "half_width", "brisk_narrowing"),
     *("clearance", "passing_length", "crossing", "most_lateral", "most_toe_in", "banking"),
 )
 
-PLANAR_TABLE = {name: parameter for name, parameter in TABLE.items() if name not in _LATERAL}
+PLANAR_PARAMETERS = {name: parameter for name, parameter in PARAMETERS.items() if name not in _LATERAL}

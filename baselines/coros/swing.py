@@ -8,8 +8,8 @@ from ipgym.core.vectors import Vector, add, assign, clamp, lerp, subtract, vecto
 from ipgym.kinematics.chain import gravity_torque
 from ipgym.kinematics.inverse import solve_leg_ik, solve_orientation
 
-from ..common.joints import set_stance_target, set_swing_target
-from ..common.model import ankle_position, ik_pose, min_step_width, side_sign
+from ..common.joints import set_loaded_pd_target, set_pd_target
+from ..common.model import ankle_position, min_step_width, reset_ik_solution, side_sign
 from ..common.splines import catmull_rom
 from .ground import attitude_on_slope, keep_fixed_in_world
 
@@ -21,14 +21,18 @@ def start_step(model: Record, memory: Record, leg: int) -> None:
     """Make this the swing leg, at phase 0, and remember where it starts."""
     memory.is_stepping, memory.swing, memory.phase = True, leg, 0.0
     assign(memory.swing_start, subtract(ankle_position(model, leg), ankle_position(model, 1 - leg)))
-    memory.last_ik_angles[: len(model.goal.angles)] = model.pose[leg].angles
+    memory.last_ik_angles[: len(model.ik_solution.angles)] = model.pose[leg].angles
 
 
 @kernel
 def swing_trajectory(
     model: Record, obs: Record, memory: Record, params: Record, landing: Vector
 ) -> tuple[Vector, float]:
-    """The swing ankle's position and the foot's pitch at this phase, on the way to `landing`."""
+    """The swing ankle's position and the foot's pitch at this phase, on the way to `landing`.
+
+    `arrival` is the phase at which the foot is over the landing. `late_height` is the fraction of the style's
+    step height that is left at phase 2/3.
+    """
     start, phase, stance = memory.swing_start, memory.phase, 1 - memory.swing
     keep_fixed_in_world(model, obs, start)
     progress = min(phase / params.arrival, 1.0)
@@ -40,11 +44,12 @@ def swing_trajectory(
     first, early, late = vector(memory.plan.lifts)
     lift = catmull_rom((first, early, late, 0.0), phase) * (1 + params.stride_lift * stride)
     lift += memory.plan.extra_lift * catmull_rom((0.0, 1.0, params.late_height, 0.0), phase)
-    # To be sure of landing, the foot aims under the ground, and deeper if it is late.
+    # To be sure of landing, the foot aims `press` m under the ground, and `late_press` m more for each unit
+    # of phase by which it is overdue.
     depth = params.press * max(phase - 2 / 3, 0.0) * 3 + params.late_press * max(phase - 1, 0.0)
 
     chain, origin = model.chain[stance], ankle_position(model, stance)
-    ankle_height = chain.anchor[-1, 2] - chain.sole[2] + chain.sole_rounding
+    ankle_height = chain.anchor[-1, 2] - chain.sole[2] + chain.sole_rounding  # The last is the sole's radius.
     ground = memory.ground_height + memory.slope[0] * x + memory.slope[1] * y
     ankle = add((origin[0], origin[1], ground), (x, y, ankle_height + lift - depth))
     return ankle, catmull_rom(vector(memory.plan.foot_pitches), phase)
@@ -58,23 +63,23 @@ def avoid_stance_leg(params: Record, x: float, y: float, side: float) -> float:
 
 @kernel
 def solve_swing_ik(model: Record, memory: Record, ankle: Vector, pitch: float, yaw: float) -> None:
-    """Set `model.goal` to the swing leg's pose with its ankle here, and its foot at this pitch and yaw."""
-    chain, goal = model.chain[memory.swing], ik_pose(model, memory.swing)
-    solve_leg_ik(chain, goal, ankle, yaw)
-    solve_orientation(chain, goal, chain.knee + 1, len(goal.angles), attitude_on_slope(memory, pitch, yaw))
+    """Set `model.ik_solution` to the swing leg's pose for this ankle position, and foot pitch and yaw."""
+    chain, pose = model.chain[memory.swing], reset_ik_solution(model, memory.swing)
+    solve_leg_ik(chain, pose, ankle, yaw)
+    solve_orientation(chain, pose, chain.knee + 1, len(pose.angles), attitude_on_slope(memory, pitch, yaw))
 
 
 @kernel
 def set_swing_leg_targets(model: Record, obs: Record, memory: Record, params: Record) -> None:
-    """Track the IK solution in `model.goal`, with its joint rates and gravity compensation fed forward."""
+    """Track `model.ik_solution`, with its joint rates and gravity compensation fed forward."""
     leg, max_rate = memory.swing, _MAX_JOINT_RATE / model.time_scale
-    chain, angles = model.chain[leg], model.goal.angles
+    chain, angles = model.chain[leg], model.ik_solution.angles
     for k in range(len(angles)):
         ik_rate = clamp((angles[k] - memory.last_ik_angles[k]) / model.dt, -max_rate, max_rate)
-        rate = params.rate_following * ik_rate
+        rate = params.rate_following * ik_rate  # a feedforward gain
         gravity_compensation = gravity_torque(chain, model.pose[leg], k, model.gravity)
         if k <= chain.knee:  # The hip and the knee carry the leg, so they need a loaded joint's gains.
-            set_stance_target(model, obs, leg, k, angles[k], rate, gravity_compensation)
+            set_loaded_pd_target(model, obs, leg, k, angles[k], rate, gravity_compensation)
         else:  # A free foot is so light that it follows with any gains.
-            set_swing_target(model, leg, k, angles[k], rate, gravity_compensation)
+            set_pd_target(model, leg, k, angles[k], rate, gravity_compensation)
         memory.last_ik_angles[k] = angles[k]

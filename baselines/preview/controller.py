@@ -21,7 +21,7 @@ from . import PREVIEW
 from .footsteps import FOOTSTEP, NEXT, QUEUE_LENGTH, STANCE
 from .geometry import foot_heading, horizontal
 from .inverse_dynamics import leg_workspace, solve_inverse_dynamics, solve_inverse_kinematics
-from .parameters import TABLE
+from .parameters import PARAMETERS
 from .pattern import CART, advance_cart, design_gains, preview_control, preview_term, reference_zmp
 from .replanning import localise, replan
 from .stabiliser import dcm_error, stabilise
@@ -57,7 +57,7 @@ class Preview(BaselineController):
     speed_range = (-0.6, 1.1)
     can_stand = True
     needs_builtin_joints = True
-    table = TABLE
+    table = PARAMETERS
     memory_type = struct(  # Points and headings are complex numbers in the footstep plan's frame.
         has_plan=np.bool_,
         steps=(FOOTSTEP, QUEUE_LENGTH),
@@ -127,7 +127,7 @@ def _control(
         memory, params = memories[i], all_params[i % len(all_params)]
         old_preview = update_plan(models, gain_sums, obs[i], memory, params)
         follow_plan(models, gain_sums, obs[i], memory, params, old_preview)
-        assign(targets[i], models.robot.target)
+        assign(targets[i], models.robot.pd_targets)
 
 
 @kernel

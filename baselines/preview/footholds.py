@@ -34,7 +34,7 @@ def _control(
         if obs[i].foothold_side[0] != 0 and not _is_recovery_step(obs[i], memory, params):
             _plan_from_footholds(obs[i], memory, params)
         follow_plan(models, gain_sums, obs[i], memory, params, old_preview)
-        assign(targets[i], models.robot.target)
+        assign(targets[i], models.robot.pd_targets)
 
 
 @kernel

@@ -11,7 +11,7 @@ from ipgym.core.rotations import quaternion, rotation_error
 from ipgym.core.vectors import ZERO, Vector, add, assign, clamp, cross, dot, norm, scale, subtract, vector
 from ipgym.kinematics.chain import link_point
 
-from ..common.joints import set_swing_target
+from ..common.joints import set_pd_target
 from .footsteps import NEXT, is_single_support
 from .inverse_kinematics import LINKS, Motion, joint_angles, link_centres, solve_leg_at
 from .trajectories import advance_swing_foot, from_plan_frame, ground_height, stance_foot_motion, trunk_motion
@@ -114,4 +114,4 @@ def _set_leg_targets(model: Record, legs: Record, leg: int, cop: Vector, ground_
         link_force = add(vector(legs.link_force[leg, k]), (0.0, 0.0, chain.mass[k] * model.gravity))
         force, moment = add(force, link_force), add(moment, cross(vector(legs.link_com[leg, k]), link_force))
         torque = dot(vector(pose.axis[k]), subtract(moment, cross(vector(pose.anchor[k]), force)))
-        set_swing_target(model, leg, k, legs.angle[leg, k], legs.rate[leg, k], torque)
+        set_pd_target(model, leg, k, legs.angle[leg, k], legs.rate[leg, k], torque)

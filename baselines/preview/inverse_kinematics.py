@@ -82,14 +82,10 @@ def joint_angles(chain: Record, leg: LegPose) -> tuple[float, ...]:
     hip, axis = compose(inverse(leg.trunk), leg.thigh), chain.axis
     left, up = rotate(hip, _LEFT), rotate(inverse(hip), UP)
     knee, pitch, roll = leg.lower_angles
-    return (
-        math.atan2(-left[0], left[1]) * axis[0, 2],
-        math.asin(clamp(left[2], -1.0, 1.0)) * axis[1, 0],
-        math.atan2(-up[0], up[2]) * axis[2, 1],
-        knee * axis[3, 1],
-        pitch * axis[4, 1],
-        roll * axis[5, 0],
-    )
+    hip_yaw = math.atan2(-left[0], left[1]) * axis[0, 2]
+    hip_roll = math.asin(clamp(left[2], -1.0, 1.0)) * axis[1, 0]
+    hip_pitch = math.atan2(-up[0], up[2]) * axis[2, 1]
+    return hip_yaw, hip_roll, hip_pitch, knee * axis[3, 1], pitch * axis[4, 1], roll * axis[5, 0]
 
 
 @kernel

@@ -22,8 +22,7 @@ _COMMANDS = [
 
 def objective(problem: TuningProblem) -> Objective:
     """The objective: the impulse that fells a candidate, and the penalties of `ZmpTrials`."""
-    pushes, walks = PushTrials(problem, trials=8), ZmpTrials(problem)
-    return lambda values, random: (pushes.impulse(values, random), walks.penalties(values, random))
+    return PushTrials(problem, trials=8).objective(ZmpTrials(problem).penalties)
 
 
 class ZmpTrials(Trials):

@@ -77,4 +77,4 @@ _TRUNK = {
     "swing_reaction": Parameter(0.6, 1.3, "", "fraction of the legs' moment that the ground takes"),
 }
 
-TABLE = _FOOTSTEPS | _REFERENCE_ZMP | _STABILISER | _STEP_ADJUSTMENT | _SWING | _TRUNK
+PARAMETERS = _FOOTSTEPS | _REFERENCE_ZMP | _STABILISER | _STEP_ADJUSTMENT | _SWING | _TRUNK

@@ -43,7 +43,7 @@ class Raibert(BaselineController):
         footprint=(float, (LEGS, 3)),  # m, in the heading frame: where each foot stands, or last stood
         slope=(float, 2),  # the ground's rise for each metre forward and leftward
         command=(float, 3),  # the ramped command: m/s forward and leftward, and rad/s of yaw
-        speed_integral=(float, 2),  # m/s, the integral term on the speed error
+        error_integral=(float, 2),  # m/s, the integral term on the speed error
     )
 
     def __init__(self, env: EnvOrLayout, parameters: Overrides = None, gait: str = "") -> None:
@@ -75,4 +75,4 @@ def _control(boxed: Boxed, all_obs: Array, memories: Array, all_params: Array, t
         for leg in range(LEGS):
             if memory.is_swinging[leg]:
                 swing_to(model, obs, memory, params, leg, foot_placement(model, obs, memory, params, leg))
-        assign(targets[i], model.target)
+        assign(targets[i], model.pd_targets)

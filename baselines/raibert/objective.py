@@ -18,10 +18,7 @@ def objective(problem: TuningProblem) -> Objective:
     pushes = PushTrials(problem, first_push=2.0 if problem.source.endswith(":walk") else 4.5)
     gaits = GaitTrials(problem, trials=5)
     terrain = TerrainTrials(problem.with_options(terrain=_COURSE, randomize=True), trials=4)
-    return lambda candidates, random: (
-        pushes.impulse(candidates, random),
-        gaits.penalties(candidates, random) | terrain.penalties(candidates, random),
-    )
+    return pushes.objective(gaits.penalties, terrain.penalties)
 
 
 class GaitTrials(CommandTrials):

@@ -13,8 +13,8 @@ from ipgym.core.vectors import UP, Vector, add, assign, clamp, cross, dot, norm,
 from ipgym.kinematics.chain import forward_kinematics, gravity_torque, joint_torque
 from ipgym.kinematics.point_foot import joint_velocities_for
 
-from ..common.joints import set_swing_target
-from ..common.model import ik_pose
+from ..common.joints import set_pd_target
+from ..common.model import reset_ik_solution
 from .model import EQUAL_WEIGHTS, LEGS, ground_height, mean_footprint, solve_covariance
 from .timing import speed_error, time_to_lift
 
@@ -36,11 +36,10 @@ def attitude_control(model: Record, obs: Record, memory: Record, params: Record)
     """The virtual hip's torque on the trunk, in N m: PD to no roll, the slope's pitch and the yaw rate."""
     rates = obs.trunk_angular_velocity
     roll_error, pitch_error = -obs.trunk_attitude[0], -math.atan(memory.slope[0]) - obs.trunk_attitude[1]
-    return (
-        model.inertia[0] * (params.roll_stiffness * roll_error - params.roll_damping * rates[0]),
-        model.inertia[1] * (params.pitch_stiffness * pitch_error - params.pitch_damping * rates[1]),
-        model.inertia[2] * params.turn_gain * (memory.command[2] - rates[2]),
-    )
+    roll = model.inertia[0] * (params.roll_stiffness * roll_error - params.roll_damping * rates[0])
+    pitch = model.inertia[1] * (params.pitch_stiffness * pitch_error - params.pitch_damping * rates[1])
+    yaw = model.inertia[2] * params.turn_gain * (memory.command[2] - rates[2])
+    return roll, pitch, yaw
 
 
 @kernel
@@ -142,10 +141,10 @@ def _apply_foot_force(model: Record, obs: Record, memory: Record, leg: int, forc
     chain, pose, foot = model.chain[leg], model.pose[leg], vector(memory.footprint[leg])
     trunk_velocity = (obs.trunk_velocity[0], obs.trunk_velocity[1], _climb_rate(obs, memory))
     foot_velocity = subtract(cross(foot, scale(UP, memory.command[2])), trunk_velocity)  # from the trunk
-    halfway, moved = ik_pose(model, leg), scale(foot_velocity, model.dt / 2)
+    halfway, moved = reset_ik_solution(model, leg), scale(foot_velocity, model.dt / 2)
     assign(halfway.angles, add(vector(pose.angles), joint_velocities_for(pose, foot, moved)))
     forward_kinematics(chain, halfway)
     rates = joint_velocities_for(halfway, add(foot, moved), foot_velocity)
     for k in range(3):
         torque = gravity_torque(chain, pose, k, model.gravity) - joint_torque(pose, k, foot, force)
-        set_swing_target(model, leg, k, pose.angles[k], rates[k], torque)
+        set_pd_target(model, leg, k, pose.angles[k], rates[k], torque)

@@ -9,8 +9,8 @@ from ipgym.core.vectors import UP, Vector, add, clamp, cross, lerp, scale, smoot
 from ipgym.kinematics.chain import gravity_torque
 from ipgym.kinematics.point_foot import foot_centre, joint_velocities_for, solve_point_foot_ik
 
-from ..common.joints import set_swing_target
-from ..common.model import ik_pose
+from ..common.joints import set_pd_target
+from ..common.model import reset_ik_solution
 from ..common.splines import catmull_rom
 from .model import ground_height, nominal_foot
 from .timing import speed_error, swing_time
@@ -53,7 +53,7 @@ def _avoid_other_feet(model: Record, memory: Record, params: Record, leg: int, p
 @kernel
 def swing_to(model: Record, obs: Record, memory: Record, params: Record, leg: int, foothold: Vector) -> None:
     """Set a leg's PD targets to follow the trajectory to `foothold`, by IK with gravity compensation."""
-    chain, pose, goal = model.chain[leg], model.pose[leg], ik_pose(model, leg)
+    chain, pose, goal = model.chain[leg], model.pose[leg], reset_ik_solution(model, leg)
     start, phase = vector(memory.footprint[leg]), memory.swing_phase[leg]
     now = _trajectory(params, start, foothold, phase)
     soon = _trajectory(params, start, foothold, phase + model.dt / swing_time(memory, params))
@@ -65,7 +65,7 @@ def swing_to(model: Record, obs: Record, memory: Record, params: Record, leg: in
     rates, max_rate = joint_velocities_for(goal, foot, relative_velocity), _MAX_JOINT_RATE / model.time_scale
     for k in range(3):
         rate = params.rate_following * clamp(rates[k], -max_rate, max_rate)
-        set_swing_target(model, leg, k, goal.angles[k], rate, gravity_torque(chain, pose, k, model.gravity))
+        set_pd_target(model, leg, k, goal.angles[k], rate, gravity_torque(chain, pose, k, model.gravity))
 
 
 @kernel

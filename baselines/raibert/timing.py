@@ -26,8 +26,8 @@ def ramp_command(model: Record, obs: Record, memory: Record, params: Record) -> 
     for axis, command in enumerate((forward, left)):
         memory.command[axis] += clamp(command - memory.command[axis], -max_change, max_change)
         error = clamp(memory.command[axis] - obs.com_velocity[axis], -params.trim_error, params.trim_error)
-        integral = memory.speed_integral[axis] + params.trim_rate * error * model.dt
-        memory.speed_integral[axis] = 0.0 if is_zero_command(obs) else clamp(integral, -limit, limit)
+        integral = memory.error_integral[axis] + params.trim_rate * error * model.dt
+        memory.error_integral[axis] = 0.0 if is_zero_command(obs) else clamp(integral, -limit, limit)
 
     yaw_rate = obs.command[2] + params.heading_gain * yaw_target(obs)
     yaw_rate = clamp(yaw_rate, -model.max_yaw_rate, model.max_yaw_rate)
@@ -39,8 +39,8 @@ def ramp_command(model: Record, obs: Record, memory: Record, params: Record) -> 
 @kernel
 def speed_error(obs: Record, memory: Record) -> Vector:
     """The CoM's horizontal velocity minus the ramped command and its integral term, in m/s."""
-    forward = obs.com_velocity[0] - memory.command[0] - memory.speed_integral[0]
-    return (forward, obs.com_velocity[1] - memory.command[1] - memory.speed_integral[1], 0.0)
+    forward = obs.com_velocity[0] - memory.command[0] - memory.error_integral[0]
+    return (forward, obs.com_velocity[1] - memory.command[1] - memory.error_integral[1], 0.0)
 
 
 @kernel

@@ -32,10 +32,8 @@ class Lqr(ReducedController):
         state = np.column_stack([obs["stance_angle"], obs["leg_rates"]])
         speed = np.interp(-state[:, 1], -fixed_points[:, 1], speeds)
         target = np.clip(obs["command"][:, 0], speed - _MAX_SPEED_CHANGE, speed + _MAX_SPEED_CHANGE)
-        fixed_point, nominal_input, gain = (
-            make_interp_spline(speeds, values, k=2)(target.clip(speeds[0], speeds[-1]))
-            for values in (fixed_points, inputs, gains)
-        )
+        splines = [make_interp_spline(speeds, values, k=2) for values in (fixed_points, inputs, gains)]
+        fixed_point, nominal_input, gain = (spline(target.clip(speeds[0], speeds[-1])) for spline in splines)
         torque, push_off = (nominal_input - (gain * (state - fixed_point)[:, None]).sum(axis=2)).T
         actions = [np.interp(torque, HIP_TORQUES, (-1, 1)), np.interp(push_off, PUSH_OFFS, (-1, 1))]
         return np.column_stack(actions)

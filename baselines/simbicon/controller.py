@@ -27,8 +27,8 @@ class Simbicon(BaselineController):
     memory_type = struct(
         swing=np.int64,  # the swing leg: 0 is the left
         time=float,  # s, the state machine's timer
-        speed=(float, 2),  # m/s, the ramped command, forward and leftward
-        speed_integral=(float, 2),  # m/s, the integral term on the speed error
+        velocity_setpoint=(float, 2),  # m/s, the ramped command, forward and leftward
+        error_integral=(float, 2),  # m/s, the integral term on the speed error
         disturbance=(float, 2),  # m/s, walking: the speed error beyond an ordinary step's
         disturbance_rate=(float, 2),
         feedback_offset=(float, 2),  # m, running: the feedback's d, which is held in flight

@@ -10,8 +10,8 @@ from ipgym.core.vectors import Vector, dot, lerp, scale, subtract, vector
 from ipgym.kinematics.inverse import solve_orientation
 
 from ..common.commands import lateral_speed_target
-from ..common.joints import hip_torque, knee_angle, servo_trunk, set_swing_target
-from ..common.model import ankle_position, contact_confidence, ik_pose
+from ..common.joints import hip_torque, knee_angle, servo_trunk, set_pd_target
+from ..common.model import ankle_position, contact_confidence, reset_ik_solution
 
 
 @kernel
@@ -23,7 +23,7 @@ def feedback_offset(model: Record, memory: Record) -> Vector:
 @kernel
 def feedback_velocity(obs: Record, memory: Record, params: Record, velocity: Vector) -> tuple[float, float]:
     """The v of the balance feedback: the CoM's `velocity` minus the command and its integral term, in m/s."""
-    forward = velocity[0] - memory.speed[0] - memory.speed_integral[0]
+    forward = velocity[0] - memory.velocity_setpoint[0] - memory.error_integral[0]
     return forward, velocity[1] - lateral_speed_target(obs, memory, params)
 
 
@@ -46,13 +46,13 @@ def set_swing_pose(model: Record, leg: int, thigh: Vector, knee: float, toes_up:
     `thigh` is in the world frame: its forward and leftward angles from the vertical, and its yaw from the
     heading. `knee` is a bend, and `toes_up` is relative to the shank. The ankle's roll keeps the sole level.
     """
-    chain, pose, goal = model.chain[leg], model.pose[leg], ik_pose(model, leg)
+    chain, pose, goal = model.chain[leg], model.pose[leg], reset_ik_solution(model, leg)
     forward, leftward, yaw = thigh
     solve_orientation(chain, goal, 0, chain.knee, from_euler(leftward, -forward, yaw))
     goal.angles[chain.knee] = knee_angle(chain, knee)
     for k in range(len(goal.angles)):
         angle = goal.angles[k] if k <= chain.knee else _ankle_angle(chain, k, toes_up, -leftward)
-        set_swing_target(model, leg, k, lerp(pose.angles[k], angle, blend), 0.0, 0.0)
+        set_pd_target(model, leg, k, lerp(pose.angles[k], angle, blend), 0.0, 0.0)
 
 
 @kernel
@@ -61,7 +61,7 @@ def set_stance_ankle(model: Record, leg: int, toes_up: float, roll: float) -> No
     chain = model.chain[leg]
     shank_roll = to_euler(quaternion(model.pose[leg].rotation[chain.knee]))[0]
     for k in range(chain.knee + 1, len(chain.joint)):
-        set_swing_target(model, leg, k, _ankle_angle(chain, k, toes_up, roll - shank_roll), 0.0, 0.0)
+        set_pd_target(model, leg, k, _ankle_angle(chain, k, toes_up, roll - shank_roll), 0.0, 0.0)
 
 
 @kernel

@@ -31,13 +31,8 @@ _STRIDE_TIMEOUT = 2.0  # s to wait for a whole stride
 def objective(problem: TuningProblem) -> Objective:
     """The objective of the run if the problem names it, or else of the walk."""
     if problem.source.endswith(":run"):
-        pushes, runs = PushTrials(problem, trials=8, speed=2.0), RunTrials(problem, trials=5)
-        return lambda values, random: (pushes.impulse(values, random), runs.penalties(values, random))
-    pushes, walks, paper_pushes = PushTrials(problem), GaitTrials(problem), PaperPushTrials(problem)
-    return lambda candidates, random: (
-        pushes.impulse(candidates, random),
-        walks.penalties(candidates, random) | paper_pushes.penalties(candidates, random),
-    )
+        return PushTrials(problem, trials=8, speed=2.0).objective(RunTrials(problem, trials=5).penalties)
+    return PushTrials(problem).objective(GaitTrials(problem).penalties, PaperPushTrials(problem).penalties)
 
 
 class PaperPushTrials(Trials):

@@ -7,8 +7,8 @@ from ipgym.core.records import Array, Boxed, Record
 from ipgym.core.rotations import from_euler
 from ipgym.core.vectors import assign, clamp, deadband, lerp, vector
 
-from ..common.commands import track_command, yaw_target
-from ..common.joints import knee_angle, set_swing_target
+from ..common.commands import track_command, velocity_error, yaw_target
+from ..common.joints import knee_angle, set_pd_target
 from ..common.model import has_landed, leg_roll, side_sign, update_kinematics
 from .legs import feedback_offset, feedback_velocity, hold_trunk, set_stance_ankle, set_swing_pose
 
@@ -29,7 +29,7 @@ def walk(boxed: Boxed, obs: Array, memories: Array, all_params: Array, targets: 
         _control_swing_leg(model, obs[i], memory, params)  # target pose, plus balance feedback on the hip
         _control_trunk(model, obs[i], memory, params)  # by the stance hip's torque
         _control_stance_knee_and_ankle(model, obs[i], memory, params)
-        assign(targets[i], model.target)
+        assign(targets[i], model.pd_targets)
 
 
 @kernel
@@ -38,18 +38,18 @@ def _track_command(model: Record, obs: Record, memory: Record, params: Record) -
 
     A disturbance says little about the steady-state error, and integrating it would slow the recovery.
     """
-    before = (memory.speed_integral[0], memory.speed_integral[1])
+    before = (memory.error_integral[0], memory.error_integral[1])
     track_command(model, obs, memory, params)
     if memory.disturbance[0] != 0 or memory.disturbance[1] != 0:
         for axis in range(2):
-            memory.speed_integral[axis] = lerp(before[axis], memory.speed_integral[axis], params.upset_trim)
+            memory.error_integral[axis] = lerp(before[axis], memory.error_integral[axis], params.upset_trim)
 
 
 @kernel
 def _estimate_disturbance(model: Record, obs: Record, memory: Record, params: Record) -> None:
     """Update the disturbance, which is the speed error beyond that of an ordinary step, and its rate."""
     for axis in range(2):
-        disturbance = deadband(obs.com_velocity[axis] - memory.speed[axis], params.calm_upset)
+        disturbance = deadband(velocity_error(obs, memory)[axis], params.calm_upset)
         memory.disturbance_rate[axis] = (disturbance - memory.disturbance[axis]) / model.dt
         memory.disturbance[axis] = disturbance
 
@@ -62,7 +62,7 @@ def _advance_state_machine(model: Record, obs: Record, memory: Record, params: R
     """
     outward = side_sign(memory.swing) * _swing_thigh_target(model, obs, memory, params)[1]
     blocked_angle = _min_outward_angle(model, memory, params) - outward
-    speed_error = math.hypot(obs.com_velocity[0] - memory.speed[0], obs.com_velocity[1] - memory.speed[1])
+    speed_error = math.hypot(*velocity_error(obs, memory))
     speedup = params.hurry * max(speed_error - params.calm_speed, 0.0)
     speedup += params.blocked_hurry * max(blocked_angle - params.calm_blocked, 0.0)
     memory.time += model.dt * min(1 + speedup, params.most_hurry)
@@ -84,7 +84,7 @@ def _swing_thigh_target(model: Record, obs: Record, memory: Record, params: Reco
 
     Unlike in the paper, v is relative to the command, and the pose grows with the command.
     """
-    strike, speed = _strike_blend(model, memory, params), memory.speed[0]
+    strike, speed = _strike_blend(model, memory, params), memory.velocity_setpoint[0]
     d, v = feedback_offset(model, memory), feedback_velocity(obs, memory, params, vector(obs.com_velocity))
 
     forward = lerp(params.lift_hip, params.strike_hip, strike)
@@ -95,7 +95,7 @@ def _swing_thigh_target(model: Record, obs: Record, memory: Record, params: Reco
     forward += lerp(params.lift_cv, params.strike_cv, strike) * v[0]
 
     outward = lerp(params.lift_width, params.strike_width, strike) - params.narrowing * abs(speed)
-    leftward = side_sign(memory.swing) * outward + params.lateral_stride * memory.speed[1]
+    leftward = side_sign(memory.swing) * outward + params.lateral_stride * memory.velocity_setpoint[1]
     leftward += params.lateral_cd * d[1]
     leftward += lerp(params.lift_lateral_cv, params.strike_lateral_cv, strike) * v[1]
     return forward, leftward
@@ -120,7 +120,7 @@ def _control_swing_leg(model: Record, obs: Record, memory: Record, params: Recor
     outward_disturbance = max(side * memory.disturbance[1], 0.0)
     if outward_disturbance > 0:
         leftward += params.outward_lead * memory.disturbance_rate[1]
-    max_forward = params.most_forward + params.forward_room * max(memory.speed[0], 0.0)
+    max_forward = params.most_forward + params.forward_room * max(memory.velocity_setpoint[0], 0.0)
     forward = clamp(forward, -params.most_backward, max_forward)
     outward = clamp(side * leftward, _min_outward_angle(model, memory, params), params.most_outward)
     thigh = (forward, side * outward, yaw_target(obs) - side * params.knee_in * outward_disturbance)
@@ -135,7 +135,7 @@ def _control_swing_leg(model: Record, obs: Record, memory: Record, params: Recor
 @kernel
 def _control_trunk(model: Record, obs: Record, memory: Record, params: Record) -> None:
     """Hold the trunk nearly upright, leaning against a speed error or a lateral disturbance."""
-    limit, speed = params.most_lean, memory.speed[0]
+    limit, speed = params.most_lean, memory.velocity_setpoint[0]
     pitch = params.lean + params.lean_speed * speed + params.lean_cv * (obs.com_velocity[0] - speed)
     roll = params.side_lean * side_sign(memory.swing)
     roll += clamp(params.upset_lean * memory.disturbance[1], -limit, limit)
@@ -147,14 +147,14 @@ def _control_stance_knee_and_ankle(model: Record, obs: Record, memory: Record, p
     """Set the state's pose. A speed error bends the knee further, and makes the ankle brake."""
     leg, strike = 1 - memory.swing, _strike_blend(model, memory, params)
     chain = model.chain[leg]
-    too_fast, drift = obs.com_velocity[0] - memory.speed[0], obs.com_velocity[1] - memory.speed[1]
+    too_fast, drift = velocity_error(obs, memory)
 
     bend = lerp(params.lift_stance_knee, params.strike_stance_knee, strike)
     bend += params.knee_cv * max(abs(too_fast), abs(drift))
-    set_swing_target(model, leg, chain.knee, knee_angle(chain, bend), 0.0, 0.0)
+    set_pd_target(model, leg, chain.knee, knee_angle(chain, bend), 0.0, 0.0)
 
     brake = clamp(params.ankle_cv * too_fast, -params.most_ankle, params.most_ankle)
     side_brake = clamp(params.lateral_ankle_cv * drift, -params.most_lateral_ankle, params.most_lateral_ankle)
-    push_off = strike * params.push_off * max(memory.speed[0], 0.0)
+    push_off = strike * params.push_off * max(memory.velocity_setpoint[0], 0.0)
     toes_up = params.stance_ankle + params.ankle_cd * feedback_offset(model, memory)[0] - push_off
     set_stance_ankle(model, leg, toes_up - brake, -side_brake)

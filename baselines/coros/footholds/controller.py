@@ -16,23 +16,16 @@ from ipgym.core.vectors import Vector, assign, clamp, deadband, lerp
 from ipgym.policies.parameters import Parameter
 
 from ...common.arms import SwingingArms
-from ...common.model import ankle_position, effective_com, side_sign, sole_position
-from ..controller import Coros, HumanoidCoros, control_legs, plan_step
+from ...common.model import ankle_position, com_with_hand_load, side_sign
+from ..controller import Coros, HumanoidCoros, control_legs, update_state_and_gait
 from ..foot_placement import pendulum_foot_placement, pendulum_height, step_rate_factor, swing_foot_yaw
 from ..ground import estimate_ground_height
 from ..motion_generator import blend_style
-from ..parameters import TABLE
-from ..stance import (
-    capture_point_offset,
-    limit_virtual_force,
-    must_step,
-    set_stance_leg_targets,
-    set_standing_targets,
-    velocity_tuning_force,
-)
+from ..parameters import PARAMETERS
+from ..stance import limit_virtual_force, set_stance_leg_targets, shift_weight, velocity_tuning_force
 from ..swing import set_swing_leg_targets, solve_swing_ik, start_step, swing_trajectory
 
-FOOTHOLD_TABLE = {
+FOOTHOLD_PARAMETERS = {
     "pivot_ahead": Parameter(-0.05, 0.08, "m", "the unforced pendulum's pivot, ahead of the ankle"),
     "pivot_inward": Parameter(-0.04, 0.04, "m", "the unforced pendulum's pivot, inward of the ankle"),
     "pendulum_rate": Parameter(0.7, 1.2, "", "its frequency, over that of a point mass at the CoM's height"),
@@ -50,15 +43,13 @@ FOOTHOLD_TABLE = {
     "aim_outward": Parameter(-0.04, 0.04, "m", "how far outside the foothold the foot aims"),
 }
 
-_WEIGHT_SHIFT = 0.4  # Before the first step, the DCM goes this share of the way to the foot that stays.
-
 
 class FootholdCoros(Coros):
     """`coros` that lands on the footholds in its observation."""
 
     name = "coros_footholds"
     required_terms = ("footholds", "foothold_side", *Coros.required_terms)
-    table = FOOTHOLD_TABLE | TABLE  # Its own go first, for the reason in `struct`.
+    table = FOOTHOLD_PARAMETERS | PARAMETERS  # Its own go first, for the reason in `struct`.
 
     def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
         _control(self._model, obs, memories, all_params, self._styles_for(obs), targets)
@@ -78,21 +69,16 @@ def _control(
     for i in range(len(obs)):
         blend_style(model, obs[i], memories[i], styles[i % len(styles)])
         _control_env(model, obs[i], memories[i], all_params[i % len(all_params)])
-        assign(targets[i], model.target)
+        assign(targets[i], model.pd_targets)
 
 
 @kernel
 def _control_env(model: Record, obs: Record, memory: Record, params: Record) -> None:
     """Shift the weight before the first step, then step onto each foothold with the foot that it is for."""
     was_standing, side = not memory.is_stepping, obs.foothold_side[0]
-    plan_step(model, obs, memory, params)
+    update_state_and_gait(model, obs, memory, params)
     if was_standing and side != 0:
-        half_gap = (sole_position(model, 0)[1] - sole_position(model, 1)[1]) / 2
-        shift = -side * capture_point_offset(model, obs)[1]
-        if shift < _WEIGHT_SHIFT * half_gap and not must_step(model, obs):
-            memory.is_stepping = False
-            memory.speed[:] = 0.0
-            set_standing_targets(model, obs, memory, params, -side * half_gap)
+        if shift_weight(model, obs, memory, params, side):
             return
         start_step(model, memory, int(side < 0))
     if not memory.is_stepping or side != side_sign(memory.swing):  # There is no foothold for this foot.
@@ -127,7 +113,7 @@ def track_footholds(
     plain_landing = pendulum_foot_placement(model, obs, memory, params)
     landing = (lerp(aim.real, plain_landing[0], fallback), lerp(aim.imag, plain_landing[1], fallback), 0.0)
 
-    speedup = params.timing_gain * error.real * clamp(memory.speed[0], -1.0, 1.0)
+    speedup = params.timing_gain * error.real * clamp(memory.velocity_setpoint[0], -1.0, 1.0)
     speedup += params.lateral_timing_gain * side * error.imag
     rate = clamp(1 + speedup, 1 - params.most_delay, params.most_hurry)
     rate = lerp(rate, step_rate_factor(memory, params, plain_landing), fallback)
@@ -156,7 +142,7 @@ def _predict_dcm_error(
     target = second + (target - second) * math.exp(-omega * durations[1])
     target = first + (target - first) * math.exp(-omega * durations[0])
 
-    com, ankle = effective_com(model), ankle_position(model, 1 - memory.swing)
+    com, ankle = com_with_hand_load(model), ankle_position(model, 1 - memory.swing)
     velocity = complex(obs.com_velocity[0], obs.com_velocity[1])
     dcm = complex(com[0] - ankle[0], com[1] - ankle[1]) + velocity * (1 / omega)
     growth = math.exp(omega * max(1 - memory.phase, 0.0) * memory.plan.duration)

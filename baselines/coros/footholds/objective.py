@@ -8,7 +8,7 @@ from ipgym.core.records import Array
 from ipgym.envs.registration import ENVS, FOOTHOLD_TASKS, robot_kind_of
 
 from ...common.tuning import Objective, Penalties, PushTrials, Trials, TuningProblem
-from ..parameters import TABLE
+from ..parameters import PARAMETERS
 
 _DURATION = 6.0  # s
 _RETUNED = (
@@ -22,7 +22,7 @@ _RETUNED = (
 
 def fixed_parameters(problem: TuningProblem) -> tuple[str, ...]:
     """Those of the plain walk that keep its values."""
-    return tuple(name for name in TABLE if name not in _RETUNED)
+    return tuple(name for name in PARAMETERS if name not in _RETUNED)
 
 
 def objective(problem: TuningProblem) -> Objective:

@@ -16,11 +16,11 @@ from ipgym.policies.scripted import EnvOrLayout
 
 from ...common.arms import SwingingArms, swing_arms
 from ...common.declarations import Overrides, struct
-from ..controller import Coros, HumanoidCoros, control_legs, plan_step
-from ..motion_generator import STYLE, blend_style
+from ..controller import Coros, HumanoidCoros, control_legs, update_state_and_gait
+from ..motion_generator import STYLE_DTYPE, blend_style
 from .crossing import LEVEL, control_legs_at_obstacle, obstacle_ahead, stoop_to_duck
 from .handling import estimate_load, set_arm_targets, shift_load_with_knees, stoop_to_reach, wants_grasp
-from .parameters import BASE_TABLES, EXTRA_GAITS, GAIT_TABLE, TABLE
+from .parameters import BASE_PARAMETERS, EXTRA_GAITS, GAIT_PARAMETERS, PARAMETERS
 from .upper_body import set_waist_targets, update_upper_body_mass, upper_body_model
 
 _CARRYING = 1 + list(EXTRA_GAITS).index("laden")  # its index in a set of gaits, after LEVEL, STAIRS and BAR
@@ -33,7 +33,7 @@ class SkilledCoros(SwingingArms, Coros):
 
     name = "coros_skills"
     required_terms = (*SKILL_TERMS, "trunk_height", *Coros.required_terms)
-    table = TABLE
+    table = PARAMETERS
     memory_type = struct(
         HumanoidCoros.memory_type,
         obstacle=np.int64,  # LEVEL, STAIRS or BAR, which is also the index of its gait
@@ -53,22 +53,22 @@ class SkilledCoros(SwingingArms, Coros):
     def __init__(self, env: EnvOrLayout, parameters: Overrides = None, gait: str = "") -> None:
         super().__init__(env, parameters, gait)
         upper = upper_body_model(self.robot)
-        self._model = box(record(walker=self._model, upper=upper, style=np.zeros((), STYLE)))
+        self._model = box(record(walker=self._model, upper=upper, style=np.zeros((), STYLE_DTYPE)))
 
     def _default_parameters(self) -> dict[str, float]:
         """Its own file's values, and those of the gaits that it builds on, prefixed with their stems."""
-        bases = {stem: self.baseline.gait_parameters(self.robot.kind, stem=stem) for stem in BASE_TABLES}
+        bases = {stem: self.baseline.gait_parameters(self.robot.kind, stem=stem) for stem in BASE_PARAMETERS}
         prefixed = {f"{stem}_{name}": value for stem in bases for name, value in bases[stem].items()}
         return super()._default_parameters() | prefixed
 
     def set_parameters(self, values: Array) -> None:
         """Turn each set of values into a record for each gait: the plain walk, then `EXTRA_GAITS`."""
-        given = dict(zip(TABLE, values.T, strict=True))
-        gaits = np.zeros((len(values), 1 + len(EXTRA_GAITS), len(GAIT_TABLE)))
+        given = dict(zip(PARAMETERS, values.T, strict=True))
+        gaits = np.zeros((len(values), 1 + len(EXTRA_GAITS), len(GAIT_PARAMETERS)))
         for index, (gait, (base, _)) in enumerate({"plain": ("coros", ()), **EXTRA_GAITS}.items()):
-            for column, name in enumerate(GAIT_TABLE):
+            for column, name in enumerate(GAIT_PARAMETERS):
                 gaits[:, index, column] = given.get(f"{gait}_{name}", given.get(f"{base}_{name}", 0.0))
-        self._params = scale_to(self.robot, GAIT_TABLE, gaits).reshape(len(values), -1)
+        self._params = scale_to(self.robot, GAIT_PARAMETERS, gaits).reshape(len(values), -1)
 
     def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
         _control(self._model, self._arms, obs, memories, all_params, self._styles_for(obs), targets)
@@ -92,11 +92,11 @@ def _control(
         update_upper_body_mass(model, upper, obs[i], memory)
         _add_stoop(model, obs[i], memory, styles[i % len(styles)], models.style)
         _walk(model, obs[i], memory, all_params[i % len(all_params)])
-        swing_arms(arms, obs[i], memory, model.target)
+        swing_arms(arms, obs[i], memory, model.pd_targets)
         set_waist_targets(model, upper, memory)
         set_arm_targets(model, upper, obs[i], memory)
         memory.is_grasping = wants_grasp(model, obs[i], memory)
-        assign(targets[i], model.target)
+        assign(targets[i], model.pd_targets)
 
 
 @kernel
@@ -118,9 +118,9 @@ def _walk(model: Record, obs: Record, memory: Record, gaits: Array) -> None:
     if memory.obstacle != LEVEL:
         assign(obs.command, (gaits[memory.obstacle].pace, 0.0, 0.0))
         obs.heading_error[0] = -obs.lane[1]
-        assign(memory.speed_integral, ZERO)
+        assign(memory.error_integral, ZERO)
     last_swing, walk = memory.swing, gaits[_CARRYING if memory.load_share > 0 else LEVEL]
-    plan_step(model, obs, memory, walk if memory.obstacle == LEVEL else gaits[memory.obstacle])
+    update_state_and_gait(model, obs, memory, walk if memory.obstacle == LEVEL else gaits[memory.obstacle])
     if memory.swing != last_swing:
         obstacle = obstacle_ahead(model, obs)
         memory.last_stance_x = memory.stance_x if obstacle == memory.obstacle else -np.inf

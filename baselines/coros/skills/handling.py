@@ -49,7 +49,7 @@ def shift_load_with_knees(model: Record, obs: Record, memory: Record, params: Re
     for leg in range(2):
         chain, pose = model.chain[leg], model.pose[leg]
         joint, lever = chain.joint[chain.knee], pose.anchor[chain.knee, 0] - pose.anchor[-1, 0]
-        model.target[joint] -= side_sign(leg) * shift * lever / model.kp[joint]
+        model.pd_targets[joint] -= side_sign(leg) * shift * lever / model.kp[joint]
 
 
 @kernel

@@ -12,7 +12,7 @@ from ipgym.core.records import Array
 from ipgym.evaluation.running.rollout import rollout
 
 from ...common.tuning import Objective, Penalties, Trials, TuningProblem
-from .parameters import TABLE
+from .parameters import PARAMETERS
 
 _GAITS = {"IPHumanoidCarry-v0": "laden", "IPHumanoidStairs-v0": "stair", "IPHumanoidObstacles-v0": "bar"}
 _RUN_UP, _RUN_OUT = 1.7, 1.3  # m before an obstacle and beyond it
@@ -22,7 +22,7 @@ _MIN_SPEED = 0.35  # m/s
 
 def fixed_parameters(problem: TuningProblem) -> tuple[str, ...]:
     """All but those of the gait that this env exercises."""
-    return tuple(name for name in TABLE if not name.startswith(_gait(problem)) or name == "stair_onward")
+    return tuple(name for name in PARAMETERS if not name.startswith(_gait(problem)) or name == "stair_onward")
 
 
 def _gait(problem: TuningProblem) -> str:

@@ -1,7 +1,7 @@
 """What the values in `coros_skills.toml` mean. Stairs, bars and carrying ("laden") each have a gait.
 
-A name in the file is a gait's name, an underscore, and a name from `GAIT_TABLE`. "Per metre" is per metre of
-the height that the swing foot must clear, as the first foot over (leading) or the second (trailing).
+A name in the file is a gait's name, an underscore, and a name from `GAIT_PARAMETERS`. "Per metre" is per
+metre of the height that the swing foot must clear, as the first foot over (leading) or the second (trailing).
 """
 
 from ipgym.policies.parameters import Parameter
@@ -9,7 +9,7 @@ from ipgym.policies.parameters import Parameter
 from ..controller import Coros
 from ..footholds.controller import FootholdCoros
 
-_OBSTACLE_TABLE = {
+_OBSTACLE_PARAMETERS = {
     "pace": Parameter(0.3, 0.8, "m/s", "speed to slow to at the obstacle"),
     "stride": Parameter(0.2, 0.45, "m", "length of the steps that lead up to it"),
     "width": Parameter(0.14, 0.3, "m", "sideways distance between the feet"),
@@ -73,22 +73,22 @@ _WIDER_RANGES = {
     "standing_knee": (0.1, 0.7),
 }
 
-GAIT_TABLE = _OBSTACLE_TABLE | FootholdCoros.table
+GAIT_PARAMETERS = _OBSTACLE_PARAMETERS | FootholdCoros.table
 """The parameters of one gait, as the kernels read them."""
 
 EXTRA_GAITS = {
-    "stair": ("coros_footholds", (*_OBSTACLE_TABLE, *_RETUNED_AT_OBSTACLES)),
-    "bar": ("coros_footholds", (*_OBSTACLE_TABLE, *_RETUNED_AT_OBSTACLES)),
+    "stair": ("coros_footholds", (*_OBSTACLE_PARAMETERS, *_RETUNED_AT_OBSTACLES)),
+    "bar": ("coros_footholds", (*_OBSTACLE_PARAMETERS, *_RETUNED_AT_OBSTACLES)),
     "laden": ("coros", _RETUNED_UNDER_LOAD),
 }
 """Each gait besides the plain walk: the stem of the gait file that it builds on, and what it changes."""
 
-BASE_TABLES = {base.name: base.table for base in (Coros, FootholdCoros)}
+BASE_PARAMETERS = {base.name: base.table for base in (Coros, FootholdCoros)}
 
-_SEARCHED = GAIT_TABLE | {
-    name: GAIT_TABLE[name]._replace(low=low, high=high) for name, (low, high) in _WIDER_RANGES.items()
+_SEARCHED = GAIT_PARAMETERS | {
+    name: GAIT_PARAMETERS[name]._replace(low=low, high=high) for name, (low, high) in _WIDER_RANGES.items()
 }
 
-TABLE = {f"{gait}_{name}": _SEARCHED[name] for gait, (_, names) in EXTRA_GAITS.items() for name in names}
+PARAMETERS = {f"{gait}_{name}": _SEARCHED[name] for gait, (_, names) in EXTRA_GAITS.items() for name in names}
 """It includes the gaits that the others build on, so that a tuned file or a run folder keeps those too."""
-TABLE |= {f"{base}_{name}": table[name] for base, table in BASE_TABLES.items() for name in table}
+PARAMETERS |= {f"{base}_{name}": table[name] for base, table in BASE_PARAMETERS.items() for name in table}

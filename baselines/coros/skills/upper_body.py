@@ -33,8 +33,8 @@ def upper_body_model(robot: Robot) -> Record:
     """The record that kernels take as `upper`: the arms' chains, and scratch space for their poses."""
     chains, trunk = np.array([_arm_chain(robot, arm) for arm in robot.arms]), robot.model.body(robot.trunk)
     pose, goal = np.zeros(2, pose_type(chains)), np.zeros((), pose_type(chains))
-    pelvis_moment = trunk.mass * trunk.ipos
-    return record(robot_mass=robot.mass, pelvis_moment=pelvis_moment, chain=chains, pose=pose, goal=goal)
+    moment = trunk.mass * trunk.ipos
+    return record(robot_mass=robot.mass, pelvis_mass_times_com=moment, chain=chains, pose=pose, goal=goal)
 
 
 def _arm_chain(robot: Robot, arm: Arm) -> Record:
@@ -64,12 +64,12 @@ def update_upper_body_mass(model: Record, upper: Record, obs: Record, memory: Re
     """Pose the arms, and give the walker's model the mass above its hips, with whatever the hands carry."""
     attitude = from_euler(obs.trunk_attitude[0], obs.trunk_attitude[1], 0.0)
     load = -memory.hand_force[2] / model.gravity
-    moment = rotate(attitude, vector(upper.pelvis_moment))
+    moment = rotate(attitude, vector(upper.pelvis_mass_times_com))
     for arm in range(2):
         set_pose(upper.chain[arm], upper.pose[arm], obs.joint_angles, attitude)
         moment = add(moment, mass_moment(upper.chain[arm], upper.pose[arm]))
         moment = add(moment, scale(hand_position(upper.chain[arm], upper.pose[arm]), load / 2))
-    assign(model.trunk_moment, rotate(inverse(attitude), moment))
+    assign(model.trunk_mass_times_com, rotate(inverse(attitude), moment))
     model.mass = upper.robot_mass + load
 
 
@@ -85,7 +85,7 @@ def set_waist_targets(model: Record, upper: Record, memory: Record) -> None:
     for k in range(_SHOULDER):
         torque = _holding_torque(model, upper, memory, 0, k) + _holding_torque(model, upper, memory, 1, k)
         joint = upper.chain[0].joint[k]
-        model.target[joint] = memory.waist * (k == _WAIST_PITCH) + torque / model.kp[joint]
+        model.pd_targets[joint] = memory.waist * (k == _WAIST_PITCH) + torque / model.kp[joint]
 
 
 @kernel
@@ -96,7 +96,7 @@ def reach_with_arm(model: Record, upper: Record, memory: Record, arm: int) -> No
     for k in range(_SHOULDER, len(goal.angles)):
         joint = chain.joint[k]
         target = goal.angles[k] + _holding_torque(model, upper, memory, arm, k) / model.kp[joint]
-        model.target[joint] = lerp(model.target[joint], target, memory.arm_blend[arm])
+        model.pd_targets[joint] = lerp(model.pd_targets[joint], target, memory.arm_blend[arm])
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The planar SIMBICON's control law within one state: the paper's torques, as PD targets.
+"""The planar SIMBICON's control law within one state: the paper's torques as PD targets, and their learning.
 
 Angles are positive for a thigh that is forward, a knee that is bent, toes that are up and a forward lean.
 """
@@ -66,7 +66,7 @@ def add_state_targets(
     trunk_torque = _trunk_feedback(model, obs, memory, gait) + feedforward
     stance_hip_torque = trunk_torque - _mean_torque(model, obs, model.hip[swing], swing_hip)
     swing_knee = state.knee + state.knee_slope * extra_speed + gait.alarm_lift * disturbed
-    brake = gait.ankle_cv * (obs.com_velocity[0] - memory.speed[0])
+    brake = gait.ankle_cv * (obs.com_velocity[0] - memory.velocity_setpoint[0])
 
     targets[model.hip[swing]] += share * swing_hip
     targets[model.knee[swing]] += share * swing_knee
@@ -86,13 +86,13 @@ def _trunk_feedback(model: Record, obs: Record, memory: Record, gait: Record) ->
 @kernel
 def disturbance(obs: Record, memory: Record, gait: Record) -> float:
     """The speed error beyond that of undisturbed walking, in m/s. It is positive when too fast."""
-    return deadband(obs.com_velocity[0] - memory.speed[0], gait.calm_speed)
+    return deadband(obs.com_velocity[0] - memory.velocity_setpoint[0], gait.calm_speed)
 
 
 @kernel
 def _extra_speed(model: Record, memory: Record) -> float:
     """The command with its integral term, minus the nominal speed, in m/s. The walk's poses shift with it."""
-    return memory.speed[0] + memory.speed_integral[0] - model.nominal_speed
+    return memory.velocity_setpoint[0] + memory.error_integral[0] - model.nominal_speed
 
 
 @kernel

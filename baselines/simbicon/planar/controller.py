@@ -1,6 +1,6 @@
 """SIMBICON (Yin, Loken and van de Panne, 2007) on the paper's own planar biped, with its twelve gaits.
 
-This file holds the finite state machine, and `control_law.py` what happens within a state.
+This file holds the finite state machine, and `control_law.py` what happens within a state, with learning.
 `docs/simbicon-planar.md` lists the departures from the paper.
 """
 
@@ -45,8 +45,8 @@ class PlanarSimbicon(BaselineController):
         swing=np.int64,  # the swing leg
         time=float,  # s, the state's timer
         step_time=float,  # s since the legs swapped roles
-        speed=(float, 2),  # m/s, the ramped command
-        speed_integral=(float, 2),  # m/s, the integral term on the speed error
+        velocity_setpoint=(float, 2),  # m/s, the ramped command
+        error_integral=(float, 2),  # m/s, the integral term on the speed error
         feedforward=FEEDFORWARD,
     )
 
@@ -116,7 +116,7 @@ def _track_command(model: Record, obs: Record, memory: Record, gait: Record) -> 
     """Ramp toward the command. A gait that ignores it records its own speed, for the walk to start from."""
     track_command(model, obs, memory, gait)
     if gait.acceleration == 0:
-        memory.speed[0] = clamp(obs.com_velocity[0], model.speed_range[0], model.speed_range[1])
+        memory.velocity_setpoint[0] = clamp(obs.com_velocity[0], model.speed_range[0], model.speed_range[1])
 
 
 @kernel

@@ -67,10 +67,8 @@ TABLE_1 = {
 
 def paper_parameters(gait: str) -> dict[str, float]:
     """A gait's values in the table, by parameter name. A gait that the table lacks has the walk's."""
-    states = TABLE_1.get(gait, TABLE_1["walk"])
-    return {
-        f"{name}_{field}": value
-        for name, row in states.items()
-        for field, value in zip(COLUMNS, row, strict=True)
-        if (name, field) != ("strike", "time")
-    }
+    values: dict[str, float] = {}
+    for state, row in TABLE_1.get(gait, TABLE_1["walk"]).items():
+        values |= {f"{state}_{column}": value for column, value in zip(COLUMNS, row, strict=True)}
+    values.pop("strike_time", None)  # That state ends on contact.
+    return values

@@ -48,9 +48,7 @@ _SPEED_CONTROL = {
     "alarm_lean": Parameter(-0.6, 0.6, "rad s/m", "extra lean along a disturbance, per m/s"),
 } | {name: SHARED[name] for name in ("acceleration", "trim_rate", "trim_error", "trim_limit")}
 
-_LEARNING = {
-    "learning_rate": Parameter(0.0, 0.5, "", "fraction of the trunk's feedback torque learned at each step"),
-}
+_LEARNING = {"learning_rate": Parameter(0.0, 0.5, "", "share of the feedback torque learned at each step")}
 
 _GAIT_FIELDS = _THIGH_LIMITS | _SPEED_CONTROL | _LEARNING
 _STATE = record_type(dict.fromkeys(_STATE_FIELDS | _STATE_SPEED_SLOPES, ()))

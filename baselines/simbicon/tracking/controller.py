@@ -16,7 +16,7 @@ from ipgym.core.vectors import Vector, assign, clamp, lerp, vector
 from ipgym.policies.parameters import scale_to
 from ipgym.policies.scripted import BaselineController, EnvOrLayout
 
-from ...common.commands import track_command, yaw_target
+from ...common.commands import track_command, velocity_error, yaw_target
 from ...common.declarations import Overrides, struct
 from ...common.joints import knee_angle
 from ...common.model import OBSERVATIONS, controller_model, has_landed, leg_roll, side_sign, update_kinematics
@@ -39,8 +39,8 @@ class TrackingSimbicon(BaselineController):
     memory_type = struct(
         swing=np.int64,  # the swing leg: 0 is the left
         phase=float,  # of the step: over 1 while the swing foot is late
-        speed=(float, 2),  # m/s, the ramped command, forward and leftward
-        speed_integral=(float, 2),  # m/s, the integral term on the speed error
+        velocity_setpoint=(float, 2),  # m/s, the ramped command, forward and leftward
+        error_integral=(float, 2),  # m/s, the integral term on the speed error
     )
 
     def __init__(self, env: EnvOrLayout, parameters: Overrides = None) -> None:
@@ -80,7 +80,7 @@ def _control(boxed: Boxed, obs: Array, memories: Array, all_params: Array, targe
         _control_swing_leg(model, obs[i], memory, params)  # the clip's pose, plus balance feedback on the hip
         _control_trunk(model, obs[i], memory, params)  # by the stance hip's torque
         _control_stance_knee_and_ankle(model, obs[i], memory, params)
-        assign(targets[i], model.target)
+        assign(targets[i], model.pd_targets)
 
 
 @kernel
@@ -130,14 +130,14 @@ def _add_rate_feedforward(model: Record, leg: int, first: int, rates: Vector) ->
     for k in range(first, len(chain.joint)):
         rate = -rates[0] if k < chain.knee else rates[1] if k == chain.knee else -rates[2]
         joint = chain.joint[k]
-        model.target[joint] += model.damping[joint] / model.kp[joint] * rate * chain.axis[k, 1]
+        model.pd_targets[joint] += model.damping[joint] / model.kp[joint] * rate * chain.axis[k, 1]
 
 
 @kernel
 def _control_trunk(model: Record, obs: Record, memory: Record, params: Record) -> None:
     """Hold the trunk nearly upright. The stance hip does this, so it does not track the clip."""
     roll = params.side_lean * side_sign(memory.swing)
-    pitch = params.lean + clamp(params.lean_cv * (obs.com_velocity[0] - memory.speed[0]), -0.3, 0.3)
+    pitch = params.lean + clamp(params.lean_cv * velocity_error(obs, memory)[0], -0.3, 0.3)
     hold_trunk(model, obs, memory, params, from_euler(roll, pitch, yaw_target(obs)))
 
 
@@ -149,10 +149,10 @@ def _control_stance_knee_and_ankle(model: Record, obs: Record, memory: Record, p
     _, knee, ankle = clip_pose(memory, params, phase)
     angle = knee_angle(chain, knee + params.stance_knee + params.late_knee * (memory.phase - phase))
     error = angle - model.pose[leg].angles[chain.knee]
-    model.target[chain.joint[chain.knee]] = angle + params.knee_stiffness * error
+    model.pd_targets[chain.joint[chain.knee]] = angle + params.knee_stiffness * error
 
-    too_fast = obs.com_velocity[0] - memory.speed[0] - memory.speed_integral[0]
-    drift = obs.com_velocity[1] - memory.speed[1]
+    too_fast, drift = velocity_error(obs, memory)
+    too_fast -= memory.error_integral[0]
     brake = clamp(params.ankle_cv * too_fast, -params.most_ankle, params.most_ankle)
     side_brake = clamp(params.lateral_ankle_cv * drift, -params.most_ankle, params.most_ankle)
     toes_up = ankle + params.stance_ankle - phase**3 * _push_off(memory, params)
@@ -163,4 +163,4 @@ def _control_stance_knee_and_ankle(model: Record, obs: Record, memory: Record, p
 @kernel
 def _push_off(memory: Record, params: Record) -> float:
     """The extra toes-down angle for push-off: a clip shows the ankle's angle, not its target under load."""
-    return params.push_off * memory.speed[0] / params.speed
+    return params.push_off * memory.velocity_setpoint[0] / params.speed

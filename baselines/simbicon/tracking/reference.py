@@ -10,6 +10,7 @@ from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record
 from ipgym.core.vectors import Vector, clamp, lerp, norm, scale, subtract, vector
 
+from ...common.commands import velocity_error
 from ...common.model import ankle_position
 from ...common.splines import catmull_rom
 
@@ -20,9 +21,10 @@ _PHASE_DELTA = 0.02  # steps: the span of the finite difference that gives the c
 @kernel
 def phase_rate(obs: Record, memory: Record, params: Record) -> float:
     """The playback rate in steps per second. It rises while the speed is far from the command."""
-    error = math.hypot(obs.com_velocity[0] - memory.speed[0], obs.com_velocity[1] - memory.speed[1])
+    error = math.hypot(*velocity_error(obs, memory))
     speedup = min(1 + params.hurry * max(error - params.calm_speed, 0.0), _MAX_SPEEDUP)
-    return speedup * lerp(params.slow_pace, params.pace, memory.speed[0] / params.speed) / params.step_time
+    pace = lerp(params.slow_pace, params.pace, memory.velocity_setpoint[0] / params.speed)
+    return speedup * pace / params.step_time
 
 
 @kernel
@@ -30,7 +32,7 @@ def clip_pose(memory: Record, params: Record, phase: float) -> Vector:
     """The pose of a leg at this phase. A command below the clip's speed shortens the stride."""
     thigh, knee = _periodic_spline(params.thigh, phase / 2), _periodic_spline(params.knee, phase / 2)
     ankle = _periodic_spline(params.ankle, phase / 2)
-    stride = lerp(params.slow_stride, 1.0, memory.speed[0] / params.speed)
+    stride = lerp(params.slow_stride, 1.0, memory.velocity_setpoint[0] / params.speed)
     return lerp(knee / 2, thigh, stride), knee, lerp(knee / 2 * (phase <= 1), ankle, stride)
 
 
