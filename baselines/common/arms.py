@@ -45,7 +45,7 @@ REFLEXES = {
 }
 
 _BLEND_TIME = 1.0  # the time constant of a change of style, in units of `robot.time_scale`
-ARM_STYLE = (float, 5)
+ARM_STYLE_DTYPE = (float, 5)
 """The type of `memory.arm_style`: the present style minus the default, since a memory starts at zero."""
 
 

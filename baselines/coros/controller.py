@@ -27,7 +27,7 @@ from ipgym.core.vectors import ZERO, assign
 from ipgym.policies.parameters import scale_to
 from ipgym.policies.scripted import BaselineController, EnvOrLayout
 
-from ..common.arms import ARM_STYLE, Reflexes
+from ..common.arms import ARM_STYLE_DTYPE, Reflexes
 from ..common.commands import is_zero_command, track_command
 from ..common.declarations import Overrides, struct
 from ..common.model import OBSERVATIONS, controller_model, has_landed, update_kinematics
@@ -119,7 +119,7 @@ class PlanarCoros(Coros):
 class HumanoidCoros(Reflexes, Coros):
     """`coros` on the humanoid: the biped's walk, with arm swing and push reflexes."""
 
-    memory_type = struct(Coros.memory_type, arm_style=ARM_STYLE)
+    memory_type = struct(Coros.memory_type, arm_style=ARM_STYLE_DTYPE)
 
 
 @kernel
@@ -175,7 +175,7 @@ def control_legs(model: Record, obs: Record, memory: Record, params: Record) -> 
 def _update_speed_setpoint(model: Record, obs: Record, memory: Record, params: Record) -> None:
     """Follow the command. Above the threshold `brisk_speed`, a walk is fast and has little push-off to spare.
 
-    So there the setpoint rises by at most `brisk_acceleration`, which is lower than `acceleration`.
+    So there the setpoint's rise has a second, tighter limit: `brisk_acceleration`, in m/s².
     """
     max_speed = max(memory.velocity_setpoint[0] + params.brisk_acceleration * model.dt, params.brisk_speed)
     track_command(model, obs, memory, params)

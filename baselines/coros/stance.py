@@ -134,7 +134,7 @@ def _capture_point_excursion(model: Record, obs: Record) -> float:
 
 @kernel
 def capture_point_offset(model: Record, obs: Record) -> tuple[float, ...]:
-    """The capture point (the DCM) from the middle between the soles, in m."""
+    """The capture point (the DCM) relative to the middle between the soles, in m."""
     middle = scale(add(sole_position(model, 0), sole_position(model, 1)), 0.5)
     omega = natural_frequency(max(model.com[2] - middle[2], 0.2 * model.leg_length), model.gravity)
     return capture_point(subtract(com_with_hand_load(model), middle), obs.com_velocity, omega)

@@ -36,9 +36,8 @@ def design_gains(robot: Robot, dt: float) -> tuple[Record, Array]:
     height = _WALKING_HEIGHT * robot.com_height
     model = cart_table(height, dt, robot.gravity)
     gains = preview_gains(model, max(round(_HORIZON * time_ratio / dt), 1), _JERK_WEIGHT * time_ratio**6)
-    feedback = {"integral_gain": gains.integral, "state_gains": gains.state}
-    omega = np.sqrt(robot.gravity / height)
-    cart_model = record(**model._asdict(), dt=dt, height=height, omega=omega, **feedback)
+    constants = model._asdict() | {"dt": dt, "height": height, "omega": np.sqrt(robot.gravity / height)}
+    cart_model = record(**constants, integral_gain=gains.integral, state_gains=gains.state)
     preview = np.append(0.0, complete_preview(gains))
     return cart_model, np.column_stack([preview, preview * dt * np.arange(len(preview))]).cumsum(axis=0)
 

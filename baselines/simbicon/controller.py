@@ -10,7 +10,7 @@ import numpy as np
 from ipgym.core.records import Array, box
 from ipgym.policies.scripted import BaselineController, EnvOrLayout
 
-from ..common.arms import ARM_STYLE, Reflexes
+from ..common.arms import ARM_STYLE_DTYPE, Reflexes
 from ..common.declarations import Overrides, struct
 from ..common.model import OBSERVATIONS, controller_model
 from . import SIMBICON
@@ -48,4 +48,4 @@ class Simbicon(BaselineController):
 class HumanoidSimbicon(Reflexes, Simbicon):
     """The same on the humanoid, with arm swing and the upper body's reflexes."""
 
-    memory_type = struct(Simbicon.memory_type, arm_style=ARM_STYLE)
+    memory_type = struct(Simbicon.memory_type, arm_style=ARM_STYLE_DTYPE)

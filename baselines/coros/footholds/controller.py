@@ -4,7 +4,7 @@ The footholds set a target for the capture point (the DCM) at the next touchdown
 there, and the step is timed for it. The further it will still miss, the more the controller falls back on
 the plain walk's foot placement, which ignores the footholds.
 
-Horizontal points are complex numbers here: forward + i leftward, from the stance ankle, in m.
+Horizontal points are complex numbers here: forward + i leftward, relative to the stance ankle, in m.
 """
 
 import math
