@@ -109,11 +109,9 @@ def _open_joint(reader: LineReader, words: list[str], parent: int | None) -> Joi
 
 def _add_channels(reader: LineReader, words: list[str], joint: Joint, first_column: int) -> int:
     """Give a joint the channels of a CHANNELS line, and return how many there are."""
-    names = words[1:]
-    if words[:1] != [str(len(names))]:
-        raise reader.error(
-            f"CHANNELS must start with the number of the names after it, which is {len(names)}"
-        )
+    names, count = words[1:], len(words[1:])
+    if words[:1] != [str(count)]:
+        raise reader.error(f"CHANNELS must start with the number of the names after it, which is {count}")
     for column, name in enumerate(names, first_column):
         if name.lower() not in _CHANNELS:
             raise reader.error(f"a channel is named like Xposition or Zrotation; got {name[:40]!r}")
@@ -122,4 +120,4 @@ def _add_channels(reader: LineReader, words: list[str], joint: Joint, first_colu
             joint.rotations.append((axis, column))
         else:
             joint.translations[axis] = column
-    return len(names)
+    return count

@@ -23,13 +23,9 @@ FORMAT_VERSION = 1
 SkipCallback = Callable[[InputError], None]
 """Is called with the error of each clip that cannot be used."""
 
-_SHAPES = {
-    "poses": (SAMPLES, len(ANGLES)),
-    "plane": (SAMPLES, 2),
-    "durations": (),
-    "lengths": (),
-    "clips": (),
-}
+# The shape of each of a `Database`'s arrays, for one step.
+_SAMPLED_SHAPES = {"poses": (SAMPLES, len(ANGLES)), "plane": (SAMPLES, 2)}
+_SHAPES = {**_SAMPLED_SHAPES, "durations": (), "lengths": (), "clips": ()}
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -192,17 +188,13 @@ def read_steps(path: Path, on_skip: SkipCallback, reading: Reading = DEFAULT_REA
 
     `on_skip` is called for each clip that cannot be used, and the others still load.
     """
-    for clip in _find_clips(path):
+    clips = [path]
+    if path.is_dir():
+        clips = sorted(f for f in path.rglob("[!.]*") if f.suffix.lower() in SUFFIXES and f.is_file())
+    if not clips:
+        raise InputError(f"there is no {' or '.join(SUFFIXES)} file in {path}")
+    for clip in clips:
         try:
             yield extract_steps(read_clip(clip, reading))
         except InputError as error:
             on_skip(error)
-
-
-def _find_clips(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    files = (file for file in path.rglob("[!.]*") if file.suffix.lower() in SUFFIXES and file.is_file())
-    if not (clips := sorted(files)):
-        raise InputError(f"there is no {' or '.join(SUFFIXES)} file in {path}")
-    return clips

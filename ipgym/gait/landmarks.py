@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from ipgym.core.errors import InputError, check_names, unknown_name_error
+from ipgym.core.errors import InputError, unknown_name_error
 from ipgym.gait.animation import Animation
 
 SIDES = ("left", "right")
+LEG = ("hip", "knee", "ankle")
 
 # A joint is often named after the bone that it moves. The surest names come first.
 _PAIRED_NAMES = {
@@ -29,14 +30,6 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 def landmark_pair(part: str) -> list[int]:
     """The indices in `LANDMARKS` of the left and the right one of a part, such as "knee"."""
     return [LANDMARKS.index(f"{side}_{part}") for side in SIDES]
-
-
-def check_mapping(mapping: Mapping[str, str]) -> None:
-    """Raise `InputError` unless this maps landmarks to joint names."""
-    check_names("landmark", mapping, LANDMARKS)
-    for landmark, name in mapping.items():
-        if not isinstance(name, str):
-            raise InputError(f"{landmark} must be the name of a joint, in quotes; got {name!r}")
 
 
 def find_landmarks(animation: Animation, mapping: Mapping[str, str], path: Path) -> dict[str, int]:
@@ -79,7 +72,7 @@ def _spellings(landmark: str) -> list[str]:
 def _check_leg(animation: Animation, found: Mapping[str, int], side: str, path: Path) -> None:
     """Raise `InputError` unless a side has a hip, a knee and an ankle, each a descendant of the last."""
     above = None
-    for landmark in (f"{side}_{part}" for part in ("hip", "knee", "ankle")):
+    for landmark in (f"{side}_{part}" for part in LEG):
         if landmark not in found or above not in (None, *animation.lineage(found[landmark])[:-1]):
             names = ", ".join(dict.fromkeys(joint.name for joint in animation.joints))
             raise InputError(

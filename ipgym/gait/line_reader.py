@@ -52,12 +52,9 @@ class LineReader:
         """Parse exactly `count` finite numbers. `what` names them in an error."""
         if len(words) != count:
             raise self.error(f"{what} must have {count} number{'s' * (count != 1)}, and has {len(words)}")
-        try:
-            values = [float(word) for word in words]
-        except ValueError:
-            values = [math.nan]
+        values = [_parse_number(word) for word in words]
         if not sum(map(abs, values)) < _MAX_MAGNITUDE:
-            wrong = next((word for word in words if not _is_valid_number(word)), words[0])
+            wrong = next((word for word in words if not abs(_parse_number(word)) < _MAX_MAGNITUDE), words[0])
             raise self.error(f"{what} must hold finite numbers with a decimal point; got {wrong[:40]!r}")
         return values
 
@@ -73,8 +70,9 @@ class LineReader:
         return InputError(f"{self.path}, line {max(self.line_number, 1)}: {cause}")
 
 
-def _is_valid_number(word: str) -> bool:
+def _parse_number(word: str) -> float:
+    """The number that a word spells, or NaN."""
     try:
-        return abs(float(word)) < _MAX_MAGNITUDE
+        return float(word)
     except ValueError:
-        return False
+        return math.nan

@@ -10,11 +10,11 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.ndimage import gaussian_filter1d
 
-from ipgym.core.errors import InputError, check_number
+from ipgym.core.errors import InputError, check_names, check_number
 from ipgym.core.records import Array
 from ipgym.gait.acclaim import read_amc
 from ipgym.gait.bvh import read_bvh
-from ipgym.gait.landmarks import LANDMARKS, SIDES, check_mapping, find_landmarks, landmark_pair
+from ipgym.gait.landmarks import LANDMARKS, LEG, SIDES, find_landmarks, landmark_pair
 from ipgym.gait.line_reader import FRAME_RATES
 from ipgym.gait.polar import LEG_LENGTH, TIME_SCALE, time_scale_of
 
@@ -50,7 +50,10 @@ class Reading:
     amc_rate: float = 120
 
     def __post_init__(self) -> None:
-        check_mapping(self.joints)
+        check_names("landmark", self.joints, LANDMARKS)
+        for landmark, name in self.joints.items():
+            if not isinstance(name, str):
+                raise InputError(f"{landmark} must be the name of a joint, in quotes; got {name!r}")
         check_number("the leg's length in metres", self.leg_length, 0.1, 3)
         check_number("the frame rate of AMC files", self.amc_rate, *FRAME_RATES)
 
@@ -157,9 +160,7 @@ def read_clip(file: str | os.PathLike[str], reading: Reading = DEFAULT_READING) 
     joints = find_landmarks(animation, reading.joints, path)
     paths = {landmark: animation.joint_positions(joint) for landmark, joint in joints.items()}
 
-    hips, knees, ankles = (
-        np.stack([paths[f"{side}_{part}"] for side in SIDES], axis=1) for part in ("hip", "knee", "ankle")
-    )
+    hips, knees, ankles = (np.stack([paths[f"{side}_{part}"] for side in SIDES], axis=1) for part in LEG)
     leg = _leg_length(hips, knees, ankles)
     if not np.linalg.norm(hips[:, 0] - hips[:, 1], axis=1).mean() > 0.01 * leg > 0:
         raise InputError(f"{path}: its legs must have a length, and its hips must be apart to show a heading")

@@ -57,13 +57,10 @@ def poses_of(motion: Motion) -> Array:
     for bone, (near, far) in _BONES.items():
         x, y, z = np.moveaxis(local[far] - local[near], -1, 0)
         pitch[bone], angles[f"{bone}_splay"] = np.arctan2(x, -z), np.arctan2(y * (1, -1), np.hypot(x, z))
-    angles |= {
-        "thigh": pitch["thigh"],
-        "knee": pitch["thigh"] - pitch["shank"],
-        "ankle": pitch["foot"] - pitch["shank"] - np.pi / 2,
-        "arm": pitch["arm"],
-        "elbow": pitch["forearm"] - pitch["arm"],
-    }
+    angles["thigh"], angles["arm"] = pitch["thigh"], pitch["arm"]
+    angles["knee"] = pitch["thigh"] - pitch["shank"]
+    angles["ankle"] = pitch["foot"] - pitch["shank"] - np.pi / 2
+    angles["elbow"] = pitch["forearm"] - pitch["arm"]
 
     spine, head = local["neck"].T, (local["head"] - local["neck"]).T
     hips, shoulders = local["left_hip"].T, (local["left_shoulder"] - local["right_shoulder"]).T

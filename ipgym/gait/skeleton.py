@@ -52,8 +52,7 @@ def _posed_joints(angles: dict[str, Array]) -> Iterator[_PosedJoint]:
     """The skeleton's joints in depth-first order, posed by these angles."""
     pelvis = euler_matrix([(_YAW, angles["pelvis_yaw"]), (_ROLL, angles["pelvis_roll"])])
     yield "Hips", None, (0, 0, 0), pelvis
-    for side, outward in (("Left", 1), ("Right", -1)):
-        own = _side_angles(angles, side)
+    for side, outward, own in _sides(angles):
         shank_pitch = own["thigh"] - own["knee"]
         thigh = _hanging(own["thigh"], outward * own["thigh_splay"])
         shank = _hanging(shank_pitch, outward * own["shank_splay"])
@@ -69,8 +68,7 @@ def _posed_joints(angles: dict[str, Array]) -> Iterator[_PosedJoint]:
     yield "Neck", "Spine", (0, 0, 52), euler_matrix([(_PITCH, angles["nod"])])
     yield "Head", "Neck", (0, 0, 14), euler_matrix([(_PITCH, angles["nod"])])
     yield END_SITE, "Head", (0, 0, 16), None
-    for side, outward in (("Left", 1), ("Right", -1)):
-        own = _side_angles(angles, side)
+    for side, outward, own in _sides(angles):
         forearm = _hanging(own["arm"] + own["elbow"], outward * own["forearm_splay"])
         yield f"{side}Arm", "Spine", (0, 18 * outward, 49), _hanging(own["arm"], outward * own["arm_splay"])
         yield f"{side}ForeArm", f"{side}Arm", (0, 0, -29), forearm
@@ -78,10 +76,10 @@ def _posed_joints(angles: dict[str, Array]) -> Iterator[_PosedJoint]:
         yield END_SITE, f"{side}Hand", (0, 0, -9), None
 
 
-def _side_angles(angles: dict[str, Array], side: str) -> dict[str, Array]:
-    """The angles of one side's limbs, by their names without the side."""
-    prefix = f"{side.lower()}_"
-    return {name.removeprefix(prefix): values for name, values in angles.items() if name.startswith(prefix)}
+def _sides(angles: dict[str, Array]) -> Iterator[tuple[str, int, dict[str, Array]]]:
+    """Yield each side's name, the sign of its outward direction, and the angles with its prefix removed."""
+    for side, outward in (("Left", 1), ("Right", -1)):
+        yield side, outward, {name.removeprefix(f"{side.lower()}_"): angles[name] for name in angles}
 
 
 def _hanging(forward: Array, leftward: Array) -> Array:

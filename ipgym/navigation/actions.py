@@ -5,34 +5,19 @@ import math
 import numpy as np
 
 from ipgym.core.kernel import kernel
-from ipgym.core.records import Record, layout
+from ipgym.core.records import Record, record
 from ipgym.core.vectors import clamp
-from ipgym.navigation.step import (
-    HALT,
-    START,
-    STRIDE,
-    SWAY,
-    WAIT,
-    allowed_headings,
-    bearing,
-    halt,
-    length,
-    start,
-    stride,
-    unit,
-    wait,
-)
+from ipgym.navigation.geometry import bearing, length, unit
+from ipgym.navigation.step import HALT, START, STRIDE, SWAY, WAIT, allowed_headings, halt, start, stride, wait
 
-_ACTION = layout(
-    [
-        ("kind", np.int64, ()),
-        ("aims", np.bool_, ()),  # whether it turns towards the target, or keeps its direction
-        ("veer", np.float64, ()),  # radians more, to the side that this foot can turn to
-        ("forward", np.float64, ()),  # a fraction of the top speed or shift; NaN: as far as the target
-        ("sideways", np.float64, ()),  # a fraction of the side step, or in a stride of the twist
-        ("time", np.float64, ()),  # a fraction of the walker's step time
-    ]
-)
+_ACTION = record(
+    kind=STRIDE,
+    aims=True,  # whether it turns towards the target, or keeps its direction
+    veer=0.0,  # radians more, to the side that this foot can turn to
+    forward=0.0,  # a fraction of the top speed or shift; NaN: as far as the target
+    sideways=0.0,  # a fraction of the side step, or in a stride of the twist
+    time=0.0,  # a fraction of the walker's step time
+).dtype
 MOVING_ACTIONS = np.array(
     [
         *((STRIDE, True, 0, speed, 0, 1) for speed in (1, 0.7, 0.4)),

@@ -12,7 +12,8 @@ import numpy as np
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record
 from ipgym.core.vectors import clamp
-from ipgym.navigation.step import HALT, STRIDE, length, unit
+from ipgym.navigation.geometry import length, length2, unit
+from ipgym.navigation.step import HALT, STRIDE
 
 MARGIN = 0.02
 """A step is rejected if a sample comes this close to anything, in m."""
@@ -112,21 +113,16 @@ def _hits_boxes(step: Record, walker: Record, boxes: Array) -> bool:
 
 
 @kernel
-def _length2(vector: complex) -> float:
-    return vector.real**2 + vector.imag**2
-
-
-@kernel
 def _gap(one: Record, other: Record, walker: Record, time: float) -> float:
     """The distance between two walkers at a time, leaving out foot against foot."""
     torsos = feet = math.inf
     mine, theirs = _torso(one, walker, time), _torso(other, walker, time)
     for circle in mine:
         for their_circle in theirs:
-            torsos = min(torsos, _length2(circle - their_circle))
-        feet = min(feet, _length2(circle - other.foot), _length2(circle - other.prev_foot))
+            torsos = min(torsos, length2(circle - their_circle))
+        feet = min(feet, length2(circle - other.foot), length2(circle - other.prev_foot))
     for circle in theirs:
-        feet = min(feet, _length2(circle - one.foot), _length2(circle - one.prev_foot))
+        feet = min(feet, length2(circle - one.foot), length2(circle - one.prev_foot))
     radius = walker.torso_depth / 2
     return min(math.sqrt(torsos) - radius, math.sqrt(feet) - walker.foot_radius) - radius
 
@@ -183,7 +179,7 @@ def hits_others(step: Record, walker: Record, others: StepGrid, margin: float) -
         for index in range(others.cell_starts[row + left], others.cell_starts[row + right + 1]):
             other = steps[index]
             if other.time < end and other.time + other.duration > begin:
-                is_near = _length2(step.centre - other.centre) < (step.radius + other.radius + margin) ** 2
+                is_near = length2(step.centre - other.centre) < (step.radius + other.radius + margin) ** 2
                 if is_near and _collide(step, other, walker, margin):
                     return True
     return False

@@ -11,8 +11,7 @@ from ipgym.core.errors import check_count
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed
 from ipgym.navigation.collision import MARGIN, box_distance, hits_others, make_step_grid, set_bounds, wall_gap
-from ipgym.navigation.crossings import widest_crossing
-from ipgym.navigation.ground import Ground, boxes_near, make_ground
+from ipgym.navigation.ground import Ground, boxes_near, make_ground, widest_crossing
 from ipgym.navigation.pedestrian import Pedestrian
 from ipgym.navigation.planner import is_landing, plan_radius, standing_step, walker_record
 from ipgym.navigation.scene import Scene, Trip

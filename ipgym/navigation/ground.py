@@ -1,4 +1,7 @@
-"""Walls and holes in a spatial grid, so that a query costs the same however many there are."""
+"""Walls and holes as a walker meets them: inflated by its size, unless a stride can cross them.
+
+They lie in a spatial grid, so that a query costs the same however many there are.
+"""
 
 import math
 from typing import Any, NamedTuple
@@ -10,8 +13,7 @@ from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record, layout
 from ipgym.core.vectors import clamp
 from ipgym.navigation.collision import MARGIN
-from ipgym.navigation.crossings import blocked_stretches, is_narrow
-from ipgym.navigation.step import length
+from ipgym.navigation.geometry import length
 from ipgym.navigation.walker import Walker
 
 MAX_BOXES = 20_000
@@ -21,6 +23,7 @@ _SIDES = ("xmin", "ymin", "xmax", "ymax")
 # hole that a stride can cross.
 _BOX = layout([*((name, np.float64, ()) for name in (*_SIDES, "berth")), ("is_wall", np.bool_, ())])
 _MAX_ENTRIES = 2_000_000  # in the grid, whose cells are made larger until they hold no more
+_MAX_STRETCHES = 20_000
 
 
 class Ground(NamedTuple):
@@ -67,13 +70,13 @@ def check_boxes(name: str, boxes: Any) -> Array:
 
 def make_ground(walls: Array, holes: Array, walker: Walker) -> Ground:
     """Inflate the walls and the holes for a walker of this size, and sort them into a grid."""
-    rows = np.vstack([walls, holes, blocked_stretches(walls, holes, walker)])
+    rows = np.vstack([walls, holes, _blocked_stretches(walls, holes, walker)])
     boxes = np.zeros(len(rows), _BOX)
     for name, column in zip(_SIDES, rows.T, strict=True):
         boxes[name] = column
     boxes["is_wall"][: len(walls)] = True
     feet = walker.step_width / 2 + walker.foot_radius
-    crossable = is_narrow(rows, walker) & (np.arange(len(rows)) < len(walls) + len(holes))
+    crossable = _is_narrow(rows, walker) & (np.arange(len(rows)) < len(walls) + len(holes))
     widest = max(walker.torso_width / 2, feet) + MARGIN
     boxes["berth"] = np.where(boxes["is_wall"], widest, np.where(crossable, -1, feet + MARGIN))
 
@@ -96,6 +99,41 @@ def make_ground(walls: Array, holes: Array, walker: Walker) -> Ground:
     return Ground(boxes, complex(*origin), float(span / columns), columns, cell_starts, entries)
 
 
+def widest_crossing(walker: Walker) -> float:
+    """The widest hole that a long stride clears, in m, with some to spare for arriving at an angle."""
+    longest = min(walker.max_step_length, math.hypot(walker.speed * walker.max_step_time, walker.step_width))
+    return 0.75 * longest - 2 * walker.foot_radius
+
+
+def _is_narrow(boxes: Array, walker: Walker) -> Array:
+    """For each row of (xmin, ymin, xmax, ymax), whether a stride can cross it the short way."""
+    return (boxes[:, 2:] - boxes[:, :2]).min(axis=1) <= widest_crossing(walker)
+
+
+def _blocked_stretches(walls: Array, holes: Array, walker: Walker) -> Array:
+    """The parts of narrow holes that cannot be crossed, as rows of (xmin, ymin, xmax, ymax).
+
+    They have another box alongside, where the foot would have to land. The coarse path must not lead over
+    them.
+    """
+    boxes, found = np.vstack([walls, holes]), [np.empty((0, 4))]
+    low, high, is_wall = boxes[:, :2].T, boxes[:, 2:].T, np.arange(len(boxes)) < len(walls)
+    landing, budget = 2 * walker.foot_radius + MARGIN, _MAX_STRETCHES
+    for hole in holes[_is_narrow(holes, walker)]:
+        across = int(np.argmin(hole[2:] - hole[:2]))
+        along, near, far = 1 - across, hole[across], hole[2 + across]
+        begin, end = np.maximum(low[along], hole[along]), np.minimum(high[along], hole[2 + along])
+        is_alongside = (begin < end) & (low[across] < far + landing) & (high[across] > near - landing)
+        joint_width = np.maximum(high[across], far) - np.minimum(low[across], near)
+        blockers = np.flatnonzero(is_alongside & (is_wall | (joint_width > widest_crossing(walker))))[:budget]
+        stretches = np.tile(hole, (len(blockers), 1))
+        stretches[:, along], stretches[:, 2 + along] = begin[blockers], end[blockers]
+        found.append(stretches)
+        if not (budget := budget - len(blockers)):
+            break
+    return np.vstack(found)
+
+
 @kernel
 def _cell(ground: Ground, point: complex) -> tuple[int, int]:
     """The column and the row of the cell that holds a point, or of the nearest one."""
@@ -109,7 +147,7 @@ def boxes_near(ground: Ground, point: complex, reach: float) -> Array:
     left, bottom = _cell(ground, point - complex(reach, reach))
     right, top = _cell(ground, point + complex(reach, reach))
     is_found = np.zeros(len(ground.boxes), np.bool_)
-    found = [0][:0]
+    found = [0][:0]  # an empty list, of a type that Numba can infer
     for row in range(bottom * ground.columns, (top + 1) * ground.columns, ground.columns):
         for entry in range(ground.cell_starts[row + left], ground.cell_starts[row + right + 1]):
             if not is_found[ground.entries[entry]]:

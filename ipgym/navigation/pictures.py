@@ -18,15 +18,19 @@ from ipgym.navigation.checker import Bodies
 from ipgym.navigation.crowd import Run
 
 _PALETTE = ("-vf", "split[a][b];[a]palettegen=max_colors=64[p];[b][p]paletteuse=dither=none")
-_CODECS = {".mp4": ("libx264", "yuv420p", ("-crf", "20")), ".gif": ("gif", "pal8", _PALETTE)}
+_ENCODINGS = {
+    ".mp4": {"codec": "libx264", "pix_fmt_out": "yuv420p", "output_params": ["-crf", "20", "-f", "mp4"]},
+    ".gif": {"codec": "gif", "pix_fmt_out": "pal8", "output_params": [*_PALETTE, "-f", "gif"]},
+}
+_FFMPEG = {"pix_fmt_in": "rgba", "quality": None, "macro_block_size": 2, "ffmpeg_log_level": "error"}
 _FPS = 20
 _MAX_SECONDS = 60  # seconds of video; a longer run is played faster
-_FEW_WALKERS = 10  # walkers, up to which each one's footprints are drawn
+_FEW_WALKERS = 10  # With no more than this, each one's footprints are drawn.
 
 
 def check_video(path: Path) -> None:
     """Raise `InputError` unless a video can be written under this name."""
-    check_video_path(path, _CODECS)
+    check_video_path(path, _ENCODINGS)
 
 
 def draw(axes: Axes, run: Run) -> None:
@@ -68,20 +72,9 @@ def write_video(path: Path, run: Run) -> None:
     colours, period = _draw_ground(axes, run), max(1, run.duration / _MAX_SECONDS) / _FPS
     clock = axes.set_title(" ", fontsize=10)
     canvas.draw()
-    background, (codec, pixels, options) = canvas.copy_from_bbox(figure.bbox), _CODECS[path.suffix.lower()]
+    background, options = canvas.copy_from_bbox(figure.bbox), _FFMPEG | _ENCODINGS[path.suffix.lower()]
     with atomic_path(path) as draft:
-        writer = imageio_ffmpeg.write_frames(
-            draft.absolute(),
-            canvas.get_width_height(),
-            pix_fmt_in="rgba",
-            pix_fmt_out=pixels,
-            fps=_FPS,
-            codec=codec,
-            quality=None,
-            macro_block_size=2,
-            ffmpeg_log_level="error",
-            output_params=[*options, "-f", path.suffix.lower()[1:]],
-        )
+        writer = imageio_ffmpeg.write_frames(draft.absolute(), canvas.get_width_height(), fps=_FPS, **options)
         with contextlib.closing(writer):
             writer.send(None)
             for frame, (pieces, circles) in enumerate(bodies.frames(period)):

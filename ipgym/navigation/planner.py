@@ -12,10 +12,11 @@ from ipgym.core.records import Array, Boxed, box, record
 from ipgym.core.vectors import clamp
 from ipgym.navigation.actions import top_speed
 from ipgym.navigation.collision import LEEWAY, MARGIN, is_free, make_step_grid, wall_gap
+from ipgym.navigation.geometry import bearing, unit
 from ipgym.navigation.ground import boxes_near, check_boxes, check_point, make_ground
 from ipgym.navigation.route import Failure, find_route
 from ipgym.navigation.search import SearchTask, search
-from ipgym.navigation.step import HALT, STEP, STRIDE, SWAY, WAIT, bearing, start, unit
+from ipgym.navigation.step import HALT, STEP, STRIDE, SWAY, WAIT, start
 from ipgym.navigation.walker import Walker
 
 Foot = Literal["left", "right"]

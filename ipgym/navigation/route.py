@@ -10,8 +10,8 @@ import numpy as np
 
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array
+from ipgym.navigation.geometry import length, unit
 from ipgym.navigation.ground import Ground, find_blocker
-from ipgym.navigation.step import length, unit
 
 Failure = Literal["unreachable", "no_route_found"]
 """Why there is no route: there is no way, or there may be one but the search ran out of its budget."""

@@ -17,9 +17,8 @@ MAX_WALKERS = 10_000
 MAX_GOALS = 100
 Place = Sequence[float]
 """A point (x, y), or a box (xmin, ymin, xmax, ymax) in which one is drawn at random."""
-
-
 Boxes = Array | Sequence[Sequence[float]]
+"""Rows of (xmin, ymin, xmax, ymax)."""
 
 
 @dataclasses.dataclass(frozen=True)

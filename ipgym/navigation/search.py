@@ -6,23 +6,22 @@ from typing import NamedTuple
 import numpy as np
 
 from ipgym.core.kernel import kernel
-from ipgym.core.records import Array, Boxed, Record, layout
+from ipgym.core.records import Array, Boxed, Record, record
 from ipgym.core.vectors import clamp
 from ipgym.navigation.actions import MOVING_ACTIONS, RESTING_ACTIONS, apply_action, slow_down, stop, top_speed
 from ipgym.navigation.collision import StepGrid, hits_others, is_free, make_step_grid, set_bounds
+from ipgym.navigation.geometry import bearing, length
 from ipgym.navigation.ground import crosses_box
-from ipgym.navigation.step import FOREVER, STEP, bearing, choose_headings, energy, length, wait
+from ipgym.navigation.step import FOREVER, STEP, choose_headings, energy, wait
 
-_NODE = layout(
-    [
-        ("cost", np.float64, ()),  # from the root, in J/kg
-        ("estimate", np.float64, ()),  # of the cost to go
-        ("parent", np.int64, ()),  # -1 for a root
-        ("waypoint", np.int64, ()),  # the index of the one that it heads for
-    ]
-)
+_NODE = record(
+    cost=0.0,  # from the root, in J/kg
+    estimate=0.0,  # of the cost to go
+    parent=0,  # its index; -1 for a root
+    waypoint=0,  # the index of the one that it heads for
+).dtype
 _BRANCHES = max(len(MOVING_ACTIONS), len(RESTING_ACTIONS))
-_MAX_STOP_STEPS = 64  # steps at most in coming to a stop
+_MAX_STOP_STEPS = 64  # the most steps that coming to a stop can take
 
 
 class SearchTask(NamedTuple):
@@ -203,8 +202,7 @@ def _trace(steps: Array, nodes: Array, index: int, ending: Array, walker: Record
         chain.append(nodes[chain[-1]].parent)
     plan = np.empty(len(chain) + len(ending), STEP)
     for position in range(len(plan)):
-        plan[position] = (
-            steps[chain[-1 - position]] if position < len(chain) else ending[position - len(chain)]
-        )
+        past_chain = position - len(chain)
+        plan[position] = steps[chain[-1 - position]] if past_chain < 0 else ending[past_chain]
     choose_headings(plan, walker)
     return plan

@@ -5,14 +5,14 @@ walk, so they subtract. `side` is 1 on the left foot and -1 on the right, so `si
 `step` is a `STEP` record, `last` is the one before it, and a `walker` is a record of `Walker`'s fields.
 """
 
-import cmath
 import math
 
 import numpy as np
 
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record, layout
-from ipgym.core.vectors import clamp, wrap_angle
+from ipgym.core.vectors import clamp
+from ipgym.navigation.geometry import length, unit
 
 STRIDE, HALT, START, WAIT = range(4)
 """The kinds of step: a whole parabola; its half up to the apex; its half from the apex, on the same foot; and
@@ -45,31 +45,8 @@ _SCALARS = (
     "heading",  # the one chosen after the search
     "clearance",  # the distance that the next step must keep from walls
 )
-STEP = layout(
-    [
-        *((name, np.complex128, ()) for name in _POINTS),
-        *((name, np.float64, ()) for name in _SCALARS),
-        ("kind", np.int32, ()),
-        ("side", np.int32, ()),
-    ]
-)
-
-
-@kernel
-def unit(angle: float) -> complex:
-    """The unit vector at an angle from the x axis."""
-    return complex(math.cos(angle), math.sin(angle))
-
-
-@kernel
-def length(vector: complex) -> float:
-    return math.sqrt(vector.real**2 + vector.imag**2)
-
-
-@kernel
-def bearing(vector: complex, reference: float) -> float:
-    """The angle from the direction `reference` to `vector`, from -pi to pi."""
-    return wrap_angle(cmath.phase(vector) - reference)
+_FIELDS = {np.complex128: _POINTS, np.float64: _SCALARS, np.int32: ("kind", "side")}
+STEP = layout((name, dtype, ()) for dtype, names in _FIELDS.items() for name in names)
 
 
 @kernel
@@ -159,10 +136,8 @@ def _within_reach(step: Record, last: Record, walker: Record) -> bool:
     """Whether the step's length and width are within the walker's limits."""
     reach = step.foot - last.foot
     width = step.side * (reach * unit(-(step.axis + last.axis) / 2)).imag
-    return (
-        walker.min_step_length <= length(reach) <= walker.max_step_length
-        and walker.min_step_width <= width <= walker.max_step_width
-    )
+    is_length_valid = walker.min_step_length <= length(reach) <= walker.max_step_length
+    return is_length_valid and walker.min_step_width <= width <= walker.max_step_width
 
 
 @kernel
@@ -171,11 +146,9 @@ def energy(step: Record, last: Record, walker: Record) -> float:
     lands = step.kind == STRIDE or step.kind == HALT
     leg_sine = min(length(step.foot - step.start) / walker.height, 0.7) if lands else 0.0
     speed_after_impact = last.speed * (1 - 2 * leg_sine**2)
-    return (
-        walker.time_cost * step.duration
-        + abs(length(step.velocity) ** 2 - speed_after_impact**2) / 2
-        + walker.turn_cost * length(step.acceleration) / 2 * length(step.end - step.start)
-    )
+    speed_work = abs(length(step.velocity) ** 2 - speed_after_impact**2) / 2
+    turn_work = walker.turn_cost * length(step.acceleration) / 2 * length(step.end - step.start)
+    return walker.time_cost * step.duration + speed_work + turn_work
 
 
 @kernel

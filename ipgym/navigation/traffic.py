@@ -9,8 +9,9 @@ import numpy as np
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, layout
 from ipgym.core.vectors import clamp
+from ipgym.navigation.geometry import length, unit
 from ipgym.navigation.planner import plan_radius
-from ipgym.navigation.step import STEP, length, unit
+from ipgym.navigation.step import STEP
 from ipgym.navigation.walker import Walker
 
 _EXTENT = layout([("centre", np.complex128, ()), ("radius", np.float64, ()), ("count", np.int64, ())])
@@ -82,7 +83,7 @@ def _set_extent(extents: Array, walker: int, steps: Array) -> None:
 @kernel
 def _gather(plans: Array, extents: Array, walkers: Array, point: complex, reach: float, time: float) -> Array:
     """The steps of these walkers that end after `time` and come within `reach` of a point."""
-    found = [(0, 0)][:0]
+    found = [(0, 0)][:0]  # an empty list, of a type that Numba can infer
     for walker in walkers:
         if length(extents[walker].centre - point) < extents[walker].radius + reach:
             for index in range(extents[walker].count):

@@ -11,12 +11,18 @@ import numpy as np
 from ipgym.core.errors import InputError
 from ipgym.core.records import Array
 from ipgym.templates.linkage import Linkage, link_axes, link_tangents
-from ipgym.templates.model import Event, Pose, Rates, Template, parameter
+from ipgym.templates.model import Event, Pose, Rates, State, Template, parameter
 
 MIN_SPREAD = 0.05
 """A foot that meets the ground with a smaller angle between the legs, in rad, only scuffs it."""
 MAX_LEG_ANGLE = 1.2
 """A walker whose stance leg leans further from the vertical, in rad, has fallen."""
+FALL = Event("fall", lambda s: MAX_LEG_ANGLE - abs(s.angles[0]))
+
+
+def is_swing_ahead(s: State) -> bool:
+    """Whether the swing leg is far enough ahead for its foot to land, rather than scuff."""
+    return bool(s.angles[1] - s.angles[0] > MIN_SPREAD)
 
 
 class WalkerState(NamedTuple):
@@ -45,15 +51,8 @@ class _StraightLegs(Template):
     slope: float = parameter(0.0, -0.5, 0.5)
 
     def events(self, s: WalkerState) -> list[Event]:
-        return [
-            Event(
-                "step",
-                guard=lambda s: s.angles.sum() + 2 * self.slope,
-                jump=self._heel_strike,
-                applies=lambda s: s.angles[1] - s.angles[0] > MIN_SPREAD,
-            ),
-            Event("fall", lambda s: MAX_LEG_ANGLE - abs(s.angles[0])),
-        ]
+        step = Event("step", lambda s: s.angles.sum() + 2 * self.slope, self._heel_strike, is_swing_ahead)
+        return [step, FALL]
 
     @abc.abstractmethod
     def _heel_strike(self, s: WalkerState) -> WalkerState:
@@ -153,8 +152,8 @@ class CompassGait(_StraightLegs):
 class SimplestWalker(_StraightLegs):
     """The compass gait with all its mass at the hip and next to none at the feet (Garcia et al., 1998).
 
-    It is dimensionless: the units of mass, length and time are the hip's mass, the leg's length and sqrt(l /
-    g). Its state is a `WalkerState`, and its "step" is the heel strike.
+    It is dimensionless: the units of mass, length and time are the hip's mass, the leg's length and
+    sqrt(l / g). Its state is a `WalkerState`, and its "step" is the heel strike.
 
     Attributes:
         slope: Of the ground, positive downhill, in rad.

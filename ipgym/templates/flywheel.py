@@ -57,6 +57,8 @@ class FlywheelPendulum(LevelMass):
     torque_limit: float = parameter(150.0)
     lean_limit: float = parameter(1.0)
 
+    cycle = 0  # It only stands.
+
     def start(self) -> FlywheelState:
         return self.from_section(np.zeros(2 * (self.dimensions - 1)))
 
@@ -103,10 +105,6 @@ class FlywheelPendulum(LevelMass):
         angle = norm(s.lean)
         half = self.height / 3 * (s.lean * np.sinc(angle / math.pi) + self.vector(up=math.cos(angle)))
         return Pose([s.position], [[s.position, s.foot], [s.position - half / 2, s.position + half]])
-
-    @property
-    def cycle(self) -> int:
-        return 0
 
     def from_section(self, point: Array) -> FlywheelState:
         return FlywheelState(*self._unpack(point), self.vector(), self.vector(), self.vector())

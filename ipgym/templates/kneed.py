@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ipgym.core.errors import InputError
 from ipgym.core.records import Array
-from ipgym.templates.compass import MAX_LEG_ANGLE, MIN_SPREAD
+from ipgym.templates.compass import FALL, is_swing_ahead
 from ipgym.templates.linkage import Linkage, link_axes
 from ipgym.templates.model import Event, Pose, Rates, Template, parameter
 from ipgym.templates.motion import Motion
@@ -135,17 +135,12 @@ class KneedWalker(Template):
         return {"angles": s.rates, "rates": links}
 
     def events(self, s: KneedState) -> list[Event]:
-        fall = Event("fall", lambda s: MAX_LEG_ANGLE - abs(s.angles[0]))
         trip = Event("trip", lambda s: self.clearance(s) + _EPSILON)
         if not s.is_locked:
             lock = Event("knee strike", lambda s: s.angles[1] - s.angles[2] + _EPSILON, self._knee_strike)
-            return [lock, trip, fall]
-
-        def is_ahead(s: KneedState) -> bool:
-            return bool(s.angles[1] - s.angles[0] > MIN_SPREAD)
-
-        step = Event("step", self.clearance, self._heel_strike, is_ahead)
-        return [step, trip._replace(applies=lambda s: not is_ahead(s)), fall]
+            return [lock, trip, FALL]
+        step = Event("step", self.clearance, self._heel_strike, is_swing_ahead)
+        return [step, trip._replace(applies=lambda s: not is_swing_ahead(s)), FALL]
 
     def clearance(self, s: KneedState) -> float:
         """How far the swing foot is above the ground.

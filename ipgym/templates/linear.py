@@ -130,7 +130,7 @@ class _Stepping(LevelMass):
         return self.from_section(np.append(offset[:-1], self.omega * (self._steady_dcm(1) - offset)[:-1]))
 
     def from_section(self, point: Array) -> LinearState:
-        return LinearState(*self._unpack(point))
+        return LinearState(*self._unpack(point), is_stepping=bool(self.cycle))
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -197,9 +197,6 @@ class LinearPendulum(_Stepping):
     @property
     def cycle(self) -> int:
         return int(self.step_length != 0)
-
-    def from_section(self, point: Array) -> LinearState:
-        return LinearState(*self._unpack(point), is_stepping=bool(self.cycle))
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -134,7 +134,7 @@ def simulate(
     transitions: list[Transition] = []
     time = 0.0
     while time < seconds and steps_left:
-        time, state, event = _run_phase(model, state, (time, seconds), tolerance, pieces)
+        time, state, event = _run_phase(model, state, time, seconds, tolerance, pieces)
         if event is None:
             break
         transitions.append(Transition(event.name, time, state, event.jump(state) if event.jump else state))
@@ -169,27 +169,24 @@ def _initial_state(model: Template, start: State | None) -> State:
 
 
 def _run_phase(
-    model: Template, start: State, span: tuple[float, float], tolerance: float, pieces: list[_Piece]
+    model: Template, start: State, begin: float, end: float, tolerance: float, pieces: list[_Piece]
 ) -> tuple[float, State, Event | None]:
-    """Integrate to the first event, or to the end of `span`, and append the trajectory to `pieces`.
+    """Integrate from the time `begin` to the first event or to `end`, and append the trajectory to `pieces`.
 
     Returns the time and the state at which it stopped, and the event if there was one.
     """
     events = model.events(start)
     for event in events:
         if event.guard(start) <= 0 and event.applies(start):
-            return span[0], start, event
+            return begin, start, event
 
     packer = _StatePacker(start, list(model.flow(start)))
-    solver = DOP853(
-        lambda _, values: packer.pack(model.flow(packer.unpack(values))),
-        span[0],
-        packer.pack(start._asdict()),
-        span[1],
-        max_step=_MAX_TIMESTEP,
-        rtol=tolerance,
-        atol=tolerance,
-    )
+
+    def derivative(_: float, values: Array) -> Array:
+        return packer.pack(model.flow(packer.unpack(values)))
+
+    initial = packer.pack(start._asdict())
+    solver = DOP853(derivative, begin, initial, end, max_step=_MAX_TIMESTEP, rtol=tolerance, atol=tolerance)
     while solver.status == "running":
         if failure := solver.step():
             raise InputError(f"{model} cannot be integrated past {solver.t:g} s: {failure}")

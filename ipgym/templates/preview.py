@@ -63,11 +63,9 @@ def cart_table(height: float, period: float, gravity: float = 9.81) -> CartTable
     height = check_number("height", height, 0.01, 100)
     period = check_number("period", period, 1e-4, 1)
     gravity = check_number("gravity", gravity, 0.1, 100)
-    return CartTable(
-        a=np.array([[1, period, period**2 / 2], [0, 1, period], [0, 0, 1]]),
-        b=np.array([period**3 / 6, period**2 / 2, period]),
-        c=np.array([1, 0, -height / gravity]),
-    )
+    a = np.array([[1, period, period**2 / 2], [0, 1, period], [0, 0, 1]])
+    b = np.array([period**3 / 6, period**2 / 2, period])
+    return CartTable(a, b, c=np.array([1, 0, -height / gravity]))
 
 
 def preview_gains(

@@ -52,6 +52,8 @@ class _Rod(PointMass):
 
     leg_length: float = parameter(1.0)
 
+    cycle = 0  # It only stands, unless a subclass steps.
+
     def _rod_axis(self, s: RigidState | CartState) -> Array:
         """The unit vector up the rod. Raises `InputError` if the mass is not a rod's length from the foot."""
         rod = s.position - s.foot
@@ -107,10 +109,6 @@ class RigidPendulum(_Rod):
     def events(self, s: RigidState) -> list[Event]:
         return [Event("fall", lambda s: s.position[-1] - s.foot[-1])]
 
-    @property
-    def cycle(self) -> int:
-        return 0
-
     def to_section(self, s: RigidState) -> Array:
         """A state's coordinates on the Poincaré section.
 
@@ -149,6 +147,8 @@ class ImpulsePendulum(RigidPendulum):
     slope: float = parameter(0.0, -0.5, 0.5)
     push_off: float = parameter(30.0, 0)
 
+    cycle = 1
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if norm(self._stride(1)) >= math.sqrt(2) * self.leg_length:
@@ -178,10 +178,6 @@ class ImpulsePendulum(RigidPendulum):
         trailing, leading = (s.position - s.foot) / self.leg_length, (s.position - foot) / self.leg_length
         velocity = s.velocity + self.push_off / self.mass * trailing
         return RigidState(s.position, velocity - (velocity @ leading) * leading, foot, -s.side)
-
-    @property
-    def cycle(self) -> int:
-        return 1
 
     def to_section(self, s: RigidState) -> Array:
         """A state's coordinates on the Poincaré section, as on the left foot.
@@ -254,10 +250,8 @@ class CartPendulum(_Rod):
         along = self._rod_axis(s)
         level, rolling = np.append(along[:-1], 0), np.append(s.foot_velocity[:-1], 0)
         impulse = (s.velocity - rolling) @ along / (1 / self.mass + level @ level / self.cart_mass)
-        return s._replace(
-            velocity=s.velocity - impulse / self.mass * along,
-            foot_velocity=rolling + impulse / self.cart_mass * level,
-        )
+        rolling = rolling + impulse / self.cart_mass * level
+        return s._replace(velocity=s.velocity - impulse / self.mass * along, foot_velocity=rolling)
 
     def flow(self, s: CartState) -> Rates:
         rod, swing, force = s.position - s.foot, s.velocity - s.foot_velocity, self.force(s)
@@ -277,10 +271,6 @@ class CartPendulum(_Rod):
 
     def energy(self, s: CartState) -> float:
         return super().energy(s) + float(self.cart_mass * s.foot_velocity @ s.foot_velocity / 2)
-
-    @property
-    def cycle(self) -> int:
-        return 0
 
     def to_section(self, s: CartState) -> Array:
         """A state's coordinates on the Poincaré section.

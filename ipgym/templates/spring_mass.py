@@ -13,6 +13,9 @@ from ipgym.core.records import Array
 from ipgym.templates.model import Event, PointMass, Pose, Rates, norm, parameter
 from ipgym.templates.periodic import NoGaitError
 
+_FALLS = (Event("fall", lambda s: s.position[-1]), Event("reversal", lambda s: s.velocity[0]))
+"""The events that end a motion: the mass meets the ground, or moves backward."""
+
 
 class SpringState(NamedTuple):
     """The state of a `SpringRunner` or a `SpringWalker`.
@@ -88,10 +91,6 @@ class _SpringMass(PointMass):
             applies=lambda s: (s.position - s.feet[foot]) @ s.velocity > 0,
         )
 
-    def _falls(self) -> list[Event]:
-        """The events that end a motion: the mass meets the ground, or moves backward."""
-        return [Event("fall", lambda s: s.position[-1]), Event("reversal", lambda s: s.velocity[0])]
-
     def _with_energy(self, s: SpringState) -> SpringState:
         """Give a state that has no forward velocity as much of it as makes up `total_energy`."""
         if (spare := self.total_energy - self.energy(s)) <= 0:
@@ -127,10 +126,9 @@ class SpringRunner(_SpringMass):
 
     def events(self, s: SpringState) -> list[Event]:
         if s.feet:
-            return [self._lift_off(0), *self._falls()]
+            return [self._lift_off(0), *_FALLS]
         if s.is_reaching:
-            trip = Event("trip", lambda s: self._next_foot(s)[-1] + 1e-6)
-            return [trip, self._touchdown()]
+            return [Event("trip", lambda s: self._next_foot(s)[-1] + 1e-6), self._touchdown()]
         apex = Event("step", lambda s: s.velocity[-1], _reach_out)
         return [Event("dive", lambda _: s.velocity[-1]), apex]
 
@@ -176,9 +174,9 @@ class SpringWalker(_SpringMass):
 
     def events(self, s: SpringState) -> list[Event]:
         if len(s.feet) == 2:
-            return [self._lift_off(0), self._lift_off(1, is_a_fall=True), *self._falls()]
+            return [self._lift_off(0), self._lift_off(1, is_a_fall=True), *_FALLS]
         passing = Event("step", lambda s: s.feet[0][0] - s.position[0], _reach_out)
-        return [self._touchdown() if s.is_reaching else passing, self._lift_off(0, True), *self._falls()]
+        return [self._touchdown() if s.is_reaching else passing, self._lift_off(0, is_a_fall=True), *_FALLS]
 
     def to_section(self, s: SpringState) -> Array:
         """A state's coordinates on the Poincaré section, as on the left foot.
