@@ -10,9 +10,10 @@ from ipgym.core.vectors import clamp
 from ipgym.navigation.geometry import bearing, length, unit
 from ipgym.navigation.step import HALT, START, STRIDE, SWAY, WAIT, allowed_headings, halt, start, stride, wait
 
+# All the fields have one size. A bool would leave padding, whose random bytes would defeat the kernel cache.
 _ACTION = record(
     kind=STRIDE,
-    aims=True,  # whether it turns towards the target, or keeps its direction
+    aims=1,  # whether it turns towards the target, or keeps its direction
     veer=0.0,  # radians more, to the side that this foot can turn to
     forward=0.0,  # a fraction of the top speed or shift; NaN: as far as the target
     sideways=0.0,  # a fraction of the side step, or in a stride of the twist

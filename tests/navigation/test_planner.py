@@ -1,6 +1,8 @@
 import cmath
 import itertools
 import math
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -175,3 +177,10 @@ def test_a_route_exists_exactly_when_a_flood_fill_finds_one(seed):
 def test_bad_input_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_a_new_process_plans_without_compiling_again():
+    Planner().plan((3, 0), stance="left", foot=(0, 0.1, 0))
+    code = "from ipgym.navigation import Planner; Planner().plan((3, 0), stance='left', foot=(0, 0.1, 0))"
+    again = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert "compiling" not in again.stderr
