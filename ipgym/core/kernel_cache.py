@@ -104,6 +104,9 @@ def _describe(value: Any, names: tuple[str, ...], callees: list[Any]) -> Any:
 
     Of a module, it sees only the attributes that are among `names`.
     """
+    if isinstance(value, np.ndarray | np.void):  # Field by field, since a record's padding holds garbage.
+        fields = [_describe(value[name], names, callees) for name in value.dtype.names or ()]
+        return value.dtype, value.shape, fields or value.tobytes()
     if isinstance(value, _CONSTANTS):
         return value
     if isinstance(value, tuple | list):
@@ -111,8 +114,6 @@ def _describe(value: Any, names: tuple[str, ...], callees: list[Any]) -> Any:
     if isinstance(value, types.CodeType):
         arguments = value.co_varnames[: value.co_argcount]
         return value.co_code, arguments, _describe(value.co_consts, names, callees)
-    if isinstance(value, np.ndarray):
-        return value.dtype, value.shape, value.tobytes()
     if isinstance(value, types.ModuleType) and value.__name__.partition(".")[0] not in _LIBRARIES:
         return [_describe(vars(value).get(n), tuple(m for m in names if m != n), callees) for n in names]
     if isinstance(value, type):

@@ -14,9 +14,11 @@ from tests.tiers import tiered
 
 FILES = {
     "rules.py": """
-import enum, typing
+import enum, os, typing
 import numpy as np
 LIMIT, OFFSET, TABLE = 2.0, 10.0, np.array([100.0])
+PADDED = np.frombuffer(os.urandom(16), np.dtype([("is_on", bool), ("gain", float)], align=True)).copy()
+PADDED["is_on"], PADDED["gain"] = True, 1.0
 class Mode(enum.IntEnum):
     FAST = 1000
 class Pair(typing.NamedTuple):
@@ -35,10 +37,10 @@ def limited(value):
 import rules
 from callee import limited
 from ipgym.core.kernel import kernel
-from rules import TABLE, Mode
+from rules import PADDED, TABLE, Mode
 @kernel
 def total(pair):
-    return limited(pair.high) + rules.OFFSET + TABLE[0] + Mode.FAST.value
+    return limited(pair.high) + rules.OFFSET + TABLE[0] * PADDED[0].gain + Mode.FAST.value
 """,
 }
 TOTAL = (
@@ -88,8 +90,9 @@ def test_a_cached_kernel_follows_every_edit_that_it_depends_on_and_no_other(tmp_
         ("rules.py", "= 1000", "= 2000", [2223, 0]),
         ("rules.py", "low: float\n    high", "high: float\n    low", [2221, 0]),
         ("callee.py", "min(", "max(", [2223, 0]),
-        ("callee.py", "At most", "At least", [2223, 1]),
-        ("rules.py", "import enum", "UNUSED = 1\nimport enum", [2223, 1]),
+        ("rules.py", "True, 1.0", "True, 2.0", [2423, 0]),
+        ("callee.py", "At most", "At least", [2423, 1]),
+        ("rules.py", "import enum", "UNUSED = 1\nimport enum", [2423, 1]),
     ]
     for name, old, new, expected in edits:
         edit(tmp_path / name, old, new)
