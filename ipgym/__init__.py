@@ -1,5 +1,6 @@
 """Gymnasium environments for legged balance. Importing this registers the env ids."""
 
+import ast
 import importlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,91 +19,71 @@ if not (Path(__file__).parent / "baselines").is_dir():
 released_paths.install()
 register()
 
+# The public names. Python imports each on first use, so that `import ipgym` does not wait for MuJoCo,
+# Numba or torch. "X as X" tells type checkers that a name is exported.
 if TYPE_CHECKING:
-    from ipgym.bodies.legs import Arm, Leg
-    from ipgym.bodies.morphology import Morphology
-    from ipgym.bodies.robot import Robot
-    from ipgym.bodies.soles import Sole
-    from ipgym.bodies.terrain import Bridge, Course, Rough, Slope, Stairs, Steps, Terrain
-    from ipgym.bodies.terrain_geometry import TerrainGeometry
-    from ipgym.core.errors import GraphicsError, InputError
-    from ipgym.envs.balance_observation import BalanceObservation
-    from ipgym.envs.simulation import Snapshot
-    from ipgym.envs.tasks.custom import TaskBatch, TaskComponent
-    from ipgym.envs.tasks.definitions import Task
-    from ipgym.evaluation.entries import Entry
-    from ipgym.evaluation.push_recovery import evaluate_push_recovery
-    from ipgym.evaluation.replay import Replay, replay_trial
-    from ipgym.evaluation.results.results import PolicyResult, Results
-    from ipgym.evaluation.results.summary import Summary, SweepSummary
-    from ipgym.evaluation.results.sweep import Sweep
-    from ipgym.evaluation.results.tables import Table
-    from ipgym.evaluation.setup import Setup
-    from ipgym.evaluation.statistics.estimates import Estimate
-    from ipgym.evaluation.success import evaluate_success
-    from ipgym.evaluation.success_rates import SuccessRates
-    from ipgym.evaluation.sweep import sweep_push_recovery
-    from ipgym.evaluation.trials import Outcome, Trial, TrialPlan
-    from ipgym.learning.push_callback import PushRecoveryCallback
-    from ipgym.learning.recipes import recipe
-    from ipgym.learning.vec_env import make_sb3_vec_env
-    from ipgym.measuring.meter import BalanceMeter, measure_balance
-    from ipgym.policies.guidance import with_reference_reward, with_residual
-    from ipgym.policies.loading import load_policy
-    from ipgym.policies.parameters import Parameter
-    from ipgym.policies.protocol import Policy
-    from ipgym.policies.scripted import ScriptedPolicy
-    from ipgym.simulation.state import Balance
-    from ipgym.viewing.moment import Clip, Moment
+    from ipgym.bodies.legs import Arm as Arm, Leg as Leg
+    from ipgym.bodies.morphology import Morphology as Morphology
+    from ipgym.bodies.robot import Robot as Robot
+    from ipgym.bodies.soles import Sole as Sole
+    from ipgym.bodies.terrain import (
+        Bridge as Bridge,
+        Course as Course,
+        Rough as Rough,
+        Slope as Slope,
+        Stairs as Stairs,
+        Steps as Steps,
+        Terrain as Terrain,
+    )
+    from ipgym.bodies.terrain_geometry import TerrainGeometry as TerrainGeometry
+    from ipgym.core.errors import GraphicsError as GraphicsError, InputError as InputError
+    from ipgym.envs.balance_observation import BalanceObservation as BalanceObservation
+    from ipgym.envs.simulation import Snapshot as Snapshot
+    from ipgym.envs.tasks.custom import TaskBatch as TaskBatch, TaskComponent as TaskComponent
+    from ipgym.envs.tasks.definitions import Task as Task
+    from ipgym.evaluation.entries import Entry as Entry
+    from ipgym.evaluation.push_recovery import evaluate_push_recovery as evaluate_push_recovery
+    from ipgym.evaluation.replay import Replay as Replay, replay_trial as replay_trial
+    from ipgym.evaluation.results.results import PolicyResult as PolicyResult, Results as Results
+    from ipgym.evaluation.results.summary import Summary as Summary, SweepSummary as SweepSummary
+    from ipgym.evaluation.results.sweep import Sweep as Sweep
+    from ipgym.evaluation.results.tables import Table as Table
+    from ipgym.evaluation.setup import Setup as Setup
+    from ipgym.evaluation.statistics.estimates import Estimate as Estimate
+    from ipgym.evaluation.success import evaluate_success as evaluate_success
+    from ipgym.evaluation.success_rates import SuccessRates as SuccessRates
+    from ipgym.evaluation.sweep import sweep_push_recovery as sweep_push_recovery
+    from ipgym.evaluation.trials import Outcome as Outcome, Trial as Trial, TrialPlan as TrialPlan
+    from ipgym.learning.push_callback import PushRecoveryCallback as PushRecoveryCallback
+    from ipgym.learning.recipes import recipe as recipe
+    from ipgym.learning.vec_env import make_sb3_vec_env as make_sb3_vec_env
+    from ipgym.measuring.meter import BalanceMeter as BalanceMeter, measure_balance as measure_balance
+    from ipgym.policies.guidance import (
+        with_reference_reward as with_reference_reward,
+        with_residual as with_residual,
+    )
+    from ipgym.policies.loading import load_policy as load_policy
+    from ipgym.policies.parameters import Parameter as Parameter
+    from ipgym.policies.protocol import Policy as Policy
+    from ipgym.policies.scripted import ScriptedPolicy as ScriptedPolicy
+    from ipgym.simulation.state import Balance as Balance
+    from ipgym.viewing.moment import Clip as Clip, Moment as Moment
 
-# The same names, for Python. Each is imported on first use, so that `import ipgym` does not wait for MuJoCo,
-# Numba or torch.
-_EXPORTS = {
-    "bodies.legs": "Arm Leg",
-    "bodies.morphology": "Morphology",
-    "bodies.robot": "Robot",
-    "bodies.soles": "Sole",
-    "bodies.terrain": "Bridge Course Rough Slope Stairs Steps Terrain",
-    "bodies.terrain_geometry": "TerrainGeometry",
-    "core.errors": "GraphicsError InputError",
-    "envs.balance_observation": "BalanceObservation",
-    "envs.simulation": "Snapshot",
-    "envs.tasks.custom": "TaskBatch TaskComponent",
-    "envs.tasks.definitions": "Task",
-    "evaluation.entries": "Entry",
-    "evaluation.push_recovery": "evaluate_push_recovery",
-    "evaluation.replay": "Replay replay_trial",
-    "evaluation.results.results": "PolicyResult Results",
-    "evaluation.results.summary": "Summary SweepSummary",
-    "evaluation.results.sweep": "Sweep",
-    "evaluation.results.tables": "Table",
-    "evaluation.setup": "Setup",
-    "evaluation.statistics.estimates": "Estimate",
-    "evaluation.success": "evaluate_success",
-    "evaluation.success_rates": "SuccessRates",
-    "evaluation.sweep": "sweep_push_recovery",
-    "evaluation.trials": "Outcome Trial TrialPlan",
-    "learning.push_callback": "PushRecoveryCallback",
-    "learning.recipes": "recipe",
-    "learning.vec_env": "make_sb3_vec_env",
-    "measuring.meter": "BalanceMeter measure_balance",
-    "policies.guidance": "with_reference_reward with_residual",
-    "policies.loading": "load_policy",
-    "policies.parameters": "Parameter",
-    "policies.protocol": "Policy",
-    "policies.scripted": "ScriptedPolicy",
-    "simulation.state": "Balance",
-    "viewing.moment": "Clip Moment",
+_HOMES = {  # The module of each name, read from the imports above.
+    alias.name: str(node.module)
+    for node in ast.walk(ast.parse(Path(__file__).read_bytes()))
+    if isinstance(node, ast.ImportFrom)
+    for alias in node.names
+    if alias.asname
 }
-_HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 __all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'ipgym' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"ipgym.{_HOMES[name]}"), name)
+    return getattr(importlib.import_module(_HOMES[name]), name)
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return [*_HOMES, "__version__"]

@@ -9,8 +9,7 @@ import shutil
 
 import gymnasium as gym
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 
 import ipgym
 from benchmarks.pages import ROOT

@@ -1,6 +1,5 @@
 """Every public name says what it takes and what it gives, and the types that it gives can be imported."""
 
-import ast
 import dataclasses
 import doctest
 import enum
@@ -10,6 +9,7 @@ import re
 import typing
 
 import gymnasium as gym
+import mypy.api
 import pytest
 
 import ipgym
@@ -101,12 +101,13 @@ def test_help_shows_the_fields_of_an_entry():
     assert all(f"    {field.name}: " in page for field in dataclasses.fields(ipgym.Entry))
 
 
-def test_type_checkers_see_the_names_that_python_exports():
-    imports = [
-        node for node in ast.walk(ast.parse(inspect.getsource(ipgym))) if isinstance(node, ast.ImportFrom)
-    ]
-    seen = {alias.name: node.module for node in imports for alias in node.names}
-    assert [seen.get(name) for name in ipgym.__all__] == [getattr(ipgym, n).__module__ for n in ipgym.__all__]
+@pytest.mark.thorough
+def test_a_strict_type_checker_sees_every_exported_name():
+    program = f"from ipgym import {', '.join(ipgym.__all__)}"
+    report, _, status = mypy.api.run(
+        ["--no-implicit-reexport", "--follow-imports=silent", "--config-file=", "-c", program]
+    )
+    assert status == 0, report
 
 
 EXAMPLES = {  # Those of gait, navigation and templates need files, and are run in tests/docs.

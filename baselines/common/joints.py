@@ -63,7 +63,7 @@ def servo_trunk(
     forward, with the gain `thigh_following`, and the actuator damps only the trunk's rotation.
     """
     chain, pose = model.chain[leg], model.pose[leg]
-    roll, pitch, yaw = rotation_error(attitude, quaternion(pose.base))  # `base` is the trunk's rotation.
+    roll, pitch, yaw = rotation_error(attitude, quaternion(pose.trunk_rotation))
     angular_velocity = vector(obs.trunk_angular_velocity)
     roll_correction = params.trunk_stiffness * roll - params.trunk_damping * angular_velocity[0]
     pitch_correction = params.trunk_stiffness * pitch - params.trunk_damping * angular_velocity[1]

@@ -127,10 +127,10 @@ def ankle_position(model: Record, leg: int) -> Vector:
 
 @kernel
 def sole_position(model: Record, leg: int) -> Vector:
-    """Where the middle of a foot's underside is: below the sole's centre by its radius, `sole_rounding`."""
+    """Where the middle of a foot's underside is: below the sole's centre by its radius, `sole_radius`."""
     chain, pose = model.chain[leg], model.pose[leg]
     centre = link_point(chain, pose, len(pose.angles) - 1, vector(chain.sole))
-    return add(centre, (0.0, 0.0, -chain.sole_rounding))
+    return add(centre, (0.0, 0.0, -chain.sole_radius))
 
 
 @kernel

@@ -24,7 +24,7 @@ from ipgym.core.errors import InputError
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, box
 from ipgym.core.vectors import ZERO, assign
-from ipgym.policies.parameters import scale_to
+from ipgym.policies.parameters import scale_to_robot
 from ipgym.policies.scripted import BaselineController, EnvOrLayout
 
 from ..common.arms import ARM_STYLE_DTYPE, Reflexes
@@ -93,7 +93,7 @@ class Coros(BaselineController):
             >>> policy.set_style(lean=0.3, knee_bend=0.5)
         """
         # The style to blend toward, for all envs or for each, with its lengths scaled to this robot's size.
-        self._styles = scale_to(self.robot, STYLES, style_values(style))
+        self._styles = scale_to_robot(self.robot, STYLES, style_values(style))
 
     def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
         _control(self._model, obs, memories, all_params, self._styles_for(obs), targets)
@@ -113,7 +113,7 @@ class PlanarCoros(Coros):
     def set_parameters(self, values: Array) -> None:
         all_values = np.zeros((len(values), len(PARAMETERS)))
         all_values[:, [list(PARAMETERS).index(name) for name in self.table]] = values
-        self._params = scale_to(self.robot, PARAMETERS, all_values)
+        self._params = scale_to_robot(self.robot, PARAMETERS, all_values)
 
 
 class HumanoidCoros(Reflexes, Coros):

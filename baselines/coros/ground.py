@@ -43,8 +43,8 @@ def estimate_ground_height(model: Record, obs: Record, memory: Record) -> None:
     for end in (-chain.sole_half_size[0], chain.sole_half_size[0]):
         point = link_point(chain, pose, len(pose.angles) - 1, add(vector(chain.sole), (end, 0.0, 0.0)))
         x, y, _ = subtract(point, ankle_position(model, leg))
-        # `sole_rounding` is the sole's radius, so this is the height of its underside.
-        height = min(height, point[2] - chain.sole_rounding - memory.slope[0] * x - memory.slope[1] * y)
+        # `sole_radius` is the sole's radius, so this is the height of its underside.
+        height = min(height, point[2] - chain.sole_radius - memory.slope[0] * x - memory.slope[1] * y)
     memory.ground_height = height
 
 

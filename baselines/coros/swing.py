@@ -49,7 +49,7 @@ def swing_trajectory(
     depth = params.press * max(phase - 2 / 3, 0.0) * 3 + params.late_press * max(phase - 1, 0.0)
 
     chain, origin = model.chain[stance], ankle_position(model, stance)
-    ankle_height = chain.anchor[-1, 2] - chain.sole[2] + chain.sole_rounding  # The last is the sole's radius.
+    ankle_height = chain.anchor[-1, 2] - chain.sole[2] + chain.sole_radius  # The last is the sole's radius.
     ground = memory.ground_height + memory.slope[0] * x + memory.slope[1] * y
     ankle = add((origin[0], origin[1], ground), (x, y, ankle_height + lift - depth))
     return ankle, catmull_rom(vector(memory.plan.foot_pitches), phase)

@@ -70,7 +70,7 @@ def _trunk_rotation(
     end = angle_between(stance.heading, memory.steps[NEXT].heading) / 2
     goal_yaw = angle_between(memory.heading, stance.heading) + lerp(start, end, memory.phase)
 
-    attitude, rates = quaternion(model.pose[0].base), vector(obs.trunk_angular_velocity)
+    attitude, rates = quaternion(model.pose[0].trunk_rotation), vector(obs.trunk_angular_velocity)
     roll, pitch, yaw = rotation_error(from_euler(0.0, params.lean, goal_yaw), attitude)
     spring = (params.trunk_stiffness * roll, params.trunk_stiffness * pitch, params.turn_stiffness * yaw)
     yaw_damper = params.turn_damping * (rates[2] - (end - start) / stance.duration)

@@ -57,7 +57,7 @@ def swing_to(model: Record, obs: Record, memory: Record, params: Record, leg: in
     start, phase = vector(memory.footprint[leg]), memory.swing_phase[leg]
     now = _trajectory(params, start, foothold, phase)
     soon = _trajectory(params, start, foothold, phase + model.dt / swing_time(memory, params))
-    solve_point_foot_ik(chain, goal, add(now, scale(UP, chain.sole_rounding)))
+    solve_point_foot_ik(chain, goal, add(now, scale(UP, chain.sole_radius)))
 
     foot = foot_centre(chain, goal)
     from_trunk = add(vector(obs.trunk_velocity), cross(vector(obs.trunk_angular_velocity), foot))

@@ -12,8 +12,7 @@ from ipgym.baselines.simbicon.objective import DIRECTIONS, FORCES, IMPULSES, PRO
 from ipgym.core.records import Array
 from ipgym.envs.registration import make_batch
 from ipgym.evaluation.running.runner import TrialRunner
-from ipgym.evaluation.trials import FIRST_SEED as FIRST_TRIAL_SEED
-from ipgym.evaluation.trials import TrialPlan
+from ipgym.evaluation.trials import FIRST_SEED as FIRST_TRIAL_SEED, TrialPlan
 from ipgym.policies.interface import robot_simulation_of
 
 _ENV = "IPBiped-v0"

@@ -1,6 +1,6 @@
 """`ipgym list`: the env ids and the named policies."""
 
-from ipgym.envs.registration import REDUCED, REDUCED_IDS, ROBOTS, TASKS_OF
+from ipgym.envs.registration import REDUCED, REDUCED_ID_BY_KIND, ROBOTS, TASKS_OF
 
 
 def main() -> None:
@@ -18,7 +18,7 @@ def main() -> None:
     for name, description in NAMED.items():
         print(f"  {name:26}{description}")
         for kind in REDUCED_BASELINES[name].classes if name in REDUCED_BASELINES else ():
-            print(f"    on {REDUCED_IDS[kind]}")
+            print(f"    on {REDUCED_ID_BY_KIND[kind]}")
         for stem, (kind, _) in ROBOTS.items():
             if name in BASELINES and kind in BASELINES[name].classes:
                 print(f"    on {stem:21}{', '.join(BASELINES[name].gaits(kind))}")

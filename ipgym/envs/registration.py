@@ -70,7 +70,7 @@ REDUCED = {
 }
 """For the id of each reduced model, its kind and a description. One action is one step of the legs."""
 
-REDUCED_IDS = {kind: env_id for env_id, (kind, _) in REDUCED.items()}
+REDUCED_ID_BY_KIND = {kind: env_id for env_id, (kind, _) in REDUCED.items()}
 
 
 def kind_of(env_id: str) -> str:
@@ -81,7 +81,7 @@ def kind_of(env_id: str) -> str:
 
 def robot_kind_of(env_id: str) -> str:
     """As `kind_of`, but it also refuses a reduced model."""
-    if (kind := kind_of(env_id)) in REDUCED_IDS:
+    if (kind := kind_of(env_id)) in REDUCED_ID_BY_KIND:
         raise InputError(f"{env_id} is a reduced model, and this needs a full body, such as IPBiped-v0's")
     return kind
 
@@ -93,7 +93,7 @@ def register() -> None:
         steps, kwargs = episode_seconds(env_id) * _DEFAULT_CONTROL_HZ, parts._asdict()
         gym.register(env_id, single, vector_entry_point=batch, max_episode_steps=steps, kwargs=kwargs)
     single, batch = "ipgym.envs.reduced.env:ReducedEnv", "ipgym.envs.reduced.env:ReducedVectorEnv"
-    for kind, env_id in REDUCED_IDS.items():
+    for kind, env_id in REDUCED_ID_BY_KIND.items():
         steps, kwargs = REDUCED_EPISODE_STEPS, {"kind": kind}
         gym.register(env_id, single, vector_entry_point=batch, max_episode_steps=steps, kwargs=kwargs)
 

@@ -124,16 +124,18 @@ class RobotSimulation(Simulation):
         physics.ctrl[env_mask] = constants["ctrl_centre"]
         physics.history[env_mask] = self._first_ctrl_history
 
-    def step(self, actions: ArrayLike, env_mask: Array, shape: tuple[int, ...]) -> None:
+    def step(self, actions: ArrayLike, env_mask: Array, expected_shape: tuple[int, ...]) -> None:
         self.require_started("step")
-        if not (isinstance(actions, np.ndarray) and actions.shape == shape and actions.dtype.kind == "f"):
-            actions = check_array("the action", actions, shape)
+        if not (
+            isinstance(actions, np.ndarray) and actions.shape == expected_shape and actions.dtype.kind == "f"
+        ):
+            actions = check_array("the action", actions, expected_shape)
         self._actions[:] = actions
         outcome = self._apply_actions(
             self.states, self.pushes, self._boxed_robot_and_task, self._actions, self.physics.ctrl, env_mask
         )
         if outcome == episodes.NOT_FINITE:
-            check_array("the action", actions, shape)  # It raises, and says which entry.
+            check_array("the action", actions, expected_shape)  # It raises, and says which entry.
         for component in self._components:
             component.before_step(self._actions, env_mask)
         if outcome == episodes.PUSHED:

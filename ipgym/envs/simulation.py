@@ -96,8 +96,8 @@ class Simulation(abc.ABC):
         """Start a new episode in these envs."""
 
     @abc.abstractmethod
-    def step(self, actions: ArrayLike, env_mask: Array, shape: tuple[int, ...]) -> None:
-        """Advance these envs by one action. `actions` covers all envs, and is refused unless of `shape`."""
+    def step(self, actions: ArrayLike, env_mask: Array, expected_shape: tuple[int, ...]) -> None:
+        """Advance these envs by one action. `actions` covers all envs, and must have `expected_shape`."""
 
     @abc.abstractmethod
     def set_command(self, command: ArrayLike | None) -> None:

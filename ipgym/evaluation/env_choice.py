@@ -8,10 +8,10 @@ from ipgym.bodies.choice import RobotLike, is_robot_file
 from ipgym.bodies.imported.assembly import import_robot
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError
-from ipgym.envs.registration import REDUCED_IDS, kind_of
+from ipgym.envs.registration import REDUCED_ID_BY_KIND, kind_of
 from ipgym.evaluation.entries import Entry, check_imports, policy_env_options, trained_options
 
-_PLAIN_IDS = KINDS | REDUCED_IDS
+_PLAIN_IDS = KINDS | REDUCED_ID_BY_KIND
 """For each kind of robot or reduced model, the id of its env with no special task."""
 
 

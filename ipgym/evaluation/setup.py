@@ -12,7 +12,7 @@ from ipgym.bodies.robot import Robot
 from ipgym.bodies.terrain import TerrainLike
 from ipgym.core.errors import InputError
 from ipgym.envs.options import Options
-from ipgym.envs.registration import ENVS, FOOTHOLD_TASKS, REDUCED, REDUCED_IDS, SKILL_ENVS, kind_of
+from ipgym.envs.registration import ENVS, FOOTHOLD_TASKS, REDUCED, REDUCED_ID_BY_KIND, SKILL_ENVS, kind_of
 from ipgym.envs.tasks.definitions import TASKS
 from ipgym.evaluation.conditions import RandomizeLike, conditions_of, measurements_of, rebuild_robot
 from ipgym.evaluation.protocols.pendulum import pendulum_measurements
@@ -128,7 +128,7 @@ def make_setup(
     """Check the settings of `evaluate_push_recovery`. Returns them, and the robot (if any) on its terrain."""
     if not isinstance(quick, bool):
         raise InputError(f"quick must be true or false; got {quick!r}")
-    if (kind := kind_of(env_id)) in REDUCED_IDS:  # Its keys are the kinds of reduced-order model.
+    if (kind := kind_of(env_id)) in REDUCED_ID_BY_KIND:
         chosen = choose_protocol(protocol, **overrides)
         given = {"robot": robot, "terrain": terrain, "randomize": randomize}
         return Setup(env_id, chosen, pendulum_measurements(env_id, chosen, given), {}, quick), None
@@ -163,7 +163,7 @@ def _protocol_for(kind: str, name: str, /, **overrides: Any) -> PushProtocol:
 
 
 def _is_planar(kind: str) -> bool:
-    return kind not in REDUCED_IDS and builtin_robot(kind).is_planar
+    return kind not in REDUCED_ID_BY_KIND and builtin_robot(kind).is_planar
 
 
 def _is_in_plane(protocol: PushProtocol) -> bool:

@@ -29,7 +29,7 @@ def leg_chains(robot: Robot) -> Array:
     axis, anchor, limits: each hinge's direction, position and range
     is_offset: whether the hip's axes miss each other
     mass, com: each link's
-    sole, sole_axes, sole_half_size, sole_rounding: the sole's middle, directions, extent and radius
+    sole, sole_axes, sole_half_size, sole_radius: the sole's middle, directions, extent and radius
     """
     data = robot.posed(0.0)
     return np.array([_chain(robot, data, *parts) for parts in zip(robot.legs, robot.soles, strict=True)])
@@ -55,34 +55,34 @@ def _chain(robot: Robot, data: mujoco.MjData, leg: Leg, sole: Sole) -> Record:
         sole=sole.place(data) - origin,
         sole_axes=sole.axes @ rotation.T,
         sole_half_size=sole.half_size,
-        sole_rounding=sole.rounding,
+        sole_radius=sole.rounding,
     )
 
 
 def pose_type(chains: Array) -> np.dtype:
     """The record type of a pose.
 
-    `angles` and the trunk's rotation `base` are its inputs. `forward_kinematics` computes each link's
+    `angles` and `trunk_rotation` are its inputs. `forward_kinematics` computes each link's
     `rotation`, and each hinge's `anchor` and `axis`.
     """
     joints = chains["joint"].shape[1]
     computed = {"rotation": (joints, 4), "anchor": (joints, 3), "axis": (joints, 3)}
-    return record_type({"angles": (joints,), "base": (4,), **computed})
+    return record_type({"angles": (joints,), "trunk_rotation": (4,), **computed})
 
 
 @kernel
-def set_pose(chain: Record, pose: Record, joint_angles: Array, base: Quaternion) -> None:
-    """Pose a chain from the angles of all the robot's joints, on a trunk that has the rotation `base`."""
+def set_pose(chain: Record, pose: Record, joint_angles: Array, trunk_rotation: Quaternion) -> None:
+    """Pose a chain from the angles of all the robot's joints, on a trunk with this rotation."""
     for k in range(len(pose.angles)):
         pose.angles[k] = joint_angles[chain.joint[k]]
-    assign(pose.base, base)
+    assign(pose.trunk_rotation, trunk_rotation)
     forward_kinematics(chain, pose)
 
 
 @kernel
 def forward_kinematics(chain: Record, pose: Record) -> None:
-    """Update a pose's rotations, anchors and axes from its angles and its base."""
-    rotation, position, previous = quaternion(pose.base), ZERO, ZERO
+    """Update a pose's rotations, anchors and axes from its angles and its trunk's rotation."""
+    rotation, position, previous = quaternion(pose.trunk_rotation), ZERO, ZERO
     for k in range(len(pose.angles)):
         anchor, axis = vector(chain.anchor[k]), vector(chain.axis[k])
         position = add(position, rotate(rotation, subtract(anchor, previous)))
@@ -141,4 +141,4 @@ def lowest_point(chain: Record, pose: Record) -> float:
             offset = add(scale(vector(chain.sole_axes[0]), forward), scale(vector(chain.sole_axes[1]), left))
             corner = add(vector(chain.sole), offset)
             lowest = min(lowest, link_point(chain, pose, len(pose.angles) - 1, corner)[2])
-    return lowest - chain.sole_rounding
+    return lowest - chain.sole_radius

@@ -97,7 +97,7 @@ def estimate_robot_record(tree: KinematicTree, root: int, feet: list[Foot]) -> R
         corners=sum(_max_contacts(model, foot) for foot in feet),
         # Each foot's neutral offset from the CoM: under its hip, but a biped's on the midline.
         foot_home=_padded((hips - hips.mean(axis=0)) * (1, len(legs) > 2, 0)),
-        sole_rounding=_padded([leg.rounding for leg in legs]),
+        sole_radius=_padded([leg.rounding for leg in legs]),
         **_point_fields("hip", [leg.hip for leg in legs]),
         **_point_fields("knee", [leg.knee for leg in legs]),
         **_point_fields("foot", [leg.foot for leg in legs]),

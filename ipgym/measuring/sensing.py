@@ -57,7 +57,7 @@ def sense(
 def _read_leg(state: Record, body: Record, data: Readings, leg: int) -> None:
     """Update one leg's foot position and thigh angle. An unloaded foot's CoP is put under the foot."""
     x, y, z = _world_position(data, body.foot[leg], vector(body.foot_offset[leg]))
-    assign(state.foot_position[leg], (x, y, z - body.sole_rounding[leg]))
+    assign(state.foot_position[leg], (x, y, z - body.sole_radius[leg]))
     if state.foot_force[leg, 2] == 0:
         assign(state.foot_cop[leg], (x, y, state.support_height))
 

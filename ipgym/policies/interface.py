@@ -10,7 +10,7 @@ import gymnasium as gym
 
 from ipgym.core.errors import InputError
 from ipgym.envs.mixins import EnvMixin
-from ipgym.envs.registration import REDUCED_IDS, robot_kind_of
+from ipgym.envs.registration import REDUCED_ID_BY_KIND, robot_kind_of
 from ipgym.envs.robot_simulation import RobotSimulation
 from ipgym.envs.simulation import Simulation
 
@@ -94,7 +94,7 @@ def simulation_of(env: AnyEnv) -> Simulation:
 def robot_simulation_of(env: AnyEnv) -> RobotSimulation:
     """The simulation beneath an ipgym env's wrappers, which must be a full robot's."""
     if not isinstance(sim := simulation_of(env), RobotSimulation):
-        robot_kind_of(REDUCED_IDS[sim.kind])  # This raises the error for a reduced model.
+        robot_kind_of(REDUCED_ID_BY_KIND[sim.kind])  # This raises the error for a reduced model.
     return cast(RobotSimulation, sim)
 
 

@@ -47,7 +47,7 @@ class Parameter(NamedTuple):
         return self.unit == "s" and self.low > 0
 
 
-def scale_to(robot: Robot, table: Mapping[str, Parameter], values: Array) -> Array:
+def scale_to_robot(robot: Robot, table: Mapping[str, Parameter], values: Array) -> Array:
     """Values as records with the fields of `table`, scaled so that this robot moves as the built-in one.
 
     The last axis of `values` follows `table`. The result has one axis, with a record for each set of values.

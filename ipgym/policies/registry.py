@@ -9,7 +9,7 @@ import numpy as np
 
 from ipgym.core.errors import InputError, check_names
 from ipgym.core.records import Array
-from ipgym.envs.registration import REDUCED_IDS, ROBOTS
+from ipgym.envs.registration import REDUCED_ID_BY_KIND, ROBOTS
 from ipgym.policies.baseline import Baseline
 from ipgym.policies.interface import AnyEnv, require_unchanged, robot_simulation_of, simulation_of
 from ipgym.policies.protocol import Policy
@@ -52,7 +52,7 @@ def load_named(source: str, env: AnyEnv) -> Policy:
     if baseline := REDUCED_BASELINES.get(source):
         ((kind, location),) = baseline.classes.items()
         if simulation_of(env).kind != kind:
-            raise InputError(f"{source} cannot drive this env: it is for {REDUCED_IDS[kind]}")
+            raise InputError(f"{source} cannot drive this env: it is for {REDUCED_ID_BY_KIND[kind]}")
         require_unchanged(env, source)
         return baseline.import_class(location)(env)
     return Hold(env) if source == "hold" else load_baseline(source, env)

@@ -12,7 +12,7 @@ from ipgym.core.records import Array, record_type
 from ipgym.policies.baseline import Baseline
 from ipgym.policies.interface import AnyEnv, require_unchanged, robot_simulation_of
 from ipgym.policies.leg_layout import require_legs
-from ipgym.policies.parameters import Parameter, scale_to
+from ipgym.policies.parameters import Parameter, scale_to_robot
 from ipgym.policies.protocol import as_batch
 
 
@@ -118,7 +118,7 @@ class ScriptedPolicy(abc.ABC):
         Args:
             values: Of shape (1, parameters) for all envs, or (envs, parameters), in the order of `table`.
         """
-        self._params = scale_to(self.robot, self.table, values)
+        self._params = scale_to_robot(self.robot, self.table, values)
 
     def predict(
         self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
@@ -173,7 +173,7 @@ class BaselineController(ScriptedPolicy):
     """
 
     baseline: ClassVar[Baseline]
-    """What its package states about it."""
+    """Its package's `Baseline` record: the name, the classes and the gait files."""
     name: str = ""
     """The stem of its gait files."""
     extra_table: ClassVar[Mapping[str, Parameter]] = {}

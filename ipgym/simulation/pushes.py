@@ -24,7 +24,7 @@ _PUSH_FIELDS = [
 ]
 PUSH = np.dtype(_PUSH_FIELDS, align=True)
 
-TASK_SLOT = 0
+SCHEDULED_PUSH_SLOT = 0
 """The slot kept for the pushes of the task, or of the push protocol."""
 
 _TIME_TOLERANCE = 1e-9  # seconds
@@ -52,9 +52,10 @@ def add_pushes(pushes: Array, body: int, time: Array, given: dict[str, Array]) -
     start, direction = time + given["delay"], np.radians(given["direction"])
     impulse, duration = given["impulse"], given["duration"]
     envs = np.flatnonzero(impulse)
-    if pushes["impulse"][envs, TASK_SLOT + 1 :].all(axis=1).any():
+    first = SCHEDULED_PUSH_SLOT + 1
+    if pushes["impulse"][envs, first:].all(axis=1).any():
         pushes = np.concatenate([pushes, np.zeros_like(pushes)], axis=1, dtype=PUSH)
-    slots = TASK_SLOT + 1 + np.argmax(pushes["impulse"][envs, TASK_SLOT + 1 :] == 0, axis=1)
+    slots = first + np.argmax(pushes["impulse"][envs, first:] == 0, axis=1)
     for env, slot in zip(envs, slots, strict=True):
         schedule_push(pushes[env, slot], body, start[env], duration[env], impulse[env], direction[env])
     return pushes

@@ -64,7 +64,7 @@ def robot_constants(robot: Robot, is_torque_driven: bool) -> Record:
         joint_qvel=[joint.dofadr[0] for joint in joints],
         foot=[foot.id for foot in feet],
         sole=[sole.centre for sole in robot.soles],  # in the foot's frame
-        sole_rounding=[sole.rounding for sole in robot.soles],
+        sole_radius=[sole.rounding for sole in robot.soles],
         knees=[robot.joint_names.index(leg.knee) for leg in robot.legs],
         foot_phase=[leg.phase for leg in robot.legs],  # each leg's offset on the gait clock
         # A quadruped's legs work in pairs, each like one virtual leg: this is a foot's offset from that leg.
@@ -208,7 +208,7 @@ def _read_foot(state: Record, robot: Record, data: Readings, i: int, leg: int) -
     """Read one foot's position, force, centre of pressure and sliding velocity."""
     foot = robot.foot[leg]
     sole = add(vector(data.xpos[i, foot]), rotate(quaternion(data.xquat[i, foot]), vector(robot.sole[leg])))
-    sole = subtract(sole, (0.0, 0.0, robot.sole_rounding[leg]))
+    sole = subtract(sole, (0.0, 0.0, robot.sole_radius[leg]))
     _, force, cop = _read_wrench(data.sensordata[i], robot.wrench_sensor[leg])
     assign(state.foot_position[leg], sole)
     assign(state.foot_force[leg], force)

@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from ipgym.balance.pendulum import capture_point, step_target
 from ipgym.balance.polygon import convex_hull, margin

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import assume, given
-from hypothesis import strategies as st
+from hypothesis import assume, given, strategies as st
 from scipy.spatial import ConvexHull
 
 from ipgym.balance.polygon import convex_hull, margin, simplify

@@ -153,7 +153,9 @@ def test_its_inverse_kinematics_undoes_the_forward_kinematics(env):
         angles = random.uniform(-0.4, 0.4, 12)
         angles[[3, 9]] = random.uniform(0.2, 1.5)
         set_pose(chain, posed, angles, from_euler(*random.uniform(-0.3, 0.3, 3)))
-        leg = solve_leg(chain, tuple(posed["base"]), tuple(posed["anchor"][-1]), tuple(posed["rotation"][-1]))
+        leg = solve_leg(
+            chain, tuple(posed["trunk_rotation"]), tuple(posed["anchor"][-1]), tuple(posed["rotation"][-1])
+        )
         np.testing.assert_allclose(joint_angles(chain, leg), posed["angles"], atol=1e-9)
         centres = [link_point(chain, posed, link, tuple(chain["com"][link])) for link in LINKS]
         np.testing.assert_allclose(link_centres(chain, leg), centres, atol=1e-9)

@@ -3,8 +3,7 @@ import numpy as np
 import pytest
 
 import ipgym
-from benchmarks.gaits import FIRST_SEED
-from benchmarks.gaits import walk as measure_walk
+from benchmarks.gaits import FIRST_SEED, walk as measure_walk
 from ipgym.evaluation.gait_tracking import try_gait, write_gait
 from ipgym.gait import build_database
 from ipgym.gait.cycle import cycle_of

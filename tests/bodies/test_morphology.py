@@ -2,8 +2,7 @@ import gymnasium as gym
 import mujoco
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from ipgym import InputError, Morphology
 from ipgym.bodies.builtin import build_biped

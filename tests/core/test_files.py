@@ -1,6 +1,5 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from ipgym import InputError
 from ipgym.core.files import atomic_path, check_format, escape_csv_cell, read_toml, unescape_csv_cell

@@ -2,8 +2,7 @@ import dataclasses
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from benchmarks.navigation import STEERBENCH
 from ipgym.navigation import Scene, Trip, Walker, check, load_scene, navigate

@@ -8,7 +8,7 @@ import pytest
 
 import ipgym
 from benchmarks.pages import ROOT
-from ipgym.policies.parameters import Parameter, scale_to
+from ipgym.policies.parameters import Parameter, scale_to_robot
 from ipgym.policies.scripted import EnvLayout, ScriptedPolicy
 
 
@@ -49,7 +49,7 @@ def test_a_parameter_is_scaled_to_the_robot_by_its_unit(env):
 )
 def test_a_unit_scales_by_its_power_of_the_size_when_time_goes_with_the_square_root(env, unit, power):
     small = gym.make("IPBiped-v0", robot=ipgym.Morphology(height=1.2, mass=25)).unwrapped.robot
-    scaled = scale_to(small, {"gain": Parameter(0, 1, unit, "")}, np.ones(1))
+    scaled = scale_to_robot(small, {"gain": Parameter(0, 1, unit, "")}, np.ones(1))
     assert scaled["gain"] == pytest.approx([(small.leg_length / env.unwrapped.robot.leg_length) ** power])
 
 

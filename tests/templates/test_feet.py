@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from ipgym import InputError
 from ipgym.templates import coherent_noise, nearest_support, swing_path

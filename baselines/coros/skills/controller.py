@@ -11,7 +11,7 @@ from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, box, record
 from ipgym.core.vectors import ZERO, add, assign, lerp
 from ipgym.envs.tasks.skills.terms import SKILL_TERMS
-from ipgym.policies.parameters import scale_to
+from ipgym.policies.parameters import scale_to_robot
 from ipgym.policies.scripted import EnvOrLayout
 
 from ...common.arms import SwingingArms, swing_arms
@@ -68,7 +68,7 @@ class SkilledCoros(SwingingArms, Coros):
         for index, (gait, (base, _)) in enumerate({"plain": ("coros", ()), **EXTRA_GAITS}.items()):
             for column, name in enumerate(GAIT_PARAMETERS):
                 gaits[:, index, column] = given.get(f"{gait}_{name}", given.get(f"{base}_{name}", 0.0))
-        self._params = scale_to(self.robot, GAIT_PARAMETERS, gaits).reshape(len(values), -1)
+        self._params = scale_to_robot(self.robot, GAIT_PARAMETERS, gaits).reshape(len(values), -1)
 
     def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
         _control(self._model, self._arms, obs, memories, all_params, self._styles_for(obs), targets)

@@ -110,7 +110,7 @@ def _holding_torque(model: Record, upper: Record, memory: Record, arm: int, k: i
 @kernel
 def _solve_arm_ik(chain: Record, pose: Record, goal: Record, point: Vector, side: float) -> None:
     """IK by cyclic coordinate descent, into `goal`. A fixed start keeps the redundancy from drifting."""
-    assign(goal.base, quaternion(pose.base))
+    assign(goal.trunk_rotation, quaternion(pose.trunk_rotation))
     assign(goal.angles, (pose.angles[0], pose.angles[1], 0.3, 0.15 * side, 0.0, 1.2))
     forward_kinematics(chain, goal)
     for _ in range(_IK_SWEEPS):

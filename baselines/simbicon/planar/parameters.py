@@ -10,7 +10,7 @@ import numpy as np
 from ipgym.bodies.builtin import scale_factors
 from ipgym.bodies.robot import Robot
 from ipgym.core.records import Array, layout, record_type
-from ipgym.policies.parameters import Parameter, scale_to
+from ipgym.policies.parameters import Parameter, scale_to_robot
 
 from ...common.parameters import SHARED
 from .paper_gaits import CONTACT, STATES, TABLE_1, paper_parameters
@@ -78,7 +78,7 @@ def parameter_table(gait: str) -> dict[str, Parameter]:
 
 def gait_records(robot: Robot, table: Mapping[str, Parameter], values: Array) -> Array:
     """Rows of values, in the order of `table`, as `GAIT` records scaled to this robot."""
-    scaled = scale_to(robot, table, values)
+    scaled = scale_to_robot(robot, table, values)
     gaits = np.zeros(len(scaled), GAIT)
     for name in table:
         state, _, field = name.partition("_")

@@ -13,7 +13,7 @@ from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, box
 from ipgym.core.rotations import from_euler
 from ipgym.core.vectors import Vector, assign, clamp, lerp, vector
-from ipgym.policies.parameters import scale_to
+from ipgym.policies.parameters import scale_to_robot
 from ipgym.policies.scripted import BaselineController, EnvOrLayout
 
 from ...common.commands import track_command, velocity_error, yaw_target
@@ -54,7 +54,7 @@ class TrackingSimbicon(BaselineController):
         Args:
             values: Of shape (1, parameters) for all envs, or (envs, parameters), in the order of `table`.
         """
-        self._params = scale_to(self.robot, self.table, values).view(RECORD)
+        self._params = scale_to_robot(self.robot, self.table, values).view(RECORD)
 
     @property
     def phases(self) -> Array:

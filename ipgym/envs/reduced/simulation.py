@@ -102,10 +102,10 @@ class ReducedSimulation(Simulation):
         self.observations[env_mask] = np.column_stack(self._observe())[env_mask]
         self.is_started = True
 
-    def step(self, actions: ArrayLike, env_mask: Array, shape: tuple[int, ...]) -> None:
+    def step(self, actions: ArrayLike, env_mask: Array, expected_shape: tuple[int, ...]) -> None:
         """Take one step of the legs in these envs. One that has fallen stays as it is."""
         self.require_started("step")
-        actions = check_array("the action", actions, shape).reshape(self.num_envs, -1).clip(-1, 1)
+        actions = check_array("the action", actions, expected_shape).reshape(self.num_envs, -1).clip(-1, 1)
         states = self.states
         env_mask = env_mask & ~states["fallen"]
         states["began"][env_mask] = states["time"][env_mask]
