@@ -2,10 +2,11 @@
 
 import ast
 import importlib
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ipgym.core import released_paths
+from ipgym.core.released_paths import ReleasedPathFinder
 from ipgym.envs.registration import register
 
 __version__ = "0.1.0"
@@ -16,7 +17,7 @@ if not (Path(__file__).parent / "baselines").is_dir():
 
     adopt_siblings(Path(__file__).parent.parent, ["baselines", "envs_assets"])
 
-released_paths.install()
+sys.meta_path.insert(0, ReleasedPathFinder)
 register()
 
 # The public names. Python imports each on first use, so that `import ipgym` does not wait for MuJoCo,
@@ -49,7 +50,7 @@ if TYPE_CHECKING:
     from ipgym.evaluation.results.sweep import Sweep as Sweep
     from ipgym.evaluation.results.tables import Table as Table
     from ipgym.evaluation.setup import Setup as Setup
-    from ipgym.evaluation.statistics.estimates import Estimate as Estimate
+    from ipgym.evaluation.statistics.estimates import Curves as Curves, Estimate as Estimate
     from ipgym.evaluation.success import evaluate_success as evaluate_success
     from ipgym.evaluation.success_rates import SuccessRates as SuccessRates
     from ipgym.evaluation.sweep import sweep_push_recovery as sweep_push_recovery

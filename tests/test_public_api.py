@@ -7,6 +7,7 @@ import inspect
 import pydoc
 import re
 import typing
+from functools import cached_property
 
 import gymnasium as gym
 import mypy.api
@@ -36,7 +37,9 @@ def members(name, cls):
     for member in dir(cls):
         thing = inspect.getattr_static(cls, member)
         is_ours = not member.startswith("_") and not any(hasattr(base, member) for base in foreign)
-        if is_ours and (inspect.isroutine(getattr(cls, member, None)) or isinstance(thing, property)):
+        if is_ours and (
+            inspect.isroutine(getattr(cls, member, None)) or isinstance(thing, property | cached_property)
+        ):
             yield f"{name}.{member}", getattr(cls, member)
 
 
@@ -47,6 +50,7 @@ PUBLIC = EXPORTED | {
     for owner, cls in (EXPORTED | ENVS).items()
     if isinstance(cls, type)
     for name, thing in members(owner, cls)
+    if name != "ipgym.Entry.source"  # It is documented as internal.
 }
 
 
@@ -63,7 +67,7 @@ def parameters_of(thing):
 
 
 def result_of(thing):
-    function = thing.fget if isinstance(thing, property) else thing
+    function = getattr(thing, "fget", None) or getattr(thing, "func", thing)
     return None if isinstance(thing, type) else getattr(function, "__annotations__", {}).get("return")
 
 

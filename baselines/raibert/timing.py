@@ -5,7 +5,7 @@ import math
 from ipgym.balance.pendulum import capture_point, natural_frequency
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
-from ipgym.core.vectors import Vector, add, assign, clamp, horizontal_distance, norm, subtract, vector
+from ipgym.core.vectors import Vector, add, assign, clamp, norm, subtract, vector, xy_distance
 
 from ..common.commands import is_zero_command, yaw_target
 from ..common.model import has_landed, sole_position
@@ -52,7 +52,7 @@ def advance_gait(model: Record, obs: Record, memory: Record, params: Record) -> 
     _stand_or_step(model, obs, memory, params)
     speed = abs(memory.command[0]) + 2 * abs(memory.command[1])  # Sideways, the legs have half the room.
     nominal_time = max(params.stride_time - params.stride_time_speed * speed, params.stride_time / 2)
-    disturbance = horizontal_distance(obs.com_velocity, memory.command) - params.calm_speed
+    disturbance = xy_distance(obs.com_velocity, memory.command) - params.calm_speed
     memory.speedup = max(min(1 + params.hurry * disturbance, params.most_hurry), 1.0)
     memory.stride_time = nominal_time / memory.speedup
 
@@ -115,7 +115,7 @@ def _stance_error(model: Record, obs: Record, memory: Record, params: Record) ->
     error = abs(obs.heading_error[0]) / _MAX_HEADING_ERROR
     for leg in range(LEGS):
         foot = nominal_foot(model, params, leg)
-        distance = horizontal_distance(memory.footprint[leg], add(centre, foot))
+        distance = xy_distance(memory.footprint[leg], add(centre, foot))
         foot_error = distance / (_MAX_FOOT_ERROR * model.leg_length)
         error = max(error, foot_error, dcm[0] / foot[0], dcm[1] / foot[1])
     return error

@@ -4,7 +4,6 @@ When you move or rename a class that can end up in a stored file, add it to `MOV
 """
 
 import importlib
-import sys
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 from typing import Any
@@ -43,8 +42,8 @@ MOVED = {
     "evaluation.sweep_results:Sweep": "evaluation.results.sweep",
     "evaluation.tables:Table": "evaluation.results.tables",
     "evaluation.trials:Plan": "evaluation.trials:TrialPlan",
-    "policies.guidance:Correcting": "policies.guidance:ResidualGuidance",
-    "policies.guidance:Following": "policies.guidance:ReferenceGuidance",
+    "policies.guidance:Correcting": "policies.expert_guidance:ResidualGuidance",
+    "policies.guidance:Following": "policies.expert_guidance:ReferenceGuidance",
 }
 """For each released "module:name" in `ipgym`, its module now, and its new name if it has one."""
 _MODULES = {f"ipgym.{path.partition(':')[0]}" for path in MOVED} | {"ipgym.baselines.skills"}
@@ -65,7 +64,9 @@ class _Loader(SourceFileLoader):
             super().exec_module(module)
 
 
-class _Finder:
+class ReleasedPathFinder:
+    """Put this first on `sys.meta_path` to make the released paths importable."""
+
     @staticmethod
     def find_spec(name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         if name not in _MODULES:
@@ -75,8 +76,3 @@ class _Finder:
             spec = ModuleSpec(name, None, is_package=True)
         spec.loader = _Loader(name, spec.origin or "")
         return spec
-
-
-def install() -> None:
-    """Make the released paths importable from now on."""
-    sys.meta_path.insert(0, _Finder)

@@ -81,7 +81,7 @@ def norm(a: Vector) -> float:
 
 
 @kernel(inline=True)
-def horizontal_distance(a: Vector, b: Vector) -> float:
+def xy_distance(a: Vector, b: Vector) -> float:
     """The horizontal distance between two points."""
     return math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2)
 

@@ -14,12 +14,7 @@ from ipgym.core.rotations import IDENTITY, to_heading_frame
 from ipgym.core.vectors import ZERO, add, assign, clamp, norm, vector, wrap_angle
 from ipgym.kinematics.chain import lowest_point, set_pose
 from ipgym.simulation.pendulum import derive_balance
-from ipgym.simulation.pushes import (
-    SCHEDULED_PUSH_SLOT,
-    compute_push_forces,
-    record_strongest_push,
-    schedule_push,
-)
+from ipgym.simulation.pushes import SCHEDULED_SLOT, compute_push_forces, record_strongest_push, schedule_push
 from ipgym.simulation.state import Field
 
 TASK_FIELDS = {
@@ -77,7 +72,7 @@ def start_episodes(states: Array, pushes: Array, robot: Record, task: Record, en
         _draw_command(state, task)
         for push in pushes[i]:
             push.impulse = 0.0
-        _draw_push(state, pushes[i, SCHEDULED_PUSH_SLOT], robot, task, task.quiet_start)
+        _draw_push(state, pushes[i, SCHEDULED_SLOT], robot, task, task.quiet_start)
 
 
 @kernel(inline=True)
@@ -149,7 +144,7 @@ def advance(states: Array, pushes: Array, boxed: Boxed, env_mask: Array, steps: 
         if task.redraws_command and state.time >= state.next_command_time:
             _draw_command(state, task)
         assign(state.command, state.user_command if state.has_user_command else state.task_command)
-        push = pushes[i, SCHEDULED_PUSH_SLOT]
+        push = pushes[i, SCHEDULED_SLOT]
         if task.is_pushed and push.impulse == 0:
             _draw_push(state, push, robot, task, state.time)
 

@@ -1,6 +1,6 @@
 """The robot, terrain and domain randomization of an evaluation, as plain data that results can store."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,10 +8,8 @@ import numpy as np
 from ipgym.bodies.builtin import builtin_robot
 from ipgym.bodies.choice import choose_robot
 from ipgym.bodies.robot import Robot
+from ipgym.envs.options import RandomizeOption
 from ipgym.envs.randomize import choose_ranges
-
-RandomizeLike = bool | Mapping[str, bool | float | Sequence[float] | None] | None
-"""The `randomize` option: True for the default ranges, or a value or a range for each of some settings."""
 
 _MEASUREMENTS = ("mass", "gravity", "com_height", "foot_radius", "step_reach", "shortest_step_time")
 _COMPARED_FIELDS = (
@@ -22,7 +20,7 @@ _COMPARED_FIELDS = (
 """Two robots count as the same if these fields of their MuJoCo models, and their measurements, are equal."""
 
 
-def conditions_of(robot: Robot, randomize: RandomizeLike) -> dict[str, Any]:
+def conditions_of(robot: Robot, randomize: RandomizeOption) -> dict[str, Any]:
     """What differs from the built-in robot on level ground, under "robot", "terrain" and "randomize"."""
     ranges = choose_ranges(randomize)
     conditions = {

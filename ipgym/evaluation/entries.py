@@ -44,7 +44,7 @@ class Entry:
 
     @functools.cached_property
     def source(self) -> PolicySource:
-        """What kind of policy `policy` is, and how to load it. It is resolved once, on first use."""
+        """What kind of policy `policy` is, and how to load it. It is resolved once, and is not public."""
         return resolve_policy(self.policy)
 
     @property

@@ -14,8 +14,8 @@ from ipgym.bodies.terrain import TerrainLike
 from ipgym.core.errors import check_count
 from ipgym.core.files import make_folder
 from ipgym.core.versions import library_versions
+from ipgym.envs.options import RandomizeOption
 from ipgym.envs.registration import robot_kind_of
-from ipgym.evaluation.conditions import RandomizeLike
 from ipgym.evaluation.entries import Entry, Policies, Progress, named_entries, policy_env_options
 from ipgym.evaluation.env_choice import choose_env_and_robot
 from ipgym.evaluation.results.results import PolicyResult, Results
@@ -39,7 +39,7 @@ def evaluate_push_recovery(
     protocol: str = "push-v1",
     robot: RobotLike = None,
     terrain: TerrainLike = "task",
-    randomize: RandomizeLike = None,
+    randomize: RandomizeOption = None,
     people: DatabaseLike | None = None,  # reference gaits
     num_threads: int = 0,
     allow_imports: bool = False,

@@ -11,10 +11,10 @@ from ipgym.bodies.choice import RobotLike
 from ipgym.bodies.robot import Robot
 from ipgym.bodies.terrain import TerrainLike
 from ipgym.core.errors import InputError
-from ipgym.envs.options import Options
+from ipgym.envs.options import Options, RandomizeOption
 from ipgym.envs.registration import ENVS, FOOTHOLD_TASKS, REDUCED, REDUCED_ID_BY_KIND, SKILL_ENVS, kind_of
 from ipgym.envs.tasks.definitions import TASKS
-from ipgym.evaluation.conditions import RandomizeLike, conditions_of, measurements_of, rebuild_robot
+from ipgym.evaluation.conditions import conditions_of, measurements_of, rebuild_robot
 from ipgym.evaluation.protocols.pendulum import pendulum_measurements
 from ipgym.evaluation.protocols.push import PushProtocol
 from ipgym.evaluation.protocols.registry import PLANAR_DIRECTIONS, PROTOCOLS, choose_protocol
@@ -122,7 +122,7 @@ def make_setup(
     protocol: str = "push-v1",
     robot: RobotLike = None,
     terrain: TerrainLike = "task",
-    randomize: RandomizeLike = None,
+    randomize: RandomizeOption = None,
     **overrides: Any,
 ) -> tuple[Setup, Robot | None]:
     """Check the settings of `evaluate_push_recovery`. Returns them, and the robot (if any) on its terrain."""

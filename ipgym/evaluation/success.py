@@ -11,8 +11,9 @@ from ipgym.bodies.choice import RobotLike, choose_robot
 from ipgym.core.errors import InputError, check_count, error_context
 from ipgym.core.files import make_folder
 from ipgym.core.records import Record
+from ipgym.envs.options import RandomizeOption
 from ipgym.envs.registration import SKILL_ENVS, make_batch, with_default_time_limit
-from ipgym.evaluation.conditions import RandomizeLike, conditions_of
+from ipgym.evaluation.conditions import conditions_of
 from ipgym.evaluation.entries import Entry, Policies, Progress, named_entries, policy_env_options
 from ipgym.evaluation.env_choice import choose_env, trained_env
 from ipgym.evaluation.running.rollout import rollout
@@ -33,7 +34,7 @@ def evaluate_success(
     episodes: int = 100,
     out: str | os.PathLike[str] | None = None,
     robot: RobotLike = None,
-    randomize: RandomizeLike = None,
+    randomize: RandomizeOption = None,
     num_threads: int = 0,
     allow_imports: bool = False,
     progress: Progress = lambda name, done, expected: None,

@@ -93,7 +93,7 @@ class ProgressLogger(BaseCallback):
 
 
 class WalkingProbe(BaseCallback):
-    """Sets the learner's `walks_after` when its policy, without noise or pushes, first stays up on speed.
+    """Sets the learner's `walks_after` when its policy, without noise or pushes, first walks at the command.
 
     It uses envs of its own. Training episodes cannot tell: a curriculum makes every learner fall as often.
     """

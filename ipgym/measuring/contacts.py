@@ -80,7 +80,7 @@ class ContactReader:
 
 
 @kernel
-def sense_contacts(state: Record, body: Record, geoms: Array, contacts: Array, data: Readings) -> Vector:
+def sense_contacts(state: Record, robot: Record, geoms: Array, contacts: Array, data: Readings) -> Vector:
     """Update the state's ZMP, foot forces, CoPs, support points and support velocity.
 
     Returns the net force of all contacts on the robot, ground or not, in the world frame, in N.
@@ -96,12 +96,12 @@ def sense_contacts(state: Record, body: Record, geoms: Array, contacts: Array, d
     if state.zmp_valid:
         state.support_height = zmp[2]
     assign(state.zmp, zmp if state.zmp_valid else (state.com[0], state.com[1], state.support_height))
-    for foot in range(body.feet):
+    for foot in range(robot.feet):
         force, cop = _net_force(contacts, foot)
         assign(state.foot_force[foot], force)
         assign(state.foot_cop[foot], cop)
-        state.foot_contact[foot] = force[2] > LOADED * body.mass * body.gravity
-    _collect_support_points(state, body, contacts)
+        state.foot_contact[foot] = force[2] > LOADED * robot.mass * robot.gravity
+    _collect_support_points(state, robot, contacts)
     _update_support_velocity(state, geoms, contacts, data)
     return total
 
@@ -161,16 +161,16 @@ def _net_force(contacts: Array, foot: int | np.int64) -> tuple[Vector, Vector]:
 
 
 @kernel
-def _collect_support_points(state: Record, body: Record, contacts: Array) -> None:
+def _collect_support_points(state: Record, robot: Record, contacts: Array) -> None:
     """Store the feet's ground contacts that touch or push, thinned to as many as the polygon holds."""
     count = 0
     for index, contact in enumerate(contacts):
         if contact.is_ground and contact.foot != _NO_FOOT and (contact.dist <= 0 or contact.wrench[0] != 0):
             state.contact_points[count, 0], state.contact_points[count, 1] = contact.pos[0], contact.pos[1]
             count += 1
-        if count == len(state.contact_points) or (index == len(contacts) - 1 and count > body.corners):
+        if count == len(state.contact_points) or (index == len(contacts) - 1 and count > robot.corners):
             size = convex_hull(state.contact_points, count, state.contact_hull)
-            count = simplify(state.contact_hull, size, state.contact_points[: body.corners])
+            count = simplify(state.contact_hull, size, state.contact_points[: robot.corners])
     state.contact_count = count
 
 

@@ -34,37 +34,37 @@ def sense(
     Returns:
         Whether the ground supports the robot.
     """
-    state, body = states[0], boxed[()]
-    assign(state.com, vector(data.subtree_com[0, body.root]))
-    force, velocity = sense_contacts(state, body, geoms, contacts, data), vector(motion[0])
+    state, robot = states[0], boxed[()]
+    assign(state.com, vector(data.subtree_com[0, robot.root]))
+    force, velocity = sense_contacts(state, robot, geoms, contacts, data), vector(motion[0])
     if dt > 0:
         assign(state.com_acceleration, scale(subtract(velocity, vector(state.com_velocity)), 1 / dt))
     elif dt < 0:
-        assign(state.com_acceleration, add(vector(state.com_acceleration), scale(force, 1 / body.mass)))
+        assign(state.com_acceleration, add(vector(state.com_acceleration), scale(force, 1 / robot.mass)))
     assign(state.com_velocity, velocity)
     assign(state.angular_momentum, vector(motion[1]))
 
-    x, y, _ = rotate(quaternion(data.xquat[0, body.trunk]), vector(body.forward))
-    yaw = 0.0 if body.is_planar else math.atan2(y, x)
+    x, y, _ = rotate(quaternion(data.xquat[0, robot.trunk]), vector(robot.forward))
+    yaw = 0.0 if robot.is_planar else math.atan2(y, x)
     assign(state.facing, (math.cos(yaw), math.sin(yaw)))
-    for leg in range(body.feet):
-        _read_leg(state, body, data, leg)
-    derive_balance(state, body)
+    for leg in range(robot.feet):
+        _read_leg(state, robot, data, leg)
+    derive_balance(state, robot)
     return state.zmp_valid
 
 
 @kernel
-def _read_leg(state: Record, body: Record, data: Readings, leg: int) -> None:
+def _read_leg(state: Record, robot: Record, data: Readings, leg: int) -> None:
     """Update one leg's foot position and thigh angle. An unloaded foot's CoP is put under the foot."""
-    x, y, z = _world_position(data, body.foot[leg], vector(body.foot_offset[leg]))
-    assign(state.foot_position[leg], (x, y, z - body.sole_radius[leg]))
+    x, y, z = _world_position(data, robot.foot[leg], vector(robot.foot_offset[leg]))
+    assign(state.foot_position[leg], (x, y, z - robot.sole_radius[leg]))
     if state.foot_force[leg, 2] == 0:
         assign(state.foot_cop[leg], (x, y, state.support_height))
 
-    hip = _world_position(data, body.hip[leg], vector(body.hip_offset[leg]))
-    knee = _world_position(data, body.knee[leg], vector(body.knee_offset[leg]))
-    hip_velocity = point_velocity(data, 0, body.tree, body.hip[leg], hip)
-    knee_velocity = point_velocity(data, 0, body.tree, body.knee[leg], knee)
+    hip = _world_position(data, robot.hip[leg], vector(robot.hip_offset[leg]))
+    knee = _world_position(data, robot.knee[leg], vector(robot.knee_offset[leg]))
+    hip_velocity = point_velocity(data, 0, robot.tree, robot.hip[leg], hip)
+    knee_velocity = point_velocity(data, 0, robot.tree, robot.knee[leg], knee)
     update_thigh_angle(state, leg, subtract(knee, hip), subtract(knee_velocity, hip_velocity))
 
 

@@ -4,7 +4,6 @@ A `Guidance` holds the logic. A thin wrapper for each kind of env (single, vecto
 `sb3_guidance`) shows it the observations and passes the actions through it.
 """
 
-import abc
 import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -12,19 +11,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import gymnasium as gym
 import numpy as np
 
-from ipgym.core.errors import InputError, check_array, check_number
+from ipgym.core.errors import check_number
 from ipgym.core.records import Array
-from ipgym.policies.interface import AnyEnv, spaces_of
-from ipgym.policies.loading import load_policy
-from ipgym.policies.residual import add_residual
+from ipgym.policies.expert_guidance import Guidance, ReferenceGuidance, ResidualGuidance
+from ipgym.policies.interface import AnyEnv
 from ipgym.policies.source import PolicyLike
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv
 
 EnvT = TypeVar("EnvT", gym.Env, gym.vector.VectorEnv, "VecEnv")
-
-_HALF_REWARD_ERROR = 0.1  # the RMS difference between two actions that halves the reference term
 
 
 def with_residual(env: EnvT, baseline: PolicyLike) -> EnvT:
@@ -68,58 +64,6 @@ def with_reference_reward(env: EnvT, reference: PolicyLike, weight: float = 1.0)
     """
     weight = check_number("the weight of 'reference'", weight)
     return _wrap(env, functools.partial(ReferenceGuidance, source=reference, weight=weight))
-
-
-class Guidance(abc.ABC):
-    """Asks an expert policy, once for each step, what it would do. Subclasses say what its action is for."""
-
-    changes_actions = False
-    """Whether the env is stepped with another action than the learner's. See `transforming_wrappers`."""
-
-    def __init__(self, env: AnyEnv, source: PolicyLike) -> None:
-        self.policy = load_policy(source, env)
-        self._action_size = spaces_of(env)[1].shape or ()
-        self._observation: Array | None = None
-        self._state: Any = None
-
-    def observe(self, observation: Array, episode_start: Array | bool) -> None:
-        """Keep what the env has just returned, for the expert's next action."""
-        self._observation = observation.copy()
-        self._is_start = np.full(np.atleast_2d(observation).shape[:1], episode_start)
-
-    def apply(self, action: Array) -> tuple[Array, dict[str, Array]]:
-        """From the learner's action, give the action to step the env with, and the reward terms to add."""
-        if self._observation is None:
-            raise InputError("call reset() before step")
-        # A bad action is refused before the expert's memory moves on.
-        action = check_array("the action", action, (*self._observation.shape[:-1], *self._action_size))
-        expert_action, self._state = self.policy.predict(self._observation, self._state, self._is_start, True)
-        return self._combine(action, expert_action)
-
-    @abc.abstractmethod
-    def _combine(self, action: Array, expert_action: Array) -> tuple[Array, dict[str, Array]]:
-        """The result of `apply`, given both actions."""
-
-
-class ResidualGuidance(Guidance):
-    """Adds the learner's action to the expert's."""
-
-    changes_actions = True
-
-    def _combine(self, action: Array, expert_action: Array) -> tuple[Array, dict[str, Array]]:
-        return add_residual(expert_action, action), {}
-
-
-class ReferenceGuidance(Guidance):
-    """Leaves the learner's action as it is, and rewards it for being near the expert's."""
-
-    def __init__(self, env: AnyEnv, source: PolicyLike, weight: float) -> None:
-        super().__init__(env, source)
-        self._weight = weight
-
-    def _combine(self, action: Array, expert_action: Array) -> tuple[Array, dict[str, Array]]:
-        mean_square = np.square(action.clip(-1, 1) - expert_action).mean(axis=-1)
-        return action, {"reference": self._weight / (1 + mean_square / _HALF_REWARD_ERROR**2)}
 
 
 class _GuidedEnv(gym.Wrapper, gym.utils.RecordConstructorArgs):

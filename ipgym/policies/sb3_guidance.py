@@ -1,20 +1,18 @@
 """The wrapper of `guidance` for a Stable-Baselines3 `VecEnv`. It stands apart because it imports torch."""
 
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from stable_baselines3.common.vec_env import VecEnv, VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from ipgym.core.records import Array
-
-if TYPE_CHECKING:
-    from ipgym.policies.guidance import Guidance
+from ipgym.policies.expert_guidance import Guidance
 
 
 class GuidedVecEnv(VecEnvWrapper):
     """Passes each action through a `Guidance`, and adds its reward terms."""
 
-    def __init__(self, venv: VecEnv, guide: "Guidance") -> None:
+    def __init__(self, venv: VecEnv, guide: Guidance) -> None:
         super().__init__(venv)
         self.guide, self.changes_actions = guide, guide.changes_actions
 

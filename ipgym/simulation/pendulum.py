@@ -11,7 +11,7 @@ from ipgym.balance.pressure import cart_table_zmp
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
 from ipgym.core.rotations import to_heading_frame
-from ipgym.core.vectors import add, assign, horizontal_distance, subtract, vector
+from ipgym.core.vectors import add, assign, subtract, vector, xy_distance
 
 _MIN_HEIGHT = 0.2  # of the nominal height, so that omega stays finite in a fall
 
@@ -82,9 +82,9 @@ def _steps_to_capture(state: Record, robot: Record, omega: float) -> int:
     """0 if the capture point is in the support polygon; else counted from the nearest loaded foot."""
     if state.capture_margin > 0:
         return 0
-    distance = horizontal_distance(state.capture_point, state.foot_position[state.stance_foot])
+    distance = xy_distance(state.capture_point, state.foot_position[state.stance_foot])
     for foot in range(len(state.foot_contact)):
         if state.foot_contact[foot]:
-            distance = min(distance, horizontal_distance(state.capture_point, state.foot_position[foot]))
+            distance = min(distance, xy_distance(state.capture_point, state.foot_position[foot]))
     reach, step_time = robot.step_reach, robot.shortest_step_time
     return max(1, pendulum.steps_to_capture(distance, omega, reach, step_time, robot.foot_radius))

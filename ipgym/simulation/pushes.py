@@ -24,7 +24,7 @@ _PUSH_FIELDS = [
 ]
 PUSH = np.dtype(_PUSH_FIELDS, align=True)
 
-SCHEDULED_PUSH_SLOT = 0
+SCHEDULED_SLOT = 0
 """The slot kept for the pushes of the task, or of the push protocol."""
 
 _TIME_TOLERANCE = 1e-9  # seconds
@@ -52,7 +52,7 @@ def add_pushes(pushes: Array, body: int, time: Array, given: dict[str, Array]) -
     start, direction = time + given["delay"], np.radians(given["direction"])
     impulse, duration = given["impulse"], given["duration"]
     envs = np.flatnonzero(impulse)
-    first = SCHEDULED_PUSH_SLOT + 1
+    first = SCHEDULED_SLOT + 1
     if pushes["impulse"][envs, first:].all(axis=1).any():
         pushes = np.concatenate([pushes, np.zeros_like(pushes)], axis=1, dtype=PUSH)
     slots = first + np.argmax(pushes["impulse"][envs, first:] == 0, axis=1)

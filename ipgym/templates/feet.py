@@ -1,18 +1,16 @@
-"""The feet of a pendulum: their support region, their swing trajectory, and noise to vary their footholds."""
+"""The feet of a pendulum: their support region and their swing trajectory."""
 
-import functools
 import math
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import BPoly
 
-from ipgym.core.errors import InputError, check_array, check_count, check_number
+from ipgym.core.errors import InputError, check_array, check_number
 from ipgym.core.records import Array
 from ipgym.templates.model import norm
 
 _CONTROL_POINTS = 9
-_NOISE_PERIOD = 4096
 
 
 def clip_norm(offset: Array, radius: float) -> Array:
@@ -95,34 +93,3 @@ def swing_path(
     angle, radius, z = BPoly(np.transpose([angles, radii, line[:, 2]])[:, None], [0, 1])(eased).T
     lift = height * (4 * times * (1 - times)) ** 2
     return np.array([radius * np.sin(angle), side * radius * np.cos(angle), z + lift]).T
-
-
-def coherent_noise(places: ArrayLike, seed: int = 0) -> Array:
-    """Perlin's gradient noise along a line: smooth, and unrelated at places 2 or more apart.
-
-    It is 0 at whole numbers, and repeats after 4,096.
-
-    Args:
-        places: Where to sample it, in an array of any shape. They have no unit: divide by a wavelength.
-        seed: Selects the noise.
-
-    Returns:
-        Its values, from -1 to 1, in the shape of `places`.
-
-    Example:
-        >>> import numpy as np
-        >>> from ipgym.templates import coherent_noise
-        >>> noise = coherent_noise(np.linspace(0, 10, 101), seed=3)
-        >>> bool(abs(noise).max() <= 1)
-        True
-    """
-    cell, t = np.divmod(check_array("places", places, np.asarray(places, object).shape), 1)
-    slopes, index = _slopes(check_count("seed", seed, 0)), (cell % _NOISE_PERIOD).astype(int)
-    blend = t**3 * (10 - 15 * t + 6 * t**2)
-    return 2 * ((1 - blend) * slopes[index] * t + blend * slopes[(index + 1) % _NOISE_PERIOD] * (t - 1))
-
-
-@functools.lru_cache(16)
-def _slopes(seed: int) -> Array:
-    """The gradient at each whole number."""
-    return np.random.default_rng(seed).uniform(-1, 1, _NOISE_PERIOD)

@@ -9,8 +9,9 @@ import numpy as np
 
 from ipgym.core.errors import InputError, check_number
 from ipgym.core.records import Array
-from ipgym.templates.feet import clip_norm, coherent_noise
+from ipgym.templates.feet import clip_norm
 from ipgym.templates.model import Event, PointMass, Rates, norm, parameter
+from ipgym.templates.noise import coherent_noise
 from ipgym.templates.periodic import NoGaitError
 
 _MIN_HEIGHT = 0.4  # of the leg's length: with its mass lower over the foot, it has fallen

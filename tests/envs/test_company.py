@@ -80,8 +80,8 @@ def test_a_wrapper_leaves_the_motion_as_it_is(wrap):
     bare, wrapped = PUSHED(), wrap(PUSHED())
     for env in (bare, wrapped):
         env.reset(seed=0)
-        seen = trail(env, 10)
-    assert wrapped.observation_space.contains(seen[-1])
+        obs = trail(env, 10)
+    assert wrapped.observation_space.contains(obs[-1])
     np.testing.assert_allclose(wrapped.unwrapped.data.qpos, bare.unwrapped.data.qpos, atol=1e-5)
 
 

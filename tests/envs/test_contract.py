@@ -102,5 +102,5 @@ def test_fill_data_gives_back_the_state_that_was_observed(env_id):
     mujoco.mj_subtreeVel(sim.model, data)
     trunk, balance = data.body(sim.robot.trunk), sim.balance
     assert trunk.subtree_com[2] == pytest.approx(balance.com[2] - sim.state.support_height, abs=1e-5)
-    seen = observation[sim.observation_terms["com_velocity"]]
-    np.testing.assert_allclose(trunk.subtree_linvel, seen, atol=1e-5)
+    obs = observation[sim.observation_terms["com_velocity"]]
+    np.testing.assert_allclose(trunk.subtree_linvel, obs, atol=1e-5)

@@ -56,8 +56,8 @@ def test_steps_vary_in_length_width_and_turn(episode):
 
 
 def test_the_observation_shows_them_from_the_trunk(episode):
-    for state, seen, _ in episode[::37]:
-        facing, shown = as_complex(state.facing), seen["footholds"].reshape(3, 3)
+    for state, obs, _ in episode[::37]:
+        facing, shown = as_complex(state.facing), obs["footholds"].reshape(3, 3)
         places = as_complex(state.footholds[:3])
         np.testing.assert_allclose(
             as_complex(state.trunk_position) + as_complex(shown) * facing, places, atol=1e-5
@@ -65,9 +65,9 @@ def test_the_observation_shows_them_from_the_trunk(episode):
         np.testing.assert_allclose(
             np.exp(1j * shown[:, 2]) * facing, np.exp(1j * state.footholds[:3, 2]), atol=1e-5
         )
-        assert seen["foothold_side"] == (1, -1)[state.foothold_leg]
+        assert obs["foothold_side"] == (1, -1)[state.foothold_leg]
         sole = as_complex(state.foot_position[state.foothold_leg])
-        assert sole + as_complex(seen["foothold_offset"]) * facing == pytest.approx(places[0], abs=1e-5)
+        assert sole + as_complex(obs["foothold_offset"]) * facing == pytest.approx(places[0], abs=1e-5)
 
 
 def test_landing_on_them_pays_more_than_following_the_command_and_standing_pays_nothing():

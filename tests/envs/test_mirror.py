@@ -37,14 +37,14 @@ def test_mirrored_actions_give_mirrored_observations(env_id, name, command):
     other = gym.make(env_id, command=np.multiply(command, (1, -1, -1)), **options).unwrapped
     observation, action = reflections(robot_simulation_of(env))
     policy = ipgym.load_policy(name, env)
-    seen, _ = env.reset(seed=0)
+    obs, _ = env.reset(seed=0)
     other.reset(seed=0)
     mirrored_start(env, other, action)
     errors = []
     for _ in range(30):
-        chosen = policy.predict(seen)[0]
-        seen, image = env.step(chosen)[0], other.step(action(chosen))[0]
-        errors.append(np.abs(observation(seen) - image))
+        chosen = policy.predict(obs)[0]
+        obs, image = env.step(chosen)[0], other.step(action(chosen))[0]
+        errors.append(np.abs(observation(obs) - image))
     assert np.max(errors[3:]) < 2e-3
 
 

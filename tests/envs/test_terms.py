@@ -51,15 +51,15 @@ def test_only_the_first_observation_says_so_and_the_clock_starts_at_random(env):
 
 def test_every_reward_term_is_a_bonus_or_a_cost_within_its_bounds():
     envs = gym.make_vec("IPBipedJoystick-v0", num_envs=32, rewards=dict.fromkeys(reward_terms.WEIGHTS, 1))
-    random, seen = np.random.default_rng(0), []
+    random, obs = np.random.default_rng(0), []
     envs.reset(seed=0)
     for _ in range(150):
-        seen.append(
+        obs.append(
             envs.step(random.normal(size=(32, 12)) * np.geomspace(0.01, 3, 32)[:, None])[4]["reward_terms"]
         )
     for name in reward_terms.WEIGHTS:
         low = -1 if getattr(reward_terms, name).__doc__.startswith("Cost") else 0
-        values = np.array([terms[name] for terms in seen])
+        values = np.array([terms[name] for terms in obs])
         assert low <= values.min() < values.max() <= low + 1, name
 
 

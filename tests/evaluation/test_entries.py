@@ -53,7 +53,7 @@ class Mirrored(OneAtATime):
         return -self.inner.predict(-observation)[0], None
 
 
-def test_recurrent_wrapped_reordered_and_plain_entrants_share_one_table_and_one_score():
+def test_recurrent_wrapped_reordered_and_plain_entries_share_one_table_and_one_score():
     inner, reordered = coros(), {"observations": PRESETS["default"][::-1], "history": 2}
     entries = [
         "coros",
@@ -152,7 +152,7 @@ def test_a_policy_that_would_mix_up_the_rows_of_a_batch_is_not_given_one(env):
             return self.inner.predict(observation)[0] * (not is_lost), None
 
     one = GivesUp()
-    entries = {"plain": "coros", "object": GivesUp(), "function": lambda seen: one.predict(seen)[0]}
+    entries = {"plain": "coros", "object": GivesUp(), "function": lambda obs: one.predict(obs)[0]}
     plain, *others = ipgym.evaluate_push_recovery(entries, **FEW).policies
     assert [result.name for result in others] == ["object", "function"]
     assert [result.j50 for result in others] == [plain.j50] * 2

@@ -11,6 +11,7 @@ from ipgym.evaluation.protocols.pendulum import closed_form_j50
 from ipgym.evaluation.protocols.push import PushProtocol
 from ipgym.evaluation.protocols.registry import PROTOCOLS
 from ipgym.evaluation.protocols.velocity_criterion import VelocityCriterion
+from ipgym.evaluation.results.storage import load_results
 from ipgym.evaluation.running.runner import TrialRunner
 from ipgym.evaluation.running.search import search_threshold
 from ipgym.evaluation.statistics.estimates import Curves
@@ -39,6 +40,9 @@ class VelocityJump(Disturbance):
 class JumpProtocol(TrialProtocol):
     speed: float = 0.6
     directions: tuple = (0, 90)
+
+    def __post_init__(self):
+        object.__setattr__(self, "directions", tuple(self.directions))  # JSON gives a list.
 
     def make_disturbance(self):
         return VelocityJump()
@@ -111,11 +115,16 @@ def test_a_new_criterion_ends_the_trials_alike_in_a_batch_and_alone():
 
 
 @pytest.mark.thorough
-def test_a_protocol_in_the_registry_can_be_evaluated_by_name(monkeypatch):
+def test_a_protocol_in_the_registry_can_be_evaluated_by_name_and_reloaded(monkeypatch, tmp_path):
     monkeypatch.setitem(PROTOCOLS, "toy-force", ForceProtocol())
     results = ipgym.evaluate_push_recovery(
-        "coros", "IPBiped2D-v0", protocol="toy-force", quick=True, num_threads=1
+        "coros", "IPBiped2D-v0", protocol="toy-force", quick=True, num_threads=1, out=tmp_path
     )
     assert results.summary["protocol"] == "toy-force"
     weight = results.setup.mass * 9.81
     assert 0.05 * weight < results["coros"].j50.value < weight
+    reloaded = load_results(tmp_path)
+    assert (reloaded.setup.protocol, reloaded.summary) == (
+        ForceProtocol(directions=(0, 180)),
+        results.summary,
+    )

@@ -31,11 +31,11 @@ def test_minari_loads_the_episodes_and_its_env_replays_them_bit_for_bit(home, tm
     seeds = [episode["seed"] for episode in dataset.storage.get_episode_metadata(range(5))]
     assert seeds == [7, 8, 9, 10, 11]
     for seed, episode in zip(seeds, dataset, strict=True):
-        seen, zmps, outcomes = [env.reset(seed=int(seed))[0]], [env.unwrapped.balance.zmp], []
+        obs, zmps, outcomes = [env.reset(seed=int(seed))[0]], [env.unwrapped.balance.zmp], []
         for action in episode.actions:
             observation, *outcome, _ = env.step(action)
-            seen.append(observation), zmps.append(env.unwrapped.balance.zmp), outcomes.append(outcome)
-        np.testing.assert_array_equal(episode.observations, seen)
+            obs.append(observation), zmps.append(env.unwrapped.balance.zmp), outcomes.append(outcome)
+        np.testing.assert_array_equal(episode.observations, obs)
         np.testing.assert_array_equal(episode.infos["zmp"], zmps)
         np.testing.assert_array_equal(
             np.c_[episode.rewards, episode.terminations, episode.truncations], outcomes

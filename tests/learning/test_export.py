@@ -23,25 +23,25 @@ def pushed_observations(env_id, **options):
     """Of bodies that walk, are pushed hard, and fall."""
     envs = gym.make_vec(env_id, 8, **options)
     policy = ipgym.load_policy("hold" if options else "pretrained", envs)
-    seen = [envs.reset(seed=0)[0]]
+    obs = [envs.reset(seed=0)[0]]
     for step in range(150):
         if step == 80:
             envs.unwrapped.push(np.linspace(0, 6, 8) * envs.unwrapped.robot.mass, 0)
-        seen.append(envs.step(policy.predict(seen[-1])[0])[0])
-    return envs, np.concatenate(seen)
+        obs.append(envs.step(policy.predict(obs[-1])[0])[0])
+    return envs, np.concatenate(obs)
 
 
-def assert_same_actions(session, policy, seen):
-    (actions,) = session.run(None, {"observation": seen})
-    np.testing.assert_allclose(actions, policy.predict(seen)[0], rtol=0, atol=1e-5)
+def assert_same_actions(session, policy, obs):
+    (actions,) = session.run(None, {"observation": obs})
+    np.testing.assert_allclose(actions, policy.predict(obs)[0], rtol=0, atol=1e-5)
     return actions
 
 
 @pytest.mark.parametrize("env_id", ["IPBiped-v0", "IPBiped2D-v0"])
 def test_onnxruntime_gives_the_pretrained_actions(tmp_path, env_id):
-    envs, seen = pushed_observations(env_id)
+    envs, obs = pushed_observations(env_id)
     session = exported("pretrained", tmp_path / "a.onnx", "--env", env_id)
-    assert_same_actions(session, ipgym.load_policy("pretrained", envs), seen)
+    assert_same_actions(session, ipgym.load_policy("pretrained", envs), obs)
     terms = json.loads(session.get_modelmeta().custom_metadata_map["terms"])
     assert [name for name, _ in terms] == list(envs.unwrapped.observation_terms)
 
@@ -54,8 +54,8 @@ def test_the_pretrained_quadruped_is_a_residual_and_is_refused(tmp_path, capsys)
 
 
 def test_a_run_is_exported_with_its_own_observations(tmp_path, run_folder):
-    envs, seen = pushed_observations("IPBiped-v0", observations="plain", history=2)
-    assert_same_actions(exported(run_folder, tmp_path / "a.onnx"), ipgym.load_policy(run_folder, envs), seen)
+    envs, obs = pushed_observations("IPBiped-v0", observations="plain", history=2)
+    assert_same_actions(exported(run_folder, tmp_path / "a.onnx"), ipgym.load_policy(run_folder, envs), obs)
 
 
 @pytest.mark.parametrize(("algorithm", "is_normalised"), [(PPO, True), (PPO, False), (SAC, True)])
@@ -73,9 +73,9 @@ def test_a_stock_sb3_zip_is_exported_with_its_normalisation_and_its_bounds(
     model.save(tmp_path / "model.zip")
     if is_normalised:
         venv.save(tmp_path / "vecnormalize.pkl")
-    envs, seen = pushed_observations("IPBiped-v0", history=1)
+    envs, obs = pushed_observations("IPBiped-v0", history=1)
     session = exported(tmp_path / "model.zip", tmp_path / "a.onnx")
-    actions = assert_same_actions(session, ipgym.load_policy(model, envs), seen)
+    actions = assert_same_actions(session, ipgym.load_policy(model, envs), obs)
     assert algorithm is SAC or np.abs(actions).max() == 1
 
 

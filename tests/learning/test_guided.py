@@ -29,7 +29,7 @@ def small(steps=256, **settings):
 
 def actions_along_a_walk(source, env, walk):
     policy = ipgym.load_policy(source, env)
-    return np.array([policy.predict(seen)[0] for seen in [env.reset(seed=0)[0], *walk(env, 40)]])
+    return np.array([policy.predict(obs)[0] for obs in [env.reset(seed=0)[0], *walk(env, 40)]])
 
 
 @pytest.mark.thorough
@@ -85,9 +85,9 @@ def test_a_mirrored_run_stays_symmetric_through_training_and_resuming(tmp_path, 
     env = gym.make(env_id)
     observation, action = reflections(robot_simulation_of(env))
     policy = ipgym.load_policy(tmp_path, env)
-    seen = np.random.default_rng(0).normal(size=(20, *env.observation_space.shape))
-    actions = policy.predict(seen)[0]
-    np.testing.assert_allclose(policy.predict(observation(seen))[0], action(actions), atol=1e-5)
+    obs = np.random.default_rng(0).normal(size=(20, *env.observation_space.shape))
+    actions = policy.predict(obs)[0]
+    np.testing.assert_allclose(policy.predict(observation(obs))[0], action(actions), atol=1e-5)
     assert np.abs(actions - action(actions)).max() > 0.01
 
 
@@ -96,9 +96,9 @@ def test_the_curriculum_settles_where_the_chosen_share_of_pushes_fells_a_baselin
     pushes = {"impulse": 150, "interval": (1.5, 2.5)}
     venv = ipgym.make_sb3_vec_env("IPBiped2D-v0", 128, seed=0, pushes=pushes)
     sim, policy = robot_simulation_of(venv), ipgym.load_policy("coros", venv)
-    curriculum, seen, falls, pushed = PushCurriculum(sim, fall_share=0.1), venv.reset(), [], []
+    curriculum, obs, falls, pushed = PushCurriculum(sim, fall_share=0.1), venv.reset(), [], []
     for _ in range(1200):
-        seen, _, dones, infos = venv.step(policy.predict(seen)[0])
+        obs, _, dones, infos = venv.step(policy.predict(obs)[0])
         curriculum.update(dones, infos)
         falls.append(sum(info["fallen"] for info in infos))
         pushed.append(np.abs(sim.states["push_force"][:, 0]).sum() * sim.dt / sim.largest_push)

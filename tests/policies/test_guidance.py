@@ -23,12 +23,12 @@ def test_a_residual_env_adds_the_action_to_the_baselines_across_resets(kind):
     wrapped, plain = ipgym.with_residual(MAKERS[kind](), "coros"), MAKERS[kind]()
     coros, random = ipgym.load_policy("coros", plain), np.random.default_rng(0)
     start(wrapped, kind)
-    seen = start(plain, kind)
+    obs = start(plain, kind)
     for _ in range(50):
-        own = coros.predict(seen)[0]
+        own = coros.predict(obs)[0]
         correction = random.normal(0, 0.02, own.shape)
-        seen = plain.step((own + correction).astype(np.float32))[0]
-        np.testing.assert_array_equal(wrapped.step(correction)[0], seen)
+        obs = plain.step((own + correction).astype(np.float32))[0]
+        np.testing.assert_array_equal(wrapped.step(correction)[0], obs)
 
 
 @each_kind
@@ -38,11 +38,11 @@ def test_the_reference_term_is_whole_for_the_references_action_and_half_at_the_t
     env = ipgym.with_reference_reward(MAKERS[kind](), "coros", weight=0.5)
     coros = ipgym.load_policy("coros", env)
     start(plain, kind)
-    seen, gains = start(env, kind), []
+    obs, gains = start(env, kind), []
     for _ in range(25):
-        action = coros.predict(seen)[0]
+        action = coros.predict(obs)[0]
         action = action - offset * np.where(action > 0, 1, -1)
-        seen, reward, *_, info = env.step(action)
+        obs, reward, *_, info = env.step(action)
         gains.append(np.ravel(reward - plain.step(action)[1])[0])
         terms = (info[0] if kind == "sb3" else info)["reward_terms"]
         assert np.ravel(sum(terms.values()))[0] == pytest.approx(np.ravel(reward)[0], abs=1e-5)

@@ -53,7 +53,7 @@ class PausingTrials(Trials):
     """Trials in which an env that has reached its end is paused, while the others run on."""
 
     def steps_while(self, seconds: float, is_active: Callable[[], Array]) -> Iterator[Array]:
-        """Step the envs that are up and active for at most this long, and yield their mask after each step.
+        """Step the envs that are active and have not fallen, for at most this long. Yield their mask.
 
         The other envs are paused, and so is the policy's memory of them.
         """

@@ -8,10 +8,10 @@ from ipgym.balance.pendulum import capture_point, propagate_lipm
 from ipgym.core.kernel import kernel
 from ipgym.core.random import uniform
 from ipgym.core.records import Array, Record, record
-from ipgym.core.vectors import assign, horizontal_distance
+from ipgym.core.vectors import assign, xy_distance
 from ipgym.envs.reduced.clock import TICK, TIME_TOLERANCE, advance_clock, draw_uniform, time_to_tick
 from ipgym.envs.reduced.simulation import ReducedSimulation
-from ipgym.simulation.pushes import SCHEDULED_PUSH_SLOT, compute_push_forces, schedule_push
+from ipgym.simulation.pushes import SCHEDULED_SLOT, compute_push_forces, schedule_push
 from ipgym.templates.linear import MAX_LEAN, LinearPendulum
 
 PENDULUM = LinearPendulum(dimensions=3, mass=70.0, height=0.9, reach=0.8, step_time=0.3)
@@ -82,11 +82,11 @@ def _advance(states: Array, pushes: Array, params: Record, disturbance: float, b
 @kernel
 def _update_push(state: Record, slots: Array, disturbance: float) -> None:
     """Draw the next random push if none is due, and set the force for the tick that begins."""
-    if disturbance > 0 and slots[SCHEDULED_PUSH_SLOT].impulse == 0:
+    if disturbance > 0 and slots[SCHEDULED_SLOT].impulse == 0:
         start = state.time + uniform(state.stream, *_PUSH_INTERVAL)
         impulse = disturbance * uniform(state.stream, *_PUSH_IMPULSE)
         direction = uniform(state.stream, 0.0, math.tau)
-        schedule_push(slots[SCHEDULED_PUSH_SLOT], 0, start, _PUSH_DURATION, impulse, direction)
+        schedule_push(slots[SCHEDULED_SLOT], 0, start, _PUSH_DURATION, impulse, direction)
     assign(state.push_force, compute_push_forces(slots, 0.0, state.time, TICK))
 
 
@@ -109,5 +109,5 @@ def _integrate(state: Record, params: Record) -> float:
     assign(state.foot_position[state.stance_foot], (state.zmp[0], state.zmp[1], 0.0))
     assign(state.foot_position[1 - state.stance_foot], (state.com[0], state.com[1], _SWING_FOOT_HEIGHT))
     state.is_moving = state.time + span < state.ends - TIME_TOLERANCE
-    state.fallen = horizontal_distance(state.com, state.zmp) > params.max_lean
+    state.fallen = xy_distance(state.com, state.zmp) > params.max_lean
     return span

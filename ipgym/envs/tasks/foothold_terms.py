@@ -3,7 +3,7 @@
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record
 from ipgym.core.rotations import to_heading_frame
-from ipgym.core.vectors import Vector, assign, horizontal_distance, lerp, smoothstep, subtract, wrap_angle
+from ipgym.core.vectors import Vector, assign, lerp, smoothstep, subtract, wrap_angle, xy_distance
 from ipgym.envs.tasks.footholds import VISIBLE_FOOTHOLDS, foothold_at
 from ipgym.envs.terms.extra_terms import ExtraTerms
 from ipgym.envs.terms.reward_terms import SWING_SHARE, near
@@ -77,7 +77,7 @@ def foothold_approach(state: Record, robot: Record) -> float:
     if state.foothold_count == 0:
         return 0.0
     wanted = _foot_path_point(state, robot, state.foothold_leg)
-    return near(horizontal_distance(state.foot_position[state.foothold_leg], wanted), 0.1 * robot.leg_length)
+    return near(xy_distance(state.foot_position[state.foothold_leg], wanted), 0.1 * robot.leg_length)
 
 
 @kernel

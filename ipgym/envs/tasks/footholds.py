@@ -13,7 +13,7 @@ from ipgym.core.kernel import kernel
 from ipgym.core.random import uniform
 from ipgym.core.records import Array, Boxed, Record
 from ipgym.core.rotations import to_heading_frame
-from ipgym.core.vectors import ZERO, Vector, assign, clamp, horizontal_distance, lerp, vector, wrap_angle
+from ipgym.core.vectors import ZERO, Vector, assign, clamp, lerp, vector, wrap_angle, xy_distance
 from ipgym.simulation.state import Field
 
 VISIBLE_FOOTHOLDS = 3
@@ -68,13 +68,13 @@ def _record_landing(state: Record, leg: int, max_miss: float) -> None:
     """Handle one leg's touchdown. `max_miss` is in m."""
     if leg == state.foothold_leg and state.foothold_count > 0:
         assign(state.last_footholds[leg], state.footholds[0])
-        state.foothold_miss = horizontal_distance(state.foot_position[leg], state.footholds[0])
+        state.foothold_miss = xy_distance(state.foot_position[leg], state.footholds[0])
         state.landed, state.landing_time = True, state.time
         state.foothold_count -= 1
         for k in range(state.foothold_count):
             assign(state.footholds[k], state.footholds[k + 1])
     state.foothold_leg = 1 - leg
-    if horizontal_distance(state.foot_position[leg], state.last_footholds[leg]) > max_miss:
+    if xy_distance(state.foot_position[leg], state.last_footholds[leg]) > max_miss:
         state.foothold_count = 0
 
 

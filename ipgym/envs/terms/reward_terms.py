@@ -10,7 +10,7 @@ from ipgym.balance.pendulum import MAX_CAPTURE_STEPS
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record
 from ipgym.core.rotations import to_heading_frame
-from ipgym.core.vectors import ZERO, add, clamp, horizontal_distance, norm, scale, vector
+from ipgym.core.vectors import ZERO, add, clamp, norm, scale, vector, xy_distance
 from ipgym.simulation.pendulum import pendulum_frequency, support_margin
 
 LIKENESS = "gait_likeness"  # the one term that needs a database: see `likeness.py`
@@ -97,7 +97,7 @@ def alive(state: Record) -> float:
 def velocity(state: Record, robot: Record) -> float:
     """Bonus: the centre of mass moves as commanded."""
     measured = to_heading_frame(state.facing, vector(state.com_velocity))
-    return near(horizontal_distance(measured, vector(state.command)), 0.1 * robot.speed_scale)
+    return near(xy_distance(measured, vector(state.command)), 0.1 * robot.speed_scale)
 
 
 @kernel(inline=True)
@@ -196,7 +196,7 @@ def capture_point(state: Record, robot: Record) -> float:
     point = state.capture_point
     lead = to_heading_frame(state.facing, (point[0] - middle[0], point[1] - middle[1], 0.0))
     goal = scale(vector(state.command), 1 / pendulum_frequency(state, robot))
-    return near(horizontal_distance(lead, goal), 0.15 * robot.leg_length)
+    return near(xy_distance(lead, goal), 0.15 * robot.leg_length)
 
 
 @kernel(inline=True)
@@ -246,7 +246,7 @@ def steps_to_capture(state: Record) -> float:
 def foot_cop(state: Record, robot: Record) -> float:
     """Bonus: the stance foot's centre of pressure is near the middle of its sole."""
     foot = state.stance_foot
-    offset = horizontal_distance(state.foot_cop[foot], state.foot_position[foot])
+    offset = xy_distance(state.foot_cop[foot], state.foot_position[foot])
     return near(offset, robot.support_scale) if state.foot_contact[foot] else 0.0
 
 
@@ -255,7 +255,7 @@ def support_polygon(state: Record, robot: Record) -> float:
     """Bonus: the support polygon's area, up to that of one sole; in the plane, its length."""
     polygon, area = state.support_polygon, 0.0
     if robot.is_planar:
-        return min(horizontal_distance(polygon[0], polygon[-1]) / (2 * robot.support_scale), 1.0)
+        return min(xy_distance(polygon[0], polygon[-1]) / (2 * robot.support_scale), 1.0)
     for k in range(2, state.support_size):
         ax, ay = polygon[k - 1, 0] - polygon[0, 0], polygon[k - 1, 1] - polygon[0, 1]
         bx, by = polygon[k, 0] - polygon[0, 0], polygon[k, 1] - polygon[0, 1]

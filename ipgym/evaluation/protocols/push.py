@@ -13,7 +13,7 @@ from ipgym.envs.simulation import Simulation
 from ipgym.evaluation.protocols.base import Disturbance, RecoveryCriterion, SearchRange, TrialProtocol
 from ipgym.evaluation.protocols.timeline import LATEST_ONSET, RECOVERY_TIME
 from ipgym.evaluation.protocols.velocity_criterion import VelocityCriterion
-from ipgym.simulation.pushes import SCHEDULED_PUSH_SLOT, schedule_push
+from ipgym.simulation.pushes import SCHEDULED_SLOT, schedule_push
 
 PUSH_POINTS = ("trunk", "chest", "head", "pelvis", "swing_foot")
 
@@ -99,7 +99,7 @@ class Push(Disturbance):
     def apply(self, trial_states: Array) -> None:
         for i in np.flatnonzero(trial_states["is_onset_due"]):
             # The task's own pushes are off in a trial, so the protocol uses their slot.
-            trial, push = trial_states[i], self._sim.pushes[i, SCHEDULED_PUSH_SLOT]
+            trial, push = trial_states[i], self._sim.pushes[i, SCHEDULED_SLOT]
             body, duration = self._body_id(self._sim.states[i]), self.protocol.duration
             schedule_push(push, body, trial["last_onset"], duration, trial["magnitude"], trial["direction"])
             push["arm"] = self._lever_arm  # from the body's CoM to the point that is pushed

@@ -4,7 +4,7 @@ import numpy as np
 
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record
-from ipgym.core.vectors import horizontal_distance
+from ipgym.core.vectors import xy_distance
 from ipgym.envs.simulation import Simulation
 from ipgym.evaluation.gait_metrics import GAIT_TOTALS
 from ipgym.evaluation.protocols.base import RecoveryCriterion
@@ -68,4 +68,4 @@ def _velocity_error(start: Record, end: Record) -> float:
     """How far the mean velocity between two `GAIT_TOTALS` is from the mean command, in m/s."""
     travel = (end.travel[0] - start.travel[0], end.travel[1] - start.travel[1])
     commanded = (end.commanded[0] - start.commanded[0], end.commanded[1] - start.commanded[1])
-    return horizontal_distance(travel, commanded) / (end.time - start.time)
+    return xy_distance(travel, commanded) / (end.time - start.time)

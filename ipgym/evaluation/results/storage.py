@@ -10,6 +10,7 @@ from typing import Any
 from ipgym.core import files
 from ipgym.core.errors import InputError
 from ipgym.evaluation.protocols.push import PushProtocol
+from ipgym.evaluation.protocols.registry import PROTOCOLS
 from ipgym.evaluation.results.results import FORMAT_VERSION, METADATA_FIELDS, PolicyResult, Results
 from ipgym.evaluation.results.summary import Trace
 from ipgym.evaluation.setup import Setup
@@ -34,7 +35,9 @@ def save_results(results: Results, folder: Path) -> None:
     write_csv(folder / TRIALS, rows)
     traces = {result.name: result.traces for result in results.policies}
     files.write_json(folder / TRACES, {"format_version": FORMAT_VERSION, "traces": traces}, indent=None)
-    files.write_json(folder / RESULTS, results.summary)
+    kind = type(results.setup.protocol)  # A file that names no class is of a push protocol.
+    named_class = {} if kind is PushProtocol else {"protocol_class": kind.__name__}
+    files.write_json(folder / RESULTS, {**results.summary, **named_class})
 
 
 def write_csv(path: Path, rows: list[list[Any]]) -> None:
@@ -57,7 +60,8 @@ def load_results(folder: Path) -> Results:
     trials = _read_trials(folder / TRIALS)
     try:
         traces = files.read_json(folder / TRACES)["traces"] if (folder / TRACES).exists() else {}
-        protocol = PushProtocol(**stored["settings"])
+        classes = {type(protocol).__name__: type(protocol) for protocol in PROTOCOLS.values()}
+        protocol = classes[stored.get("protocol_class", PushProtocol.__name__)](**stored["settings"])
         conditions = {key: {**value} for key, value in stored["off_protocol"].items() if key in _CONDITIONS}
         setup = Setup(stored["env"], protocol, dict(stored["robot"]), conditions, stored["quick"])
         policies = [_policy_result(policy, trials, traces, folder) for policy in stored["policies"]]

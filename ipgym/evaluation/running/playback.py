@@ -11,8 +11,8 @@ from ipgym.bodies.robot import Robot
 from ipgym.bodies.terrain import TerrainLike
 from ipgym.core.errors import InputError, check_count, check_number
 from ipgym.core.records import Array
+from ipgym.envs.options import RandomizeOption
 from ipgym.envs.registration import robot_kind_of
-from ipgym.evaluation.conditions import RandomizeLike
 from ipgym.evaluation.entries import Entry, policy_env_options
 from ipgym.evaluation.running.rollout import rollout
 from ipgym.policies.interface import robot_simulation_of, simulation_of
@@ -49,7 +49,7 @@ class Scenario:
     push_time: float = 3.0
     robot: Robot | None = None
     terrain: TerrainLike = "task"
-    randomize: RandomizeLike = None
+    randomize: RandomizeOption = None
     task_pushes: bool = True
 
     def check(self) -> None:

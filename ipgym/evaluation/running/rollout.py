@@ -1,4 +1,4 @@
-"""The rollout loop: the one place where a policy is asked for actions and an env is stepped with them."""
+"""The rollout loop: every episode that is evaluated, played back, recorded or tuned on runs through it."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol

@@ -3,7 +3,7 @@
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record
 from ipgym.core.rotations import quaternion, rotate
-from ipgym.core.vectors import UP, assign, horizontal_distance, norm, subtract, vector
+from ipgym.core.vectors import UP, assign, norm, subtract, vector, xy_distance
 from ipgym.envs.tasks.skills.scenes import LANE
 from ipgym.envs.tasks.skills.state import Errand
 from ipgym.envs.tasks.skills.steering import errand_command, haul_sign
@@ -58,14 +58,14 @@ def _is_condition_met(state: Record) -> bool:
         return state.is_carrying and crate[2] > goal[2]
     if state.errand == Errand.DELIVER.value:
         is_upright = rotate(quaternion(state.crate_rotation), UP)[2] > 0.99
-        is_placed = state.is_on_table and is_upright and horizontal_distance(crate, goal) < _PLACE_RANGE
+        is_placed = state.is_on_table and is_upright and xy_distance(crate, goal) < _PLACE_RANGE
         return is_placed and state.crate_speed < _STILL_SPEED and not state.grip.any()
     if state.errand == Errand.HAUL.value:
         return haul_sign(state) * (crate[0] - goal[0]) > 0 and abs(crate[1]) < LANE
     if state.errand == Errand.CROSS.value:
         return has_its_load and state.trunk_position[0] > goal[0]
     if state.errand == Errand.STOP.value:
-        return has_its_load and has_stopped and horizontal_distance(state.com, goal) < _STOP_RANGE
+        return has_its_load and has_stopped and xy_distance(state.com, goal) < _STOP_RANGE
     return False
 
 

@@ -8,17 +8,7 @@ import math
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
 from ipgym.core.rotations import to_heading_frame
-from ipgym.core.vectors import (
-    ZERO,
-    Vector,
-    add,
-    clamp,
-    horizontal_distance,
-    scale,
-    subtract,
-    vector,
-    wrap_angle,
-)
+from ipgym.core.vectors import ZERO, Vector, add, clamp, scale, subtract, vector, wrap_angle, xy_distance
 from ipgym.envs.tasks.skills.state import Errand
 
 _WALK_SPEED, _HAUL_SPEED, _BACK_SPEED, _SIDE_SPEED, _MIN_SPEED = 0.7, 0.45, 0.3, 0.2, 0.08  # m/s
@@ -56,14 +46,14 @@ def _is_leaving_table(state: Record) -> bool:
     if state.errands_done == 0 or state.errands[state.errands_done - 1] != Errand.LIFT.value:
         return False
     faces_it = abs(wrap_angle(state.heading_goal - state.stands[0, 2])) < 0.1
-    return faces_it and horizontal_distance(state.trunk_position, state.goals[0]) < _APPROACH_RANGE
+    return faces_it and xy_distance(state.trunk_position, state.goals[0]) < _APPROACH_RANGE
 
 
 @kernel
 def _approach(state: Record, stand: Vector, was_there: bool) -> Vector:
     """The command toward a stand: walk at it from afar, then face its heading and sidestep onto it."""
     feet = scale(add(vector(state.foot_position[0]), vector(state.foot_position[1])), 0.5)
-    offset, distance = subtract(stand, feet), horizontal_distance(stand, feet)
+    offset, distance = subtract(stand, feet), xy_distance(stand, feet)
     is_facing = abs(wrap_angle(stand[2] - state.heading_goal)) < 0.05
     state.is_there = distance < (_LEAVE_RANGE if was_there else _ARRIVE_RANGE) and is_facing
     if state.is_there:
