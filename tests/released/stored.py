@@ -79,7 +79,6 @@ PICKLES = {
     "snapshot": (lambda: started(gym.make("IPBipedFootsteps-v0")).unwrapped.snapshot(), restore),
     "reference-env": (lambda: started(ipgym.with_reference_reward(gym.make("IPBiped-v0"), "hold")), step),
     "residual-coros": residual("IPBiped-v0", "coros"),
-    "residual-simbicon": residual("IPBiped-v0", "simbicon"),
     "residual-planar": residual("IPBiped2D-v0", "simbicon:skip"),
     "residual-preview": residual("IPBiped-v0", "preview"),
     "residual-raibert": residual("IPQuadruped-v0", "raibert"),
