@@ -1,30 +1,73 @@
-"""`ipgym inspect`: what the importer finds in a robot's file."""
+"""`ipgym inspect`: what the importer finds in a robot's file. Other kinds of file are passed on."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tyro.conf import Positional
 
+from ipgym.cli import diagnosis, drafting
 from ipgym.core.errors import InputError
-from ipgym.core.files import make_folder, read_text, write_text
+from ipgym.core.files import make_folder, read_text, read_toml, write_text
 
 if TYPE_CHECKING:
     from ipgym.bodies.robot import Robot
 
+_NETWORK_SUFFIXES = (".onnx", ".pt", ".pth", ".jit", ".torchscript")
+_CONFIG_SUFFIXES = (".yaml", ".yml")
 
-def main(file: Positional[Path], out: Path | None = None, feet: tuple[str, ...] = ()) -> None:
-    """Show the legs, feet and PD gains found in a robot's file, and save them as a description for --robot.
+
+def main(
+    file: Positional[Path],
+    out: Path | None = None,
+    feet: tuple[str, ...] = (),
+    config: Path | None = None,
+    robot: Path | None = None,
+) -> None:
+    """Show what is found in a robot's file, draft a network's description, or check a policy's description.
+
+    For a robot, it prints the legs, feet and PD gains, and saves them as a description for --robot. For a
+    network, it drafts a policy description from the ONNX metadata and --config. For a policy description, it
+    walks the policy and says what looks wrong.
 
     Args:
-        file: An MJCF file, or a .toml description to check and complete.
-        out: The .toml file to create. By default, one named after the MJCF file, in the working folder.
-        feet: The names of the feet, as geoms or bodies, if they are not detected correctly.
+        file: A robot (MJCF, or a .toml description to check and complete), a network (.onnx or .pt, or only
+            its .yaml config), or a policy description (.toml).
+        out: The .toml file to create. By default, one named after the MJCF file or the network, in the
+            working folder.
+        feet: For a robot: the names of the feet, as geoms or bodies, if they are not detected correctly.
+        config: For a network: Unitree's deploy.yaml, or Isaac Lab's IO descriptor.
+        robot: For a network or a policy description: the MJCF scene to run it on.
     """
-    from ipgym.bodies.imported.assembly import import_robot
-    from ipgym.bodies.imported.description import description_text, read_description
+    from ipgym.envs.description.reading import is_policy_description
 
     if out and out.suffix.lower() != ".toml":
         raise InputError(f"--out must name a .toml file; got {out}")
+    suffix = file.suffix.lower()
+    if suffix in _NETWORK_SUFFIXES:
+        _refuse_flags(file, "a network", feet=feet)
+        drafting.main(file, config, robot=robot, out=out)
+    elif suffix in _CONFIG_SUFFIXES:
+        _refuse_flags(file, "a network's config", feet=feet, config=config)
+        drafting.main(None, file, robot=robot, out=out)
+    elif suffix == ".toml" and is_policy_description(read_toml(file.expanduser())):
+        _refuse_flags(file, "a policy description", feet=feet, config=config)
+        diagnosis.main(file, robot=robot, out=out)
+    else:
+        _refuse_flags(file, "a robot's file", config=config, robot=robot)
+        _inspect_robot(file, out, feet)
+
+
+def _refuse_flags(file: Path, kind: str, **flags: object) -> None:
+    """Raise an `InputError` if any of these flags was given."""
+    if given := [f"--{name}" for name, value in flags.items() if value]:
+        raise InputError(f"{' and '.join(given)} cannot be used with {file}, which is taken as {kind}")
+
+
+def _inspect_robot(file: Path, out: Path | None, feet: tuple[str, ...]) -> None:
+    """Print what the importer finds in a robot's file, and save it as a description."""
+    from ipgym.bodies.imported.assembly import import_robot
+    from ipgym.bodies.imported.description import description_text, read_description
+
     overrides = {"legs": [{"foot": foot} for foot in feet]} if feet else {}
     robot = import_robot(read_description(file) | overrides)
     _print_robot(robot)
