@@ -15,6 +15,8 @@ def load_policy(source: PolicyLike, env: AnyEnv, *, normalize: Normalize = None)
               zero action. For a reduced model: `"capture"`, `"hopper"` or `"lqr"`.
             - A baseline with one of its gaits, as in `"simbicon:run"`.
             - A run folder from `ipgym train`, or a TOML file from `ipgym tune`.
+            - A policy description, for an env that was made with it as `interface`. A TorchScript network
+              runs code when it is loaded.
             - A Stable-Baselines3 model, or its `.zip`, which runs code when it is loaded.
             - `"package.module:factory"` or `"file.py:factory"`, where `factory(env)` returns a policy.
             - An object with `predict`, or a function from one observation to one action.

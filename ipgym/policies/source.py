@@ -8,6 +8,7 @@ policy, add a subclass of `PolicySource` and a case to `resolve_policy`.
 import abc
 import functools
 import os
+import shlex
 from collections.abc import Callable, Mapping
 from importlib import resources
 from pathlib import Path
@@ -16,11 +17,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from ipgym.bodies.choice import choose_robot
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, unknown_name_error
+from ipgym.core.files import read_toml
 from ipgym.core.imports import import_function
 from ipgym.core.records import Array
+from ipgym.envs.description.format import PolicyDescription
+from ipgym.envs.description.reading import is_policy_description, read_description
 from ipgym.envs.registration import ENVS, kind_of
 from ipgym.policies import registry
+from ipgym.policies.described import load_described
 from ipgym.policies.interface import AnyEnv, is_ipgym_env, robot_simulation_of, simulation_of, spaces_of
+from ipgym.policies.networks import is_torch_file
 from ipgym.policies.parameters import ParameterFile, read_parameters
 from ipgym.policies.protocol import FunctionPolicy, Normalize, Policy
 from ipgym.policies.run_folder import METADATA, MODEL, Run, load_run
@@ -28,8 +34,12 @@ from ipgym.policies.run_folder import METADATA, MODEL, Run, load_run
 if TYPE_CHECKING:
     from stable_baselines3.common.base_class import BaseAlgorithm
 
-PolicyLike: TypeAlias = "str | os.PathLike[str] | Policy | Callable[[Array], Array] | PolicySource"
+PolicyLike: TypeAlias = (
+    "str | os.PathLike[str] | Policy | Callable[[Array], Array] | PolicyDescription | PolicySource"
+)
 """Anything that `load_policy` takes as its source."""
+
+_NETWORK_SUFFIXES = (".onnx", ".pt", ".pth", ".jit")
 
 
 class TrainingEnv(NamedTuple):
@@ -58,8 +68,9 @@ class PolicySource(abc.ABC):
         given: What the user gave.
         text: The same, if it was a name or a path. Results store it, to load the policy again.
         name: Its default name in tables and figures.
-        is_builtin_format: Whether it is a name, a run folder or a parameter file. These know their own
-            interface, and loading them neither imports nor unpickles anything of the user's.
+        is_builtin_format: Whether it is a name, a run folder, a parameter file, or a policy description that
+            runs no code. These know their own interface, and loading them neither imports nor unpickles
+            anything of the user's.
         is_batched: Whether it is known to take a batch, and to clear its own memory at a reset. Any other
             policy is copied for each episode and probed: see `PolicyInstances`.
     """
@@ -159,7 +170,7 @@ class UnknownSource(PolicySource):
     text: str
 
     def load(self, env: AnyEnv, normalize: Normalize = None) -> Policy:
-        if os.sep in self.text or self.text.endswith((".zip", ".toml")):
+        if os.sep in self.text or self.text.endswith((".zip", ".toml", *_NETWORK_SUFFIXES)):
             raise InputError(f"there is no run folder or file {self.text}")
         choices = [*registry.NAMED, "a run folder", "a .zip or .toml file", "module:factory"]
         raise unknown_name_error("policy", self.text, choices)
@@ -170,12 +181,63 @@ class FileSource(PolicySource):
 
     is_batched = True
 
-    def __init__(self, given: str | os.PathLike[str], path: Path) -> None:
+    def __init__(self, given: Any, path: Path) -> None:
         super().__init__(given)
         self.path = path
 
     def load(self, env: AnyEnv, normalize: Normalize = None) -> Policy:
-        raise InputError(f"{self.path} is not a policy: give a run folder, an SB3 .zip or a baseline's .toml")
+        raise InputError(
+            f"{self.path} is not a policy: give a run folder, an SB3 .zip, a baseline's .toml or a policy "
+            "description"
+        )
+
+
+class NetworkSource(FileSource):
+    """A bare ONNX or TorchScript file, which is refused: it does not say what its numbers mean."""
+
+    def load(self, env: AnyEnv, normalize: Normalize = None) -> Policy:
+        raise InputError(
+            f"{self.path} is not a policy on its own: a network needs a description of its observations, "
+            f"joints and gains. Draft one with `ipgym inspect {shlex.quote(str(self.path))} "
+            "--robot SCENE.xml --out policy.toml`, and give that"
+        )
+
+
+class RobotFileSource(FileSource):
+    """A robot's description, which is refused: it was mistaken for a policy's."""
+
+    def load(self, env: AnyEnv, normalize: Normalize = None) -> Policy:
+        raise InputError(
+            f"{self.path} is not a policy: it describes a robot, so give it as --robot (robot=). To describe "
+            "a policy, draft a file from its network with `ipgym inspect NETWORK`"
+        )
+
+
+class DescriptionSource(FileSource):
+    """A policy description: a network from elsewhere, with its observations, actions and gains.
+
+    It states no `robot_kinds`, since the scene that it names may be missing and overruled.
+    """
+
+    def __init__(self, given: str | os.PathLike[str] | PolicyDescription, path: Path) -> None:
+        super().__init__(given, path)
+        self.name = path.stem
+
+    @functools.cached_property
+    def description(self) -> PolicyDescription:
+        return read_description(self.given if isinstance(self.given, PolicyDescription) else self.path)
+
+    @property
+    def runs_code(self) -> bool:
+        """Whether using it runs code that came with it: a TorchScript network, or a term's function."""
+        return bool(self.description.functions) or is_torch_file(self.description.network)
+
+    @property
+    def is_builtin_format(self) -> bool:  # type: ignore[override]
+        return not self.runs_code
+
+    def load(self, env: AnyEnv, normalize: Normalize = None) -> Policy:
+        return load_described(self.description, env)
 
 
 class ZipSource(FileSource):
@@ -234,17 +296,34 @@ class RunSource(FileSource):
         return self.run.with_baseline(ZipSource(self.given, self.path).load(env, normalize), env)
 
 
-_SOURCE_BY_SUFFIX = {".toml": ParameterSource, ".zip": ZipSource}
+def _toml_source(given: str | os.PathLike[str], path: Path) -> FileSource:
+    """The source for a TOML file, by its keys. One that cannot be read says why when it is first needed."""
+    try:
+        content = read_toml(path)
+    except InputError:
+        content = {}
+    if is_policy_description(content):
+        return DescriptionSource(given, path)
+    return (RobotFileSource if "legs" in content else ParameterSource)(given, path)
+
+
+_SOURCE_BY_SUFFIX: dict[str, Callable[[Any, Path], FileSource]] = {
+    ".toml": _toml_source,
+    ".zip": ZipSource,
+    **dict.fromkeys(_NETWORK_SUFFIXES, NetworkSource),
+}
 
 
 def resolve_policy(given: PolicyLike) -> PolicySource:
-    """Find what kind of policy this is. It runs no code, and a file is read only when it is first needed.
+    """Find what kind of policy this is. It runs no code, and a file is checked only when it is first needed.
 
     A built-in name wins over a folder of that name, unless it is given as a `Path`. A zip may be named
     without its suffix, as Stable-Baselines3 allows. What is no policy at all is refused by `load`.
     """
     if isinstance(given, PolicySource):
         return given
+    if isinstance(given, PolicyDescription):
+        return DescriptionSource(given, given.path)
     if not isinstance(given, str | os.PathLike):
         is_model = hasattr(type(given), "get_vec_normalize_env")  # `isinstance` would have to import torch.
         return ModelSource(given) if is_model else ObjectSource(given)
