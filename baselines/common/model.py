@@ -73,6 +73,11 @@ def controller_model(robot: Robot, dt: float, speed_range: tuple[float, float]) 
 def _trunk_com(robot: Robot) -> Array:
     """The CoM of everything but the legs, in the nominal pose and the trunk's frame."""
     model, data = robot.model, robot.posed(robot.nominal_pose)
+    if robot.scene:
+        legs = np.any([subtree(model, model.joint(leg.hip[0]).bodyid[0]) for leg in robot.legs], axis=0)
+        return centre_of_mass(
+            model, data, subtree(model, model.body(robot.trunk).id) & ~legs
+        ) - robot.trunk_position(data)
     if not robot.waist:
         return model.body(robot.trunk).ipos
     parts = subtree(model, model.body(robot.torso).id)

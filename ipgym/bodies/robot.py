@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import mujoco
@@ -11,11 +11,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ipgym.bodies.legs import Arm, Leg
+from ipgym.bodies.measurements import joint_range, measure_robot, posed_model, read_only
 from ipgym.bodies.morphology import Morphology
 from ipgym.bodies.scene import compile_scene, copy_solver
+from ipgym.bodies.shapes import subtree
 from ipgym.bodies.soles import Sole, fit_sole
 from ipgym.bodies.terrain import Terrain
-from ipgym.core.errors import check_number
+from ipgym.bodies.written_scene import WrittenScene
+from ipgym.core.errors import InputError, check_number
 from ipgym.core.records import Array
 
 
@@ -28,7 +31,8 @@ class Robot:
 
     Attributes:
         model: The robot in its scene. Each env simulates a copy.
-        new_spec: A function that returns a fresh spec of the robot alone, to be put into another scene.
+        new_spec: A function that returns a fresh spec of the robot alone, to be put into another scene; or,
+            if it has a `scene`, of the whole of that.
         kind: "biped", "biped2d", "quadruped" or "humanoid".
         trunk: The name of the root body.
         legs: The legs, left before right and front before hind.
@@ -36,14 +40,15 @@ class Robot:
         mass: The total mass, in kg.
         gravity: The magnitude of gravity, in m/s².
         leg_length: The height of the hips with straight legs, or in the nominal pose if that is more, in m.
-        trunk_height: The height of the trunk's origin, which is between the hips, in the nominal pose, in m.
+        trunk_height: The height of the point between the hips in the nominal pose, in m.
         com_height: The height of the CoM in the nominal pose, in m.
         foot_radius: The radius of a disc with a sole's area, in m. It is half the length of a planar foot,
             and 0 for a ball.
         step_reach: The longest step, in m. `steps_to_capture` assumes it.
         shortest_step_time: The shortest duration of a step, in s. `steps_to_capture` assumes it.
         usual_step_time: The default duration of a step, in s: half a period of the gait clock.
-        joint_names: The names of the joints that actions move.
+        joint_names: The names of the joints that actions move. Under a policy description, the other
+            actuated joints follow them.
         joint_limits: Each joint's lower and upper limit, in rad, with shape (joints, 2).
         torque_limits: Each joint's largest torque, in N m.
         nominal_pose: The standing joint angles, in rad. An action of zero targets them.
@@ -57,6 +62,7 @@ class Robot:
         terrain: The terrain in `model`, or None for level ground.
         morphology: The proportions of a built-in 3D biped or humanoid; otherwise None.
         description: For an imported robot, the plain data from which `robot=` builds it again; else None.
+        scene: The user's scene, if `model` is that scene as written (see the option `interface`); else None.
 
     Example:
         >>> import gymnasium as gym, ipgym
@@ -99,6 +105,7 @@ class Robot:
     terrain: Terrain | None = None
     morphology: Morphology | None = None
     description: Mapping[str, Any] | None = None
+    scene: WrittenScene | None = None
 
     def __repr__(self) -> str:
         return f"Robot({self.size}, {len(self.joint_names)} joints)"
@@ -119,6 +126,14 @@ class Robot:
         return self.model.body(self.model.joint(self.waist[-1]).bodyid[0]).name if self.waist else self.trunk
 
     @property
+    def hip_body(self) -> str:
+        """The name of the body that carries the hips: the last one that is above every leg."""
+        model = self.model
+        thighs = [model.joint(leg.hip[0]).bodyid[0] for leg in self.legs]
+        carriers = (body for body in range(min(thighs) - 1, 0, -1) if subtree(model, body)[thighs].all())
+        return model.body(model.body_weldid[next(carriers)]).name
+
+    @property
     def time_scale(self) -> float:
         """sqrt(leg length / g), in s. Robots of different sizes move alike in this unit of time."""
         return math.sqrt(self.leg_length / self.gravity)
@@ -137,7 +152,20 @@ class Robot:
         Returns:
             New data for `model`, with up-to-date positions and CoMs. Held joints are at their angles.
         """
-        return _posed(self.model, self.joint_names, angles, self.held)
+        qpos = self.scene.upright_qpos if self.scene else None
+        return posed_model(self.model, self.joint_names, angles, self.held, qpos)
+
+    def trunk_position(self, data: mujoco.MjData) -> Array:
+        """Locate the point between the hips. It is the root body's origin, except in a scene as written.
+
+        Args:
+            data: Data whose body positions are up to date.
+
+        Returns:
+            Its position in the world frame, in m.
+        """
+        root = data.body(self.trunk)
+        return root.xpos + root.xmat.reshape(3, 3) @ self.scene.trunk_offset if self.scene else root.xpos
 
     def to_targets(self, action: ArrayLike) -> Array:
         """Convert an action under position control to the PD controllers' targets.
@@ -172,6 +200,8 @@ class Robot:
         Returns:
             A robot with a recompiled `model`, or this one if nothing would change.
         """
+        if self.scene:
+            return self._in_own_scene(terrain, delay_samples)
         if terrain == self.terrain and (self.model.actuator_history[:, 0] == delay_samples).all():
             return self
         spec = self.new_spec()
@@ -179,6 +209,19 @@ class Robot:
             actuator.nsample = delay_samples
         model = recompile(self, spec, terrain=terrain.landscape() if terrain else None)
         return dataclasses.replace(self, model=model, terrain=terrain)
+
+    def _in_own_scene(self, terrain: Terrain | None, delay_samples: int) -> "Robot":
+        """`on` for a scene as written. The samples come on top of those for the scene's own delays."""
+        if terrain:
+            raise InputError(f"a scene as written has its own ground: put the terrain in it, not {terrain}")
+        if not delay_samples:
+            return self
+        spec = self.new_spec()
+        for actuator in spec.actuators:
+            actuator.nsample += delay_samples
+        model = spec.compile()
+        copy_solver(self.model, model)
+        return dataclasses.replace(self, model=model)
 
     def spec_as_driven(self) -> mujoco.MjSpec:
         """Like `new_spec`, but with actuators that keep as many past controls as those of `model`.
@@ -202,7 +245,8 @@ class Robot:
         """
         model = copy.copy(self.model)
         model.opt.timestep = check_number("the physics step", seconds, 1e-5, 0.02)
-        return dataclasses.replace(self, model=model)
+        scene = self.scene and dataclasses.replace(self.scene, timestep=float(seconds))
+        return dataclasses.replace(self, model=model, scene=scene)
 
 
 def build_robot(new_spec: Callable[[], mujoco.MjSpec], description: Mapping[str, Any]) -> Robot:
@@ -215,17 +259,11 @@ def build_robot(new_spec: Callable[[], mujoco.MjSpec], description: Mapping[str,
     model = compile_scene(spec, description["trunk"], legs)
     names, count = tuple(model.joint(joint).name for joint in model.actuator_trnid[:, 0]), len(settings)
     held = {name: description["held"][name]["nominal"] for name in names[count:]}
-    names, trunk = names[:count], model.body(description["trunk"]).id
+    names = names[:count]
     nominal_pose = [settings[name]["nominal"] for name in names]
 
-    data, straight = (_posed(model, names, angles, held) for angles in (nominal_pose, 0.0))
-    soles = tuple(fit_sole(model, data, leg.foot_part(spec)) for leg in legs)
-    ground = min(_sole_height(data, sole) for sole in soles)
-    # Legs that sprawl, as an insect's do, hold the hips higher when they are bent.
-    leg_length = max(_hip_height(pose, legs, soles) for pose in (straight, data))
-
-    gravity = float(-model.opt.gravity[2])
-    time_scale = math.sqrt(leg_length / gravity)
+    standing, straight = (posed_model(model, names, angles, held) for angles in (nominal_pose, 0.0))
+    soles = tuple(fit_sole(model, standing, leg.foot_part(spec)) for leg in legs)
     return Robot(
         model=model,
         new_spec=new_spec,
@@ -233,22 +271,14 @@ def build_robot(new_spec: Callable[[], mujoco.MjSpec], description: Mapping[str,
         trunk=description["trunk"],
         legs=legs,
         soles=soles,
-        mass=float(model.body_subtreemass[trunk]),
-        gravity=gravity,
-        leg_length=leg_length,
-        trunk_height=float(data.xpos[trunk, 2] - ground),
-        com_height=float(data.subtree_com[trunk, 2] - ground),
-        foot_radius=soles[0].disc_radius,
-        step_reach=description["step_reach"] * leg_length,
-        shortest_step_time=description["shortest_step"] * time_scale,
-        usual_step_time=description["usual_step"] * time_scale,
+        **measure_robot(model, description["trunk"], legs, soles, (standing, straight), description),
         joint_names=names,
-        joint_limits=_read_only([joint_range(model, name) for name in names]),
-        torque_limits=_read_only(model.actuator_forcerange[:count, 1]),
-        nominal_pose=_read_only(nominal_pose),
-        action_range=_read_only([settings[name]["action_range"] for name in names]),
-        kp=_read_only(model.actuator_gainprm[:count, 0]),
-        kv=_read_only(-model.actuator_biasprm[:count, 2]),
+        joint_limits=read_only([joint_range(model, name) for name in names]),
+        torque_limits=read_only(model.actuator_forcerange[:count, 1]),
+        nominal_pose=read_only(nominal_pose),
+        action_range=read_only([settings[name]["action_range"] for name in names]),
+        kp=read_only(model.actuator_gainprm[:count, 0]),
+        kv=read_only(-model.actuator_biasprm[:count, 2]),
         held=held,
         waist=tuple(description.get("waist", ())),
         arms=tuple(Arm(tuple(arm["joints"]), arm["hand"]) for arm in description.get("arms", ())),
@@ -260,36 +290,3 @@ def recompile(robot: Robot, spec: mujoco.MjSpec, **scene: Any) -> mujoco.MjModel
     model = compile_scene(spec, robot.trunk, robot.legs, **scene)
     copy_solver(robot.model, model)
     return model
-
-
-def joint_range(model: mujoco.MjModel, name: str) -> tuple[float, float]:
-    """A hinge's limits in rad, or (-pi, pi) if it has none."""
-    joint = model.joint(name)
-    return tuple(joint.range) if joint.limited[0] else (-math.pi, math.pi)
-
-
-def _posed(
-    model: mujoco.MjModel, joints: Sequence[str], angles: ArrayLike, held: Mapping[str, float]
-) -> mujoco.MjData:
-    data = mujoco.MjData(model)
-    for name, angle in (*zip(joints, np.broadcast_to(angles, len(joints)), strict=True), *held.items()):
-        data.joint(name).qpos = angle
-    mujoco.mj_kinematics(model, data)
-    mujoco.mj_comPos(model, data)
-    return data
-
-
-def _hip_height(data: mujoco.MjData, legs: Sequence[Leg], soles: Sequence[Sole]) -> float:
-    """The mean height of the hips above their soles, in m."""
-    hips = [data.joint(leg.hip[0]).xanchor[2] for leg in legs]
-    return float(np.mean(np.subtract(hips, [_sole_height(data, sole) for sole in soles])))
-
-
-def _sole_height(data: mujoco.MjData, sole: Sole) -> float:
-    return float(sole.place(data)[2] - sole.rounding)
-
-
-def _read_only(values: ArrayLike) -> Array:
-    array = np.array(values, np.float64)
-    array.flags.writeable = False
-    return array

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import mujoco
 
@@ -58,7 +58,7 @@ def compile_scene(
     scene = load_spec("scene")
     scene.memory, subtree = max(scene.memory, robot.memory), mujoco.mjtObj.mjOBJ_XBODY
     feet = {leg.foot: leg.foot_part(robot) for leg in legs}
-    slots = min(max(_max_contacts(robot, foot) for foot in feet.values()), MAX_FOOT_CONTACTS)
+    geoms_per_foot = max(_count_ground_geoms(robot, foot) for foot in feet.values())
     ground = (mujoco.mjtObj.mjOBJ_BODY, "world")
     if terrain or add_props:
         scene.delete(scene.geom("floor"))
@@ -68,21 +68,32 @@ def compile_scene(
             _add_terrain(scene, ground_body, terrain, swings=is_free)
         else:
             ground_body.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1))
-        ground, slots = (subtree, f"{SCENE_PREFIX}ground"), MAX_FOOT_CONTACTS
+        ground, geoms_per_foot = (subtree, f"{SCENE_PREFIX}ground"), MAX_FOOT_CONTACTS
         scene.memory *= 2
     robot.option, robot.memory = scene.option, scene.memory
     robot.visual, robot.stat = scene.visual, scene.stat
     robot.attach(scene, prefix=SCENE_PREFIX, frame=robot.worldbody.add_frame())
-
-    # Every sensor asks for a force, so that all of them describe the contacts of the same solve.
-    wrench = ["found", "force", "torque", "pos"]
-    add_contact_sensor(robot, GROUND_SENSOR, ground, (subtree, trunk), wrench)
-    for name, foot in feet.items():
-        add_contact_sensor(robot, wrench_sensor(name), ground, foot, wrench)
-        add_contact_sensor(robot, points_sensor(name), ground, foot, ["found", "force", "pos"], slots)
+    add_ground_sensors(robot, ground, trunk, feet, geoms_per_foot)
     if add_props:
         add_props(robot)
     return robot.compile()
+
+
+def add_ground_sensors(
+    spec: mujoco.MjSpec,
+    ground: ContactObject,
+    trunk: str,
+    feet: Mapping[str, ContactObject],
+    geoms_per_foot: int,
+) -> None:
+    """Add the sensors for the ground's wrench on the robot and on each foot, and for the feet's contacts."""
+    slots = min(_MAX_GEOM_CONTACTS * geoms_per_foot, MAX_FOOT_CONTACTS)
+    # Every sensor asks for a force, so that all of them describe the contacts of the same solve.
+    wrench = ["found", "force", "torque", "pos"]
+    add_contact_sensor(spec, GROUND_SENSOR, ground, (mujoco.mjtObj.mjOBJ_XBODY, trunk), wrench)
+    for name, foot in feet.items():
+        add_contact_sensor(spec, wrench_sensor(name), ground, foot, wrench)
+        add_contact_sensor(spec, points_sensor(name), ground, foot, ["found", "force", "pos"], slots)
 
 
 def copy_solver(source: mujoco.MjModel, target: mujoco.MjModel) -> None:
@@ -91,11 +102,11 @@ def copy_solver(source: mujoco.MjModel, target: mujoco.MjModel) -> None:
         setattr(target.opt, name, getattr(source.opt, name))
 
 
-def _max_contacts(robot: mujoco.MjSpec, foot: ContactObject) -> int:
-    """An upper bound on the number of contacts between a foot and a plane."""
+def _count_ground_geoms(robot: mujoco.MjSpec, foot: ContactObject) -> int:
+    """The number of a foot's geoms that can touch the ground."""
     kind, name = foot
     geoms = [robot.geom(name)] if kind == mujoco.mjtObj.mjOBJ_GEOM else robot.body(name).find_all("geom")
-    return _MAX_GEOM_CONTACTS * sum(geom.conaffinity & 1 for geom in geoms)
+    return sum(geom.conaffinity & 1 for geom in geoms)
 
 
 def _add_terrain(scene: mujoco.MjSpec, ground: mujoco.MjsBody, land: TerrainGeometry, swings: bool) -> None:

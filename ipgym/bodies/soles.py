@@ -1,6 +1,7 @@
 """The sole of a foot, as a rounded rectangle that is fitted to its geoms."""
 
 import math
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import mujoco
@@ -65,21 +66,35 @@ def disc_radius(half_length: float, half_width: float) -> float:
 
 
 def fit_sole(model: mujoco.MjModel, standing: mujoco.MjData, foot: ContactObject) -> Sole:
-    """Fit a rectangle around all of a foot that is near the ground in the pose `standing`.
-
-    The foot may stand a little tilted, so it is fitted as posed, with its body levelled, and with its lowest
-    geom levelled. The largest fit wins.
-    """
+    """The sole of a foot in our own scene, where the geoms that touch the ground have conaffinity bit 0."""
     kind, name = foot
     if kind == mujoco.mjtObj.mjOBJ_GEOM:
-        body, geoms = standing.body(model.geom(name).bodyid[0]), np.array([model.geom(name).id])
+        body, geoms = model.geom(name).bodyid[0], [model.geom(name).id]
     else:
-        body = standing.body(name)
-        geoms = np.flatnonzero(subtree(model, body.id)[model.geom_bodyid] & (model.geom_conaffinity & 1 > 0))
+        body = model.body(name).id
+        geoms = np.flatnonzero(
+            subtree(model, body)[model.geom_bodyid] & (model.geom_conaffinity & 1 > 0)
+        ).tolist()
+    return fit_sole_to_geoms(model, standing, body, geoms, dict(enumerate(model.geom_friction[:, 0])))
+
+
+def fit_sole_to_geoms(
+    model: mujoco.MjModel,
+    standing: mujoco.MjData,
+    body_id: int,
+    geoms: Sequence[int],
+    frictions: Mapping[int, float],
+) -> Sole:
+    """Fit a rectangle around all of a foot's geoms that is near the ground in the pose `standing`.
+
+    The foot may stand a little tilted, so it is fitted as posed, with its body levelled, and with its lowest
+    geom levelled. The largest fit wins. `frictions` has each geom's coefficient against the ground.
+    """
+    body = standing.body(body_id)
     centres, radii = hull_spheres(model, standing, geoms)
     lowest = min(geoms, key=lambda geom: lowest_z(model, standing, [geom]))
     body_axes, geom_axes = body.xmat.reshape(3, 3), standing.geom_xmat[lowest].reshape(3, 3)
-    friction, soles = float(model.geom_friction[lowest, 0]), []
+    friction, soles = float(frictions[lowest]), []
     for rotation in (np.eye(3), _levelling_rotation(body_axes), _levelling_rotation(geom_axes)):
         centre, half_size, rounding = _fit_rectangle((centres - body.xpos) @ rotation.T, radii)
         axes = rotation @ body_axes

@@ -10,9 +10,8 @@ import numpy as np
 from ipgym.core.kernel import kernel
 from ipgym.core.random import uniform
 from ipgym.core.records import Array, Boxed, Record
-from ipgym.core.rotations import IDENTITY, to_heading_frame
+from ipgym.core.rotations import to_heading_frame
 from ipgym.core.vectors import ZERO, add, assign, clamp, norm, vector, wrap_angle
-from ipgym.kinematics.chain import lowest_point, set_pose
 from ipgym.simulation.pendulum import derive_balance
 from ipgym.simulation.pushes import SCHEDULED_SLOT, compute_push_forces, record_strongest_push, schedule_push
 from ipgym.simulation.state import Field
@@ -46,8 +45,6 @@ PRIVATE_FIELDS = {
 NOT_FINITE, UNPUSHED, PUSHED = range(3)  # what `apply_actions` returns
 
 _LONG_AGO = 3600.0  # s
-_ANGLE_NOISE = 0.01  # rad
-_SPEED_NOISE = 0.015  # of the speed scale: 0.045 m/s on the default biped
 _MIN_SWING_TIME = 0.3  # of the time scale: a shorter time in the air is a bounce
 _STEP_LEAD = 0.45  # of the time scale: steady walking lands this time * speed short of the step target
 
@@ -76,24 +73,6 @@ def start_episodes(states: Array, pushes: Array, robot: Record, task: Record, en
 
 
 @kernel(inline=True)
-def draw_first_pose(
-    state: Record, robot: Record, chains: Array, pose: Record, qpos: Array, qvel: Array
-) -> None:
-    """Write a qpos and qvel near the nominal pose and near rest, with the lowest sole on the ground."""
-    for joint in range(len(state.joint_angles)):
-        noise = uniform(state.stream, -_ANGLE_NOISE, _ANGLE_NOISE)
-        state.joint_angles[joint] = robot.nominal_pose[joint] + noise
-        qpos[robot.joint_qpos[joint]] = state.joint_angles[joint]
-    lowest = math.inf
-    for chain in chains:
-        set_pose(chain, pose, state.joint_angles, IDENTITY)
-        lowest = min(lowest, lowest_point(chain, pose))
-    qpos[robot.root_qpos + robot.height_axis] = -lowest - 5e-4 * robot.leg_length
-    for axis in range(robot.height_axis):
-        qvel[robot.root_qvel + axis] = uniform(state.stream, -_SPEED_NOISE, _SPEED_NOISE) * robot.speed_scale
-
-
-@kernel(inline=True)
 def apply_actions(
     states: Array, pushes: Array, boxed: Boxed, actions: Array, ctrl: Array, env_mask: Array
 ) -> int:
@@ -110,10 +89,11 @@ def apply_actions(
     for i, state in enumerate(states):
         if not env_mask[i]:
             continue
-        for joint in range(len(state.action)):
+        for joint in range(robot.num_driven):
             state.previous_action[joint] = state.action[joint]
-            state.action[joint] = clamp(actions[i, joint], -1.0, 1.0)
-            ctrl[i, joint] = robot.ctrl_centre[joint] + robot.ctrl_range[joint] * state.action[joint]
+            state.action[joint] = clamp(actions[i, joint], robot.action_low[joint], robot.action_high[joint])
+            control = robot.ctrl_centre[joint] + robot.ctrl_range[joint] * state.action[joint]
+            ctrl[i, robot.ctrl_index[joint]] = control
         force = compute_push_forces(pushes[i], state.trunk_angles[2], state.time, task.dt)
         assign(state.push_force, force)
         if force != ZERO:

@@ -53,7 +53,7 @@ def reflections(sim: RobotSimulation) -> tuple[Reflection, Reflection]:
 def _opposite_legs(robot: Robot) -> Array:
     """For each leg, the index of the leg on the other side."""
     data = robot.posed(0.0)
-    hips = np.array([data.joint(leg.hip[0]).xanchor - data.body(robot.trunk).xpos for leg in robot.legs])
+    hips = np.array([data.joint(leg.hip[0]).xanchor - robot.trunk_position(data) for leg in robot.legs])
     gaps = np.linalg.norm(hips[:, None] * _VECTOR - hips, axis=2)
     np.fill_diagonal(gaps, np.inf)
     return gaps.argmin(axis=1)

@@ -173,6 +173,8 @@ class RobotEnvMixin(EnvMixin):
         terms, constants = self.simulation.observation_terms, self.simulation.constants
         if missing := [name for name in _MOTION_TERMS if name not in terms]:
             raise InputError(f"fill_data needs observation terms that this env lacks: {', '.join(missing)}")
+        if self.robot.scene:
+            raise InputError("fill_data is for a built-in or an imported robot, not a scene as written")
         values = check_array("the observation", observation, self.simulation.observations.shape[1:])
         angles, rates, height, attitude, velocity, omega = (values[terms[name]] for name in _MOTION_TERMS)
         if self.robot.is_planar:

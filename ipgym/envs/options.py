@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal, TypeAlias
 
@@ -13,6 +14,8 @@ from ipgym.bodies.choice import RobotLike, choose_robot
 from ipgym.bodies.robot import Robot
 from ipgym.bodies.terrain import TerrainLike, choose_terrain
 from ipgym.core.errors import InputError, check_names, check_number
+from ipgym.envs.description.format import PolicyDescription
+from ipgym.envs.description.reading import read_description
 from ipgym.envs.randomize import choose_ranges, delay_samples
 from ipgym.envs.tasks.definitions import Task, default_terrain, new_components
 from ipgym.envs.terms.extra_terms import TermFunction
@@ -48,23 +51,44 @@ class Options:
     control: str = "position"
     control_hz: float = 50
     render_mode: str | None = None
+    interface: PolicyDescription | None = None
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> "Options":
         """The options for `gym.make`'s keywords. It refuses an unknown one."""
         check_names("option", given, [field.name for field in dataclasses.fields(cls)])
-        options = cls(**given)
+        options = cls(**given) if given.get("interface") is None else cls._for_description(given)
         check_names("control", [options.control], ["position", "torque"])
         check_number("control_hz", options.control_hz, 1)
         if options.render_mode is not None:
             check_names("render mode", [options.render_mode], RENDER_MODES)
         return options
 
+    @classmethod
+    def _for_description(cls, given: Mapping[str, Any]) -> "Options":
+        """The options with `interface` read, which then decides all those of `INTERFACE`."""
+        description = read_description(given["interface"])
+        decided = cls(control_hz=description.control_hz)
+        if names := [name for name in INTERFACE if name in given and given[name] != getattr(decided, name)]:
+            raise InputError(
+                f"{description.path} decides {' and '.join(names)}: change it there, not beside interface="
+            )
+        return cls(**{**given, "control_hz": description.control_hz, "interface": description})
+
     def build_robot(self, kind: str, task: Task) -> Robot:
         """The robot on its terrain. One that was given on a terrain stays there unless another is named."""
-        robot, components = choose_robot(kind, self.robot), new_components(task)
+        robot = choose_robot(kind, self._described_robot(self.interface) if self.interface else self.robot)
+        components = new_components(task)
         for component in components:
             component.check_robot(robot)
+            if robot.scene and component.scene_name:
+                raise InputError("this task lays a scene of its own, so it cannot run in a scene as written")
+            if self.interface and (component.terms.observations or component.terms.user_observations):
+                raise InputError(
+                    f"this task adds observation terms, which {self.interface.path} does not have"
+                )
+        if robot.scene and self.control == "torque":
+            raise InputError("a scene as written is driven by position targets, not with control='torque'")
         if isinstance(self.terrain, str) and self.terrain == "task":
             terrain = robot.terrain or default_terrain(task, robot)
         else:
@@ -74,6 +98,15 @@ class Options:
                 f"this task lays its own scene on level ground: give terrain=None, not {terrain}"
             )
         return robot.on(terrain, delay_samples(choose_ranges(self.randomize), robot.model.opt.timestep))
+
+    def _described_robot(self, description: PolicyDescription) -> Robot:
+        """The description's robot. What was added to its scene is a warning, unless it was given as built."""
+        from ipgym.envs.description.robot import described_robot  # Deferred: SciPy is slow to import.
+
+        robot = described_robot(description, self.robot)
+        for note in robot.scene.notes if robot.scene and not isinstance(self.robot, Robot) else ():
+            warnings.warn(note, stacklevel=2)
+        return robot
 
     def build_model(self, robot: Robot, task: Task) -> mujoco.MjModel:
         """A copy of the robot's model with the task's scene, and the actuators that `control` asks for."""
@@ -94,9 +127,14 @@ class Options:
             rates = [physics_hz / count for count in range(int(physics_hz // 10), 0, -1)]
             whole = [rate for rate in rates if abs(rate - round(rate)) < 1e-6]
             valid = ", ".join(f"{rate:.4g}" for rate in whole or rates[-8:])
+            problem = f"control_hz must divide the physics rate of {physics_hz:g} Hz, as {valid} do; got "
+            if self.interface:
+                raise InputError(
+                    f"{self.interface.path}: {problem}{self.control_hz:g}. Its timestep sets that rate"
+                )
             raise InputError(
-                f"control_hz must divide the physics rate of {physics_hz:g} Hz, as {valid} do; got "
-                f"{self.control_hz!r}. For a robot of your own, timestep in its description sets that rate"
+                f"{problem}{self.control_hz!r}. For a robot of your own, timestep in its description sets "
+                "that rate"
             )
         return decimation
 

@@ -68,11 +68,17 @@ class Randomizer:
             states[_FIELD_OF[name]] = value
 
         bodies = np.flatnonzero(model.body_rootid == model.body(robot.trunk).id)
-        self._geoms, actuators = np.flatnonzero(np.isin(model.geom_bodyid, bodies)), np.arange(model.nu)
+        is_robot, is_fixed = np.isin(model.geom_bodyid, bodies), model.body_weldid[model.geom_bodyid] == 0
+        self._geoms, self._pairs = np.flatnonzero(is_robot), np.zeros(0, int)
+        self._own_delays = model.actuator_delay.copy() * bool(robot.scene)
         scaled = {
             "mass": {"body_mass": bodies, "body_inertia": bodies},
-            "motor_strength": dict.fromkeys(_STRENGTH_FIELDS, actuators),
+            "motor_strength": dict.fromkeys(_STRENGTH_FIELDS, np.arange(model.nactuator)),
         }
+        if robot.scene:  # Its floor has a friction of its own, and its joints may limit the torque.
+            self._geoms = np.flatnonzero(is_robot | is_fixed)
+            self._pairs = np.flatnonzero(is_fixed[model.pair_geom1] | is_fixed[model.pair_geom2])
+            scaled["motor_strength"]["jnt_actfrcrange"] = np.arange(model.njnt)
         self._scaled = [  # (the state's factor, the model's field, its entries, their nominal values)
             (_FIELD_OF[name], field, entries, getattr(model, field)[entries])
             for name in scaled.keys() & ranges
@@ -93,8 +99,14 @@ class Randomizer:
             physics.model_field(field)[envs, entries] = np.multiply.outer(states[name], nominal)
         if "friction" in self.ranges:
             physics.model_field("geom_friction")[envs, self._geoms, 0] = states["friction"][:, None]
+            if self._pairs.size:
+                physics.model_field("pair_friction")[envs, self._pairs, :2] = states["friction"][
+                    :, None, None
+                ]
         if "action_delay" in self.ranges:
-            physics.model_field("actuator_delay")[env_mask] = states["action_delay"][:, None]
+            physics.model_field("actuator_delay")[env_mask] = (
+                self._own_delays + states["action_delay"][:, None]
+            )
         if "mass" in self.ranges:
             physics.update_constants(env_mask)
 
@@ -110,7 +122,8 @@ def constant_ctrl_history(model: mujoco.MjModel, ctrl: Array) -> Array:
     data = mujoco.MjData(model)
     for actuator, samples in enumerate(model.actuator_history[:, 0]):
         if samples:
-            mujoco.mj_initCtrlHistory(model, data, actuator, None, np.full(samples, ctrl[actuator]))
+            controls = ctrl[model.actuator_ctrladr[actuator] :][: model.actuator_ctrlnum[actuator]]
+            mujoco.mj_initCtrlHistory(model, data, actuator, None, np.tile(controls, samples))
     return data.history.copy()
 
 

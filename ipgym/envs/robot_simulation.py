@@ -11,18 +11,20 @@ from ipgym.core.kernel import with_fixed_types
 from ipgym.core.records import Array, box, record
 from ipgym.envs import episodes
 from ipgym.envs.commands import check_robot_command
+from ipgym.envs.description.observations import DescribedObservations
 from ipgym.envs.options import Options
-from ipgym.envs.randomize import Randomizer, choose_ranges, constant_ctrl_history
+from ipgym.envs.randomize import Randomizer, choose_ranges
 from ipgym.envs.simulation import Simulation, Snapshot
+from ipgym.envs.starting import Starter
 from ipgym.envs.tasks.definitions import EPISODE_FIELDS, Task, choose_task, new_components, task_record
 from ipgym.envs.terms.extra_terms import UPPER_BODY_TERMS, Context
 from ipgym.envs.terms.observations import ObservationBuilder
 from ipgym.envs.terms.rewards import RewardComputer, with_likeness
-from ipgym.kinematics.chain import leg_chains, pose_type
-from ipgym.simulation.ground import ground_geometry, move_to_random_start, sense_ground
+from ipgym.simulation.constants import robot_constants
+from ipgym.simulation.ground import ground_geometry, sense_ground
 from ipgym.simulation.physics import BatchPhysics, Physics, SinglePhysics
 from ipgym.simulation.pushes import apply_push_forces
-from ipgym.simulation.sensing import robot_constants, sense
+from ipgym.simulation.sensing import sense
 from ipgym.simulation.state import sized_states, sizes_of
 
 
@@ -39,10 +41,12 @@ class RobotSimulation(Simulation):
     Attributes:
         constants: The robot's constants, as a record for kernels.
         physics: The MuJoCo back end.
+        reset_counts: How often each env has been reset. A policy with memory can tell a new episode by it.
     """
 
     robot: Robot
     options: Options
+    observation_builder: ObservationBuilder | DescribedObservations
     _stream_fields = ("stream", "scene_stream")
 
     def __init__(
@@ -51,10 +55,15 @@ class RobotSimulation(Simulation):
         task = choose_task(task)
         self.options, self.dt = options, 1 / options.control_hz
         self.robot = robot = options.build_robot(kind, task)
-        self.kind, self.robot_description, self.action_names = robot.kind, robot.size, robot.joint_names
+        self.kind, self.robot_description = robot.kind, robot.size
+        self.description = description = options.interface
+        self.action_names = description.joints if description else robot.joint_names
         model = options.build_model(robot, task)
         self._decimation = options.decimation(model)
-        self.constants = robot_constants(dataclasses.replace(robot, model=model), options.control == "torque")
+        bounds = description.action_bounds if description else None
+        self.constants = robot_constants(
+            dataclasses.replace(robot, model=model), options.control == "torque", bounds
+        )
         self._pushed_body = self.constants["torso"]
         self._task = task_record(task, robot, options.pushes, self.dt)
         self._default_pushes = self._task["push_impulse"].copy(), bool(self._task["is_pushed"])
@@ -78,10 +87,10 @@ class RobotSimulation(Simulation):
             component.attach(context, self.physics)
         self._snapshot_kind = self._describe_envs()
 
-        self._chains = leg_chains(robot)
-        self._pose = np.zeros(1, pose_type(self._chains))[0]
-        self._held_angles = {model.joint(name).qposadr[0]: angle for name, angle in robot.held.items()}
-        self._first_ctrl_history = constant_ctrl_history(model, self.constants["ctrl_centre"])
+        if isinstance(self.observation_builder, DescribedObservations):
+            self.observation_builder.readings = self.physics.readings
+        self.reset_counts = np.zeros(self.num_envs, int)
+        self._starter = Starter(robot, self.constants, self.physics, self._ground)
         self._actions = np.zeros((self.num_envs, len(self.action_names)))
         self._apply_actions, self._sense = with_fixed_types(episodes.apply_actions), with_fixed_types(sense)
         self._advance = with_fixed_types(episodes.advance)
@@ -90,7 +99,12 @@ class RobotSimulation(Simulation):
         extras = [UPPER_BODY_TERMS] if self.robot.arms else []
         extras += [component.terms for component in self._components]
         rewards = with_likeness(self.options.rewards, self.robot)
-        self.observation_builder = builder = ObservationBuilder(context, self.options, extras)
+        if self.description:
+            is_noisy = "sensor_noise" in choose_ranges(self.options.randomize)
+            self.observation_builder = DescribedObservations(context, self.description, is_noisy)
+        else:
+            self.observation_builder = ObservationBuilder(context, self.options, extras)
+        builder = self.observation_builder
         self.reward_computer = computer = RewardComputer(context, rewards, extras)
         self.observation_terms, self.observations = builder.terms, builder.latest
         self.reward_names, self.reward_terms, self.rewards = computer.names, computer.terms, computer.totals
@@ -103,26 +117,13 @@ class RobotSimulation(Simulation):
             component.before_reset(env_mask)
         physics.clear(env_mask)
         episodes.start_episodes(self.states, self.pushes, self.constants, self._task, env_mask)
-        self._place_robots(env_mask)
+        self._starter.place(self.states, env_mask)
         for component in self._components:
             component.reset(env_mask)
         physics.forward(env_mask)
         self._update_states(env_mask, steps=0)
+        self.reset_counts += env_mask
         self.is_started = True
-
-    def _place_robots(self, env_mask: Array) -> None:
-        """Stand these envs' robots on the ground near their nominal pose, with the controls of that pose."""
-        physics, constants = self.physics, self.constants
-        qpos, qvel = physics.readings.qpos, physics.readings.qvel
-        for address, angle in self._held_angles.items():
-            qpos[env_mask, address] = angle
-        for env in np.flatnonzero(env_mask):
-            state = self.states[env]
-            episodes.draw_first_pose(state, constants, self._chains, self._pose, qpos[env], qvel[env])
-            if self._ground:
-                move_to_random_start(state, constants, self._ground, qpos[env], qvel[env])
-        physics.ctrl[env_mask] = constants["ctrl_centre"]
-        physics.history[env_mask] = self._first_ctrl_history
 
     def step(self, actions: ArrayLike, env_mask: Array, expected_shape: tuple[int, ...]) -> None:
         self.require_started("step")
@@ -204,7 +205,7 @@ class RobotSimulation(Simulation):
         """The text for `_snapshot_kind`."""
         robot, ranges = self.robot, self._randomizer.ranges
         scenes = [f"the scene of {part.scene_name}" for part in self._components if part.scene_name]
-        ground = robot.terrain or (scenes[0] if scenes else "level ground")
+        ground = robot.terrain or robot.scene or (scenes[0] if scenes else "level ground")
         setting = f"{robot.size} on {ground}, shape={robot.morphology}, randomize={ranges}"
         control = f"{self.options.control} control at {self.options.control_hz:g} Hz"
         return f"{setting}, {control} and observations of shape {self.observations.shape}"

@@ -15,6 +15,7 @@ from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError
 from ipgym.core.random import streams_from
 from ipgym.core.records import Array
+from ipgym.envs.description.format import PolicyDescription
 from ipgym.envs.options import Options, ReducedOptions
 from ipgym.simulation.pushes import PUSH, add_pushes, check_push
 from ipgym.viewing.moment import Moment
@@ -53,6 +54,7 @@ class Simulation(abc.ABC):
         all_envs: The mask that selects every env.
         dt: The duration of one action or, for a reduced model, of one tick, in s.
         options: The options that `gym.make` was given.
+        description: The policy description that lays out the observations and actions, if there is one.
         action_names: What each entry of an action drives.
         states: The state record of each env, writable, for kernels.
         public_states: The same memory with the fields as attributes, for NumPy code.
@@ -72,6 +74,7 @@ class Simulation(abc.ABC):
     robot_description: str
     dt: float
     options: Options | ReducedOptions
+    description: PolicyDescription | None = None
     action_names: tuple[str, ...]
     observation_terms: dict[str, slice]
     observations: Array
@@ -154,7 +157,8 @@ class Simulation(abc.ABC):
 
     def spaces(self) -> tuple[Box, Box]:
         """A new action space and observation space, of one env."""
-        actions = Box(-1, 1, (len(self.action_names),), np.float32)
+        low, high = self.description.action_bounds.astype(np.float32) if self.description else (-1, 1)
+        actions = Box(low, high, (len(self.action_names),), np.float32)
         return actions, Box(-np.inf, np.inf, self.observations.shape[1:], np.float32)
 
     def require_started(self, call: str) -> None:

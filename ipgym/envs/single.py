@@ -52,7 +52,7 @@ class SimulationEnv(PicklableEnvMixin, gym.Env[Array, Array]):
         """Apply one action.
 
         Args:
-            action: A value for each entry of the action space. It is clipped to [-1, 1].
+            action: A value for each entry of the action space. It is clipped to that space.
 
         Returns:
             The observation, the reward, `terminated`, `truncated` and the info. `truncated` is False, since
@@ -106,6 +106,8 @@ class LeggedEnv(RobotEnvMixin, SimulationEnv):
             randomize: Domain randomization: True, or a dict of ranges. By default none.
             control: "position" (the default) for PD targets, or "torque".
             control_hz: Actions per second. It must divide the physics rate. By default 50.
+            interface: The path of a policy description. The env then simulates its scene as written (or
+                that of `robot`), with its network's observations, actions, gains and rate.
             render_mode: None (the default), "rgb_array" or "human".
 
     Example:

@@ -73,7 +73,7 @@ class SimulationVectorEnv(PicklableEnvMixin, VectorEnv[Array, Array, Array]):
         With autoreset disabled, an env whose episode has ended stays as it is until it is reset.
 
         Args:
-            actions: An array of shape (num_envs, action size). It is clipped to [-1, 1].
+            actions: An array of shape (num_envs, action size). It is clipped to the action space.
 
         Returns:
             The observations, the rewards, `terminated`, `truncated` and the info. The info has the keys of a

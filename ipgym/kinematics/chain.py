@@ -41,7 +41,7 @@ def _chain(robot: Robot, data: mujoco.MjData, leg: Leg, sole: Sole) -> Record:
     indices = [robot.joint_names.index(name) for name in leg.joints]
     subtrees = [subtree(model, body) for body in model.jnt_bodyid[joints]]
     links = [own & ~further for own, further in itertools.pairwise([*subtrees, np.zeros_like(subtrees[0])])]
-    origin, foot = data.body(robot.trunk).xpos, data.body(sole.body)
+    origin, foot = robot.trunk_position(data), data.body(sole.body)
     rotation, anchors = foot.xmat.reshape(3, 3), data.xanchor[joints] - origin
     return record(
         joint=indices,

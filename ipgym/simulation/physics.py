@@ -24,7 +24,7 @@ class Readings(NamedTuple):
     subtree_com: Array
     cvel: Array
     cinert: Array
-    actuator_force: Array
+    qfrc_actuator: Array
     sensordata: Array
 
 

@@ -5,15 +5,10 @@ In the kernels, `i` is the env's index and `robot` is the record from `robot_con
 
 import math
 
-import numpy as np
-
 from ipgym.balance.pressure import zero_moment_point
-from ipgym.bodies.legs import Leg
-from ipgym.bodies.robot import Robot
-from ipgym.bodies.scene import GROUND_SENSOR, points_sensor, wrench_sensor
 from ipgym.core.kernel import kernel
-from ipgym.core.records import Array, Boxed, Record, record
-from ipgym.core.rotations import quaternion, rotate, to_euler, to_heading_frame
+from ipgym.core.records import Array, Boxed, Record
+from ipgym.core.rotations import compose, quaternion, rotate, to_euler, to_heading_frame
 from ipgym.core.vectors import ZERO, Vector, add, assign, cross, scale, subtract, vector
 from ipgym.simulation.physics import Readings
 
@@ -21,68 +16,7 @@ LOADED = 0.01  # of the robot's weight: a foot with more load is in contact
 TOUCHING = 1e-6  # N: a smaller contact force counts as none
 _FALL_HEIGHT = 0.6  # of the trunk's nominal height: a lower trunk has fallen
 _DIVERGED_SIZE = 1e6  # No position or velocity of a working simulation comes near this.
-_POINT_SIZE = 7  # a contact sensor's values for each point: count, force, position
-
-
-def robot_constants(robot: Robot, is_torque_driven: bool) -> Record:
-    """A robot's constants as a record for kernels, with its ids and addresses in MuJoCo's arrays."""
-    model = robot.model
-    joints = [model.joint(name) for name in robot.joint_names]
-    thighs = [model.joint(leg.hip[-1]).bodyid[0] for leg in robot.legs]
-    trunk, standing = model.body(robot.trunk).id, robot.posed(robot.nominal_pose)
-    feet = [standing.body(sole.body) for sole in robot.soles]
-    places = np.array([sole.place(standing) for sole in robot.soles])
-    resting = np.zeros(len(joints)) if is_torque_driven else robot.nominal_pose
-    return record(
-        mass=robot.mass,
-        gravity=robot.gravity,
-        leg_length=robot.leg_length,
-        time_scale=robot.time_scale,
-        speed_scale=robot.speed_scale,
-        trunk_height=robot.trunk_height,
-        com_height=robot.com_height,
-        foot_radius=robot.foot_radius,
-        # A length for tolerances about the support polygon, which point feet need too.
-        support_scale=robot.foot_radius or 0.1 * robot.leg_length,
-        is_planar=robot.is_planar,
-        step_reach=robot.step_reach,
-        shortest_step_time=robot.shortest_step_time,
-        usual_step_time=robot.usual_step_time,
-        nominal_pose=robot.nominal_pose,
-        torque_limits=robot.torque_limits,
-        # An action sets `ctrl = ctrl_centre + ctrl_range * action`.
-        ctrl_centre=[*resting, *robot.held.values()],
-        ctrl_range=robot.torque_limits if is_torque_driven else robot.action_range,
-        trunk=trunk,
-        torso=model.body(robot.torso).id,
-        first_upper_joint=sum(len(leg.joints) for leg in robot.legs),
-        bodies=np.flatnonzero(model.body_rootid == trunk),
-        root_qpos=model.jnt_qposadr[model.body_jntadr[trunk]],
-        root_qvel=model.body_dofadr[trunk],
-        height_axis=1 if robot.is_planar else 2,  # the height's index in the root's qpos
-        joint_qpos=[joint.qposadr[0] for joint in joints],
-        joint_qvel=[joint.dofadr[0] for joint in joints],
-        foot=[foot.id for foot in feet],
-        sole=[sole.centre for sole in robot.soles],  # in the foot's frame
-        sole_radius=[sole.rounding for sole in robot.soles],
-        knees=[robot.joint_names.index(leg.knee) for leg in robot.legs],
-        foot_phase=[leg.phase for leg in robot.legs],  # each leg's offset on the gait clock
-        # A quadruped's legs work in pairs, each like one virtual leg: this is a foot's offset from that leg.
-        foot_home=(places - places.mean(axis=0)).round(9) * (len(feet) > 2),
-        thigh=thighs,
-        thigh_direction=[_thigh_direction(robot, leg) for leg in robot.legs],
-        ground_sensor=model.sensor(GROUND_SENSOR).adr[0],
-        wrench_sensor=[model.sensor(wrench_sensor(leg.foot)).adr[0] for leg in robot.legs],
-        points_sensor=[model.sensor(points_sensor(leg.foot)).adr[0] for leg in robot.legs],
-        points_per_foot=model.sensor(points_sensor(robot.legs[0].foot)).dim[0] // _POINT_SIZE,
-    )
-
-
-def _thigh_direction(robot: Robot, leg: Leg) -> Array:
-    """From the hip to the knee, in the frame of the thigh's body."""
-    data = robot.posed(0.0)
-    thigh = data.body(robot.model.joint(leg.hip[-1]).bodyid[0]).xmat.reshape(3, 3)
-    return ((data.joint(leg.knee).xanchor - data.joint(leg.hip[0]).xanchor) @ thigh).round(9)
+POINT_SIZE = 7  # a contact sensor's values for each point: count, force, position
 
 
 @kernel(inline=True)
@@ -132,13 +66,16 @@ def _read_joints(state: Record, robot: Record, data: Readings, i: int) -> None:
     for joint in range(len(state.joint_angles)):
         state.joint_angles[joint] = data.qpos[i, robot.joint_qpos[joint]]
         state.joint_rates[joint] = data.qvel[i, robot.joint_qvel[joint]]
-        state.joint_torques[joint] = data.actuator_force[i, joint]
+        state.joint_torques[joint] = data.qfrc_actuator[i, robot.joint_qvel[joint]]
 
 
 @kernel(inline=True)
 def _read_trunk(state: Record, robot: Record, data: Readings, i: int) -> None:
-    position = vector(data.xpos[i, robot.trunk])
-    roll, pitch, yaw = to_euler(quaternion(data.xquat[i, robot.trunk]))
+    position, rotation = vector(data.xpos[i, robot.trunk]), quaternion(data.xquat[i, robot.trunk])
+    if robot.has_trunk_offset:
+        position = add(position, rotate(rotation, vector(robot.trunk_offset)))
+        rotation = compose(rotation, quaternion(robot.trunk_rotation))
+    roll, pitch, yaw = to_euler(rotation)
     assign(state.trunk_position, position)
     assign(state.trunk_velocity, point_velocity(data, i, robot.trunk, robot.trunk, position))
     assign(state.trunk_angles, (roll, pitch, yaw))
@@ -196,7 +133,7 @@ def _read_ground(state: Record, robot: Record, sensors: Array) -> None:
     for start in robot.points_sensor:
         contacts -= sensors[start]  # What remains are contacts of other parts than the feet.
         for slot in range(min(int(sensors[start]), robot.points_per_foot)):
-            position = start + slot * _POINT_SIZE + 4
+            position = start + slot * POINT_SIZE + 4
             assign(state.contact_points[state.contact_count], (sensors[position], sensors[position + 1]))
             state.contact_count += 1
     height = state.trunk_position[2] - state.support_height

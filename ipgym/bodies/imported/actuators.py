@@ -10,8 +10,8 @@ import numpy as np
 from ipgym.bodies.builtin import ActuatorSettings, scaled_actuators
 from ipgym.bodies.imported.source import SourceModel
 from ipgym.bodies.legs import Leg
+from ipgym.bodies.measurements import joint_range
 from ipgym.bodies.morphology import CHATTER_LIMIT
-from ipgym.bodies.robot import joint_range
 from ipgym.core.records import Array
 
 TIMESTEPS = (0.005, 0.004, 0.0025, 0.002, 0.001)

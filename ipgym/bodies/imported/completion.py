@@ -12,7 +12,7 @@ from ipgym.bodies.imported.legs import complete_legs, find_heading, foot_geoms, 
 from ipgym.bodies.imported.nominal_pose import nominal_leg_angles
 from ipgym.bodies.imported.source import SourceModel
 from ipgym.bodies.legs import Leg
-from ipgym.bodies.robot import joint_range
+from ipgym.bodies.measurements import joint_range
 from ipgym.core.errors import check_names
 
 _MIN_HIP_HEIGHT = 0.2  # of the leg's length
@@ -34,12 +34,12 @@ def complete_description(source: SourceModel, given: Description) -> tuple[Descr
     legs = complete_legs(source, given.get("legs", []), held)
     heading = given.get("heading", find_heading(source, legs))
     legs = sort_legs(source, legs, heading)
-    kind = "biped2d" if source.is_planar else {2: "biped", 4: "quadruped"}[len(legs)]
+    kind = kind_of_legs(source, legs)
     builtin = load_description(kind)
     knee_bend = builtin["joints"][builtin["legs"][0]["knee"]]["nominal"]
     for leg in legs:
         source.set_angles(nominal_leg_angles(source, leg, nominal, knee_bend, heading))
-    _require_standing(source, legs)
+    require_standing(source, legs)
     if unsupported := source.unsupported_actuators:
         problem = "only actuators on hinges and slides are read, so what these drive is left free"
         warnings.warn(f"{source.path}: {problem}: {', '.join(unsupported)}", stacklevel=2)
@@ -59,7 +59,12 @@ def complete_description(source: SourceModel, given: Description) -> tuple[Descr
     return {**found, **given, **tables, "legs": listed}, kind, legs
 
 
-def _require_standing(source: SourceModel, legs: Sequence[Leg]) -> None:
+def kind_of_legs(source: SourceModel, legs: Sequence[Leg]) -> str:
+    """The kind of built-in robot that has such legs."""
+    return "biped2d" if source.is_planar else {2: "biped", 4: "quadruped"}[len(legs)]
+
+
+def require_standing(source: SourceModel, legs: Sequence[Leg]) -> None:
     """Refuse a pose in which anything but the feet touches the ground: every episode would end at once."""
     feet = [geom for leg in legs for geom in foot_geoms(source, leg)]
     ground, names = source.lowest_z(*feet), ", ".join(leg.foot for leg in legs)

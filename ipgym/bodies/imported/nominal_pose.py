@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from ipgym.bodies.imported.legs import foot_geoms, yaw_rotation
 from ipgym.bodies.imported.source import Angles, SourceModel
 from ipgym.bodies.legs import Leg
-from ipgym.bodies.robot import joint_range
+from ipgym.bodies.measurements import joint_range
 from ipgym.core.records import Array
 
 _LIMIT_MARGIN = 0.05  # of a joint's range: a nominal angle stays this far from its limits

@@ -27,6 +27,7 @@ class SourceModel(KinematicTree):
     Args:
         path: The file.
         trunk: The name of the robot's root body. By default it is the free body with the most actuators.
+        loaded: The file's spec and its compiled model. By default, those that the importer needs.
 
     Attributes:
         spec: The file's spec, which the importer edits. `model` stays as it was loaded.
@@ -38,8 +39,10 @@ class SourceModel(KinematicTree):
         friction: For each of the robot's geoms that can touch the ground, its friction coefficient there.
     """
 
-    def __init__(self, path: Path, trunk: str | None = None) -> None:
-        self.spec, model = _load_mjcf(path)
+    def __init__(
+        self, path: Path, trunk: str | None = None, loaded: tuple[mujoco.MjSpec, mujoco.MjModel] | None = None
+    ) -> None:
+        self.spec, model = loaded or load_mjcf(path)
         super().__init__(model)
         self.path = path
         self.root = self._choose_root(trunk)
@@ -86,20 +89,22 @@ class SourceModel(KinematicTree):
         return max(roots, key=lambda root: (self.count_actuators(root), model.body_subtreemass[root]))
 
 
-def _load_mjcf(path: Path) -> tuple[mujoco.MjSpec, mujoco.MjModel]:
+def load_mjcf(path: Path, as_written: bool = False) -> tuple[mujoco.MjSpec, mujoco.MjModel]:
     """Load and compile a user's file, with an error that says what to do if that fails.
 
-    Unnamed bodies, joints and geoms are named by their ids, such as "geom12". Hinge angles count from the
-    pose as written, whatever their `ref`.
+    Unnamed bodies, joints and geoms are named by their ids, such as "geom12". Unless `as_written`, no body is
+    fused or realigned, and hinge angles count from the pose in the file, whatever their `ref`.
     """
     if not path.is_file():
         raise InputError(f"there is no file {path}: give the robot's MJCF (.xml) or its description (.toml)")
     try:
         spec = mujoco.MjSpec.from_file(str(path))
-        spec.compiler.fusestatic = spec.compiler.alignfree = False
         _name_unnamed(spec)
+        if as_written:
+            return spec, spec.compile()
+        spec.compiler.fusestatic = spec.compiler.alignfree = False
         model = spec.compile()
-        return spec, spec.compile() if _remove_refs(spec, model) else model
+        return spec, spec.compile() if remove_refs(spec, model) else model
     except ValueError as error:
         problem = " ".join(str(error).split())
         advice = next((f". {advice}" for symptom, advice in _ADVICE.items() if symptom in problem), "")
@@ -114,7 +119,7 @@ def _name_unnamed(spec: mujoco.MjSpec) -> None:
             part.name = part.name or next(name for name in names if name not in taken)
 
 
-def _remove_refs(spec: mujoco.MjSpec, model: mujoco.MjModel) -> bool:
+def remove_refs(spec: mujoco.MjSpec, model: mujoco.MjModel) -> bool:
     """Set each hinge's `ref` to 0, shifting its range, spring and keyframes. Return whether any had one."""
     hinges = [joint for joint in spec.joints if joint.type == mujoco.mjtJoint.mjJNT_HINGE and joint.ref]
     offsets = np.zeros(model.nq)

@@ -4,6 +4,10 @@ import dataclasses
 from pathlib import Path
 from typing import TypeAlias
 
+import numpy as np
+
+from ipgym.core.records import Array
+
 FORMAT_VERSION = 1
 
 GAP = "???"
@@ -130,6 +134,11 @@ class PolicyDescription:
     clock: Clock | None
     history: History
     observations: tuple[Term, ...]
+
+    @property
+    def action_bounds(self) -> Array:
+        """Each action's lower and upper bound, of shape (2, joints). With no clip they are infinite."""
+        return np.array(self.action_clip or np.outer((-np.inf, np.inf), np.ones(len(self.joints))))
 
     @property
     def functions(self) -> list[str]:

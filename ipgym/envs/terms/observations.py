@@ -72,8 +72,7 @@ class ObservationBuilder:
         if history > 1:
             sizes[HISTORY] = (history - 1) * len(self._sources)
         self.terms = consecutive(sizes)
-        env_size = _BYTES_PER_ENV + _BYTES_PER_ENTRY * history * len(self._sources)
-        check_memory(f"{len(states):,} envs with a history of {history}", len(states) * env_size)
+        check_batch_memory(len(states), history, history * len(self._sources))
         self.latest = np.zeros((len(states), history * len(self._sources)), np.float32)
         self._is_gathered = history == 1 and not self._user_terms  # whether one `take` builds it all
         self._is_in_place = self._is_gathered and np.array_equal(self._sources, range(len(self._sources)))
@@ -105,11 +104,19 @@ class ObservationBuilder:
         for compute in self._kernels:
             compute(self._states, self._constants, self._built_in, env_mask)
         if self._noise is not None:
-            _add_noise(self._states, self._noise, self._columns, env_mask)
+            add_noise(self._states, self._noise, self._columns, env_mask)
+
+
+def check_batch_memory(num_envs: int, history: int, size: int) -> None:
+    """Refuse a batch that would not fit in memory, with observations of this size."""
+    check_memory(
+        f"{num_envs:,} envs with a history of {history}",
+        num_envs * (_BYTES_PER_ENV + _BYTES_PER_ENTRY * size),
+    )
 
 
 @kernel
-def _add_noise(states: Array, deviations: Array, values: Array, env_mask: Array) -> None:
+def add_noise(states: Array, deviations: Array, values: Array, env_mask: Array) -> None:
     """Add sensor noise. It depends only on the episode and the step, so a restored state is seen alike."""
     stream = np.zeros(1, np.uint64)
     for i in range(len(states)):
