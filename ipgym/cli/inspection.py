@@ -48,7 +48,7 @@ def main(
         drafting.main(file, config, robot=robot, out=out)
     elif suffix in _CONFIG_SUFFIXES:
         _refuse_flags(file, "a network's config", feet=feet, config=config)
-        drafting.main(None, file, robot=robot, out=out)
+        drafting.main(file, file, robot=robot, out=out)
     elif suffix == ".toml" and is_policy_description(read_toml(file.expanduser())):
         _refuse_flags(file, "a policy description", feet=feet, config=config)
         diagnosis.main(file, robot=robot, out=out)
