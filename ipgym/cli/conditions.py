@@ -14,7 +14,7 @@ from ipgym.core.paths import resolve_options
 @tyro.conf.configure(tyro.conf.OmitArgPrefixes)
 @dataclasses.dataclass(frozen=True)
 class ConditionFlags:
-    """The robot, the terrain and domain randomization. In an evaluation, each of these is off-protocol."""
+    """The robot, the terrain and domain randomization. All are off-protocol, except a robot in push-v2."""
 
     robot: Path | None = None
     """Your own robot: its MJCF file, or its description from `ipgym inspect`."""

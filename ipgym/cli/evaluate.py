@@ -33,7 +33,7 @@ def main(
     people: Path | None = None,
     allow_imports: bool = False,
     threads: int = 0,
-    protocol: str = "push-v1",
+    protocol: str | None = None,
     speed: float | None = None,
     duration: float | None = None,
     at: str | None = None,
@@ -62,10 +62,11 @@ def main(
         people: A gait database, or a folder of motion capture clips. Each gait is scored for its likeness.
         allow_imports: Let run folders import the observation functions that they name. This runs their code.
         threads: The number of physics threads; 0 uses every core. The results do not depend on it.
-        protocol: The rules of the trials: push-v1, simbicon-2d or simbicon-3d.
+        protocol: The rules of the trials: push-v1, push-v2, simbicon-2d or simbicon-3d. By default push-v2 if
+            any policy is a description, and else push-v1.
         speed: Off-protocol: the commanded forward speed, in m/s; 0 is standing.
         duration: Off-protocol: how long the push lasts, in s.
-        at: Off-protocol: where the push acts: trunk, chest, head, pelvis or swing_foot.
+        at: Off-protocol: where the push acts: com, trunk, chest, head, pelvis, swing_foot or a body's name.
         directions: Off-protocol: the push directions, in degrees; 0 is forward and 90 to the left.
         phase: Off-protocol: the gait phase at which to push, from 0 (left touchdown) to 1.
     """

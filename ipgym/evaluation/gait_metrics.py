@@ -8,7 +8,7 @@ import numpy as np
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, box, columns, record_type
 from ipgym.core.rotations import to_heading_frame
-from ipgym.core.vectors import subtract, vector
+from ipgym.core.vectors import subtract, vector, wrap_angle
 from ipgym.envs.robot_simulation import RobotSimulation
 
 GAIT_TOTALS = record_type(
@@ -16,6 +16,7 @@ GAIT_TOTALS = record_type(
         "time": (),
         "travel": (2,),  # the integral of the CoM velocity in the heading frame
         "commanded": (2,),  # the integral of the commanded velocity
+        "heading": (),  # the yaw, unwrapped
         "heading_error": (),
         "tilt": (),
         "landings": (),  # touchdowns after a swing
@@ -40,6 +41,7 @@ class GaitMeans:
     Attributes:
         velocity: Of the CoM, forward and leftward in the heading frame, in m/s.
         speed_error: The length of the mean velocity minus the mean command, in m/s.
+        turn_rate: In rad/s, positive to the left.
         heading_error: Its absolute value, in rad.
         tilt: The trunk's angle from the vertical, in rad.
         step_rate: Touchdowns after a swing, per second.
@@ -55,6 +57,7 @@ class GaitMeans:
 
     velocity: Array
     speed_error: Array
+    turn_rate: Array
     heading_error: Array
     tilt: Array
     step_rate: Array
@@ -92,6 +95,7 @@ def gait_means(start: Array, end: Array) -> GaitMeans:
         **{name: span[name] / time for name in plain_means},
         velocity=span["travel"] / time[:, None],
         speed_error=np.linalg.norm(span["travel"] - span["commanded"], axis=1) / time,
+        turn_rate=span["heading"] / time,
         step_rate=span["landings"] / time,
         scuff_rate=(span["contacts"] - span["landings"]) / time,
         power=span["work"] / time,
@@ -112,6 +116,7 @@ def _add(states: Array, boxed: Boxed, dt: float, was_loaded: Array, totals: Arra
         for axis in range(2):
             total.travel[axis] += velocity[axis] * dt
             total.commanded[axis] += state.command[axis] * dt
+        total.heading += wrap_angle(state.trunk_angles[2] - total.heading)
         total.heading_error += abs(state.heading_error) * dt
         total.tilt += math.acos(math.cos(state.trunk_angles[0]) * math.cos(state.trunk_angles[1])) * dt
         total.stance_knee += abs(state.joint_angles[robot.knees[state.stance_foot]]) * dt

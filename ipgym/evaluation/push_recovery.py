@@ -20,6 +20,7 @@ from ipgym.evaluation.entries import Entry, Policies, Progress, named_entries, p
 from ipgym.evaluation.env_choice import choose_env_and_robot
 from ipgym.evaluation.results.results import PolicyResult, Results
 from ipgym.evaluation.results.storage import save_results
+from ipgym.evaluation.robot_identity import outline_of
 from ipgym.evaluation.running.journal import Journal
 from ipgym.evaluation.running.likeness import DatabaseLike, LikenessScorer
 from ipgym.evaluation.running.runner import TrialRunner
@@ -36,7 +37,7 @@ def evaluate_push_recovery(
     *,
     out: str | os.PathLike[str] | None = None,
     quick: bool = False,
-    protocol: str = "push-v1",
+    protocol: str | None = None,
     robot: RobotLike = None,
     terrain: TerrainLike = "task",
     randomize: RandomizeOption = None,
@@ -49,7 +50,7 @@ def evaluate_push_recovery(
     """Measure how hard a push each policy survives: J50, the impulse that it recovers from half of the time.
 
     `docs/evaluation.md` gives the rules. An off-protocol setting is recorded in the results, which are then
-    not comparable with `push-v1` scores.
+    not comparable with the protocol's scores.
 
     Args:
         policies: Anything that `load_policy` takes, or an `Entry`, or a list of these, or a dict by name.
@@ -57,9 +58,10 @@ def evaluate_push_recovery(
             pushes are off, and its terrain stays.
         out: A folder for the results and the report. An interrupted evaluation continues from it.
         quick: Take a quarter of the trials or fewer, which gives wider intervals.
-        protocol: "push-v1", "simbicon-2d" or "simbicon-3d".
-        robot: Off-protocol, as in `gym.make`: other proportions, or a robot from a file, for every policy.
-            A training run uses its own imported robot by default.
+        protocol: "push-v1", "push-v2", "simbicon-2d" or "simbicon-3d". By default "push-v2" if any policy is
+            a description, and else "push-v1".
+        robot: As in `gym.make`: other proportions, or a robot from a file, for every policy. By default, a
+            description's scene or a training run's imported robot. It is off-protocol except under `push-v2`.
         terrain: Off-protocol, as in `gym.make`: uneven ground.
         randomize: Off-protocol, as in `gym.make`: domain randomization, drawn from each trial's seed.
         people: Reference gaits of humans: a gait database, its file or a folder of motion clips. Each
@@ -67,8 +69,8 @@ def evaluate_push_recovery(
         num_threads: How many threads step the physics. 0 uses every core. The results do not depend on it.
         allow_imports: Whether a run folder may import the observation functions that it names.
         progress: Called with a policy's name, its number of trials so far, and the number expected.
-        changes: Overrides of the protocol's settings: `speed` (m/s), `duration` (s), `at` (the point that is
-            pushed), `directions` (degrees), `pushes` (in each trial) and `phase` (of the stride, 0 to 1).
+        changes: Overrides of the protocol's settings: `speed` (m/s), `duration` (s), `at` (the point or the
+            body that is pushed), `directions` (degrees), `pushes` (in each trial) and `phase` (0 to 1).
 
     Returns:
         Each policy's trials and scores. Print it for the tables, or index it by a policy's name.
@@ -121,7 +123,8 @@ class PushEvaluator:
             traces = example_traces(runner, result.trials) if folder else {}
             likeness = scorer.score(runner, result.trials) if scorer else None
             policy_results.append(dataclasses.replace(result, traces=traces, gait_likeness=likeness))
-        results = Results(setup, policy_results, library_versions())
+        outline = outline_of(robot, setup.push_point.body) if robot and setup.push_point else None
+        results = Results(setup, policy_results, library_versions(), outline)
         if folder:
             from ipgym.evaluation.report.page import write_report  # Matplotlib is slow to import.
 

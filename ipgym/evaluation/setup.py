@@ -18,6 +18,8 @@ from ipgym.evaluation.conditions import conditions_of, measurements_of, rebuild_
 from ipgym.evaluation.protocols.pendulum import pendulum_measurements
 from ipgym.evaluation.protocols.push import PushProtocol
 from ipgym.evaluation.protocols.registry import PLANAR_DIRECTIONS, PROTOCOLS, choose_protocol
+from ipgym.evaluation.results.tables import format_settings
+from ipgym.evaluation.robot_identity import PushPoint, RobotIdentity, identify, identify_pendulum, locate_push
 
 _WIDE_BRIDGE = 10  # metres
 
@@ -33,6 +35,9 @@ class Setup:
             "foot_radius", "step_reach" and "shortest_step_time", and the physics "timestep", in SI units.
         conditions: Whichever of "robot", "terrain" and "randomize" differ from the protocol's, as plain data.
         quick: Whether the search took few trials.
+        identity: The robot's name, the digest of its physics, and its scene. None under `push-v1`, unless the
+            robot is a scene as written.
+        push_point: The body that is pushed, and where the point is on the standing robot. None likewise.
     """
 
     env: str
@@ -40,6 +45,8 @@ class Setup:
     robot: dict[str, float]
     conditions: dict[str, Any]
     quick: bool
+    identity: RobotIdentity | None = None
+    push_point: PushPoint | None = None
 
     @property
     def kind(self) -> str:
@@ -58,8 +65,8 @@ class Setup:
 
     @property
     def off_protocol(self) -> dict[str, Any]:
-        """The settings that make these results incomparable with `push-v1`. `departures` is the same."""
-        standard = vars(_protocol_for(self.kind, "push-v1"))
+        """The settings that make these results incomparable with the protocol's. `departures` is the same."""
+        standard = vars(_protocol_for(self.kind, self.protocol.standard))
         changed = {name: value for name, value in vars(self.protocol).items() if value != standard.get(name)}
         return changed | self.conditions | self._foothold_task
 
@@ -70,6 +77,15 @@ class Setup:
         """The name of the protocol that these settings are, or "custom"."""
         names = [name for name in PROTOCOLS if _protocol_for(self.kind, name) == self.protocol]
         return names[0] if names and not self.conditions and not self._foothold_task else "custom"
+
+    @property
+    def label(self) -> str | None:
+        """The protocol, the robot's name and digest, and anything off-protocol. None without `identity`."""
+        if self.identity is None:
+            return None
+        label = f"{self.protocol.standard}/{self.identity.name}/{self.identity.digest}"
+        changes = {name: value for name, value in self.off_protocol.items() if name != "robot"}
+        return f"{label} with {format_settings(changes)}" if changes else label
 
     @property
     def _foothold_task(self) -> dict[str, str]:
@@ -90,10 +106,16 @@ class Setup:
 
         Returns:
             True if the robot, the protocol and the conditions are the same. `quick` is ignored, since it
-            affects only the precision.
+            affects only the precision. Robots with an `identity` are the same if their digests are.
         """
-        shared = ("kind", "protocol", "robot", "conditions", "_foothold_task")
+        shared = ("kind", "protocol", "_physics", "_foothold_task")
         return all(getattr(self, name) == getattr(other, name) for name in shared)
+
+    @property
+    def _physics(self) -> tuple[Any, ...]:
+        if self.identity is None:
+            return self.robot, self.conditions
+        return self.identity.digest, self.conditions.get("terrain"), self.conditions.get("randomize")
 
     def env_options(self, robot: Robot | None = None) -> dict[str, Any]:
         """The options of `gym.make` that give these conditions.
@@ -106,10 +128,11 @@ class Setup:
         """
         if self.env in REDUCED:  # the env ids of the reduced-order models
             return {}
-        if robot is None and "custom" in self.conditions.get("robot", {}):
+        settings = self.identity.settings if self.identity else self.conditions.get("robot", {})
+        if robot is None and "custom" in settings:
             raise InputError("these trials ran on a Robot that was built by hand, so they cannot be replayed")
         return {
-            "robot": robot or rebuild_robot(self.kind, self.conditions.get("robot", {})),
+            "robot": robot or rebuild_robot(self.kind, settings),
             "terrain": self.conditions.get("terrain"),
             "randomize": self.conditions.get("randomize"),
         }
@@ -119,7 +142,7 @@ def make_setup(
     env_id: str,
     *,
     quick: bool = False,
-    protocol: str = "push-v1",
+    protocol: str | None = None,
     robot: RobotLike = None,
     terrain: TerrainLike = "task",
     randomize: RandomizeOption = None,
@@ -128,10 +151,11 @@ def make_setup(
     """Check the settings of `evaluate_push_recovery`. Returns them, and the robot (if any) on its terrain."""
     if not isinstance(quick, bool):
         raise InputError(f"quick must be true or false; got {quick!r}")
+    protocol = "push-v1" if protocol is None else protocol
     if (kind := kind_of(env_id)) in REDUCED_ID_BY_KIND:
         chosen = choose_protocol(protocol, **overrides)
         given = {"robot": robot, "terrain": terrain, "randomize": randomize}
-        return Setup(env_id, chosen, pendulum_measurements(env_id, chosen, given), {}, quick), None
+        return _pendulum_setup(env_id, chosen, pendulum_measurements(env_id, chosen, given), quick), None
     if env_id in SKILL_ENVS:
         raise InputError(f"{env_id} is scored by its success rate: push the same body on IPHumanoid-v0")
     robot = Options(robot=robot, terrain=terrain).build_robot(kind, TASKS[ENVS[env_id].task])
@@ -140,7 +164,23 @@ def make_setup(
     if robot.is_planar and not _is_in_plane(chosen):
         directions = overrides["directions"]
         raise InputError(f"a planar body can be pushed only at 0 or 180 degrees; got {directions}")
-    return Setup(env_id, chosen, measurements_of(robot), conditions, quick), robot
+    setup = Setup(env_id, chosen, measurements_of(robot), conditions, quick)
+    push_point = locate_push(robot, chosen.at) if isinstance(chosen, PushProtocol) else None
+    if chosen.is_for_any_robot:
+        identity = identify(robot, conditions.get("robot", {}))
+        conditions = {name: value for name, value in conditions.items() if name != "robot"}
+        setup = dataclasses.replace(setup, conditions=conditions, identity=identity, push_point=push_point)
+    return setup, robot
+
+
+def _pendulum_setup(
+    env_id: str, protocol: PushProtocol, measurements: dict[str, float], quick: bool
+) -> Setup:
+    setup = Setup(env_id, protocol, measurements, {}, quick)
+    if not protocol.is_for_any_robot:
+        return setup
+    point = PushPoint(protocol.at, "point mass", 0.0, 0.0, measurements["com_height"])
+    return dataclasses.replace(setup, identity=identify_pendulum(setup.kind, measurements), push_point=point)
 
 
 def _terrain_warnings(terrain: dict[str, Any], protocol: PushProtocol) -> Iterator[str]:

@@ -32,11 +32,12 @@ class Outcome(enum.IntEnum):
 
     Attributes:
         RUNNING: It has not ended.
-        RECOVERED: The robot did not fall, and regained the commanded velocity.
+        RECOVERED: The robot did not fall, and regained its velocity: the commanded one under `push-v1`, and
+            its own from before the push under `push-v2`.
         FELL: It fell after the push.
-        OFF_SPEED: It did not fall, but did not regain the commanded velocity.
+        OFF_SPEED: It did not fall, but did not regain that velocity.
         FELL_BEFORE: It fell before the push.
-        OFF_SPEED_BEFORE: It was not at the commanded velocity when the push was due.
+        OFF_SPEED_BEFORE: It did not follow the command well enough when the push was due, and was not pushed.
         POLICY_ERROR: The policy raised, or returned an action that is not finite.
         DIVERGED: The simulation became unstable.
     """
@@ -72,9 +73,11 @@ class Trial:
         step_rate: Footsteps per second, over the same 2 s.
         cost_of_transport: The joints' absolute mechanical work over weight and distance, in the same 2 s.
         steps_to_recover: The footsteps from the last push until the velocity, averaged over a second, stayed
-            near the command.
+            near the command or, under `push-v2`, near the velocity before the push.
         time_to_recover: The same, in s.
         error: What went wrong, if the outcome is `POLICY_ERROR`.
+        forward_speed: Under `push-v2`, the CoM's mean forward velocity over the 2 s before the push, in m/s.
+        turn_rate: Under `push-v2`, the mean turn rate over the same 2 s, in rad/s.
     """
 
     seed: int
@@ -90,6 +93,8 @@ class Trial:
     steps_to_recover: float | None
     time_to_recover: float | None
     error: str = ""
+    forward_speed: float | None = None
+    turn_rate: float | None = None
 
     @property
     def magnitude(self) -> float:

@@ -128,7 +128,7 @@ def test_a_trip_pushes_the_foot_that_is_in_the_air(env, phase, foot):
         ({"duration": -0.1}, "duration must be a finite number from 0"),
         ({"at": "knee"}, "Valid choices: trunk, chest"),
         ({"directions": []}, "1 to 72 angles"),
-        ({"protocol": "push-v2"}, "did you mean 'push-v1'"),
+        ({"protocol": "pushv1"}, "did you mean 'push-v1'"),
         ({"sped": 1}, "did you mean 'speed'"),
     ],
 )

@@ -3,7 +3,9 @@
     `base`                the three interfaces: `Disturbance`, `RecoveryCriterion` and `TrialProtocol`
     `timeline`            when a disturbance starts, and the state that is kept of each trial
     `push`                the push disturbance, and the protocol that uses it
-    `velocity_criterion`  recovery as "no fall, and back at the commanded velocity"
+    `push_point`          where a push acts on a robot
+    `velocity_criterion`  the recovery of `push-v1`: "no fall, and back at the commanded velocity"
+    `push_v2`             `push-v2`, and its recovery: "no fall, and back at its own velocity"
     `registry`            the protocols by name
     `supervisor`          `TrialSupervisor`, which runs a protocol in a simulation, step by step
     `pendulum`            the supervisor for `IPLipm-v0`, and the closed-form answer there

@@ -6,7 +6,7 @@ simulation, which may have more envs than there are trials.
 
 import abc
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from ipgym.core.records import Array
 from ipgym.envs.simulation import Simulation
@@ -62,6 +62,11 @@ class RecoveryCriterion(abc.ABC):
 
 class TrialProtocol(abc.ABC):
     """One disturbance, one criterion, and their settings. A subclass is a frozen dataclass of settings."""
+
+    standard: ClassVar[str] = "push-v1"
+    """The named protocol from which any difference in the settings is off-protocol."""
+    is_for_any_robot: ClassVar[bool] = False
+    """Whether any robot is on-protocol, and is named by the results' label. A scene then runs as written."""
 
     speed: float
     """The commanded forward speed, in m/s."""

@@ -14,6 +14,7 @@ from ipgym.envs.reduced.lipm import PENDULUM
 from ipgym.envs.simulation import Simulation
 from ipgym.evaluation.gait_metrics import GAIT_TOTALS
 from ipgym.evaluation.protocols.push import PushProtocol
+from ipgym.evaluation.protocols.push_point import COM
 from ipgym.evaluation.protocols.supervisor import TrialSupervisor
 
 
@@ -40,7 +41,7 @@ def pendulum_measurements(env_id: str, protocol: PushProtocol, given: Mapping[st
         raise InputError(f"{env_id} cannot be pushed: of the reduced envs, only IPLipm-v0 can be evaluated")
     if names := [name for name, value in given.items() if value not in (None, "task")]:
         raise InputError(f"{env_id} is one point mass on level ground: it takes no {' or '.join(names)}")
-    if protocol.at != "trunk":
+    if protocol.at not in ("trunk", COM):
         raise InputError(f"{env_id} is one point mass: it can be pushed at the trunk, not the {protocol.at}")
     values = {
         "mass": PENDULUM.mass,

@@ -3,19 +3,21 @@
 import dataclasses
 from collections.abc import Mapping
 
-import mujoco
 import numpy as np
 
 from ipgym.bodies.robot import Robot
-from ipgym.core.errors import InputError, check_array, check_count, check_names, check_number
+from ipgym.core.errors import InputError, check_array, check_count, check_number
+from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record
+from ipgym.core.rotations import inverse, quaternion, rotate
+from ipgym.core.vectors import assign, subtract, vector
+from ipgym.envs.robot_simulation import RobotSimulation
 from ipgym.envs.simulation import Simulation
 from ipgym.evaluation.protocols.base import Disturbance, RecoveryCriterion, SearchRange, TrialProtocol
+from ipgym.evaluation.protocols.push_point import COM, SWING_FOOT, push_target
 from ipgym.evaluation.protocols.timeline import LATEST_ONSET, RECOVERY_TIME
 from ipgym.evaluation.protocols.velocity_criterion import VelocityCriterion
 from ipgym.simulation.pushes import SCHEDULED_SLOT, schedule_push
-
-PUSH_POINTS = ("trunk", "chest", "head", "pelvis", "swing_foot")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,7 +29,8 @@ class PushProtocol(TrialProtocol):
     Attributes:
         speed: The commanded forward speed, in m/s. 0 is standing.
         duration: How long the force acts, in s.
-        at: Where it acts: "trunk" (the trunk's CoM), "chest", "head", "pelvis" or "swing_foot".
+        at: Where it acts: "trunk" (the trunk's CoM), "chest", "head", "pelvis", "swing_foot", "com" (on the
+            body that carries the hips, through the whole robot's CoM), or a body's name, for its own CoM.
         directions: In degrees from the heading: 0 pushes the robot forward, and 90 to its left.
         pushes: How many times the push is given, 5 s apart. One fall fails the trial.
         phase: If given, each push waits for this phase of the stride, from 0 to 1. The stride starts as the
@@ -42,7 +45,8 @@ class PushProtocol(TrialProtocol):
     phase: float | None = None
 
     def __post_init__(self) -> None:
-        check_names("place to push", [self.at], PUSH_POINTS)
+        if not isinstance(self.at, str):
+            raise InputError(f"at must name a place to push, such as 'com' or a body; got {self.at!r}")
         count = len(self.directions) if np.ndim(self.directions) == 1 else 0
         if not 1 <= count <= 72:
             raise InputError(f"directions must list 1 to 72 angles in degrees; got {self.directions!r}")
@@ -94,41 +98,43 @@ class Push(Disturbance):
 
     def reset(self, sim: Simulation) -> None:
         self._sim = sim
-        self._lever_arm = push_offset(sim.robot, self.protocol.at) if sim.robot else np.zeros(3)
+        self._bodies, self._lever_arm = [0, 0], np.zeros(3)  # A reduced model is a single point mass.
+        if robot := sim.robot:
+            targets = [push_target(robot, self.protocol.at, foot) for foot in range(2)]
+            self._bodies = [robot.model.body(target.body).id for target in targets]  # for each swing foot
+            self._lever_arm = targets[0].offset
 
     def apply(self, trial_states: Array) -> None:
+        sim, protocol = self._sim, self.protocol
         for i in np.flatnonzero(trial_states["is_onset_due"]):
             # The task's own pushes are off in a trial, so the protocol uses their slot.
-            trial, push = trial_states[i], self._sim.pushes[i, SCHEDULED_SLOT]
-            body, duration = self._body_id(self._sim.states[i]), self.protocol.duration
-            schedule_push(push, body, trial["last_onset"], duration, trial["magnitude"], trial["direction"])
+            trial, push = trial_states[i], sim.pushes[i, SCHEDULED_SLOT]
+            body = self._bodies[
+                _swing_foot(sim.states[i], protocol.phase) if protocol.at == SWING_FOOT else 0
+            ]
+            schedule_push(
+                push, body, trial["last_onset"], protocol.duration, trial["magnitude"], trial["direction"]
+            )
             push["arm"] = self._lever_arm  # from the body's CoM to the point that is pushed
+        if protocol.at == COM and isinstance(sim, RobotSimulation):
+            data, model = sim.physics.readings, sim.robot.model
+            _aim_at_com(sim.pushes, data.xpos, data.xquat, model.body_ipos, sim.states["com"])
 
-    def _body_id(self, state: Record) -> int:
-        """The MuJoCo body to push."""
-        if (robot := self._sim.robot) is None:  # A reduced model is a single point mass.
-            return 0
-        if self.protocol.at == "swing_foot":
-            return robot.model.body(robot.soles[_swing_foot(state, self.protocol.phase)].body).id
-        return robot.model.body(_trunk_body(robot, self.protocol.at)).id
+
+@kernel
+def _aim_at_com(pushes: Array, xpos: Array, xquat: Array, body_ipos: Array, com: Array) -> None:
+    """Move the point of each scheduled push to where the robot's CoM is now."""
+    for i in range(len(pushes)):
+        push = pushes[i, SCHEDULED_SLOT]
+        if push.impulse != 0:
+            to_com = subtract(vector(com[i]), vector(xpos[i, push.part]))
+            in_body_frame = rotate(inverse(quaternion(xquat[i, push.part])), to_com)
+            assign(push.arm, subtract(in_body_frame, vector(body_ipos[push.part])))
 
 
 def push_offset(robot: Robot, at: str) -> Array:
     """The push point `at` relative to the CoM of the body that is pushed, in that body's frame, in m."""
-    model, sole = robot.model, robot.soles[0]
-    if at == "swing_foot":  # A point foot is on the shank.
-        return np.zeros(3) if robot.legs[0].ankle else sole.centre - model.body(sole.body).ipos
-    if at == "trunk":
-        return np.zeros(3)
-    if mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_GEOM, at) < 0:
-        raise InputError(f"this robot has no geom named {at}: push it at the trunk or the swing_foot")
-    data = robot.posed(robot.nominal_pose)
-    return (data.geom(at).xpos - data.body(_trunk_body(robot, at)).xipos).round(9)
-
-
-def _trunk_body(robot: Robot, at: str) -> str:
-    """The body that carries a push point. `trunk` (the pelvis) and `torso` differ if there is a waist."""
-    return robot.trunk if at == "pelvis" else robot.torso
+    return push_target(robot, at).offset
 
 
 def _swing_foot(state: Record, phase: float | None) -> int:

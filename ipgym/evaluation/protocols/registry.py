@@ -5,12 +5,14 @@ from typing import Any
 
 from ipgym.core.errors import check_names
 from ipgym.evaluation.protocols.push import PushProtocol
+from ipgym.evaluation.protocols.push_v2 import PushV2Protocol
 
 PLANAR_DIRECTIONS = (0, 180)
 """The directions of every protocol on a planar robot, in degrees."""
 
 PROTOCOLS = {
     "push-v1": PushProtocol(),
+    "push-v2": PushV2Protocol(),
     "simbicon-2d": PushProtocol(directions=PLANAR_DIRECTIONS, pushes=10),
     "simbicon-3d": PushProtocol(duration=0.4, at="chest", phase=0.1),
 }

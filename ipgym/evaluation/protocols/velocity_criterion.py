@@ -13,7 +13,7 @@ from ipgym.evaluation.trials import Outcome
 TOLERANCE = 0.15
 """How far the mean CoM velocity may be from the command, in m/s."""
 
-_SMOOTHING = 1.0  # seconds over which the velocity is averaged, to tell when it has recovered
+SMOOTHING = 1.0  # seconds over which the velocity is averaged, to tell when it has recovered
 
 
 class VelocityCriterion(RecoveryCriterion):
@@ -21,7 +21,7 @@ class VelocityCriterion(RecoveryCriterion):
 
     def reset(self, sim: Simulation) -> None:
         self._sim = sim
-        self._recent = np.zeros((sim.num_envs, max(round(_SMOOTHING / sim.dt), 2)), GAIT_TOTALS)
+        self._recent = np.zeros((sim.num_envs, max(round(SMOOTHING / sim.dt), 2)), GAIT_TOTALS)
 
     def judge(self, trial_states: Array, totals: Array, env_mask: Array) -> None:
         _judge(trial_states, self._sim.states, totals, self._recent, env_mask, self._sim.dt)

@@ -9,12 +9,14 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from ipgym.core.files import make_folder, read_toml, write_text
+from ipgym.evaluation.protocols import push_v2, velocity_criterion
+from ipgym.evaluation.protocols.push_point import COM
 from ipgym.evaluation.protocols.timeline import RECOVERY_TIME, WINDOW
-from ipgym.evaluation.protocols.velocity_criterion import TOLERANCE
 from ipgym.evaluation.report import plots, threshold_plots, trace_plots
 from ipgym.evaluation.report.plot_style import report_style, save_figure
+from ipgym.evaluation.report.push_point_plot import push_point_figure
 from ipgym.evaluation.report.tables import detail_tables
-from ipgym.evaluation.results.headline import caption, headline_tables
+from ipgym.evaluation.results.headline import caption, describe_push_point, headline_tables
 from ipgym.evaluation.results.results import Results, magnitude_unit
 from ipgym.evaluation.results.tables import Table, escape_markdown
 
@@ -34,7 +36,7 @@ def write_report(results: Results, folder: Path) -> None:
         _paragraph_html(caption(summary), "warning" if summary["off_protocol"] else "note"),
         *(_paragraph_html(warning, "warning") for warning in summary["warnings"]),
         _table_html(scores),
-        _paragraph_html(_fill_in(_TEXTS["definition"], results), "note"),
+        _paragraph_html(_fill_in(_TEXTS["definition"][results.setup.protocol.standard], results), "note"),
         j50_figure,
         *map(_table_html, comparisons),
         *other_figures,
@@ -52,7 +54,7 @@ def _write_tables(results: Results, folder: Path) -> None:
     markdown = [escape_markdown(line) for line in (title, *warnings)]
     markdown += [f"**{table.title}**\n\n{table.markdown()}" for table in tables]
     write_text(folder / "table.md", "\n\n".join(markdown) + "\n")
-    notes = [title, *warnings] if results.summary["off_protocol"] else warnings
+    notes = [title, *warnings] if results.summary["off_protocol"] or results.setup.label else warnings
     latex = [f"% {' '.join(title.split())}", *(f"% {table.title}\n{table.latex(notes)}" for table in tables)]
     write_text(folder / "table.tex", "\n\n".join(latex) + "\n")
 
@@ -60,13 +62,14 @@ def _write_tables(results: Results, folder: Path) -> None:
 def _write_figures(results: Results, folder: Path) -> Iterator[str]:
     """Save each figure, and yield its HTML. Those of an earlier report that may not recur are deleted."""
     make_folder(folder)
-    for stem in ("polar", "directions", "from-above-*", "over-time-*"):
+    for stem in ("polar", "directions", "from-above-*", "over-time-*", "push-point"):
         for stale in folder.glob(f"{stem}.p[dn][fg]"):
             stale.unlink()
     with report_style():
         for name, figure, text in _figures(results):
             if results.summary["off_protocol"]:
-                figure.suptitle("OFF-PROTOCOL: not comparable with push-v1", color="firebrick", size=9)
+                mark = f"OFF-PROTOCOL: not comparable with {results.setup.protocol.standard}"
+                figure.suptitle(mark, color="firebrick", size=9)
             save_figure(figure, folder / name)
             yield _figure_html(folder / f"{name}.png", text["heading"], _fill_in(text["caption"], results))
 
@@ -80,6 +83,9 @@ def _figures(results: Results) -> Iterator[tuple[str, Figure, dict[str, str]]]:
         text = _TEXTS["closed-form" if "closed_form_j50" in results.setup.robot else "polar"]
         yield "polar", threshold_plots.j50_polar(results), text
         view, plot_traces = "from-above", trace_plots.from_above
+    if (point := results.setup.push_point) and results.outline:
+        text = _TEXTS["push-point-com" if point.at == COM else "push-point"]
+        yield "push-point", push_point_figure(results.setup, point, results.outline), text
     yield "impulse", plots.recovery_vs_impulse(results), _TEXTS["impulse"]
     yield "phase", plots.recovery_vs_phase(results), _TEXTS["phase"]
     yield "recovery", plots.steps_and_time_to_recover(results), _TEXTS["recovery"]
@@ -92,7 +98,15 @@ def _figures(results: Results) -> Iterator[tuple[str, Figure, dict[str, str]]]:
 
 def _fill_in(template: str, results: Results) -> str:
     """Fill a text from `report.toml` with the protocol's and the robot's values, and the robot's phrases."""
-    setup, rules = results.setup, {"recovery_time": RECOVERY_TIME, "window": WINDOW, "tolerance": TOLERANCE}
+    setup, is_v2 = results.setup, results.setup.protocol.is_for_any_robot
+    rules = {
+        "recovery_time": RECOVERY_TIME,
+        "window": WINDOW,
+        "tolerance": push_v2.TOLERANCE if is_v2 else velocity_criterion.TOLERANCE,
+        "reference": "its own before the push" if is_v2 else "the command",
+        "entry_rule": push_v2.entry_rule(setup.protocol.speed),
+        "push_point": setup.push_point and describe_push_point(vars(setup.push_point)),
+    }
     values = setup.robot | {"mass": setup.mass} | rules
     phrases = _TEXTS["robots"]["biped"] | _TEXTS["robots"][setup.kind]
     return template.format(**values, **{name: phrase.format(**values) for name, phrase in phrases.items()})

@@ -1,18 +1,35 @@
 """The main tables of an evaluation, which `print(results)` shows and the report opens with."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from ipgym.evaluation.protocols.push import Push
+from ipgym.evaluation.protocols.push_point import COM, SWING_FOOT
 from ipgym.evaluation.results.summary import PolicySummary, Summary, early_failures
 from ipgym.evaluation.results.tables import Table, format_estimate, format_number, format_settings
 
 
 def caption(summary: Summary) -> str:
     """One line that says what was measured, and whether it is off-protocol."""
-    text = f"{summary['protocol']} on {summary['env']}"
+    text, standard = f"{summary['protocol']} on {summary['env']}", "push-v1"
+    if "label" in summary:
+        standard, identity = summary["label"].partition("/")[0], summary["identity"]
+        text = f"{summary['protocol']} on {identity['name']} (physics digest {identity['digest']})"
+    if point := summary.get("push_point"):
+        text += f"; pushed {describe_push_point(point)}"
     if summary["off_protocol"]:
-        text += f"; OFF-PROTOCOL, not comparable with push-v1: {format_settings(summary['off_protocol'])}"
+        text += f"; OFF-PROTOCOL, not comparable with {standard}: {format_settings(summary['off_protocol'])}"
     if limit := summary["robot"].get("closed_form_j50"):
         text += f"; the closed-form limit of J50 is {limit:.1f} N s"
     return text + ("; quick, with few trials" if summary["quick"] else "")
+
+
+def describe_push_point(point: Mapping[str, Any]) -> str:
+    """Where the push acts, as in "on pelvis, through the robot's CoM, 0.69 m high"."""
+    if point["at"] == SWING_FOOT:
+        return "on the swing foot"
+    place = {COM: ", through the robot's CoM", point["body"]: ""}.get(point["at"], f", at the {point['at']}")
+    return f"on {point['body']}{place}, {point['height']:.2f} m high"
 
 
 def headline_tables(summary: Summary, unit: str = Push.unit) -> list[Table]:
@@ -47,8 +64,10 @@ def _score_table(policies: list[PolicySummary], unit: str) -> Table:
     columns = {
         "policy": [policy["name"] for policy in policies],
         f"J50, {unit} (95%)": [format_estimate(policy["j50"]) for policy in policies],
+        **_falls_only_column(policies, unit),
         "J50/mass, m/s": [format_number(policy["j50_speed"]["value"], 2) for policy in policies],
         f"weakest, {unit}": ["{j50:.0f} at {degrees:g}°".format(**w) if w else "-" for w in weakest],
+        **_speed_column(policies),
         "step rate, Hz": [format_number(policy["step_rate"], 2) for policy in policies],
         "early failures": [f"{early_failures(policy)} of {policy['trials']}" for policy in policies],
     }
@@ -56,3 +75,14 @@ def _score_table(policies: list[PolicySummary], unit: str) -> Table:
         columns["gait likeness"] = [format_number(s.get("value") if s else None, 2) for s in scores]
     rows = [list(row) for row in zip(*columns.values(), strict=True)]
     return Table("Mean J50 over the directions", list(columns), rows)
+
+
+def _falls_only_column(policies: list[PolicySummary], unit: str) -> dict[str, list[str]]:
+    cells = [format_estimate(policy["j50_falls_only"]) for policy in policies if "j50_falls_only" in policy]
+    return {f"falls only, {unit} (95%)": cells} if cells else {}
+
+
+def _speed_column(policies: list[PolicySummary]) -> dict[str, list[str]]:
+    speeds = [policy.get("forward_speed") for policy in policies]
+    is_measured = any(speed is not None for speed in speeds)
+    return {"speed, m/s": [format_number(speed, 2) for speed in speeds]} if is_measured else {}

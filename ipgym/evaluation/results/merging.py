@@ -31,11 +31,18 @@ def merge(parts: Sequence[Results], labels: Sequence[str]) -> Results:
         for library in parts[0].versions
     }
     is_quick = any(part.setup.quick for part in parts)
-    return Results(dataclasses.replace(setup, quick=is_quick), policies, versions)
+    return Results(dataclasses.replace(setup, quick=is_quick), policies, versions, parts[0].outline)
 
 
 def _require_comparable(first: Setup, second: Setup, names: str) -> None:
-    if not first.is_comparable(second):
-        cause = "follow different protocols" if first.kind == second.kind else "are of different bodies"
-        setups = (f"{s.protocol_name} on {s.env} {s.off_protocol or ''}".strip() for s in (first, second))
-        raise InputError(f"{names} {cause}, so their scores cannot be compared: {', and '.join(setups)}")
+    if first.is_comparable(second):
+        return
+    cause = "follow different protocols" if first.kind == second.kind else "are of different bodies"
+    if first.identity and second.identity and first.identity.digest != second.identity.digest:
+        cause = "are of robots with different physics"
+        if (ours := first.robot.get("timestep")) != (theirs := second.robot.get("timestep")):
+            cause += f" (their physics steps are {ours} and {theirs} s)"
+    setups = (
+        s.label or f"{s.protocol_name} on {s.env} {s.off_protocol or ''}".strip() for s in (first, second)
+    )
+    raise InputError(f"{names} {cause}, so their scores cannot be compared: {', and '.join(setups)}")

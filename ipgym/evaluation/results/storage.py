@@ -11,8 +11,10 @@ from ipgym.core import files
 from ipgym.core.errors import InputError
 from ipgym.evaluation.protocols.push import PushProtocol
 from ipgym.evaluation.protocols.registry import PROTOCOLS
-from ipgym.evaluation.results.results import FORMAT_VERSION, METADATA_FIELDS, PolicyResult, Results
+from ipgym.evaluation.results.policy_result import METADATA_FIELDS, PolicyResult
+from ipgym.evaluation.results.results import FORMAT_VERSION, Results
 from ipgym.evaluation.results.summary import Trace
+from ipgym.evaluation.robot_identity import PushPoint, RobotIdentity
 from ipgym.evaluation.setup import Setup
 from ipgym.evaluation.trials import Outcome, Trial
 
@@ -21,6 +23,7 @@ SWEEP = "sweep.json"
 
 _TRIAL_FIELDS = [field.name for field in dataclasses.fields(Trial)]
 _FLOAT_FIELDS = [name for name in _TRIAL_FIELDS if name not in ("seed", "outcome", "error")]
+_VERSION_2_FIELDS = ("forward_speed", "turn_rate")
 _REQUIRED_FIELDS = ("direction", "impulse", "push_time", "end_time")
 _CONDITIONS = ("robot", "terrain", "randomize")
 
@@ -28,16 +31,18 @@ _CONDITIONS = ("robot", "terrain", "randomize")
 def save_results(results: Results, folder: Path) -> None:
     """Write the three files, in the place of any that are there."""
     files.make_folder(folder)
-    rows: list[list[Any]] = [["trial", "policy", "recovered", *_TRIAL_FIELDS]]
+    version = results.summary["format_version"]
+    columns = [name for name in _TRIAL_FIELDS if version > 1 or name not in _VERSION_2_FIELDS]
+    rows: list[list[Any]] = [["trial", "policy", "recovered", *columns]]
     for number, (result, trial) in enumerate(numbered_trials(results)):
         fields = trial_to_row(trial) | {"error": files.escape_csv_cell(trial.error)}
-        rows.append([number, files.escape_csv_cell(result.name), int(trial.recovered), *fields.values()])
+        cells = [fields[name] for name in columns]
+        rows.append([number, files.escape_csv_cell(result.name), int(trial.recovered), *cells])
     write_csv(folder / TRIALS, rows)
     traces = {result.name: result.traces for result in results.policies}
-    files.write_json(folder / TRACES, {"format_version": FORMAT_VERSION, "traces": traces}, indent=None)
-    kind = type(results.setup.protocol)  # A file that names no class is of a push protocol.
-    named_class = {} if kind is PushProtocol else {"protocol_class": kind.__name__}
-    files.write_json(folder / RESULTS, {**results.summary, **named_class})
+    outline = {"outline": results.outline} if results.outline else {}
+    files.write_json(folder / TRACES, {"format_version": version, "traces": traces, **outline}, indent=None)
+    files.write_json(folder / RESULTS, results.summary)
 
 
 def write_csv(path: Path, rows: list[list[Any]]) -> None:
@@ -59,19 +64,26 @@ def load_results(folder: Path) -> Results:
     files.check_format(path, stored, FORMAT_VERSION)
     trials = _read_trials(folder / TRIALS)
     try:
-        traces = files.read_json(folder / TRACES)["traces"] if (folder / TRACES).exists() else {}
-        classes = {type(protocol).__name__: type(protocol) for protocol in PROTOCOLS.values()}
-        protocol = classes[stored.get("protocol_class", PushProtocol.__name__)](**stored["settings"])
-        conditions = {key: {**value} for key, value in stored["off_protocol"].items() if key in _CONDITIONS}
-        setup = Setup(stored["env"], protocol, dict(stored["robot"]), conditions, stored["quick"])
-        policies = [_policy_result(policy, trials, traces, folder) for policy in stored["policies"]]
-        results = Results(setup, policies, dict(stored["versions"]))
+        drawings = files.read_json(folder / TRACES) if (folder / TRACES).exists() else {"traces": {}}
+        policies = [_policy_result(each, trials, drawings["traces"], folder) for each in stored["policies"]]
+        results = Results(_read_setup(stored), policies, dict(stored["versions"]), drawings.get("outline"))
         str(results)  # Formatting the tables uses every value, so a damaged one raises here and not later.
     except InputError:
         raise
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"the results in {folder} are damaged: {type(error).__name__}: {error}") from None
     return results
+
+
+def _read_setup(stored: dict[str, Any]) -> Setup:
+    classes = {type(protocol).__name__: type(protocol) for protocol in PROTOCOLS.values()}
+    protocol = classes[stored.get("protocol_class", PushProtocol.__name__)](**stored["settings"])
+    conditions = {key: {**value} for key, value in stored["off_protocol"].items() if key in _CONDITIONS}
+    setup = Setup(stored["env"], protocol, dict(stored["robot"]), conditions, stored["quick"])
+    if stored["format_version"] == 1 and not protocol.is_for_any_robot:
+        return setup
+    point = PushPoint(**stored["push_point"]) if stored["push_point"] else None
+    return dataclasses.replace(setup, identity=RobotIdentity(**stored["identity"]), push_point=point)
 
 
 def numbered_trials(results: Results) -> list[tuple[PolicyResult, Trial]]:
@@ -81,12 +93,13 @@ def numbered_trials(results: Results) -> list[tuple[PolicyResult, Trial]]:
 
 def trial_to_row(trial: Trial) -> dict[str, Any]:
     """A trial's fields as plain data, for CSV or JSON."""
-    return vars(trial) | {"outcome": trial.outcome.name.lower()}
+    return {name: getattr(trial, name) for name in _TRIAL_FIELDS} | {"outcome": trial.outcome.name.lower()}
 
 
 def trial_from_row(row: dict[str, Any]) -> Trial:
     """The inverse of `trial_to_row`. A malformed row raises KeyError or ValueError."""
     numbers: dict[str, Any] = {}
+    row = dict.fromkeys(_VERSION_2_FIELDS) | row
     for name in _FLOAT_FIELDS:
         is_unmeasured = row[name] in ("", None) and name not in _REQUIRED_FIELDS
         numbers[name] = None if is_unmeasured else float(row[name])

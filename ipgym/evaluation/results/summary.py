@@ -5,7 +5,7 @@ J50 is the push impulse from which a policy recovers half the time, and J95 the 
 forward, and 90 to its left.
 """
 
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 
 class EstimateDict(TypedDict):
@@ -95,10 +95,12 @@ class PolicySummary(PolicyScore):
         step_rate: In Hz. This and the next four are means over the trials that measured them, or None.
         speed_error: The velocity tracking error before the push, in m/s.
         cost_of_transport: The joints' mechanical work over weight times distance, before the push.
-        steps_to_recover: The steps from the push until the commanded velocity is regained.
+        steps_to_recover: The steps from the push until the velocity is regained.
         time_to_recover: The same in s.
         diverged: The number of trials in which the simulation diverged.
         directions: The thresholds in each direction.
+        j50_falls_only: The mean J50 if only a fall is a failure. This and the rest are in format version 2.
+        forward_speed: The mean forward speed before the push, in m/s. None under `push-v1`.
     """
 
     method: str | None
@@ -119,6 +121,8 @@ class PolicySummary(PolicyScore):
     time_to_recover: float | None
     diverged: int
     directions: list[DirectionSummary]
+    j50_falls_only: NotRequired[EstimateDict]
+    forward_speed: NotRequired[float | None]
 
 
 class PolicyDifference(TypedDict):
@@ -167,12 +171,18 @@ class Summary(_Header):
         versions: The version of ipgym and of each library that can affect a trial.
         warnings: What to know before trusting the scores.
         protocol: The protocol's name, or "custom".
-        off_protocol: The settings that make the scores incomparable with `push-v1`.
+        off_protocol: The settings that make the scores incomparable with the protocol's.
         robot: The robot's mass and pendulum dimensions, and the physics timestep, in SI units.
         policies: Each policy's scores.
         differences: One for each pair of policies.
         methods: The policies that were grouped as training seeds.
         method_differences: Each method against each later one, and against each ungrouped policy.
+        protocol_class: The name of the protocol's class, unless it is `PushProtocol`.
+        label: The protocol, the robot's name and digest, and anything off-protocol. This and the rest are in
+            format version 2, which `push-v2` and any scene as written have.
+        identity: The robot's "name", "digest", "scene" (a path), "settings" and "notes".
+        push_point: The setting "at", the "body" that is pushed, and the point on the standing robot, in m:
+            "forward" and "left" of the CoM, and its "height".
     """
 
     protocol: str
@@ -182,13 +192,21 @@ class Summary(_Header):
     differences: list[PolicyDifference]
     methods: list[MethodSummary]
     method_differences: list[MethodDifference]
+    protocol_class: NotRequired[str]
+    label: NotRequired[str]
+    identity: NotRequired[dict[str, Any]]
+    push_point: NotRequired[dict[str, Any] | None]
 
 
 class SweepPoint(TypedDict):
-    """The scores at one `value` of a sweep. `folder` names the subfolder that has the full results."""
+    """The scores at one `value` of a sweep. `folder` names the subfolder that has the full results.
+
+    `label` is that of those results, if they have one.
+    """
 
     value: float
     folder: str
+    label: NotRequired[str]
     off_protocol: dict[str, Any]
     policies: list[PolicyScore]
 

@@ -46,7 +46,7 @@ class Sweep:
     def summary(self) -> SweepSummary:
         """The scores at each value as plain dicts and lists: the content of `sweep.json`."""
         first = self._first.summary
-        return {
+        summary = {
             "format_version": FORMAT_VERSION,
             "variable": self.variable,
             "label": VARIABLES[self.variable].label,
@@ -58,6 +58,7 @@ class Sweep:
                 {
                     "value": value,
                     "folder": point_name(self.variable, value),
+                    **({"label": results.setup.label} if results.setup.label else {}),
                     "off_protocol": results.summary["off_protocol"],
                     "policies": [_score(policy) for policy in results.summary["policies"]],
                 }
@@ -69,6 +70,7 @@ class Sweep:
                 for warning in results.summary["warnings"]
             ],
         }
+        return cast(SweepSummary, summary)
 
     @property
     def caption(self) -> str:
@@ -80,7 +82,10 @@ class Sweep:
         if siblings.keys() - {"kind"}:  # The variable already implies the kind of terrain.
             fixed[option] = siblings
         quick = "quick, with few trials" if setup.quick else ""
-        return "; ".join(filter(None, [f"on {setup.env}", "OFF-PROTOCOL", format_settings(fixed), quick]))
+        place = f"on {setup.identity.name} under {setup.protocol.standard}" if setup.identity else None
+        is_off = not place or any(results.setup.off_protocol for results in self.points.values())
+        parts = [place or f"on {setup.env}", "OFF-PROTOCOL" if is_off else "", format_settings(fixed), quick]
+        return "; ".join(filter(None, parts))
 
     @property
     def table(self) -> Table:

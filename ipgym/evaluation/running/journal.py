@@ -6,9 +6,9 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 from ipgym.core.files import make_folder
-from ipgym.evaluation.results.results import FORMAT_VERSION
 from ipgym.evaluation.results.storage import trial_from_row, trial_to_row
 from ipgym.evaluation.setup import Setup
 from ipgym.evaluation.trials import Trial, TrialPlan
@@ -18,7 +18,7 @@ class Journal:
     """One policy's trials under one setup, as a file of JSON lines. Without a folder, they stay in memory."""
 
     def __init__(self, folder: Path | None, setup: Setup, name: str) -> None:
-        digest = hashlib.sha256(repr((FORMAT_VERSION, dataclasses.asdict(setup), name)).encode()).hexdigest()
+        digest = hashlib.sha256(repr((*_key(setup), name)).encode()).hexdigest()
         self._path = folder / "unfinished" / f"{digest[:16]}.jsonl" if folder else None
         self.trials: dict[TrialPlan, Trial] = {}
 
@@ -54,3 +54,10 @@ class Journal:
             self._path.unlink()
             if not any(self._path.parent.iterdir()):
                 self._path.parent.rmdir()
+
+
+def _key(setup: Setup) -> tuple[Any, ...]:
+    """What decides the trials, after the format version. That of version 1 is as it was released."""
+    if setup.label:
+        return 2, setup.label, setup.quick
+    return 1, {name: value for name, value in dataclasses.asdict(setup).items() if value is not None}

@@ -1,0 +1,54 @@
+"""The warnings of an evaluation: the reasons to distrust its scores."""
+
+from collections.abc import Iterator, Sequence
+
+from ipgym.evaluation.protocols.push_v2 import entry_rule
+from ipgym.evaluation.results.policy_result import PolicyResult
+from ipgym.evaluation.setup import Setup
+from ipgym.evaluation.statistics.estimates import PRECISION
+from ipgym.evaluation.trials import BEFORE_THE_PUSH, EARLY_FAILURE_LIMIT, Outcome
+
+
+def warnings_of(policies: Sequence[PolicyResult], setup: Setup) -> Iterator[str]:
+    """The reasons to distrust the scores: first those of the whole evaluation, then each policy's."""
+    yield from setup.warnings
+    if len({result.gait_likeness["database"] for result in policies if result.gait_likeness}) > 1:
+        yield "the gait likenesses are to different databases, so they cannot be compared"
+    for result in policies:
+        yield from _policy_warnings(result, setup)
+
+
+def _policy_warnings(result: PolicyResult, setup: Setup) -> Iterator[str]:
+    name, total = result.name, len(result.trials)
+    if result.other_body:
+        yield f"{name} was trained on another body, of {result.other_body}"
+    not_stepping = sum(t.gait_phase is None for t in result.trials if t.outcome not in BEFORE_THE_PUSH)
+    if setup.protocol.phase is not None and not_stepping > EARLY_FAILURE_LIMIT * total:
+        yield f"{name} was not stepping in {not_stepping} trials, so their push had no phase"
+    if (failed_early := result.count(*BEFORE_THE_PUSH)) > EARLY_FAILURE_LIMIT * total:
+        fell, off_speed = result.count(Outcome.FELL_BEFORE), result.count(Outcome.OFF_SPEED_BEFORE)
+        yield (
+            f"{name} failed {failed_early} of {total} trials before the push ({fell} fell, "
+            f"{off_speed} {_what_was_missed(result, setup)}), so its score is not just about pushes"
+        )
+    if errors := [trial.error for trial in result.trials if trial.outcome is Outcome.POLICY_ERROR]:
+        yield f"{name} gave no usable action in {len(errors)} of {total} trials: {errors[0]}"
+    if diverged := result.count(Outcome.DIVERGED):
+        yield f"the simulation diverged in {diverged} of {total} trials of {name}"
+    if not setup.quick and (half_width := result.j50.relative_half_width or 0) > PRECISION:
+        yield (
+            f"the interval of {name} is still ±{half_width:.1%} after {total} trials: "
+            "its recovery stays near 50% over a wide range of impulses"
+        )
+
+
+def _what_was_missed(result: PolicyResult, setup: Setup) -> str:
+    """The rule that ended some trials before the push and, if it was measured, how those trials walked."""
+    if not setup.protocol.is_for_any_robot:
+        return "missed the commanded velocity"
+    text = f"did not keep to {entry_rule(setup.protocol.speed)}"
+    if missed := [trial for trial in result.trials if trial.outcome is Outcome.OFF_SPEED_BEFORE]:
+        speed = sum(trial.forward_speed or 0 for trial in missed) / len(missed)
+        turn_rate = sum(abs(trial.turn_rate or 0) for trial in missed) / len(missed)
+        text += f": on average they went forward at {speed:z.2f} m/s, and turned at {turn_rate:.2f} rad/s"
+    return text

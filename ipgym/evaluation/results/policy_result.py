@@ -1,0 +1,105 @@
+"""One policy's part of the results of a push evaluation."""
+
+import dataclasses
+import functools
+from typing import Any
+
+import numpy as np
+
+from ipgym.evaluation.results.summary import GaitLikeness, Trace
+from ipgym.evaluation.statistics.estimates import Curves, Estimate
+from ipgym.evaluation.trials import Outcome, Trial
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class PolicyResult:
+    """One policy's trials in a push evaluation, and the env options that it ran with.
+
+    Attributes:
+        name: The policy's name in tables and figures.
+        trials: Every trial that was run.
+        method: The method of which this policy is one training seed, if any.
+        source: The name or path that `load_policy` was given. None for an object or a function.
+        normalize: The path of the `VecNormalize` file that was given, or False if that was turned off.
+        env_options: The env options that it ran with, such as its observations, as plain data.
+        other_body: A description of the robot that it was trained on, if that is known to be another one.
+        is_wrapped: Whether it ran behind the user's Gymnasium wrappers.
+        control: Its action mode, as in the env option.
+        control_hz: Its control rate, in Hz.
+        seconds_per_action: Its mean inference time for one env's action, in s.
+        gait_likeness: How human-like its gait is, if the evaluation was given `people`.
+        traces: The paths of one "recovery" and one "fall", if a report was written.
+
+    Example:
+        >>> coros = ipgym.evaluate_push_recovery("coros", quick=True)["coros"]
+        >>> coros.j50.low < coros.j50.value < coros.j50.high
+        True
+    """
+
+    name: str
+    trials: list[Trial] = dataclasses.field(repr=False)
+    method: str | None = None
+    source: str | None = None
+    normalize: str | bool | None = None
+    env_options: dict[str, Any] = dataclasses.field(default_factory=dict)
+    other_body: str | None = None
+    is_wrapped: bool = False
+    control: str = "position"
+    control_hz: float = 50
+    seconds_per_action: float | None = None
+    gait_likeness: GaitLikeness | None = None
+    traces: dict[str, Trace] = dataclasses.field(default_factory=dict, repr=False)
+
+    @functools.cached_property
+    def curves(self) -> Curves:
+        """The recovery rate against the impulse in each direction, from which J50 and J95 are read."""
+        return Curves(self.trials)
+
+    @property
+    def j50(self) -> Estimate:
+        """The impulse from which it recovers half the time, averaged over the directions, in N s."""
+        return self.curves.mean_j50()
+
+    @functools.cached_property
+    def j50_falls_only(self) -> Estimate:
+        """`j50` if staying up counts as recovering, at any velocity, in N s.
+
+        A trial that was never pushed because it did not follow the command is left out. A fall before the
+        push, an error in the policy and a diverged simulation are still failures.
+        """
+        trials = [
+            dataclasses.replace(t, outcome=Outcome.RECOVERED) if t.outcome is Outcome.OFF_SPEED else t
+            for t in self.trials
+            if t.outcome is not Outcome.OFF_SPEED_BEFORE
+        ]
+        curves = Curves(trials)
+        if curves.directions != self.curves.directions:
+            return Estimate(None, None, None, found=False)
+        return curves.mean_j50()
+
+    def count(self, *outcomes: Outcome) -> int:
+        """Count the trials by how they ended.
+
+        Args:
+            outcomes: The outcomes to count.
+
+        Returns:
+            The number of trials that had any of them.
+        """
+        return sum(trial.outcome in outcomes for trial in self.trials)
+
+    def mean(self, figure: str) -> float | None:
+        """Average one metric over the trials that measured it.
+
+        Args:
+            figure: The name of a numeric attribute of `Trial`, such as "cost_of_transport".
+
+        Returns:
+            The mean, in that attribute's unit, or None if no trial lasted long enough to measure it.
+        """
+        values = [value for trial in self.trials if (value := getattr(trial, figure)) is not None]
+        return float(np.mean(values)) if values else None
+
+
+METADATA_FIELDS = [f.name for f in dataclasses.fields(PolicyResult) if f.name not in ("trials", "traces")]
+"""The fields of a `PolicyResult` that are stored in `results.json`. The other two have files of their own."""
