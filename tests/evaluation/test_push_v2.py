@@ -137,6 +137,8 @@ def test_a_keyword_that_an_imported_robot_has_no_geom_for_falls_to_the_body_of_t
     # In the file, the hips are 0.1 m under the pelvis's origin, and its one geom is centred 0.215 m over it.
     np.testing.assert_allclose(point - hips, (0, 0, 0.315), atol=1e-9)
     assert (body, push_target(robot, "trunk").offset.tolist()) == ("pelvis", [0, 0, 0])
+    with pytest.raises(InputError, match="no geom named chest, and no such body"):
+        push_target(robot, "chest")
 
 
 @pytest.mark.parametrize(
@@ -145,7 +147,6 @@ def test_a_keyword_that_an_imported_robot_has_no_geom_for_falls_to_the_body_of_t
         ("IPBiped-v0", "left_shnak", "did you mean 'left_shank'"),
         ("IPBiped-v0", "world", "unknown place to push"),
         ("IPBiped-v0", 3, "at must name a place"),
-        ("IPQuadruped-v0", "pelvis", "no geom named pelvis, and no such body"),
         ("IPLipm-v0", "head", "one point mass"),
     ],
 )
