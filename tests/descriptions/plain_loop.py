@@ -6,6 +6,7 @@ import nothing from ipgym.
 
 import re
 import tomllib
+import warnings
 from collections import deque
 from pathlib import Path
 from typing import NamedTuple
@@ -26,7 +27,8 @@ class Network:
     """An ONNX or TorchScript file, on one observation at a time. A new one has no memory of any."""
 
     def __init__(self, path):
-        self.module = torch.jit.load(path) if path.suffix == ".pt" else None
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            self.module = torch.jit.load(path) if path.suffix == ".pt" else None
         if self.module is None:
             options = onnxruntime.SessionOptions()
             options.intra_op_num_threads = 1
@@ -42,6 +44,13 @@ class Network:
             None, dict(zip(self.inputs, [obs[None], *self.memory], strict=True))
         )
         return action[0]
+
+
+def clipped(values, clip):
+    """`clip` is a limit on the magnitude, or one for each value, or [low, high], or such a pair for each."""
+    clip = np.array(clip, float)
+    is_pairs = clip.ndim == 2 or (clip.shape == (2,) and clip[0] <= 0)
+    return np.clip(values, *(clip.T if is_pairs else (-clip, clip)))
 
 
 class Trial(NamedTuple):
@@ -77,10 +86,11 @@ class PlainLoop:
         self.q, self.v = model.jnt_qposadr[joints], model.jnt_dofadr[joints]
         self.driven = [self.names.index(name) for name in self.keys["joints"]]
         self.seen = [self.names.index(name) for name in self.keys.get("observed_joints", self.keys["joints"])]
-        if isinstance(self.keys["default_pose"], str):
-            self.pose = model.key(self.keys["default_pose"]).qpos[self.q].copy()
+        self.pose, pose = np.zeros(model.nu), self.keys["default_pose"]
+        if isinstance(pose, str):
+            self.pose[:] = model.key(pose).qpos[self.q]
         else:
-            self.pose = self._per_joint(self.keys["default_pose"], 0)
+            self.pose[self.seen if np.size(pose) == len(self.seen) > len(self.driven) else self.driven] = pose
         self.pd = pd if "kp" in self.keys else None
         if self.pd:
             self._set_gains(joints)
@@ -90,8 +100,9 @@ class PlainLoop:
         self.standing_hip_height = self._hip_height()
 
     def _per_joint(self, driven, others):
-        values = np.full(self.model.nu, others, float)
+        values = np.full(self.model.nu, np.nan)
         values[self.driven] = driven
+        values[np.isnan(values)] = others
         return values
 
     def _set_gains(self, joints):
@@ -99,23 +110,19 @@ class PlainLoop:
         self.kp, self.kd = (self._per_joint(self.keys[gain], held.get(gain, 0)) for gain in ("kp", "kd"))
         self.gear = model.actuator_gear[:, 0].copy()
         self.motors = not model.actuator_biastype.any()
-        self.limit = np.min(
-            [
-                self._per_joint(self.keys.get("torque_limit", np.inf), np.inf),
-                np.where(model.actuator_ctrllimited & self.motors, model.actuator_ctrlrange[:, 1], np.inf)
-                * self.gear,
-                np.where(model.actuator_forcelimited, model.actuator_forcerange[:, 1], np.inf) * self.gear,
-                np.where(model.jnt_actfrclimited[joints], model.jnt_actfrcrange[joints, 1], np.inf),
-            ],
-            axis=0,
-        )
+        limit = self._per_joint(self.keys.get("torque_limit", np.inf), np.inf)
+        for is_limited, bounds in (
+            (model.actuator_ctrllimited & self.motors, model.actuator_ctrlrange),
+            (model.actuator_forcelimited, model.actuator_forcerange),
+        ):
+            limit = np.minimum(limit, np.where(is_limited, bounds[:, 1] * self.gear, np.inf))
+        # MuJoCo applies a joint's own limit to its actuators, but not to `qfrc_applied`.
+        of_joint = np.where(model.jnt_actfrclimited[joints], model.jnt_actfrcrange[joints, 1], np.inf)
+        self.limit = np.minimum(limit, of_joint)
         if self.pd == "servos":
-            model.actuator_gear[:, 0], model.actuator_ctrllimited, model.actuator_forcelimited = (
-                1,
-                False,
-                True,
-            )
-            model.actuator_forcerange = np.column_stack([-self.limit, self.limit])
+            model.actuator_gear[:, 0], model.actuator_ctrllimited = 1, False
+            model.actuator_forcelimited = np.isfinite(limit)
+            model.actuator_forcerange = np.column_stack([-limit, limit])
             model.actuator_biastype = mujoco.mjtBias.mjBIAS_AFFINE
             model.actuator_gainprm[:, 0] = self.kp
             model.actuator_biasprm[:, :3] = np.column_stack([0 * self.kp, -self.kp, -self.kd])
@@ -159,8 +166,7 @@ class PlainLoop:
 
     def step(self, action):
         """Holds the network's output for one control step. Returns the observation."""
-        clip = np.array(self.keys.get("action_clip", np.inf))
-        self.last_action = np.clip(np.array(action, float), -clip, clip)
+        self.last_action = clipped(np.array(action, float), self.keys.get("action_clip", np.inf))
         target = self.pose + self._per_joint(np.array(self.keys["action_scale"]) * self.last_action, 0)
         for _ in range(self.decimation):
             self._actuate(target)
@@ -236,8 +242,7 @@ class PlainLoop:
                 term["value"] if term["term"] == "constant" else sources[term["term"]](self)
             )
             value = value[term.get("index", slice(None))] * np.array(term.get("scale", 1))
-            clip = np.array(term.get("clip", np.inf))
-            frame.append(np.atleast_1d(value).clip(-clip, clip))
+            frame.append(clipped(np.atleast_1d(value), term.get("clip", np.inf)))
         return frame
 
     def _observe(self):
