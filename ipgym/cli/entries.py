@@ -10,7 +10,7 @@ from pathlib import Path
 from ipgym.cli.conditions import read_options
 from ipgym.core.errors import InputError
 from ipgym.evaluation.entries import Entry
-from ipgym.policies.source import PolicyLike, resolve_policy
+from ipgym.policies.source import DescriptionSource, PolicyLike, PolicySource, resolve_policy
 
 
 def make_entries(
@@ -22,7 +22,7 @@ def make_entries(
     factories.
     """
     sources = [resolve_policy(policy) for policy in policies]
-    external = sorted({str(source.text) for source in sources if not source.is_builtin_format})
+    external = sorted({str(source.text) for source in sources if not _knows_its_interface(source)})
     if (normalize or options) and not external:
         raise InputError(
             "--normalize and --options are for a .zip or a factory; these policies know their own"
@@ -36,10 +36,14 @@ def make_entries(
     method_of = match_methods([source.name for source in sources], methods)
     return [
         Entry(source, method=method_of.get(source.name))
-        if source.is_builtin_format
+        if _knows_its_interface(source)
         else Entry(source, method=method_of.get(source.name), normalize=normalize, env_options=env_options)
         for source in sources
     ]
+
+
+def _knows_its_interface(source: PolicySource) -> bool:
+    return isinstance(source, DescriptionSource) or source.is_builtin_format
 
 
 def match_methods(names: Sequence[str], methods: Sequence[str]) -> dict[str, str]:

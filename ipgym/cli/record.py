@@ -24,7 +24,7 @@ def main(
     """Record a policy's episodes, with their balance quantities, as a Minari data set.
 
     Args:
-        policy: A baseline, pretrained, a run folder, an SB3 .zip, or module:factory.
+        policy: A baseline, pretrained, a policy description, a run folder, an SB3 .zip, or module:factory.
         env: The env id. By default, a run's own with its options, or the basic env of the policy's robot.
         episodes: The number of episodes.
         seed: The first episode's seed. Each later episode adds 1.

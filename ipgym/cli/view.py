@@ -13,7 +13,7 @@ from ipgym.envs.registration import REDUCED, robot_kind_of
 if TYPE_CHECKING:
     from ipgym.evaluation.entries import Entry
     from ipgym.evaluation.replay import Replay
-    from ipgym.evaluation.running.playback import Scenario
+    from ipgym.evaluation.running.playback import PolicyPlayer, Scenario
 
 
 def main(
@@ -88,6 +88,7 @@ def main(
     else:
         scenario = _scenario(entries, given)
         players = [PolicyPlayer(entry, scenario, allow_imports) for entry in entries]
+        _check_players(players, has_trace=trace is not None)
         if video or trace:
             robot, clips = players[0].robot, [player.record() for player in players]
         else:
@@ -99,6 +100,17 @@ def main(
     if video:
         write_video(video, robot, clips, azimuth, start_time)
         print(f"The video is {video}")
+
+
+def _check_players(players: list["PolicyPlayer"], has_trace: bool) -> None:
+    """Print what was added to a scene as written. Refuse one trace of policies with different joints."""
+    scenes = filter(None, (player.robot.scene for player in players))
+    for note in dict.fromkeys(note for scene in scenes for note in scene.notes):
+        print(f"WARNING: {note}", file=sys.stderr)
+    if has_trace and len({player.robot.joint_names for player in players}) > 1:
+        raise InputError(
+            "these policies list different joints, so they cannot share a --trace: trace each alone"
+        )
 
 
 def _require_video(video: Path | None, trace: Path | None) -> None:

@@ -20,10 +20,12 @@ def resolve_source(folder: Path, source: str) -> str:
 
 
 def resolve_options(folder: Path, options: Mapping[str, Any]) -> dict[str, Any]:
-    """Env options with absolute paths for the robot, the terms' functions and a gait database."""
+    """Env options with absolute paths for the robot, the interface, terms' functions and a database."""
     found = dict(options)
     if isinstance(found.get("robot"), str):
         found["robot"] = folder / Path(found["robot"]).expanduser()
+    if isinstance(found.get("interface"), str):
+        found["interface"] = str((folder / Path(found["interface"]).expanduser()).absolute())
     for key in ("observations", "rewards"):
         if isinstance(terms := found.get(key), dict):
             found[key] = {

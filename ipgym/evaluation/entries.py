@@ -9,9 +9,19 @@ from typing import Any, TypeAlias
 import gymnasium as gym
 
 from ipgym.core.errors import InputError, check_names
+from ipgym.envs.description.format import PolicyDescription
+from ipgym.envs.description.reading import read_description
 from ipgym.envs.options import INTERFACE, Options
 from ipgym.policies.run_folder import functions_in
-from ipgym.policies.source import Normalize, PolicyLike, PolicySource, RunSource, resolve_policy
+from ipgym.policies.source import (
+    DescriptionSource,
+    ModelSource,
+    Normalize,
+    PolicyLike,
+    PolicySource,
+    RunSource,
+    resolve_policy,
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -21,8 +31,8 @@ class Entry:
     Attributes:
         policy: Anything that `load_policy` takes.
         name: Its name in tables and figures. By default, its path or the name of its function or class.
-        env_options: Any of the env options `observations`, `history`, `control` and `control_hz`. A run
-            folder or a live Stable-Baselines3 model knows its own.
+        env_options: Any of the env options `observations`, `history`, `control` and `control_hz`, or
+            `interface`. A description, a run folder or a live Stable-Baselines3 model knows its own.
         wrap: A function that puts Gymnasium wrappers around a single env. It is called for each trial.
         normalize: A Stable-Baselines3 model's `VecNormalize`, as in `load_policy`.
         method: The name of a training method, such as "ppo". Entries that share one are summarised together,
@@ -65,10 +75,16 @@ def named_entries(policies: Policies) -> list[Entry]:
     if isinstance(given, Mapping):
         given = [dataclasses.replace(resolved_entry(policy), name=name) for name, policy in given.items()]
     is_many = isinstance(given, Iterable) and not isinstance(given, str) and not callable(given)
+    resolved = list(map(resolved_entry, given if is_many else [given]))
     uses: Counter[str] = Counter()
     entries = []
-    for entry in map(resolved_entry, given if is_many else [given]):
-        name = stem = " ".join(str(entry.label).split())
+    for entry in resolved:
+        # A description goes by its file's stem, unless that would confuse a/policy.toml with b/policy.toml.
+        is_ambiguous = any(
+            other.label == entry.label and other.source.text != entry.source.text for other in resolved
+        )
+        is_by_path = is_ambiguous and not entry.name and isinstance(entry.source, DescriptionSource)
+        name = stem = " ".join(str((is_by_path and entry.source.text) or entry.label).split())
         while uses[name]:
             uses[stem] += 1
             name = f"{stem} ({uses[stem]})"
@@ -90,12 +106,26 @@ def policy_env_options(entry: Entry, allow_imports: bool) -> dict[str, Any]:
     given = dict(entry.env_options or {})
     check_names("option", given, [field.name for field in dataclasses.fields(Options)])
     given.pop("rewards", None)  # A trial is judged without them.
+    given.pop("interface", None)
     if reserved := ", ".join(name for name in given if name not in INTERFACE):
         raise InputError(f"the protocol decides {reserved}; an entry may set only {', '.join(INTERFACE)}")
+    if description := description_of(entry):
+        # A description that was changed in memory is passed as it is, since its file says something else.
+        is_as_saved = description.path.is_file() and description == read_description(description.path)
+        return given | {"interface": str(description.path) if is_as_saved else description}
     trained = trained_options(entry)
     if isinstance(entry.source, RunSource):
         check_imports(trained, f"the run {entry.source.folder}", allow_imports or "observations" in given)
     return {name: value for name, value in trained.items() if name in INTERFACE} | given
+
+
+def description_of(entry: Entry) -> PolicyDescription | None:
+    """The description of an entry's observations and actions: the policy itself, or its `interface`."""
+    if isinstance(entry.source, DescriptionSource):
+        return entry.source.description
+    live_options = trained_options(entry) if isinstance(entry.source, ModelSource) else {}
+    given = {**live_options, **(entry.env_options or {})}.get("interface")
+    return None if given is None else read_description(given)
 
 
 def trained_options(entry: Entry) -> Mapping[str, Any]:
@@ -106,9 +136,14 @@ def trained_options(entry: Entry) -> Mapping[str, Any]:
 def check_imports(
     env_options: Mapping[str, Any], origin: str, is_allowed: bool, option: str = "observations"
 ) -> None:
-    """Refuse a stored `option` (observations or rewards) that names code, unless the user has allowed it."""
-    if not is_allowed and (functions := functions_in(env_options.get(option))):
-        raise InputError(
-            f"the {option[:-1]} terms of {origin} would run {', '.join(functions)}: "
-            "if you trust them, allow that with --allow-imports (allow_imports=True)"
-        )
+    """Refuse a stored `option` (observations or rewards) or `interface` that names code, unless allowed."""
+    if is_allowed:
+        return
+    interface = env_options.get("interface")
+    described = [] if interface is None else read_description(interface).functions
+    for kind, functions in ((option[:-1], functions_in(env_options.get(option))), ("observation", described)):
+        if functions:
+            raise InputError(
+                f"the {kind} terms of {origin} would run {', '.join(functions)}: "
+                "if you trust them, allow that with --allow-imports (allow_imports=True)"
+            )

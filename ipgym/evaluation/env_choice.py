@@ -1,6 +1,7 @@
 """Choosing the env and the robot from the policies, where the user names none."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from ipgym.bodies.builtin import KINDS
@@ -9,23 +10,29 @@ from ipgym.bodies.imported.assembly import import_robot
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError
 from ipgym.envs.registration import REDUCED_ID_BY_KIND, kind_of
-from ipgym.evaluation.entries import Entry, check_imports, policy_env_options, trained_options
+from ipgym.evaluation.entries import Entry, check_imports, description_of, policy_env_options, trained_options
+from ipgym.evaluation.shared_scene import shared_scene, trained_robot_file
 
 _PLAIN_IDS = KINDS | REDUCED_ID_BY_KIND
 """For each kind of robot or reduced model, the id of its env with no special task."""
 
 
-def choose_env_and_robot(entries: Sequence[Entry], env_id: str | None, robot: RobotLike) -> tuple[str, Any]:
+def choose_env_and_robot(
+    entries: Sequence[Entry], env_id: str | None, robot: RobotLike, as_written: bool = False
+) -> tuple[str, Any]:
     """The env id and the `robot` option for these entries.
 
     With no `robot`, a run that was trained on a robot from a file brings that one. A robot from a file is
-    imported here, since its kind decides the env.
+    built here, since its kind decides the env. It runs in its scene as written if any entry is a description
+    or with `as_written`, and then `robot_for` gives each entry's own; otherwise it is imported.
     """
-    if robot is None:
-        trained = (trained_options(entry).get("robot") for entry in entries)
-        from_files = (own for own in trained if is_robot_file(own) or getattr(own, "description", None))
-        robot = next(from_files, None)
-    if is_robot_file(robot):
+    has_description = any(map(description_of, entries))
+    if robot is None and not has_description:
+        robot = next(filter(None, map(trained_robot_file, entries)), None)
+    is_from_file = is_robot_file(robot) or getattr(robot, "description", None)
+    if has_description or (as_written and is_from_file):
+        robot = shared_scene(entries, robot)
+    elif is_robot_file(robot):
         robot = import_robot(robot)
     return choose_env(entries, env_id or (KINDS[robot.kind] if isinstance(robot, Robot) else None)), robot
 
@@ -50,6 +57,12 @@ def env_for(
 ) -> tuple[str, dict[str, Any]]:
     """The env id and options for running one policy: its own task, robot and control, unless given."""
     plain_id, robot = choose_env_and_robot([entry], env_id, given.get("robot"))
+    if description := description_of(entry):  # The rate sets how many steps an episode has.
+        scene = (
+            {"robot": str(Path(given["robot"]).absolute())} if isinstance(given.get("robot"), Path) else {}
+        )
+        own = {"control_hz": description.control_hz, **policy_env_options(entry, allow_imports)}
+        return env_id or plain_id, {**own, **given, **scene}
     robot = getattr(robot, "description", robot) or trained_options(entry).get("robot")
     options = {**policy_env_options(entry, allow_imports), **given, **({"robot": robot} if robot else {})}
     return env_id or trained_env([entry]) or plain_id, options

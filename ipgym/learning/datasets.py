@@ -133,11 +133,12 @@ def _run_episodes(recording: Recording, policy: Policy, seeds: range) -> Iterato
     """Run one episode for each seed, side by side. Each is what a single env gives for that seed."""
     envs = make_batch(recording.env_id, len(seeds), autoreset_mode="Disabled", **recording.env_options)
     policy = policy if len(seeds) > 1 else _Unbatched(policy)
+    space = envs.single_action_space
     randoms = [np.random.default_rng(seed) for seed in seeds]
 
     def add_noise(actions: Array) -> Array:
         noise = np.array([random.normal(0, recording.noise, np.shape(actions)[-1]) for random in randoms])
-        return np.clip(actions + noise, -1, 1).astype(np.float32)
+        return np.clip(actions + noise, space.low, space.high).astype(np.float32)
 
     initial, _ = envs.reset(seed=seeds[0])
     steps, balances = [], [vars(envs.balance)]

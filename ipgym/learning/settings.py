@@ -67,6 +67,10 @@ class Settings:
             if not isinstance(value := getattr(self, name), expected) or value == "":
                 raise InputError(f"{name} must be {description}; got {value!r}")
         check_plain_data("a run folder", [self.options, self.recipe])
+        if self.options.get("interface") is not None:
+            raise InputError(
+                "ipgym train takes no interface: a policy description is for scoring a network. Give --robot"
+            )
         if self.curriculum or self.mirror:
             robot_kind_of(self.env)  # This refuses a reduced model.
         if self.algo != "ppo" and (self.mirror or self.imitate):

@@ -9,6 +9,7 @@ import numpy as np
 
 from ipgym.bodies.robot import Robot
 from ipgym.core.records import Array
+from ipgym.viewing.appearance import drawable_model
 from ipgym.viewing.context import open_context
 from ipgym.viewing.moment import Moment
 from ipgym.viewing.overlays import draw_overlays
@@ -44,17 +45,20 @@ class _Renderer:
     def __init__(self, robot: Robot, width: int, height: int, azimuth: float) -> None:
         self._gl, self._viewport = open_context(width, height), mujoco.MjrRect(0, 0, width, height)
         self._gl.make_current()
-        self._buffers = mujoco.MjrContext(robot.model, mujoco.mjtFontScale.mjFONTSCALE_100)
+        self._model = model = drawable_model(robot)
+        frame = model.vis.global_  # A user's scene may have asked for a smaller offscreen buffer.
+        frame.offwidth, frame.offheight = max(frame.offwidth, width), max(frame.offheight, height)
+        self._buffers = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_100)
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._buffers)
         self.close = weakref.finalize(self, _free, self._gl, self._buffers)
         atexit.register(self.close)  # It must run before EGL's own exit handler, which closes the display.
-        self._scene, self._camera = mujoco.MjvScene(robot.model, maxgeom=1000), mujoco.MjvCamera()
+        self._scene, self._camera = mujoco.MjvScene(model, maxgeom=1000), mujoco.MjvCamera()
         self._posed = PosedRobot(robot, mujoco.MjData(robot.model))
         self._posed.fit_camera(self._camera, azimuth, width / height)
 
     def draw(self, moment: Moment) -> Array:
         posed, camera, scene = self._posed, self._camera, self._scene
-        model, all_geoms = posed.robot.model, mujoco.mjtCatBit.mjCAT_ALL
+        model, all_geoms = self._model, mujoco.mjtCatBit.mjCAT_ALL
         camera.lookat[:] = posed.set_pose(moment)
         # Otherwise the infinite floor would be tiled around the camera of the previous image.
         mujoco.mjv_updateCamera(model, posed.data, camera, scene)

@@ -21,6 +21,7 @@ class PosedRobot:
 
     def __init__(self, robot: Robot, data: mujoco.MjData) -> None:
         self.robot, self.data, model = robot, data, robot.model
+        self._floor_height = robot.scene.floor_height if robot.scene else 0.0
         self._height, self._length = _standing_size(robot)
         self._support_height = 0.0
         # A copy of the model for ray casts, in which geom group 0 is everything that can be stood on.
@@ -46,7 +47,7 @@ class PosedRobot:
         x, y, z = state.com
         # On uneven ground follow the CoM: the support height jumps at each stair, and would jolt the camera.
         is_uneven = self.robot.terrain or ("stairs" in state.dtype.names and state.stairs.any())
-        base = np.array([x, y, z - self.robot.com_height if is_uneven else 0.0])
+        base = np.array([x, y, z - self.robot.com_height if is_uneven else self._floor_height])
         data.light_xdir[:] = model.light_dir
         data.light_xpos[:] = model.light_pos + base
         return base + 0.44 * self._height * _UP
@@ -85,5 +86,5 @@ def _standing_size(robot: Robot) -> tuple[float, float]:
     upper = np.flatnonzero((subtree(model, trunk) & ~in_legs)[model.geom_bodyid])
     geoms = upper if upper.size else np.flatnonzero(in_legs[model.geom_bodyid])
     centres, radii = hull_spheres(model, standing, geoms)
-    x, _, z = (centres - standing.xpos[trunk]).T
+    x, _, z = (centres - robot.trunk_position(standing)).T
     return robot.trunk_height + (z + radii).max(), 2 * (np.abs(x) + radii).max()

@@ -2,7 +2,6 @@
 
 import atexit
 import collections
-import copy
 import threading
 import time
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ import mujoco
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import GraphicsError
 from ipgym.core.records import Array
+from ipgym.viewing.appearance import drawable_model
 from ipgym.viewing.context import require_display
 from ipgym.viewing.moment import Moment
 from ipgym.viewing.overlays import draw_overlays
@@ -30,7 +30,7 @@ class Window:
         from mujoco import viewer  # It loads GLFW, which `import ipgym` must not.
 
         self._dt = dt
-        model = copy.copy(robot.model)
+        model = drawable_model(robot)
         self._data = mujoco.MjData(model)
         self._posed = PosedRobot(robot, self._data)
         self._keys: collections.deque[int] = collections.deque(maxlen=64)

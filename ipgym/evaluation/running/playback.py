@@ -15,6 +15,7 @@ from ipgym.envs.options import RandomizeOption
 from ipgym.envs.registration import robot_kind_of
 from ipgym.evaluation.entries import Entry, policy_env_options
 from ipgym.evaluation.running.rollout import rollout
+from ipgym.evaluation.shared_scene import robot_for
 from ipgym.policies.interface import robot_simulation_of, simulation_of
 from ipgym.policies.loading import load_policy
 from ipgym.viewing.moment import Clip, Moment
@@ -70,7 +71,8 @@ class PolicyPlayer:
         self.name, self.scenario, self.push_impulse = entry.label, scenario, scenario.impulse
         options = policy_env_options(entry, allow_imports)
         options |= {"pushes": None} if scenario.impulse or not scenario.task_pushes else {}
-        options |= {name: getattr(scenario, name) for name in ("command", "robot", "terrain", "randomize")}
+        options |= {name: getattr(scenario, name) for name in ("command", "terrain", "randomize")}
+        options["robot"] = robot_for(entry, scenario.robot)
         self.env: Any = gym.make(scenario.env_id, **options).unwrapped
         self.sim = robot_simulation_of(self.env)
         self.robot, self.dt = self.sim.robot, self.sim.dt
