@@ -101,11 +101,22 @@ def run_draft(folder, config=None, metadata=None, *, widths=(WIDTH, 27), robot=T
     words += ["--robot", write_scene(folder)] if robot else []
     if config is not None:
         text = config if isinstance(config, str) else yaml.dump(config, sort_keys=False)
-        (folder / "config.yaml").write_text(text)
+        (folder / "config.yaml").write_text(text, encoding="utf-8")
         words += ["--config", folder / "config.yaml"]
     (folder / "draft.toml").unlink(missing_ok=True)
     main(["inspect", *map(str, words), "--out", str(folder / "draft.toml")])
     return tomllib.loads((folder / "draft.toml").read_text())
+
+
+def write_files_of_the_docs(folder):
+    """Stand-ins for the trainer's files that docs/drafts.md takes its reader to have."""
+    for name in ("exported", "params"):
+        (folder / name).mkdir()
+    write_scene(folder / "robot")
+    write_onnx_mlp(folder / "exported" / "policy.onnx", WIDTH, len(JOINTS))
+    write_onnx_mlp(folder / "velocity.onnx", WIDTH, len(JOINTS), metadata=mjlab_metadata())
+    (folder / "params" / "deploy.yaml").write_text(yaml.dump(unitree_config(), sort_keys=False))
+    (folder / "IO_descriptors.yaml").write_text(yaml.dump(isaac_config()))
 
 
 def comments(folder):

@@ -4,12 +4,14 @@ import dataclasses
 import tomllib
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import pytest
 import torch
 import yaml
 from hypothesis import HealthCheck, given, settings, strategies as st
 
+import ipgym
 from ipgym.cli import main
 from ipgym.core.errors import InputError
 from ipgym.envs.description.reading import read_description
@@ -125,6 +127,8 @@ def bomb(template):
     [
         ("", None, "neither Unitree's deploy.yaml"),
         ("a: [1,\nb: }", None, "not valid YAML (line 2)"),
+        (DEPLOY.replace("step_dt: ", "step_dt:\xa0"), None, "no-break spaces"),
+        (unitree_config(actions={"JointPositionAction": {}}), None, "JointPositionAction lacks scale"),
         ("a: !!bool 7", None, "not valid YAML"),
         (DEPLOY + "step_dt: 0.01", None, "repeats the key 'step_dt'"),
         (bomb("[%s]"), None, "too large"),
@@ -199,6 +203,24 @@ def test_both_released_deploy_files_give_the_released_descriptions(name):
     assert ours.network.samefile(theirs.network)
     assert ours.robot.samefile(theirs.robot)
     assert dataclasses.replace(ours, path=theirs.path, network=theirs.network, robot=theirs.robot) == theirs
+
+
+@needs_released
+@pytest.mark.thorough
+@pytest.mark.parametrize("name", ["rl_lab_g1", "rl_mjlab_g1"])
+def test_both_released_deploy_files_give_the_same_walk_as_the_released_descriptions(name):
+    def walk(file):
+        with gym.make("IPBiped-v0", interface=file, command=(0.6, 0, 0)) as env:
+            policy, (observation, _) = ipgym.load_policy(file, env), env.reset(seed=0)
+            for _ in range(200):
+                action = policy.predict(observation)[0]
+                yield np.concatenate([observation, action])
+                observation, _, has_fallen, _, _ = env.step(action)
+                assert not has_fallen
+
+    ours = np.array(list(walk(draft_released(name).path)))
+    np.testing.assert_array_equal(ours, list(walk(released(name))))
+    assert ours[100:, -29:].std(axis=0).max() > 0.2  # It is stepping.
 
 
 @needs_released

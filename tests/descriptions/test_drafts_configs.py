@@ -133,7 +133,7 @@ def test_of_several_groups_the_one_named_as_the_networks_input_is_read(tmp_path)
     ("config", "gap"),
     [
         (unitree_config({"offset": [0.0] * len(JOINTS)}), "default_pose"),
-        (unitree_config(actions={"JointVelocityAction": {"offset": of(POSE)}}), "action_scale"),
+        (unitree_config(actions={"JointVelocityAction": {"scale": 1, "offset": of(POSE)}}), "action_scale"),
         (unitree_config(observations={"height_scan": unitree_term(187)}), "observations"),
         (unitree_config(observations={"joint_pos": unitree_term(len(JOINTS))}), "observations"),
         (unitree_config(observations={"velocity_commands": unitree_term(4)}), "observations"),
@@ -155,6 +155,12 @@ def test_of_several_groups_the_one_named_as_the_networks_input_is_read(tmp_path)
 )
 def test_what_a_description_cannot_say_is_a_gap(tmp_path, config, gap):
     assert gaps(run_draft(tmp_path, config)) == {gap}
+
+
+def test_the_commands_ranges_are_noted(tmp_path):
+    ranges = {"lin_vel_x": [-0.5, 0.4], "heading": None}
+    run_draft(tmp_path, unitree_config(commands={"base_velocity": {"ranges": ranges}}))
+    assert "lin_vel_x -0.5 to 0.4. A description does not limit them" in comments(tmp_path)
 
 
 def test_a_rounded_step_gives_the_whole_rate_and_says_so(tmp_path):

@@ -79,6 +79,11 @@ def add_interface(
             "units. Here last_action is clipped too, and in training it was not: they differ only while the "
             "clip is reached."
         )
+    if undriven := [joint for joint in posed if joint not in driven]:
+        reading.notes.append(
+            f"The network observes {len(undriven)} joints that it does not drive. Those with an actuator are "
+            f"held in the default pose: {reading.source} does not say what moved them in training."
+        )
     if unposed := {joint: pose[joint] for joint in pose if joint not in posed and pose[joint]}:
         reading.notes.append(
             f"Joints that the network neither drives nor observes are held at 0, but {reading.source} has "

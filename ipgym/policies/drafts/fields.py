@@ -43,6 +43,18 @@ def indices(place: str, value: Any, count: float = math.inf) -> list[int]:
     return _different(place, found)
 
 
+def subset(place: str, ids: Any, joints: list[str]) -> list[str]:
+    """The joints that a `joint_ids` picks: by a list, by a Python slice, or all of them."""
+    if ids in (None, [], "slice(None, None, None)"):
+        return joints
+    if isinstance(ids, slice):
+        try:
+            ids = list(range(len(joints))[ids])
+        except (TypeError, ValueError):
+            raise InputError(f"{place} is not a valid slice: {ids}") from None
+    return [joints[index] for index in indices(place, ids, len(joints))]
+
+
 def flag(place: str, value: Any) -> bool:
     if not isinstance(value, bool):
         raise InputError(f"{place} must be true or false; got {_brief(value)}")
@@ -90,6 +102,17 @@ def unread(place: str, given: Mapping[str, Any], known: Collection[str]) -> list
     """A note that names the keys that hold something and are not known, if there are any."""
     others = [key for key, value in given.items() if key not in known and value not in (None, {}, [])]
     return [f"Not read from {place}, so not in the draft: {', '.join(others)}."] if others else []
+
+
+def command_ranges(source: str, ranges: Any) -> list[str]:
+    """A note that gives the ranges of the commands that a policy was made for, if there are any."""
+    spans = [
+        "{} {:g} to {:g}".format(name, *numbers(f"the range of {name}", span, 2))
+        for name, span in table("the commands' ranges", ranges or {}).items()
+        if span is not None and name != "heading"
+    ]
+    note = f"The commands in {source} run: {', '.join(spans)}. A description does not limit them."
+    return [note] if spans else []
 
 
 def _different(place: str, values: list[Any]) -> list[Any]:

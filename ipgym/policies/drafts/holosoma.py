@@ -25,6 +25,8 @@ def read_holosoma(metadata: Mapping[str, str], scene: Scene | None) -> Reading:
     if "action_scale" in metadata:
         scale = fields.numbers("action_scale", _value(metadata, "action_scale"), len(joints))
         reading.values["action_scale"] = compact_numbers(scale)
+    if "command_ranges" in metadata:
+        reading.notes += fields.command_ranges(reading.source, _value(metadata, "command_ranges"))
     reading.assumptions.append(
         "holosoma keeps the pose, the control rate and the terms in its inference config. It joins the terms "
         "in the alphabetical order of its own names for them, which puts the turn command before the linear "

@@ -76,6 +76,8 @@ def _action(listed: Any, joints: list[str]) -> tuple[Action, Gap | None]:
             others.append(str(entry.get("full_path") or entry.get("name")))
             if "joint_names" not in entry:
                 continue
+        else:
+            fields.table(place, entry, "scale")
         driven = fields.names(f"{place}.joint_names", entry.get("joint_names"))
         check_names(f"joint of {place}", driven, joints)
         scale, clip, count = entry.get("scale", 1), entry.get("clip"), len(driven)

@@ -4,37 +4,23 @@ It names no joint. Entry i of `joint_ids_map` is the motor, and so the scene's a
 i. The gains are in the motors' order, and everything else is in the policy's.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any
 
-from ipgym.core.errors import InputError, check_count
+from ipgym.core.errors import InputError
 from ipgym.envs.description.writing import inline_toml
 from ipgym.policies.drafts import fields
 from ipgym.policies.drafts.conversion import (
-    GAIT_PHASE,
-    WRITE_A_TERM,
     Action,
-    Observation,
     add_gains,
     add_interface,
 )
 from ipgym.policies.drafts.reading import Gap, Reading
 from ipgym.policies.drafts.scene import Scene
+from ipgym.policies.drafts.unitree_terms import choose_group, read_terms
 
+_MOST_MOTORS = 1000
 _KEYS = ("joint_ids_map", "step_dt", "stiffness", "damping", "default_joint_pos", "actions", "observations")
-_SWITCHES = ("use_gym_history", "scale_first")
-_TERM_KEYS = ("params", "scale", "clip", "history_length")
-_TERMS = {
-    **{name: name for name in ("base_lin_vel", "base_ang_vel", "projected_gravity", "last_action")},
-    **dict.fromkeys(["velocity_commands", "keyboard_velocity_commands"], "command"),
-    "joint_pos_rel": "joint_pos",
-    "joint_vel_rel": "joint_vel",
-    "gait_phase": GAIT_PHASE,
-}
-_AT_REST = Gap(
-    'Write "run" if gait_phase runs on under a command of zero, as in unitree_rl_lab, or "zero" if it is '
-    "then 0, as in unitree_rl_mjlab. The file does not say which."
-)
 
 
 def read_unitree(source: str, content: Any, scene: Scene | None, inputs: Collection[str]) -> Reading:
@@ -42,7 +28,10 @@ def read_unitree(source: str, content: Any, scene: Scene | None, inputs: Collect
     config = fields.table("the file", content, *_KEYS)
     reading = Reading(source, "Unitree")
     reading.notes += fields.unread(source, config, [*_KEYS, "commands"])
-    motors = fields.indices("joint_ids_map", config["joint_ids_map"], 1000)
+    commands = fields.table("commands", config.get("commands") or {})
+    velocity = fields.table("commands.base_velocity", commands.get("base_velocity") or {})
+    reading.notes += fields.command_ranges(source, velocity.get("ranges"))
+    motors = fields.indices("joint_ids_map", config["joint_ids_map"], _MOST_MOTORS)
     # A robot that lacks some of the SDK's motors, such as the G1 of 23 joints, has fewer actuators.
     is_named = scene is not None and max(motors) < len(scene.actuated)
     if scene and not is_named and len(motors) != len(scene.actuated):
@@ -51,13 +40,13 @@ def read_unitree(source: str, content: Any, scene: Scene | None, inputs: Collect
             f"{len(scene.actuated)}: give the scene of this policy's robot"
         )
     names = scene.actuated if scene and is_named else []
-    names = names + [f"motor {motor}" for motor in range(len(names), 1000)]
+    names = names + [f"motor {motor}" for motor in range(len(names), _MOST_MOTORS)]
     joints = [names[motor] for motor in motors]
 
     pose = fields.by_joint("default_joint_pos", config["default_joint_pos"], joints)
     action, problem = _action(config["actions"], joints, reading)
-    group, layout = _observation_group(config["observations"], inputs, reading)
-    terms = [] if isinstance(group, Gap) else _terms(group, joints, reading)
+    group, layout = choose_group(config["observations"], inputs, reading)
+    terms = [] if isinstance(group, Gap) else read_terms(group, joints, reading)
     add_interface(reading, action, terms, pose, layout)
     kp, kd = (_gains(key, config[key], motors, names, reading) for key in ("stiffness", "damping"))
     listed = len(kp)
@@ -108,9 +97,9 @@ def _action(actions: Any, joints: list[str], reading: Reading) -> tuple[Action, 
         raise InputError("actions is empty")
     kind = "JointPositionAction" if "JointPositionAction" in kinds else kinds[0]
     place = f"actions.{kind}"
-    settings = fields.table(place, actions[kind])
+    settings = fields.table(place, actions[kind], "scale")
     reading.notes += fields.unread(place, settings, ["clip", "joint_names", "scale", "offset", "joint_ids"])
-    driven = _subset(f"{place}.joint_ids", settings.get("joint_ids"), joints)
+    driven = fields.subset(f"{place}.joint_ids", settings.get("joint_ids"), joints)
     scale, offset, clip = (settings.get(key) for key in ("scale", "offset", "clip"))
     action = Action(
         driven,
@@ -124,93 +113,6 @@ def _action(actions: Any, joints: list[str], reading: Reading) -> tuple[Action, 
         f"The actions are {', '.join(kinds)}, and a description has only JointPositionAction's position "
         f"targets. If these are such targets, write {inline_toml(action.scale)}."
     )
-
-
-def _subset(place: str, ids: Any, joints: list[str]) -> list[str]:
-    """The joints that a `joint_ids` picks: by a list, by a Python slice, or all of them."""
-    if ids in (None, [], "slice(None, None, None)"):
-        return joints
-    if isinstance(ids, slice):
-        try:
-            ids = list(range(len(joints))[ids])
-        except (TypeError, ValueError):
-            raise InputError(f"{place} is not a valid slice: {ids}") from None
-    return [joints[index] for index in fields.indices(place, ids, len(joints))]
-
-
-def _observation_group(
-    value: Any, inputs: Collection[str], reading: Reading
-) -> tuple[Mapping[str, Any] | Gap, str]:
-    """The terms of the network's input, with their switches, and the layout of the history."""
-    observations = fields.table("observations", value)
-    switches = {key: observations[key] for key in _SWITCHES if key in observations}
-    groups = {
-        name: fields.table(f"observations.{name}", entry)
-        for name, entry in observations.items()
-        if name not in _SWITCHES
-    }
-    if not groups:
-        raise InputError("observations has no terms")
-    is_one_group = any(not group or group.keys() & _TERM_KEYS for group in groups.values())
-    tables = [observations] if is_one_group else [observations, *groups.values()]
-    # Unitree's runtime has one such switch for all the groups.
-    by_frame = any(fields.flag("use_gym_history", table.get("use_gym_history", False)) for table in tables)
-    layout = "by_frame" if by_frame else "by_term"
-    if is_one_group:
-        return observations, layout
-    fed = list(groups) if len(groups) == 1 else [name for name in groups if name in inputs]
-    if len(fed) != 1:
-        return Gap(
-            f"The observation groups {', '.join(groups)} each feed a network's input of that name, and a "
-            "description feeds one input. Wrap the network so that it takes one vector, and list its terms."
-        ), layout
-    if len(groups) > 1:
-        reading.notes.append(f"Of the observation groups {', '.join(groups)}, the network takes {fed[0]}.")
-    return {**switches, **groups[fed[0]]}, layout
-
-
-def _terms(group: Mapping[str, Any], joints: list[str], reading: Reading) -> list[Observation]:
-    terms: list[Observation] = []
-    scale_first = False
-    for name, entry in group.items():
-        if name == "scale_first":  # As in Unitree's runtime, it holds for the terms after it.
-            scale_first = fields.flag(name, entry)
-            if scale_first and any(term.clip for term in terms):
-                reading.notes.append("scale_first is applied only to the terms that come after it.")
-        elif name != "use_gym_history":
-            terms.append(_term(name, entry, joints, reading))
-            terms[-1].clips_first = not scale_first
-    if not terms:
-        raise InputError("observations has no terms")
-    return terms
-
-
-def _term(name: str, entry: Any, joints: list[str], reading: Reading) -> Observation:
-    place = f"observations.{name}"
-    settings = fields.table(place, entry)
-    params = fields.table(f"{place}.params", settings.get("params") or {})
-    unknown = Gap(f"The file does not say what {name} computes. {WRITE_A_TERM}")
-    if name == "joint_pos":
-        unknown = Gap(
-            'joint_pos is here the angles without the default pose. Write your own "file.py:function".'
-        )
-    term = Observation(name, _TERMS.get(name, unknown))
-    if name in _TERMS:
-        reading.notes += fields.unread(place, settings, _TERM_KEYS)
-        reading.notes += fields.unread(f"{place}.params", params, ["asset_cfg", "command_name", "period"])
-    if name in ("joint_pos_rel", "joint_vel_rel"):
-        asset = fields.table(f"{place}.params.asset_cfg", params.get("asset_cfg") or {})
-        term.joints = _subset(f"{place}.params.asset_cfg.joint_ids", asset.get("joint_ids"), joints)
-    if name == "gait_phase":
-        period = fields.number(f"{place}.params.period", params.get("period"), 1e-3, 1000)
-        reading.values["clock"] = {"period": period, "at_rest": _AT_REST}
-    if (scale := settings.get("scale")) is not None:
-        term.scale = fields.numbers(f"{place}.scale", scale, len(term.joints) if term.joints else None)
-        term.width = len(scale) if isinstance(scale, list) else None
-    if settings.get("clip") is not None:
-        term.clip = fields.pair(f"{place}.clip", settings["clip"])
-    term.frames = max(1, check_count(f"{place}.history_length", settings.get("history_length") or 0, 0, 1000))
-    return term
 
 
 def _order_notes(scene: Scene, source: str, motors: int) -> list[str]:

@@ -70,7 +70,8 @@ def read_yaml(path: Path) -> tuple[Any, list[str]]:
         raise InputError(f"cannot read {path}: {error}") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1
-        raise InputError(f"{path} is not valid YAML (line {line}): {error.problem}") from None
+        advice = ". It has no-break spaces: replace them with plain ones" if "\xa0" in text else ""
+        raise InputError(f"{path} is not valid YAML (line {line}): {error.problem}{advice}") from None
     except (yaml.YAMLError, ValueError, TypeError, LookupError, AttributeError) as error:
         # PyYAML lets the last four through for a value that does not fit its tag, such as `!!bool 7`.
         raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
