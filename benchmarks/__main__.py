@@ -12,6 +12,7 @@ Name = typing.Literal[
     "speed",
     "against_release",
     "policy_speed",
+    "description_speed",
     "endurance",
     "gaits",
     "pushes",

@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import os
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,13 @@ from ipgym.core.errors import InputError, error_context
 from ipgym.core.records import Array
 from ipgym.envs.description.format import PolicyDescription
 from ipgym.envs.robot_simulation import RobotSimulation
-from ipgym.policies.interface import AnyEnv, require_unchanged, simulation_of, wrapper_chain
+from ipgym.policies.interface import (
+    AnyEnv,
+    require_unchanged,
+    robot_simulation_of,
+    simulation_of,
+    wrapper_chain,
+)
 from ipgym.policies.networks import Memory, NetworkRunner, load_network
 from ipgym.policies.protocol import as_batch
 
@@ -110,7 +117,7 @@ class DescribedPolicy:
         )
 
 
-def _reopen(path: Any, input_width: int, output_width: int) -> DescribedPolicy:
+def _reopen(path: Path, input_width: int, output_width: int) -> DescribedPolicy:
     return DescribedPolicy(NetworkRunner(load_network(path), input_width, output_width))
 
 
@@ -125,22 +132,23 @@ def _with_rows(memory: Memory, row_mask: Array, new_rows: Memory) -> Memory:
 class _ResetWatcher:
     """Tells which envs of some simulations have been reset."""
 
-    def __init__(self, sims: list[Any]) -> None:
+    def __init__(self, sims: list[RobotSimulation]) -> None:
         self._sims = sims
-        self._steps = np.zeros(sum(sim.num_envs for sim in sims), int)
+        self._counts = np.zeros(sum(sim.num_envs for sim in sims), int)
 
     def since_last_call(self, count: int) -> Array:
-        """A flag for each of `count` rows. A batch of another size than the envs' is not from them."""
-        if count != len(self._steps) or not count:
+        """A flag for each of `count` rows. Rows that are not one for each env start when all the envs do."""
+        if not self._sims:
             return np.zeros(count, bool)
-        before, self._steps = self._steps, np.concatenate([sim.states["steps"] for sim in self._sims])
-        return self._steps < before
+        before, self._counts = self._counts, np.concatenate([sim.reset_counts for sim in self._sims])
+        was_reset = self._counts != before
+        return was_reset if len(was_reset) == count else np.full(count, was_reset.all())
 
 
-def _simulations_of(env: AnyEnv) -> list[Any]:
+def _simulations_of(env: AnyEnv) -> list[RobotSimulation]:
     """The simulation beneath an env, or each of those beneath a list of single envs, as in `DummyVecEnv`."""
     lists = (vars(layer)["envs"] for layer in wrapper_chain(env) if "envs" in vars(layer))
-    return [simulation_of(single) for single in next(lists, [env])]
+    return [robot_simulation_of(single) for single in next(lists, [env])]
 
 
 def load_described(description: PolicyDescription, env: AnyEnv) -> DescribedPolicy:

@@ -10,7 +10,15 @@ from ipgym.policies.networks.base import Memory, Network
 from ipgym.policies.networks.files import is_torch_file, read_network_file
 from ipgym.policies.networks.runner import NetworkRunner
 
-__all__ = ["Memory", "Network", "NetworkRunner", "is_torch_file", "load_network", "read_metadata"]
+__all__ = [
+    "Memory",
+    "Network",
+    "NetworkRunner",
+    "is_torch_file",
+    "load_network",
+    "network_files",
+    "read_metadata",
+]
 
 
 def load_network(path: Path) -> Network:
@@ -27,6 +35,17 @@ def load_network(path: Path) -> Network:
     from ipgym.policies.networks.onnx_network import OnnxNetwork
 
     return OnnxNetwork(path, content)
+
+
+def network_files(path: Path) -> list[Path]:
+    """A network's file, then each file of its external weights. TorchScript has none, and is not opened."""
+    content = read_network_file(path)
+    if is_torch_file(path):
+        return [path]
+    from ipgym.policies.networks.onnx_file import external_weights, parse_model
+
+    weights = external_weights(parse_model(path, content), path)
+    return [path, *dict.fromkeys(file for _, file, _, _ in weights)]
 
 
 def read_metadata(path: Path) -> dict[str, str]:

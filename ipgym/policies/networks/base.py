@@ -3,6 +3,7 @@
 import abc
 import contextlib
 import functools
+import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -49,9 +50,12 @@ class Network(abc.ABC):
     Attributes:
         path: The file.
         pool: The threads on which it runs.
+        block_size: How many rows to try in one call: enough to fill the runtime's SIMD loops, whose last,
+            partial pass rounds differently.
     """
 
     pool: WorkerPool
+    block_size: int
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -107,6 +111,13 @@ def find_action(outputs: Sequence[tuple[str, int]], width: int | None) -> int:
     raise InputError(
         f"cannot tell which output is the action of {width} joints. Besides any memory it has: {listed}. "
         'Export it with the action alone, or name that output "actions"'
+    )
+
+
+def is_memory_name(name: str) -> bool:
+    """Whether a tensor's name suggests a recurrent state, as "h_in" and "lstm_state" do."""
+    return bool(
+        re.search(r"hid|state|cell|mem|rnn|lstm|gru|carry|(?<![a-z])[hc][xsnt]?(?![a-z])", name.lower())
     )
 
 

@@ -13,7 +13,7 @@ import onnxruntime
 from ipgym.core.errors import InputError, error_context
 from ipgym.core.records import Array
 from ipgym.policies.networks.base import Call, Function, Network, blank_observations, last_line
-from ipgym.policies.networks.onnx_file import embed_weights, parse_model
+from ipgym.policies.networks.onnx_file import embed_weights, parse_model, recurrent_links
 from ipgym.policies.networks.onnx_ports import Port, match_ports
 from ipgym.policies.networks.threads import WorkerPool
 
@@ -25,6 +25,7 @@ class OnnxNetwork(Network):
     """An ONNX graph with one input for the observation, and an input and an output for each state tensor."""
 
     pool = WorkerPool()
+    block_size = 16
 
     def __init__(self, path: Path, content: bytes) -> None:
         super().__init__(path)
@@ -37,7 +38,9 @@ class OnnxNetwork(Network):
             raise InputError(f"onnxruntime {version} cannot load {path}: {last_line(error)}") from None
         inputs, outputs = self._session.get_inputs(), self._session.get_outputs()
         with error_context(str(path)):
-            self._ports = match_ports([_port(arg) for arg in inputs], [_port(arg) for arg in outputs])
+            self._ports = match_ports(
+                [*map(_port, inputs)], [*map(_port, outputs)], recurrent_links(self._model)
+            )
         if self._ports.width is not None:
             self.input_width = self._ports.width
 

@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from ipgym.core.errors import InputError
+from ipgym.policies.networks.base import is_memory_name
 
 _DIRECTION_WORDS = {
     *("in", "input", "prev", "previous", "past", "last", "old", "init", "initial"),
@@ -56,12 +57,21 @@ class Ports(NamedTuple):
         return None if -1 in self.row_shape else math.prod(self.row_shape)
 
 
-def match_ports(inputs: Sequence[Port], outputs: Sequence[Port]) -> Ports:
-    """Pair each input but one with an output: by name, as h_in with h_out, or else by a shape of its own."""
+def match_ports(inputs: Sequence[Port], outputs: Sequence[Port], links: Collection[tuple[str, str]]) -> Ports:
+    """Pair each input but one with the output that renews it.
+
+    Two go together if they are named alike, as h_in and h_out; if `links` has their names; or if one is named
+    as a memory, and no others have their shape.
+    """
     rules: list[Callable[[Port, Port], bool]] = [
         lambda state, output: _stem(state.name) == _stem(output.name) != "",
+        lambda state, output: (state.name, output.name) in links,
         lambda state, output: _loose_stem(state.name) == _loose_stem(output.name) != "",
-        lambda state, output: bool(output.shape) and not _is_observation(state) and "act" not in output.name,
+        lambda state, output: (
+            bool(output.shape)
+            and not (_is_observation(state) or "action" in output.name.lower())
+            and (is_memory_name(state.name) or is_memory_name(output.name))
+        ),
     ]
     unpaired, free = list(inputs), list(outputs)
     pairs: dict[Port, Port] = {}
@@ -95,4 +105,4 @@ def _stem(name: str) -> str:
 
 def _loose_stem(name: str) -> str:
     """The stem without a mark of the time step: "h" for "h0", "hn" and "h_t"."""
-    return re.sub(r"(?<=.)(t?\d+|n|t)$", "", _stem(name))
+    return re.sub(r"(?<=.)(t?\d+|[ntxy])$", "", _stem(name))

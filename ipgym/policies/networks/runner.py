@@ -17,8 +17,6 @@ from ipgym.core.errors import error_context
 from ipgym.core.records import Array
 from ipgym.policies.networks.base import Call, Function, Memory, Network, find_action
 
-_BLOCK_SIZES = (16, 32)
-"""The second is for runtimes that round an array's end differently unless it fills two SIMD registers."""
 _PROBE_STEPS = 3  # enough for a memory that is laid out wrongly to show in the actions
 _MAX_LAYOUTS = 32
 
@@ -78,7 +76,7 @@ class NetworkRunner:
     def _choose_block(self, call: Call, action: int) -> "_Block":
         """The first way of running several rows at once that passes the checks, or else one row at a time."""
         single = _SingleRow(call.function, 1, call.states, (), action, call.rows)
-        probes = _probes(max(*_BLOCK_SIZES, call.rows), self.input_width)
+        probes = _probes(max(self.network.block_size, call.rows), self.input_width)
         try:
             expected = np.concatenate(
                 [single.roll_out(row) for row in np.split(probes, len(probes[0]), 1)], 1
@@ -93,7 +91,7 @@ class NetworkRunner:
                 stacklevel=1,
             )
             return single
-        blocks = _candidate_blocks(call, action)
+        blocks = _candidate_blocks(call, action, self.network.block_size)
         return next(
             (block for block in blocks if _is_faithful(block, probes, expected, call.precision)), single
         )
@@ -123,11 +121,9 @@ class _Block:
     def step(self, arrays: list[Array]) -> list[Array]:
         """From the observations and the memory, to the actions and the next memory, all rows first."""
         observations, *memory = arrays
-        states = [np.moveaxis(part, 0, axis) for part, axis in zip(memory, self.axes, strict=True)]
+        states = [part.swapaxes(0, axis) for part, axis in zip(memory, self.axes, strict=True)]
         outputs, next_states = self.function(observations, states)
-        next_memory = (
-            np.moveaxis(state, axis, 0) for state, axis in zip(next_states, self.axes, strict=True)
-        )
+        next_memory = (state.swapaxes(0, axis) for state, axis in zip(next_states, self.axes, strict=True))
         return [outputs[self.action].reshape(self.rows, -1), *next_memory]
 
     def roll_out(self, observations: Array) -> Array:
@@ -151,17 +147,16 @@ class _SingleRow(_Block):
         return [outputs[self.action].reshape(self.copies, -1)[:1], *(state[None] for state in states)]
 
 
-def _candidate_blocks(call: Call, action: int) -> Iterator[_Block]:
-    """Each block size, with each choice of the batch axis in each state tensor."""
+def _candidate_blocks(call: Call, action: int, block_size: int) -> Iterator[_Block]:
+    """The freed network, then the file's own batch, with each choice of the states' batch axes."""
     freed = call.freed()
-    functions = [(freed, size) for size in _BLOCK_SIZES] if freed else []
+    functions = [(freed, block_size)] if freed else []
     functions += [(call.function, call.rows)] if call.rows > 1 else []
     choices = [[axis for axis, size in enumerate(state.shape) if size == call.rows] for state in call.states]
     for function, rows in functions:
         for axes in itertools.islice(itertools.product(*choices), _MAX_LAYOUTS):
-            states = tuple(
-                np.asarray(state.take(0, axis)) for state, axis in zip(call.states, axes, strict=True)
-            )
+            pairs = zip(call.states, axes, strict=True)
+            states = tuple(state.swapaxes(0, axis)[0, ...] for state, axis in pairs)
             yield _Block(function, rows, states, axes, action)
 
 

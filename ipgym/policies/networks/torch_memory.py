@@ -3,7 +3,7 @@
 import copy
 import functools
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -14,46 +14,45 @@ from ipgym.core.records import Array
 _TENSOR_TO_NUMBER = ("aten::Bool", "aten::Float", "aten::item", "aten::is_nonzero")
 
 
-class ModuleMemory:
+class ModuleMemory(NamedTuple):
     """The attributes of a module that `forward` may write to, as arrays that can be kept for each row.
-
-    They are read from its graph, since a trial run would miss one that changes only now and then.
 
     Attributes:
         paths: Each attribute's name, after those of the submodules that lead to it.
-        is_boxed: For each, whether it is held in an array of one object: it is not a tensor of a fixed shape.
+        values: What the file holds in each.
+        is_boxed: Whether each is kept in an array of one object, as not all are tensors of a fixed shape.
     """
 
-    def __init__(self, module: Any) -> None:
-        self.paths = sorted(
-            {_up_to_value(module, path) for path in _written_attributes(module.inlined_graph)}
-        )
-        self._initial = [copy.deepcopy(_get(module, path)) for path in self.paths]
-        self.is_boxed = [not isinstance(value, torch.Tensor) for value in self._initial]
+    paths: list[tuple[str, ...]]
+    values: list[Any]
+    is_boxed: bool
+
+    @classmethod
+    def of(cls, module: Any) -> "ModuleMemory":
+        """Find them in the module's graph, since a trial run would miss one that seldom changes."""
+        paths = sorted({_up_to_value(module, path) for path in _written_attributes(module.inlined_graph)})
+        values = [_clone(_get(module, path)) for path in paths]
+        are_tensors = all(isinstance(value, torch.Tensor) for value in values)
+        return cls(paths, values, is_boxed=not are_tensors or branches_on_values(module))
 
     def initial(self) -> list[Array]:
         """The memory as the file has it."""
-        return self._to_arrays(self._initial)
+        return [*map(_box if self.is_boxed else to_array, self.values)]
 
     def read(self, module: Any) -> list[Array]:
-        return self._to_arrays([_get(module, path) for path in self.paths])
+        return [(_box if self.is_boxed else to_array)(_get(module, path)) for path in self.paths]
 
     def write(self, module: Any, arrays: Sequence[Array]) -> None:
         """Give the module copies of these arrays, which it may then change in place."""
-        for path, initial, is_boxed, array in zip(
-            self.paths, self._initial, self.is_boxed, arrays, strict=True
-        ):
-            value = copy.deepcopy(array.item()) if is_boxed else to_tensor(array, initial.dtype)
-            _get(module, path[:-1])._c.setattr(path[-1], value)
-
-    def _to_arrays(self, values: Sequence[Any]) -> list[Array]:
-        pairs = zip(values, self.is_boxed, strict=True)
-        return [_box(value) if is_boxed else to_array(value) for value, is_boxed in pairs]
+        for path, initial, array in zip(self.paths, self.values, arrays, strict=True):
+            value = _clone(array.item()) if self.is_boxed else to_tensor(array, initial.dtype)
+            _get(module, path[:-1]).setattr(path[-1], value)
 
 
 def to_tensor(array: Array, dtype: torch.dtype) -> torch.Tensor:
     """A contiguous copy in torch's own memory, whose alignment, and so whose rounding, is always the same."""
-    return torch.from_numpy(np.array(array, order="C")).to(dtype, copy=True)
+    source = torch.from_numpy(array if array.flags.writeable and array.flags.c_contiguous else array.copy())
+    return source.to(dtype, copy=True)
 
 
 def to_array(tensor: torch.Tensor) -> Array:
@@ -68,6 +67,12 @@ def branches_on_values(module: Any) -> bool:
     )
 
 
+def _clone(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_clone(item) for item in value]
+    return value.detach().clone() if isinstance(value, torch.Tensor) else copy.deepcopy(value)
+
+
 def _box(value: Any) -> Array:
     box = np.empty((), object)
     box[()] = value
@@ -75,20 +80,33 @@ def _box(value: Any) -> Array:
 
 
 def _get(module: Any, path: Sequence[str]) -> Any:
-    return functools.reduce(getattr, path, module)
+    """An attribute, or a submodule without its Python wrapper, which is slow to look through."""
+    return functools.reduce(lambda owner, name: owner.getattr(name), path, module._c)
 
 
 def _up_to_value(module: Any, path: tuple[str, ...]) -> tuple[str, ...]:
     """The path as far as the first attribute that is not a submodule: an object is kept whole."""
     heads = (path[:length] for length in range(1, len(path) + 1))
-    return next((head for head in heads if not isinstance(_get(module, head), torch.jit.ScriptModule)), path)
+    return next((head for head in heads if not isinstance(_get(module, head), torch.ScriptModule)), path)
 
 
 def _nodes(block: Any) -> Iterator[Any]:
+    """Every node that may run in evaluation mode. A normaliser updates its statistics only in training."""
     for node in block.nodes():
         yield node
-        for inner in node.blocks():
+        blocks = list(node.blocks())
+        is_skipped = node.kind() == "prim::If" and _is_false(node.input())
+        for inner in blocks[1:] if is_skipped else blocks:
             yield from _nodes(inner)
+
+
+def _is_false(condition: Any) -> bool:
+    """Whether a condition is False, `self.training`, or `self.training and ...`."""
+    node = condition.node()
+    if node.kind() == "prim::If":
+        otherwise = list(list(node.blocks())[1].outputs())
+        return _is_false(node.input()) and _is_false(otherwise[condition.offset()])
+    return condition.toIValue() is False or (node.kind() == "prim::GetAttr" and node.s("name") == "training")
 
 
 def _written_attributes(graph: Any) -> Iterator[tuple[str, ...]]:

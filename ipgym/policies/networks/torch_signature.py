@@ -7,6 +7,7 @@ from typing import Any, cast
 import torch
 
 from ipgym.core.errors import InputError
+from ipgym.policies.networks.base import is_memory_name
 
 Shape = tuple[int, ...]
 
@@ -23,12 +24,19 @@ class Signature:
         schema = module.forward.schema
         _, *arguments = schema.arguments
         self.text = f"forward({', '.join(f'{item.name}: {item.type.annotation_str}' for item in arguments)})"
-        self._types = {item.name: item.type for item in arguments[1:] if _count_tensors(item.type)}
+        has_rnn = any("weight_hh" in name for name in module.state_dict())
+        self._types = {
+            item.name: item.type
+            for item in arguments[1:]
+            if _count_tensors(item.type)
+            and (is_memory_name(item.name) or (has_rnn and not item.has_default_value()))
+        }
         others = [item for item in arguments[1:] if item.name not in self._types]
         takes_tensor = arguments and isinstance(arguments[0].type, torch.TensorType)
         if not takes_tensor or not all(item.has_default_value() for item in others):
             raise InputError(
-                f"its {self.text} must take the observation as one tensor, and then nothing but its memory"
+                f"cannot tell what to feed its {self.text}. The first argument must be the whole "
+                "observation, and any other a memory that it returns, with a name such as h or hidden_state"
             )
         self.num_states = sum(map(_count_tensors, self._types.values()))
         self.is_state_optional = all(isinstance(kind, torch.OptionalType) for kind in self._types.values())
