@@ -1,6 +1,7 @@
 """Networks from files act as a plain loop over them does, and a row's bits depend on that row alone."""
 
 import copy
+import itertools
 import multiprocessing
 import subprocess
 import sys
@@ -116,6 +117,15 @@ CASES = {
 }
 
 
+def is_blas_even():
+    """Whether torch's matrix products, at the sizes of these networks, round every row of a block alike."""
+    for inputs, outputs in itertools.product([WIDTH, HIDDEN], [ACTIONS, HIDDEN, 3 * HIDDEN, 4 * HIDDEN]):
+        layer, rows = torch.nn.Linear(inputs, outputs), torch.randn(1, inputs).repeat(32, 1)
+        if len(layer(rows).unique(dim=0)) > 1:
+            return False
+    return True
+
+
 def episodes(steps, rows, width, seed=0):
     observations = np.random.default_rng(seed).normal(size=(steps, rows, width)).astype(np.float32)
     observations[1, 0, 0] = 0.25  # what `Branches` looks for
@@ -154,7 +164,8 @@ def test_a_network_acts_as_a_plain_loop_in_any_row(case, tmp_path):
     path, plain = make(tmp_path / "network")
     network = load_network(path)
     runner = NetworkRunner(network, WIDTH, ACTIONS)
-    assert block_size in (None, runner.block_size)
+    if block_size != 32 or is_blas_even():
+        assert block_size in (None, runner.block_size)
     assert network.input_width == WIDTH
     assert network.output_width in (ACTIONS, None)
 
