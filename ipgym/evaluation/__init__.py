@@ -6,10 +6,11 @@ Entry points:
 
 Shared types:
     `entries` (the policies), `env_choice` (their env and robot), `setup` (what they all are tested under),
+    `robot_identity` (the robot in a label, and its push point), `provenance` (each policy's files and notes),
     `trials` (one trial's plan and result) and `gait_metrics` (how a robot moves).
 
 An evaluation goes through the subpackages in this order:
-    1. `evaluate_push_recovery` makes an `Entry` and a `TrialRunner` for each policy, and one `Setup`.
+    1. `evaluate_push_recovery` makes an `Entry` for each policy and one `Setup`, for `evaluator` to run.
     2. `running`: the search plans rounds of trials, and the runner rolls the policy out in each.
     3. `protocols`: after every step a `TrialSupervisor` applies the disturbance and the recovery criterion.
     4. `statistics` turns the `Trial` records into J50, the magnitude that is survived half of the time.

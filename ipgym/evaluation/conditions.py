@@ -44,7 +44,12 @@ def rebuild_robot(kind: str, changes: Mapping[str, Any]) -> Robot:
 
 
 def _robot_changes(robot: Robot) -> dict[str, Any]:
-    """The settings that build this robot from the built-in one of its kind, or "custom" if none do."""
+    """The settings that build this robot from the built-in one of its kind, or "custom" if none do.
+
+    A scene as written is only named here: its `RobotIdentity` says the rest.
+    """
+    if robot.scene:
+        return {"scene": robot.scene.name}
     settings, builtin = _settings(robot), _settings(builtin_robot(robot.kind))
     changes = {name: value for name, value in settings.items() if value != builtin[name]}
     if robot.description:

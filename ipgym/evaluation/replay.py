@@ -3,12 +3,18 @@
 import dataclasses
 import os
 from pathlib import Path
+from typing import Any, cast
 
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_count
-from ipgym.evaluation.entries import Entry, check_imports, policy_env_options, resolved_entry
+from ipgym.evaluation.entries import Entry, check_imports, description_of, policy_env_options, resolved_entry
+from ipgym.evaluation.env_choice import choose_env_and_robot
+from ipgym.evaluation.results.policy_result import PolicyResult
 from ipgym.evaluation.results.storage import load_results, numbered_trials
+from ipgym.evaluation.robot_identity import RobotIdentity, digest_of
 from ipgym.evaluation.running.runner import TrialRunner
+from ipgym.evaluation.setup import Setup
+from ipgym.evaluation.shared_scene import robot_for
 from ipgym.evaluation.trials import Trial
 from ipgym.policies.source import PolicyLike
 from ipgym.viewing.moment import Clip
@@ -43,9 +49,9 @@ def replay_trial(
     Args:
         folder: A results folder that `evaluate_push_recovery` wrote.
         number: The trial's number in `trials.csv`.
-        entry: The policy: an `Entry`, or anything that `load_policy` takes. A baseline or a run folder is
-            found from the results. Loading a zip or a factory runs code, so those must be given here,
-            whatever the results name.
+        entry: The policy: an `Entry`, or anything that `load_policy` takes. A baseline, a run folder or a
+            description of an ONNX network is found from the results. Loading a zip, a factory, TorchScript
+            or a description's own term runs code, so those must be given here, whatever the results name.
         allow_imports: Whether the results or a run folder may import the observation functions they name.
 
     Returns:
@@ -66,18 +72,55 @@ def replay_trial(
             f"{result.name} ran behind wrappers, so replay it from Python: "
             "ipgym.replay_trial(folder, number, ipgym.Entry(policy, wrap=...))"
         )
-    if entry is None:
-        entry = resolved_entry(result.source or "")
-        if not entry.source.is_builtin_format:
-            raise InputError(
-                f"trial {number} is of {result.name}, which is not a baseline or a run folder that is here: "
-                f"name the policy too, as in: ipgym view POLICY --trial {number} --results DIR"
-            )
-    if not entry.env_options:
-        check_imports(result.env_options, f"the results in {folder}", allow_imports)
-        entry = dataclasses.replace(entry, env_options=result.env_options)
-
-    options = policy_env_options(entry, allow_imports) | setup.env_options()
+    entry = _with_stored_options(entry or _stored_entry(result, number), result, folder, allow_imports)
+    robot = _robot_on_scene(entry, result, setup) if setup.identity and setup.identity.scene else None
+    options = policy_env_options(entry, allow_imports) | setup.env_options(robot)
     runner, moments = TrialRunner(entry, setup.env, options, setup.protocol), []
     replayed = runner.replay(trial.plan, lambda sim: moments.append(sim.moment(0)))
     return Replay(runner.sim.robot, Clip(result.name, runner.sim.dt, moments), trial, replayed)
+
+
+def _stored_entry(result: PolicyResult, number: int) -> Entry:
+    """The policy that the results name, if loading it runs no code."""
+    entry = resolved_entry(result.description["path"] if result.description else result.source or "")
+    if entry.source.is_builtin_format:
+        return entry
+    cause = "which is not a baseline or a run folder that is here"
+    if description_of(entry):
+        cause = f"whose description {entry.source.text} runs code (TorchScript, or a term's function)"
+    elif result.description:
+        cause = f"whose description is no longer at {entry.source.text}"
+    raise InputError(
+        f"trial {number} is of {result.name}, {cause}: "
+        f"name the policy too, as in: ipgym view POLICY --trial {number} --results DIR"
+    )
+
+
+def _with_stored_options(entry: Entry, result: PolicyResult, folder: Any, allow_imports: bool) -> Entry:
+    """The entry with the env options that it ran with, unless it has its own, as a description has."""
+    if entry.env_options or description_of(entry):
+        return entry
+    check_imports(result.env_options, f"the results in {folder}", allow_imports)
+    return dataclasses.replace(entry, env_options=result.env_options)
+
+
+def _robot_on_scene(entry: Entry, result: PolicyResult, setup: Setup) -> Robot:
+    """The entry's robot on the first scene that still has the stored digest: the stored one, or its own."""
+    identity, description = cast(RobotIdentity, setup.identity), description_of(entry)
+    settings = result.scene or {}
+    paths = [settings.get("model"), identity.scene, description and description.robot]
+    causes = []
+    for path in dict.fromkeys(str(path) for path in paths if path):
+        try:
+            robot = choose_env_and_robot([entry], setup.env, settings | {"model": path}, as_written=True)[1]
+        except InputError as error:
+            causes.append(str(error) if Path(path).exists() else f"{path} is gone")
+            continue
+        robot = robot.with_timestep(setup.robot["timestep"])
+        if (digest := digest_of(robot)) == identity.digest:
+            return cast(Robot, robot_for(entry, robot))
+        causes.append(f"{path} has changed, or is another scene: its digest is {digest}")
+    raise InputError(
+        f"this trial ran on {identity.name}, with the physics digest {identity.digest}, but "
+        f"{'; and '.join(causes)}. Restore the scene, or name a description whose robot is a copy of it"
+    )

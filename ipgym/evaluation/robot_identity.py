@@ -1,5 +1,6 @@
 """Which robot a `push-v2` score is of, and where it was pushed, as plain data that results can store."""
 
+import copy
 import dataclasses
 import hashlib
 import itertools
@@ -10,6 +11,7 @@ import numpy as np
 
 from ipgym.bodies.digest import physics_digest
 from ipgym.bodies.robot import Robot
+from ipgym.bodies.scene import copy_solver
 from ipgym.bodies.shapes import hull_spheres
 from ipgym.core.records import Array
 from ipgym.evaluation.protocols.push_point import push_target
@@ -26,15 +28,13 @@ class RobotIdentity:
         name: The name of the scene, or the kind of a built-in robot.
         digest: Of its compiled physics, before any terrain or domain randomization.
         scene: The absolute path of the scene, if it ran as written.
-        settings: What else is needed to build it again, such as a built-in robot's proportions.
-        notes: What was added to the scene, or assumed about it.
+        settings: What builds any other robot again, such as a built-in robot's proportions.
     """
 
     name: str
     digest: str
     scene: str | None = None
     settings: dict[str, Any] = dataclasses.field(default_factory=dict)
-    notes: list[str] = dataclasses.field(default_factory=list)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,11 +59,9 @@ class PushPoint:
 def identify(robot: Robot, settings: dict[str, Any]) -> RobotIdentity:
     """The identity of a robot, whatever terrain it is on. `settings` build it again."""
     if scene := robot.scene:
-        return RobotIdentity(scene.name, digest_of(robot), str(scene.path), settings, list(scene.notes))
-    if robot.description:
-        note = "this robot was imported, so its actuators, contacts and solver are not those of its file"
-        return RobotIdentity(Path(robot.description["model"]).stem, digest_of(robot), None, settings, [note])
-    return RobotIdentity(robot.kind, digest_of(robot), None, settings)
+        return RobotIdentity(scene.name, digest_of(robot), str(scene.path))
+    name = Path(robot.description["model"]).stem if robot.description else robot.kind
+    return RobotIdentity(name, digest_of(robot), None, settings)
 
 
 def identify_pendulum(kind: str, measurements: dict[str, float]) -> RobotIdentity:
@@ -74,7 +72,11 @@ def identify_pendulum(kind: str, measurements: dict[str, float]) -> RobotIdentit
 
 def digest_of(robot: Robot) -> str:
     """The digest of a robot's physics on level ground, as it is in a label."""
-    return robot.scene.digest if robot.scene else physics_digest(robot.on(None).model)
+    if robot.scene is None:
+        return physics_digest(robot.on(None).model)
+    written = copy.copy(robot.scene.written)
+    copy_solver(robot.model, written)  # A user may have changed it in Python.
+    return physics_digest(written)
 
 
 def locate_push(robot: Robot, at: str) -> PushPoint:

@@ -129,6 +129,8 @@ class Setup:
         if self.env in REDUCED:  # the env ids of the reduced-order models
             return {}
         settings = self.identity.settings if self.identity else self.conditions.get("robot", {})
+        if robot is None and self.identity and self.identity.scene:
+            raise InputError("each policy has its own gains on a scene as written: give that policy's robot")
         if robot is None and "custom" in settings:
             raise InputError("these trials ran on a Robot that was built by hand, so they cannot be replayed")
         return {
@@ -166,10 +168,11 @@ def make_setup(
         raise InputError(f"a planar body can be pushed only at 0 or 180 degrees; got {directions}")
     setup = Setup(env_id, chosen, measurements_of(robot), conditions, quick)
     push_point = locate_push(robot, chosen.at) if isinstance(chosen, PushProtocol) else None
-    if chosen.is_for_any_robot:
+    if chosen.is_for_any_robot or robot.scene:
         identity = identify(robot, conditions.get("robot", {}))
-        conditions = {name: value for name, value in conditions.items() if name != "robot"}
-        setup = dataclasses.replace(setup, conditions=conditions, identity=identity, push_point=push_point)
+        setup = dataclasses.replace(setup, identity=identity, push_point=push_point)
+    if chosen.is_for_any_robot:
+        setup = dataclasses.replace(setup, conditions={k: v for k, v in conditions.items() if k != "robot"})
     return setup, robot
 
 

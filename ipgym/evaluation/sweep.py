@@ -11,8 +11,8 @@ from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_names, check_number
 from ipgym.envs.registration import robot_kind_of
 from ipgym.evaluation.entries import Policies, Progress, named_entries
-from ipgym.evaluation.env_choice import choose_env_and_robot
-from ipgym.evaluation.push_recovery import PushEvaluator, discard_journals
+from ipgym.evaluation.evaluator import PushEvaluator, discard_journals
+from ipgym.evaluation.push_recovery import choose_experiment
 from ipgym.evaluation.results.sweep import Sweep, point_name, save_sweep
 from ipgym.evaluation.results.sweep_variables import VARIABLES
 from ipgym.evaluation.running.likeness import DatabaseLike
@@ -59,7 +59,8 @@ def sweep_push_recovery(
         [0.2, 0.9]
     """
     entries = named_entries(policies)
-    env_id, settings["robot"] = choose_env_and_robot(entries, env_id, settings.get("robot"))
+    protocol, robot = settings.get("protocol"), settings.get("robot")
+    settings["protocol"], env_id, settings["robot"] = choose_experiment(entries, protocol, env_id, robot)
     setups = _setups(variable, values, env_id, settings)
     folder = None if out is None else Path(out)
     evaluator, points = PushEvaluator(entries, people, num_threads, allow_imports), {}

@@ -16,7 +16,7 @@ from ipgym.evaluation.report import plots, threshold_plots, trace_plots
 from ipgym.evaluation.report.plot_style import report_style, save_figure
 from ipgym.evaluation.report.push_point_plot import push_point_figure
 from ipgym.evaluation.report.tables import detail_tables
-from ipgym.evaluation.results.headline import caption, describe_push_point, headline_tables
+from ipgym.evaluation.results.headline import SOLVER_TITLE, caption, describe_push_point, headline_tables
 from ipgym.evaluation.results.results import Results, magnitude_unit
 from ipgym.evaluation.results.tables import Table, escape_markdown
 
@@ -35,6 +35,7 @@ def write_report(results: Results, folder: Path) -> None:
     content = [
         _paragraph_html(caption(summary), "warning" if summary["off_protocol"] else "note"),
         *(_paragraph_html(warning, "warning") for warning in summary["warnings"]),
+        *(_paragraph_html(f"Note: {note}", "note") for note in summary.get("notes", [])),
         _table_html(scores),
         _paragraph_html(_fill_in(_TEXTS["definition"][results.setup.protocol.standard], results), "note"),
         j50_figure,
@@ -48,9 +49,10 @@ def write_report(results: Results, folder: Path) -> None:
 
 
 def _write_tables(results: Results, folder: Path) -> None:
-    """Write the main tables, with their caption and warnings, as `table.md` and `table.tex`."""
+    """Write the main tables, with their caption, notes and warnings, as `table.md` and `table.tex`."""
     tables, title = headline_tables(results.summary, magnitude_unit(results)), caption(results.summary)
     warnings = [f"Warning: {' '.join(warning.split())}" for warning in results.summary["warnings"]]
+    warnings[:0] = [f"Note: {' '.join(note.split())}" for note in results.summary.get("notes", [])]
     markdown = [escape_markdown(line) for line in (title, *warnings)]
     markdown += [f"**{table.title}**\n\n{table.markdown()}" for table in tables]
     write_text(folder / "table.md", "\n\n".join(markdown) + "\n")
@@ -119,7 +121,8 @@ def _figure_html(png: Path, heading: str, text: str) -> str:
 
 
 def _table_html(table: Table) -> str:
-    return f"<h2>{html.escape(table.title)}</h2>\n{table.html()}"
+    note = _paragraph_html(_TEXTS["solver"]["caption"], "note") if table.title == SOLVER_TITLE else ""
+    return f"<h2>{html.escape(table.title)}</h2>\n{table.html()}{note}"
 
 
 def _paragraph_html(text: str, css_class: str) -> str:

@@ -1,12 +1,23 @@
-"""The warnings of an evaluation: the reasons to distrust its scores."""
+"""An evaluation's notes, on what was changed or assumed, and its warnings, on why to distrust a score."""
 
 from collections.abc import Iterator, Sequence
 
 from ipgym.evaluation.protocols.push_v2 import entry_rule
 from ipgym.evaluation.results.policy_result import PolicyResult
+from ipgym.evaluation.results.summary import EstimateDict
+from ipgym.evaluation.results.tables import format_estimate
 from ipgym.evaluation.setup import Setup
 from ipgym.evaluation.statistics.estimates import PRECISION
 from ipgym.evaluation.trials import BEFORE_THE_PUSH, EARLY_FAILURE_LIMIT, Outcome
+
+
+def notes_of(policies: Sequence[PolicyResult]) -> list[str]:
+    """Each note once, after the names of the policies that it is about, unless it is about them all."""
+    notes = []
+    for note in dict.fromkeys(note for result in policies for note in result.notes):
+        names = [result.name for result in policies if note in result.notes]
+        notes.append(note if len(names) == len(policies) else f"{', '.join(names)}: {note}")
+    return notes
 
 
 def warnings_of(policies: Sequence[PolicyResult], setup: Setup) -> Iterator[str]:
@@ -35,11 +46,21 @@ def _policy_warnings(result: PolicyResult, setup: Setup) -> Iterator[str]:
         yield f"{name} gave no usable action in {len(errors)} of {total} trials: {errors[0]}"
     if diverged := result.count(Outcome.DIVERGED):
         yield f"the simulation diverged in {diverged} of {total} trials of {name}"
+    check = result.solver_check
+    if check and check["j50"] and check["difference"] and _excludes_zero(check["difference"]):
+        yield (
+            f"the score of {name} depends on the scene's solver, which stops short of convergence: "
+            f"with a converged one, its J50 is {format_estimate(check['j50'])} N s"
+        )
     if not setup.quick and (half_width := result.j50.relative_half_width or 0) > PRECISION:
         yield (
             f"the interval of {name} is still ±{half_width:.1%} after {total} trials: "
             "its recovery stays near 50% over a wide range of impulses"
         )
+
+
+def _excludes_zero(estimate: EstimateDict) -> bool:
+    return (estimate["low"] or 0) > 0 or (estimate["high"] or 0) < 0
 
 
 def _what_was_missed(result: PolicyResult, setup: Setup) -> str:

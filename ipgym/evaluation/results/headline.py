@@ -8,6 +8,8 @@ from ipgym.evaluation.protocols.push_point import COM, SWING_FOOT
 from ipgym.evaluation.results.summary import PolicySummary, Summary, early_failures
 from ipgym.evaluation.results.tables import Table, format_estimate, format_number, format_settings
 
+SOLVER_TITLE = "With a converged solver, from a quick evaluation"
+
 
 def caption(summary: Summary) -> str:
     """One line that says what was measured, and whether it is off-protocol."""
@@ -33,7 +35,7 @@ def describe_push_point(point: Mapping[str, Any]) -> str:
 
 
 def headline_tables(summary: Summary, unit: str = Push.unit) -> list[Table]:
-    """The table of scores, then those comparisons of policies and of methods that have any rows.
+    """The table of scores, then those comparisons of policies, methods and solvers that have any rows.
 
     `unit` is that of the disturbance's magnitude.
     """
@@ -55,7 +57,19 @@ def headline_tables(summary: Summary, unit: str = Push.unit) -> list[Table]:
         ["method", "less", f"difference, {unit} (95%)"],
         [[d["method"], d["less"], format_estimate(d["j50"], "+")] for d in summary["method_differences"]],
     )
-    return [table for table in (scores, differences, methods, method_differences) if table.rows]
+    tables = (scores, differences, methods, method_differences, _solver_table(summary["policies"], unit))
+    return [table for table in tables if table.rows]
+
+
+def _solver_table(policies: list[PolicySummary], unit: str) -> Table:
+    """A row for each policy along whose walk the scene's solver does not converge."""
+    rows = []
+    for policy in policies:
+        if (check := policy.get("solver_check")) and check["j50"] and check["difference"]:
+            scores = format_estimate(check["j50"]), format_estimate(check["difference"], "+")
+            rows.append([policy["name"], f"{100 * check['error']:.2f}", *scores])
+    header = ["policy", "solver error, % of g", f"J50 if converged, {unit} (95%)", f"change, {unit} (95%)"]
+    return Table(SOLVER_TITLE, header, rows)
 
 
 def _score_table(policies: list[PolicySummary], unit: str) -> Table:

@@ -27,8 +27,9 @@ def merge(parts: Sequence[Results], labels: Sequence[str]) -> Results:
         for result, label in labelled
     ]
     versions: dict[str, str | None] = {
-        library: ", ".join(dict.fromkeys(str(part.versions.get(library)) for part in parts))
-        for library in parts[0].versions
+        library: ", ".join(dict.fromkeys(str(p.versions[library]) for p in parts if library in p.versions))
+        for part in parts
+        for library in part.versions
     }
     is_quick = any(part.setup.quick for part in parts)
     return Results(dataclasses.replace(setup, quick=is_quick), policies, versions, parts[0].outline)

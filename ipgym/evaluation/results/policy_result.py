@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ipgym.evaluation.results.summary import GaitLikeness, Trace
+from ipgym.evaluation.results.summary import DescriptionRecord, GaitLikeness, SolverCheck, Trace
 from ipgym.evaluation.statistics.estimates import Curves, Estimate
 from ipgym.evaluation.trials import Outcome, Trial
 
@@ -29,6 +29,12 @@ class PolicyResult:
         seconds_per_action: Its mean inference time for one env's action, in s.
         gait_likeness: How human-like its gait is, if the evaluation was given `people`.
         traces: The paths of one "recovery" and one "fall", if a report was written.
+        description: If it is a policy description: its "path", its "network", and that network's "sha256".
+        scene: If it ran on a scene as written: the file under "model", with any robot description of it.
+        timestep: Its physics step, in s, if the results have a label.
+        notes: What was added to its scene, assumed or changed.
+        solver_check: On a scene as written: the solver's "error" and, if that is not negligible, a quick
+            "j50" with a converged solver, and its "difference" from `j50`.
 
     Example:
         >>> coros = ipgym.evaluate_push_recovery("coros", quick=True)["coros"]
@@ -49,6 +55,11 @@ class PolicyResult:
     seconds_per_action: float | None = None
     gait_likeness: GaitLikeness | None = None
     traces: dict[str, Trace] = dataclasses.field(default_factory=dict, repr=False)
+    description: DescriptionRecord | None = None
+    scene: dict[str, Any] | None = None
+    timestep: float | None = None
+    notes: tuple[str, ...] = ()
+    solver_check: SolverCheck | None = None
 
     @functools.cached_property
     def curves(self) -> Curves:
@@ -101,5 +112,10 @@ class PolicyResult:
         return float(np.mean(values)) if values else None
 
 
-METADATA_FIELDS = [f.name for f in dataclasses.fields(PolicyResult) if f.name not in ("trials", "traces")]
-"""The fields of a `PolicyResult` that are stored in `results.json`. The other two have files of their own."""
+VERSION_2_FIELDS = ("description", "scene", "timestep", "notes", "solver_check")
+METADATA_FIELDS = [
+    field.name
+    for field in dataclasses.fields(PolicyResult)
+    if field.name not in ("trials", "traces", *VERSION_2_FIELDS)
+]
+"""The fields that every `results.json` stores. The trials and the traces have files of their own."""

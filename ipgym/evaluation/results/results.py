@@ -10,9 +10,13 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from ipgym.evaluation.protocols.push import PushProtocol
-from ipgym.evaluation.results.caveats import warnings_of
+from ipgym.evaluation.results.caveats import notes_of, warnings_of
 from ipgym.evaluation.results.headline import caption, headline_tables
-from ipgym.evaluation.results.policy_result import METADATA_FIELDS, PolicyResult as PolicyResult
+from ipgym.evaluation.results.policy_result import (
+    METADATA_FIELDS,
+    VERSION_2_FIELDS,
+    PolicyResult as PolicyResult,
+)
 from ipgym.evaluation.results.summary import EstimateDict, PolicySummary, Summary
 from ipgym.evaluation.setup import Setup
 from ipgym.evaluation.statistics import estimates
@@ -53,10 +57,11 @@ class Results:
         return {result.name: result for result in self.policies}[name]
 
     def __str__(self) -> str:
-        """The caption, the main tables and the warnings, as plain text."""
+        """The caption, the main tables, the notes and the warnings, as plain text."""
         tables = (table.text() for table in headline_tables(self.summary, magnitude_unit(self)))
         warnings = (f"WARNING: {warning}" for warning in self.summary["warnings"])
-        return "\n\n".join([caption(self.summary), *tables, *warnings])
+        notes = (f"NOTE: {note}" for note in self.summary.get("notes", []))
+        return "\n\n".join([caption(self.summary), *tables, *notes, *warnings])
 
     @functools.cached_property
     def summary(self) -> Summary:
@@ -89,6 +94,7 @@ class Results:
                 for index, (name, j50) in enumerate(method_j50s)
                 for other, other_j50 in method_j50s[index + 1 :] + ungrouped_j50s
             ],
+            **({"notes": notes_of(self.policies)} if setup.identity else {}),
             "warnings": list(warnings_of(self.policies, setup)),
         }
         if (kind := type(setup.protocol)) is not PushProtocol:  # A file that names no class is of that one.
@@ -145,6 +151,7 @@ def _summarise(result: PolicyResult, setup: Setup) -> PolicySummary:
         ],
     }
     if setup.identity:
+        summary |= {name: getattr(result, name) for name in VERSION_2_FIELDS} | {"notes": list(result.notes)}
         summary["j50_falls_only"] = estimate_dict(result.j50_falls_only)
         summary["forward_speed"] = result.mean("forward_speed")
     return cast(PolicySummary, summary)

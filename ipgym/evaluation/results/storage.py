@@ -11,7 +11,7 @@ from ipgym.core import files
 from ipgym.core.errors import InputError
 from ipgym.evaluation.protocols.push import PushProtocol
 from ipgym.evaluation.protocols.registry import PROTOCOLS
-from ipgym.evaluation.results.policy_result import METADATA_FIELDS, PolicyResult
+from ipgym.evaluation.results.policy_result import METADATA_FIELDS, VERSION_2_FIELDS, PolicyResult
 from ipgym.evaluation.results.results import FORMAT_VERSION, Results
 from ipgym.evaluation.results.summary import Trace
 from ipgym.evaluation.robot_identity import PushPoint, RobotIdentity
@@ -23,7 +23,7 @@ SWEEP = "sweep.json"
 
 _TRIAL_FIELDS = [field.name for field in dataclasses.fields(Trial)]
 _FLOAT_FIELDS = [name for name in _TRIAL_FIELDS if name not in ("seed", "outcome", "error")]
-_VERSION_2_FIELDS = ("forward_speed", "turn_rate")
+_VERSION_2_COLUMNS = ("forward_speed", "turn_rate")
 _REQUIRED_FIELDS = ("direction", "impulse", "push_time", "end_time")
 _CONDITIONS = ("robot", "terrain", "randomize")
 
@@ -32,7 +32,7 @@ def save_results(results: Results, folder: Path) -> None:
     """Write the three files, in the place of any that are there."""
     files.make_folder(folder)
     version = results.summary["format_version"]
-    columns = [name for name in _TRIAL_FIELDS if version > 1 or name not in _VERSION_2_FIELDS]
+    columns = [name for name in _TRIAL_FIELDS if version > 1 or name not in _VERSION_2_COLUMNS]
     rows: list[list[Any]] = [["trial", "policy", "recovered", *columns]]
     for number, (result, trial) in enumerate(numbered_trials(results)):
         fields = trial_to_row(trial) | {"error": files.escape_csv_cell(trial.error)}
@@ -99,7 +99,7 @@ def trial_to_row(trial: Trial) -> dict[str, Any]:
 def trial_from_row(row: dict[str, Any]) -> Trial:
     """The inverse of `trial_to_row`. A malformed row raises KeyError or ValueError."""
     numbers: dict[str, Any] = {}
-    row = dict.fromkeys(_VERSION_2_FIELDS) | row
+    row = dict.fromkeys(_VERSION_2_COLUMNS) | row
     for name in _FLOAT_FIELDS:
         is_unmeasured = row[name] in ("", None) and name not in _REQUIRED_FIELDS
         numbers[name] = None if is_unmeasured else float(row[name])
@@ -118,6 +118,8 @@ def _policy_result(
     if len(own) != (expected := stored["trials"]):
         raise InputError(f"{folder / TRIALS} holds {len(own)} trials of {name}, and should hold {expected}")
     metadata = {field: stored[field] for field in METADATA_FIELDS}
+    metadata |= {field: stored[field] for field in VERSION_2_FIELDS if field in stored}
+    metadata["notes"] = tuple(map(str, metadata.get("notes", ())))
     return PolicyResult(trials=own, traces=traces.get(name, {}), **metadata)
 
 

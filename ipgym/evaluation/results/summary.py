@@ -29,6 +29,36 @@ class GaitLikeness(TypedDict):
     database: str
 
 
+class DescriptionRecord(TypedDict):
+    """The files of a policy description.
+
+    Attributes:
+        path: The description's absolute path.
+        network: The network's.
+        sha256: The checksum of the network and of each of its external weights files, by file name.
+    """
+
+    path: str
+    network: str
+    sha256: dict[str, str]
+
+
+class SolverCheck(TypedDict):
+    """How far a scene's solver is from convergence, and what that does to one policy's score.
+
+    Attributes:
+        error: The RMS error of the robot's acceleration along one trial, as a fraction of gravity.
+        j50: The mean J50 of a quick evaluation with a converged solver. None if the scene's own converges.
+        difference: That minus the mean J50 as written, paired by seed. None likewise.
+        trials: The number of trials with the converged solver.
+    """
+
+    error: float
+    j50: EstimateDict | None
+    difference: EstimateDict | None
+    trials: int
+
+
 class Trace(TypedDict):
     """The path of one trial around its push, for plotting. Points are world x and y, in m.
 
@@ -101,6 +131,7 @@ class PolicySummary(PolicyScore):
         directions: The thresholds in each direction.
         j50_falls_only: The mean J50 if only a fall is a failure. This and the rest are in format version 2.
         forward_speed: The mean forward speed before the push, in m/s. None under `push-v1`.
+        description, scene, timestep, notes, solver_check: As in `PolicyResult`.
     """
 
     method: str | None
@@ -123,6 +154,11 @@ class PolicySummary(PolicyScore):
     directions: list[DirectionSummary]
     j50_falls_only: NotRequired[EstimateDict]
     forward_speed: NotRequired[float | None]
+    description: NotRequired[DescriptionRecord | None]
+    scene: NotRequired[dict[str, Any] | None]
+    timestep: NotRequired[float | None]
+    notes: NotRequired[list[str]]
+    solver_check: NotRequired[SolverCheck | None]
 
 
 class PolicyDifference(TypedDict):
@@ -180,7 +216,8 @@ class Summary(_Header):
         protocol_class: The name of the protocol's class, unless it is `PushProtocol`.
         label: The protocol, the robot's name and digest, and anything off-protocol. This and the rest are in
             format version 2, which `push-v2` and any scene as written have.
-        identity: The robot's "name", "digest", "scene" (a path), "settings" and "notes".
+        identity: The robot's "name", "digest", "scene" (a path) and "settings".
+        notes: What was added, assumed or changed: each of the policies' notes, once.
         push_point: The setting "at", the "body" that is pushed, and the point on the standing robot, in m:
             "forward" and "left" of the CoM, and its "height".
     """
@@ -195,6 +232,7 @@ class Summary(_Header):
     protocol_class: NotRequired[str]
     label: NotRequired[str]
     identity: NotRequired[dict[str, Any]]
+    notes: NotRequired[list[str]]
     push_point: NotRequired[dict[str, Any] | None]
 
 

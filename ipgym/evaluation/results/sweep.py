@@ -40,7 +40,9 @@ class Sweep:
     def __str__(self) -> str:
         """The caption, the table and the warnings, as plain text."""
         warnings = (f"WARNING: {warning}" for warning in self.summary["warnings"])
-        return "\n\n".join([f"Mean J50 against {self.variable} {self.caption}", self.table.text(), *warnings])
+        notes = (f"NOTE: {note}" for note in self._first.summary.get("notes", []))
+        title = f"Mean J50 against {self.variable} {self.caption}"
+        return "\n\n".join([title, self.table.text(), *notes, *warnings])
 
     @functools.cached_property
     def summary(self) -> SweepSummary:

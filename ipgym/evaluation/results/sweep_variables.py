@@ -39,7 +39,7 @@ class Variable(NamedTuple):
 def _reshaped(kind: str, robot_option: Any, change: dict[str, float]) -> Robot:
     """The chosen robot with other proportions, on the same terrain and with the same timestep."""
     robot = choose_robot(kind, robot_option)
-    if robot.description:
+    if robot.description or robot.scene:
         raise InputError("a robot from a file has its own proportions: sweep mass, which scales any body")
     morphology = dataclasses.asdict(robot.morphology) if robot.morphology else {}
     return choose_robot(kind, morphology | change).with_timestep(robot.model.opt.timestep).on(robot.terrain)

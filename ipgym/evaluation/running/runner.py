@@ -20,6 +20,7 @@ from ipgym.evaluation.protocols.supervisor import StepCallback, TrialSupervisor
 from ipgym.evaluation.protocols.timeline import planned_onset
 from ipgym.evaluation.running.rollout import rollout
 from ipgym.evaluation.trials import Trial, TrialPlan
+from ipgym.policies.described import DescribedPolicy
 from ipgym.policies.instances import PolicyInstances
 from ipgym.policies.interface import simulation_of
 from ipgym.policies.protocol import Policy
@@ -89,6 +90,8 @@ class TrialRunner:
         sim.seed([plans[i % len(plans)].seed for i in range(_BATCH_SIZE)])
         sim.reset(sim.all_envs)
         supervisor = self._supervisor_type(sim, self._protocol, plans, on_step)
+        if isinstance(policy, DescribedPolicy):  # Its network need not run for the trials that have ended.
+            policy = policy.for_rows(supervisor.running, self._num_threads)
         self._roll_out(_TrialBatch(sim, supervisor), policy, sim.observations.copy())
         return list(supervisor.ended_trials())
 
