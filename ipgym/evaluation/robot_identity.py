@@ -59,7 +59,7 @@ class PushPoint:
 def identify(robot: Robot, settings: dict[str, Any]) -> RobotIdentity:
     """The identity of a robot, whatever terrain it is on. `settings` build it again."""
     if scene := robot.scene:
-        return RobotIdentity(scene.name, digest_of(robot), str(scene.path))
+        return RobotIdentity(scene.name, digest_of(robot), str(scene.path.resolve()))
     name = Path(robot.description["model"]).stem if robot.description else robot.kind
     return RobotIdentity(name, digest_of(robot), None, settings)
 

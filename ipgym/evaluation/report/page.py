@@ -45,7 +45,8 @@ def write_report(results: Results, folder: Path) -> None:
         f"<footer>{html.escape(versions)}</footer>",
     ]
     template = string.Template(Path(__file__).with_name(REPORT).read_text(encoding="utf-8"))
-    write_text(folder / REPORT, template.substitute(content="\n".join(content)))
+    width = "58rem" if results.setup.label else "46rem"  # Their first table has two more columns.
+    write_text(folder / REPORT, template.substitute(content="\n".join(content), width=width))
 
 
 def _write_tables(results: Results, folder: Path) -> None:

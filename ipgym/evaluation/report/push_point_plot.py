@@ -6,6 +6,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
 
 from ipgym.evaluation.report.plot_style import Style, new_figure, shorten
 from ipgym.evaluation.robot_identity import PushPoint
@@ -38,6 +39,7 @@ def push_point_figure(setup: Setup, point: PushPoint, outlines: dict[str, Any]) 
         axes.axhline(point.height, color=_PUSH_COLOUR, linewidth=0.8, linestyle="--")
         axes.update_datalim([tail, (2 * x - tail[0], 0)])
         axes.autoscale()
+        axes.xaxis.set_major_locator(MaxNLocator(3))
         axes.set(xlabel=label, title=f"from the {view}", aspect="equal")
     panels[0].set_ylabel("height, m")
     handles = [

@@ -13,14 +13,17 @@ SOLVER_TITLE = "With a converged solver, from a quick evaluation"
 
 def caption(summary: Summary) -> str:
     """One line that says what was measured, and whether it is off-protocol."""
-    text, standard = f"{summary['protocol']} on {summary['env']}", "push-v1"
-    if "label" in summary:
-        standard, identity = summary["label"].partition("/")[0], summary["identity"]
-        text = f"{summary['protocol']} on {identity['name']} (physics digest {identity['digest']})"
+    text, changes = (
+        summary.get("label", f"{summary['protocol']} on {summary['env']}"),
+        summary["off_protocol"],
+    )
     if point := summary.get("push_point"):
         text += f"; pushed {describe_push_point(point)}"
-    if summary["off_protocol"]:
-        text += f"; OFF-PROTOCOL, not comparable with {standard}: {format_settings(summary['off_protocol'])}"
+    if changes and "label" in summary:  # It starts with the protocol's name, and ends with the changes.
+        cause = ", which has no scene as written" if "robot" in changes else ""
+        text += f"; OFF-PROTOCOL, not comparable with {summary['label'].partition('/')[0]}{cause}"
+    elif changes:
+        text += f"; OFF-PROTOCOL, not comparable with push-v1: {format_settings(changes)}"
     if limit := summary["robot"].get("closed_form_j50"):
         text += f"; the closed-form limit of J50 is {limit:.1f} N s"
     return text + ("; quick, with few trials" if summary["quick"] else "")

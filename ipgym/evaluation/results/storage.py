@@ -25,6 +25,7 @@ _TRIAL_FIELDS = [field.name for field in dataclasses.fields(Trial)]
 _FLOAT_FIELDS = [name for name in _TRIAL_FIELDS if name not in ("seed", "outcome", "error")]
 _VERSION_2_COLUMNS = ("forward_speed", "turn_rate")
 _REQUIRED_FIELDS = ("direction", "impulse", "push_time", "end_time")
+_AXES = ("forward", "left", "height")
 _CONDITIONS = ("robot", "terrain", "randomize")
 
 
@@ -82,7 +83,9 @@ def _read_setup(stored: dict[str, Any]) -> Setup:
     setup = Setup(stored["env"], protocol, dict(stored["robot"]), conditions, stored["quick"])
     if stored["format_version"] == 1 and not protocol.is_for_any_robot:
         return setup
-    point = PushPoint(**stored["push_point"]) if stored["push_point"] else None
+    point = stored["push_point"] or None
+    if point:
+        point = PushPoint(str(point["at"]), str(point["body"]), *(float(point[axis]) for axis in _AXES))
     return dataclasses.replace(setup, identity=RobotIdentity(**stored["identity"]), push_point=point)
 
 
@@ -120,6 +123,9 @@ def _policy_result(
     metadata = {field: stored[field] for field in METADATA_FIELDS}
     metadata |= {field: stored[field] for field in VERSION_2_FIELDS if field in stored}
     metadata["notes"] = tuple(map(str, metadata.get("notes", ())))
+    for field, key in (("description", "path"), ("scene", "model")):  # A replay opens these.
+        if metadata.get(field) is not None and not isinstance(metadata[field][key], str):
+            raise TypeError(f"the {field} of {name} must have a path under {key}")
     return PolicyResult(trials=own, traces=traces.get(name, {}), **metadata)
 
 
