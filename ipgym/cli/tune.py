@@ -21,6 +21,7 @@ def main(
     spread: float = 0.05,
     seed: int = 0,
     options: Path | None = None,
+    as_written: bool = False,
 ) -> None:
     """Optimize a baseline's parameters with CMA-ES, for push recovery with a natural gait.
 
@@ -34,17 +35,21 @@ def main(
         spread: CMA-ES's initial step size (sigma), as a fraction of each parameter's range.
         seed: Seeds the search and its trials.
         options: A TOML file of env options, such as robot and control_hz.
+        as_written: Simulate the scene of --robot as written, as push-v2 does, and not the imported robot.
     """
     from ipgym.envs.registration import robot_kind_of
     from ipgym.evaluation.entries import Entry
     from ipgym.evaluation.env_choice import choose_env_and_robot
+    from ipgym.evaluation.shared_scene import robot_for
     from ipgym.learning.tuning import tune
     from ipgym.policies.parameters import write_parameters
     from ipgym.policies.source import ParameterSource
 
     given = read_options(options, robot)
     source = ParameterSource(baseline, Path(baseline)) if baseline.endswith(".toml") else None
-    env, given["robot"] = choose_env_and_robot([Entry(source or baseline)], env, given.get("robot"))
+    entry = Entry(source or baseline)
+    env, shared = choose_env_and_robot([entry], env, given.get("robot"), as_written)
+    given["robot"] = robot_for(entry, shared)
     name, start, kind = baseline, None, robot_kind_of(env)
     if source:
         source.file.require_body(kind, source.path)

@@ -35,6 +35,7 @@ def main(
     options: Path | None = None,
     allow_imports: bool = False,
     conditions: ConditionFlags = DEFAULT_CONDITIONS,
+    as_written: bool = False,
 ) -> None:
     """Watch a policy in a window, steering it with keys and pushing it with the mouse; or record a video.
 
@@ -56,6 +57,7 @@ def main(
         normalize: The VecNormalize file of an SB3 .zip, if it is not in the same folder.
         options: A TOML file of the observations, history, control and control_hz of each .zip and factory.
         allow_imports: Let run folders and results import, and so run, the observation functions they name.
+        as_written: Simulate the scene of --robot as written, as push-v2 does. A description always does so.
     """
     from ipgym.cli.entries import make_entries
     from ipgym.evaluation.env_choice import choose_env
@@ -86,7 +88,7 @@ def main(
         given["env_id"] = env_id
         robot, clips = None, [record_reduced_model(entry, **given) for entry in entries]
     else:
-        scenario = _scenario(entries, given)
+        scenario = _scenario(entries, given, as_written)
         players = [PolicyPlayer(entry, scenario, allow_imports) for entry in entries]
         _check_players(players, has_trace=trace is not None)
         if video or trace:
@@ -119,14 +121,14 @@ def _require_video(video: Path | None, trace: Path | None) -> None:
         raise InputError("a reduced model has no window and no --trace: give --video FILE.mp4 or FILE.gif")
 
 
-def _scenario(entries: list["Entry"], given: dict[str, Any]) -> "Scenario":
+def _scenario(entries: list["Entry"], given: dict[str, Any], as_written: bool) -> "Scenario":
     """The episode that the flags ask for. The env and the robot default to those of the first run folder."""
     from ipgym.bodies.choice import choose_robot
     from ipgym.bodies.robot import Robot
     from ipgym.evaluation.env_choice import choose_env_and_robot, trained_env, trained_robot
     from ipgym.evaluation.running.playback import Scenario
 
-    needed, robot = choose_env_and_robot(entries, given.get("env_id"), given.get("robot"))
+    needed, robot = choose_env_and_robot(entries, given.get("env_id"), given.get("robot"), as_written)
     env_id = given.get("env_id") or trained_env(entries) or needed
     if not isinstance(robot, Robot):
         trained = next(filter(None, map(trained_robot, entries)), None)

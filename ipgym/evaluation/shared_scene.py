@@ -37,20 +37,20 @@ def shared_scene(entries: Sequence[Entry], choice: RobotLike) -> Robot:
     )
 
 
-def robot_for(entry: Entry, shared: Robot | None) -> Robot | None:
+def robot_for(entry: Entry, shared: Any) -> Any:
     """The `robot` option for one entry. In a scene as written, each has its own joints, pose and gains.
 
-    A description states them. A run that was trained on a robot from a file keeps that robot's, and any other
-    policy gets those that the importer finds.
+    A description states them. A run that was trained on a robot from a file keeps that robot's, and for any
+    other policy `robot_as_written` chooses.
     """
-    if shared is None or shared.scene is None:
+    if not (isinstance(shared, Robot) and shared.scene):
         return shared
     if description := description_of(entry):
         return described_robot(description, shared)
     settings, trained = shared.scene.settings, trained_robot_file(entry)
     with error_context(f"{entry.label} on {shared.scene.path.name}"):
         own = {**scene_settings(trained), "model": settings["model"]} if trained else settings
-        return with_solver_of(shared, robot_as_written(own))
+        return with_solver_of(shared, robot_as_written(own, for_baseline=entry.source.is_baseline))
 
 
 def trained_robot_file(entry: Entry) -> Any:

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 
 from ipgym.core.errors import InputError
 from ipgym.core.files import make_folder, write_bytes
-from ipgym.core.imports import import_extra
 from ipgym.policies.interface import Interface
 from ipgym.policies.network import Network, Normaliser
 from ipgym.policies.protocol import Policy
@@ -26,7 +26,6 @@ def export_onnx(policy: Policy, interface: Interface, path: Path) -> None:
 
     The input "observation" and the output "action" are float32, with a batch axis of any length.
     """
-    onnx = import_extra("onnx", "onnx", "exporting")
     operations, nodes, initializers = _policy_operations(policy), [], []
     tensors = ["observation", *(f"value_{k}" for k in range(1, len(operations))), "action"]
     for k, (operator, *constants) in enumerate(operations):

@@ -71,11 +71,13 @@ class PolicySource(abc.ABC):
         is_builtin_format: Whether it is a name, a run folder, a parameter file, or a policy description that
             runs no code. These know their own interface, and loading them neither imports nor unpickles
             anything of the user's.
+        is_baseline: Whether it is one of our scripted controllers, by its name or its parameter file.
         is_batched: Whether it is known to take a batch, and to clear its own memory at a reset. Any other
             policy is copied for each episode and probed: see `PolicyInstances`.
     """
 
     is_builtin_format = False
+    is_baseline = False
     is_batched = False
 
     def __init__(self, given: Any) -> None:
@@ -137,6 +139,10 @@ class NamedSource(PolicySource):
 
     given: str
     is_builtin_format = is_batched = True
+
+    def __init__(self, given: str) -> None:
+        super().__init__(given)
+        self.is_baseline = given.partition(":")[0] in registry.BASELINES
 
     @property
     def robot_kinds(self) -> list[str]:
@@ -252,7 +258,7 @@ class ZipSource(FileSource):
 class ParameterSource(FileSource):
     """A baseline's parameter file, such as `ipgym tune` writes."""
 
-    is_builtin_format = True
+    is_builtin_format = is_baseline = True
 
     @functools.cached_property
     def file(self) -> ParameterFile:

@@ -11,6 +11,7 @@ from ipgym.bodies.props import BlockRole
 from ipgym.bodies.robot import Robot
 from ipgym.bodies.room import WALL_HEIGHT
 from ipgym.core.records import Array, Record
+from ipgym.viewing.appearance import COLLISION_COLOUR
 from ipgym.viewing.posed_robot import PosedRobot
 
 Rgba = tuple[float, float, float, float]
@@ -40,6 +41,8 @@ _BOX, _CAPSULE = _GEOM.mjGEOM_BOX, _GEOM.mjGEOM_CAPSULE
 def draw_overlays(scene: mujoco.MjvScene, camera: mujoco.MjvCamera, posed: PosedRobot, state: Record) -> None:
     """Add the markers of a state to a scene. `posed` must already be in that state's pose."""
     painter = _Painter(scene, camera, posed.robot.leg_length, 1.0)
+    for parent, child in posed.bare_links:
+        painter.line(posed.data.xpos[parent], posed.data.xpos[child], 0.03, COLLISION_COLOUR)
     if "footholds" in state.dtype.names:
         _draw_room(painter, posed.robot, state)
         _draw_footholds(painter, posed, state)

@@ -8,6 +8,7 @@ import numpy as np
 from ipgym.bodies.robot import Robot
 from ipgym.bodies.shapes import hull_spheres, subtree
 from ipgym.core.records import Array
+from ipgym.viewing.appearance import bare_links
 from ipgym.viewing.moment import Moment
 
 _DOWN, _UP = np.array([0.0, 0.0, -1.0]), np.array([0.0, 0.0, 1.0])
@@ -21,6 +22,7 @@ class PosedRobot:
 
     def __init__(self, robot: Robot, data: mujoco.MjData) -> None:
         self.robot, self.data, model = robot, data, robot.model
+        self.bare_links = bare_links(robot)
         self._floor_height = robot.scene.floor_height if robot.scene else 0.0
         self._height, self._length = _standing_size(robot)
         self._support_height = 0.0

@@ -87,6 +87,8 @@ def _frames(render: _Render, clips: Sequence[Clip], times: Array) -> Iterator[Ar
             index = min(max(index, 0), len(clip.moments) - 1)
             image = Image.fromarray(render(clip.moments, index))
             label = f"{clip.name} (fell)" if clip.moments[index].state.fallen else clip.name
-            ImageDraw.Draw(image).text((8, 6), label, "black", font)
+            is_dark = np.mean(np.asarray(image)[:24, :120]) < 100  # as the sky of a user's scene may be
+            colour = "white" if is_dark else "black"
+            ImageDraw.Draw(image).text((8, 6), label, colour, font)
             panels.append(np.asarray(image))
         yield np.hstack(panels)

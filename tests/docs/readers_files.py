@@ -10,6 +10,7 @@ from stable_baselines3 import PPO
 
 import ipgym
 from benchmarks.pages import ROOT
+from tests.descriptions.draft_sources import write_files_of_the_docs
 from tests.navigation.steerbench import XML
 from tests.robots import write_humanoid
 
@@ -31,6 +32,7 @@ def write_files(folder, people):
     for name, text in _TEXTS.items():
         (folder / name).write_text(text)
 
+    write_files_of_the_docs(folder)
     shutil.copytree(people, folder / "clips")
     shutil.copy(min(people.iterdir()), folder / "clips" / "07_01.bvh")
 

@@ -13,7 +13,18 @@ from ipgym.core.records import Array
 _DOWN = np.array([0.0, 0.0, -1.0])
 _FIRST_GROUP = np.array([1, 0, 0, 0, 0, 0], np.uint8)
 _ALL_BITS = 2**31 - 1
-_DEFAULT_FIELDS = ("condim", "priority", "friction", "solmix", "solref", "solimp", "margin", "gap", "group")
+_DEFAULT_FIELDS = (
+    "condim",
+    "priority",
+    "friction",
+    "adhesion",
+    "surfacevel",
+    "solref",
+    "solimp",
+    "margin",
+    "gap",
+    "group",
+)
 
 
 class Floor:

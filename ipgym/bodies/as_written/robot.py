@@ -40,20 +40,33 @@ def scene_settings(choice: RobotLike) -> Mapping[str, Any]:
     )
 
 
-def robot_as_written(choice: RobotLike) -> Robot:
-    """A scene as written for a baseline or a run folder, with the importer's joints, pose and gains."""
+def robot_as_written(choice: RobotLike, for_baseline: bool = False) -> Robot:
+    """A scene as written for a policy that has no description: with the importer's joints and pose.
+
+    A joint has the gains that a robot description gives it. Failing that, a baseline's legs have the gains
+    for which its gaits are tuned, a built-in robot's, scaled; so has any joint with a motor. The other
+    joints keep the scene's position actuators as they are.
+    """
     settings = scene_settings(choice)
-    description = cast(Mapping[str, Any], import_robot(settings).description)
-    source = SceneSource(settings, keep_refs=False)
-    moved, held = (
-        {name: Drive(**drive) for name, drive in description[key].items()} for key in ("joints", "held")
-    )
+    description = cast(Mapping[str, Any], import_robot(settings, scale_leg_gains=for_baseline).description)
+    source, scaled = SceneSource(settings, keep_refs=False), []
     given = {**settings.get("joints", {}), **settings.get("held", {})}
-    scaled = [name for name in moved | held if "kp" not in given.get(name, {})]
-    if any(find_servo(source.model, source.actuators[name]) is None for name in scaled):
+
+    def drive(name: str, found: Mapping[str, float], is_scaled: bool) -> Drive:
+        stated = given.get(name, {})
+        if stated.keys() & {"kp", "kv"}:
+            return Drive(**found)
+        if is_scaled or find_servo(source.model, source.actuators[name]) is None:
+            scaled.append(name)
+            return Drive(**found)
+        return Drive(**found)._replace(kp=None, torque_limit=stated.get("torque_limit", math.inf))
+
+    moved = {name: drive(name, found, for_baseline) for name, found in description["joints"].items()}
+    held = {name: drive(name, found, False) for name, found in description["held"].items()}
+    if scaled:
         source.notes.append(
-            f"{source.path.name} has motors, and no PD gains: a built-in robot's are used, scaled to its "
-            "size, as `ipgym inspect` shows them"
+            f"{len(scaled)} joints of {source.path.name} are driven with a built-in robot's PD gains, scaled "
+            "to its size, within the scene's torque limits"
         )
     robot = build_as_written(source, moved, held, description, keep_refs=False)
     return with_solver_of(choice, dataclasses.replace(robot, description=description))

@@ -33,18 +33,19 @@ class RobotSize(NamedTuple):
 
 
 def find_actuators(
-    source: SourceModel, legs: Sequence[Leg], size: RobotSize, heading_axes: Array
+    source: SourceModel, legs: Sequence[Leg], size: RobotSize, heading_axes: Array, scale_leg_gains: bool
 ) -> dict[str, ActuatorSettings]:
     """The settings of every actuated joint, the legs' first.
 
     The columns of `heading_axes` are the robot's forward, left and up directions in the file's world frame.
+    With `scale_leg_gains`, the legs get the built-in robot's gains even where the file has its own.
     """
     found = {}
     for leg in legs:
         axes = np.array([source.data.joint(name).xaxis for name in leg.joints]) @ heading_axes
         for name, scaled in zip(leg.joints, scaled_actuators(*size, len(leg.hip), axes), strict=True):
             default = _stiffen_for_armature(source.model.joint(name).armature[0], scaled, size)
-            found[name] = _with_defaults(source, name, default)
+            found[name] = _with_defaults(source, name, default, scale_leg_gains)
     for name in source.actuators:
         if name not in found:
             found[name] = _with_defaults(source, name, _holding_defaults(source, name, size))
@@ -72,13 +73,15 @@ def _stiffen_for_armature(armature: float, default: ActuatorSettings, size: Robo
     return default._replace(kp=max(default.kp, kp), kv=max(default.kv, kv))
 
 
-def _with_defaults(source: SourceModel, name: str, default: ActuatorSettings) -> ActuatorSettings:
+def _with_defaults(
+    source: SourceModel, name: str, default: ActuatorSettings, ignore_gains: bool = False
+) -> ActuatorSettings:
     """The gains and the torque limit that the file gives a joint, with defaults for those that it lacks."""
     in_file, joint = _read_actuators(source, name), source.model.joint(name)
     limit = in_file.torque_limit if math.isfinite(in_file.torque_limit) else default.torque_limit
     max_kv = CHATTER_LIMIT / (joint.invweight0[0] * TIMESTEPS[0])
     default_kv = np.clip(default.kv - joint.damping[0], 0, max_kv)
-    kp, kv = (in_file.kp, in_file.kv) if in_file.kp > 0 else (default.kp, default_kv)
+    kp, kv = (in_file.kp, in_file.kv) if in_file.kp > 0 and not ignore_gains else (default.kp, default_kv)
     # No target is needed beyond the one that still saturates the torque at the joint's farther limit.
     max_range = np.abs(joint_range(source.model, name) - source.data.joint(name).qpos).max() + limit / kp
     return ActuatorSettings(min(default.action_range, max_range), kp, kv, limit)

@@ -28,11 +28,14 @@ _SLIDE, _HINGE = mujoco.mjtJoint.mjJNT_SLIDE, mujoco.mjtJoint.mjJNT_HINGE
 _PLANAR_JOINTS = ((_SLIDE, (1, 0, 0)), (_SLIDE, (0, 0, 1)), (_HINGE, (0, 1, 0)))
 
 
-def import_robot(choice: str | os.PathLike[str] | Mapping[str, Any]) -> Robot:
-    """Build the robot of an MJCF file, or of a description given as a TOML file or a dict."""
+def import_robot(choice: str | os.PathLike[str] | Mapping[str, Any], scale_leg_gains: bool = False) -> Robot:
+    """Build the robot of an MJCF file, or of a description given as a TOML file or a dict.
+
+    With `scale_leg_gains`, the legs get a built-in robot's PD gains, scaled, in the place of the MJCF's.
+    """
     given = read_description(choice)
     source = SourceModel(Path(given["model"]), given.get("trunk"))
-    description, kind, legs = complete_description(source, given)
+    description, kind, legs = complete_description(source, given, scale_leg_gains)
     parts = description | {"kind": kind, "legs": [vars(leg) for leg in legs]}
     try:
         robot = build_robot(functools.partial(_fitted_spec, description), parts)

@@ -1,11 +1,12 @@
 """Completing a robot's description: inferring from its MJCF file whatever the user left out."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from ipgym.bodies.assets import load_description
+from ipgym.bodies.builtin import ActuatorSettings
 from ipgym.bodies.imported.actuators import RobotSize, find_actuators, longest_timestep
 from ipgym.bodies.imported.description import ACTUATOR_KEYS, FORMAT_VERSION, Description
 from ipgym.bodies.imported.legs import complete_legs, find_heading, foot_geoms, sort_legs, yaw_rotation
@@ -19,7 +20,9 @@ _MIN_HIP_HEIGHT = 0.2  # of the leg's length
 _WRITE_KEYFRAME = 'write a <keyframe> named "home" in which it stands, with z up'
 
 
-def complete_description(source: SourceModel, given: Description) -> tuple[Description, str, list[Leg]]:
+def complete_description(
+    source: SourceModel, given: Description, scale_leg_gains: bool = False
+) -> tuple[Description, str, list[Leg]]:
     """The complete description, the kind of robot, and its legs. `source` is left in the nominal pose."""
     moved, held = given.get("joints", {}), given.get("held", {})
     check_names(f"joint with an actuator in {source.path}", moved | held, source.actuators)
@@ -44,7 +47,8 @@ def complete_description(source: SourceModel, given: Description) -> tuple[Descr
         problem = "only actuators on hinges and slides are read, so what these drive is left free"
         warnings.warn(f"{source.path}: {problem}: {', '.join(unsupported)}", stacklevel=2)
 
-    tables = _actuator_tables(source, legs, _measure_size(source, kind, legs), heading, given)
+    size, axes = _measure_size(source, kind, legs), yaw_rotation(heading).as_matrix()
+    tables = _actuator_tables(source, legs, find_actuators(source, legs, size, axes, scale_leg_gains), given)
     file_timestep = source.model.opt.timestep if given.get("solver") == "file" else None
     found = {
         "format_version": FORMAT_VERSION,
@@ -87,12 +91,12 @@ def _measure_size(source: SourceModel, kind: str, legs: Sequence[Leg]) -> RobotS
 
 
 def _actuator_tables(
-    source: SourceModel, legs: Sequence[Leg], size: RobotSize, heading: float, given: Description
+    source: SourceModel, legs: Sequence[Leg], actuators: Mapping[str, ActuatorSettings], given: Description
 ) -> dict[str, dict[str, dict[str, float]]]:
     """The description's `joints` and `held` tables. Inferred gains are rounded, to be readable in TOML."""
     in_legs = {name for leg in legs for name in leg.joints}
     tables: dict[str, dict[str, dict[str, float]]] = {table: {} for table in ACTUATOR_KEYS}
-    for name, settings in find_actuators(source, legs, size, yaw_rotation(heading).as_matrix()).items():
+    for name, settings in actuators.items():
         table = "joints" if name in in_legs or name in given.get("joints", {}) else "held"
         found = {key: float(f"{value:.4g}") for key, value in settings._asdict().items()}
         found["nominal"] = float(source.data.joint(name).qpos[0]) + 0.0  # never -0.0
