@@ -108,7 +108,8 @@ def check_format(path: Path, content: Any, newest: int) -> None:
     """Refuse a file that has no format version, or one from a later ipgym."""
     version = content.get("format_version") if isinstance(content, dict) else None
     if not isinstance(version, int) or version < 1:
-        raise InputError(f"{path} is not an ipgym file: it must hold format_version = {newest}")
+        got = "" if version is None else f"; got {version!r}"
+        raise InputError(f"{path} is not an ipgym file: it must hold format_version = {newest}{got}")
     if version > newest:
         raise InputError(
             f"{path} has format version {version}, and this ipgym reads up to {newest}: upgrade it"

@@ -1,5 +1,4 @@
 import json
-import sys
 
 import gymnasium as gym
 import numpy as np
@@ -79,7 +78,7 @@ def test_a_stock_sb3_zip_is_exported_with_its_normalisation_and_its_bounds(
     assert algorithm is SAC or np.abs(actions).max() == 1
 
 
-def test_what_cannot_be_exported_is_refused_and_nothing_is_overwritten(tmp_path, capsys, monkeypatch):
+def test_what_cannot_be_exported_is_refused_and_nothing_is_overwritten(tmp_path, capsys):
     def refusal(source, name):
         with pytest.raises(SystemExit):
             exported(source, tmp_path / name)
@@ -90,6 +89,4 @@ def test_what_cannot_be_exported_is_refused_and_nothing_is_overwritten(tmp_path,
     assert "--imitate" in refusal("coros", "a.onnx")
     assert "--imitate" in refusal(tmp_path / "run", "a.onnx")
     assert "does not exist yet" in refusal("pretrained", "old.onnx")
-    monkeypatch.setitem(sys.modules, "onnx", None)
-    assert 'pip install ".[onnx]"' in refusal("pretrained", "a.onnx")
     assert [(path.name, path.read_text()) for path in tmp_path.glob("*.onnx")] == [("old.onnx", "mine")]

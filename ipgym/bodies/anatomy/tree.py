@@ -13,7 +13,7 @@ Chain = tuple[int, ...]
 
 _ON_JOINTS = (mujoco.mjtTrn.mjTRN_JOINT.value, mujoco.mjtTrn.mjTRN_JOINTINPARENT.value)
 _STANDING_KEYFRAMES = ("home", "stand", "standing", "default")
-_UPRIGHT = 0.8  # the cosine of the trunk's largest tilt, from the pose as written, in a standing keyframe
+UPRIGHT = 0.8  # the cosine of the trunk's largest tilt, from the pose as written, in a standing keyframe
 
 
 class KinematicTree:
@@ -70,7 +70,7 @@ class KinematicTree:
             return self.data.xmat[trunk, 6:].copy()
 
         up = up_in_trunk_frame(written)
-        return next((qpos for qpos in keyframes if up_in_trunk_frame(qpos) @ up > _UPRIGHT), written)
+        return next((qpos for qpos in keyframes if up_in_trunk_frame(qpos) @ up > UPRIGHT), written)
 
     def roots(self) -> list[int]:
         """The root of everything that can fall, be it a robot or a loose object."""

@@ -25,6 +25,7 @@ from ipgym.bodies.scene import copy_solver
 from ipgym.bodies.soles import Sole, fit_sole_to_geoms
 from ipgym.bodies.written_scene import WrittenScene
 from ipgym.core.errors import InputError
+from ipgym.core.records import Array
 
 
 def scene_settings(choice: RobotLike) -> Mapping[str, Any]:
@@ -68,7 +69,7 @@ def robot_as_written(choice: RobotLike, for_baseline: bool = False) -> Robot:
             f"{len(scaled)} joints of {source.path.name} are driven with a built-in robot's PD gains, scaled "
             "to its size, within the scene's torque limits"
         )
-    robot = build_as_written(source, moved, held, description, keep_refs=False)
+    robot = build_as_written(source, moved, held, description, source.data.qpos.copy())
     return with_solver_of(choice, dataclasses.replace(robot, description=description))
 
 
@@ -85,25 +86,29 @@ def build_as_written(
     moved: Mapping[str, Drive],
     held: Mapping[str, Drive],
     anatomy: Mapping[str, Any],
-    keep_refs: bool = True,
+    start_qpos: Array,
 ) -> Robot:
     """Compile a scene with a policy's PD controllers, and measure the robot in it.
 
     Args:
-        source: The scene, with its root upright. It is used up.
+        source: The scene, in its own standing pose. It is used up.
         moved: The drive of each joint of `Robot.joint_names`, in that order.
         held: Those of the other actuated joints.
         anatomy: Any of a robot description's "legs", "heading" and step sizes. The rest is found.
-        keep_refs: What `source` was loaded with.
+        start_qpos: The pose of all that the drives do not set: the root, passive joints and loose objects.
     """
     drives = {**moved, **held}
-    nominal = {name: drive.nominal for name, drive in drives.items()}
+
+    def take_nominal_pose() -> None:
+        source.set_qpos(start_qpos)
+        source.set_angles({name: drive.nominal for name, drive in drives.items()})
+
     try:  # The legs are looked for in the scene's own pose, so that every policy is judged by the same feet.
         legs = complete_legs(source, anatomy.get("legs", []), held)
     except InputError:
-        source.set_angles(nominal)
+        take_nominal_pose()
         legs = complete_legs(source, anatomy.get("legs", []), held)
-    source.set_angles(nominal)
+    take_nominal_pose()
     heading = anatomy.get("heading", find_heading(source, legs))
     legs, kind = sort_legs(source, legs, heading), kind_of_legs(source, legs)
     require_standing(source, legs)
@@ -137,7 +142,7 @@ def build_as_written(
     sizes["trunk_height"] += float(hip_height - standing.body(trunk).xpos[2])
     return Robot(
         model=model,
-        new_spec=functools.partial(scene_spec, source.settings, keep_refs, drives, legs),
+        new_spec=functools.partial(scene_spec, source.settings, source.keeps_refs, drives, legs),
         kind=kind,
         trunk=trunk,
         legs=tuple(legs),

@@ -31,7 +31,7 @@ class SceneSource(SourceModel):
     """
 
     def __init__(self, settings: Mapping[str, Any], keep_refs: bool = True) -> None:
-        self.settings, self.notes = settings, list[str]()
+        self.settings, self.keeps_refs, self.notes = settings, keep_refs, list[str]()
         path, trunk = Path(settings["model"]), settings.get("trunk")
         spec, self.written = load_mjcf(path, as_written=True)
         super().__init__(path, trunk, (spec, self.written))

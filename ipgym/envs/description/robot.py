@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from ipgym.bodies.anatomy.tree import UPRIGHT, KinematicTree
 from ipgym.bodies.as_written.actuators import Drive, find_servo
 from ipgym.bodies.as_written.robot import build_as_written, scene_settings, with_solver_of
 from ipgym.bodies.as_written.scene import SceneSource
@@ -12,6 +13,7 @@ from ipgym.bodies.choice import RobotLike
 from ipgym.bodies.digest import physics_digest
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_names, error_context
+from ipgym.core.records import Array
 from ipgym.envs.description.format import PolicyDescription
 
 
@@ -26,11 +28,12 @@ def described_robot(description: PolicyDescription, scene: RobotLike = None) -> 
     with error_context(str(description.path)):
         source = SceneSource(scene_settings(description.robot if scene is None else scene))
         _check_names(description, source)
-        angles = _default_angles(description, source)
+        qpos = _default_qpos(description, source)
+        angles = {name: float(qpos[source.model.joint(name).qposadr[0]]) for name in source.actuators}
         drives = _driven_joints(description, angles) | _held_joints(description, source, angles)
         if kept := [name for name, drive in drives.items() if drive.kp is None]:
             _require_own_servos(description, source, kept)
-        robot = with_solver_of(scene, build_as_written(source, drives, {}, source.settings))
+        robot = with_solver_of(scene, build_as_written(source, drives, {}, source.settings, qpos))
     return robot.with_timestep(description.timestep) if description.timestep else robot
 
 
@@ -57,18 +60,20 @@ def _check_names(description: PolicyDescription, source: SceneSource) -> None:
         check_names(f"imu site of {file}", [description.imu], [name for name in sites if name])
 
 
-def _default_angles(description: PolicyDescription, source: SceneSource) -> dict[str, float]:
-    """The default angle of each actuated or observed joint. A keyframe's pose is taken by `source` too."""
+def _default_qpos(description: PolicyDescription, source: SceneSource) -> Array:
+    """The whole scene's `qpos` in the default pose, wherever that leaves the feet."""
     model, pose = source.model, description.default_pose
     if isinstance(pose, str):
         keyframes = [model.key(key).name for key in range(model.nkey)]
         check_names(f"keyframe of {source.path.name}", [pose], [name for name in keyframes if name])
-        source.set_qpos(model.key(pose).qpos)
-        return {name: float(source.data.joint(name).qpos[0]) for name in source.actuators}
+        return model.key(pose).qpos.copy()
+    # The root is as written, unless the file writes the robot lying down and stands it up in a keyframe.
+    up_as_written, up_standing = (tree.data.xmat[source.root, 6:] for tree in (KinematicTree(model), source))
+    qpos = (model.qpos0 if up_as_written @ up_standing > UPRIGHT else source.data.qpos).copy()
     names = description.joints if len(pose) == len(description.joints) else description.observed_joints
-    angles = dict(zip(names, pose, strict=True))
-    source.set_angles({name: angle for name, angle in angles.items() if name not in source.actuators})
-    return dict.fromkeys(source.actuators, 0.0) | angles
+    for name, angle in (dict.fromkeys(source.actuators, 0.0) | dict(zip(names, pose, strict=True))).items():
+        qpos[model.joint(name).qposadr] = angle
+    return qpos
 
 
 def _driven_joints(description: PolicyDescription, angles: Mapping[str, float]) -> dict[str, Drive]:
