@@ -29,7 +29,9 @@ def export_onnx(policy: Policy, interface: Interface, path: Path) -> None:
     operations, nodes, initializers = _policy_operations(policy), [], []
     tensors = ["observation", *(f"value_{k}" for k in range(1, len(operations))), "action"]
     for k, (operator, *constants) in enumerate(operations):
-        named = {f"constant_{k}_{j}": np.float32(constant) for j, constant in enumerate(constants)}
+        named = {
+            f"constant_{k}_{j}": np.asarray(constant, np.float32) for j, constant in enumerate(constants)
+        }
         initializers += [onnx.numpy_helper.from_array(constant, name) for name, constant in named.items()]
         nodes.append(onnx.helper.make_node(operator, [tensors[k], *named], [tensors[k + 1]]))
     inputs, outputs = (
