@@ -16,6 +16,7 @@ Name = typing.Literal[
     "endurance",
     "gaits",
     "pushes",
+    "leaderboard",
     "published",
     "coverage",
     "learning",
@@ -51,7 +52,7 @@ def main(names: tyro.conf.Positional[tuple[Name, ...]] = (), write: bool = False
         if name.endswith("pictures"):
             print(f"The pictures are in {module.draw(into_docs=write)}")
             continue
-        for table in module.measure():
+        for table in module.measure(into_docs=write) if name == "leaderboard" else module.measure():
             print(f"{table.title}\n\n{table.text()}\n", flush=True)
             if write:
                 publish(table)

@@ -1,15 +1,20 @@
 """Stand-ins for the files and names that the docs take their reader to have."""
 
+import os
 import shutil
 from pathlib import Path
 
 import gymnasium as gym
 import mujoco
 import numpy as np
+import pytest
 from stable_baselines3 import PPO
 
 import ipgym
+from benchmarks.description_speed import POLICIES
+from benchmarks.leaderboard import assemble
 from benchmarks.pages import ROOT
+from tests.descriptions import toys
 from tests.descriptions.draft_sources import write_files_of_the_docs
 from tests.navigation.steerbench import XML
 from tests.robots import write_humanoid
@@ -42,6 +47,16 @@ def write_files(folder, people):
     go1 = shutil.copytree(ROOT / "envs_assets", folder / "unitree_go1")
     (go1 / "quadruped.xml").replace(go1 / "scene.xml")
     shutil.copytree(ROOT / "baselines" / "pretrained", folder / "baselines" / "pretrained")
+
+
+def prepare(page):
+    """Adds the files that only one page needs to the working folder."""
+    if page in ("README.md", "descriptions.md"):
+        toys.write_toy(Path()).rename("policy.toml")
+    if page == "leaderboard.md":
+        if not POLICIES.is_dir():
+            pytest.skip("the released policies are not here: set IPGYM_TEST_DATA")
+        os.chdir(assemble(Path("leaderboard")))
 
 
 def names(page):

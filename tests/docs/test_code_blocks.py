@@ -25,6 +25,7 @@ BLOCKS = {
 }
 TOML = {  # The file that a page's TOML block is, and what reads it if no command on the page does.
     "baselines.md": ("mine.toml", "ipgym view mine.toml --trace mine.csv"),
+    "descriptions.md": ("policy.toml", ""),
     "envs.md": ("terms.toml", "ipgym train --options terms.toml"),
     "navigation.md": ("my_scene.toml", ""),
     "robots.md": ("mine.toml", "ipgym inspect mine.toml"),
@@ -111,6 +112,7 @@ def _short_work_in_a_scratch_folder(tmp_path, monkeypatch, people, opengl):
 @pytest.mark.parametrize("page", BLOCKS)
 def test_every_block_of_the_page_runs(page):
     assert {language for language, _ in BLOCKS[page]} <= {"python", "sh", "toml"}
+    readers_files.prepare(page)
     blocks = [("sh", BEFORE.get(page, "")), *BLOCKS[page]]
     for text in (text for language, text in BLOCKS[page] if language == "toml"):
         name, reader = TOML[page]
