@@ -67,9 +67,12 @@ def _what_was_missed(result: PolicyResult, setup: Setup) -> str:
     """The rule that ended some trials before the push and, if it was measured, how those trials walked."""
     if not setup.protocol.is_for_any_robot:
         return "missed the commanded velocity"
-    text = f"did not keep to {entry_rule(setup.protocol.speed)}"
-    if missed := [trial for trial in result.trials if trial.outcome is Outcome.OFF_SPEED_BEFORE]:
-        speed = sum(trial.forward_speed or 0 for trial in missed) / len(missed)
-        turn_rate = sum(abs(trial.turn_rate or 0) for trial in missed) / len(missed)
-        text += f": on average they went forward at {speed:z.2f} m/s, and turned at {turn_rate:.2f} rad/s"
-    return text
+    missed = [trial for trial in result.trials if trial.outcome is Outcome.OFF_SPEED_BEFORE]
+    if not missed:
+        return "strayed from the command"
+    speed = sum(trial.forward_speed or 0 for trial in missed) / len(missed)
+    turn_rate = sum(abs(trial.turn_rate or 0) for trial in missed) / len(missed)
+    return (
+        f"did not keep to {entry_rule(setup.protocol.speed)}: "
+        f"on average they went forward at {speed:z.2f} m/s, and turned at {turn_rate:.2f} rad/s"
+    )
