@@ -18,8 +18,11 @@ from ipgym.evaluation.results.merging import merge
 from ipgym.evaluation.results.storage import load_results
 from ipgym.evaluation.setup import make_setup
 from ipgym.evaluation.shared_scene import robot_for
+from ipgym.learning.settings import Settings
+from ipgym.learning.training import train
 from tests.descriptions import toys
 from tests.descriptions.released import needs_released, released
+from tests.robots import write_humanoid
 
 OPTION = 'timestep="0.005" integrator="implicitfast"'
 STANDING = {"quick": True, "speed": 0, "directions": [90]}
@@ -201,6 +204,38 @@ def test_a_replay_says_if_the_scene_has_gone_or_changed_and_takes_the_named_desc
         ipgym.replay_trial(folder, 0, changed)
     replay = ipgym.replay_trial(folder, 0, moved)
     assert replay.replayed == replay.stored
+
+
+@pytest.mark.thorough
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_baseline_and_a_run_enter_on_a_scene_and_merge_with_a_copy_of_it(tmp_path, capsys):
+    scene, run = write_humanoid(tmp_path / "robot", scene=True), tmp_path / "run"
+    train(run, Settings("IPBiped-v0", steps=1, options={"robot": str(scene)}))
+    copy = shutil.copytree(scene.parent, tmp_path / "copy") / scene.name
+    flags = ["--protocol", "push-v2", "--quick", "--directions", "90", "--out"]
+    main(["evaluate", "coros", "--robot", str(copy), *flags, str(tmp_path / "a")])
+    main(["evaluate", str(run), *flags, str(tmp_path / "b")])
+    capsys.readouterr()
+    main(["report", str(tmp_path / "a"), str(tmp_path / "b"), "--out", str(tmp_path / "both")])
+    printed, merged = capsys.readouterr().out, load_results(tmp_path / "both")
+    assert "PD gains" in merged["coros"].notes[0]
+    assert merged["coros"].notes[0] in printed
+    assert f"NOTE: {run}: it was not trained on the scene as written" in printed
+    assert merged["coros"].j50.value > 5
+    for number in (0, len(merged["coros"].trials)):
+        replay = ipgym.replay_trial(tmp_path / "both", number)
+        assert replay.replayed == replay.stored
+        assert replay.robot.model.opt.timestep == 0.002  # MuJoCo's default, since the file states none
+
+
+@pytest.mark.thorough
+def test_a_description_can_be_swept_and_a_point_replayed(tmp_path):
+    sweep = ipgym.sweep_push_recovery(toy(tmp_path), "action_delay", [0.01], out=tmp_path, **STANDING)
+    assert "randomize=(action_delay=0.01)" in sweep[0.01].setup.label
+    replay = ipgym.replay_trial(tmp_path / "action_delay=0.01", 1)
+    assert replay.replayed == replay.stored
+    with pytest.raises(InputError, match="its own proportions"):
+        ipgym.sweep_push_recovery(tmp_path / "toy.toml", "height", [1.2])
 
 
 @needs_released

@@ -45,8 +45,10 @@ def write_report(results: Results, folder: Path) -> None:
         f"<footer>{html.escape(versions)}</footer>",
     ]
     template = string.Template(Path(__file__).with_name(REPORT).read_text(encoding="utf-8"))
-    width = "58rem" if results.setup.label else "46rem"  # Their first table has two more columns.
-    write_text(folder / REPORT, template.substitute(content="\n".join(content), width=width))
+    # The first table of results with a label has two more columns.
+    width, name_width = ("60rem", "9.5rem") if results.setup.label else ("46rem", "5.5rem")
+    page = template.substitute(content="\n".join(content), width=width, name_width=name_width)
+    write_text(folder / REPORT, page)
 
 
 def _write_tables(results: Results, folder: Path) -> None:

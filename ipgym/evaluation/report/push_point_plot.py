@@ -22,7 +22,7 @@ def push_point_figure(setup: Setup, point: PushPoint, outlines: dict[str, Any]) 
     figure, com_height = new_figure(3.4), setup.robot["com_height"]
     views = {"side": (point.forward, "forward, m"), "front": (point.left, "left, m")}
     shown = ["side"] if setup.is_planar else list(views)
-    panels = figure.subplots(1, len(shown), sharey=True, squeeze=False).ravel()
+    panels = figure.subplots(1, len(shown), sharex=True, sharey=True, squeeze=False).ravel()
     for axes, view in zip(panels, shown, strict=True):
         outline, (x, label) = outlines[view], views[view]
         axes.add_collection(PolyCollection(outline["other"], facecolor="0.88", edgecolor="0.7", lw=0.5))
