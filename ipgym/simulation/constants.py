@@ -52,8 +52,8 @@ def robot_constants(robot: Robot, is_torque_driven: bool, action_bounds: Array |
         ctrl_centre=resting * control_per_rad,
         ctrl_range=robot.torque_limits if is_torque_driven else robot.action_range * control_per_rad,
         trunk=trunk,
+        is_as_written=scene is not None,
         # In a scene as written, the trunk's frame (between the hips, x forward) is not the root body's.
-        has_trunk_offset=scene is not None,
         trunk_offset=scene.trunk_offset if scene else ZERO,
         trunk_rotation=scene.trunk_rotation if scene else IDENTITY,
         torso=model.body(robot.torso).id,

@@ -9,7 +9,7 @@ from ipgym.balance.pressure import zero_moment_point
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record
 from ipgym.core.rotations import compose, quaternion, rotate, to_euler, to_heading_frame
-from ipgym.core.vectors import ZERO, Vector, add, assign, cross, scale, subtract, vector
+from ipgym.core.vectors import ZERO, Vector, add, assign, cross, norm, scale, subtract, vector
 from ipgym.simulation.physics import Readings
 
 LOADED = 0.01  # of the robot's weight: a foot with more load is in contact
@@ -72,7 +72,7 @@ def _read_joints(state: Record, robot: Record, data: Readings, i: int) -> None:
 @kernel(inline=True)
 def _read_trunk(state: Record, robot: Record, data: Readings, i: int) -> None:
     position, rotation = vector(data.xpos[i, robot.trunk]), quaternion(data.xquat[i, robot.trunk])
-    if robot.has_trunk_offset:
+    if robot.is_as_written:
         position = add(position, rotate(rotation, vector(robot.trunk_offset)))
         rotation = compose(rotation, quaternion(robot.trunk_rotation))
     roll, pitch, yaw = to_euler(rotation)
@@ -133,11 +133,23 @@ def _read_ground(state: Record, robot: Record, sensors: Array) -> None:
     for start in robot.points_sensor:
         contacts -= sensors[start]  # What remains are contacts of other parts than the feet.
         for slot in range(min(int(sensors[start]), robot.points_per_foot)):
-            position = start + slot * POINT_SIZE + 4
-            assign(state.contact_points[state.contact_count], (sensors[position], sensors[position + 1]))
-            state.contact_count += 1
+            _, normal_force, _, _, x, y, _ = sensors[start + slot * POINT_SIZE :][:POINT_SIZE]
+            if normal_force != 0 or not robot.is_as_written:
+                assign(state.contact_points[state.contact_count], (x, y))
+                state.contact_count += 1
+    # A user's scene may set a `gap`, within which MuJoCo counts contacts that do not touch: force decides.
+    is_down = contacts > 0 and (not robot.is_as_written or _force_beside_feet(robot, sensors) > TOUCHING)
     height = state.trunk_position[2] - state.support_height
-    state.fallen = contacts > 0 or height < _FALL_HEIGHT * robot.trunk_height
+    state.fallen = is_down or height < _FALL_HEIGHT * robot.trunk_height
+
+
+@kernel(inline=True)
+def _force_beside_feet(robot: Record, sensors: Array) -> float:
+    """The size of the ground's net force on all of the robot but its feet, in N."""
+    force = vector(sensors[robot.ground_sensor + 1 :])
+    for start in robot.wrench_sensor:
+        force = subtract(force, vector(sensors[start + 1 :]))
+    return norm(force)
 
 
 @kernel(inline=True)

@@ -89,4 +89,8 @@ def _standing_size(robot: Robot) -> tuple[float, float]:
     geoms = upper if upper.size else np.flatnonzero(in_legs[model.geom_bodyid])
     centres, radii = hull_spheres(model, standing, geoms)
     x, _, z = (centres - robot.trunk_position(standing)).T
-    return robot.trunk_height + (z + radii).max(), 2 * (np.abs(x) + radii).max()
+    half_length = (np.abs(x) + radii).max()
+    if robot.scene:  # In a file that is cut down for speed, the trunk's geom may be much shorter.
+        knees = max(abs(standing.joint(leg.knee).xanchor[0]) for leg in robot.legs)
+        half_length = max(half_length, knees)
+    return robot.trunk_height + (z + radii).max(), 2 * half_length

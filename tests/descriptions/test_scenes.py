@@ -59,6 +59,8 @@ def knee_torque(robot, error, rate):
         ('<general joint="left_knee" gainprm="50" ctrlrange="-1 1" dyntype="filter" dynprm="0.1"/>', -50, 50),
         ('<position joint="left_knee" kp="7" dampratio="1" inheritrange="1" forcerange="-70 70"/>', -70, 70),
         ('<pid joint="left_knee" kp="7" kv="1" ki="3" forcerange="-70 70"/>', -70, 70),
+        (f'<velocity joint="left_knee" kv="2"/>{KNEE_MOTOR}', -80, 80),
+        (f'{KNEE_MOTOR}<damper joint="left_knee" kv="2" ctrlrange="0 1"/>', -80, 80),
         ('<motor joint="left_knee"/>', -2000, 2000),
     ],
 )
@@ -208,6 +210,26 @@ class TestEnvs:
         # The friction pyramid is aligned with the world's axes, so the two walks are not quite the same.
         np.testing.assert_allclose(ends[0], ends[1], atol=0.02)
         assert (state.trunk_angles[2], state.support_height) == pytest.approx((2, 0.3), abs=0.02)
+
+    def test_a_contact_within_the_gap_is_neither_a_fall_nor_a_support(self, tmp_path):
+        path = edited(tmp_path, (FLOOR, FLOOR.replace("group", 'gap="0.15" group')))
+        env = gym.make("IPBiped-v0", interface=path).unwrapped
+        env.reset(seed=0)
+        assert not env.step(np.zeros(12))[2]
+        assert "left_shin" in {env.model.geom(geom).name for geom in env.data.contact.geom.ravel()}
+        env.data.joint("left_hip_pitch").qpos, env.data.joint("left_knee").qpos = -0.6, 1.2
+        env.data.joint("left_ankle_pitch").qpos = -0.6
+        env.step([-1.6, 0, 0, 3.2, -1.6, 0, *np.zeros(6)])
+        assert env.state.foot_contact.tolist() == [False, True]
+        assert (env.state.support_polygon[:, 1] < 0).all()
+
+    def test_a_shin_on_a_kerb_is_a_fall(self, tmp_path):
+        kerb = '<geom type="box" size="0.05 0.05 0.05" pos="0.3 0.09 0.2"/>'
+        env = gym.make("IPBiped-v0", interface=edited(tmp_path, (FLOOR, FLOOR + kerb))).unwrapped
+        env.reset(seed=0)
+        assert not env.step(np.zeros(12))[2]
+        env.data.qpos[0] += 0.3 - 0.05 - 0.02 - env.data.geom("left_shin").xpos[0]
+        assert env.step(np.zeros(12))[4]["fallen"]
 
     def test_a_snapshot_and_a_pickle_carry_the_history_and_the_clock(self, tmp_path):
         keys = {

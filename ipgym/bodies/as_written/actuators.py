@@ -62,9 +62,12 @@ def find_servo(model: mujoco.MjModel, actuators: list[int]) -> Servo | None:
 
 
 def torque_range(model: mujoco.MjModel, actuators: list[int]) -> tuple[float, float]:
-    """The least and the greatest torque that a joint's actuators can give, by their own limits, in N m."""
+    """The least and the greatest torque that a joint's actuators can give, by their own limits, in N m.
+
+    A damper or a velocity servo beside another actuator does not count: it often has no limit.
+    """
     total = np.zeros(2)
-    for actuator in actuators:
+    for actuator in [actuator for actuator in actuators if not _only_damps(model, actuator)] or actuators:
         forces, control = np.array([-math.inf, math.inf]), model.actuator_ctrladr[actuator]
         is_unbiased = model.actuator_biastype[actuator] == _BIAS.mjBIAS_NONE
         is_motor = is_unbiased and model.actuator_gaintype[actuator] == _GAIN.mjGAIN_FIXED
@@ -110,6 +113,14 @@ def install_drive(source: SourceModel, joint: str, drive: Drive) -> None:
 def _limit_torque(actuator: mujoco.MjsActuator, low: float, high: float) -> None:
     if math.isfinite(low) and math.isfinite(high):
         actuator.forcelimited, actuator.forcerange = _YES, np.sort(np.array([low, high]) / actuator.gear[0])
+
+
+def _only_damps(model: mujoco.MjModel, actuator: int) -> bool:
+    (gain, _, damping_gain), (_, stiffness, damping) = (
+        model.actuator_gainprm[actuator, :3],
+        model.actuator_biasprm[actuator, :3],
+    )
+    return bool(not stiffness and (damping or (damping_gain and not gain)))
 
 
 def _gear(model: mujoco.MjModel, actuator: int) -> float:
