@@ -132,6 +132,12 @@ def evaluated(tmp_path_factory):
     return folder
 
 
+@pytest.fixture
+def _no_figures(monkeypatch):
+    """Drawing a report takes longer than these trials, and is tested on `evaluated`."""
+    monkeypatch.setattr("ipgym.evaluation.report.page.write_report", lambda results, folder: None)
+
+
 def edited_copy(evaluated, tmp_path, **keys):
     """A copy of the results, in which the first policy has these keys."""
     folder = shutil.copytree(evaluated / "out", tmp_path / "out", dirs_exist_ok=True)
@@ -208,6 +214,7 @@ def test_a_replay_says_if_the_scene_has_gone_or_changed_and_takes_the_named_desc
 
 @pytest.mark.thorough
 @pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.usefixtures("_no_figures")
 def test_a_baseline_and_a_run_enter_on_a_scene_and_merge_with_a_copy_of_it(tmp_path, capsys):
     scene, run = write_humanoid(tmp_path / "robot", scene=True), tmp_path / "run"
     train(run, Settings("IPBiped-v0", steps=1, options={"robot": str(scene)}))
@@ -229,6 +236,7 @@ def test_a_baseline_and_a_run_enter_on_a_scene_and_merge_with_a_copy_of_it(tmp_p
 
 
 @pytest.mark.thorough
+@pytest.mark.usefixtures("_no_figures")
 def test_a_description_can_be_swept_and_a_point_replayed(tmp_path):
     sweep = ipgym.sweep_push_recovery(toy(tmp_path), "action_delay", [0.01], out=tmp_path, **STANDING)
     assert "randomize=(action_delay=0.01)" in sweep[0.01].setup.label
