@@ -182,7 +182,7 @@ class PlainLoop:
     def _actuate(self, target):
         data = self.data
         if self.pd != "torques":
-            data.ctrl = target
+            data.ctrl = target * self.model.actuator_gear[:, 0]
             return
         torque = self.kp * (target - data.qpos[self.q]) - self.kd * data.qvel[self.v]
         torque = torque.clip(-self.limit, self.limit)

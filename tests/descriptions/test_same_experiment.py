@@ -29,10 +29,28 @@ SCENES = {
     "PGS with noslip": {"option": 'solver="PGS" noslip_iterations="2"'},
 }
 
+EDITS = {
+    "flags": ("<worldbody>", '<option><flag eulerdamp="disable" warmstart="disable"/></option><worldbody>'),
+    "sensors off": ("<worldbody>", '<option><flag sensor="disable"/></option><worldbody>'),
+    "a coupling": (
+        "<actuator>",
+        '<equality><joint joint1="left_elbow" joint2="waist"/></equality><actuator>',
+    ),
+    "filtered controls": ('kp="250"', 'kp="250" timeconst="0.02"'),
+    "clamped controls": ('kp="250"', 'kp="250" ctrlrange="-0.3 0.6"'),
+    "geared servos": ('kp="250" kv="4"', 'kp="60" kv="1" gear="2"'),
+    "a lower floor": ('type="plane"', 'type="plane" pos="0 0 -0.3"'),
+}
 
-def largest_difference(path, num_envs, pd="torques", steps=50):
+
+def write_toy_on_its_own_actuators(folder, **scene):
+    keys = {"joints": JOINTS, "default_pose": "bent", "kp": None, "kd": None, "held": None}
+    return write_toy(folder, width=90, scene={"actuator": "position"} | scene, **keys)
+
+
+def largest_difference(path, num_envs, pd="torques", steps=50, plain_path=None):
     """That in qpos and qvel between the env and the plain loop, under the same random actions."""
-    loops = [PlainLoop(path, pd) for _ in range(num_envs or 1)]
+    loops = [PlainLoop(plain_path or path, pd) for _ in range(num_envs or 1)]
     random, largest = np.random.default_rng(0), 0.0
     with make(path, num_envs) as env:
         env.reset(seed=0)
@@ -55,9 +73,21 @@ def largest_difference(path, num_envs, pd="torques", steps=50):
 @single_and_batched
 @pytest.mark.parametrize("scene", SCENES)
 def test_the_same_controls_give_the_same_bits_on_a_toy(tmp_path, scene, num_envs):
-    keys = {"joints": JOINTS, "default_pose": "bent", "kp": None, "kd": None, "held": None}
-    path = write_toy(tmp_path, width=90, scene={"actuator": "position"} | SCENES[scene], **keys)
-    assert largest_difference(path, num_envs) == 0
+    assert largest_difference(write_toy_on_its_own_actuators(tmp_path, **SCENES[scene]), num_envs) == 0
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_the_same_controls_give_the_same_bits_on_an_edited_toy(tmp_path, edit):
+    path, scene = write_toy_on_its_own_actuators(tmp_path), tmp_path / "scene.xml"
+    assert EDITS[edit][0] in scene.read_text()
+    scene.write_text(scene.read_text().replace(*EDITS[edit]))
+    assert largest_difference(path, None) == 0
+
+
+def test_a_scene_with_no_floor_acts_as_one_with_a_plain_floor_and_says_so(tmp_path):
+    bare, floored = (write_toy_on_its_own_actuators(tmp_path / str(has), floor=has) for has in (False, True))
+    with pytest.warns(UserWarning, match="floor"):
+        assert largest_difference(bare, None, plain_path=floored) == 0
 
 
 @needs_released
