@@ -5,9 +5,9 @@ import itertools
 import numpy as np
 import pytest
 
-from tests.descriptions.plain_loop import PlainLoop
+from tests.descriptions.plain_loop import SPEED, PlainLoop
 from tests.descriptions.released import POLICIES, needs_released
-from tests.descriptions.side_by_side import follow_batch, follow_single_env, make, state_of
+from tests.descriptions.side_by_side import Twin, follow_batch, follow_single_env, make, state_of
 from tests.descriptions.toys import (
     JOINTS,
     KEYFRAME_POSE,
@@ -151,6 +151,20 @@ def test_a_users_function_is_a_term_like_any_other(tmp_path, follow):
         "terms.py:seconds": lambda loop: loop.data.time,
     }
     follow(write_toy(tmp_path, width=12, observations=terms, history=history), STEPS, terms=plain_terms)
+
+
+@pytest.mark.parametrize("case", CLOCK_CHOICES)
+def test_the_clock_keeps_time_through_a_stop(tmp_path, case):
+    path = write_toy(tmp_path, **CLOCK_CHOICES[case])
+    with make(path) as env:
+        obs, _ = env.reset(seed=0)
+        twin = Twin(path, (SPEED, 0, 0))
+        twin.start(state_of(env), obs)
+        for command in np.repeat([(SPEED, 0, 0), (0, 0, 0), (0, 0.1, 0)], 4, axis=0):
+            env.unwrapped.set_command(command)
+            twin.loop.command, action = command, twin.network(obs)
+            obs = env.step(action)[0]
+            twin.step(action, obs)
 
 
 def test_base_euler_holds_the_absolute_yaw(tmp_path):
