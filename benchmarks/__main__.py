@@ -13,6 +13,7 @@ Name = typing.Literal[
     "against_release",
     "policy_speed",
     "description_speed",
+    "diagnosis",
     "endurance",
     "gaits",
     "pushes",

@@ -1,12 +1,84 @@
 """`ipgym inspect DESCRIPTION`: walk a described policy, and say what looks wrong."""
 
+import contextlib
+import textwrap
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ipgym.core.errors import InputError
+from ipgym.core.files import read_text
+
+_WIDTH = 110
+_HEADING = "Corrected by `ipgym inspect`."
 
 
 def main(file: Path, robot: Path | None = None, out: Path | None = None) -> None:
+    """Diagnose the description `file`, on the scene `robot` if given, and save any correction as `out`."""
     from ipgym.envs.description.reading import read_description
+    from ipgym.envs.description.writing import description_text, write_new_file
+    from ipgym.evaluation.diagnosis.search import Diagnostician
+    from ipgym.evaluation.diagnosis.verdict import symptoms
+    from ipgym.evaluation.diagnosis.wording import finding_lines, measurement_lines
 
-    read_description(file)
-    raise InputError(f"{file} is a valid policy description, but it cannot be walked yet")
+    description, out = read_description(file), out and out.expanduser()
+    _check_out(description.path, out)
+    diagnostician = Diagnostician(description, robot and robot.expanduser())
+    scene = diagnostician.robot.scene
+    assert scene
+    _say(f"Walking {file} on {scene.path.name}, a {diagnostician.robot.kind} of {diagnostician.robot.size}.")
+    _say(*(f"Note: {note}." for note in scene.notes))
+    with _progress() as progress:
+        walk = diagnostician.first_walk(progress)
+    _say(*measurement_lines(walk), "")
+    if not (found := symptoms(walk)):
+        _say("It walks as commanded: no fault found.")
+    else:
+        _say(f"Something is wrong: {', and '.join(found)}.", "Trying the usual mistakes...", "")
+        with _progress() as progress:
+            findings = diagnostician.search(progress)
+        _say(*finding_lines(description, findings))
+        if findings.cures and not out:
+            _say("", f"{file} is unchanged. To save a corrected copy, add --out FILE.toml")
+        if findings.cures and out:
+            change = findings.cures[0].change
+            notes = [
+                _HEADING,
+                f"It is {file.name} with one change, tried on {scene.path.name}: {change.advice}.",
+            ]
+            write_new_file(out, description_text(change.description, out.parent, notes))
+            _say("", f"The corrected description is {out}")
+            return
+    if out:
+        _say(f"There is no correction, so {out} was not written.")
+
+
+def _check_out(file: Path, out: Path | None) -> None:
+    """Refuse before any walk to replace a file. An earlier correction may yet turn out to be the same."""
+    if out and out.exists() and not (out.is_file() and not out.samefile(file) and _HEADING in read_text(out)):
+        raise InputError(f"{out} exists, and would be overwritten: give another --out")
+
+
+def _say(*lines: str) -> None:
+    """Print lines, wrapping the prose. An indented line is kept whole, as it may be TOML to copy."""
+    from ipgym.envs.description.writing import printable
+
+    wrapper = textwrap.TextWrapper(_WIDTH, break_long_words=False, break_on_hyphens=False)
+    for line in map(printable, lines):
+        print(line if line.startswith(" ") else wrapper.fill(line), flush=True)
+
+
+@contextlib.contextmanager
+def _progress() -> Iterator[Callable[[str, float], None]]:
+    """A bar for each stage, in a terminal. They vanish at the end."""
+    from ipgym.cli.console import progress_bar
+
+    display, tasks = progress_bar(), {}
+    display.live.transient, display.disable = True, not display.console.is_terminal
+
+    def advance(stage: str, share: float) -> None:
+        if stage not in tasks:
+            tasks[stage] = display.add_task(stage, total=1, note="")
+        display.advance(tasks[stage], share)
+
+    with display:
+        yield advance
