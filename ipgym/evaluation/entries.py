@@ -12,11 +12,11 @@ from ipgym.core.errors import InputError, check_names
 from ipgym.envs.description.format import PolicyDescription
 from ipgym.envs.description.reading import read_description
 from ipgym.envs.options import INTERFACE, Options
+from ipgym.policies.protocol import Normalize
 from ipgym.policies.run_folder import functions_in
 from ipgym.policies.source import (
     DescriptionSource,
     ModelSource,
-    Normalize,
     PolicyLike,
     PolicySource,
     RunSource,

@@ -33,7 +33,7 @@ class DescribedObservations:
         self._states, history, terms = context.states, description.history, description.observations
         with error_context(str(description.path)):
             self._raw = raw = RawTerms(description, context)
-            parts = [_term_columns(*pair) for pair in zip(terms, raw.widths, strict=True)]
+            parts = [term_columns(*pair) for pair in zip(terms, raw.widths, strict=True)]
         starts = np.cumsum([0, *raw.widths[:-1]])
         self._picked = np.concatenate([start + part[0] for start, part in zip(starts, parts, strict=True)])
         self._scale, self._low, self._high = np.concatenate([part[1:] for part in parts], axis=1)
@@ -46,7 +46,7 @@ class DescribedObservations:
         self.terms = _term_slices(self.widths, history)
         self.latest = np.zeros((len(self._states), size), np.float32)
         self._places, self._is_filled = (
-            _history_places(list(self.widths.values()), history),
+            history_places(list(self.widths.values()), history),
             history.fill == "first",
         )
 
@@ -68,7 +68,7 @@ class DescribedObservations:
         self.latest[:] = latest
 
 
-def _term_columns(term: Term, width: int) -> tuple[Array, Array, Array, Array]:
+def term_columns(term: Term, width: int) -> tuple[Array, Array, Array, Array]:
     """The elements that a term picks from its `width`, and the scale and the two bounds of each."""
     if term.index and max(term.index) >= width:
         raise InputError(
@@ -101,7 +101,7 @@ def _term_names(terms: Sequence[Term]) -> list[str]:
     return names
 
 
-def _history_places(widths: Sequence[int], history: History) -> Array:
+def history_places(widths: Sequence[int], history: History) -> Array:
     """`places[age, column]`: where in the observation a frame's column lies, `age` steps after it was new."""
     length = history.length
     blocks = widths if history.layout == "by_term" else [sum(widths)]

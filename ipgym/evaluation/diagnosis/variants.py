@@ -16,7 +16,7 @@ from ipgym.bodies.robot import Robot
 from ipgym.bodies.written_scene import WrittenScene
 from ipgym.core.records import Array
 from ipgym.envs.description.format import History, PolicyDescription, Term
-from ipgym.envs.description.observations import _history_places, _term_columns
+from ipgym.envs.description.observations import history_places, term_columns
 from ipgym.envs.options import Options
 from ipgym.envs.robot_simulation import RobotSimulation
 from ipgym.evaluation.diagnosis.mistakes.joint_order import listed_pose
@@ -44,7 +44,8 @@ class VariantBatch:
         unscaled = dataclasses.replace(
             base, control_hz=first.control_hz, action_clip=None, history=History(), observations=tuple(shared)
         )
-        self.sim = sim = _VariantSimulation(unscaled, robot, variants)
+        sim = _VariantSimulation(unscaled, robot, variants)
+        self.sim: RobotSimulation = sim
         slices = dict(zip(shared, sim.observation_terms.values(), strict=True))
         self._own_columns = {term.name: slices[term] for term in shared if term.name in _PER_ROW_TERMS}
 
@@ -112,9 +113,9 @@ def _layout(
             source = source[joints]
         if term.name == "joint_pos":
             offset[:] = [shift.get(name, 0.0) for name in variant.observed_joints]
-        picked, *scale_and_bounds = _term_columns(term, len(source))
+        picked, *scale_and_bounds = term_columns(term, len(source))
         parts.append((source[picked], offset[picked], *scale_and_bounds))
-    places = _history_places([len(part[0]) for part in parts], variant.history)
+    places = history_places([len(part[0]) for part in parts], variant.history)
     return *map(np.concatenate, zip(*parts, strict=True)), places.ravel().argsort()
 
 

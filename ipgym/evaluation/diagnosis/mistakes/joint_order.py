@@ -64,13 +64,13 @@ def _renamed(
     if new == old:
         return
     choices = [(_GAINS + _TARGETS, COMMON), ((), COMMON), (_GAINS, RARE), (_TARGETS, RARE)]
-    for keys, rarity in choices[: 1 if is_rare else None]:
+    for keys, own_rarity in choices[: 1 if is_rare else None]:
         moved = _reordered(old, keys, old, new)
         lists = f", and reorder {_listing(moved)} with them" if moved else ""
         if kept := [key for key in _reordered(old, _GAINS + _TARGETS, old, new) if key not in moved]:
             lists += f", but leave {_listing(kept)} as written"
         advice = f"list {what} {order.words}{lists}"
-        rarity = max(order.rarity + rarity, RARE * is_rare)
+        rarity = max(order.rarity + own_rarity, RARE * is_rare)
         yield Change(Kind.JOINT_ORDER, advice, dataclasses.replace(new, **moved), rarity)
 
 

@@ -11,7 +11,7 @@ from ipgym.evaluation.diagnosis.mistakes.change import COMMON, RARE, VERY_COMMON
 
 _OTHER_WAVE = {"clock_sin": "clock_cos", "clock_cos": "clock_sin"}
 _PERIODS = (0.4, 0.5, 0.6, 0.666667, 0.8, 1.0, 1.2)  # s
-_OFFSETS = {
+_OFFSETS: dict[int, list[tuple[float, ...]]] = {
     2: [(0.0, 0.5), (0.0, 0.0)],
     4: [(0.0, 0.5, 0.5, 0.0), (0.0, 0.5, 0.0, 0.5), (0.0, 0.0, 0.5, 0.5), (0.0, 0.5, 0.75, 0.25)],
 }
