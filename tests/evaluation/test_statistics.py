@@ -9,6 +9,7 @@ from scipy.optimize import isotonic_regression
 from benchmarks import coverage
 from ipgym.evaluation.statistics.curve import thresholds
 from ipgym.evaluation.statistics.estimates import Curves, interquartile_mean, unpaired_difference
+from ipgym.evaluation.trials import Outcome, Trial
 
 INTERVALS = ("mean J50", "J50", "J95", "difference")
 
@@ -87,3 +88,14 @@ def test_the_interquartile_mean_is_scipys_and_its_interval_holds(seeds):
     assert np.mean([coverage.covers(estimate, 100) for estimate in estimates]) >= 0.93
     differences = map(unpaired_difference, estimates, estimates[1:])
     assert np.mean([coverage.covers(difference, 0) for difference in differences]) >= 0.93
+
+
+def test_a_wide_interval_on_j50_stops_at_zero():
+    outcomes = {1: 1, 2: 1, 3: 1, 4: 1, 5: 1, 6: 1, 7: 0, 8: 0, 9: 0, 60: 1, 80: 0, 81: 0, 82: 0, 83: 0}
+    trials = [
+        Trial(seed, 0.0, impulse, 3.0, Outcome.RECOVERED if is_up else Outcome.FELL, 8.0, *[None] * 6)
+        for seed, (impulse, is_up) in enumerate(outcomes.items())
+    ]
+    for estimate in (Curves(trials).j50(0.0), Curves(trials).mean_j50()):
+        assert estimate.high > 2 * estimate.value > 0
+        assert estimate.low == 0

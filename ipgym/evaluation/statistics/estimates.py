@@ -88,9 +88,9 @@ class Curves:
             direction: One of `directions`, in degrees.
 
         Returns:
-            The magnitude, in N s for a push, with a symmetric interval.
+            The magnitude, in N s for a push, with a symmetric interval that is cut off at 0.
         """
-        return _symmetric_interval(self._curves[direction].j50)
+        return _at_least_zero(_symmetric_interval(self._curves[direction].j50))
 
     def j95(self, direction: float) -> Estimate:
         """The magnitude that is survived 95% of the time.
@@ -113,7 +113,7 @@ class Curves:
         Returns:
             The mean of J50 over the directions, in N s for a push.
         """
-        return _symmetric_interval(self._mean_bootstrap)
+        return _at_least_zero(_symmetric_interval(self._mean_bootstrap))
 
     def minus(self, other: "Curves") -> Estimate:
         """Compare two policies. Both are resampled with the same seeds, which pairs them.
@@ -234,6 +234,10 @@ def _symmetric_interval(bootstrap: _Bootstrap) -> Estimate:
         if math.isfinite(half_width):
             return Estimate(value, value - half_width, value + half_width)
     return _percentile_interval(bootstrap)
+
+
+def _at_least_zero(estimate: Estimate) -> Estimate:
+    return dataclasses.replace(estimate, low=estimate.low and max(estimate.low, 0.0))
 
 
 def _percentile_interval(bootstrap: _Bootstrap) -> Estimate:
