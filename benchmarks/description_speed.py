@@ -1,6 +1,6 @@
 """How much of a described policy's evaluation is physics. Run it on a quiet machine.
 
-It needs the released policies, in the folder `policies` of IPGYM_TEST_DATA or of ../shared/data.
+It needs the released policies, in the folder `policies` of IPGYM_TEST_DATA.
 """
 
 import os
@@ -11,10 +11,10 @@ from pathlib import Path
 import ipgym
 from benchmarks.pages import ROOT
 from benchmarks.policy_speed import timing_physics
+from ipgym.core.cores import available_cores
 from ipgym.envs.description.reading import read_description
 from ipgym.evaluation.results.tables import Table
 from ipgym.policies.networks import is_torch_file
-from ipgym.policies.networks.threads import available_cores
 
 POLICIES = Path(os.environ.get("IPGYM_TEST_DATA", ROOT.parent / "shared" / "data")) / "policies"
 G1_POLICIES = (

@@ -20,7 +20,7 @@ from benchmarks.pages import ROOT
 from benchmarks.planted_mistakes import MISTAKES, Keys, acts_alike, plant, read_keys, write_keys
 from ipgym.envs.description.reading import read_description
 from ipgym.envs.description.writing import description_text
-from ipgym.evaluation.diagnosis.search import Diagnostician
+from ipgym.evaluation.diagnosis.search import DescriptionChecker
 from ipgym.evaluation.diagnosis.verdict import symptoms
 from ipgym.evaluation.results.tables import Table
 from ipgym.policies.interface import simulation_of
@@ -77,22 +77,22 @@ def planted_set(seed: int, folder: Path) -> Iterator[Planted]:
 def diagnose(planted: Planted, folder: Path) -> list[str]:
     """A row of the table. To be named, the first change must be of its kind, and restore the description."""
     began = time.process_time()
-    diagnostician = Diagnostician(read_description(write_keys(folder / "planted.toml", planted.keys)))
-    walk = diagnostician.first_walk()
-    cures = diagnostician.search().cures if symptoms(walk) else []
+    checker = DescriptionChecker(read_description(write_keys(folder / "planted.toml", planted.keys)))
+    walk = checker.first_walk()
+    fixes = checker.search().fixes if symptoms(walk) else []
     seconds, is_named = time.process_time() - began, False
-    if cures:
-        (folder / "fixed.toml").write_text(description_text(cures[0].change.description, folder), "utf-8")
+    if fixes:
+        (folder / "fixed.toml").write_text(description_text(fixes[0].change.description, folder), "utf-8")
         is_restored = acts_alike(read_keys(folder / "fixed.toml"), read_keys(planted.policy))
-        is_named = is_restored and cures[0].change.kind == planted.kind
-    said = f"{cures[0].change.kind}: {cures[0].change.advice}" if cures else "nothing"
+        is_named = is_restored and fixes[0].change.kind == planted.kind
+    said = f"{fixes[0].change.kind}: {fixes[0].change.advice}" if fixes else "nothing"
     effect = "falls" if walk.failure else "astray"
     verdict = "yes" if is_named else f"**no** ({said})"
     return [f"`{planted.policy.stem}`", planted.kind, planted.mistake, effect, verdict, f"{seconds:.0f}"]
 
 
 def _right_row(policy: Path) -> list[str]:
-    walk = Diagnostician(read_description(policy)).first_walk()
+    walk = DescriptionChecker(read_description(policy)).first_walk()
     values = (walk.forward, walk.leftward, walk.turn_rate, walk.slip)
     faults = "; ".join(symptoms(walk)) or "none"
     return [f"`{policy.stem}`", *(f"{value:.2f}" for value in values), f"{walk.any_saturation:.0%}", faults]

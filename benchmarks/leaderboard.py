@@ -1,6 +1,6 @@
 """The leaderboard of released policies under push-v2, and its polar plot. It takes about half an hour.
 
-It needs the networks and the scenes, in the folder `policies` of IPGYM_TEST_DATA or of ../shared/data.
+It needs the networks and the scenes, in the folder `policies` of IPGYM_TEST_DATA.
 """
 
 import hashlib

@@ -56,6 +56,8 @@ def _physical_fields(model: mujoco.MjModel, timestep: float) -> Iterator[tuple[s
             values = getattr(model, name)
             if name in ("pair_geom1", "pair_geom2"):  # Visual geoms must not shift these ids.
                 values = np.cumsum(is_physical)[values]
+            if name == "geom_size":  # A plane's is only how much of it is drawn.
+                values = values * (model.geom_type != mujoco.mjtGeom.mjGEOM_PLANE.value)[:, None]
             yield name, values[is_physical] if name.startswith("geom_") else values
     yield "excluded", model.exclude_signature
     yield "actuator_is_disabled", model.opt.disableactuator >> model.actuator_group.clip(0, 30) & 1

@@ -30,6 +30,8 @@ class WrittenScene:
         trunk_offset: The point between the hips, in the root body's frame, in m.
         trunk_rotation: The quaternion from the root body's frame to one with x forward and z up.
         controls: For each actuated joint, the index of its target in `ctrl`, and the control per rad.
+        is_implied: Whether nobody chose this scene: it stands for those of several descriptions, which have
+            the same physics. Each then runs on its own file, with its own keyframes and sites.
     """
 
     settings: Mapping[str, Any]
@@ -45,6 +47,7 @@ class WrittenScene:
     trunk_offset: Array
     trunk_rotation: Array
     controls: Mapping[str, tuple[int, float]]
+    is_implied: bool = False
 
     def __repr__(self) -> str:
         return f"WrittenScene({self.name}, {self.digest})"

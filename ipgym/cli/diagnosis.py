@@ -14,33 +14,34 @@ _HEADING = "Corrected by `ipgym inspect`."
 
 def main(file: Path, robot: Path | None = None, out: Path | None = None) -> None:
     """Diagnose the description `file`, on the scene `robot` if given, and save any correction as `out`."""
+    from ipgym.core.files import write_new_file
     from ipgym.envs.description.reading import read_description
-    from ipgym.envs.description.writing import description_text, write_new_file
-    from ipgym.evaluation.diagnosis.search import Diagnostician
+    from ipgym.envs.description.writing import description_text
+    from ipgym.evaluation.diagnosis.search import DescriptionChecker
     from ipgym.evaluation.diagnosis.verdict import symptoms
     from ipgym.evaluation.diagnosis.wording import finding_lines, measurement_lines
 
     description, out = read_description(file), out and out.expanduser()
     _check_out(description.path, out)
-    diagnostician = Diagnostician(description, robot and robot.expanduser())
-    scene = diagnostician.robot.scene
+    checker = DescriptionChecker(description, robot and robot.expanduser())
+    scene = checker.robot.scene
     assert scene
-    _say(f"Walking {file} on {scene.path.name}, a {diagnostician.robot.kind} of {diagnostician.robot.size}.")
+    _say(f"Walking {file} on {scene.path.name}, a {checker.robot.kind} of {checker.robot.size}.")
     _say(*(f"Note: {note}." for note in scene.notes))
     with _progress() as progress:
-        walk = diagnostician.first_walk(progress)
+        walk = checker.first_walk(progress)
     _say(*measurement_lines(walk), "")
     if not (found := symptoms(walk)):
         _say("It walks as commanded: no fault found.")
     else:
         _say(f"Something is wrong: {', and '.join(found)}.", "Trying the usual mistakes...", "")
         with _progress() as progress:
-            findings = diagnostician.search(progress)
+            findings = checker.search(progress)
         _say(*finding_lines(description, findings))
-        if findings.cures and not out:
+        if findings.fixes and not out:
             _say("", f"{file} is unchanged. To save a corrected copy, add --out FILE.toml")
-        if findings.cures and out:
-            change = findings.cures[0].change
+        if findings.fixes and out:
+            change = findings.fixes[0].change
             notes = [
                 _HEADING,
                 f"It is {file.name} with one change, tried on {scene.path.name}: {change.advice}.",
@@ -60,7 +61,7 @@ def _check_out(file: Path, out: Path | None) -> None:
 
 def _say(*lines: str) -> None:
     """Print lines, wrapping the prose. An indented line is kept whole, as it may be TOML to copy."""
-    from ipgym.envs.description.writing import printable
+    from ipgym.core.toml_text import printable
 
     wrapper = textwrap.TextWrapper(_WIDTH, break_long_words=False, break_on_hyphens=False)
     for line in map(printable, lines):

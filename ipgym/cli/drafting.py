@@ -15,8 +15,9 @@ _USUAL_CONFIGS = (
 
 def main(file: Path, config: Path | None, robot: Path | None, out: Path | None) -> None:
     """Draft the description of the network `file`, or of no network if `file` is the config itself."""
+    from ipgym.core.files import write_new_file
+    from ipgym.core.toml_text import printable
     from ipgym.envs.description.format import GAP
-    from ipgym.envs.description.writing import printable, write_new_file
     from ipgym.policies.drafts.draft import draft_description
 
     out = (out or Path(f"{file.stem}.toml")).expanduser()
@@ -39,7 +40,7 @@ def main(file: Path, config: Path | None, robot: Path | None, out: Path | None) 
 
 
 def _print_section(title: str, paragraphs: Iterable[str]) -> None:
-    from ipgym.envs.description.writing import printable
+    from ipgym.core.toml_text import printable
 
     wrapper = textwrap.TextWrapper(_WIDTH, "- ", "  ", break_long_words=False, break_on_hyphens=False)
     if lines := [wrapper.fill(printable(paragraph)) for paragraph in paragraphs]:

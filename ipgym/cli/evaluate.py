@@ -46,7 +46,8 @@ def main(
     The score is J50: the impulse, in N s, from which a policy recovers half the time.
 
     Args:
-        policies: Baseline names, run folders, SB3 .zip files, tuned .toml files or module:factory.
+        policies: Baseline names, policy descriptions, run folders, SB3 .zip files, tuned .toml files or
+            module:factory.
         env: The env id, which selects the robot. By default, the one that the policies need.
         out: The folder for the results, which replace any that are there. By default, the first of report,
             report-2 and so on (or sweep) that holds none. An interrupted push evaluation resumes from it.

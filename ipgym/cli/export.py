@@ -30,10 +30,15 @@ def main(
     from ipgym.evaluation.env_choice import env_for
     from ipgym.learning.export import export_onnx
     from ipgym.policies.interface import Interface
+    from ipgym.policies.source import DescriptionSource
 
     if out.suffix != ".onnx" or out.exists():
         raise InputError(f"--out must name a .onnx file that does not exist yet; got {out}")
     (entry,) = make_entries((policy,), normalize, options)
+    if isinstance(entry.source, DescriptionSource):
+        raise InputError(
+            f"{policy} describes a network that is a file already: {entry.source.description.network}"
+        )
     env_id, env_options = env_for(entry, env, {}, allow_imports)
     envs = make_batch(env_id, 1, **env_options)
     export_onnx(entry.source.load(envs, entry.normalize), Interface.of(envs), out)

@@ -7,12 +7,11 @@ from tyro.conf import Positional
 
 from ipgym.cli import diagnosis, drafting
 from ipgym.core.errors import InputError
-from ipgym.core.files import make_folder, read_text, read_toml, write_text
+from ipgym.core.files import read_toml, write_new_file
 
 if TYPE_CHECKING:
     from ipgym.bodies.robot import Robot
 
-_NETWORK_SUFFIXES = (".onnx", ".pt", ".pth", ".jit", ".torchscript")
 _CONFIG_SUFFIXES = (".yaml", ".yml")
 
 
@@ -38,12 +37,13 @@ def main(
         config: For a network: Unitree's deploy.yaml, or Isaac Lab's IO descriptor.
         robot: For a network or a policy description: the MJCF scene to run it on.
     """
+    from ipgym.envs.description.format import NETWORK_SUFFIXES
     from ipgym.envs.description.reading import is_policy_description
 
     if out and out.suffix.lower() != ".toml":
         raise InputError(f"--out must name a .toml file; got {out}")
     suffix = file.suffix.lower()
-    if suffix in _NETWORK_SUFFIXES:
+    if suffix in NETWORK_SUFFIXES:
         _refuse_flags(file, "a network", feet=feet)
         drafting.main(file, config, robot=robot, out=out)
     elif suffix in _CONFIG_SUFFIXES:
@@ -76,10 +76,7 @@ def _inspect_robot(file: Path, out: Path | None, feet: tuple[str, ...]) -> None:
         return
     out = out or Path(f"{file.stem}.toml")
     text = description_text(robot.description or {}, out.parent)
-    if out.exists() and read_text(out) != text:
-        raise InputError(f"{out} exists and says something else, so it was kept: give another --out")
-    make_folder(out.parent)
-    write_text(out, text)
+    write_new_file(out, text)
     print(f"\nThe description is {out}")
 
 

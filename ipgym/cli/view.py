@@ -75,7 +75,7 @@ def main(
     given |= conditions.env_options()
 
     if trial is not None or results is not None:
-        replay = _replay(entries, trial, results, bool(given), allow_imports)
+        replay = _replay(entries, trial, results, given, allow_imports)
         robot, clips = replay.robot, [replay.clip]
         if robot is None:
             _require_video(video, trace)
@@ -138,16 +138,22 @@ def _scenario(entries: list["Entry"], given: dict[str, Any], as_written: bool) -
 
 
 def _replay(
-    entries: list["Entry"], number: int | None, folder: Path | None, has_scenario: bool, allow_imports: bool
+    entries: list["Entry"],
+    number: int | None,
+    folder: Path | None,
+    given: dict[str, Any],
+    allow_imports: bool,
 ) -> "Replay":
     """Run a stored trial again, print its outcome, and warn if that differs from the stored one."""
+    from ipgym.bodies.choice import is_robot_file
     from ipgym.evaluation.replay import replay_trial
 
     if number is None or folder is None or len(entries) > 1:
         raise InputError("a replay needs both --trial N and --results DIR, and at most one policy")
-    if has_scenario:
+    scene = given.get("robot") if is_robot_file(given.get("robot")) else None
+    if given.keys() - ({"robot"} if scene else set()):
         raise InputError("a trial has its own env, body, ground, seed, command and push: leave those out")
-    replay = replay_trial(folder, number, entries[0] if entries else None, allow_imports)
+    replay = replay_trial(folder, number, entries[0] if entries else None, allow_imports, scene)
     trial = replay.replayed
     push = f"{trial.impulse:g} N s toward {trial.direction:g}° at {trial.push_time:g} s"
     print(f"Trial {number}, {replay.clip.name}: {push}; {trial.outcome.name.lower()} at {trial.end_time:g} s")

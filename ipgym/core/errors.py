@@ -35,7 +35,8 @@ def unknown_name_error(kind: str, given: object, valid: Iterable[str]) -> InputE
     choices = list(valid)
     nearest = difflib.get_close_matches(str(given), choices, n=1)
     hint = f"; did you mean {nearest[0]!r}?" if nearest else "."
-    return InputError(f"unknown {kind} {given!r}{hint} Valid choices: {', '.join(choices)}")
+    listed = f"Valid choices: {', '.join(choices)}" if choices else "There is none"
+    return InputError(f"unknown {kind} {given!r}{hint} {listed}")
 
 
 def check_names(kind: str, given: Iterable[object], valid: Collection[str]) -> None:

@@ -86,6 +86,14 @@ def write_text(path: Path, text: str) -> None:
         draft.write_text(text, encoding="utf-8", newline="")
 
 
+def write_new_file(path: Path, text: str) -> None:
+    """Write text, unless the file exists and holds other text: that is an `InputError`."""
+    if path.exists() and read_text(path) != text:
+        raise InputError(f"{path} exists and says something else, so it was kept: give another --out")
+    make_folder(path.parent)
+    write_text(path, text)
+
+
 def write_json(path: Path, content: Any, indent: int | None = 2) -> None:
     write_text(path, json.dumps(content, indent=indent, ensure_ascii=False, allow_nan=False) + "\n")
 

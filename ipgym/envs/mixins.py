@@ -46,8 +46,8 @@ class EnvMixin:
     def push(self, impulse: ArrayLike, direction: ArrayLike = 0.0, duration: ArrayLike = 0.1) -> None:
         """Push the robot horizontally, from the next step on.
 
-        The push acts at the centre of mass of the trunk, or of a humanoid's torso. Pushes add up, and a reset
-        ends them.
+        The push acts at the centre of mass of the trunk, or of a humanoid's torso. In a scene as written it
+        acts as in push-v2, through the whole robot's centre of mass. Pushes add up, and a reset ends them.
 
         Args:
             impulse: In N s.
@@ -116,9 +116,11 @@ class PicklableEnvMixin(EnvMixin):
         return env
 
     def __getstate__(self) -> dict[str, Any]:
-        sim = self.simulation
+        sim, (arguments, options) = self.simulation, self._made_with
+        if description := getattr(sim.options, "interface", None):  # Its file may have moved or changed.
+            options = options | {"interface": description}
         return {
-            "made_with": self._made_with,
+            "made_with": (arguments, options),
             "spec": self.spec,
             "snapshot": sim.snapshot() if sim.is_started else None,
             "states": None if sim.is_started else sim.states.copy(),  # They hold the user's command.

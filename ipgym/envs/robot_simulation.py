@@ -23,7 +23,7 @@ from ipgym.envs.terms.rewards import RewardComputer, with_likeness
 from ipgym.simulation.constants import robot_constants
 from ipgym.simulation.ground import ground_geometry, sense_ground
 from ipgym.simulation.physics import BatchPhysics, Physics, SinglePhysics
-from ipgym.simulation.pushes import apply_push_forces
+from ipgym.simulation.pushes import SCHEDULED_SLOT, aim_at_com, apply_push_forces
 from ipgym.simulation.sensing import sense
 from ipgym.simulation.state import sized_states, sizes_of
 
@@ -64,7 +64,7 @@ class RobotSimulation(Simulation):
         self.constants = robot_constants(
             dataclasses.replace(robot, model=model), options.control == "torque", bounds
         )
-        self._pushed_body = self.constants["torso"]
+        self._pushed_body = model.body(robot.hip_body if robot.scene else robot.torso).id
         self._task = task_record(task, robot, options.pushes, self.dt)
         self._default_pushes = self._task["push_impulse"].copy(), bool(self._task["is_pushed"])
         self._boxed_robot = box(self.constants)
@@ -132,6 +132,8 @@ class RobotSimulation(Simulation):
         ):
             actions = check_array("the action", actions, expected_shape)
         self._actions[:] = actions
+        if self.robot.scene:  # A user's push acts as that of push-v2 does.
+            self.aim_pushes_at_com(SCHEDULED_SLOT + 1, self.pushes.shape[1])
         outcome = self._apply_actions(
             self.states, self.pushes, self._boxed_robot_and_task, self._actions, self.physics.ctrl, env_mask
         )
@@ -145,6 +147,11 @@ class RobotSimulation(Simulation):
             self.physics.step(self._decimation, env_mask)
         self._update_states(env_mask, steps=1)
         self.reward_computer.update(env_mask)
+
+    def aim_pushes_at_com(self, first: int, stop: int) -> None:
+        """For the next step, make the pushes in this range of slots act along a line through the CoM."""
+        data, body_ipos = self.physics.readings, self.robot.model.body_ipos
+        aim_at_com(self.pushes, first, stop, data.xpos, data.xquat, body_ipos, self.states["com"])
 
     def _step_with_pushes(self, env_mask: Array) -> None:
         """Step with the pushes added to the user's own `xfrc_applied`, and then put the user's back."""

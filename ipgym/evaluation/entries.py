@@ -122,6 +122,9 @@ def policy_env_options(entry: Entry, allow_imports: bool) -> dict[str, Any]:
 def description_of(entry: Entry) -> PolicyDescription | None:
     """The description of an entry's observations and actions: the policy itself, or its `interface`."""
     if isinstance(entry.source, DescriptionSource):
+        other = (entry.env_options or {}).get("interface")
+        if other is not None and read_description(other) != entry.source.description:
+            raise InputError(f"{entry.source.path} is its own interface: remove that option from its entry")
         return entry.source.description
     live_options = trained_options(entry) if isinstance(entry.source, ModelSource) else {}
     given = {**live_options, **(entry.env_options or {})}.get("interface")

@@ -1,5 +1,6 @@
 """Running an evaluation whose settings have been checked: each policy's search, and then the files."""
 
+import contextlib
 import dataclasses
 import json
 import os
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from ipgym.bodies.robot import Robot
-from ipgym.core.errors import check_count
+from ipgym.core.errors import check_count, error_context
 from ipgym.core.files import make_folder
 from ipgym.core.versions import library_versions
 from ipgym.envs.registration import robot_kind_of
@@ -77,7 +78,9 @@ class PushEvaluator:
 
     def _runner(self, entry: Entry, robot: Robot | None, setup: Setup) -> TrialRunner:
         options = policy_env_options(entry, self.allow_imports) | setup.env_options(robot)
-        return TrialRunner(entry, setup.env, options, setup.protocol, self.num_threads)
+        is_guest = robot and robot.scene and "interface" not in options  # A description names itself.
+        with error_context(entry.label) if is_guest else contextlib.nullcontext():
+            return TrialRunner(entry, setup.env, options, setup.protocol, self.num_threads)
 
     def _metadata(self, runner: TrialRunner, setup: Setup) -> dict[str, Any]:
         """The fields of a `PolicyResult` that are known before its trials, as data that JSON can hold."""

@@ -3,12 +3,8 @@
 import hashlib
 from collections.abc import Iterator
 
-from ipgym.bodies.digest import physics_digest
 from ipgym.bodies.robot import Robot
-from ipgym.bodies.written_scene import WrittenScene
-from ipgym.core.errors import InputError
 from ipgym.envs.description.format import PolicyDescription
-from ipgym.envs.description.robot import described_robot
 from ipgym.evaluation.entries import Entry, description_of, trained_options
 from ipgym.evaluation.results.summary import DescriptionRecord
 from ipgym.policies.networks import network_files
@@ -31,23 +27,10 @@ def notes_on(entry: Entry, robot: Robot, label_timestep: float) -> Iterator[str]
             yield "the robot was imported, so its actuators, contacts and solver may differ from its file's"
         return
     yield from scene.notes
-    if (description := description_of(entry)) and not _is_own_scene(description, scene):
-        yield f"it ran on {scene.path.name}, and not on its description's own scene, {description.robot.name}"
     trained_scene = getattr(trained_options(entry).get("robot"), "scene", None)
-    if entry.source.training and not description and not trained_scene:
+    if entry.source.training and not description_of(entry) and not trained_scene:
         yield "it was not trained on the scene as written, whose solver and contacts may differ"
     if (step := robot.model.opt.timestep) != label_timestep:
         yield f"its physics step is {step:g} s, and not the {label_timestep:g} s of the label's digest"
     elif step != (written := scene.written.opt.timestep):
         yield f"the physics step is {step:g} s, and not the {written:g} s of {scene.path.name}"
-
-
-def _is_own_scene(description: PolicyDescription, scene: WrittenScene) -> bool:
-    """Whether this is the scene that the description names, or one with the same physics."""
-    if description.robot.resolve() == scene.path.resolve():
-        return True
-    try:
-        own = described_robot(description).scene
-    except InputError:  # It need not exist, since another was given.
-        return False
-    return own is not None and physics_digest(own.written) == physics_digest(scene.written)

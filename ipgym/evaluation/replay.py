@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import warnings
 from pathlib import Path
 from typing import Any, cast
 
@@ -9,6 +10,7 @@ from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_count
 from ipgym.evaluation.entries import Entry, check_imports, description_of, policy_env_options, resolved_entry
 from ipgym.evaluation.env_choice import choose_env_and_robot
+from ipgym.evaluation.provenance import record_description
 from ipgym.evaluation.results.policy_result import PolicyResult
 from ipgym.evaluation.results.storage import load_results, numbered_trials
 from ipgym.evaluation.robot_identity import RobotIdentity, digest_of
@@ -16,7 +18,7 @@ from ipgym.evaluation.running.runner import TrialRunner
 from ipgym.evaluation.setup import Setup
 from ipgym.evaluation.shared_scene import robot_for
 from ipgym.evaluation.trials import Trial
-from ipgym.policies.source import PolicyLike
+from ipgym.policies.source import DescriptionSource, PolicyLike
 from ipgym.viewing.moment import Clip
 
 
@@ -43,6 +45,7 @@ def replay_trial(
     number: int,
     entry: "PolicyLike | Entry | None" = None,
     allow_imports: bool = False,
+    robot: str | os.PathLike[str] | None = None,
 ) -> Replay:
     """Run one trial of a stored evaluation again, and record it.
 
@@ -53,6 +56,7 @@ def replay_trial(
             description of an ONNX network is found from the results. Loading a zip, a factory, TorchScript
             or a description's own term runs code, so those must be given here, whatever the results name.
         allow_imports: Whether the results or a run folder may import the observation functions they name.
+        robot: For a trial on a scene as written: the MJCF file, if it has moved. Its digest must match.
 
     Returns:
         The recorded states, and the trial both as stored and as replayed.
@@ -73,8 +77,14 @@ def replay_trial(
             "ipgym.replay_trial(folder, number, ipgym.Entry(policy, wrap=...))"
         )
     entry = _with_stored_options(entry or _stored_entry(result, number), result, folder, allow_imports)
-    robot = _robot_on_scene(entry, result, setup) if setup.identity and setup.identity.scene else None
-    options = policy_env_options(entry, allow_imports) | setup.env_options(robot)
+    _check_network(entry, result, number)
+    is_on_scene = setup.identity and setup.identity.scene
+    if robot is not None and not is_on_scene:
+        raise InputError(
+            "this trial has its own robot, and did not run on a scene as written: leave that out"
+        )
+    own_robot = _robot_on_scene(entry, result, setup, robot) if is_on_scene else None
+    options = policy_env_options(entry, allow_imports) | setup.env_options(own_robot)
     runner, moments = TrialRunner(entry, setup.env, options, setup.protocol), []
     replayed = runner.replay(trial.plan, lambda sim: moments.append(sim.moment(0)))
     return Replay(runner.sim.robot, Clip(result.name, runner.sim.dt, moments), trial, replayed)
@@ -96,6 +106,22 @@ def _stored_entry(result: PolicyResult, number: int) -> Entry:
     )
 
 
+def _check_network(entry: Entry, result: PolicyResult, number: int) -> None:
+    """Refuse a description for another kind of policy's trial, and warn if its network is not the trial's."""
+    if not isinstance(entry.source, DescriptionSource):
+        return
+    description = entry.source.description
+    if result.description is None:
+        raise InputError(
+            f"trial {number} is of {result.name}, which is not the description {description.path}"
+        )
+    if set(record_description(description)["sha256"].values()) != set(result.description["sha256"].values()):
+        warnings.warn(
+            f"{description.network} is not the network with which {result.name} ran: its SHA-256 differs",
+            stacklevel=3,
+        )
+
+
 def _with_stored_options(entry: Entry, result: PolicyResult, folder: Any, allow_imports: bool) -> Entry:
     """The entry with the env options that it ran with, unless it has its own, as a description has."""
     if entry.env_options or description_of(entry):
@@ -104,11 +130,13 @@ def _with_stored_options(entry: Entry, result: PolicyResult, folder: Any, allow_
     return dataclasses.replace(entry, env_options=result.env_options)
 
 
-def _robot_on_scene(entry: Entry, result: PolicyResult, setup: Setup) -> Robot:
-    """The entry's robot on the first scene that still has the stored digest: the stored one, or its own."""
+def _robot_on_scene(
+    entry: Entry, result: PolicyResult, setup: Setup, given: str | os.PathLike[str] | None
+) -> Robot:
+    """The entry's robot on a scene with the stored digest: the one given, else the stored one or its own."""
     identity, description = cast(RobotIdentity, setup.identity), description_of(entry)
     settings = result.scene or {}
-    paths = [settings.get("model"), identity.scene, description and description.robot]
+    paths = [given] if given else [settings.get("model"), identity.scene, description and description.robot]
     causes = []
     for path in dict.fromkeys(str(path) for path in paths if path):
         try:
@@ -122,5 +150,5 @@ def _robot_on_scene(entry: Entry, result: PolicyResult, setup: Setup) -> Robot:
         causes.append(f"{path} has changed, or is another scene: its digest is {digest}")
     raise InputError(
         f"this trial ran on {identity.name}, with the physics digest {identity.digest}, but "
-        f"{'; and '.join(causes)}. Restore the scene, or name a description whose robot is a copy of it"
+        f"{'; and '.join(causes)}. Restore the scene, or give a copy of it as --robot (robot=)"
     )

@@ -1,5 +1,6 @@
 """One scene as written for all the entries of an evaluation, and each entry's own robot in it."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Any, cast
 
@@ -30,9 +31,10 @@ def shared_scene(entries: Sequence[Entry], choice: RobotLike) -> Robot:
                 f"{scene.path.name}, whose physics differ. One table takes one scene: evaluate them apart, "
                 "or choose a scene for both with --robot"
             )
+    robot = dataclasses.replace(robots[0], scene=dataclasses.replace(scenes[0], is_implied=choice is None))
     if len({scene.timestep for scene in scenes}) == 1:
-        return robots[0]
-    return robots[0].with_timestep(
+        return robot
+    return robot.with_timestep(
         (choice.model if isinstance(choice, Robot) else scenes[0].written).opt.timestep
     )
 

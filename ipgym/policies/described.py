@@ -30,10 +30,13 @@ class DescribedPolicy:
         runner: Runs the network. Policies may share one, since each keeps its own memory.
         env: The env whose resets clear the memory when `predict` is given no `episode_start`. A pickled
             policy forgets it.
+        description: That from which it was loaded. An evaluation takes the scene and the interface from it.
     """
 
-    def __init__(self, runner: NetworkRunner, env: "AnyEnv | None" = None) -> None:
-        self.runner = runner
+    def __init__(
+        self, runner: NetworkRunner, env: "AnyEnv | None" = None, description: PolicyDescription | None = None
+    ) -> None:
+        self.runner, self.description = runner, description
         self._memory = runner.initial_memory(0)
         self._resets = _ResetWatcher(_simulations_of(env) if env is not None and self._memory else [])
         self._row_mask: Array | None = None
@@ -113,7 +116,7 @@ class DescribedPolicy:
         return (
             _reopen,
             (runner.network.path, runner.input_width, runner.output_width),
-            {"_memory": self._memory},
+            {"_memory": self._memory, "description": self.description},
         )
 
 
@@ -170,7 +173,7 @@ def load_described(description: PolicyDescription, env: AnyEnv) -> DescribedPoli
             raise InputError(
                 f"{network.path.name} gives {runner.output_width} actions, but joints names {joints} joints"
             )
-    return DescribedPolicy(runner, env)
+    return DescribedPolicy(runner, env, description)
 
 
 def _describe_width(description: PolicyDescription, sim: Any) -> str:

@@ -8,8 +8,8 @@ import numpy as np
 from ipgym.core.errors import InputError, check_array
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record
-from ipgym.core.rotations import quaternion, rotate
-from ipgym.core.vectors import ZERO, Vector, add, assign, cross, norm, vector
+from ipgym.core.rotations import inverse, quaternion, rotate
+from ipgym.core.vectors import ZERO, Vector, add, assign, cross, norm, subtract, vector
 
 _PUSH_FIELDS = [
     ("start", float),  # s since the reset
@@ -69,6 +69,19 @@ def schedule_push(
     push.start, push.duration, push.impulse, push.direction = start, duration, impulse, direction
     push.part, push.done = body, 0.0
     assign(push.arm, ZERO)
+
+
+@kernel
+def aim_at_com(
+    pushes: Array, first: int, stop: int, xpos: Array, xquat: Array, body_ipos: Array, com: Array
+) -> None:
+    """Move the point of each push in the slots from `first` to before `stop` to where its robot's CoM is."""
+    for i in range(len(pushes)):
+        for push in pushes[i, first:stop]:
+            if push.impulse != 0:
+                to_com = subtract(vector(com[i]), vector(xpos[i, push.part]))
+                in_body_frame = rotate(inverse(quaternion(xquat[i, push.part])), to_com)
+                assign(push.arm, subtract(in_body_frame, vector(body_ipos[push.part])))
 
 
 @kernel(inline=True)

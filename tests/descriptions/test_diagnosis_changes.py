@@ -13,7 +13,7 @@ from ipgym.envs.description.writing import description_text
 from ipgym.evaluation.diagnosis.mistakes import usual_changes
 from ipgym.evaluation.diagnosis.variants import VariantBatch
 from ipgym.evaluation.diagnosis.verdict import gait_cost, symptoms
-from ipgym.evaluation.diagnosis.walk import Course, EnvInterface, Walk
+from ipgym.evaluation.diagnosis.walk import EnvAdapter, Walk, WalkSettings
 from ipgym.evaluation.diagnosis.wording import changed_lines, measurement_lines
 from tests.descriptions.toys import JOINTS, LEG_POSE, LEGS, write_description, write_scene
 
@@ -36,7 +36,7 @@ RIGHT = {
     ],
 }
 INTERLEAVED = [0, 6, 1, 7, 2, 8, 3, 9, 4, 10, 5, 11]
-GOOD = Walk(Course(), 20.0, None, 0.55, 0.01, -0.02, 0.03, 0.3, 0.02, 3.0, 0.1, {"knee": 0.0}, 0.0)
+GOOD = Walk(WalkSettings(), 20.0, None, 0.55, 0.01, -0.02, 0.03, 0.3, 0.02, 3.0, 0.1, {"knee": 0.0}, 0.0)
 
 
 def interleaved(values):
@@ -114,7 +114,7 @@ def test_a_variant_in_the_shared_batch_sees_and_moves_as_in_its_own_env(describe
 
     together = observations(VariantBatch(base, robot, variants), outputs)
     for row, variant in enumerate(variants):
-        alone = observations(EnvInterface(variant, robot), outputs[:, [row]])
+        alone = observations(EnvAdapter(variant, robot), outputs[:, [row]])
         np.testing.assert_allclose(together[:, row], alone[:, 0], atol=1e-4, err_msg=f"variant {row}")
 
 

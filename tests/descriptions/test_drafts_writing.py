@@ -9,8 +9,9 @@ import pytest
 from hypothesis import given, strategies as st
 
 from ipgym.core.errors import InputError
+from ipgym.core.files import write_new_file
 from ipgym.envs.description.reading import parse_description, read_description
-from ipgym.envs.description.writing import description_text, relative_path, write_new_file
+from ipgym.envs.description.writing import description_text, relative_path
 
 DATA = Path(os.environ.get("IPGYM_TEST_DATA", Path(__file__).parents[3] / "shared" / "data")) / "policies"
 

@@ -66,12 +66,12 @@ def torque_range(model: mujoco.MjModel, actuators: list[int]) -> tuple[float, fl
 
     A damper or a velocity servo beside another actuator does not count: it often has no limit.
     """
-    total = np.zeros(2)
+    total, is_clamped = np.zeros(2), not model.opt.disableflags & mujoco.mjtDisableBit.mjDSBL_CLAMPCTRL.value
     for actuator in [actuator for actuator in actuators if not _only_damps(model, actuator)] or actuators:
         forces, control = np.array([-math.inf, math.inf]), model.actuator_ctrladr[actuator]
         is_unbiased = model.actuator_biastype[actuator] == _BIAS.mjBIAS_NONE
         is_motor = is_unbiased and model.actuator_gaintype[actuator] == _GAIN.mjGAIN_FIXED
-        if is_motor and model.actuator_ctrllimited[control]:
+        if is_motor and is_clamped and model.actuator_ctrllimited[control]:
             forces = np.sort(model.actuator_gainprm[actuator, 0] * model.actuator_ctrlrange[control])
         if model.actuator_forcelimited[actuator]:
             forces = np.clip(forces, *model.actuator_forcerange[actuator])

@@ -46,9 +46,9 @@ class Floor:
         # A ray skips what is transparent, and meets a plane only where that is drawn. Collisions do neither.
         model.geom_group[:], model.geom_matid[:], model.geom_rgba[:, 3] = ~self._is_fixed, -1, 1
         model.geom_size[model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE, :2] = 0
-        # A file may put the root at the origin, with the legs under the floor, so rays start above it.
-        heights = tree.data.xipos[tree.in_subtree[root], 2]
-        self._ray_height = heights.max() + np.ptp(heights)
+        # Rays start at the robot's top: under any ceiling, and above a floor in which its legs are sunk.
+        heights = np.stack([tree.data.xpos, tree.data.xipos])[:, tree.in_subtree[root], 2]
+        self._ray_height = heights.max() + 0.1 * np.ptp(heights)
         self.geom, self.height = self._cast(tree.data.subtree_com[root])
 
     def height_under(self, point: Array) -> float:

@@ -50,12 +50,13 @@ def robot_as_written(choice: RobotLike, for_baseline: bool = False) -> Robot:
     """
     settings = scene_settings(choice)
     description = cast(Mapping[str, Any], import_robot(settings, scale_leg_gains=for_baseline).description)
-    source, scaled = SceneSource(settings, keep_refs=False), []
+    source, scaled, from_settings = SceneSource(settings, keep_refs=False), [], []
     given = {**settings.get("joints", {}), **settings.get("held", {})}
 
     def drive(name: str, found: Mapping[str, float], is_scaled: bool) -> Drive:
         stated = given.get(name, {})
         if stated.keys() & {"kp", "kv"}:
+            from_settings.append(name)
             return Drive(**found)
         if is_scaled or find_servo(source.model, source.actuators[name]) is None:
             scaled.append(name)
@@ -69,15 +70,26 @@ def robot_as_written(choice: RobotLike, for_baseline: bool = False) -> Robot:
             f"{len(scaled)} joints of {source.path.name} are driven with a built-in robot's PD gains, scaled "
             "to its size, within the scene's torque limits"
         )
+    if from_settings:
+        source.notes.append(
+            f"{len(from_settings)} joints of {source.path.name} are driven with the PD gains of the robot "
+            "description, or of the imported robot"
+        )
     robot = build_as_written(source, moved, held, description, source.data.qpos.copy())
     return with_solver_of(choice, dataclasses.replace(robot, description=description))
 
 
 def with_solver_of(choice: RobotLike, robot: Robot) -> Robot:
-    """A new robot as written, with the solver and the timestep of `choice` if that is one too."""
-    if not (isinstance(choice, Robot) and choice.scene):
+    """A new robot as written, with the solver and the timestep of `choice` if that is one too.
+
+    An imported robot passes on only a timestep that was set with `with_timestep`.
+    """
+    if not isinstance(choice, Robot):
         return robot
-    copy_solver(choice.model, robot.model)
+    if choice.scene:
+        copy_solver(choice.model, robot.model)
+    elif choice.model.opt.timestep == (choice.description or {}).get("timestep"):
+        return robot
     return robot.with_timestep(choice.model.opt.timestep)
 
 
@@ -91,7 +103,7 @@ def build_as_written(
     """Compile a scene with a policy's PD controllers, and measure the robot in it.
 
     Args:
-        source: The scene, in its own standing pose. It is used up.
+        source: The scene, in its own standing pose. It is modified, and cannot be used again.
         moved: The drive of each joint of `Robot.joint_names`, in that order.
         held: Those of the other actuated joints.
         anatomy: Any of a robot description's "legs", "heading" and step sizes. The rest is found.

@@ -43,14 +43,35 @@ class SceneSource(SourceModel):
         if has_shifted or self.notes:
             super().__init__(path, trunk, (spec, spec.compile()))
         self.floor = Floor(self, self.root)
+        self._drop_disabled_actuators()
         if self.model.opt.gravity[2] >= 0:
             raise self.error("gravity must point down the z axis")
+        if (step := settings.get("timestep")) not in (None, self.written.opt.timestep):
+            self.notes.append(
+                f"the robot description's timestep of {step:g} s is for the imported robot, and is not used "
+                f"on {path.name} as written"
+            )
         if others := self.floor.other_fixed_geoms():
             problem = "collide, but lie in another body than its floor, so no force on them is measured"
             self.notes.append(f"the fixed geoms {', '.join(others)} of {path.name} {problem}")
         if others := self.unsupported_actuators:
             problem = "are not on a hinge or a slide, so their controls stay at 0"
             self.notes.append(f"the actuators {', '.join(others)} of {path.name} {problem}")
+
+    def _drop_disabled_actuators(self) -> None:
+        """Leave those of a disabled group out of `actuators`, wherever the joint has another."""
+        groups = self.model.actuator_group
+        is_off = (
+            (groups >= 0) & (groups <= 30) & (self.model.opt.disableactuator >> groups.clip(0, 30) & 1 > 0)
+        )
+        if limp := [joint for joint, ids in self.actuators.items() if is_off[ids].all()]:
+            self.notes.append(
+                f"{self.path.name} disables the actuators of {', '.join(limp)}, which stay limp"
+            )
+        self.actuators = {
+            joint: [actuator for actuator in ids if not is_off[actuator]] or ids
+            for joint, ids in self.actuators.items()
+        }
 
     @property
     def name(self) -> str:
@@ -69,6 +90,9 @@ class SceneSource(SourceModel):
                 key.ctrl = key.act = []
         if spec.memory < 0 and spec.njmax < 0:
             spec.memory = _BYTES_PER_DOF * self.model.nv
+        spec.option.disableflags &= (
+            ~mujoco.mjtDisableBit.mjDSBL_SENSOR.value
+        )  # They do not affect the motion.
         feet = {leg.foot: leg.foot_part(spec) for leg in legs}
         geoms_per_foot = max(len(foot_geoms(self, leg)) for leg in legs)
         add_ground_sensors(spec, self.floor.contact_object(), self.name_of(self.root), feet, geoms_per_foot)

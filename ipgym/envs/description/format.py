@@ -9,6 +9,7 @@ import numpy as np
 from ipgym.core.records import Array
 
 FORMAT_VERSION = 1
+NETWORK_SUFFIXES = (".onnx", ".pt", ".pth", ".jit", ".torchscript")
 
 GAP = "???"
 """The value that a draft has where the user must fill something in."""

@@ -15,6 +15,7 @@ from ipgym.envs.description.format import (
     BUILTIN_TERMS,
     FORMAT_VERSION,
     GAP,
+    NETWORK_SUFFIXES,
     Bounds,
     Clock,
     HeldGains,
@@ -48,7 +49,7 @@ def read_description(given: DescriptionLike) -> PolicyDescription:
     if not isinstance(given, str | os.PathLike):
         raise InputError(f"interface must be the path of a policy description (.toml); got {given!r}")
     path = Path(given).expanduser()
-    if path.suffix.lower() in (".onnx", ".pt"):
+    if path.suffix.lower() in NETWORK_SUFFIXES:
         raise InputError(f"{path} is a network, not its description: draft one with `ipgym inspect`")
     return parse_description(read_toml(path), path)
 

@@ -7,9 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ipgym.core.errors import InputError
-from ipgym.core.files import make_folder, read_text, write_text
 from ipgym.core.paths import file_of
+from ipgym.core.toml_text import inline_toml, printable
 from ipgym.envs.description.format import FORMAT_VERSION, History, PolicyDescription, Term
 
 _WIDTH = 110
@@ -91,14 +90,6 @@ def content_text(content: Mapping[str, Any], notes: Iterable[str], comments: Map
     return "\n".join(lines) + "\n"
 
 
-def write_new_file(path: Path, text: str) -> None:
-    """Write a description's text, unless the file exists and holds other text: that is an `InputError`."""
-    if path.exists() and read_text(path) != text:
-        raise InputError(f"{path} exists and says something else, so it was kept: give another --out")
-    make_folder(path.parent)
-    write_text(path, text)
-
-
 def relative_path(path: Path, folder: Path) -> str:
     """The path as seen from a folder, with forward slashes."""
     path = path.parent.resolve() / path.name  # A linked file keeps its name, and so its suffix.
@@ -120,28 +111,6 @@ def compact_bounds(low: Sequence[float], high: Sequence[float]) -> Any:
     if any(pair != pairs[0] for pair in pairs) or low[0] > 0:
         return pairs
     return high[0] if low[0] == -high[0] else pairs[0]
-
-
-def inline_toml(value: Any) -> str:
-    """A string, number, list or table as TOML on one line. A table's keys must need no quotes."""
-    if isinstance(value, str):
-        if any("\ud800" <= character <= "\udfff" for character in value):
-            raise InputError(f"{value!r} is not valid Unicode, so a TOML file cannot hold it")
-        return '"' + printable(value.replace("\\", "\\\\").replace('"', '\\"')) + '"'
-    if isinstance(value, Mapping):
-        return "{ " + ", ".join(f"{key} = {inline_toml(item)}" for key, item in value.items()) + " }"
-    if isinstance(value, Sequence):
-        return "[" + ", ".join(map(inline_toml, value)) + "]"
-    return repr(float(value) + 0.0).removesuffix(".0")  # The sum turns -0.0 into 0.0.
-
-
-def printable(text: str) -> str:
-    """The text with TOML's escapes in the place of line breaks and other control characters."""
-
-    def escape(code: int) -> str:
-        return f"\\u{code:04X}" if code <= 0xFFFF else f"\\U{code:08X}"
-
-    return "".join(character if character.isprintable() else escape(ord(character)) for character in text)
 
 
 def _term_table(term: Term, folder: Path) -> dict[str, Any]:

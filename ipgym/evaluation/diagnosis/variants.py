@@ -26,7 +26,7 @@ _PER_ROW_TERMS = ("last_action", "clock_sin", "clock_cos")
 
 
 class VariantBatch:
-    """An `Interface` with a variant in each row. It serves for one walk.
+    """A `NetworkAdapter` with a variant in each row. It serves for one walk.
 
     Args:
         base: The description that they are variants of.

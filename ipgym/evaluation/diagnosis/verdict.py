@@ -57,7 +57,7 @@ def gait_cost(walk: Walk) -> float:
     """
     if walk.failure:
         return math.inf
-    forward, leftward, turn = walk.course.command
+    forward, leftward, turn = walk.settings.command
     tracking = math.hypot(walk.forward - forward, walk.leftward - leftward, walk.turn_rate - turn)
     return (
         math.log(tracking + 0.2) * 2

@@ -22,8 +22,8 @@ _SATURATED = 0.99  # of a joint's torque limit
 
 
 @dataclasses.dataclass(frozen=True)
-class Course:
-    """What a walk is to be.
+class WalkSettings:
+    """The duration, seed and command of a test walk.
 
     Attributes:
         seconds: Its duration.
@@ -43,7 +43,7 @@ class Walk:
     """The measurements of one walk. Means start after the settling time, or at 0 if it ended before that.
 
     Attributes:
-        course: What was asked for.
+        settings: What was asked for.
         seconds: How long it lasted.
         failure: Why it ended early: "fell", "diverged" (the simulation) or "not finite" (the actions).
         forward: The CoM's velocity along the heading, in m/s.
@@ -58,7 +58,7 @@ class Walk:
         any_saturation: The share that end with any joint at its limit.
     """
 
-    course: Course
+    settings: WalkSettings
     seconds: float
     failure: str | None
     forward: float
@@ -73,7 +73,7 @@ class Walk:
     any_saturation: float
 
 
-class Interface(Protocol):
+class NetworkAdapter(Protocol):
     """What stands between a simulation and a network."""
 
     sim: RobotSimulation
@@ -85,7 +85,7 @@ class Interface(Protocol):
         """The simulation's actions for the network's outputs, in every row."""
 
 
-class EnvInterface:
+class EnvAdapter:
     """One robot in the description's own env, on the scene of `robot`."""
 
     def __init__(self, description: PolicyDescription, robot: Robot) -> None:
@@ -100,30 +100,30 @@ class EnvInterface:
 
 
 def walk(
-    interface: Interface,
+    adapter: NetworkAdapter,
     runner: NetworkRunner,
-    course: Course,
+    settings: WalkSettings,
     advance: Callable[[float], None] | None = None,
 ) -> Sequence[Walk]:
     """Walk each robot from rest, until it falls or the time is up. `advance` gets each step's share of it."""
-    sim = interface.sim
-    sim.set_command(course.command)
-    sim.seed([course.seed] * sim.num_envs)
+    sim = adapter.sim
+    sim.set_command(settings.command)
+    sim.seed([settings.seed] * sim.num_envs)
     sim.reset(sim.all_envs)
     recorder, running = _Recorder(sim, runner.output_width), sim.all_envs.copy()
     outputs, memory = np.zeros((sim.num_envs, runner.output_width)), runner.initial_memory(sim.num_envs)
-    steps = max(round(course.seconds / sim.dt), 1)
+    steps = max(round(settings.seconds / sim.dt), 1)
     for step in range(steps):
-        if step == round(course.settling / sim.dt):
+        if step == round(settings.settling / sim.dt):
             recorder.restart(running)
         rows = np.flatnonzero(running)
-        outputs[rows], parts = runner.run(interface.observe(rows), tuple(part[rows] for part in memory))
+        outputs[rows], parts = runner.run(adapter.observe(rows), tuple(part[rows] for part in memory))
         for part, new in zip(memory, parts, strict=True):
             part[rows] = new
         is_finite = np.isfinite(outputs).all(axis=1)
         outputs[~is_finite] = 0
         running &= is_finite
-        actions = interface.actions(outputs)
+        actions = adapter.actions(outputs)
         sim.step(actions, running, actions.shape)
         recorder.add(outputs, running)
         running &= ~(sim.states["fallen"] | sim.states["diverged"])
@@ -131,7 +131,7 @@ def walk(
             advance(1 / steps if running.any() else 1 - step / steps)
         if not running.any():
             break
-    return recorder.walks(course, running)
+    return recorder.walks(settings, running)
 
 
 class _Recorder:
@@ -158,7 +158,7 @@ class _Recorder:
         self._sums[env_mask] += values[env_mask]
         self._last_outputs = np.stack([last, outputs])
 
-    def walks(self, course: Course, has_finished: Array) -> list[Walk]:
+    def walks(self, settings: WalkSettings, has_finished: Array) -> list[Walk]:
         robot, gait = self._sim.robot, gait_means(self._start, self._gait.totals)
         limited = np.flatnonzero(np.isfinite(robot.torque_limits))
         means = self._sums[:, 1:] / self._sums[:, :1].clip(min=1)
@@ -168,7 +168,7 @@ class _Recorder:
             failure = "diverged" if state["diverged"] else "fell" if state["fallen"] else "not finite"
             walks.append(
                 Walk(
-                    course=course,
+                    settings=settings,
                     seconds=float(state["time"]),
                     failure=None if has_finished[row] else failure,
                     forward=float(gait.velocity[row, 0]),

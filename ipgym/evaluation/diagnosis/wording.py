@@ -22,7 +22,7 @@ _OTHER_CAUSES = (
 
 def measurement_lines(walk: Walk) -> list[str]:
     """A walk's speed, drift, slip and torque saturation, and the span that they were measured over."""
-    start = walk.course.settling if walk.seconds > walk.course.settling else 0.0
+    start = walk.settings.settling if walk.seconds > walk.settings.settling else 0.0
     degrees = math.degrees(abs(walk.turn_rate)) * (walk.seconds - start)
     turn = f"{abs(walk.turn_rate):.3f} rad/s to the {side(walk.turn_rate)}"
     rows = {
@@ -54,11 +54,11 @@ def _percent(share: float) -> str:
 
 def finding_lines(description: PolicyDescription, findings: Findings) -> list[str]:
     """The change that makes it walk, with its lines and any runners-up, or else what was tried."""
-    if not findings.cures:
+    if not findings.fixes:
         counts = Counter(change.kind for change in findings.tried)
         tried = ", ".join(f"{kind} ({counts[kind]})" for kind in Kind if counts[kind])
         return [f"None of these {len(findings.tried)} changes makes it walk: {tried}.", _OTHER_CAUSES]
-    (change, walk), *others = findings.cures
+    (change, walk), *others = findings.fixes
     lines = [
         f"Likely mistake: {change.kind}.",
         f"This change makes it walk: {change.advice}.",

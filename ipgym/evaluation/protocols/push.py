@@ -7,10 +7,7 @@ import numpy as np
 
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_array, check_count, check_number
-from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record
-from ipgym.core.rotations import inverse, quaternion, rotate
-from ipgym.core.vectors import assign, subtract, vector
 from ipgym.envs.robot_simulation import RobotSimulation
 from ipgym.envs.simulation import Simulation
 from ipgym.evaluation.protocols.base import Disturbance, RecoveryCriterion, SearchRange, TrialProtocol
@@ -117,19 +114,7 @@ class Push(Disturbance):
             )
             push["arm"] = self._lever_arm  # from the body's CoM to the point that is pushed
         if protocol.at == COM and isinstance(sim, RobotSimulation):
-            data, model = sim.physics.readings, sim.robot.model
-            _aim_at_com(sim.pushes, data.xpos, data.xquat, model.body_ipos, sim.states["com"])
-
-
-@kernel
-def _aim_at_com(pushes: Array, xpos: Array, xquat: Array, body_ipos: Array, com: Array) -> None:
-    """Move the point of each scheduled push to where the robot's CoM is now."""
-    for i in range(len(pushes)):
-        push = pushes[i, SCHEDULED_SLOT]
-        if push.impulse != 0:
-            to_com = subtract(vector(com[i]), vector(xpos[i, push.part]))
-            in_body_frame = rotate(inverse(quaternion(xquat[i, push.part])), to_com)
-            assign(push.arm, subtract(in_body_frame, vector(body_ipos[push.part])))
+            sim.aim_pushes_at_com(SCHEDULED_SLOT, SCHEDULED_SLOT + 1)
 
 
 def push_offset(robot: Robot, at: str) -> Array:

@@ -4,17 +4,17 @@ import dataclasses
 import math
 from typing import ClassVar
 
-import numpy as np
-
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record
 from ipgym.core.vectors import xy_distance
-from ipgym.envs.simulation import Simulation
-from ipgym.evaluation.gait_metrics import GAIT_TOTALS
 from ipgym.evaluation.protocols.base import RecoveryCriterion
 from ipgym.evaluation.protocols.push import PushProtocol
 from ipgym.evaluation.protocols.push_point import COM
-from ipgym.evaluation.protocols.velocity_criterion import SMOOTHING
+from ipgym.evaluation.protocols.velocity_criterion import (
+    VelocityCriterion,
+    fall_outcome,
+    update_recovery_time,
+)
 from ipgym.evaluation.trials import Outcome
 
 TOLERANCE = 0.2
@@ -38,18 +38,14 @@ class PushV2Protocol(PushProtocol):
         return OwnVelocityCriterion()
 
 
-class OwnVelocityCriterion(RecoveryCriterion):
+class OwnVelocityCriterion(VelocityCriterion):
     """Recovered means a walk before the push, no fall, and at the end the velocity of that walk."""
-
-    def reset(self, sim: Simulation) -> None:
-        self._sim = sim
-        self._recent = np.zeros((sim.num_envs, max(round(SMOOTHING / sim.dt), 2)), GAIT_TOTALS)
 
     def judge(self, trial_states: Array, totals: Array, env_mask: Array) -> None:
         _judge(trial_states, self._sim.states, totals, self._recent, env_mask, self._sim.dt)
 
 
-def entry_rule(speed: float) -> str:
+def pre_push_rule(speed: float) -> str:
     """In words, what a robot must do before the push at this commanded speed."""
     pace = f"at least {MIN_SPEED_FRACTION * abs(speed):g} m/s along the command"
     pace = pace if speed else f"a drift of at most {TOLERANCE:g} m/s"
@@ -60,17 +56,18 @@ def entry_rule(speed: float) -> str:
 def _judge(trial_states: Array, states: Array, totals: Array, recent: Array, mask: Array, dt: float) -> None:
     for i in range(len(trial_states)):
         if mask[i]:
-            _update_recovery_time(trial_states[i], totals[i], recent[i], round(states[i].time / dt))
-            trial_states[i].outcome = _outcome(trial_states[i], states[i], totals[i])
+            trial, oldest = trial_states[i], round(states[i].time / dt) % len(recent[i])
+            is_off = (
+                trial.num_onsets > 0 and _velocity_change(trial, recent[i, oldest], totals[i]) > TOLERANCE
+            )
+            update_recovery_time(trial, totals[i], recent[i], oldest, is_off)
+            trial.outcome = _outcome(trial, states[i], totals[i])
 
 
 @kernel
 def _outcome(trial: Record, state: Record, totals: Record) -> int:
-    if state.diverged:
-        return Outcome.DIVERGED.value
-    if state.fallen:
-        was_disturbed = trial.num_onsets > 0 and state.time > trial.first_onset
-        return Outcome.FELL.value if was_disturbed else Outcome.FELL_BEFORE.value
+    if state.diverged or state.fallen:
+        return fall_outcome(trial, state)
     is_first_onset = trial.is_onset_due and trial.num_onsets == 0
     if is_first_onset and not _follows_command(trial.totals_at_first_window_start, totals, state.command[0]):
         return Outcome.OFF_SPEED_BEFORE.value
@@ -89,17 +86,6 @@ def _follows_command(start: Record, end: Record, commanded_speed: float) -> bool
     if commanded_speed == 0:
         return math.hypot(forward, leftward) <= TOLERANCE
     return forward / commanded_speed >= MIN_SPEED_FRACTION
-
-
-@kernel
-def _update_recovery_time(trial: Record, totals: Record, recent: Array, step: int) -> None:
-    """Note when the smoothed velocity was last off the policy's own. `recent` is a ring buffer of totals."""
-    oldest = step % len(recent)
-    middle = recent[(oldest + len(recent) // 2) % len(recent)]  # the moment that the mean describes
-    if trial.num_onsets and _velocity_change(trial, recent[oldest], totals) > TOLERANCE:
-        trial.recovered_at = middle.time
-        trial.steps_to_recover = max(middle.landings - trial.totals_at_last_onset.landings, 0.0)
-    recent[oldest] = totals
 
 
 @kernel

@@ -31,17 +31,25 @@ class VelocityCriterion(RecoveryCriterion):
 def _judge(trial_states: Array, states: Array, totals: Array, recent: Array, mask: Array, dt: float) -> None:
     for i in range(len(trial_states)):
         if mask[i]:
-            _update_recovery_time(trial_states[i], totals[i], recent[i], round(states[i].time / dt))
-            trial_states[i].outcome = _outcome(trial_states[i], states[i], totals[i])
+            trial, oldest = trial_states[i], round(states[i].time / dt) % len(recent[i])
+            is_off = trial.num_onsets > 0 and _velocity_error(recent[i, oldest], totals[i]) > TOLERANCE
+            update_recovery_time(trial, totals[i], recent[i], oldest, is_off)
+            trial.outcome = _outcome(trial, states[i], totals[i])
+
+
+@kernel
+def fall_outcome(trial: Record, state: Record) -> int:
+    """The outcome of a trial whose robot has fallen, or whose simulation has diverged."""
+    if state.diverged:
+        return Outcome.DIVERGED.value
+    was_disturbed = trial.num_onsets > 0 and state.time > trial.first_onset
+    return Outcome.FELL.value if was_disturbed else Outcome.FELL_BEFORE.value
 
 
 @kernel
 def _outcome(trial: Record, state: Record, totals: Record) -> int:
-    if state.diverged:
-        return Outcome.DIVERGED.value
-    if state.fallen:
-        was_disturbed = trial.num_onsets > 0 and state.time > trial.first_onset
-        return Outcome.FELL.value if was_disturbed else Outcome.FELL_BEFORE.value
+    if state.diverged or state.fallen:
+        return fall_outcome(trial, state)
     is_first_onset = trial.is_onset_due and trial.num_onsets == 0
     if is_first_onset and _velocity_error(trial.totals_at_first_window_start, totals) > TOLERANCE:
         return Outcome.OFF_SPEED_BEFORE.value
@@ -52,12 +60,11 @@ def _outcome(trial: Record, state: Record, totals: Record) -> int:
 
 
 @kernel
-def _update_recovery_time(trial: Record, totals: Record, recent: Array, step: int) -> None:
-    """Note when the smoothed velocity was last off the command. `recent` is a ring buffer of totals."""
-    oldest = step % len(recent)
+def update_recovery_time(trial: Record, totals: Record, recent: Array, oldest: int, is_off: bool) -> None:
+    """Note when the smoothed velocity was last off its target. `recent` is a ring buffer of totals."""
     # A mean over the last second describes the moment half a second ago.
     middle = recent[(oldest + len(recent) // 2) % len(recent)]
-    if trial.num_onsets and _velocity_error(recent[oldest], totals) > TOLERANCE:
+    if is_off:
         trial.recovered_at = middle.time
         trial.steps_to_recover = max(middle.landings - trial.totals_at_last_onset.landings, 0.0)
     recent[oldest] = totals

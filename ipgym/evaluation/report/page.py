@@ -109,7 +109,7 @@ def _fill_in(template: str, results: Results) -> str:
         "window": WINDOW,
         "tolerance": push_v2.TOLERANCE if is_v2 else velocity_criterion.TOLERANCE,
         "reference": "its own before the push" if is_v2 else "the command",
-        "entry_rule": push_v2.entry_rule(setup.protocol.speed),
+        "pre_push_rule": push_v2.pre_push_rule(setup.protocol.speed),
         "push_point": setup.push_point and describe_push_point(vars(setup.push_point)),
     }
     values = setup.robot | {"mass": setup.mass} | rules

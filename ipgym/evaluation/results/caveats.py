@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ipgym.evaluation.protocols.push_v2 import entry_rule
+from ipgym.evaluation.protocols.push_v2 import pre_push_rule
 from ipgym.evaluation.results.policy_result import PolicyResult
 from ipgym.evaluation.results.summary import EstimateDict
 from ipgym.evaluation.results.tables import format_estimate
@@ -73,6 +73,6 @@ def _what_was_missed(result: PolicyResult, setup: Setup) -> str:
     speed = sum(trial.forward_speed or 0 for trial in missed) / len(missed)
     turn_rate = sum(abs(trial.turn_rate or 0) for trial in missed) / len(missed)
     return (
-        f"did not keep to {entry_rule(setup.protocol.speed)}: "
+        f"did not keep to {pre_push_rule(setup.protocol.speed)}: "
         f"on average they went forward at {speed:z.2f} m/s, and turned at {turn_rate:.2f} rad/s"
     )

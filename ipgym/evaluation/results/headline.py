@@ -20,7 +20,7 @@ def caption(summary: Summary) -> str:
     if point := summary.get("push_point"):
         text += f"; pushed {describe_push_point(point)}"
     if changes and "label" in summary:  # It starts with the protocol's name, and ends with the changes.
-        cause = ", which has no scene as written" if "robot" in changes else ""
+        cause = ", which is defined only on the built-in robots: use push-v2" if "robot" in changes else ""
         text += f"; OFF-PROTOCOL, not comparable with {summary['label'].partition('/')[0]}{cause}"
     elif changes:
         text += f"; OFF-PROTOCOL, not comparable with push-v1: {format_settings(changes)}"

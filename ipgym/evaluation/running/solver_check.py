@@ -58,7 +58,7 @@ def solver_error(runner: TrialRunner, trials: Sequence[Trial]) -> float:
         mujoco.mj_mulM(models[1], datas[1], momentum, difference)
         squares.append(difference @ momentum / sim.robot.mass)
     error = np.sqrt(np.mean(squares or [0.0])) / sim.dt / sim.robot.gravity
-    return float(f"{np.nan_to_num(error, nan=1e9, posinf=1e9):.3g}")  # A solver that diverges has no error.
+    return float(f"{np.nan_to_num(error, nan=1e9, posinf=1e9):.3g}")  # A diverged solver gets a huge error.
 
 
 def _converged(model: mujoco.MjModel) -> mujoco.MjModel:

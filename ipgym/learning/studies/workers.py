@@ -16,6 +16,7 @@ from concurrent.futures.process import BrokenProcessPool
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+from ipgym.core.cores import available_cores
 from ipgym.core.errors import InputError
 from ipgym.core.files import make_folder, write_bytes
 from ipgym.core.imports import import_extra
@@ -34,8 +35,7 @@ class LocalWorkers:
     """Runs each job in a new process on this machine, so that one that is killed takes no other with it."""
 
     def __init__(self) -> None:
-        has_affinity = hasattr(os, "sched_getaffinity")
-        self.count = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
+        self.count = available_cores()
         # Nothing is sent through this pipe. The workers exit when the driver's end closes.
         self._worker_end, self._driver_end = multiprocessing.Pipe(duplex=False)
 

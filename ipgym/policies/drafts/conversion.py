@@ -5,9 +5,10 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ipgym.envs.description.writing import compact_bounds, compact_numbers, inline_toml
+from ipgym.core.toml_text import inline_toml
+from ipgym.envs.description.writing import compact_bounds, compact_numbers
 from ipgym.policies.drafts.fields import Pair
-from ipgym.policies.drafts.reading import Gap, Reading
+from ipgym.policies.drafts.reading import Gap, SourceFields
 from ipgym.policies.drafts.scene import Scene
 
 GAIT_PHASE = "gait_phase"
@@ -56,7 +57,7 @@ class Observation:
 
 
 def add_interface(
-    reading: Reading, action: Action, terms: list[Observation], pose: Mapping[str, float], layout: str
+    reading: SourceFields, action: Action, terms: list[Observation], pose: Mapping[str, float], layout: str
 ) -> None:
     """Add the joints, the pose, the action's scale and clip, the terms and the history to a reading."""
     driven = action.joints
@@ -92,7 +93,11 @@ def add_interface(
 
 
 def add_gains(
-    reading: Reading, driven: list[str], kp: Mapping[str, float], kd: Mapping[str, float], scene: Scene | None
+    reading: SourceFields,
+    driven: list[str],
+    kp: Mapping[str, float],
+    kd: Mapping[str, float],
+    scene: Scene | None,
 ) -> None:
     """Add the PD gains of the driven joints, and of the scene's other actuated joints, to a reading."""
     for key, gains in (("kp", kp), ("kd", kd)):

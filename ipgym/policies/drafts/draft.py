@@ -16,7 +16,7 @@ from ipgym.policies.drafts.holosoma import read_holosoma
 from ipgym.policies.drafts.isaac_lab import read_isaac_lab
 from ipgym.policies.drafts.mjlab import read_mjlab
 from ipgym.policies.drafts.network import NetworkFacts, read_network
-from ipgym.policies.drafts.reading import Gap, Reading, combine
+from ipgym.policies.drafts.reading import Gap, SourceFields, combine
 from ipgym.policies.drafts.scene import Scene
 from ipgym.policies.drafts.unitree import read_unitree
 from ipgym.policies.drafts.yaml_data import read_yaml
@@ -66,7 +66,7 @@ def draft_description(network: Path | None, config: Path | None, robot: Path | N
         readings.append(metadata)
         notes += [] if config else metadata.assumptions
 
-    whole = combine(*readings) if len(readings) == 2 else next(iter(readings), Reading("", ""))
+    whole = combine(*readings) if len(readings) == 2 else next(iter(readings), SourceFields("", ""))
     paths = {"network": network, "robot": robot}
     values = required_gaps(facts, scene) | whole.values
     values |= {key: relative_path(path, out.parent) for key, path in paths.items() if path}
@@ -89,7 +89,7 @@ def draft_description(network: Path | None, config: Path | None, robot: Path | N
     return Draft(text, sources, gaps, notes, widths)
 
 
-def _read_config(path: Path, network: NetworkFacts, scene: Scene | None) -> Reading:
+def _read_config(path: Path, network: NetworkFacts, scene: Scene | None) -> SourceFields:
     content, skipped_tags = read_yaml(path)
     keys = content.keys() if isinstance(content, dict) else set()
     with error_context(str(path)):
@@ -108,7 +108,9 @@ def _read_config(path: Path, network: NetworkFacts, scene: Scene | None) -> Read
     return reading
 
 
-def _read_metadata(network: NetworkFacts, scene: Scene | None, config: Mapping[str, Any]) -> Reading | None:
+def _read_metadata(
+    network: NetworkFacts, scene: Scene | None, config: Mapping[str, Any]
+) -> SourceFields | None:
     if "dof_names" in network.metadata:
         return read_holosoma(network.metadata, scene)
     if network.metadata.keys() >= {"joint_names", "joint_stiffness"}:
@@ -116,7 +118,7 @@ def _read_metadata(network: NetworkFacts, scene: Scene | None, config: Mapping[s
     return None
 
 
-def _summary(reading: Reading) -> str:
+def _summary(reading: SourceFields) -> str:
     keys = [key for key, value in reading.values.items() if value is not None and not isinstance(value, Gap)]
     return f"From {reading.source} ({reading.format}): {', '.join(keys)}."
 

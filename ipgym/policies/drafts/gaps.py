@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from ipgym.core.toml_text import inline_toml
 from ipgym.envs.description.format import BUILTIN_TERMS
-from ipgym.envs.description.writing import inline_toml
 from ipgym.policies.drafts.network import NetworkFacts
 from ipgym.policies.drafts.reading import Gap
 from ipgym.policies.drafts.scene import Scene

@@ -8,16 +8,16 @@ from ipgym.core.errors import InputError
 from ipgym.envs.description.writing import compact_numbers
 from ipgym.policies.drafts import fields
 from ipgym.policies.drafts.conversion import add_gains
-from ipgym.policies.drafts.reading import Reading
+from ipgym.policies.drafts.reading import SourceFields
 from ipgym.policies.drafts.scene import Scene
 
 _REQUIRED = ("dof_names", "kp", "kd")
 
 
-def read_holosoma(metadata: Mapping[str, str], scene: Scene | None) -> Reading:
+def read_holosoma(metadata: Mapping[str, str], scene: Scene | None) -> SourceFields:
     """Read holosoma's metadata: the joints, their gains and, from later versions, the action's scale."""
     fields.table("holosoma's metadata", metadata, *_REQUIRED)
-    reading = Reading("the network's metadata", "holosoma")
+    reading = SourceFields("the network's metadata", "holosoma")
     reading.notes += fields.unread(reading.source, metadata, [*_REQUIRED, "action_scale", "command_ranges"])
     joints = reading.values["joints"] = fields.names("dof_names", _value(metadata, "dof_names"))
     kp, kd = (fields.by_joint(key, _value(metadata, key), joints, 0) for key in ("kp", "kd"))

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from ipgym.core.errors import InputError, check_count, check_names
-from ipgym.envs.description.writing import inline_toml
+from ipgym.core.toml_text import inline_toml
 from ipgym.policies.drafts import fields
 from ipgym.policies.drafts.conversion import WRITE_A_TERM, Action, Observation, add_gains, add_interface
-from ipgym.policies.drafts.reading import Gap, Reading
+from ipgym.policies.drafts.reading import Gap, SourceFields
 from ipgym.policies.drafts.scene import Scene
 
 _KEYS = ("actions", "observations", "articulations", "scene")
@@ -29,10 +29,10 @@ _TERM_NOTES = {
 }
 
 
-def read_isaac_lab(source: str, content: Any, scene: Scene | None) -> Reading:
+def read_isaac_lab(source: str, content: Any, scene: Scene | None) -> SourceFields:
     """Read the content of an IO descriptor."""
     config = fields.table("the file", content, *_KEYS)
-    reading = Reading(source, "Isaac Lab", notes=fields.unread(source, config, _KEYS))
+    reading = SourceFields(source, "Isaac Lab", notes=fields.unread(source, config, _KEYS))
     place, robot = _choose("articulations", config["articulations"], "robot")
     robot = fields.table(place, robot, *_REQUIRED)
     joints = fields.names(f"{place}.joint_names", robot["joint_names"])
@@ -97,7 +97,9 @@ def _action(listed: Any, joints: list[str]) -> tuple[Action, Gap | None]:
     return whole, Gap(advice) if others else None
 
 
-def _terms(groups: Any, pose: Mapping[str, float], reading: Reading) -> tuple[list[Observation], str | None]:
+def _terms(
+    groups: Any, pose: Mapping[str, float], reading: SourceFields
+) -> tuple[list[Observation], str | None]:
     """The policy's terms, and the layout of their history, which is None if they do not share one."""
     group, listed = _choose("observations", groups, "policy")
     if len(groups) > 1:
@@ -151,7 +153,7 @@ def _term_name(place: str, entry: Mapping[str, Any], pose: Mapping[str, float]) 
     return _TERMS[name]
 
 
-def _add_timing(reading: Reading, timing: Mapping[str, Any], scene: Scene | None) -> None:
+def _add_timing(reading: SourceFields, timing: Mapping[str, Any], scene: Scene | None) -> None:
     rate = 1 / fields.number("scene.dt", timing["dt"], 1e-5, 1)
     reading.values["control_hz"] = float(round(rate)) if abs(rate - round(rate)) < 1e-4 else rate
     if timing.get("physics_dt") is None:

@@ -9,10 +9,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from ipgym.core.errors import InputError, check_count
-from ipgym.envs.description.writing import inline_toml
+from ipgym.core.toml_text import inline_toml
 from ipgym.policies.drafts import fields
 from ipgym.policies.drafts.conversion import WRITE_A_TERM, Action, Observation, add_gains, add_interface
-from ipgym.policies.drafts.reading import Gap, Reading
+from ipgym.policies.drafts.reading import Gap, SourceFields
 from ipgym.policies.drafts.scene import Scene
 
 _REQUIRED = ("joint_names", "joint_stiffness", "joint_damping", "default_joint_pos", "observation_names")
@@ -33,7 +33,7 @@ _VELOCITY_COMMANDS = ("twist", "base_velocity")
 
 def read_mjlab(
     metadata: Mapping[str, str], outputs: int | None, scene: Scene | None, config: Mapping[str, Any]
-) -> Reading:
+) -> SourceFields:
     """Read mjlab's metadata.
 
     Args:
@@ -43,7 +43,7 @@ def read_mjlab(
         config: What a config says, if any. It names the joints where the metadata only counts them.
     """
     fields.table("mjlab's metadata", metadata, *_REQUIRED)
-    reading = Reading("the network's metadata", "mjlab")
+    reading = SourceFields("the network's metadata", "mjlab")
     reading.notes += fields.unread(reading.source, metadata, [*_REQUIRED, *_TERM_KEYS, *_OTHER_KEYS])
     joints = fields.names("joint_names", _split(metadata["joint_names"]))
     pose = fields.by_joint("default_joint_pos", _floats(metadata, "default_joint_pos"), joints)
@@ -96,7 +96,9 @@ def _named(config: Mapping[str, Any], key: str, joints: list[str]) -> list[str]:
     return names if isinstance(names, list) and set(names) <= set(joints) else []
 
 
-def _terms(metadata: Mapping[str, str], joints: list[str], reading: Reading) -> tuple[list[Observation], str]:
+def _terms(
+    metadata: Mapping[str, str], joints: list[str], reading: SourceFields
+) -> tuple[list[Observation], str]:
     """The terms, and the layout of their history."""
     labels = fields.names("observation_names", _split(metadata["observation_names"]))
     commands = _split(metadata.get("command_names", _VELOCITY_COMMANDS[0]))
@@ -128,7 +130,7 @@ def _terms(metadata: Mapping[str, str], joints: list[str], reading: Reading) -> 
     return terms, "by_frame" if is_flat == {False} else "by_term"
 
 
-def _drop_unstated(metadata: Mapping[str, str], reading: Reading) -> None:
+def _drop_unstated(metadata: Mapping[str, str], reading: SourceFields) -> None:
     """Take out of a reading what the metadata does not state, so that a config may, and say what that is."""
     values = reading.values
     advice = "The metadata has no control rate. Write 1 / (decimation * timestep): 50 in mjlab's own tasks."

@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from ipgym.envs.description.writing import inline_toml
+from ipgym.core.toml_text import inline_toml
 
 # Unitree's files keep three digits or one decimal, and mjlab's metadata keeps three decimals.
 _RELATIVE_ROUNDING, _ABSOLUTE_ROUNDING = 0.01, 5.1e-4
@@ -26,7 +26,7 @@ class Gap:
 
 
 @dataclasses.dataclass
-class Reading:
+class SourceFields:
     """What one source says.
 
     Attributes:
@@ -46,7 +46,7 @@ class Reading:
     assumptions: list[str] = dataclasses.field(default_factory=list)
 
 
-def combine(config: Reading, metadata: Reading) -> Reading:
+def combine(config: SourceFields, metadata: SourceFields) -> SourceFields:
     """Join two readings. A value on which they disagree becomes a gap that quotes both."""
     rounded: list[str] = []
     notes = config.notes + metadata.notes
@@ -81,7 +81,7 @@ def combine(config: Reading, metadata: Reading) -> Reading:
             f"{config.source} and {metadata.source} differ by 1% or less, as rounding does, in: "
             f"{', '.join(rounded)}. The values are those of {config.source}."
         )
-    return Reading(f"{config.source} and {metadata.source}", "", values, notes)
+    return SourceFields(f"{config.source} and {metadata.source}", "", values, notes)
 
 
 def _join_gap(first: Any, second: Any) -> Any:

@@ -8,14 +8,14 @@ from collections.abc import Collection
 from typing import Any
 
 from ipgym.core.errors import InputError
-from ipgym.envs.description.writing import inline_toml
+from ipgym.core.toml_text import inline_toml
 from ipgym.policies.drafts import fields
 from ipgym.policies.drafts.conversion import (
     Action,
     add_gains,
     add_interface,
 )
-from ipgym.policies.drafts.reading import Gap, Reading
+from ipgym.policies.drafts.reading import Gap, SourceFields
 from ipgym.policies.drafts.scene import Scene
 from ipgym.policies.drafts.unitree_terms import choose_group, read_terms
 
@@ -23,10 +23,10 @@ _MOST_MOTORS = 1000
 _KEYS = ("joint_ids_map", "step_dt", "stiffness", "damping", "default_joint_pos", "actions", "observations")
 
 
-def read_unitree(source: str, content: Any, scene: Scene | None, inputs: Collection[str]) -> Reading:
+def read_unitree(source: str, content: Any, scene: Scene | None, inputs: Collection[str]) -> SourceFields:
     """Read the content of a `deploy.yaml`. `inputs` are the names of the network's, if they are known."""
     config = fields.table("the file", content, *_KEYS)
-    reading = Reading(source, "Unitree")
+    reading = SourceFields(source, "Unitree")
     reading.notes += fields.unread(source, config, [*_KEYS, "commands"])
     commands = fields.table("commands", config.get("commands") or {})
     velocity = fields.table("commands.base_velocity", commands.get("base_velocity") or {})
@@ -66,7 +66,7 @@ def read_unitree(source: str, content: Any, scene: Scene | None, inputs: Collect
     return reading
 
 
-def _control_rate(step_dt: Any, reading: Reading) -> float:
+def _control_rate(step_dt: Any, reading: SourceFields) -> float:
     step = fields.number("step_dt", step_dt, 1e-5, 1)
     rate, whole = 1 / step, round(1 / step)
     if abs(rate - whole) < 1e-6:
@@ -77,7 +77,9 @@ def _control_rate(step_dt: Any, reading: Reading) -> float:
     return rate
 
 
-def _gains(key: str, value: Any, motors: list[int], names: list[str], reading: Reading) -> dict[str, float]:
+def _gains(
+    key: str, value: Any, motors: list[int], names: list[str], reading: SourceFields
+) -> dict[str, float]:
     gains = fields.numbers(key, fields.items(key, value), low=0)
     if len(gains) > max(motors):
         return dict(zip(names, gains, strict=False))
@@ -90,7 +92,7 @@ def _gains(key: str, value: Any, motors: list[int], names: list[str], reading: R
     return {names[motor]: gain for motor, gain in zip(motors, gains, strict=True)}
 
 
-def _action(actions: Any, joints: list[str], reading: Reading) -> tuple[Action, Gap | None]:
+def _action(actions: Any, joints: list[str], reading: SourceFields) -> tuple[Action, Gap | None]:
     """The position action, and a gap if the network's outputs are anything more or else."""
     kinds = list(fields.table("actions", actions))
     if not kinds:
@@ -129,7 +131,7 @@ def _order_notes(scene: Scene, source: str, motors: int) -> list[str]:
     return [note]
 
 
-def _leave_names_open(reading: Reading, scene: Scene | None) -> None:
+def _leave_names_open(reading: SourceFields, scene: Scene | None) -> None:
     """Replace the lists of motors by gaps."""
     advice = "Give --robot, or write"
     if scene:

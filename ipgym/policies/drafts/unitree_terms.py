@@ -10,7 +10,7 @@ from ipgym.policies.drafts.conversion import (
     WRITE_A_TERM,
     Observation,
 )
-from ipgym.policies.drafts.reading import Gap, Reading
+from ipgym.policies.drafts.reading import Gap, SourceFields
 
 _SWITCHES = ("use_gym_history", "scale_first")
 _TERM_KEYS = ("params", "scale", "clip", "history_length")
@@ -28,7 +28,7 @@ _AT_REST = Gap(
 
 
 def choose_group(
-    value: Any, inputs: Collection[str], reading: Reading
+    value: Any, inputs: Collection[str], reading: SourceFields
 ) -> tuple[Mapping[str, Any] | Gap, str]:
     """The terms of the network's input, with their switches, and the layout of the history."""
     observations = fields.table("observations", value)
@@ -58,7 +58,7 @@ def choose_group(
     return {**switches, **groups[fed[0]]}, layout
 
 
-def read_terms(group: Mapping[str, Any], joints: list[str], reading: Reading) -> list[Observation]:
+def read_terms(group: Mapping[str, Any], joints: list[str], reading: SourceFields) -> list[Observation]:
     """A group's terms. `joints` are the policy's, and the reading gets any notes and the clock."""
     terms: list[Observation] = []
     scale_first = False
@@ -75,7 +75,7 @@ def read_terms(group: Mapping[str, Any], joints: list[str], reading: Reading) ->
     return terms
 
 
-def _term(name: str, entry: Any, joints: list[str], reading: Reading) -> Observation:
+def _term(name: str, entry: Any, joints: list[str], reading: SourceFields) -> Observation:
     place = f"observations.{name}"
     settings = fields.table(place, entry)
     params = fields.table(f"{place}.params", settings.get("params") or {})

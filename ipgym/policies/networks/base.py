@@ -32,7 +32,8 @@ class Call(NamedTuple):
         rows: The size of the batch that it takes.
         states: The state tensors at the start of an episode, shaped as `function` takes them.
         outputs: The name and the width of each output that is not a state.
-        freed: Gives a function that may take a batch of any size, or None. Nothing has checked that it does.
+        with_dynamic_batch: Gives a function that may take a batch of any size, or None. Nothing has
+            checked that it does.
         precision: The machine epsilon of the numbers that it computes with.
     """
 
@@ -40,7 +41,7 @@ class Call(NamedTuple):
     rows: int
     states: Memory
     outputs: list[tuple[str, int]]
-    freed: Callable[[], Function | None]
+    with_dynamic_batch: Callable[[], Function | None]
     precision: float
 
 

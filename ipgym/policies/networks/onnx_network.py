@@ -68,12 +68,12 @@ class OnnxNetwork(Network):
             tensor.data_type == onnx.TensorProto.FLOAT16 for tensor in self._model.graph.initializer
         )
         precision = float(np.finfo(np.float16 if is_half else np.float32).eps)
-        return Call(function, ports.rows, states, widths, self._freed, precision)
+        return Call(function, ports.rows, states, widths, self._with_dynamic_batch, precision)
 
     def _likely_widths(self) -> Iterable[int]:
         return [*(size for tensor in self._model.graph.initializer for size in tensor.dims), *range(2, 1025)]
 
-    def _freed(self) -> Function | None:
+    def _with_dynamic_batch(self) -> Function | None:
         """The graph in which no input, output or value between them has a stated shape."""
         model = copy.deepcopy(self._model)
         model.graph.ClearField("value_info")

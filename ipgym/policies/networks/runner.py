@@ -148,9 +148,9 @@ class _SingleRow(_Block):
 
 
 def _candidate_blocks(call: Call, action: int, block_size: int) -> Iterator[_Block]:
-    """The freed network, then the file's own batch, with each choice of the states' batch axes."""
-    freed = call.freed()
-    functions = [(freed, block_size)] if freed else []
+    """A dynamic batch, then the file's own, with each choice of the states' batch axes."""
+    dynamic = call.with_dynamic_batch()
+    functions = [(dynamic, block_size)] if dynamic else []
     functions += [(call.function, call.rows)] if call.rows > 1 else []
     choices = [[axis for axis, size in enumerate(state.shape) if size == call.rows] for state in call.states]
     for function, rows in functions:

@@ -97,7 +97,7 @@ class TorchScriptNetwork(Network):
             outputs=[
                 (name, array.size) for index, (name, array) in enumerate(results) if index not in renewed
             ],
-            freed=lambda: functools.partial(function, max(rank, 2)) if self._may_batch else None,
+            with_dynamic_batch=lambda: functools.partial(function, max(rank, 2)) if self._may_batch else None,
             precision=max(torch.finfo(self._dtype).eps, torch.finfo(torch.float32).eps),
         )
 

@@ -11,7 +11,7 @@ from ipgym.bodies.choice import choose_robot
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError
 from ipgym.core.files import read_toml
-from ipgym.envs.description.format import PolicyDescription
+from ipgym.envs.description.format import NETWORK_SUFFIXES, PolicyDescription
 from ipgym.envs.description.reading import is_policy_description, read_description
 from ipgym.envs.registration import ENVS, kind_of
 from ipgym.policies import registry
@@ -22,8 +22,6 @@ from ipgym.policies.parameters import ParameterFile, read_parameters
 from ipgym.policies.protocol import Normalize, Policy
 from ipgym.policies.run_folder import METADATA, MODEL, Run, load_run
 from ipgym.policies.source.base import PolicySource, TrainingEnv
-
-NETWORK_SUFFIXES = (".onnx", ".pt", ".pth", ".jit")
 
 
 class FileSource(PolicySource):

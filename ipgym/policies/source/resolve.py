@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 
 from ipgym.core.errors import InputError, unknown_name_error
 from ipgym.core.imports import import_function
-from ipgym.envs.description.format import PolicyDescription
+from ipgym.envs.description.format import NETWORK_SUFFIXES, PolicyDescription
 from ipgym.policies import registry
+from ipgym.policies.described import DescribedPolicy
 from ipgym.policies.interface import AnyEnv, is_ipgym_env, robot_simulation_of, simulation_of, spaces_of
 from ipgym.policies.protocol import FunctionPolicy, Normalize, Policy
 from ipgym.policies.run_folder import Run, load_run
 from ipgym.policies.source.base import PolicyLike, PolicySource, TrainingEnv
-from ipgym.policies.source.files import NETWORK_SUFFIXES, DescriptionSource, file_source
+from ipgym.policies.source.files import DescriptionSource, file_source
 
 if TYPE_CHECKING:
     from stable_baselines3.common.base_class import BaseAlgorithm
@@ -109,6 +110,8 @@ def resolve_policy(given: PolicyLike) -> PolicySource:
     """
     if isinstance(given, PolicySource):
         return given
+    if isinstance(given, DescribedPolicy) and given.description:
+        given = given.description
     if isinstance(given, PolicyDescription):
         return DescriptionSource(given, given.path)
     if not isinstance(given, str | os.PathLike):

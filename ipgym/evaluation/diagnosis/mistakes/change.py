@@ -29,7 +29,7 @@ class Change:
         kind: The kind of mistake that it would correct.
         advice: What to do, as a clause such as "swap command and joint_pos".
         description: The changed description.
-        rarity: How seldom this is the cure, from `VERY_COMMON` up. It decides between similar gaits.
+        rarity: How seldom this is the fix, from `VERY_COMMON` up. It decides between similar gaits.
     """
 
     kind: Kind

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ipgym.bodies.robot import Robot
+from ipgym.core.toml_text import inline_toml
 from ipgym.envs.description.format import Numbers, PolicyDescription, Term
-from ipgym.envs.description.writing import compact_numbers, inline_toml
+from ipgym.envs.description.writing import compact_numbers
 from ipgym.evaluation.diagnosis.mistakes.change import COMMON, RARE, VERY_RARE, Change, Kind
 from ipgym.evaluation.diagnosis.mistakes.term_order import label
 

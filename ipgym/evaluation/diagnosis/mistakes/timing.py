@@ -5,8 +5,8 @@ import math
 from collections.abc import Iterator
 
 from ipgym.bodies.robot import Robot
+from ipgym.core.toml_text import inline_toml
 from ipgym.envs.description.format import PolicyDescription
-from ipgym.envs.description.writing import inline_toml
 from ipgym.evaluation.diagnosis.mistakes.change import COMMON, RARE, VERY_COMMON, VERY_RARE, Change, Kind
 
 _OTHER_WAVE = {"clock_sin": "clock_cos", "clock_cos": "clock_sin"}
