@@ -103,6 +103,7 @@ def test_a_released_policy_has_no_fault(inspect, name):
     [
         ("rl_lab_g1", "history layout", lambda keys: keys["history"].update(layout="by_frame")),
         ("rl_lab_g1", "scale", lambda keys: keys["observations"][4].pop("scale")),
+        ("rl_gym_h1", "joint order", lambda keys: keys["joints"].insert(1, keys["joints"].pop(0))),
         ("holosoma_ppo_g1", "order of terms", lambda keys: keys["observations"][2].pop("index")),
     ],
 )

@@ -51,7 +51,7 @@ def write_files(folder, people):
 
 def prepare(page):
     """Adds the files that only one page needs to the working folder."""
-    if page in ("README.md", "descriptions.md"):
+    if page in ("README.md", "descriptions.md", "diagnosis.md"):
         toys.write_toy(Path()).rename("policy.toml")
     if page == "leaderboard.md":
         if not POLICIES.is_dir():

@@ -5,7 +5,7 @@ import dataclasses
 from ipgym.bodies.robot import Robot
 from ipgym.envs.description.format import PolicyDescription
 from ipgym.evaluation.diagnosis.mistakes.change import Change
-from ipgym.evaluation.diagnosis.mistakes.joint_order import joint_order_changes
+from ipgym.evaluation.diagnosis.mistakes.joint_order import joint_order_changes, single_swap_changes
 from ipgym.evaluation.diagnosis.mistakes.scales import scale_changes
 from ipgym.evaluation.diagnosis.mistakes.term_order import history_changes, term_order_changes
 from ipgym.evaluation.diagnosis.mistakes.timing import clock_changes, rate_changes
@@ -16,6 +16,7 @@ def usual_changes(description: PolicyDescription, robot: Robot) -> list[Change]:
     changes = [
         *clock_changes(description),
         *joint_order_changes(description, robot),
+        *single_swap_changes(description, robot),
         *term_order_changes(description),
         *history_changes(description),
         *scale_changes(description, robot),

@@ -33,6 +33,15 @@ def customary_orders(robot: Robot, names: Names) -> list[JointOrder]:
     return list(distinct.values())
 
 
+def single_swaps(robot: Robot, names: Names) -> Iterator[JointOrder]:
+    """Slips of the pen: one joint of a leg swapped with its neighbour in the list, or with its twin."""
+    in_legs = {name for leg in robot.legs for name in leg.joints}
+    for first, second in (*itertools.pairwise(names), *_mirror_images(robot, names).items()):
+        if {first, second} <= in_legs and names.index(first) < names.index(second):
+            swapped = tuple({first: second, second: first}.get(name, name) for name in names)
+            yield JointOrder(f"with {first} and {second} swapped", swapped, RARE)
+
+
 def _tree_orders(robot: Robot, names: Names) -> Iterator[JointOrder]:
     model, chain = robot.model, functools.partial(_joints_above, robot)
 

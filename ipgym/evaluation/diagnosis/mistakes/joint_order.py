@@ -7,7 +7,7 @@ from typing import Any
 from ipgym.bodies.robot import Robot
 from ipgym.envs.description.format import PolicyDescription
 from ipgym.evaluation.diagnosis.mistakes.change import COMMON, RARE, Change, Kind
-from ipgym.evaluation.diagnosis.mistakes.conventions import JointOrder, Names, customary_orders
+from ipgym.evaluation.diagnosis.mistakes.conventions import JointOrder, Names, customary_orders, single_swaps
 
 # Configs often hold these two groups in different orders: Unitree's deploy.yaml does.
 _GAINS = ("kp", "kd", "torque_limit")
@@ -43,6 +43,15 @@ def joint_order_changes(description: PolicyDescription, robot: Robot) -> Iterato
     for order in (own_order, *customary_orders(robot, observed)):
         if not is_shared or order.rarity == COMMON:
             yield from _renamed(description, "only observed_joints", order, joints, order.names, is_shared)
+
+
+def single_swap_changes(description: PolicyDescription, robot: Robot) -> Iterator[Change]:
+    """Two names swapped, with all their lists of values or with none."""
+    is_shared = description.joints == description.observed_joints
+    for order in single_swaps(robot, description.joints):
+        observed = order.names if is_shared else description.observed_joints
+        changes = _renamed(description, "the joints", order, order.names, observed)
+        yield from (change for change in changes if change.rarity == order.rarity)
 
 
 def _sorted_like(names: Names, model: Names) -> Names:
