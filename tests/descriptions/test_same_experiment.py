@@ -163,7 +163,7 @@ def replay(name, trials):
 @pytest.mark.parametrize("name", UNLIKE)
 def test_replayed_pushes_agree_on_falling(name):
     results = ipgym.evaluate_push_recovery(released(name), quick=True, directions=[45, 180])
-    assert results.summary["protocol"] == "push-v2"
+    assert results.summary["label"].startswith("push-v2/")
     trials = results[name].trials[-40:]  # The search draws these around the threshold.
     fell, plain_fell, recovered, plain_recovered = replay(name, trials)
     print(
