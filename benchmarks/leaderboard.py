@@ -37,11 +37,9 @@ def assemble(folder: Path) -> Path:
 
 
 def g1_table(folder: Path, out: Path) -> Table:
-    """The five policies for Menagerie's G1, and `coros` tuned for it and not. The report goes to `out`."""
+    """The five policies for Menagerie's G1, and `coros` tuned for it. The report goes to `out`."""
     entries = {name: folder / name / f"{name}.toml" for name in ON_G1}
-    results = ipgym.evaluate_push_recovery(
-        {**entries, "coros, tuned": folder / "coros_g1.toml", "coros": "coros"}, out=out
-    )
+    results = ipgym.evaluate_push_recovery({**entries, "coros, tuned": folder / "coros_g1.toml"}, out=out)
     policies = sorted(results.summary["policies"], key=lambda policy: -(policy["j50"]["value"] or 0))
     rows = [[policy["name"], *_scores(policy)] for policy in policies]
     return Table("leaderboard", [f"`{results.summary['label']}`", *_HEADER], rows)

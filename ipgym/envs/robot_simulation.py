@@ -42,8 +42,11 @@ class RobotSimulation(Simulation):
         constants: The robot's constants, as a record for kernels.
         physics: The MuJoCo back end.
         reset_counts: How often each env has been reset. A policy with memory can tell a new episode by it.
+        aims_scheduled_push_at_com: Whether the protocol's push acts along a line through the robot's CoM. In
+            a scene as written, a user's pushes do.
     """
 
+    aims_scheduled_push_at_com = False
     robot: Robot
     options: Options
     observation_builder: ObservationBuilder | DescribedObservations
@@ -132,8 +135,6 @@ class RobotSimulation(Simulation):
         ):
             actions = check_array("the action", actions, expected_shape)
         self._actions[:] = actions
-        if self.robot.scene:  # A user's push acts as that of push-v2 does.
-            self.aim_pushes_at_com(SCHEDULED_SLOT + 1, self.pushes.shape[1])
         outcome = self._apply_actions(
             self.states, self.pushes, self._boxed_robot_and_task, self._actions, self.physics.ctrl, env_mask
         )
@@ -148,17 +149,29 @@ class RobotSimulation(Simulation):
         self._update_states(env_mask, steps=1)
         self.reward_computer.update(env_mask)
 
-    def aim_pushes_at_com(self, first: int, stop: int) -> None:
-        """For the next step, make the pushes in this range of slots act along a line through the CoM."""
-        data, body_ipos = self.physics.readings, self.robot.model.body_ipos
-        aim_at_com(self.pushes, first, stop, data.xpos, data.xquat, body_ipos, self.states["com"])
-
     def _step_with_pushes(self, env_mask: Array) -> None:
+        """Step. A push through the CoM is aimed again at each physics step, whatever the control rate."""
+        if self.aims_scheduled_push_at_com or self.robot.scene:
+            slot_mask = np.full(self.pushes.shape[1], self.robot.scene is not None)
+            slot_mask[SCHEDULED_SLOT] = self.aims_scheduled_push_at_com
+            is_aimed = env_mask & self.pushes["force"][:, slot_mask].any(axis=(1, 2))
+            data, body_ipos = self.physics.readings, self.robot.model.body_ipos
+            for substep in range(self._decimation if is_aimed.any() else 0):
+                aim_at_com(self.pushes, slot_mask, data, body_ipos, self.constants["trunk"])
+                if substep == 0:  # The viewer draws the strongest push where it begins the step.
+                    strongest = np.square(self.pushes["force"][is_aimed]).sum(axis=2).argmax(axis=1)
+                    self.states["last_push_arm"][is_aimed] = self.pushes["arm"][is_aimed, strongest]
+                self._step_physics_with_pushes(1, is_aimed)
+            if not (env_mask := env_mask & ~is_aimed).any():
+                return
+        self._step_physics_with_pushes(self._decimation, env_mask)
+
+    def _step_physics_with_pushes(self, substeps: int, env_mask: Array) -> None:
         """Step with the pushes added to the user's own `xfrc_applied`, and then put the user's back."""
         physics = self.physics
         user_forces = physics.xfrc_applied.copy()
         apply_push_forces(self.pushes, physics.readings.xquat, physics.xfrc_applied)
-        physics.step(self._decimation, env_mask)
+        physics.step(substeps, env_mask)
         physics.xfrc_applied[:] = user_forces
 
     def _update_states(self, env_mask: Array, steps: int) -> None:

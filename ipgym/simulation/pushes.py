@@ -10,6 +10,7 @@ from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Record
 from ipgym.core.rotations import inverse, quaternion, rotate
 from ipgym.core.vectors import ZERO, Vector, add, assign, cross, norm, subtract, vector
+from ipgym.simulation.physics import Readings
 
 _PUSH_FIELDS = [
     ("start", float),  # s since the reset
@@ -72,15 +73,14 @@ def schedule_push(
 
 
 @kernel
-def aim_at_com(
-    pushes: Array, first: int, stop: int, xpos: Array, xquat: Array, body_ipos: Array, com: Array
-) -> None:
-    """Move the point of each push in the slots from `first` to before `stop` to where its robot's CoM is."""
+def aim_at_com(pushes: Array, slot_mask: Array, data: Readings, body_ipos: Array, root: int) -> None:
+    """Move the point of each acting push in these slots to the CoM of the robot whose root body is `root`."""
     for i in range(len(pushes)):
-        for push in pushes[i, first:stop]:
-            if push.impulse != 0:
-                to_com = subtract(vector(com[i]), vector(xpos[i, push.part]))
-                in_body_frame = rotate(inverse(quaternion(xquat[i, push.part])), to_com)
+        for slot in range(len(slot_mask)):
+            push = pushes[i, slot]
+            if slot_mask[slot] and norm(vector(push.force)) > 0:
+                to_com = subtract(vector(data.subtree_com[i, root]), vector(data.xpos[i, push.part]))
+                in_body_frame = rotate(inverse(quaternion(data.xquat[i, push.part])), to_com)
                 assign(push.arm, subtract(in_body_frame, vector(body_ipos[push.part])))
 
 

@@ -14,6 +14,8 @@ from ipgym.evaluation.entries import named_entries
 from ipgym.evaluation.push_recovery import choose_experiment
 from ipgym.evaluation.shared_scene import robot_for
 from tests.descriptions import toys
+from tests.descriptions.plain_loop import PlainLoop
+from tests.descriptions.side_by_side import state_of
 from tests.descriptions.test_evaluation import OPTION, prepared, toy
 
 
@@ -147,16 +149,19 @@ def test_a_timestep_for_an_imported_robot_is_kept_or_noted(tmp_path):
     assert "PD gains of the robot description" in notes
 
 
-def test_a_users_push_on_a_scene_acts_on_the_hips_through_the_centre_of_mass(tmp_path):
-    env = gym.make("IPBiped-v0", interface=toy(tmp_path)).unwrapped
+@pytest.mark.parametrize("control_hz", [20, 100])
+def test_a_users_push_on_a_scene_follows_the_centre_of_mass_at_any_rate(tmp_path, control_hz):
+    path = toy(tmp_path, control_hz=control_hz)
+    env, loop = gym.make("IPBiped-v0", interface=path), PlainLoop(path, "servos")
     env.reset(seed=0)
-    env.push(5, direction=90)
-    com, pelvis = env.state.com, env.data.body("pelvis")
-    centre, rotation = pelvis.xipos.copy(), pelvis.xmat.reshape(3, 3).copy()
-    env.step(np.zeros(12))
-    push = env.simulation.states[0]
-    assert push["last_push_part"] == pelvis.id
-    assert centre + rotation @ push["last_push_arm"] == pytest.approx(com)
+    loop.reset(*state_of(env))
+    env.unwrapped.push(20, direction=90)
+    loop.push = 0.0, np.array([0, 200.0, 0])
+    for _ in range(control_hz // 5):
+        env.step(np.zeros(12))
+        loop.step(np.zeros(12))
+    assert loop.velocity()[1] > 0.3
+    assert state_of(env)[1] == pytest.approx(loop.data.qvel, abs=1e-8)
 
 
 def test_a_description_takes_no_other_interface_and_is_not_exported(tmp_path, capsys):

@@ -100,6 +100,8 @@ class Push(Disturbance):
             targets = [push_target(robot, self.protocol.at, foot) for foot in range(2)]
             self._bodies = [robot.model.body(target.body).id for target in targets]  # for each swing foot
             self._lever_arm = targets[0].offset
+        if isinstance(sim, RobotSimulation):
+            sim.aims_scheduled_push_at_com = self.protocol.at == COM
 
     def apply(self, trial_states: Array) -> None:
         sim, protocol = self._sim, self.protocol
@@ -113,8 +115,6 @@ class Push(Disturbance):
                 push, body, trial["last_onset"], protocol.duration, trial["magnitude"], trial["direction"]
             )
             push["arm"] = self._lever_arm  # from the body's CoM to the point that is pushed
-        if protocol.at == COM and isinstance(sim, RobotSimulation):
-            sim.aim_pushes_at_com(SCHEDULED_SLOT, SCHEDULED_SLOT + 1)
 
 
 def push_offset(robot: Robot, at: str) -> Array:
