@@ -1,4 +1,4 @@
-"""The leaderboard of released policies under push-v2, and its polar plot. It takes about three quarters of an hour.
+"""The leaderboard of released policies under push-v2, and its polar plot. It takes about 45 minutes.
 
 It needs the networks and the scenes, in the folder `policies` of IPGYM_TEST_DATA.
 """

@@ -81,7 +81,7 @@ def test_another_scene_and_an_added_floor_are_noted_but_a_copy_is_not(tmp_path):
     assert prepared(description, robot=copy)[1] == [""]
     (note,) = prepared(description, robot=bare)[1]
     assert "bare.xml has no floor" in note
-    assert "ran on bare.xml, and not on its description's own scene, scene.xml" in note
+    assert "run on bare.xml, and not on its description's own scene, scene.xml" in note
 
 
 def test_at_takes_the_name_of_a_body_in_the_scene(tmp_path):

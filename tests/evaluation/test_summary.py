@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from ipgym import evaluate_push_recovery
 from ipgym.evaluation.protocols.push import Push
 from ipgym.evaluation.results.storage import load_results
 from ipgym.evaluation.results.summary import Summary, SweepSummary, Trace
@@ -21,8 +22,8 @@ def conforms(value, hint):
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if typing.is_typeddict(hint):
         hints = typing.get_type_hints(hint)
-        is_complete = type(value) is dict and value.keys() == hints.keys()
-        return is_complete and all(conforms(value[key], hints[key]) for key in hints)
+        is_complete = type(value) is dict and hint.__required_keys__ <= value.keys() <= hints.keys()
+        return is_complete and all(conforms(value[key], hints[key]) for key in value)
     if origin in (types.UnionType, typing.Union):
         return any(conforms(value, option) for option in arguments)
     if origin in (list, dict):
@@ -48,6 +49,13 @@ def test_a_summary_has_exactly_the_keys_and_types_of_its_typed_dict(results):
     assert all(results.summary[key] for key in ("policies", "differences", "methods", "method_differences"))
     assert conforms(results.summary, Summary)
     assert not conforms({**results.summary, "policies": [{}]}, Summary)
+
+
+@pytest.mark.filterwarnings("ignore:hold failed")
+def test_a_labelled_summary_has_them_too():
+    summary = evaluate_push_recovery("hold", protocol="push-v2", quick=True, directions=[90]).summary
+    assert "label" in summary
+    assert conforms(summary, Summary)
 
 
 def test_a_sweeps_summary_and_a_trace_have_those_of_theirs(results):

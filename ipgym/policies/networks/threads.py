@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
 from typing import TypeVar
 
 from ipgym.core.cores import available_cores
@@ -39,7 +40,12 @@ class WorkerPool:
 
     def _executor(self) -> ThreadPoolExecutor:
         if (process := os.getpid()) not in self._executors:
-            self._executors[process] = ThreadPoolExecutor(
-                available_cores(), "ipgym-network", self._prepare_thread
+            count = available_cores()
+            executor, barrier = (
+                ThreadPoolExecutor(count, "ipgym-network", self._prepare_thread),
+                Barrier(count),
             )
+            # All threads start now, so that none is still preparing itself after a call has returned.
+            list(executor.map(lambda _: barrier.wait(), range(count)))
+            self._executors[process] = executor
         return self._executors[process]

@@ -6,11 +6,12 @@ policy, add a subclass of `PolicySource` and a case to `resolve_policy`.
 """
 
 from ipgym.policies.source.base import PolicyLike, PolicySource, TrainingEnv, default_name
-from ipgym.policies.source.files import DescriptionSource, FileSource, ParameterSource, RunSource
+from ipgym.policies.source.files import DescriptionSource, FileSource, ParameterSource, RunSource, ZipSource
 from ipgym.policies.source.resolve import (
     FactorySource,
     ModelSource,
     NamedSource,
+    ObjectSource,
     UnknownSource,
     resolve_policy,
 )
@@ -21,12 +22,14 @@ __all__ = [
     "FileSource",
     "ModelSource",
     "NamedSource",
+    "ObjectSource",
     "ParameterSource",
     "PolicyLike",
     "PolicySource",
     "RunSource",
     "TrainingEnv",
     "UnknownSource",
+    "ZipSource",
     "default_name",
     "resolve_policy",
 ]
