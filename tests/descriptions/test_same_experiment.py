@@ -164,12 +164,12 @@ def replay(name, trials):
 def test_replayed_pushes_agree_on_falling(name):
     results = ipgym.evaluate_push_recovery(released(name), quick=True, directions=[45, 180])
     assert results.summary["label"].startswith("push-v2/")
-    trials = results[name].trials[-40:]  # The search draws these around the threshold.
+    trials = results[name].trials
     fell, plain_fell, recovered, plain_recovered = replay(name, trials)
     print(
         f"\n{name}: {fell.sum()} of {len(fell)} fell; {np.sum(fell == plain_fell)} agree on falling,",
         f"and {np.sum(recovered == plain_recovered)} on recovering",
     )
-    assert 8 <= fell.sum() <= 32
+    assert min(fell.sum(), (~fell).sum()) >= 15  # Both outcomes are tried.
     assert np.mean(fell == plain_fell) >= 0.95
     assert np.mean(recovered == plain_recovered) >= 0.95
