@@ -4,7 +4,6 @@ It needs the released policies, in the folder `policies` of IPGYM_TEST_DATA.
 """
 
 import itertools
-import os
 import random
 import tempfile
 import time
@@ -16,7 +15,7 @@ import gymnasium as gym
 import numpy as np
 
 import ipgym
-from benchmarks.pages import ROOT
+from benchmarks.description_speed import POLICIES
 from benchmarks.planted_mistakes import MISTAKES, Keys, acts_alike, plant, read_keys, write_keys
 from ipgym.envs.description.reading import read_description
 from ipgym.envs.description.writing import description_text
@@ -25,7 +24,6 @@ from ipgym.evaluation.diagnosis.verdict import symptoms
 from ipgym.evaluation.results.tables import Table
 from ipgym.policies.interface import simulation_of
 
-POLICIES = Path(os.environ.get("IPGYM_TEST_DATA", ROOT.parent / "shared" / "data")) / "policies"
 SEED = 100  # The diagnosis was tuned on seeds below 10.
 _DRAWS = 12  # of one kind: few of its mistakes may spoil a walk that has not been spoilt so already
 

@@ -150,7 +150,7 @@ class RobotSimulation(Simulation):
         self.reward_computer.update(env_mask)
 
     def _step_with_pushes(self, env_mask: Array) -> None:
-        """Step. A push through the CoM is aimed again at each physics step, whatever the control rate."""
+        """Take a control step's physics steps. A push through the CoM is aimed again before each of them."""
         if self.aims_scheduled_push_at_com or self.robot.scene:
             slot_mask = np.full(self.pushes.shape[1], self.robot.scene is not None)
             slot_mask[SCHEDULED_SLOT] = self.aims_scheduled_push_at_com

@@ -78,8 +78,9 @@ class PushEvaluator:
 
     def _runner(self, entry: Entry, robot: Robot | None, setup: Setup) -> TrialRunner:
         options = policy_env_options(entry, self.allow_imports) | setup.env_options(robot)
-        is_guest = robot and robot.scene and "interface" not in options  # A description names itself.
-        with error_context(entry.label) if is_guest else contextlib.nullcontext():
+        # On a scene, say which entry an error is about. A description's errors name its file already.
+        needs_name = robot and robot.scene and "interface" not in options
+        with error_context(entry.label) if needs_name else contextlib.nullcontext():
             return TrialRunner(entry, setup.env, options, setup.protocol, self.num_threads)
 
     def _metadata(self, runner: TrialRunner, setup: Setup) -> dict[str, Any]:

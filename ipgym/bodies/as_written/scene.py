@@ -90,9 +90,8 @@ class SceneSource(SourceModel):
                 key.ctrl = key.act = []
         if spec.memory < 0 and spec.njmax < 0:
             spec.memory = _BYTES_PER_DOF * self.model.nv
-        spec.option.disableflags &= (
-            ~mujoco.mjtDisableBit.mjDSBL_SENSOR.value
-        )  # They do not affect the motion.
+        # The contact sensors must run even if the file disables sensors, which do not affect the motion.
+        spec.option.disableflags &= ~mujoco.mjtDisableBit.mjDSBL_SENSOR.value
         feet = {leg.foot: leg.foot_part(spec) for leg in legs}
         geoms_per_foot = max(len(foot_geoms(self, leg)) for leg in legs)
         add_ground_sensors(spec, self.floor.contact_object(), self.name_of(self.root), feet, geoms_per_foot)

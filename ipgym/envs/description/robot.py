@@ -94,23 +94,23 @@ def _check_names(description: PolicyDescription, source: SceneSource) -> None:
 
 
 def _default_qpos(
-    description: PolicyDescription, source: SceneSource, keyed: SceneSource, is_alike: bool
+    description: PolicyDescription, source: SceneSource, own: SceneSource, has_same_physics: bool
 ) -> Array:
     """The whole scene's `qpos` in the default pose, wherever that leaves the feet.
 
-    A keyframe is that of `keyed`, the policy's own scene, since its actions are offsets from it. Unless the
-    two scenes are alike, only its joints' angles carry over, by name.
+    A keyframe is that of `own`, the policy's own scene, since its actions are offsets from it. Unless the
+    two have the same physics, only its joints' angles carry over, by name.
     """
     model, pose = source.model, description.default_pose
     if isinstance(pose, str):
-        keyframes = [keyed.model.key(key).name for key in range(keyed.model.nkey)]
-        check_names(f"keyframe of {keyed.path.name}", [pose], [name for name in keyframes if name])
-        keyframe = keyed.model.key(pose).qpos
-        if is_alike:
+        keyframes = [own.model.key(key).name for key in range(own.model.nkey)]
+        check_names(f"keyframe of {own.path.name}", [pose], [name for name in keyframes if name])
+        keyframe = own.model.key(pose).qpos
+        if has_same_physics:
             return keyframe.copy()
-        shared = set(_scalar_joints(keyed)) & set(_scalar_joints(source))
-        check_names(f"joint of {keyed.path.name}", description.joints, sorted(shared))
-        angles = {name: keyframe[keyed.model.joint(name).qposadr[0]] for name in shared}
+        shared = set(_scalar_joints(own)) & set(_scalar_joints(source))
+        check_names(f"joint of {own.path.name}", description.joints, sorted(shared))
+        angles = {name: keyframe[own.model.joint(name).qposadr[0]] for name in shared}
     else:
         names = description.joints if len(pose) == len(description.joints) else description.observed_joints
         angles = dict(zip(names, pose, strict=True))
