@@ -87,7 +87,9 @@ class RobotSimulation(Simulation):
         self._build_terms(context)  # This checks that the batch fits in memory, so it precedes the physics.
         self.set_command(options.command)
 
-        self.physics: Physics = SinglePhysics(model) if count is None else BatchPhysics(model, count, threads)
+        self.physics: Physics = (
+            SinglePhysics(model) if count is None else BatchPhysics(model, count, threads, self._decimation)
+        )
         self._randomizer = Randomizer(robot, choose_ranges(options.randomize), self.physics, self.states)
         self._ground = ground_geometry(robot, robot.terrain.landscape()) if robot.terrain else None
         for component in self._components:
@@ -121,7 +123,8 @@ class RobotSimulation(Simulation):
 
     def reset(self, env_mask: Array) -> None:
         physics = self.physics
-        self._decimation = self.options.decimation(physics.model)  # The user may have changed the timestep.
+        if isinstance(physics, SinglePhysics):  # Its model is live, so its timestep may have changed.
+            self._decimation = self.options.decimation(physics.model)
         for component in self._components:
             component.release_models(env_mask)
         self._randomizer.draw(env_mask)

@@ -12,8 +12,11 @@ from mujoco.batch import Batch, SimulationError
 
 from ipgym.core.errors import InputError
 from ipgym.core.records import Array
+from ipgym.simulation.sensor_schedule import SensorSchedule
 
 _FULL_STATE = mujoco.mjtState.mjSTATE_INTEGRATION.value
+_UP_TO_HISTORY = 2 * mujoco.mjtState.mjSTATE_HISTORY.value - 1  # the state's components, in order
+_RESCHEDULE_PERIOD = 10_000  # actions: long before rounding could shift a sensor's sampling by a step
 
 
 class Readings(NamedTuple):
@@ -136,18 +139,30 @@ class SinglePhysics(Physics):
 
 
 class BatchPhysics(Physics):
-    """Many envs on a thread pool. Each gives the same bits as it would alone."""
+    """Many envs on a thread pool. Each gives the same bits as it would alone.
 
-    def __init__(self, model: mujoco.MjModel, count: int, threads: int) -> None:
+    Force sensors are up to date only after `forward`, and after each `decimation` physics steps from there.
+    """
+
+    def __init__(self, model: mujoco.MjModel, count: int, threads: int, decimation: int = 1) -> None:
         super().__init__(model)
+        self._decimation, self._actions_taken = decimation, 0
+        self._schedule = schedule = SensorSchedule(model, decimation)
         # Without `persistent`, one env could be shown another's forces.
-        self._batch = Batch(model, count, threads, persistent=True)
+        self._batch = Batch(schedule.model, count, threads, persistent=True)
+        # A state is that of `model`, without the schedule's buffers.
+        start, stop = (mujoco.mj_stateSize(each, _UP_TO_HISTORY) for each in (model, schedule.model))
+        self._state_columns = np.r_[:start, stop : self._batch.nstate]
         self._process = None if threads == 1 else os.getpid()
         self._bind_arrays()
         self.warnings = self._batch.warning[:, :, 1]
 
     def step(self, substeps: int, env_mask: Array) -> None:
         self._require_threads()
+        if substeps == self._decimation:
+            self._actions_taken += 1
+            if self._actions_taken % _RESCHEDULE_PERIOD == 0:
+                self._schedule_sensors(np.flatnonzero(env_mask))
         try:
             self._batch.step(env_mask, substeps, mujoco.mjtStage.mjSTAGE_VEL)
         except SimulationError as error:
@@ -158,10 +173,17 @@ class BatchPhysics(Physics):
         self._batch.reset(env_mask, stage=mujoco.mjtStage.mjSTAGE_NONE)
 
     def forward(self, env_mask: Array) -> None:
+        envs = np.flatnonzero(env_mask)
+        self._schedule.sample_now(self._batch.history, envs)
         self._batch.forward(env_mask)
+        self._schedule_sensors(envs)
+
+    def _schedule_sensors(self, envs: Array) -> None:
+        self._schedule.sample_at_action_ends(self._batch.history, self._batch.time, envs)
 
     def bind(self, field: str) -> Array:
-        return self._batch.bind(field)
+        values = self._batch.bind(field)
+        return values[:, : self.model.nhistory] if field == "history" else values
 
     def model_field(self, field: str) -> Array:
         return self._batch.expand(field)
@@ -171,13 +193,13 @@ class BatchPhysics(Physics):
         self._batch.set_const(env_mask)
 
     def get_state(self) -> Array:
-        return self._batch.state.copy()
+        return self._batch.state.take(self._state_columns, axis=1)
 
     def set_state(self, state: Array) -> None:
         self._require_threads()
         self._batch.reset(stage=mujoco.mjtStage.mjSTAGE_NONE)
-        self._batch.state[:] = state
-        self._batch.forward()
+        self._batch.state[:, self._state_columns] = state
+        self.forward(np.ones(self._batch.nsim, bool))
 
     def _require_threads(self) -> None:
         """Refuse to run in a forked child, which inherits no threads and would wait for them for ever."""
