@@ -1,6 +1,7 @@
 """A batch of robots doing a task in MuJoCo: the one implementation behind the single and the vector env."""
 
 import dataclasses
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -237,6 +238,27 @@ class RobotSimulation(Simulation):
         for name, flag in self.rule_flags.items():
             flag[:] = (saved.rule_flags or {}).get(name, False)
         self.is_started = True
+
+    @property
+    def can_copy_envs(self) -> bool:
+        """Whether `copy_env` is exact. A task's component or a user's function may have a hidden memory."""
+        if not isinstance(self.physics, BatchPhysics) or self.physics.has_hidden_state or self.rule_flags:
+            return False
+        if isinstance(builder := self.observation_builder, ObservationBuilder):
+            has_user_terms = builder.has_user_terms
+        else:
+            has_user_terms = bool(self.description and self.description.functions)
+        return not has_user_terms and all(part is self.disturber for part in self._components)
+
+    def copy_env(self, source: int, targets: Array) -> None:
+        """Make the envs `targets` of a batch go on as the env `source` does, if `can_copy_envs`.
+
+        Their models are not copied, so all must have been reset with the same seed, and none disturbed. Until
+        their next step the readings of their physics are stale, so no push may act in that step.
+        """
+        cast(BatchPhysics, self.physics).copy_state(source, targets)
+        for array in (self.states, self.pushes, self.observations):
+            array[targets] = array[source]
 
     def _describe_envs(self) -> str:
         """The text for `_snapshot_kind`."""

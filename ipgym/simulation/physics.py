@@ -201,6 +201,17 @@ class BatchPhysics(Physics):
         self._batch.state[:, self._state_columns] = state
         self.forward(np.ones(self._batch.nsim, bool))
 
+    @property
+    def has_hidden_state(self) -> bool:
+        """Whether a step may depend on more than `mjSTATE_INTEGRATION`, as with sleep, IPC or plugins."""
+        flags = mujoco.mjtEnableBit.mjENBL_SLEEP.value | mujoco.mjtEnableBit.mjENBL_IPC.value
+        return bool(self.model.opt.enableflags & flags or self.model.nplugin)
+
+    def copy_state(self, source: int, targets: Array) -> None:
+        """Give the envs `targets` the state of the env `source`. Their next step updates their readings."""
+        for array in (self._batch.state, self._batch.warning):
+            array[targets] = array[source]
+
     def _require_threads(self) -> None:
         """Refuse to run in a forked child, which inherits no threads and would wait for them for ever."""
         if self._process not in (None, os.getpid()):

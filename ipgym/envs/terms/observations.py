@@ -79,6 +79,11 @@ class ObservationBuilder:
         if self._is_in_place:  # The default terms come first, so they need no copy.
             self.latest = self._columns[:, : len(self._sources)]
 
+    @property
+    def has_user_terms(self) -> bool:
+        """Whether a NumPy function computes any of the terms."""
+        return bool(self._user_terms)
+
     def update(self, env_mask: Array, is_reset: bool) -> None:
         """Update these envs' observations. After a reset, the history repeats the first frame."""
         self._compute_terms(env_mask)
