@@ -85,6 +85,11 @@ class GaitMetrics:
         """Add the step that these envs have just taken."""
         _add(self._sim.states, self._robot, self._sim.dt, self._was_loaded, self.totals, env_mask)
 
+    def copy_env(self, source: int, targets: Array) -> None:
+        """Give the envs `targets` the past of the env `source`."""
+        for array in (self.totals, self._was_loaded):
+            array[targets] = array[source]
+
 
 def gait_means(start: Array, end: Array) -> GaitMeans:
     """The means between an earlier and a later copy of `GaitMetrics.totals`."""

@@ -39,8 +39,6 @@ class DescribedPolicy:
         self.runner, self.description = runner, description
         self._memory = runner.initial_memory(0)
         self._resets = _ResetWatcher(_simulations_of(env) if env is not None and self._memory else [])
-        self._row_mask: Array | None = None
-        self._threads = 0
 
     def predict(
         self,
@@ -63,26 +61,9 @@ class DescribedPolicy:
         """
         batch = as_batch(observation, self.runner.input_width).astype(np.float32, copy=False)
         memory = self._current_memory(len(batch), state, episode_start) if self._memory else ()
-        if self._row_mask is None:
-            actions, memory = self.runner.run(batch, memory, self._threads)
-        else:
-            rows, actions = self._row_mask, np.zeros((len(batch), self.runner.output_width), np.float32)
-            parts = tuple(part[rows] for part in memory)
-            actions[rows], parts = self.runner.run(batch[rows], parts, self._threads)
-            memory = _with_rows(memory, rows, parts)
+        actions, memory = self.runner.run(batch, memory)
         self._memory, actions = memory, actions.astype(np.float32, copy=False)
         return (actions if np.ndim(observation) == 2 else actions[0]), memory or None
-
-    def for_rows(self, row_mask: Array, threads: int = 0) -> "DescribedPolicy":
-        """A policy that saves time by running only some rows of a batch. The others get an action of zero.
-
-        Args:
-            row_mask: Which rows. It is read at each call, so that it can be changed in place.
-            threads: The most threads to use; 0 for one on each core.
-        """
-        policy = DescribedPolicy(self.runner)
-        policy._row_mask, policy._threads = row_mask, threads
-        return policy
 
     def _current_memory(self, count: int, state: Any, episode_start: Array | None) -> Memory:
         """The memory from which this step starts, cleared in the rows where an episode does."""

@@ -1,6 +1,7 @@
 """Networks from files act as a plain loop over them does, and a row's bits depend on that row alone."""
 
 import copy
+import functools
 import itertools
 import multiprocessing
 import subprocess
@@ -135,7 +136,9 @@ def episodes(steps, rows, width, seed=0):
 def play(runner, observations, threads=0, restarts=()):
     """The actions of a batch. `restarts` holds the pairs (step, row) at which a new episode starts."""
     rows = range(observations.shape[1])
-    policy = DescribedPolicy(runner).for_rows(np.ones(len(rows), bool), threads)
+    runner = copy.copy(runner)
+    runner.run = functools.partial(runner.run, threads=threads)
+    policy = DescribedPolicy(runner)
     starts = [[step == 0 or (step, row) in restarts for row in rows] for step in range(len(observations))]
     return np.array(
         [policy.predict(obs, None, start)[0] for obs, start in zip(observations, starts, strict=True)]

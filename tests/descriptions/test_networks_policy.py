@@ -14,6 +14,7 @@ from ipgym import InputError
 from ipgym.core.versions import library_versions
 from ipgym.envs.description.reading import read_description
 from ipgym.policies.described import DescribedPolicy
+from ipgym.policies.masked import masked_policy
 from ipgym.policies.networks import NetworkRunner, load_network
 from ipgym.policies.source import DescriptionSource, ParameterSource, resolve_policy
 from tests.descriptions import toys
@@ -109,7 +110,7 @@ def test_state_and_episode_start_work_as_in_sb3(runner):
 def test_rows_that_are_left_out_change_no_other(runner):
     observations = np.random.default_rng(0).normal(size=(4, 40, runner.input_width))
     whole, running = DescribedPolicy(runner), np.ones(40, bool)
-    part = whole.for_rows(running)
+    part = masked_policy(whole, running)
     for batch, ending in zip(observations, [[], [0, 7], range(10, 39), range(40)], strict=True):
         running[ending] = False
         assert np.array_equal(part.predict(batch)[0], whole.predict(batch)[0] * running[:, None])

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ipgym.balance.pendulum import propagate_lipm
-from ipgym.core.records import Record
+from ipgym.core.records import Array, Record
 from ipgym.envs.reduced.lipm import PENDULUM
 from ipgym.evaluation.causes.classifier import Blame, Classifier
 from ipgym.evaluation.causes.history import History
@@ -31,6 +31,9 @@ class CauseFinder(abc.ABC):
     @abc.abstractmethod
     def add(self) -> None:
         """Take note of the step that was just taken."""
+
+    def copy_env(self, source: int, targets: Array) -> None:  # noqa: B027 (for a finder that keeps notes)
+        """Give the envs `targets` the past of the env `source`."""
 
     def explain(self, env: int, trial: Record) -> Blame | None:
         """The cause of a trial that has just ended, or None if it recovered. `trial` is a `TRIAL_STATE`."""
@@ -63,6 +66,9 @@ class RobotCauseFinder(CauseFinder):
 
     def add(self) -> None:
         self._history.add()
+
+    def copy_env(self, source: int, targets: Array) -> None:
+        self._history.copy_env(source, targets)
 
     def _explain_gait(self, env: int, since: float) -> Blame:
         frames = self._history.frames(env)

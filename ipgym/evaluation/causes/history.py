@@ -54,6 +54,11 @@ class History:
             for (source, kept), ring in zip(self._sources, self._rings, strict=True):
                 source.take(kept, axis=1, out=ring[frame % self._length], mode="clip")
 
+    def copy_env(self, source: int, targets: Array) -> None:
+        """Give the envs `targets` the frames of the env `source`."""
+        for ring in self._rings:
+            ring[:, targets] = ring[:, [source]]
+
     def frames(self, env: int) -> Array:
         """A copy of one env's frames, the oldest first."""
         count = math.ceil(self._steps / self._steps_per_frame)

@@ -76,6 +76,10 @@ class RecoveryCriterion(abc.ABC):
         `totals` are the `GAIT_TOTALS` of each env since the reset.
         """
 
+    def copy_trial(self, source: int, targets: Array) -> None:
+        """Give the trials `targets` all that it remembers of `source`. Only a shared walk needs this."""
+        raise NotImplementedError
+
 
 class TrialProtocol(abc.ABC):
     """One disturbance, one criterion, and their settings. A subclass is a frozen dataclass of settings."""

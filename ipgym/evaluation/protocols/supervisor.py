@@ -40,13 +40,37 @@ class TrialSupervisor:
         self._cause_finder = self.cause_finder_type(sim)
         self._blames: dict[int, Blame | None] = {}
         self.running = np.arange(sim.num_envs) < len(plans)
-        """The mask of the envs whose trials have not ended. Only these need to be stepped."""
+        """The mask of the envs whose trials have not ended."""
+        self.stepping = self.running.copy()
+        """The mask of those among them that are not on hold. Only these are to be stepped."""
         on_step(sim)
 
     def after_step(self) -> None:
-        """Judge the step that the running envs have just taken, and disturb them before the next."""
-        self._update(self.running)
+        """Judge the step that the envs in `stepping` have just taken, and disturb them before the next."""
+        self._update(self.stepping)
         self._on_step(self._sim)
+
+    def hold(self, envs: Array) -> None:
+        """Leave these trials as they are, until `copy_trial` gives them the past of another."""
+        self.stepping[envs] = False
+
+    def copy_trial(self, source: int, targets: Array) -> None:
+        """Give the trials `targets` the past of `source`, which has their seed and was not yet disturbed.
+
+        They keep their own magnitudes and directions. If it has ended, they end in the same way.
+        """
+        trial_states, own = self._trial_states, self._trial_states[targets]
+        trial_states[targets] = trial_states[source]
+        for name in ("magnitude", "direction"):
+            trial_states[name][targets] = own[name]
+        self._metrics.copy_env(source, targets)
+        self._criterion.copy_trial(source, targets)
+        self._cause_finder.copy_env(source, targets)
+        self.running[targets] = self.stepping[targets] = self.running[source]
+        if source in self._blames:
+            self._blames |= dict.fromkeys(targets.tolist(), self._blames[source])
+        if source in self._errors:
+            self._errors |= dict.fromkeys(targets.tolist(), self._errors[source])
 
     def _update(self, env_mask: Array) -> None:
         sim, protocol, totals = self._sim, self._protocol, self._metrics.totals
@@ -60,13 +84,14 @@ class TrialSupervisor:
         if self.running.tobytes() != was_running:
             for i in np.flatnonzero(np.frombuffer(was_running, bool) & ~self.running).tolist():
                 self._blames[i] = self._cause_finder.explain(i, self._trial_states[i])
+            self.stepping &= self.running
         self._disturbance.apply(self._trial_states)
 
     def disqualify(self, index: int, error: str) -> None:
         """End a trial in which the policy gave no usable action."""
         self._trial_states["outcome"][index], self._errors[index] = Outcome.POLICY_ERROR, error
         self._blames[index] = self._cause_finder.explain(index, self._trial_states[index])
-        self.running[index] = False
+        self.running[index] = self.stepping[index] = False
 
     def ended_trials(self) -> Iterator[Trial]:
         """The record of each trial that has ended."""

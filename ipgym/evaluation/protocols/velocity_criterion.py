@@ -26,6 +26,9 @@ class VelocityCriterion(RecoveryCriterion):
     def judge(self, trial_states: Array, totals: Array, env_mask: Array) -> None:
         _judge(trial_states, self._sim.states, totals, self._recent, env_mask, self._sim.dt)
 
+    def copy_trial(self, source: int, targets: Array) -> None:
+        self._recent[targets] = self._recent[source]
+
 
 @kernel
 def _judge(trial_states: Array, states: Array, totals: Array, recent: Array, mask: Array, dt: float) -> None:

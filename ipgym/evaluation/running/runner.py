@@ -20,12 +20,13 @@ from ipgym.evaluation.protocols.supervisor import StepCallback, TrialSupervisor
 from ipgym.evaluation.protocols.timeline import planned_onset
 from ipgym.evaluation.running.guard import TamperingError
 from ipgym.evaluation.running.rollout import rollout
+from ipgym.evaluation.running.shared_walks import SharedWalks, can_share_walks
 from ipgym.evaluation.running.stepping import PolicyError, SingleTrial, SupervisedEnv, TimedPolicy, TrialBatch
 from ipgym.evaluation.trials import Trial, TrialPlan
 from ipgym.policies.batching import BatchMismatchError
-from ipgym.policies.described import DescribedPolicy
 from ipgym.policies.instances import PolicyInstances
 from ipgym.policies.interface import simulation_of
+from ipgym.policies.masked import MaskedPolicy, masked_policy
 from ipgym.policies.protocol import Policy
 
 _BATCH_SIZE = 128
@@ -129,10 +130,10 @@ class TrialRunner:
 
         def build() -> Policy:
             policy = instances.new(guard)
-            if isinstance(
-                policy, DescribedPolicy
-            ):  # Its network need not run for the trials that have ended.
-                policy = policy.for_rows(batch.supervisor.running, self._num_threads)
+            if instances.is_known_to_batch and (
+                masked := masked_policy(policy, batch.supervisor.stepping, self._num_threads)
+            ):
+                return self._attach(masked, batch, plans)
             by_magnitude = sorted(range(len(plans)), key=lambda row: plans[row].magnitude)
             return instances.checked(self._timed(policy, batch), guard, by_magnitude)
 
@@ -144,6 +145,13 @@ class TrialRunner:
         finally:
             self._is_batched &= not guard.finish()
         return list(batch.supervisor.ended_trials()) if self._is_batched else []
+
+    def _attach(self, policy: MaskedPolicy, batch: TrialBatch, plans: Sequence[TrialPlan]) -> Policy:
+        """Time a policy on the rows that it runs, and let each seed's trials share a walk if they can."""
+        if policy.can_copy_memory and can_share_walks(batch.sim, self._protocol):
+            batch.shared_walks = SharedWalks(batch.sim, batch.supervisor, policy, plans)
+        row_mask = batch.supervisor.stepping if policy.skips_rows else None
+        return TimedPolicy(policy, batch.check_action, self._timing, row_mask)
 
     def _timed(self, policy: Policy, env: SingleTrial | TrialBatch) -> Policy:
         return TimedPolicy(policy, env.check_action, self._timing)

@@ -13,6 +13,7 @@ from ipgym.core.records import Array
 from ipgym.envs.simulation import Simulation
 from ipgym.evaluation.protocols.supervisor import TrialSupervisor
 from ipgym.evaluation.running.guard import GuardedEnv
+from ipgym.evaluation.running.shared_walks import SharedWalks
 from ipgym.policies.protocol import Policy
 
 
@@ -36,6 +37,8 @@ class TimedPolicy:
     """Turns the policy's action into the env's, or raises."""
     timing: dict[str, float]
     """The runner's totals of "seconds" and "actions", to which each call adds."""
+    row_mask: Array | None = None
+    """The rows for which the policy computes an action, if not all."""
 
     def predict(self, observation: Array, *arguments: Any, **options: Any) -> tuple[Array, Any]:
         try:
@@ -43,7 +46,8 @@ class TimedPolicy:
             action, state = self.policy.predict(observation, *arguments, **options)
             if not options["episode_start"][0]:  # The first call may compile.
                 self.timing["seconds"] += time.perf_counter() - began
-                self.timing["actions"] += len(options["episode_start"])
+                rows = self.row_mask
+                self.timing["actions"] += len(options["episode_start"]) if rows is None else int(rows.sum())
             return self.check_action(action), state
         except Exception as error:
             raise PolicyError(f"{type(error).__name__}: {error}") from error
@@ -73,22 +77,25 @@ class SingleTrial:
 
 @dataclasses.dataclass
 class TrialBatch:
-    """A batch of trials as a vector env for `rollout`. Only the trials that are running are stepped."""
+    """A batch of trials as a vector env for `rollout`. Only the supervisor's `stepping` envs are stepped."""
 
     sim: Simulation
     supervisor: TrialSupervisor
+    shared_walks: SharedWalks | None = None
 
     def check_action(self, actions: Any) -> Array:
         return np.array(actions, np.float64).reshape(self.sim.num_envs, len(self.sim.action_names))
 
     def step(self, actions: Array) -> Any:
         if not np.isfinite(actions).all():
-            for i in np.flatnonzero(~np.isfinite(actions).all(axis=1) & self.supervisor.running):
+            for i in np.flatnonzero(~np.isfinite(actions).all(axis=1) & self.supervisor.stepping):
                 self.supervisor.disqualify(int(i), "the action holds NaN or infinity")
-            actions[~self.supervisor.running] = 0
+            actions[~self.supervisor.stepping] = 0
         # The third argument is the shape to expect, which `check_action` has already given the actions.
-        self.sim.step(actions, self.supervisor.running, actions.shape)
+        self.sim.step(actions, self.supervisor.stepping, actions.shape)
         _judge_step(self.sim, self.supervisor)
+        if self.shared_walks:
+            self.shared_walks.branch()
         return self.sim.observations.copy(), 0.0, ~self.supervisor.running, False, {}
 
 

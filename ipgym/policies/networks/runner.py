@@ -32,6 +32,7 @@ class NetworkRunner:
     Attributes:
         output_width: The length of the action that the network gives, which may not be the one asked for.
         block_size: How many rows go through the network in one call.
+        is_repeatable: Whether it was seen to give the same actions twice for the same observations.
 
     Raises:
         InputError: If the network does not run on such observations, or its action cannot be found.
@@ -42,7 +43,7 @@ class NetworkRunner:
         with error_context(str(network.path)):
             call = network.prepare(input_width)
             action = find_action(call.outputs, output_width)
-        self.output_width = call.outputs[action][1]
+        self.output_width, self.is_repeatable = call.outputs[action][1], False
         self._block = network.pool.map(lambda call: self._choose_block(call, action), [call])[0]
         self.block_size = self._block.rows
 
@@ -91,6 +92,7 @@ class NetworkRunner:
                 stacklevel=1,
             )
             return single
+        self.is_repeatable = True
         blocks = _candidate_blocks(call, action, self.network.block_size)
         return next(
             (block for block in blocks if _is_faithful(block, probes, expected, call.precision)), single
