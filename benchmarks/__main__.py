@@ -26,6 +26,7 @@ Name = typing.Literal[
     "learning",
     "pretrained",
     "study",
+    "study_calibration",
     "measuring",
     "robots",
     "against_envpool",

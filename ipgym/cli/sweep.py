@@ -20,18 +20,19 @@ def main(
     """
     from ipgym.core.folders import lock_folder
     from ipgym.learning.studies import summary
-    from ipgym.learning.studies.study import read_study
+    from ipgym.learning.studies.study import read_comparisons, read_study
     from ipgym.learning.studies.sweep import sweep
 
     runs, folder = read_study(study), out or Path("runs", study.stem)
+    comparisons = read_comparisons(study)
     with lock_folder(folder):
         failures = sweep(runs, folder, ray, jobs, lambda line: print(line, flush=True))
         if outcomes := summary.read_outcomes(runs, folder):
-            summary.write_summary(outcomes, folder)
+            summary.write_summary(outcomes, folder, comparisons)
     if outcomes:
-        for table in summary.tables(outcomes):
+        for table in summary.tables(outcomes, comparisons):
             print(f"\n{table.text()}")
-        for warning in summary.warnings_of(outcomes):
+        for warning in summary.warnings_of(outcomes, comparisons):
             print(f"WARNING: {warning}")
         print(f"\nThe summary is {folder / summary.SUMMARY}")
     if failures:

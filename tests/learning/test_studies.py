@@ -75,6 +75,15 @@ def test_a_second_sweep_skips_the_finished_runs_and_sums_them_up(swept, capsys):
     assert imread(folder / "out/curves.png")[..., :3].std() > 0
 
 
+def test_comparisons_that_are_added_to_a_study_keep_its_runs_and_choose_the_rows(swept, tmp_path, capsys):
+    study = written(tmp_path, TINY.replace("[train]", 'comparisons = [["plain", "residual"]]\n[train]'))
+    main(["sweep", str(study), "--out", str(swept[0] / "out")])
+    printed = capsys.readouterr().out
+    assert "2 of 2 runs are finished" in printed
+    assert "too few seeds" in printed
+    assert "| plain | residual | -" in (swept[0] / "out/summary.md").read_text()
+
+
 def test_a_changed_study_does_not_take_another_ones_runs(swept, tmp_path):
     jobs = read_study(written(tmp_path, TINY.replace("steps = 256", "steps = 512")))
     with pytest.raises(InputError, match="other steps"):
@@ -92,9 +101,10 @@ def test_a_run_that_fails_is_named_and_is_not_tried_again(tmp_path, capsys):
     assert "trying again" not in printed.out
 
 
-def test_the_table_gives_the_middle_of_the_seeds_and_counts_those_that_never_walk():
+def test_the_table_gives_the_mean_of_the_seeds_and_counts_those_that_never_walk():
     def run(j50, walks_after):
-        score = {"j50": {"value": j50}, "step_rate": 2.0, "trials": 10, "early_failures": 1}
+        estimate = {"value": j50, "low": None, "high": None, "found": True}
+        score = {"j50": estimate, "step_rate": 2.0, "trials": 10, "early_failures": 1}
         job = {"settings": {"env": "IPBiped-v0"}}
         return {"job": job, "walks_after": walks_after, "curve": {"push": [1, 50]}, "score": score}
 
@@ -103,12 +113,13 @@ def test_the_table_gives_the_middle_of_the_seeds_and_counts_those_that_never_wal
     ]
     table, differences = summary.tables({"a": runs, "b": [run(30, 0)] * 5})
     assert table.rows[0][:4] == ["a", "5", "3.00 (1.00 to never)", "50"]
-    assert table.rows[0][4].startswith("100.0 (")
-    assert differences.rows[0][2].startswith("-70.0 (")
+    assert table.rows[0][4].startswith("160.0 (")
+    assert differences.rows[0][2].startswith("-130.0 (")
 
 
 def test_the_table_names_another_protocols_magnitude_and_keeps_its_digits():
-    score = {"j50": {"value": 0.0312}, "step_rate": 2.0, "trials": 10, "early_failures": 1}
+    estimate = {"value": 0.0312, "low": None, "high": None, "found": True}
+    score = {"j50": estimate, "step_rate": 2.0, "trials": 10, "early_failures": 1}
     job = {"settings": {"env": "IPBiped-v0"}, "evaluation": {"protocol": "trip-v1"}}
     (table,) = summary.tables({"a": [{"job": job, "walks_after": 0, "curve": {"push": []}, "score": score}]})
     assert (table.header[4], table.rows[0][5]) == ("threshold bar height, m (95%)", "0.0312")

@@ -16,6 +16,9 @@ FORMAT_VERSION = 1
 
 _EVALUATION_KEYS = ("quick", "protocol", "speed", "duration", "at", "directions", "pushes", "phase")
 
+Comparison = tuple[str, str]
+"""The names of two variants. Their difference is the first minus the second."""
+
 
 @dataclass(frozen=True)
 class Job:
@@ -49,13 +52,16 @@ def read_study(path: Path) -> list[Job]:
     content = read_toml(path)
     check_format(path, content, FORMAT_VERSION)
     with error_context(str(path)):
-        check_names("key", content, ["format_version", "seeds", "train", "evaluate", "variants"])
+        check_names(
+            "key", content, ["format_version", "seeds", "comparisons", "train", "evaluate", "variants"]
+        )
         seeds, variants = content.get("seeds"), content.get("variants")
         if not isinstance(seeds, list) or not seeds or len(set(map(str, seeds))) < len(seeds):
             raise InputError(f"seeds must list different whole numbers, such as [0, 1, 2]; got {seeds!r}")
         if not isinstance(variants, dict) or not variants:
             raise InputError("it needs at least one [variants.NAME] table")
         _check_folder_names(list(variants))
+        _parse_comparisons(content)
         shared, evaluation = _check_table("train", content.get("train", {})), content.get("evaluate", {})
         evaluation = None if evaluation is False else _check_table("evaluate", evaluation)
         check_names("key of [evaluate]", evaluation or {}, _EVALUATION_KEYS)
@@ -65,6 +71,34 @@ def read_study(path: Path) -> list[Job]:
                 given = resolve_paths(path.parent, deep_merge(shared, _check_table("it", overrides)))
                 parsed[name] = _parse_variant(given, evaluation)
         return [Job(name, replace(parsed[name], seed=seed), evaluation) for seed in seeds for name in parsed]
+
+
+def read_comparisons(path: Path) -> list[Comparison] | None:
+    """The comparisons that a study file fixes beforehand. None, for all pairs, if it has no such key."""
+    content = read_toml(path)
+    with error_context(str(path)):
+        return _parse_comparisons(content)
+
+
+def _parse_comparisons(content: dict[str, Any]) -> list[Comparison] | None:
+    if (pairs := content.get("comparisons")) is None:
+        return None
+    if not isinstance(pairs, list) or not all(map(_is_pair_of_names, pairs)):
+        raise InputError(f'comparisons must list pairs of variants, such as [["b", "a"]]; got {pairs!r}')
+    if pairs and content.get("evaluate") is False:
+        raise InputError("comparisons need scores, and evaluate = false gives none: remove one of the two")
+    variants = _check_table("variants", content.get("variants"))
+    for index, (first, second) in enumerate(pairs):
+        check_names("variant in comparisons", [first, second], variants)
+        if first == second:
+            raise InputError(f"comparisons has {first} against itself: name two different variants")
+        if [first, second] in pairs[:index] or [second, first] in pairs[:index]:
+            raise InputError(f"comparisons has {first} and {second} twice: one test covers both directions")
+    return [(first, second) for first, second in pairs]
+
+
+def _is_pair_of_names(value: object) -> bool:
+    return isinstance(value, list) and len(value) == 2 and all(isinstance(name, str) for name in value)
 
 
 def _check_table(name: str, value: object) -> dict[str, Any]:

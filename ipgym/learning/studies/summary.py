@@ -15,14 +15,17 @@ from ipgym.envs.registration import REDUCED
 from ipgym.evaluation.protocols.registry import choose_protocol
 from ipgym.evaluation.report.plot_style import COLOURS, new_figure, report_style, save_figure, shorten
 from ipgym.evaluation.results.results import estimate_dict
-from ipgym.evaluation.results.tables import Table, escape_markdown, format_estimate
+from ipgym.evaluation.results.tables import Table, escape_markdown
 from ipgym.evaluation.results.wording import Wording
-from ipgym.evaluation.statistics.estimates import Estimate, interquartile_mean, unpaired_difference
+from ipgym.evaluation.statistics.estimates import Estimate
+from ipgym.learning.studies import statistics
 from ipgym.learning.studies.job import Curve, JobOutcome, Score, read_outcome
-from ipgym.learning.studies.study import Job
+from ipgym.learning.studies.study import Comparison, Job
 
 Outcomes = dict[str, list[JobOutcome]]
 """For each variant, the outcomes of its finished runs."""
+SeedScores = dict[str, list[Estimate]]
+"""For each variant that has scored runs, their J50s."""
 
 SUMMARY = "summary.md"
 _LABELS = {"push": "largest push, N s", "episode_seconds": "episode, s", "speed_error": "speed error, m/s"}
@@ -37,37 +40,50 @@ def read_outcomes(jobs: Sequence[Job], out: Path) -> Outcomes:
     return outcomes
 
 
-def tables(outcomes: Outcomes) -> list[Table]:
-    """A table with a row for each variant and, if they were scored, one of their differences in J50."""
+def tables(outcomes: Outcomes, comparisons: Sequence[Comparison] | None = None) -> list[Table]:
+    """A table with a row for each variant and, if they were scored, one of their differences in J50.
+
+    Args:
+        outcomes: From `read_outcomes`.
+        comparisons: From `read_comparisons`. By default, each variant minus each earlier one.
+    """
     header = ["variant", "seeds", "walks after, M steps", "last push, N s"]
-    rows, j50, wording = [], {}, _wording(outcomes)
+    rows, j50s, wording = [], _j50s(outcomes), _wording(outcomes)
     score_header = f"{wording.with_unit(wording.named_score)} (95%)"
     score_header += "; lower is better" if wording.magnitude.is_lower_harder else ""
     for name, runs in outcomes.items():
         rows.append([name, str(len(runs)), _walks_after_cell(runs), _last_push_cell(runs)])
-        if scores := _scores(runs):
-            j50[name] = _j50_over_seeds(scores)
-            rows[-1] += [format_estimate(estimate_dict(j50[name])), *_score_cells(scores, wording)]
-    if j50:
+        if name in j50s:
+            rows[-1] += [*_j50_cells(j50s[name], wording), *_trial_cells(_scores(runs))]
+    if j50s:
         header += [score_header, "each seed", "step rate, Hz", "early failures"]
-    differences = [
-        [later, earlier, format_estimate(estimate_dict(unpaired_difference(j50[later], j50[earlier])), "+")]
-        for earlier, later in itertools.combinations(j50, 2)
-    ]
-    comparison = Table("study differences", ["variant", "less", score_header], differences)
-    return [table for table in (Table("study", header, rows), comparison) if table.rows]
+    differences = Table(
+        "study differences",
+        ["variant", "minus", score_header, "p", "p, corrected", "verdict"],
+        _comparison_rows(j50s, _pairs(j50s, comparisons), wording),
+    )
+    return [table for table in (Table("study", header, rows), differences) if table.rows]
 
 
-def warnings_of(outcomes: Outcomes) -> list[str]:
-    """The warnings of all the evaluations, each once."""
+def warnings_of(outcomes: Outcomes, comparisons: Sequence[Comparison] | None = None) -> list[str]:
+    """The warnings of all the evaluations, each once, then those about what the seeds cannot show."""
     scores = (score for runs in outcomes.values() for score in _scores(runs))
-    return list(dict.fromkeys(warning for score in scores for warning in score["warnings"]))
+    warnings = list(dict.fromkeys(warning for score in scores for warning in score["warnings"]))
+    j50s = _j50s(outcomes)
+    for name, seeds in j50s.items():
+        if bounds := sum(map(statistics.is_bound, seeds)):
+            warnings.append(
+                f"{name} has only a bound for {bounds} of its {len(seeds)} seeds: "
+                "the intervals and the tests allow for any score beyond it"
+            )
+    return [*warnings, *_too_few_seeds(j50s, _pairs(j50s, comparisons))]
 
 
-def write_summary(outcomes: Outcomes, out: Path) -> None:
+def write_summary(outcomes: Outcomes, out: Path, comparisons: Sequence[Comparison] | None = None) -> None:
     """Write `summary.md` and the figure that it shows into the study's folder."""
-    notes = [f"- {escape_markdown(warning)}" for warning in warnings_of(outcomes)]
-    parts = [*(table.markdown() for table in tables(outcomes)), *notes, "![Learning curves](curves.png)"]
+    parts = [table.markdown() for table in tables(outcomes, comparisons)]
+    parts += [f"- {escape_markdown(warning)}" for warning in warnings_of(outcomes, comparisons)]
+    parts.append("![Learning curves](curves.png)")
     with replace_files(out, keep_old=False) as draft, report_style():  # The runs can give them again.
         save_figure(draw_curves(outcomes), draft / "curves")
         write_text(draft / SUMMARY, "\n\n".join(parts) + "\n")
@@ -112,18 +128,68 @@ def _scores(runs: list[JobOutcome]) -> list[Score]:
     return [run["score"] for run in runs if run["score"]]
 
 
-def _j50_over_seeds(scores: list[Score]) -> Estimate:
-    """The interquartile mean. It is not found if any seed's J50 was not."""
-    values = [value for score in scores if (value := score["j50"]["value"]) is not None]
-    return interquartile_mean(values) if len(values) == len(scores) else Estimate(None, None, None, False)
+def _j50s(outcomes: Outcomes) -> SeedScores:
+    scores = {name: _scores(runs) for name, runs in outcomes.items()}
+    return {name: [Estimate(**score["j50"]) for score in seeds] for name, seeds in scores.items() if seeds}
 
 
-def _score_cells(scores: list[Score], wording: Wording) -> list[str]:
-    """Each seed's J50, the mean step rate, and how many trials failed before the push."""
-    j50s = (score["j50"]["value"] for score in scores)
+def _pairs(j50s: SeedScores, comparisons: Sequence[Comparison] | None) -> Sequence[Comparison]:
+    """The comparisons that were fixed beforehand, or else each variant minus each earlier one."""
+    all_pairs = [(later, earlier) for earlier, later in itertools.combinations(j50s, 2)]
+    return all_pairs if comparisons is None else comparisons
+
+
+def _comparison_rows(j50s: SeedScores, pairs: Sequence[Comparison], wording: Wording) -> list[list[str]]:
+    """A row for each pair. One that has a variant without a finished run still counts in the correction."""
+    tests = [statistics.rank_test(j50s[a], j50s[b]) if a in j50s and b in j50s else None for a, b in pairs]
+    corrected = statistics.holm([test.p if test else 1.0 for test in tests])
+    rows = []
+    for (first, second), test, p in zip(pairs, tests, corrected, strict=True):
+        if test is None:
+            rows.append([first, second, "-", "-", "-", "not run"])
+            continue
+        difference = estimate_dict(statistics.difference_of_means(j50s[first], j50s[second]))
+        direction = "worse" if test.is_higher == wording.magnitude.is_lower_harder else "better"
+        verdict = direction if p <= statistics.SIGNIFICANCE else "undecided"
+        rows.append([first, second, wording.estimate(difference, "+"), _p_cell(test.p), _p_cell(p), verdict])
+    return rows
+
+
+def _p_cell(p: float) -> str:
+    return f"{p:.3f}" if p >= 0.001 else f"{p:.1g}"
+
+
+def _too_few_seeds(j50s: SeedScores, pairs: Sequence[Comparison]) -> list[str]:
+    """A warning if some comparisons would stay undecided whatever their scores were."""
+    seeds = [(len(j50s.get(first, [])), len(j50s.get(second, []))) for first, second in pairs]
+    best = statistics.holm([statistics.smallest_p(*counts) for counts in seeds])
+    if not (stuck := sum(p > statistics.SIGNIFICANCE for p, n in zip(best, seeds, strict=True) if all(n))):
+        return []
+    enough = (
+        n for n in itertools.count(1) if statistics.smallest_p(n, n) * len(pairs) <= statistics.SIGNIFICANCE
+    )
+    return [
+        f"there are too few seeds for any scores to decide {stuck} of the {len(pairs)} comparisons: "
+        f"that takes {next(enough)} seeds of each variant"
+    ]
+
+
+def _j50_cells(seeds: list[Estimate], wording: Wording) -> list[str]:
+    """The mean J50 with its interval, and each seed's J50 or its bound."""
+
+    def cell(j50: Estimate) -> str:
+        if not statistics.is_bound(j50):
+            return wording.number(j50.value or 0.0)
+        side, bound = ("over", j50.low) if j50.value is None else ("under", j50.high)
+        return f"{side} {wording.number(bound)}" if bound else "-"
+
+    return [wording.estimate(estimate_dict(statistics.mean_over_seeds(seeds))), ", ".join(map(cell, seeds))]
+
+
+def _trial_cells(scores: list[Score]) -> list[str]:
+    """The mean step rate, and how many trials failed before the push."""
     rates = [rate for score in scores if (rate := score["step_rate"]) is not None]
     return [
-        ", ".join("-" if j50 is None else wording.number(j50) for j50 in j50s),
         f"{np.mean(rates):.2f}" if rates else "-",
         f"{sum(score['early_failures'] for score in scores)} of {sum(score['trials'] for score in scores)}",
     ]
@@ -134,8 +200,8 @@ def _walks_after_cell(runs: list[JobOutcome]) -> str:
     if runs[0]["job"]["settings"]["env"] in REDUCED:  # These are not probed.
         return "-"
     steps = [math.inf if run["walks_after"] is None else run["walks_after"] / 1e6 for run in runs]
-    statistics = (np.median(steps), min(steps), max(steps))
-    median, low, high = ("never" if value == math.inf else f"{value:.2f}" for value in statistics)
+    values = (np.median(steps), min(steps), max(steps))
+    median, low, high = ("never" if value == math.inf else f"{value:.2f}" for value in values)
     return median if low == high else f"{median} ({low} to {high})"
 
 
