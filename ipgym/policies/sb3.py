@@ -1,11 +1,8 @@
 """Stable-Baselines3 (SB3) models as policies, with the observation normalisation that they trained with."""
 
-import pickle
-import re
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
 from stable_baselines3.common.save_util import load_from_zip_file
@@ -18,6 +15,13 @@ from ipgym.policies import interface
 from ipgym.policies.interface import AnyEnv, normalises_observations, transforming_wrappers
 from ipgym.policies.network import Normaliser
 from ipgym.policies.protocol import Normalize
+from ipgym.policies.sb3_statistics import (
+    HOW_TO_NAME,
+    ModelData,
+    find_statistics,
+    read_statistics,
+    was_normalised,
+)
 
 
 class ModelPolicy:
@@ -58,11 +62,15 @@ def load_model(model: BaseAlgorithm, env: AnyEnv, normalize: Normalize) -> Model
                 f"{name} was trained behind {', '.join(names)}, and this env has no such wrapper: "
                 "wrap it alike, or give ipgym.Entry(model, wrap=...)"
             )
+    _check_spaces(model.policy, name, env)
     return _bind(model.policy, name, env, normalize, model.get_vec_normalize_env(), vars(model))
 
 
-def load_zip(path: Path, env: AnyEnv, normalize: Normalize) -> ModelPolicy:
-    """A saved model of any algorithm as a policy. Loading it runs the code that is pickled in the zip."""
+def load_zip(path: Path, env: AnyEnv, normalize: Normalize, *own_names: str) -> ModelPolicy:
+    """A saved model of any algorithm as a policy. Loading it runs the code that is pickled in the zip.
+
+    `own_names` are files beside it that are known to hold its statistics, as in a run folder.
+    """
     try:
         data, parameters, _ = load_from_zip_file(path, device="cpu")
         assert data is not None, "it holds no model data"
@@ -73,15 +81,33 @@ def load_zip(path: Path, env: AnyEnv, normalize: Normalize) -> ModelPolicy:
         policy.load_state_dict(parameters["policy"])
     except Exception as error:
         raise InputError(f"cannot load {path} as a Stable-Baselines3 model: {error}") from error
-    # Statistics beside a model that plainly ran without any belong to another model.
-    ran_without = data.get("_last_obs") is not None and not _was_normalised(data)
-    return _bind(policy, str(path), env, normalize, None if ran_without else _statistics_beside(path), data)
+    _check_spaces(policy, str(path), env)
+    is_wanted = normalize is None and not _is_behind_vec_normalize(env)
+    # Statistics beside a model that ran without any belong to another model.
+    is_wanted = is_wanted and was_normalised(data, env) is not False
+    found = find_statistics(path, data, own_names) if is_wanted else None
+    return _bind(policy, str(path), env, normalize, found, data)
+
+
+def _check_spaces(policy: BasePolicy, name: str, env: AnyEnv) -> None:
+    """Refuse an env whose observations or actions have another shape than the policy's."""
+    own_spaces = {"observations": policy.observation_space, "actions": policy.action_space}
+    for (kind, own), space in zip(own_spaces.items(), interface.spaces_of(env), strict=True):
+        if own.shape != space.shape:
+            raise InputError(
+                f"{name} has {kind} of shape {own.shape}, and this env's have shape {space.shape}: "
+                "give the env the options and wrappers that the model was trained with"
+            )
+
+
+def _is_behind_vec_normalize(env: AnyEnv) -> bool:
+    return any(map(normalises_observations, interface.wrapper_chain(env)))
 
 
 def _bind(
-    policy: BasePolicy, name: str, env: AnyEnv, given: Normalize, found: Normalize, data: dict[str, Any]
+    policy: BasePolicy, name: str, env: AnyEnv, given: Normalize, found: Normalize, data: ModelData
 ) -> ModelPolicy:
-    """Check that the policy's spaces are the env's, and give it the right normalisation.
+    """Give the policy the right normalisation, or refuse it if that is missing.
 
     Args:
         policy: The model's.
@@ -91,29 +117,22 @@ def _bind(
         found: The statistics that came with the model.
         data: The model's attributes, which show whether it was trained with normalisation.
     """
-    own_spaces = {"observations": policy.observation_space, "actions": policy.action_space}
-    for (kind, own), space in zip(own_spaces.items(), interface.spaces_of(env), strict=True):
-        if own.shape != space.shape:
-            raise InputError(
-                f"{name} has {kind} of shape {own.shape}, and this env's have shape {space.shape}: "
-                "give the env the options and wrappers that the model was trained with"
-            )
-    if any(map(normalises_observations, interface.wrapper_chain(env))):
+    if _is_behind_vec_normalize(env):
         if given:
             raise InputError(f"this env is behind VecNormalize already: load {name} without normalize=")
         return ModelPolicy(policy, None)
     statistics = found if given is None else given
-    if statistics is None and _was_normalised(data):
+    if statistics is None and was_normalised(data, env):
         raise InputError(
             f"{name} was trained behind VecNormalize, and a saved model does not hold its statistics: "
-            "put vecnormalize.pkl beside the zip, or name the file with normalize= (--normalize)"
+            f"put vecnormalize.pkl beside the zip, {HOW_TO_NAME}"
         )
     return ModelPolicy(policy, _load_normaliser(statistics, policy, name) if statistics else None)
 
 
 def _load_normaliser(source: Any, policy: BasePolicy, name: str) -> Normaliser | None:
     """The statistics of a `VecNormalize` or of its file. None if it normalised only rewards."""
-    statistics = source if isinstance(source, VecNormalize) else _read_statistics(Path(source))
+    statistics = source if isinstance(source, VecNormalize) else read_statistics(Path(source))
     if not statistics.norm_obs:
         return None
     if (normaliser := Normaliser.of(statistics)).mean.shape != policy.observation_space.shape:
@@ -121,33 +140,3 @@ def _load_normaliser(source: Any, policy: BasePolicy, name: str) -> Normaliser |
             f"the VecNormalize statistics are for observations of another shape than those of {name}"
         )
     return normaliser
-
-
-def _was_normalised(data: dict[str, Any]) -> bool:
-    """Whether a model's attributes show that it was trained on normalised observations.
-
-    SB3 keeps one observation from before `VecNormalize` and one from after it, though not of the same step.
-    Flags such as `first_step` stay whole numbers only if observations were left alone.
-    """
-    raw, last = data.get("_last_original_obs"), data.get("_last_obs")
-    if not isinstance(raw, np.ndarray) or not isinstance(last, np.ndarray) or np.array_equal(raw, last):
-        return False
-    flags = last[:, (raw == 1).all(axis=0)]
-    return flags.size == 0 or not np.array_equal(flags, flags.round())
-
-
-def _statistics_beside(path: Path) -> Path | None:
-    """A zip's `VecNormalize` file, as `CheckpointCallback`, the RL Zoo, ipgym or SB3's manual names it."""
-    checkpoint_name = re.sub(r"(_\d+_steps)?$", r"_vecnormalize\1.pkl", path.stem, count=1)
-    names = [checkpoint_name, f"{path.stem}/vecnormalize.pkl", "vecnormalize.pkl", "vec_normalize.pkl"]
-    return next((path.parent / name for name in names if (path.parent / name).is_file()), None)
-
-
-def _read_statistics(path: Path) -> VecNormalize:
-    try:
-        statistics = pickle.loads(path.read_bytes())
-    except Exception as error:
-        raise InputError(f"cannot read VecNormalize statistics from {path}: {error}") from error
-    if not isinstance(statistics, VecNormalize):
-        raise InputError(f"{path} holds a {type(statistics).__name__}, not what VecNormalize.save writes")
-    return statistics

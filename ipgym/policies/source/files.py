@@ -20,7 +20,7 @@ from ipgym.policies.interface import AnyEnv, robot_simulation_of
 from ipgym.policies.networks import is_torch_file
 from ipgym.policies.parameters import ParameterFile, read_parameters
 from ipgym.policies.protocol import Normalize, Policy
-from ipgym.policies.run_folder import METADATA, MODEL, Run, load_run
+from ipgym.policies.run_folder import METADATA, MODEL, NORMALISATION, Run, load_run
 from ipgym.policies.source.base import PolicySource, TrainingEnv
 
 
@@ -141,7 +141,9 @@ class RunSource(FileSource):
         if self.path == self.folder:
             return load_run(self.run, self.folder, env, f"the run {self.folder}")
         self.run.interface.check_env(env, str(self.path))
-        return self.run.with_baseline(ZipSource(self.given, self.path).load(env, normalize), env)
+        from ipgym.policies.sb3 import load_zip  # torch takes a second to import
+
+        return self.run.with_baseline(load_zip(self.path, env, normalize, NORMALISATION), env)
 
 
 def _toml_source(given: str | os.PathLike[str], path: Path) -> FileSource:
