@@ -32,6 +32,11 @@ class Guidance(abc.ABC):
         self._observation = observation.copy()
         self._is_start = np.full(np.atleast_2d(observation).shape[:1], episode_start)
 
+    def observe_partial_reset(self, observations: Array, env_mask: Array) -> None:
+        """The same after a reset of some envs. An episode that had just started in another stays new."""
+        is_new = True if self._observation is None else self._is_start | env_mask
+        self.observe(observations, is_new)
+
     def apply(self, action: Array) -> tuple[Array, dict[str, Array]]:
         """From the learner's action, give the action to step the env with, and the reward terms to add."""
         if self._observation is None:

@@ -5,7 +5,7 @@ A `Guidance` holds the logic. A thin wrapper for each kind of env (single, vecto
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import gymnasium as gym
@@ -99,8 +99,15 @@ class _GuidedVectorEnv(gym.vector.VectorWrapper):
         self.guide, self.changes_actions = guide, guide.changes_actions
 
     def reset(self, **arguments: Any) -> tuple[Array, dict[str, Any]]:
+        env_mask = None
+        if isinstance(options := arguments.get("options"), Mapping):
+            # Gymnasium's vector envs and wrappers pop the mask from the dict that they are given.
+            env_mask, arguments["options"] = options.get("reset_mask"), dict(options)
         observations, info = self.env.reset(**arguments)
-        self.guide.observe(observations, (arguments.get("options") or {}).get("reset_mask", True))
+        if env_mask is None:
+            self.guide.observe(observations, episode_start=True)
+        else:
+            self.guide.observe_partial_reset(observations, np.asarray(env_mask))
         return observations, info
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
@@ -110,7 +117,8 @@ class _GuidedVectorEnv(gym.vector.VectorWrapper):
         for step_info in (info, info.get("final_info", {})):
             if "reward_terms" in step_info:
                 env_mask = step_info["_reward_terms"]
-                step_info["reward_terms"] |= {name: value * env_mask for name, value in terms.items()}
+                for name, value in terms.items():
+                    step_info["reward_terms"] |= {name: value * env_mask, f"_{name}": env_mask.copy()}
                 has_stepped |= env_mask
         is_same_step = self.metadata["autoreset_mode"] is gym.vector.AutoresetMode.SAME_STEP
         self.guide.observe(observations, terminated | truncated if is_same_step else ~has_stepped)

@@ -45,7 +45,8 @@ def test_the_reference_term_is_whole_for_the_references_action_and_half_at_the_t
         obs, reward, *_, info = env.step(action)
         gains.append(np.ravel(reward - plain.step(action)[1])[0])
         terms = (info[0] if kind == "sb3" else info)["reward_terms"]
-        assert np.ravel(sum(terms.values()))[0] == pytest.approx(np.ravel(reward)[0], abs=1e-5)
+        total = sum(value for name, value in terms.items() if not name.startswith("_"))
+        assert np.ravel(total)[0] == pytest.approx(np.ravel(reward)[0], abs=1e-5)
     expected = np.where((np.arange(25) == 20) & (kind == "next step"), 0, bonus)
     np.testing.assert_allclose(gains, expected, atol=1e-5)
 
@@ -89,3 +90,63 @@ def test_a_guided_env_is_made_again_from_its_spec_with_a_baseline_of_its_own():
     twin.reset(seed=0)
     for _ in range(50):
         np.testing.assert_equal(twin.step(zero), env.step(zero))
+
+
+def sync_envs():
+    return gym.make_vec("IPBiped-v0", 3, vectorization_mode="sync")
+
+
+PARTLY_RESET = {
+    "own": lambda: gym.make_vec("IPBiped-v0", 3),
+    "statistics": lambda: gym.wrappers.vector.RecordEpisodeStatistics(gym.make_vec("IPBiped-v0", 3)),
+    "sync": sync_envs,
+}
+
+
+class Counter:
+    """A policy whose memory, the steps since `episode_start`, shows in its action."""
+
+    def predict(self, observation, state, episode_start, deterministic):
+        self.steps = np.where(episode_start, 0, 0 if state is None else state + 1)
+        return np.outer(self.steps / 100, np.ones(12)), self.steps
+
+
+@pytest.mark.parametrize("kind", PARTLY_RESET)
+@pytest.mark.parametrize("wrap", [ipgym.with_residual, ipgym.with_reference_reward])
+def test_a_partial_reset_clears_only_those_envs_and_their_experts_memory(kind, wrap):
+    counter, zero = Counter(), np.zeros((3, 12), np.float32)
+    env = wrap(PARTLY_RESET[kind](), counter)
+    env.reset(seed=0)
+    for _ in range(3):
+        before = env.step(zero)[0]
+    options = {"reset_mask": np.array([False, True, False])}
+    after, _ = env.reset(options=options)
+    assert (after == before).all(axis=1).tolist() == [True, False, True]
+    assert "reset_mask" in options
+    env.step(zero)
+    assert counter.steps.tolist() == [3, 0, 3]
+    for env_mask in np.eye(3, dtype=bool)[:2]:
+        env.reset(options={"reset_mask": env_mask})
+    env.step(zero)
+    assert counter.steps.tolist() == [0, 0, 4]
+
+
+def test_a_partial_reset_keeps_the_start_of_an_episode_that_autoreset_began():
+    counter, zero = Counter(), np.zeros((3, 12), np.float32)
+    envs = gym.make_vec("IPBiped-v0", 3, autoreset_mode="SameStep", max_episode_steps=2)
+    env = ipgym.with_residual(envs, counter)
+    env.reset(seed=0)
+    env.step(zero)
+    assert env.step(zero)[3].all()
+    env.reset(options={"reset_mask": np.array([True, False, False])})
+    env.step(zero)
+    assert counter.steps.tolist() == [0, 0, 0]
+
+
+def test_a_wrapper_outside_a_guided_env_sees_the_reset_mask_and_the_terms_mask():
+    env = gym.wrappers.vector.RecordEpisodeStatistics(ipgym.with_reference_reward(sync_envs(), "hold"))
+    env.reset(seed=0)
+    info = env.step(np.zeros((3, 12), np.float32))[-1]
+    assert info["reward_terms"]["_reference"].tolist() == [True] * 3
+    env.reset(options={"reset_mask": np.array([False, True, False])})
+    assert env.episode_lengths.tolist() == [1, 0, 1]
