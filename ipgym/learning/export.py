@@ -9,6 +9,7 @@ import onnx
 
 from ipgym.core.errors import InputError
 from ipgym.core.files import make_folder, write_bytes
+from ipgym.core.records import Array
 from ipgym.policies.interface import Interface
 from ipgym.policies.network import Network, Normaliser
 from ipgym.policies.protocol import Policy
@@ -71,9 +72,13 @@ def _normalisation(normaliser: Normaliser | None) -> list[Operation]:
     return [*standardise, ("Clip", -normaliser.clip, normaliser.clip)]
 
 
-def _bounds(is_squashed: bool, low: float, high: float) -> list[Operation]:
-    """What keeps the action in its range: a scaled tanh, as in SAC, or a clip, as in PPO."""
-    return [("Tanh",), ("Mul", high)] if is_squashed else [("Clip", low, high)]
+def _bounds(is_squashed: bool, low: Array | float, high: Array | float) -> list[Operation]:
+    """What keeps each action in its own range: a scaled tanh, as in SAC, or a clip, as in PPO."""
+    if is_squashed:
+        return [("Tanh",), ("Mul", (high - low) / 2), ("Add", (high + low) / 2)]
+    if np.ptp(low) == np.ptp(high) == 0:
+        return [("Clip", np.min(low), np.max(high))]
+    return [("Max", low), ("Min", high)]  # Clip takes only scalars.
 
 
 def _sb3_operations(policy: Any) -> list[Operation]:
@@ -82,8 +87,8 @@ def _sb3_operations(policy: Any) -> list[Operation]:
     is_mlp = kind in ("ActorCriticPolicy", "SACPolicy", "NarrowPolicy") and not actor.use_sde
     if not is_mlp or type(actor.features_extractor).__name__ != "FlattenExtractor":
         raise InputError(f"only the usual MlpPolicy of PPO, A2C or SAC can be exported; this is a {kind}")
-    is_sac, low, high = actor is not policy, policy.action_space.low.min(), policy.action_space.high.max()
-    return [*map(_module_operation, actor_modules(policy)), *_bounds(is_sac, low, high)]
+    bounds = _bounds(policy.squash_output, policy.action_space.low, policy.action_space.high)
+    return [*map(_module_operation, actor_modules(policy)), *bounds]
 
 
 def _module_operation(module: Any) -> Operation:

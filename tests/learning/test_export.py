@@ -4,7 +4,7 @@ import gymnasium as gym
 import numpy as np
 import onnxruntime
 import pytest
-from stable_baselines3 import PPO, SAC
+from stable_baselines3 import A2C, PPO, SAC
 from stable_baselines3.common.vec_env import VecNormalize
 
 import ipgym
@@ -76,6 +76,31 @@ def test_a_stock_sb3_zip_is_exported_with_its_normalisation_and_its_bounds(
     session = exported(tmp_path / "model.zip", tmp_path / "a.onnx")
     actions = assert_same_actions(session, ipgym.load_policy(model, envs), obs)
     assert algorithm is SAC or np.abs(actions).max() == 1
+
+
+BOUNDS = {
+    "per joint": (-np.linspace(0.1, 0.9, 12), np.linspace(0.7, 0.05, 12)),
+    "asymmetric": (np.full(12, -0.2), np.full(12, 0.6)),
+    "without zero": (np.linspace(0.1, 0.3, 12), np.full(12, 0.5)),
+}
+
+
+@pytest.mark.parametrize("bounds", BOUNDS)
+@pytest.mark.parametrize("algorithm", [PPO, A2C, SAC])
+def test_each_action_keeps_its_own_bounds(tmp_path, env, algorithm, bounds):
+    low, high = np.float32(BOUNDS[bounds])
+    narrowed = gym.Wrapper(env)
+    narrowed.action_space = gym.spaces.Box(low, high)
+    model = algorithm("MlpPolicy", narrowed, seed=0, **{"buffer_size": 1} if algorithm is SAC else {})
+    last_layer, gain = (model.actor.mu, 15) if algorithm is SAC else (model.policy.action_net, 200)
+    last_layer.weight.data *= gain  # So that every action reaches both of its bounds.
+    model.save(tmp_path / "model.zip")
+    obs = np.random.default_rng(0).normal(0, 3, (500, 90)).astype(np.float32)
+    expected, _ = model.predict(obs, deterministic=True)
+    np.testing.assert_allclose([expected.min(axis=0), expected.max(axis=0)], [low, high], atol=0.1)
+    loaded = ipgym.load_policy(tmp_path / "model.zip", env)
+    np.testing.assert_array_equal(loaded.predict(obs)[0], expected)
+    assert_same_actions(exported(tmp_path / "model.zip", tmp_path / "a.onnx"), loaded, obs)
 
 
 def test_what_cannot_be_exported_is_refused_and_nothing_is_overwritten(tmp_path, capsys):
