@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
-from scipy.signal import butter, sosfiltfilt
 
 from ipgym.balance.polygon import convex_hull, margin
 from ipgym.core.errors import InputError
@@ -176,6 +175,8 @@ def dynamics_of(segment: Motion, cutoff: float = CUTOFF) -> Dynamics:
 
 def low_pass(values: Array, period: float, cutoff: float) -> Array:
     """The check's filter, along the first axis of values that are `period` seconds apart."""
+    from scipy.signal import butter, sosfiltfilt  # It is slow to import, and every evaluation imports this.
+
     return sosfiltfilt(butter(2, cutoff, fs=1 / period, output="sos"), values, axis=0, padlen=60)
 
 
