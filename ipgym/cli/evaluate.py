@@ -65,7 +65,7 @@ def main(
         methods: NAME=PATTERN groups policies as the training seeds of one method, as in 'ppo=runs/ppo-*'.
         people: A gait database, or a folder of motion capture clips. Each gait is scored for its likeness.
         allow_imports: Let run folders import the observation functions that they name. This runs their code.
-        threads: The number of physics threads; 0 uses every core. The results do not depend on it.
+        threads: How many cores run the trials and draw the figures; 0 for all. It changes no result.
         protocol: The rules of the trials: push-v1, push-v2, force-v1, floor-v1, slip-v1, trip-v1, drop-v1,
             payload-v1, delay-v1, simbicon-2d or simbicon-3d. Several, or all, give a scorecard. By default
             push-v2 if any policy is a description, and else push-v1.

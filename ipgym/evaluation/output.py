@@ -27,10 +27,10 @@ _PART_NAMES = {SWEEP: ("points", "folder"), SCORECARD: ("protocols", "name")}
 """The keys under which a sweep's or a scorecard's file lists its subfolders."""
 
 
-def write_results(results: Results, folder: Path, with_pdfs: bool = True) -> None:
+def write_results(results: Results, folder: Path, with_pdfs: bool = True, num_threads: int = 0) -> None:
     """Write the results and their report. If the report fails, the results are saved, with a warning."""
     with _warnings_afterwards() as attempt, replace_files(folder, RESULTS_FOLDER) as draft:
-        _write_part(results, draft, attempt, with_pdfs)
+        _write_part(results, draft, attempt, with_pdfs, num_threads)
 
 
 class GroupFolder(contextlib.ExitStack):
@@ -43,11 +43,13 @@ class GroupFolder(contextlib.ExitStack):
         folder: None writes nothing.
         index: The name of its main file: `SWEEP` or `SCORECARD`.
         names: Those of the parts' subfolders.
+        num_threads: The most cores on which to draw a report's figures; 0 for all.
     """
 
-    def __init__(self, folder: Path | None, index: str, names: Iterable[str]) -> None:
+    def __init__(self, folder: Path | None, index: str, names: Iterable[str], num_threads: int = 0) -> None:
         super().__init__()
         self._folder, self._index, self._names = folder, index, list(names)
+        self._num_threads = num_threads
         self._written: set[str] = set()
 
     def __enter__(self) -> "GroupFolder":
@@ -74,7 +76,7 @@ class GroupFolder(contextlib.ExitStack):
         if (folder := self.part(name)) is None:
             return
         if self._is_new:
-            write_results(results, folder, self._has_pdfs(results))
+            write_results(results, folder, self._has_pdfs(results), self._num_threads)
             self._written.add(name)
         elif not (folder.parent / self._index).exists() and _holds(folder, results):
             self._written.add(name)  # It was written before an interruption.
@@ -114,7 +116,9 @@ class GroupFolder(contextlib.ExitStack):
         ]
         with _warnings_afterwards() as attempt, replace_files(folder, patterns) as draft:
             for name in parts.keys() - self._written:
-                _write_part(parts[name], draft / name, attempt, self._has_pdfs(parts[name]))
+                _write_part(
+                    parts[name], draft / name, attempt, self._has_pdfs(parts[name]), self._num_threads
+                )
             yield draft, attempt
         for name in leaving - parts.keys():
             for emptied in (folder / name / "figures", folder / name):
@@ -145,11 +149,11 @@ def _warnings_afterwards() -> Iterator[_Attempt]:
         warnings.warn(failure, stacklevel=1)
 
 
-def _write_part(results: Results, draft: Path, attempt: _Attempt, with_pdfs: bool) -> None:
+def _write_part(results: Results, draft: Path, attempt: _Attempt, with_pdfs: bool, num_threads: int) -> None:
     def write_report() -> None:
         from ipgym.evaluation.report import page  # Matplotlib is slow to import.
 
-        page.write_report(results, draft, with_pdfs)
+        page.write_report(results, draft, with_pdfs, num_threads)
 
     write_result_files(results, draft)
     attempt("the report", write_report)

@@ -58,7 +58,7 @@ def evaluate_push_recovery(
         terminations: Off-protocol, as in `gym.make`: stricter rules, each of which counts as a fall.
         people: Reference gaits of humans: a gait database, its file or a folder of motion clips. Each
             policy's gait is scored for its likeness to them.
-        num_threads: How many threads step the physics. 0 uses every core. The results do not depend on it.
+        num_threads: How many cores run the trials and draw the figures; 0 for all. It changes no result.
         allow_imports: Whether a run folder may import the observation functions that it names.
         progress: Called with a policy's name, its number of trials so far, and the number expected.
         changes: Overrides of the protocol's settings: `speed` (m/s), `duration` (s), `at` (the point or the
@@ -82,7 +82,7 @@ def evaluate_push_recovery(
     with lock_folder(folder):
         results = evaluator.run(setup, robot, folder, progress)
         if folder:
-            write_results(results, folder)
+            write_results(results, folder, num_threads=num_threads)
         discard_journals(results, folder)
     for warning in results.summary["warnings"]:
         warnings.warn(warning, stacklevel=2)

@@ -58,7 +58,7 @@ def evaluate_robustness(
             evaluation continues from it.
         quick: Take a quarter of the trials or fewer, which gives wider intervals.
         robot: As in `gym.make`. By default, a description's scene or a training run's imported robot.
-        num_threads: How many threads step the physics. 0 uses every core. The results do not depend on it.
+        num_threads: How many cores run the trials and draw the figures; 0 for all. It changes no result.
         allow_imports: Whether a run folder may import the observation functions that it names.
         progress: Called with a policy's name and the protocol, its trials so far, and the number expected.
         settings: Off-protocol: other arguments of `evaluate_push_recovery`, such as `speed` or `randomize`.
@@ -75,7 +75,7 @@ def evaluate_robustness(
     entries, people = named_entries(policies), settings.pop("people", None)
     experiments, skipped = _plan(entries, _by_name(protocols), env_id, robot, {**settings, "quick": quick})
     evaluator, results = PushEvaluator(entries, people, num_threads, allow_imports), {}
-    with GroupFolder(None if out is None else Path(out), SCORECARD, experiments) as folder:
+    with GroupFolder(None if out is None else Path(out), SCORECARD, experiments, num_threads) as folder:
         for name, (setup, own_robot, _) in experiments.items():
 
             def on_progress(policy: str, done: int, expected: int, name: str = name) -> None:

@@ -47,7 +47,7 @@ def sweep_push_recovery(
         out: A folder for the table, the plot and each value's results. An interrupted sweep continues.
         people: Reference gaits of humans: a gait database, its file or a folder of motion clips. Each
             policy's gait is scored for its likeness to them.
-        num_threads: How many threads step the physics. 0 uses every core. The results do not depend on it.
+        num_threads: How many cores run the trials and draw the figures; 0 for all. It changes no result.
         allow_imports: Whether a run folder may import the observation functions that it names.
         progress: Called with a policy's name and the value, its trials so far, and the number expected.
         settings: Any other arguments of `evaluate_push_recovery`, such as `quick`. They hold at every value.
@@ -66,7 +66,7 @@ def sweep_push_recovery(
     setups = _setups(variable, values, env_id, settings)
     names = {value: point_name(variable, value) for value in setups}
     evaluator, points = PushEvaluator(entries, people, num_threads, allow_imports), {}
-    with GroupFolder(None if out is None else Path(out), SWEEP, names.values()) as folder:
+    with GroupFolder(None if out is None else Path(out), SWEEP, names.values(), num_threads) as folder:
         for value, name in names.items():
 
             def on_progress(policy: str, done: int, expected: int, name: str = name) -> None:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from ipgym.core.files import make_folder, write_text
 from ipgym.evaluation.report import texts
-from ipgym.evaluation.report.figure_files import delete_figure, write_figure
+from ipgym.evaluation.report.figure_files import delete_figure
 from ipgym.evaluation.report.html_parts import (
     figure_html,
     heading_html,
@@ -17,6 +17,7 @@ from ipgym.evaluation.report.html_parts import (
     paragraph_html,
     table_html,
 )
+from ipgym.evaluation.report.parallel_figures import write_figures
 from ipgym.evaluation.report.plot_style import shorten
 from ipgym.evaluation.report.sections import FigureSection, TableSection, sections
 from ipgym.evaluation.results.headline import caption, headline_tables
@@ -28,14 +29,15 @@ from ipgym.evaluation.results.wording import capitalise
 REPORT = "report.html"
 
 
-def write_report(results: Results, folder: Path, with_pdfs: bool = True) -> None:
+def write_report(results: Results, folder: Path, with_pdfs: bool = True, num_threads: int = 0) -> None:
     """Write `report.html`, `table.md`, `table.tex`, and each figure as a PNG, and a PDF, in `figures/`.
 
     If a figure fails, the page says why in its place, and a warning follows once all the rest is written.
+    The figures are drawn on at most `num_threads` cores, or with 0 on all.
     """
     make_folder(folder)
     _write_tables(results, folder)
-    body, failures = _write_sections(results, folder / "figures", with_pdfs)
+    body, failures = _write_sections(results, folder / "figures", with_pdfs, num_threads)
     summary = results.summary
     versions = ", ".join(f"{name} {version}" for name, version in summary["versions"].items())
     content = [
@@ -67,17 +69,21 @@ def _write_tables(results: Results, folder: Path) -> None:
     write_text(folder / "table.tex", "\n\n".join(latex) + "\n")
 
 
-def _write_sections(results: Results, folder: Path, with_pdfs: bool) -> tuple[list[str], list[str]]:
+def _write_sections(
+    results: Results, folder: Path, with_pdfs: bool, num_threads: int
+) -> tuple[list[str], list[str]]:
     """Save the figures in `folder`. Returns the HTML of each section, and why any figure failed."""
     for name in FIGURE_NAMES:
         delete_figure(folder / name)
+    all_sections = list(sections(results))
+    figures = [section for section in all_sections if isinstance(section, FigureSection)]
+    draws = {folder / section.name: functools.partial(_draw, section, results) for section in figures}
+    failure_of = write_figures(draws, with_pdfs, num_threads)
     body, failures = [], []
-    for section in sections(results):
+    for section in all_sections:
         if isinstance(section, TableSection):
             body.append(table_html(*section))
-            continue
-        draw = functools.partial(_draw, section, results)
-        if failure := write_figure(draw, folder / section.name, with_pdfs):
+        elif failure := failure_of.get(folder / section.name):
             body += [heading_html(section.heading), paragraph_html(capitalise(failure), "warning")]
             failures.append(failure)
         else:
