@@ -75,7 +75,7 @@ def _write_and_exit(write: _Write, stems: Sequence[Path]) -> None:
     """Exit with 0 if there was neither a failure nor a warning. Nothing is printed, even on Ctrl-C."""
     is_clean = False
     try:
-        gc.disable()  # A collection would touch, and so copy, all of the parent's objects.
+        gc.freeze()  # A collection would otherwise touch, and so copy, all of the parent's objects.
         with warnings.catch_warnings(record=True) as caught:
             is_clean = not any(map(write, stems)) and not caught
     finally:
