@@ -12,6 +12,7 @@ Name = typing.Literal[
     "speed",
     "against_release",
     "policy_speed",
+    "evaluation_speed",
     "description_speed",
     "diagnosis",
     "causes",
