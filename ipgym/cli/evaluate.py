@@ -52,7 +52,7 @@ def main(
         policies: Baseline names, policy descriptions, run folders, SB3 .zip files, tuned .toml files or
             module:factory.
         env: The env id, which selects the robot. By default, the one that the policies need.
-        out: The folder for the results, By default, the first of report, report-2 and so on (or sweep) that
+        out: The folder for the results. By default, the first of report, report-2 and so on (or sweep) that
             is free. Earlier results in it move to replaced/. An interrupted push evaluation resumes from it.
         quick: Run fewer trials, which gives wider intervals.
         sweep: NAME VALUE VALUE ... evaluates at each value, and plots J50 against it.

@@ -8,6 +8,7 @@ import numpy as np
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_count, check_number
 from ipgym.core.records import Array, Record
+from ipgym.envs.disturbances.base import EVERY_DIRECTION
 from ipgym.envs.robot_simulation import RobotSimulation
 from ipgym.envs.simulation import Simulation
 from ipgym.evaluation.protocols.base import (
@@ -42,7 +43,7 @@ class PushProtocol(TrialProtocol):
     speed: float = 0.6
     duration: float = 0.1
     at: str = "trunk"
-    directions: tuple[float, ...] = (0, 45, 90, 135, 180, 225, 270, 315)
+    directions: tuple[float, ...] = EVERY_DIRECTION
     pushes: int = 1
     phase: float | None = None
 

@@ -106,7 +106,6 @@ class Results:
         }
         if self.format_version >= 3:
             summary["recovery_at_equal_magnitudes"] = recovery_at_equal_magnitudes(self.policies)
-        if self.format_version >= 3:
             summary["digest"] = trials_digest(self.policies)
         if (kind := type(setup.protocol)) is not PushProtocol:  # A file that names no class is of that one.
             summary["protocol_class"] = kind.__name__

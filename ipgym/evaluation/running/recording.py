@@ -84,9 +84,8 @@ def _record(runner: TrialRunner, stored: Trial) -> Recording:
     robot = runner.sim.robot  # The pendulum has none.
 
     def on_step(sim: Any) -> None:
-        if (
-            states and sim.states["time"][0] < states[-1]["time"][0]
-        ):  # A batch failed, and it runs again alone.
+        # Time goes back if a batch has failed, and the trial runs again alone.
+        if states and sim.states["time"][0] < states[-1]["time"][0]:
             del states[:], yaws[:]
         states.append(sim.public_states[:1].copy())
         rotations = sim.physics.readings.xquat[0, sim.constants["foot"]] if robot else ()

@@ -130,9 +130,8 @@ class TrialRunner:
 
         def build() -> Policy:
             policy = instances.new(guard)
-            if instances.is_known_to_batch and (
-                masked := masked_policy(policy, batch.supervisor.stepping, self._num_threads)
-            ):
+            row_mask, threads = batch.supervisor.stepping, self._num_threads
+            if instances.is_known_to_batch and (masked := masked_policy(policy, row_mask, threads)):
                 return self._attach(masked, batch, plans)
             by_magnitude = sorted(range(len(plans)), key=lambda row: plans[row].magnitude)
             return instances.checked(self._timed(policy, batch), guard, by_magnitude)
