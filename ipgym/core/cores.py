@@ -1,8 +1,8 @@
 """The number of processor cores."""
 
-import os
-
 
 def available_cores() -> int:
-    """How many cores this process may run on."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """How many cores this process may use, given its CPU affinity and its container's CPU quota."""
+    import joblib  # Deferred: a single env never counts cores.
+
+    return int(joblib.cpu_count())
