@@ -1,5 +1,6 @@
 """The env that `gym.make_vec` returns: a batch of robots that step in one call, on a thread pool."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -123,9 +124,10 @@ class SimulationVectorEnv(PicklableEnvMixin, VectorEnv[Array, Array, Array]):
         """The last step's info. Gymnasium's masks, such as `_fallen`, say which envs have each entry."""
         sim = self.simulation
         terms = dict(zip(sim.reward_names, sim.reward_terms.T.copy(), strict=True))
-        info = {"reward_terms": terms, **{name: flag.copy() for name, flag in sim.terminations.items()}}
+        info: dict[str, Any] = {"reward_terms": _with_masks(terms, env_mask)}
+        info |= {name: flag.copy() for name, flag in sim.terminations.items()}
         info |= {name: sim.states[name].copy() for name in sim.info_fields}
-        return info | {f"_{key}": env_mask.copy() for key in info}
+        return _with_masks(info, env_mask)
 
     def _reset_mask(self, options: dict[str, Any] | None) -> Array:
         check_reset_options(options, ["reset_mask"])
@@ -182,6 +184,17 @@ class LeggedVectorEnv(RobotEnvMixin, SimulationVectorEnv):
         sim = RobotSimulation(body, task, Options.parse(options), self.num_envs, int(num_threads))
         self.metadata = {"render_modes": RENDER_MODES, "render_fps": round(sim.options.control_hz)}
         self._attach(sim, RobotRenderer(sim))
+
+
+def _with_masks(info: dict[str, Any], env_mask: Array) -> dict[str, Any]:
+    """The same entries, and for each `key` its own copy of the mask, as `_key`."""
+    masks = env_mask[None].repeat(len(info), axis=0)
+    return info | dict(zip(_mask_keys(*info), masks, strict=True))
+
+
+@functools.cache
+def _mask_keys(*keys: str) -> tuple[str, ...]:
+    return tuple(f"_{key}" for key in keys)
 
 
 def _autoreset_mode(given: AutoresetMode | str) -> AutoresetMode:

@@ -18,8 +18,8 @@ def test_a_simulation_holds_what_its_env_returned(env_id):
     np.testing.assert_array_equal(sim.observations, observations)
     np.testing.assert_array_equal(sim.rewards, rewards)
     np.testing.assert_array_equal(sim.terminated(), terminated)
-    assert sim.reward_names == list(info["reward_terms"])
-    np.testing.assert_array_equal(sim.reward_terms.T, list(info["reward_terms"].values()))
+    assert list(info["reward_terms"]) == [*sim.reward_names, *(f"_{name}" for name in sim.reward_names)]
+    np.testing.assert_array_equal(sim.reward_terms.T, [info["reward_terms"][key] for key in sim.reward_names])
 
 
 def test_a_further_termination_ends_the_episode_and_is_reported_in_one_env_and_in_a_batch():

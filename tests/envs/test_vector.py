@@ -31,6 +31,37 @@ def test_autoreset_is_declared_and_matches_gymnasiums_own(mode):
     assert ends.all()
 
 
+def masks_in(info, path=()):
+    masks = {(*path, key): value.tolist() for key, value in info.items() if key.startswith("_")}
+    for key, value in info.items():
+        masks |= masks_in(value, (*path, key)) if isinstance(value, dict) else {}
+    return masks
+
+
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+def test_nested_info_has_the_masks_of_gymnasiums_own(mode):
+    ours = gym.make_vec("IPBiped-v0", num_envs=2, autoreset_mode=mode)
+    theirs = gym.vector.SyncVectorEnv([lambda: gym.make("IPBiped-v0")] * 2, autoreset_mode=mode)
+    seen = []
+    for envs in (ours, theirs):
+        envs.reset(seed=0)
+    for _ in range(40):
+        our, their = (envs.step(HOLD + np.c_[[0, 1]])[4] for envs in (ours, theirs))
+        if "final_info" in their:
+            our, their = our["final_info"], their["final_info"]
+        assert masks_in(our) == masks_in(their)
+        seen.append(our["reward_terms"]["_alive"].tolist())
+    assert ([True, False] if mode is AutoresetMode.NEXT_STEP else [False, True]) in seen
+
+
+def test_each_mask_of_the_info_is_an_array_of_its_own():
+    envs = gym.make_vec("IPBiped-v0", num_envs=2)
+    envs.reset(seed=0)
+    info = envs.step(HOLD)[4]
+    info["reward_terms"]["_alive"][:] = False
+    assert [path for path, mask in masks_in(info).items() if not all(mask)] == [("reward_terms", "_alive")]
+
+
 def test_without_autoreset_an_ended_env_waits_for_its_mask():
     envs = gym.make_vec("IPBiped-v0", num_envs=2, autoreset_mode="Disabled")
     envs.reset(seed=0)
