@@ -96,7 +96,7 @@ class Coros(BaselineController):
         self._styles = scale_to_robot(self.robot, STYLES, style_values(style))
 
     def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
-        _control(self._model, obs, memories, all_params, self._styles_for(obs), targets)
+        self.run_kernel(_control, [self._model], obs, memories, all_params, self._styles_for(obs), targets)
 
     def _styles_for(self, obs: Array) -> Array:
         """The styles, checked to be one for all envs of this batch or one for each."""
@@ -122,7 +122,7 @@ class HumanoidCoros(Reflexes, Coros):
     memory_type = struct(Coros.memory_type, arm_style=ARM_STYLE_DTYPE)
 
 
-@kernel
+@kernel(nogil=True)
 def _control(
     boxed_model: Boxed, obs: Array, memories: Array, all_params: Array, styles: Array, targets: Array
 ) -> None:

@@ -84,7 +84,7 @@ class Preview(BaselineController):
         self._models = box(record(robot=model, cart=cart_model, legs=leg_workspace(model)))
 
     def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
-        _control(self._models, self._gain_sums, obs, memories, all_params, targets)
+        self.run_kernel(_control, [self._models, self._gain_sums], obs, memories, all_params, targets)
 
     def plan(self, ahead: float = 0.0) -> Plan:
         """The plan at the last observation that was given to `predict`.
@@ -117,7 +117,7 @@ def _reference_zmps(memories: Array, all_params: Array, ahead: float) -> Array:
     return zmp
 
 
-@kernel
+@kernel(nogil=True)
 def _control(
     boxed: Boxed, gain_sums: Array, obs: Array, memories: Array, all_params: Array, targets: Array
 ) -> None:

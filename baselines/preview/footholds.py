@@ -19,10 +19,10 @@ class FootholdPreview(Preview):
     required_terms = ("footholds", "foothold_side", *Preview.required_terms)
 
     def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
-        _control(self._models, self._gain_sums, obs, memories, all_params, targets)
+        self.run_kernel(_control, [self._models, self._gain_sums], obs, memories, all_params, targets)
 
 
-@kernel
+@kernel(nogil=True)
 def _control(
     boxed: Boxed, gain_sums: Array, obs: Array, memories: Array, all_params: Array, targets: Array
 ) -> None:

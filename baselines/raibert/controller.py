@@ -55,10 +55,10 @@ class Raibert(BaselineController):
         self._model = box(quadruped_model(self.robot, self.dt, self.pattern))
 
     def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
-        _control(self._model, obs, memories, all_params, targets)
+        self.run_kernel(_control, [self._model], obs, memories, all_params, targets)
 
 
-@kernel
+@kernel(nogil=True)
 def _control(boxed: Boxed, all_obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
     """One control step for each env: write its joints' PD targets."""
     model = boxed[()]

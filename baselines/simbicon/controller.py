@@ -41,8 +41,9 @@ class Simbicon(BaselineController):
         self._model = box(controller_model(self.robot, self.dt, self.speed_range))
 
     def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
-        control_gait = run if self.gait == "run" else walk
-        control_gait(self._model, obs, memories, all_params, targets)
+        self.run_kernel(
+            run if self.gait == "run" else walk, [self._model], obs, memories, all_params, targets
+        )
 
 
 class HumanoidSimbicon(Reflexes, Simbicon):

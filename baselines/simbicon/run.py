@@ -15,7 +15,7 @@ from .legs import feedback_offset, feedback_velocity, hold_trunk, set_stance_ank
 _MAX_OUTWARD = 0.7  # rad: the largest outward angle of a thigh in the air
 
 
-@kernel
+@kernel(nogil=True)
 def run(boxed: Boxed, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
     """One control step of the run for each env: write its joints' PD targets."""
     model = boxed[()]

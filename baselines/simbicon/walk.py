@@ -15,7 +15,7 @@ from .legs import feedback_offset, feedback_velocity, hold_trunk, set_stance_ank
 _STRIKE_TIMEOUT = 1.5  # in units of `time_scale`: a foot that has not landed by then counts as down
 
 
-@kernel
+@kernel(nogil=True)
 def walk(boxed: Boxed, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
     """One control step of the walk for each env: write its joints' PD targets."""
     model = boxed[()]

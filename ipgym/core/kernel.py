@@ -32,8 +32,10 @@ if not _HAS_NUMBA_INTERNALS:
 @overload
 def kernel(function: Function, /) -> Function: ...
 @overload
-def kernel(*, inline: bool) -> Callable[[Function], Function]: ...
-def kernel(function: Callable[..., Any] | None = None, /, *, inline: bool = False) -> Callable[..., Any]:
+def kernel(*, inline: bool = False, nogil: bool = False) -> Callable[[Function], Function]: ...
+def kernel(
+    function: Callable[..., Any] | None = None, /, *, inline: bool = False, nogil: bool = False
+) -> Callable[..., Any]:
     """Compile a function with Numba on first use, and cache the result on disk.
 
     Arithmetic follows IEEE 754: dividing by zero gives infinity or NaN, and does not raise.
@@ -42,18 +44,19 @@ def kernel(function: Callable[..., Any] | None = None, /, *, inline: bool = Fals
         function: The function, when this is written as a bare `@kernel`.
         inline: Inline it into its callers and turn off Numba's reference counting, which halves the time of
             the small kernels that every step runs. Such a kernel can neither allocate nor return an array.
+        nogil: Release the GIL during a call from Python, so that a `ThreadPool` can run several at once.
 
     Returns:
         The compiled function, or a decorator if only options were given.
     """
     if function is None:
-        return functools.partial(kernel, inline=inline)
+        return functools.partial(kernel, inline=inline, nogil=nogil)
     if numba.config.DISABLE_JIT:
         return with_record_attributes(function)
     if not _HAS_NUMBA_INTERNALS:
-        return numba.njit(error_model="numpy")(function)
+        return numba.njit(error_model="numpy", nogil=nogil)(function)
     options = {"error_model": "numpy", "no_cfunc_wrapper": True, "forceinline": inline, "_nrt": not inline}
-    compiled = numba.njit(**options)(function)
+    compiled = numba.njit(**options, **({"nogil": True} if nogil else {}))(function)
     with contextlib.suppress(RuntimeError, AttributeError):  # No folder is writable, or the internals differ.
         compiled._cache = KernelCache(compiled)
     return compiled

@@ -49,9 +49,10 @@ MIN_SWING_TIME = 0.3  # of the time scale: a shorter time in the air is a bounce
 _STEP_LEAD = 0.45  # of the time scale: steady walking lands this time * speed short of the step target
 
 
-@kernel(inline=True)
-def start_episodes(states: Array, pushes: Array, robot: Record, task: Record, env_mask: Array) -> None:
+@kernel(inline=True, nogil=True)
+def start_episodes(states: Array, pushes: Array, boxed: Boxed, env_mask: Array) -> None:
     """Clear these envs' last episode, and draw the gait clock's phase, the command and the first push."""
+    robot, task = boxed[()].robot, boxed[()].task
     for i, state in enumerate(states):
         if not env_mask[i]:
             continue
@@ -102,7 +103,7 @@ def apply_actions(
     return outcome
 
 
-@kernel(inline=True)
+@kernel(inline=True, nogil=True)
 def advance(states: Array, pushes: Array, boxed: Boxed, env_mask: Array, steps: int) -> None:
     """Advance the clocks, balance quantities, commands and pushes of envs that have just been sensed.
 

@@ -89,23 +89,24 @@ class Randomizer:
         """Draw new settings for these envs, and apply them."""
         values = _draw_settings(self._states, self._bounds, env_mask)
         for name, column in zip(RANDOM_FIELDS, values.T, strict=True):
-            self._states[name][env_mask] = column[env_mask]
+            np.copyto(self._states[name], column, where=env_mask)
         self.update_models(env_mask)
 
     def update_models(self, env_mask: Array) -> None:
         """Apply the states' settings to these envs' models. Set their physical state afterwards."""
-        physics, states, envs = self._physics, self._states[env_mask], np.flatnonzero(env_mask)[:, None]
+        if not self.ranges:
+            return
+        physics, envs = self._physics, np.flatnonzero(env_mask)[:, None]
+        drawn = {name: self._states[name][env_mask] for name in RANDOM_FIELDS}
         for name, field, entries, nominal in self._scaled:
-            physics.model_field(field)[envs, entries] = np.multiply.outer(states[name], nominal)
+            physics.model_field(field)[envs, entries] = np.multiply.outer(drawn[name], nominal)
         if "friction" in self.ranges:
-            physics.model_field("geom_friction")[envs, self._geoms, 0] = states["friction"][:, None]
+            physics.model_field("geom_friction")[envs, self._geoms, 0] = drawn["friction"][:, None]
             if self._pairs.size:
-                physics.model_field("pair_friction")[envs, self._pairs, :2] = states["friction"][
-                    :, None, None
-                ]
+                physics.model_field("pair_friction")[envs, self._pairs, :2] = drawn["friction"][:, None, None]
         if "action_delay" in self.ranges:
             physics.model_field("actuator_delay")[env_mask] = (
-                self._own_delays + states["action_delay"][:, None]
+                self._own_delays + drawn["action_delay"][:, None]
             )
         if "mass" in self.ranges:
             physics.update_constants(env_mask)

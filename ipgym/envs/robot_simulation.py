@@ -3,6 +3,7 @@
 import dataclasses
 from typing import cast
 
+import mujoco
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -29,6 +30,8 @@ from ipgym.simulation.pushes import SCHEDULED_SLOT, aim_at_com, apply_push_force
 from ipgym.simulation.sensing import sense
 from ipgym.simulation.state import sized_states, sizes_of
 
+_MIN_SHARE = 64  # envs: the kernels take about as long for these as it takes to wake a thread
+
 
 class RobotSimulation(Simulation):
     """Full robots in MuJoCo. It draws commands and pushes, and leaves the rest of a task to its components.
@@ -38,7 +41,7 @@ class RobotSimulation(Simulation):
         task: A task, or the name of a built-in one.
         options: The env's options.
         count: The size of the batch. None gives one env in an ordinary `MjData`.
-        threads: How many threads step a batch's physics; 0 for one on each core.
+        threads: How many threads step a batch; 0 for one on each core.
 
     Attributes:
         constants: The robot's constants, as a record for kernels.
@@ -52,6 +55,7 @@ class RobotSimulation(Simulation):
     aims_scheduled_push_at_com = False
     robot: Robot
     options: Options
+    physics: Physics
     observation_builder: ObservationBuilder | DescribedObservations
     _stream_fields = ("stream", "scene_stream")
 
@@ -83,27 +87,36 @@ class RobotSimulation(Simulation):
             fields |= component.fields
             self.action_names += component.action_names
             self.info_fields += component.info_fields
-        super().__init__(*sized_states(sizes_of(robot), fields, count or 1))
-        context = Context(robot, self.constants, self.states, self.public_states, self.dt)
-        self._build_terms(context)  # This checks that the batch fits in memory, so it precedes the physics.
+        super().__init__(*sized_states(sizes_of(robot), fields, count or 1), threads if count else 1)
+        self._context = Context(robot, self.constants, self.states, self.public_states, self.dt)
+        self._build_terms(self._context)  # This checks that the batch fits in memory, before the physics.
         self.set_command(options.command)
 
-        self.physics: Physics = (
-            SinglePhysics(model) if count is None else BatchPhysics(model, count, threads, self._decimation)
-        )
-        self._randomizer = Randomizer(robot, choose_ranges(options.randomize), self.physics, self.states)
         self._ground = ground_geometry(robot, robot.terrain.landscape()) if robot.terrain else None
-        for component in self._components:
-            component.attach(context, self.physics)
+        self._attach(SinglePhysics(model) if count is None else self._batch_physics(model))
         self._snapshot_kind = self._describe_envs()
 
-        if isinstance(self.observation_builder, DescribedObservations):
-            self.observation_builder.readings = self.physics.readings
         self.reset_counts = np.zeros(self.num_envs, int)
-        self._starter = Starter(robot, self.constants, self.physics, self._ground)
         self._actions = np.zeros((self.num_envs, len(self.action_names)))
         self._apply_actions, self._sense = with_fixed_types(episodes.apply_actions), with_fixed_types(sense)
         self._advance = with_fixed_types(episodes.advance)
+        self._start_episodes = with_fixed_types(episodes.start_episodes)
+
+    def _batch_physics(self, model: mujoco.MjModel) -> BatchPhysics:
+        return BatchPhysics(model, self.num_envs, self.thread_pool.size, self._decimation)
+
+    def _attach(self, physics: Physics) -> None:
+        """Run on this physics from now on."""
+        robot, self.physics, self._is_detached = self.robot, physics, False
+        self._randomizer = Randomizer(robot, choose_ranges(self.options.randomize), physics, self.states)
+        self._starter = Starter(robot, self.constants, physics, self._ground)
+        for component in self._components:
+            component.attach(self._context, physics)
+        self._share_readings()
+
+    def _share_readings(self) -> None:
+        if isinstance(self.observation_builder, DescribedObservations):
+            self.observation_builder.readings = self.physics.readings
 
     def _build_terms(self, context: Context) -> None:
         extras = [UPPER_BODY_TERMS] if self.robot.arms else []
@@ -123,6 +136,8 @@ class RobotSimulation(Simulation):
         self.terminations |= self.rule_flags
 
     def reset(self, env_mask: Array) -> None:
+        if self._is_detached:
+            self._reopen()
         physics = self.physics
         if isinstance(physics, SinglePhysics):  # Its model is live, so its timestep may have changed.
             self._decimation = self.options.decimation(physics.model)
@@ -132,8 +147,7 @@ class RobotSimulation(Simulation):
         for component in self._components:
             component.before_reset(env_mask)
         physics.clear(env_mask)
-        episodes.start_episodes(self.states, self.pushes, self.constants, self._task, env_mask)
-        self._starter.place(self.states, env_mask)
+        self.thread_pool.run_masked(self._start, env_mask, _MIN_SHARE)
         for component in self._components:
             component.reset(env_mask)
         physics.forward(env_mask)
@@ -142,8 +156,14 @@ class RobotSimulation(Simulation):
         self.reset_counts += env_mask
         self.is_started = True
 
+    def _start(self, env_mask: Array) -> None:
+        self._start_episodes(self.states, self.pushes, self._boxed_robot_and_task, env_mask)
+        self._starter.place(self.states, env_mask)
+
     def step(self, actions: ArrayLike, env_mask: Array, expected_shape: tuple[int, ...]) -> None:
         self.require_started("step")
+        if self._is_detached:
+            self._reopen()
         if not (
             isinstance(actions, np.ndarray) and actions.shape == expected_shape and actions.dtype.kind == "f"
         ):
@@ -189,18 +209,36 @@ class RobotSimulation(Simulation):
         physics.xfrc_applied[:] = user_forces
 
     def _update_states(self, env_mask: Array, steps: int) -> None:
-        """Update the states and observations from MuJoCo, after one step or, with `steps=0`, a reset."""
-        physics, elapsed = self.physics, steps * self.dt
-        self._sense(self.states, self._boxed_robot, physics.readings, physics.warnings, env_mask, elapsed)
+        """Update the states and the terms from MuJoCo, after one step or, with `steps=0`, a reset."""
+        run = self.thread_pool.run_masked
+        if self._components:  # Their hooks may call users' code, so they run on this thread.
+            run(lambda mask: self._read_physics(mask, steps), env_mask, _MIN_SHARE)
+            for component in self._components:
+                component.sense(env_mask, steps * self.dt)
+            self._advance(self.states, self.pushes, self._boxed_robot_and_task, env_mask, steps)
+            for component in self._components:
+                component.after_step(env_mask, steps * self.dt)
+            run(lambda mask: self._compute_terms(mask, steps), env_mask, _MIN_SHARE)
+        else:
+            run(lambda mask: self._run_all_kernels(mask, steps), env_mask, _MIN_SHARE)
+        self.observation_builder.update(env_mask, is_reset=steps == 0)
+
+    def _run_all_kernels(self, env_mask: Array, steps: int) -> None:
+        self._read_physics(env_mask, steps)
+        self._advance(self.states, self.pushes, self._boxed_robot_and_task, env_mask, steps)
+        self._compute_terms(env_mask, steps)
+
+    def _read_physics(self, env_mask: Array, steps: int) -> None:
+        states, robot, physics = self.states, self._boxed_robot, self.physics
+        self._sense(states, robot, physics.readings, physics.warnings, env_mask, steps * self.dt)
         if self._ground:
             has_scan = "height_scan" in self.observation_terms
-            sense_ground(self.states, self._boxed_robot, self._ground, physics.readings, env_mask, has_scan)
-        for component in self._components:
-            component.sense(env_mask, elapsed)
-        self._advance(self.states, self.pushes, self._boxed_robot_and_task, env_mask, steps)
-        for component in self._components:
-            component.after_step(env_mask, elapsed)
-        self.observation_builder.update(env_mask, is_reset=steps == 0)
+            sense_ground(states, robot, self._ground, physics.readings, env_mask, has_scan)
+
+    def _compute_terms(self, env_mask: Array, steps: int) -> None:
+        self.observation_builder.run_kernels(env_mask)
+        if steps:
+            self.reward_computer.run_kernels(env_mask)
 
     def scale_pushes(self, factor: float | None) -> None:
         """From now on draw random pushes of `factor` times the default size, in any task. None undoes it."""
@@ -226,6 +264,8 @@ class RobotSimulation(Simulation):
         kind = self._snapshot_kind
         if saved.kind != kind or saved.states.dtype != self.states.dtype:
             raise InputError(f"the snapshot is of other envs: it is of {saved.kind}, not {kind}")
+        if self._is_detached:
+            self._attach(self._batch_physics(self.physics.model))
         self.states[:] = saved.states
         for component in self._components:
             component.release_models(self.all_envs)
@@ -259,6 +299,23 @@ class RobotSimulation(Simulation):
         cast(BatchPhysics, self.physics).copy_state(source, targets)
         for array in (self.states, self.pushes, self.observations):
             array[targets] = array[source]
+
+    def close(self) -> None:
+        has_threads = self.thread_pool.size > 1
+        super().close()
+        if has_threads and isinstance(self.physics, BatchPhysics):
+            for component in self._components:
+                component.detach()
+            self.physics.close()
+            self._share_readings()
+            self._is_detached = True
+
+    def _reopen(self) -> None:
+        """Go on from where `close` left off, on new physics without threads."""
+        if self.is_started:
+            self.restore(self.snapshot())
+        else:
+            self._attach(self._batch_physics(self.physics.model))
 
     def _describe_envs(self) -> str:
         """The text for `_snapshot_kind`."""

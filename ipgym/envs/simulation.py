@@ -15,6 +15,7 @@ from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError
 from ipgym.core.random import streams_from
 from ipgym.core.records import Array
+from ipgym.core.thread_pool import ThreadPool
 from ipgym.envs.description.format import PolicyDescription
 from ipgym.envs.options import Options, ReducedOptions
 from ipgym.simulation.pushes import PUSH, add_pushes, check_push
@@ -70,6 +71,7 @@ class Simulation(abc.ABC):
         rule_flags: Those of `terminations` that are a user's own rules.
         info_fields: The other fields of the state that go into `info`.
         is_started: Whether there has been a reset or a restore.
+        thread_pool: The threads for its kernels, which a baseline that acts in it shares.
     """
 
     kind: str
@@ -89,7 +91,7 @@ class Simulation(abc.ABC):
     _snapshot_kind: str  # what a snapshot must fit. Stored snapshots hold this text, so it must never change.
     _pushed_body = 0  # MuJoCo's id
 
-    def __init__(self, states: Array, public_states: Array) -> None:
+    def __init__(self, states: Array, public_states: Array, threads: int = 1) -> None:
         self.states, self.public_states = states, public_states
         self.num_envs = len(states)
         self.all_envs = np.ones(self.num_envs, bool)
@@ -97,6 +99,7 @@ class Simulation(abc.ABC):
         self.terminations = {"fallen": states["fallen"], "diverged": states["diverged"]}
         self.rule_flags: dict[str, Array] = {}
         self.is_started = False
+        self.thread_pool = ThreadPool(threads)
 
     @abc.abstractmethod
     def reset(self, env_mask: Array) -> None:
@@ -113,6 +116,10 @@ class Simulation(abc.ABC):
     @abc.abstractmethod
     def restore(self, saved: Snapshot) -> None:
         """Go back to a snapshot of envs that were made with the same options."""
+
+    def close(self) -> None:
+        """End its threads. It can still be used, on the caller's thread alone."""
+        self.thread_pool.close()
 
     def _physics_state(self) -> Array:
         return np.zeros(0)

@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from ipgym.bodies.robot import Robot
-from ipgym.core.kernel import kernel
+from ipgym.core.kernel import kernel, with_fixed_types
 from ipgym.core.random import uniform
-from ipgym.core.records import Array, Record
+from ipgym.core.records import Array, Boxed, Record, box
 from ipgym.core.rotations import IDENTITY
 from ipgym.envs.randomize import constant_ctrl_history
 from ipgym.kinematics.chain import leg_chains, lowest_point, pose_type, set_pose
 from ipgym.simulation.constants import control_of
-from ipgym.simulation.ground import Ground, move_to_random_start
+from ipgym.simulation.ground import Ground, move_to_random_starts
 from ipgym.simulation.physics import Physics
 
 _ANGLE_NOISE = 0.01  # rad
@@ -30,7 +30,8 @@ class Starter:
         self._scene, self._constants, self._physics, self._ground = robot.scene, constants, physics, ground
         model = physics.model
         self._chains = leg_chains(robot)
-        self._pose = np.zeros(1, pose_type(self._chains))[0]
+        self._boxed_robot, self._pose_type = box(constants), pose_type(self._chains)
+        self._draw_first_poses = with_fixed_types(_draw_first_poses)
         self._held_angles = {model.joint(name).qposadr[0]: angle for name, angle in robot.held.items()}
         self._ctrl = np.zeros(model.nu)
         self._ctrl[constants["ctrl_index"]] = constants["ctrl_centre"]
@@ -40,7 +41,10 @@ class Starter:
         self._ctrl_history = constant_ctrl_history(model, self._ctrl)
 
     def place(self, states: Array, env_mask: Array) -> None:
-        """Write these envs' first `qpos`, `qvel` and controls. Their physics must have just been cleared."""
+        """Write these envs' first `qpos`, `qvel` and controls. Their physics must have just been cleared.
+
+        Several threads may do so at once, with disjoint masks.
+        """
         physics, constants = self._physics, self._constants
         qpos, qvel = physics.readings.qpos, physics.readings.qvel
         physics.ctrl[env_mask], physics.history[env_mask] = self._ctrl, self._ctrl_history
@@ -51,15 +55,18 @@ class Starter:
                 states[name][env_mask] = scene.floor_height
             _draw_first_velocities(states, constants["speed_scale"], scene.root_velocities, qvel, env_mask)
             return
+        envs = np.flatnonzero(env_mask)
+        rows = qpos[envs], qvel[envs]  # Copies have one type in an env and a batch, so they compile once.
         for address, angle in self._held_angles.items():
-            qpos[env_mask, address] = angle
-        for env in np.flatnonzero(env_mask):
-            _draw_first_pose(states[env], constants, self._chains, self._pose, qpos[env], qvel[env])
-            if self._ground:
-                move_to_random_start(states[env], constants, self._ground, qpos[env], qvel[env])
+            rows[0][:, address] = angle
+        pose = np.zeros((), self._pose_type)
+        self._draw_first_poses(states, self._boxed_robot, self._chains, pose, envs, *rows)
+        if self._ground:
+            move_to_random_starts(states, self._boxed_robot, self._ground, envs, *rows)
+        qpos[envs], qvel[envs] = rows
 
 
-@kernel
+@kernel(nogil=True)
 def _draw_first_velocities(
     states: Array, speed_scale: float, directions: Array, qvel: Array, env_mask: Array
 ) -> None:
@@ -72,19 +79,26 @@ def _draw_first_velocities(
                     qvel[i, dof] += speed * share
 
 
-@kernel(inline=True)
-def _draw_first_pose(
-    state: Record, robot: Record, chains: Array, pose: Record, qpos: Array, qvel: Array
+@kernel(inline=True, nogil=True)
+def _draw_first_poses(
+    states: Array, boxed: Boxed, chains: Array, boxed_pose: Boxed, envs: Array, qpos: Array, qvel: Array
 ) -> None:
-    """Write a qpos and qvel near the nominal pose and near rest, with the lowest sole on the ground."""
-    for joint in range(len(state.joint_angles)):
-        noise = uniform(state.stream, -_ANGLE_NOISE, _ANGLE_NOISE)
-        state.joint_angles[joint] = robot.nominal_pose[joint] + noise
-        qpos[robot.joint_qpos[joint]] = state.joint_angles[joint]
-    lowest = math.inf
-    for chain in chains:
-        set_pose(chain, pose, state.joint_angles, IDENTITY)
-        lowest = min(lowest, lowest_point(chain, pose))
-    qpos[robot.root_qpos + robot.height_axis] = -lowest - 5e-4 * robot.leg_length
-    for axis in range(robot.height_axis):
-        qvel[robot.root_qvel + axis] = uniform(state.stream, -_SPEED_NOISE, _SPEED_NOISE) * robot.speed_scale
+    """Write a qpos and qvel near the nominal pose and near rest, with the lowest sole on the ground.
+
+    They have a row for each index in `envs`. `boxed_pose` is scratch.
+    """
+    robot, pose = boxed[()], boxed_pose[()]
+    for row, env in enumerate(envs):
+        state = states[env]
+        for joint in range(len(state.joint_angles)):
+            noise = uniform(state.stream, -_ANGLE_NOISE, _ANGLE_NOISE)
+            state.joint_angles[joint] = robot.nominal_pose[joint] + noise
+            qpos[row, robot.joint_qpos[joint]] = state.joint_angles[joint]
+        lowest = math.inf
+        for chain in chains:
+            set_pose(chain, pose, state.joint_angles, IDENTITY)
+            lowest = min(lowest, lowest_point(chain, pose))
+        qpos[row, robot.root_qpos + robot.height_axis] = -lowest - 5e-4 * robot.leg_length
+        for axis in range(robot.height_axis):
+            speed = uniform(state.stream, -_SPEED_NOISE, _SPEED_NOISE) * robot.speed_scale
+            qvel[row, robot.root_qvel + axis] = speed

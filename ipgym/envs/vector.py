@@ -109,13 +109,16 @@ class SimulationVectorEnv(PicklableEnvMixin, VectorEnv[Array, Array, Array]):
         return self._renderer.render()
 
     def close_extras(self, **kwargs: Any) -> None:
-        """Free the window and the graphics context. Gymnasium's `close` calls this.
+        """Free the threads, the window and the graphics context. Gymnasium's `close` calls this.
+
+        A closed batch can still be read, pickled and even stepped, on one thread.
 
         Args:
             **kwargs: Not used.
         """
         if hasattr(self, "_renderer"):
             self._renderer.close()
+            self.simulation.close()
 
     def _truncated(self) -> Array:
         return self.simulation.states["steps"] >= self._max_steps
@@ -157,7 +160,7 @@ class LeggedVectorEnv(RobotEnvMixin, SimulationVectorEnv):
         body: The kind of robot. The env id sets it.
         task: The name of a built-in task, which the env id sets, or an `ipgym.Task` of your own.
         num_envs: The size of the batch.
-        num_threads: How many threads step the physics; 0 for one on each core.
+        num_threads: How many threads step the envs; 0 for one on each core that the process may use.
         autoreset_mode: When an ended episode restarts: "NextStep", "SameStep" or "Disabled".
         max_episode_steps: The number of actions after which an episode is truncated; None or -1 for never.
         **options: Those of `LeggedEnv`.

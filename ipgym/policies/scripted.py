@@ -1,19 +1,22 @@
 """The base classes of scripted controllers: `ScriptedPolicy` for any, and `BaselineController` for ours."""
 
 import abc
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_array, check_names
-from ipgym.core.records import Array, record_type
+from ipgym.core.records import Array, Record, record_type
+from ipgym.core.thread_pool import ThreadPool
 from ipgym.policies.baseline import Baseline
 from ipgym.policies.interface import AnyEnv, require_unchanged, robot_simulation_of
 from ipgym.policies.leg_layout import require_legs
 from ipgym.policies.parameters import Parameter, scale_to_robot
 from ipgym.policies.protocol import as_batch
+
+_MIN_SHARE = 32  # envs: a baseline's kernel takes about as long for these as it takes to wake a thread
 
 
 class EnvLayout(NamedTuple):
@@ -28,6 +31,8 @@ class EnvLayout(NamedTuple):
     observation_size: int
     num_actions: int
     num_envs: int
+    thread_pool: ThreadPool | None = None
+    """The threads on which a baseline's kernels run."""
 
 
 EnvOrLayout: TypeAlias = "AnyEnv | EnvLayout"
@@ -44,7 +49,8 @@ def _read_layout(env: EnvOrLayout, name: str, required_terms: Sequence[str]) -> 
         raise InputError(f"{name} needs observation terms that this env lacks: {', '.join(missing)}")
     if sim.options.control != "position":
         raise InputError(f"{name} needs control='position', not {sim.options.control!r}")
-    return EnvLayout(sim.robot, sim.dt, terms, sim.observations.shape[1], len(sim.action_names), sim.num_envs)
+    sizes = sim.observations.shape[1], len(sim.action_names), sim.num_envs
+    return EnvLayout(sim.robot, sim.dt, terms, *sizes, sim.thread_pool)
 
 
 class ScriptedPolicy(abc.ABC):
@@ -184,6 +190,8 @@ class BaselineController(ScriptedPolicy):
     """Whether it stops stepping for a command of zero."""
     needs_builtin_joints: ClassVar[bool] = False
     """Whether it is written for the order and the signs of a built-in robot's joints."""
+    thread_pool = ThreadPool()
+    """The threads on which it runs: its env's. To act in other envs, it may be given theirs."""
 
     def __init__(
         self, env: EnvOrLayout, parameters: Mapping[str, float] | None = None, gait: str = ""
@@ -191,10 +199,21 @@ class BaselineController(ScriptedPolicy):
         layout = _read_layout(env, self.name, self.required_terms)
         require_legs(layout.robot, self.name, self.needs_builtin_joints)
         self.gait, self.table = gait, {**self.extra_table, **self.table}
+        self.thread_pool = layout.thread_pool or self.thread_pool
         super().__init__(layout, parameters)
 
     def _default_parameters(self) -> dict[str, float]:
         return self.baseline.gait_parameters(self.robot.kind, self.gait, self.name)
+
+    def run_kernel(self, kernel: Callable[..., None], scratch: Sequence[Record], *rows: Array) -> None:
+        """Call `kernel(*scratch, *rows)`, with a large batch split among the env's threads.
+
+        Args:
+            kernel: A kernel with `nogil=True` that treats each env on its own.
+            scratch: What all envs use, such as the model. What it writes there may be lost.
+            *rows: Arrays with a row for each env. Any but the first may have one row for all instead.
+        """
+        self.thread_pool.run_rows(kernel, scratch, rows, _MIN_SHARE)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Unpickle. Version 0.1.0 named attributes and fields otherwise, so its controllers are rebuilt."""

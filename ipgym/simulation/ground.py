@@ -66,20 +66,28 @@ def ground_geometry(robot: Robot, land: TerrainGeometry) -> Ground:
     )
 
 
-@kernel(inline=True)
-def move_to_random_start(state: Record, robot: Record, ground: Ground, qpos: Array, qvel: Array) -> None:
-    """Move a robot that stands at the origin to one of the terrain's starts, and set a bridge swinging."""
-    x, z = ground.starts[int(uniform(state.scene_stream, 0.0, len(ground.starts)))]
-    qpos[robot.root_qpos] += x
-    qpos[robot.root_qpos + robot.height_axis] += z
-    state.support_height = z
-    if ground.swing_angle > 0:
-        phase, rate = uniform(state.scene_stream, 0.0, math.tau), math.sqrt(robot.gravity / PIVOT_HEIGHT)
-        qpos[ground.swing_joint] = ground.swing_angle * math.sin(phase)
-        qvel[ground.swing_joint] = ground.swing_angle * rate * math.cos(phase)
+@kernel(inline=True, nogil=True)
+def move_to_random_starts(
+    states: Array, boxed: Boxed, ground: Ground, envs: Array, qpos: Array, qvel: Array
+) -> None:
+    """Move robots that stand at the origin to one of the terrain's starts, and set any bridge swinging.
+
+    `qpos` and `qvel` have a row for each index in `envs`.
+    """
+    robot = boxed[()]
+    for row, env in enumerate(envs):
+        state = states[env]
+        x, z = ground.starts[int(uniform(state.scene_stream, 0.0, len(ground.starts)))]
+        qpos[row, robot.root_qpos] += x
+        qpos[row, robot.root_qpos + robot.height_axis] += z
+        state.support_height = z
+        if ground.swing_angle > 0:
+            phase, rate = uniform(state.scene_stream, 0.0, math.tau), math.sqrt(robot.gravity / PIVOT_HEIGHT)
+            qpos[row, ground.swing_joint] = ground.swing_angle * math.sin(phase)
+            qvel[row, ground.swing_joint] = ground.swing_angle * rate * math.cos(phase)
 
 
-@kernel(inline=True)
+@kernel(inline=True, nogil=True)
 def sense_ground(
     states: Array, boxed: Boxed, ground: Ground, data: Readings, env_mask: Array, has_scan: bool
 ) -> None:

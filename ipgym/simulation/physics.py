@@ -1,9 +1,11 @@
 """MuJoCo for one env or a batch, behind one interface whose arrays all have a leading batch axis."""
 
 import abc
+import ctypes
 import functools
 import operator
 import os
+import weakref
 from typing import NamedTuple
 
 import mujoco
@@ -17,6 +19,18 @@ from ipgym.simulation.sensor_schedule import SensorSchedule
 _FULL_STATE = mujoco.mjtState.mjSTATE_INTEGRATION.value
 _UP_TO_HISTORY = 2 * mujoco.mjtState.mjSTATE_HISTORY.value - 1  # the state's components, in order
 _RESCHEDULE_PERIOD = 10_000  # actions: long before rounding could shift a sensor's sampling by a step
+
+_threaded_batches: weakref.WeakSet[Batch] = weakref.WeakSet()
+
+
+def _keep_inherited_batches() -> None:
+    """Keep a forked child from freeing its parent's batches: it would wait for their threads for ever."""
+    for batch in _threaded_batches:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(batch))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_keep_inherited_batches)
 
 
 class Readings(NamedTuple):
@@ -142,7 +156,11 @@ class BatchPhysics(Physics):
     """Many envs on a thread pool. Each gives the same bits as it would alone.
 
     Force sensors are up to date only after `forward`, and after each `decimation` physics steps from there.
+    `threads` is 1 or more: for 0, MuJoCo would count the machine's cores, and not those of this process.
     """
+
+    final_state: Array | None = None
+    """After `close`, the state that it had then."""
 
     def __init__(self, model: mujoco.MjModel, count: int, threads: int, decimation: int = 1) -> None:
         super().__init__(model)
@@ -154,6 +172,8 @@ class BatchPhysics(Physics):
         start, stop = (mujoco.mj_stateSize(each, _UP_TO_HISTORY) for each in (model, schedule.model))
         self._state_columns = np.r_[:start, stop : self._batch.nstate]
         self._process = None if threads == 1 else os.getpid()
+        if threads > 1:
+            _threaded_batches.add(self._batch)
         self._bind_arrays()
         self.warnings = self._batch.warning[:, :, 1]
 
@@ -193,6 +213,8 @@ class BatchPhysics(Physics):
         self._batch.set_const(env_mask)
 
     def get_state(self) -> Array:
+        if self.final_state is not None:
+            return self.final_state.copy()
         return self._batch.state.take(self._state_columns, axis=1)
 
     def set_state(self, state: Array) -> None:
@@ -211,6 +233,14 @@ class BatchPhysics(Physics):
         """Give the envs `targets` the state of the env `source`. Their next step updates their readings."""
         for array in (self._batch.state, self._batch.warning):
             array[targets] = array[source]
+
+    def close(self) -> None:
+        """Let go of MuJoCo's batch, whose threads end once nothing holds a view of its arrays either.
+
+        Only `model`, `get_state` and a copy of the `readings` remain.
+        """
+        self.final_state, self.readings = self.get_state(), Readings(*map(np.copy, self.readings))
+        del self._batch, self.ctrl, self.history, self.xfrc_applied, self.warnings
 
     def _require_threads(self) -> None:
         """Refuse to run in a forked child, which inherits no threads and would wait for them for ever."""

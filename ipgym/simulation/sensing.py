@@ -19,7 +19,7 @@ _DIVERGED_SIZE = 1e6  # No position or velocity of a working simulation comes ne
 POINT_SIZE = 7  # a contact sensor's values for each point: count, force, position
 
 
-@kernel(inline=True)
+@kernel(inline=True, nogil=True)
 def sense(
     states: Array, boxed: Boxed, data: Readings, warnings: Array, env_mask: Array, elapsed: float
 ) -> None:

@@ -52,7 +52,7 @@ class FootholdCoros(Coros):
     table = FOOTHOLD_PARAMETERS | PARAMETERS  # Its own go first, for the reason in `struct`.
 
     def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
-        _control(self._model, obs, memories, all_params, self._styles_for(obs), targets)
+        self.run_kernel(_control, [self._model], obs, memories, all_params, self._styles_for(obs), targets)
 
 
 class HumanoidFootholdCoros(SwingingArms, FootholdCoros):
@@ -61,7 +61,7 @@ class HumanoidFootholdCoros(SwingingArms, FootholdCoros):
     memory_type = HumanoidCoros.memory_type
 
 
-@kernel
+@kernel(nogil=True)
 def _control(
     boxed_model: Boxed, obs: Array, memories: Array, all_params: Array, styles: Array, targets: Array
 ) -> None:

@@ -71,6 +71,7 @@ class SkilledCoros(SwingingArms, Coros):
         self._params = scale_to_robot(self.robot, GAIT_PARAMETERS, gaits).reshape(len(values), -1)
 
     def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
+        # On one thread: the shoulders' yaw targets stay in the model, and pass from each env to the next.
         _control(self._model, self._arms, obs, memories, all_params, self._styles_for(obs), targets)
 
     def _to_actions(self, targets: Array) -> Array:

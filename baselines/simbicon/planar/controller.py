@@ -86,12 +86,14 @@ class PlanarSimbicon(BaselineController):
         self._wanted = np.array([self.gaits.index(name) for name in names])
 
     def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
-        _control(self._model, obs, memories, all_params, self._records, self._wanted, targets)
+        self.run_kernel(
+            _control, [self._model, self._records], obs, memories, all_params, self._wanted, targets
+        )
 
 
-@kernel
+@kernel(nogil=True)
 def _control(
-    boxed: Boxed, obs: Array, memories: Array, all_params: Array, gaits: Array, wanted: Array, targets: Array
+    boxed: Boxed, gaits: Array, obs: Array, memories: Array, all_params: Array, wanted: Array, targets: Array
 ) -> None:
     """One control step for each env.
 

@@ -63,10 +63,10 @@ class TrackingSimbicon(BaselineController):
         return (np.minimum(self.memory["phase"], 1)[:, None] + is_swing) / 2
 
     def control(self, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
-        _control(self._model, obs, memories, all_params, targets)
+        self.run_kernel(_control, [self._model], obs, memories, all_params, targets)
 
 
-@kernel
+@kernel(nogil=True)
 def _control(boxed: Boxed, obs: Array, memories: Array, all_params: Array, targets: Array) -> None:
     """One control step for each env: write its joints' PD targets."""
     model = boxed[()]

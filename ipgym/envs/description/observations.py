@@ -50,6 +50,9 @@ class DescribedObservations:
             history.fill == "first",
         )
 
+    def run_kernels(self, env_mask: Array) -> None:
+        """Do nothing: a description's terms are NumPy functions of the whole batch, which `update` calls."""
+
     def update(self, env_mask: Array, is_reset: bool) -> None:
         """Update these envs' observations. One that has diverged keeps its last."""
         values = np.concatenate(self._raw.read(self.readings), axis=1)

@@ -98,6 +98,9 @@ class Disturber(Component):
         self._applied_memory = np.zeros((len(records), MEMORY_SIZE))  # that for which each model was changed
         self._changes_model = [_overrides(each, "change_model") for each in self._disturbances]
 
+    def detach(self) -> None:
+        del self._events, self._instances, self._per_step, self._writable
+
     def schedule(self, env: int, start: float, magnitude: float, direction: float, index: int = 0) -> None:
         """Set an env's next disturbance. `start` is in s, and `direction` in rad from the heading."""
         state = self._events[env].state

@@ -20,6 +20,7 @@ class Component:
         reset:     release_models, before_reset, (the robot takes its first pose), reset, sense, after_step
         step:      before_step, (physics), sense, after_step
         restore:   release_models, update_models
+        close:     detach; and attach again, if a closed batch is used
 
     Observations and rewards are computed after `after_step`. Whatever a component must remember belongs in
     its `fields`, so that a snapshot holds it.
@@ -44,6 +45,9 @@ class Component:
 
     def attach(self, context: Context, physics: Physics) -> None:
         """Set up for one simulation."""
+
+    def detach(self) -> None:
+        """Drop the views of the physics' arrays that `attach` took, which keep its threads alive."""
 
     def release_models(self, env_mask: Array) -> None:
         """Undo any change to these envs' models that domain randomization must not build on."""

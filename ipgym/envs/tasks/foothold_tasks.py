@@ -99,6 +99,9 @@ class NavigationComponent(FootholdComponent):
         self._wall_positions = physics.bind("mocap_pos")[:, -NUM_WALLS:]
         self._planners: dict[int, tuple[bytes, Planner]] = {}
 
+    def detach(self) -> None:
+        del self._wall_positions
+
     def reset(self, env_mask: Array) -> None:
         """Draw rooms until one has a path to its goal, and move the walls there."""
         for env in np.flatnonzero(env_mask).tolist():

@@ -22,7 +22,7 @@ FOOTHOLD_WEIGHTS = {"foothold": 2.0, "foothold_approach": 1.5, "arrival": 4.0}
 _LATE = 0.7  # of a stride from the start of a swing: until then a foot that has not landed is late, not early
 
 
-@kernel
+@kernel(nogil=True)
 def observe_footholds(states: Array, boxed: Boxed, terms: Array, env_mask: Array) -> None:
     """Write the terms of `FOOTHOLD_TERMS`, in the heading frame."""
     robot = boxed[()]
@@ -53,7 +53,7 @@ def _foot_path_point(state: Record, robot: Record, leg: int) -> Vector:
     return (lerp(start[0], end[0], progress), lerp(start[1], end[1], progress), 0.0)
 
 
-@kernel
+@kernel(nogil=True)
 def score_footholds(states: Array, boxed: Boxed, terms: Array, env_mask: Array) -> None:
     """Write the terms of `FOOTHOLD_WEIGHTS`, without their weights."""
     robot = boxed[()]

@@ -16,7 +16,10 @@ from ipgym.envs.terms.reward_terms import near
 from ipgym.simulation.state import Field
 
 TermKernel = Callable[[Array, Boxed, Array, Array], None]
-"""A kernel of (states, robot constants, terms, env_mask) that writes its own fields of `terms`."""
+"""A kernel of (states, robot constants, terms, env_mask) that writes its own fields of `terms`.
+
+Several threads may run it at once with disjoint masks, so it must write nothing that the envs share.
+"""
 TermFunction: TypeAlias = Callable[[np.recarray], ArrayLike] | str
 """A NumPy function of the states that gives a row for each env, or its name as "module:function"."""
 
@@ -76,7 +79,7 @@ class UserTerm:
         return values.reshape(count, -1)
 
 
-@kernel(inline=True)
+@kernel(inline=True, nogil=True)
 def _score_upper_body(states: Array, boxed: Boxed, terms: Array, env_mask: Array) -> None:
     for i in range(len(states)):
         if env_mask[i]:

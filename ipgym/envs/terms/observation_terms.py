@@ -79,7 +79,7 @@ HISTORY = "history"
 PRESETS = {"default": [*PLAIN_TERMS, *PENDULUM_TERMS], "plain": [*PLAIN_TERMS]}
 
 
-@kernel(inline=True)
+@kernel(inline=True, nogil=True)
 def observe(states: Array, boxed: Boxed, terms: Array, env_mask: Array) -> None:
     """Write every term of `TERMS` into these envs' records in `terms`."""
     robot = boxed[()]

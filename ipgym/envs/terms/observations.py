@@ -84,9 +84,15 @@ class ObservationBuilder:
         """Whether a NumPy function computes any of the terms."""
         return bool(self._user_terms)
 
+    def run_kernels(self, env_mask: Array) -> None:
+        """Compute these envs' built-in terms. Several threads may do so at once, with disjoint masks."""
+        for compute in self._kernels:
+            compute(self._states, self._constants, self._built_in, env_mask)
+        if self._noise is not None:
+            add_noise(self._states, self._noise, self._columns, env_mask)
+
     def update(self, env_mask: Array, is_reset: bool) -> None:
-        """Update these envs' observations. After a reset, the history repeats the first frame."""
-        self._compute_terms(env_mask)
+        """Update these envs' observations, after `run_kernels`. A reset fills the history with its frame."""
         if self._is_in_place:
             return
         if self._is_gathered:
@@ -102,14 +108,8 @@ class ObservationBuilder:
 
     def restore(self, latest: Array) -> None:
         """Go back to an observation that was saved with the present states."""
-        self._compute_terms(np.ones(len(self._states), bool))
+        self.run_kernels(np.ones(len(self._states), bool))
         self.latest[:] = latest
-
-    def _compute_terms(self, env_mask: Array) -> None:
-        for compute in self._kernels:
-            compute(self._states, self._constants, self._built_in, env_mask)
-        if self._noise is not None:
-            add_noise(self._states, self._noise, self._columns, env_mask)
 
 
 def check_batch_memory(num_envs: int, history: int, size: int) -> None:
@@ -120,7 +120,7 @@ def check_batch_memory(num_envs: int, history: int, size: int) -> None:
     )
 
 
-@kernel
+@kernel(nogil=True)
 def add_noise(states: Array, deviations: Array, values: Array, env_mask: Array) -> None:
     """Add sensor noise. It depends only on the episode and the step, so a restored state is seen alike."""
     stream = np.zeros(1, np.uint64)

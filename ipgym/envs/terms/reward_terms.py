@@ -53,7 +53,7 @@ WEIGHTS = PLAIN_WEIGHTS | PENDULUM_WEIGHTS
 PRESETS = {"default": WEIGHTS, "plain": PLAIN_WEIGHTS}
 
 
-@kernel(inline=True)
+@kernel(inline=True, nogil=True)
 def score(states: Array, boxed: Boxed, terms: Array, env_mask: Array) -> None:
     """Write every term of `WEIGHTS`, without its weight, into these envs' records in `terms`."""
     robot = boxed[()]

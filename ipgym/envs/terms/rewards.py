@@ -40,14 +40,17 @@ class RewardComputer:
         self.terms = np.zeros((len(states), len(self.names)))
         self.totals = np.zeros(len(states))
 
+    def run_kernels(self, env_mask: Array) -> None:
+        """Compute these envs' built-in terms. Several threads may do so at once, with disjoint masks."""
+        for compute in self._kernels:
+            compute(self._states, self._constants, self._built_in, env_mask)
+
     def update(self, env_mask: Array, is_ended_by_rule: Array | None = None) -> None:
-        """Compute these envs' rewards. The other envs get zero, as does one that has diverged.
+        """Compute these envs' rewards, after `run_kernels`. The rest get zero, as does a diverged one.
 
         An env that one of a user's `terminations` has ended loses the `alive` bonus, as after a fall.
         """
         states = self._states
-        for compute in self._kernels:
-            compute(states, self._constants, self._built_in, env_mask)
         if is_ended_by_rule is not None:
             self._built_in["alive"][is_ended_by_rule] = 0
         for column, term in self._user_terms:

@@ -47,6 +47,9 @@ class SkillComponent(Component):
         if prop_set.crate:
             self._crate, self._unit_inertia = model.body(CRATE).id, model.body(CRATE).inertia.copy()
 
+    def detach(self) -> None:
+        del self._grips
+
     def before_reset(self, env_mask: Array) -> None:
         for env in np.flatnonzero(env_mask).tolist():
             state, scene = self._states[env], Scene(self._size)

@@ -32,7 +32,7 @@ SKILL_TERMS = {
 SKILL_WEIGHTS = {"progress": 4.0, "hand_approach": 1.0, "foul": 2.0}
 
 
-@kernel
+@kernel(nogil=True)
 def observe_skills(states: Array, boxed: Boxed, terms: Array, env_mask: Array) -> None:
     """Write the terms of `SKILL_TERMS`."""
     robot = boxed[()]
@@ -82,7 +82,7 @@ def _from_hips(state: Record, point: Vector) -> Vector:
     return to_heading_frame(state.facing, subtract(vector(point), vector(state.trunk_position)))
 
 
-@kernel
+@kernel(nogil=True)
 def score_skills(states: Array, boxed: Boxed, terms: Array, env_mask: Array) -> None:
     """Write the terms of `SKILL_WEIGHTS`, without their weights."""
     for i in range(len(states)):
