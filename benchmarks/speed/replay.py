@@ -12,6 +12,7 @@ from gymnasium.envs.mujoco import MujocoEnv
 from mujoco.batch import Batch
 
 import ipgym
+from ipgym.core.cores import available_cores
 from ipgym.core.records import Array
 from ipgym.policies.interface import robot_simulation_of
 
@@ -76,7 +77,7 @@ def bare_single(walk: Walk) -> Side:
 
 
 def bare_batch(walk: Walk) -> Side:
-    batch = Batch(walk.model, len(walk.start), persistent=True)
+    batch = Batch(walk.model, len(walk.start), available_cores(), persistent=True)
     ctrl = batch.bind("ctrl")
 
     def step(controls: Array) -> None:

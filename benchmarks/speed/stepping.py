@@ -7,11 +7,18 @@ import gymnasium as gym
 import numpy as np
 
 from benchmarks.speed.replay import Lap, Side, Walk, bare_batch, bare_single, plain_vector, through_env
+from benchmarks.speed.serial_share import serial_share_row
 from ipgym.evaluation.results.tables import Table
 
 ENV = "IPBiped-v0"
 _ROUNDS, _SECONDS = 9, 90
 """A row takes at least so many turns, and so long: a shared machine's speed drifts by tens of percent."""
+_HEADER = ["", "ours, steps/s", "the other, steps/s", "median ratio"]
+
+
+def batch_table(seconds: float) -> Table:
+    """Only the rows on what a batch adds to the physics, each measured for so long."""
+    return Table("speed of a batch", _HEADER, _batch_rows(Walk(gym.make_vec(ENV, 256), 30), seconds))
 
 
 def table() -> Table:
@@ -23,18 +30,25 @@ def table() -> Table:
     ]
     large = through_env(Walk(gym.make_vec(ENV, 4096), len(short.actions)))
     rows = [
-        _row("256 envs, against a bare `Batch.step` loop", ours, bare_batch(batch)),
+        *_batch_rows(batch, _SECONDS),
         _row("one env from `gym.make`, against a bare `mj_step` loop", through_env(one), bare_single(one)),
         *plain,
         _row("256 envs, against EnvPool's `Humanoid-v5`", ours, _envpool(256, 40)),
         _row("4,096 envs, against 256", large, through_env(short)),
     ]
-    return Table("speed", ["", "ours, steps/s", "the other, steps/s", "median ratio"], rows)
+    return Table("speed", _HEADER, rows)
 
 
-def _row(name: str, ours: Side, other: Side) -> list[str]:
+def _batch_rows(walk: Walk, seconds: float) -> list[list[str]]:
+    return [
+        _row("256 envs, against a bare `Batch.step` loop", through_env(walk), bare_batch(walk), seconds),
+        serial_share_row(gym.make_vec(ENV, 256, num_threads=1), walk.actions, seconds),
+    ]
+
+
+def _row(name: str, ours: Side, other: Side, seconds: float = _SECONDS) -> list[str]:
     rates: list[tuple[float, float, float]] = []
-    end = time.monotonic() + _SECONDS
+    end = time.monotonic() + seconds
     while len(rates) < _ROUNDS or time.monotonic() < end:
         our, their = ours(), other()
         if our.end is not None and their.end is not None:
