@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 import tyro
 
 from ipgym import __version__
+from ipgym.cli.console import Terminated
 from ipgym.core.errors import GraphicsError, InputError, exit_error
 from ipgym.core.files import as_utf8
 
@@ -48,6 +49,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except (InputError, GraphicsError, OSError) as error:
         print(f"ipgym: error: {as_utf8(str(error))}", file=sys.stderr)
         sys.exit(2)
+    except Terminated:
+        print("ipgym: terminated", file=sys.stderr)
+        sys.exit(143)
     except KeyboardInterrupt:
         print("ipgym: interrupted", file=sys.stderr)
         sys.exit(130)

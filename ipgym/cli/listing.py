@@ -1,10 +1,11 @@
-"""`ipgym list`: the env ids and the named policies."""
+"""`ipgym list`: the env ids, the named policies and the training recipes."""
 
 from ipgym.envs.registration import REDUCED, REDUCED_ID_BY_KIND, ROBOTS, TASKS_OF
 
 
 def main() -> None:
-    """List the env ids, the baselines and their gaits."""
+    """List the env ids, the baselines and their gaits, and the training recipes."""
+    from ipgym.learning.named_recipes import descriptions
     from ipgym.policies.registry import BASELINES, NAMED, REDUCED_BASELINES
 
     for stem, (kind, robot) in ROBOTS.items():
@@ -25,3 +26,6 @@ def main() -> None:
     for baseline in BASELINES.values():
         for name, variant in baseline.variants.items():
             print(f"  {f'{baseline.name}:{name}':26}{variant.description}")
+    print("Recipes, for ipgym train --recipe")
+    for name, description in descriptions().items():
+        print(f"  {name:26}{description}")

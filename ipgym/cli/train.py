@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ipgym.cli.conditions import parse_disturbances, read_options
-from ipgym.cli.console import progress_bar
+from ipgym.cli.console import progress_bar, sigterm_as_interrupt
 from ipgym.core.errors import InputError
 
 
@@ -29,6 +29,7 @@ def main(
     resume: bool = False,
     allow_imports: bool = False,
     disturbances: tuple[str, ...] = (),
+    recipe: str | None = None,
 ) -> None:
     """Train a policy with Stable-Baselines3.
 
@@ -52,20 +53,21 @@ def main(
         allow_imports: Let a resumed run import the functions that it names. This runs their code.
         disturbances: Draw these at random: NAME, NAME=VALUE or NAME=LOW:HIGH, or all. NAME is force, floor,
             slip, trip, drop, payload or delay.
+        recipe: A named recipe, such as robust or guided: `ipgym list` shows them. The other flags overrule it.
     """
     from ipgym.learning import training
     from ipgym.learning.progress import TrainingProgress
-    from ipgym.learning.settings import Settings, deep_merge, read_settings
+    from ipgym.learning.settings import Settings, merge_settings, read_settings
 
     flags = {"env": env, "algo": algo, "steps": steps, "seed": seed, "start": start}
-    flags |= {"residual": residual, "imitate": imitate, "reference": reference}
+    flags |= {"residual": residual, "imitate": imitate, "reference": reference, "recipe": recipe}
     env_options = read_options(options, robot)
     if disturbances:
         env_options["disturbances"] = parse_disturbances(disturbances)
     switches = {"curriculum": curriculum, "mirror": mirror, "options": env_options}
     given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
     given |= {name: value for name, value in switches.items() if value}
-    given = deep_merge(read_settings(settings) if settings else {}, given)
+    given = merge_settings(read_settings(settings) if settings else {}, given)
     requested = Settings.parse(given)
     if resume:
         _check_resumable(out, {name: getattr(requested, name) for name in given if name != "steps"})
@@ -81,7 +83,7 @@ def main(
 
     runtime = training.RuntimeOptions(threads, update, allow_imports=allow_imports)
     try:
-        with bar:
+        with sigterm_as_interrupt(), bar:
             if not resume:
                 training.train(folder, requested, runtime)
             elif not training.resume(folder, requested.steps, runtime):
@@ -96,13 +98,16 @@ def main(
 
 def _check_resumable(folder: Path | None, given: dict[str, object]) -> None:
     """Refuse to resume without a run folder, or with settings that differ from the run's."""
+    from ipgym.learning.named_recipes import CLASSIC
     from ipgym.policies.run_folder import Run
 
     if folder is None:
         raise InputError("--resume needs the run folder: give --out")
-    stored = Run.load(folder).settings
+    run = Run.load(folder)
     for name, value in given.items():
-        if value != (old := stored.get(name)):
+        if name == "recipe" and value == {"name": run.recipe.get("name", CLASSIC)}:
+            continue
+        if value != (old := run.settings.get(name)):
             raise InputError(f"the run {folder} has {name} {old!r}: it cannot go on with {value!r}")
 
 

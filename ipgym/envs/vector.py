@@ -33,7 +33,9 @@ class SimulationVectorEnv(PicklableEnvMixin, VectorEnv[Array, Array, Array]):
         self.num_envs = check_count("num_envs", num_envs, 1, _MAX_ENVS)
         check_count("num_threads", num_threads, 0, 1024)
         self._autoreset = _autoreset_mode(autoreset)
-        self._max_steps = np.inf if max_steps in (None, -1) else check_count("max_episode_steps", max_steps)
+        limit = np.inf if max_steps in (None, -1) else check_count("max_episode_steps", max_steps)
+        self.step_limits = np.full(self.num_envs, limit, float)
+        """The number of actions after which each env's episode is truncated."""
 
     def _attach(self, sim: Simulation, renderer: Renderer) -> None:
         self.simulation, self._renderer = sim, renderer
@@ -121,7 +123,7 @@ class SimulationVectorEnv(PicklableEnvMixin, VectorEnv[Array, Array, Array]):
             self.simulation.close()
 
     def _truncated(self) -> Array:
-        return self.simulation.states["steps"] >= self._max_steps
+        return self.simulation.states["steps"] >= self.step_limits
 
     def _info(self, env_mask: Array) -> dict[str, Any]:
         """The last step's info. Gymnasium's masks, such as `_fallen`, say which envs have each entry."""

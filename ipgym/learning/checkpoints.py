@@ -12,6 +12,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from ipgym.core.errors import InputError
 from ipgym.core.files import ARCHIVE_ERRORS, write_bytes, write_text
+from ipgym.learning.divergence import require_finite
 from ipgym.learning.learner import Checkpoint, Learner
 from ipgym.policies import run_folder
 
@@ -26,12 +27,18 @@ class PeriodicCheckpoints(BaseCallback):
         self._learner, self._folder = learner, folder
         self._last_save = time.monotonic()
         self.is_between_updates = True
+        self.saved_steps = learner.model.num_timesteps
+
+    def save(self) -> None:
+        """Save the run now, unless it has taken no step since the last time."""
+        if (steps := self._learner.model.num_timesteps) != self.saved_steps:
+            save_checkpoint(self._learner, self._folder)
+            self.saved_steps, self._last_save = steps, time.monotonic()
 
     def _on_rollout_start(self) -> None:
         self.is_between_updates = True
         if time.monotonic() - self._last_save > _SAVE_INTERVAL:
-            save_checkpoint(self._learner, self._folder)
-            self._last_save = time.monotonic()
+            self.save()
 
     def _on_rollout_end(self) -> None:
         self.is_between_updates = False
@@ -41,7 +48,11 @@ class PeriodicCheckpoints(BaseCallback):
 
 
 def save_checkpoint(learner: Learner, folder: Path) -> None:
-    """Write `checkpoint.pt`, then the files that can be made again from it if this is interrupted."""
+    """Write `checkpoint.pt`, then the files that can be made again from it if this is interrupted.
+
+    A model that has diverged raises `DivergedError`, and the last good files stay.
+    """
+    require_finite(learner.model)
     state, model = io.BytesIO(), io.BytesIO()  # Writing to a file, torch would misreport a full disk.
     torch.save(learner.checkpoint(), state)
     learner.model.save(model)

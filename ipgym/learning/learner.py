@@ -1,19 +1,21 @@
 """The learner: a Stable-Baselines3 model, its envs, and the rest of the state of a training run."""
 
-from typing import Any, TypedDict
+import functools
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 import torch
-from stable_baselines3 import PPO, SAC
+from stable_baselines3 import SAC
 from stable_baselines3.common.vec_env import VecNormalize
 
+from ipgym.core.cores import available_cores
 from ipgym.core.errors import InputError
-from ipgym.learning.actor_rate import scale_actor_updates
 from ipgym.learning.curriculum import PushCurriculum
+from ipgym.learning.ppo.model import RecipePPO, UpdateRules
 from ipgym.learning.recipes import model_arguments
 from ipgym.learning.settings import Settings
 from ipgym.learning.symmetry import enforce_symmetry
-from ipgym.learning.vec_env import make_sb3_vec_env
+from ipgym.learning.vec_env import make_training_env
 from ipgym.policies.guidance import with_reference_reward, with_residual
 from ipgym.policies.interface import robot_simulation_of, simulation_of
 from ipgym.policies.network import Network, Normaliser
@@ -33,6 +35,7 @@ class Checkpoint(TypedDict):
         push_scale: The curriculum's.
         curve: The learning curve: each `TrainingProgress` so far, without its total.
         walks_after: The steps after which `WalkingProbe` first saw the policy walk.
+        kl_scale: As in `UpdateRules`; 1 if it is missing.
     """
 
     steps: int
@@ -42,6 +45,7 @@ class Checkpoint(TypedDict):
     push_scale: float
     curve: list[dict[str, float]]
     walks_after: int | None
+    kl_scale: NotRequired[float]
 
 
 class Learner:
@@ -54,6 +58,7 @@ class Learner:
         teacher: The source of the policy to clone, with `--imitate`.
         curriculum: With `--curriculum`, the callback that scales the pushes.
         frozen_actor_steps: The env steps before PPO first changes the actor: cloning, and the warm-up.
+        rules: How PPO updates its actor. SAC ignores them.
         curve: As in `Checkpoint`.
         walks_after: As in `Checkpoint`.
     """
@@ -61,7 +66,7 @@ class Learner:
     def __init__(self, run: Run, threads: int) -> None:
         settings, recipe = Settings.parse(run.settings), run.recipe
         self.run, self.settings = run, settings
-        venv = make_sb3_vec_env(run.env, recipe["envs"], num_threads=threads, **run.env_options)
+        venv = make_training_env(run, threads)
         self.base_env, self.sim = venv, simulation_of(venv)
         if settings.reference:
             venv = with_reference_reward(venv, settings.reference, recipe["reference_weight"])
@@ -70,21 +75,27 @@ class Learner:
         self.vec_normalize = VecNormalize(venv, gamma=recipe["model"]["gamma"])
         self.teacher = resolve_policy(settings.imitate) if settings.imitate else None
         self.frozen_actor_steps = recipe["warm_up_steps"] + (recipe["cloning_steps"] if self.teacher else 0)
+        self.rules = UpdateRules(
+            recipe["actor_rate"],
+            recipe.get("desired_kl", 0.0),
+            recipe.get("orthogonal_steps", False),
+            self.frozen_actor_steps,
+            threads or available_cores(),
+        )
         self.model = self._new_model()
         self.curriculum = self.new_curriculum() if settings.curriculum else None
         self.curve: list[dict[str, float]] = []
         self.walks_after: int | None = None
 
-    def _new_model(self) -> PPO | SAC:
-        algorithm, recipe = PPO if self.settings.algo == "ppo" else SAC, self.run.recipe
+    def _new_model(self) -> RecipePPO | SAC:
+        algo, arguments = self.settings.algo, model_arguments(self.run.recipe)
+        algorithm: Any = functools.partial(RecipePPO, rules=self.rules) if algo == "ppo" else SAC
         try:
-            model = algorithm(env=self.vec_normalize, seed=self.settings.seed, **model_arguments(recipe))
+            model = algorithm(env=self.vec_normalize, seed=self.settings.seed, **arguments)
         except (AssertionError, RuntimeError, TypeError, ValueError) as error:
-            raise InputError(f"{algorithm.__name__} refuses the recipe's model: {error}") from None
-        if isinstance(model, PPO):
-            if self.settings.mirror:
-                enforce_symmetry(model, self.vec_normalize)
-            scale_actor_updates(model, recipe["actor_rate"], self.frozen_actor_steps)
+            raise InputError(f"{algo.upper()} refuses the recipe's model: {error}") from None
+        if self.settings.mirror:
+            enforce_symmetry(model, self.vec_normalize)
         if self.run.residual:
             for parameter in actor_modules(model.policy)[-1].parameters():
                 torch.nn.init.zeros_(parameter)  # So the first policy is the baseline itself.
@@ -116,6 +127,7 @@ class Learner:
             "push_scale": self.curriculum.scale if self.curriculum else 1.0,
             "curve": self.curve,
             "walks_after": self.walks_after,
+            "kl_scale": self.rules.kl_scale,
         }
 
     def warm_start(self, checkpoint: Checkpoint) -> None:
@@ -134,5 +146,5 @@ class Learner:
     def restore(self, checkpoint: Checkpoint) -> None:
         """Load all of a checkpoint, to resume its run."""
         self.warm_start(checkpoint)
-        self.model.num_timesteps = checkpoint["steps"]
+        self.model.num_timesteps, self.rules.kl_scale = checkpoint["steps"], checkpoint.get("kl_scale", 1.0)
         self.curve, self.walks_after = checkpoint["curve"], checkpoint["walks_after"]

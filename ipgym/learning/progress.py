@@ -66,7 +66,8 @@ class ProgressLogger(BaseCallback):
         if self._learner.settings.reference:
             self._reference_terms.append(np.mean([info["reward_terms"]["reference"] for info in infos]))
         self._speed_errors.append(np.abs(speed - states["command"][:, 0]).mean())
-        self._episode_lengths.extend(infos[env]["episode"]["l"] for env in np.flatnonzero(dones))
+        ended = (infos[env] for env in np.flatnonzero(dones))
+        self._episode_lengths.extend(info["episode"]["l"] for info in ended if "episode" in info)
         if len(self._reward_terms) * sim.num_envs >= _LOG_INTERVAL:
             self._log(dt)
             self._reward_terms, self._reference_terms, self._speed_errors = [], [], []

@@ -9,14 +9,16 @@ from stable_baselines3.common.utils import LinearSchedule
 from ipgym.core.errors import InputError, check_count, check_names, check_number
 from ipgym.core.files import read_toml
 from ipgym.core.memory import check_memory
+from ipgym.core.merging import deep_merge
 from ipgym.envs.registration import ENVS, FOOTHOLD_TASKS, REDUCED, kind_of
+from ipgym.learning.named_recipes import CLASSIC, DEFAULT, hyperparameters
 from ipgym.learning.sac_policy import NarrowPolicy
-from ipgym.learning.settings import Settings, deep_merge
+from ipgym.learning.settings import Settings
 from ipgym.policies.run_folder import Recipe
 
 _COUNTS = ("steps", "envs", "cloning_steps", "n_steps", "n_epochs", "batch_size", "buffer_size")
-_FRACTIONS = ("final_rate", "actor_rate", "fall_share", "gamma", "gae_lambda", "tau")
-_COEFFICIENTS = ("reference_weight", "learning_rate", "clip_range", "vf_coef", "max_grad_norm")
+_FRACTIONS = ("final_rate", "actor_rate", "fall_share", "restart_share", "gamma", "gae_lambda", "tau")
+_COEFFICIENTS = ("reference_weight", "desired_kl", "learning_rate", "clip_range", "vf_coef", "max_grad_norm")
 _FORBIDDEN_KEYS = ("policy", "use_sde", "activation_fn", "squash_output", "features_extractor_class")
 _BYTES_PER_STEP = 1000  # roughly, in a buffer
 _BYTES_PER_WEIGHT = 16  # with its gradient and Adam's two moments
@@ -46,7 +48,7 @@ def recipe(env_id: str, algo: str = "ppo") -> dict[str, Any]:
 
 
 def resolve_recipe(settings: Settings) -> Recipe:
-    """The algorithm's defaults, then the overrides of each case that applies, then the user's own."""
+    """The algorithm's defaults, then the overrides of each case that applies, the named recipe's, the user's."""
     recipes = read_toml(Path(__file__).with_name("recipes.toml"))
     values, env_id = recipes["any"] | recipes[settings.algo], settings.env
     applies = {
@@ -58,6 +60,10 @@ def resolve_recipe(settings: Settings) -> Recipe:
     overrides = values.pop("for")
     for case in filter(applies.get, applies):
         values = deep_merge(values, overrides.get(case, {}))
+    name = settings.recipe.get("name", DEFAULT)
+    is_special = settings.algo != "ppo" or any(applies[case] for case in ("reduced", "footholds", "guided"))
+    tuned = hyperparameters(CLASSIC if is_special and name == DEFAULT else name, env_id)
+    values = deep_merge(values, tuned) | {"name": name}
     check_names("key of the recipe", settings.recipe, values)
     return _validate(deep_merge(values, settings.recipe))
 
@@ -83,6 +89,8 @@ def _validate(values: dict[str, Any]) -> Recipe:
             check_count(f"the recipe's {name}", value, 1 if name in _COUNTS else 0)
         elif name in _FRACTIONS + _COEFFICIENTS:
             check_number(f"the recipe's {name}", value, 0, 1.0 if name in _FRACTIONS else 1e6)
+        elif name == "orthogonal_steps" and not isinstance(value, bool):
+            raise InputError(f"the recipe's {name} must be true or false; got {value!r}")
         elif name in _FORBIDDEN_KEYS:
             raise InputError(f"the recipe cannot set {name}: a run folder holds only plain ELU layers")
     _check_memory_needs(recipe := cast(Recipe, values))

@@ -5,6 +5,8 @@ from typing import Any
 
 from ipgym.core.errors import InputError
 from ipgym.envs.registration import REDUCED, SKILL_ENVS, make_batch
+from ipgym.envs.tasks.definitions import push_scales
+from ipgym.learning.named_recipes import DEFAULT, recipe_pushes, reward_weights
 from ipgym.learning.recipes import resolve_recipe
 from ipgym.learning.settings import Settings
 from ipgym.policies.interface import AnyEnv, Interface, robot_simulation_of
@@ -39,16 +41,24 @@ def configure_run(settings: Settings) -> Run:
 
 
 def _env_options(settings: Settings) -> dict[str, Any]:
-    """The user's options, with pushes for a curriculum, and other default rewards for a guided run."""
-    options = dict(settings.options)
+    """The user's options, over the pushes and reward weights of the recipe and of a guided run."""
+    options, name = dict(settings.options), settings.recipe.get("name", DEFAULT)
+    weights = reward_weights(name, settings.env)
+    if settings.env not in REDUCED and (settings.refines_a_gait or settings.reference):
+        crouching = _ALLOW_CROUCHING if settings.env in SKILL_ENVS else {}
+        weights = _NO_GAIT_CLOCK | _FAVOUR_BALANCE | weights | crouching
+    rewards = options.get("rewards", {})
+    rewards = {"preset": rewards} if isinstance(rewards, str) else rewards
+    if weights and isinstance(rewards, dict):  # If it is no table, the env will say what is wrong with it.
+        options["rewards"] = weights | rewards
+    given = options.get("pushes", True)
+    if (pushes := recipe_pushes(name, settings.env)) and (given is True or isinstance(given, dict)):
+        momentum, time = push_scales(robot_simulation_of(make_batch(settings.env, 1, **options)).robot)
+        factors = {"impulse": momentum, "interval": time}
+        scaled = {key: [round(value * factors[key], 3) for value in pushes[key]] for key in pushes}
+        options["pushes"] = scaled | ({} if given is True else given)
     if settings.curriculum:
         options.setdefault("pushes", True)
-    if settings.env not in REDUCED and (settings.refines_a_gait or settings.reference):
-        rewards = options.get("rewards", {})
-        rewards = {"preset": rewards} if isinstance(rewards, str) else rewards
-        if isinstance(rewards, dict):  # If it is not, the env will say what is wrong with it.
-            crouching = _ALLOW_CROUCHING if settings.env in SKILL_ENVS else {}
-            options["rewards"] = _NO_GAIT_CLOCK | _FAVOUR_BALANCE | crouching | rewards
     return options
 
 

@@ -11,8 +11,10 @@ from ipgym.bodies.choice import is_robot_file
 from ipgym.bodies.imported.assembly import import_robot
 from ipgym.core.errors import InputError, check_count, check_names, error_context
 from ipgym.core.files import read_toml
+from ipgym.core.merging import deep_merge
 from ipgym.core.paths import expand_user, resolve_options, resolve_source
 from ipgym.envs.registration import kind_of, robot_kind_of
+from ipgym.learning.named_recipes import DEFAULT, check_recipe, implied_settings
 from ipgym.policies.run_folder import Run
 from ipgym.policies.source import NamedSource, resolve_policy
 
@@ -35,7 +37,7 @@ class Settings:
         steps: The env steps to take in all. By default, the recipe's.
         seed: Seeds the envs, the network and the exploration.
         options: The env's options, as plain data.
-        recipe: Overrides of the hyperparameters in `recipes.toml`.
+        recipe: The `name` of a recipe, if it is not the default, and overrides of its hyperparameters.
         curriculum: Whether to push the robot, harder as the policy gets better.
         mirror: Whether to make the policy left-right symmetric.
         residual: A baseline, or its parameter file, to which the network learns a correction.
@@ -67,6 +69,7 @@ class Settings:
             if not isinstance(value := getattr(self, name), expected) or value == "":
                 raise InputError(f"{name} must be {description}; got {value!r}")
         check_plain_data("a run folder", [self.options, self.recipe])
+        check_recipe(self.recipe.get("name", DEFAULT), self.env, self.algo, self.imitate or self.residual)
         if self.options.get("interface") is not None:
             raise InputError(
                 "ipgym train takes no interface: a policy description is for scoring a network. Give --robot"
@@ -95,15 +98,19 @@ class Settings:
         """Check a mapping of settings, and make them independent of the working folder.
 
         Paths to policies become absolute. A robot's file is replaced by its description, which the run then
-        stores; the MJCF itself must stay in place.
+        stores; the MJCF itself must stay in place. A named recipe fills in the settings that are not given.
         """
         _check_keys(given)
-        given = _resolve_policy_paths(Path(), given)
+        given = _resolve_policy_paths(Path(), _with_recipe_table(given))
         options = given.get("options")
         if isinstance(options, dict) and is_robot_file(options.get("robot")):
             robot = import_robot(options["robot"])
             given = {"env": KINDS[robot.kind], **given, "options": options | {"robot": robot.description}}
-        return cls(**given)
+        asked = cls(**given)
+        implied = implied_settings(asked.recipe.get("name", DEFAULT), asked.env)
+        if asked.imitate or asked.residual or asked.start:  # The user has said how the policy begins.
+            implied = {name: value for name, value in implied.items() if name not in _POLICY_SETTINGS}
+        return cls(**implied | given)
 
 
 def read_settings(path: Path) -> dict[str, Any]:
@@ -122,13 +129,15 @@ def resolve_paths(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
     return resolved
 
 
-def deep_merge(defaults: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """The defaults with the overrides applied. Tables are merged at every depth, and all else is replaced."""
-    result = dict(defaults)
-    for name, override in overrides.items():
-        are_tables = isinstance(override, Mapping) and isinstance(defaults.get(name), Mapping)
-        result[name] = deep_merge(defaults[name], override) if are_tables else override
-    return result
+def merge_settings(defaults: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """As `deep_merge`, for two sets of settings. A recipe's name in one keeps the other's hyperparameters."""
+    return deep_merge(_with_recipe_table(defaults), _with_recipe_table(overrides))
+
+
+def _with_recipe_table(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy in which `recipe = NAME` is written out as the table `recipe = {name = NAME}`."""
+    recipe = settings.get("recipe")
+    return {**settings, **({"recipe": {"name": recipe}} if isinstance(recipe, str) else {})}
 
 
 def check_plain_data(store: str, options: object) -> None:

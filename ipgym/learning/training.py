@@ -8,6 +8,7 @@ from pathlib import Path
 
 import filelock
 import torch
+from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import configure
 
@@ -16,10 +17,12 @@ from ipgym.core.files import as_utf8, is_empty, make_folder
 from ipgym.core.paths import OPTIONS_WITH_FUNCTIONS
 from ipgym.learning.checkpoints import PeriodicCheckpoints, save_checkpoint
 from ipgym.learning.cloning import clone
+from ipgym.learning.divergence import DivergedError, require_finite
 from ipgym.learning.learner import Learner
 from ipgym.learning.progress import ProgressLogger, TrainingProgress, WalkingProbe
 from ipgym.learning.settings import MAX_SEED, Settings
 from ipgym.learning.setup import load_learner, new_learner
+from ipgym.learning.signals import SaveOnSignal
 from ipgym.policies.run_folder import CLONE, LOCK, NETWORK, TENSORBOARD, Run, functions_in
 from ipgym.policies.source import resolve_policy
 
@@ -29,7 +32,7 @@ class RuntimeOptions:
     """How one call of `train` or `resume` is carried out. Unlike `Settings`, none of it changes the policy.
 
     Attributes:
-        threads: For the physics and for torch. 0 uses every core.
+        threads: For the envs, and for PPO's update. 0 uses every core.
         report: Called with each new point of the learning curve.
         probes_walking: Whether to find out when the policy first walks: see `WalkingProbe`.
         allow_imports: Whether a resumed run may run the code that it names.
@@ -108,27 +111,20 @@ def _learn(learner: Learner, folder: Path, runtime: RuntimeOptions) -> None:
     _warn_if_too_short(learner)
     save_checkpoint(learner, folder)
     model.set_logger(configure(str(folder / TENSORBOARD), ["tensorboard"]))
-    logger, checkpoints = ProgressLogger(learner, runtime.report), PeriodicCheckpoints(learner, folder)
+    logger = ProgressLogger(learner, runtime.report)
     probe = WalkingProbe(learner) if runtime.probes_walking else None
-    callbacks = [callback for callback in (learner.curriculum, logger, checkpoints, probe) if callback]
 
     with contextlib.ExitStack() as cleanup:
         cleanup.callback(torch.set_num_threads, torch.get_num_threads())
         cleanup.callback(model.logger.close)
         cleanup.callback(learner.base_env.close)
-        torch.set_num_threads(runtime.threads or torch.get_num_threads())
+        torch.set_num_threads(1)  # Its threads spin while they wait, and so slow those of the physics.
         if learner.teacher and model.num_timesteps == 0:
             # The samples are in no checkpoint, so cloning that is interrupted starts again.
             clone(learner, learner.teacher.load(learner.base_env), logger)
             _save_clone(learner, folder / CLONE)
             save_checkpoint(learner, folder)
-        try:
-            _run_rl(learner, callbacks)
-        except KeyboardInterrupt:
-            if checkpoints.is_between_updates:
-                save_checkpoint(learner, folder)
-            raise
-        save_checkpoint(learner, folder)
+        _run_rl(learner, folder, [callback for callback in (learner.curriculum, logger, probe) if callback])
         model.dump_logs()
 
 
@@ -140,18 +136,36 @@ def _warn_if_too_short(learner: Learner) -> None:
         warnings.warn(f"{problem}: give more --steps, or fewer cloning_steps and warm_up_steps", stacklevel=4)
 
 
-def _run_rl(learner: Learner, callbacks: Sequence[BaseCallback]) -> None:
-    """Run PPO or SAC up to the run's last step, and explain it if the weights become NaN."""
-    model = learner.model
+def _run_rl(learner: Learner, folder: Path, callbacks: Sequence[BaseCallback]) -> None:
+    """Run PPO or SAC up to the run's last step. However it stops, the last good state is in the folder."""
+    model, checkpoints = learner.model, PeriodicCheckpoints(learner, folder)
     steps_left = max(learner.run.steps - model.num_timesteps, 0)
     log_interval = 1 if learner.settings.algo == "ppo" else 20  # PPO counts updates, and SAC episodes.
-    try:
-        model.learn(steps_left, list(callbacks), log_interval, reset_num_timesteps=False)
-    except ValueError as error:
-        if "found invalid values" not in str(error):  # torch's words for a distribution whose mean is NaN
+    with _explain_divergence(model, checkpoints, folder), SaveOnSignal(checkpoints.save) as signals:
+        try:
+            model.learn(steps_left, [*callbacks, checkpoints, signals], log_interval, reset_num_timesteps=False)
+        except (KeyboardInterrupt, InputError):  # The latter is a user's term that has failed.
+            if checkpoints.is_between_updates:
+                checkpoints.save()
             raise
+        checkpoints.save()
+
+
+@contextlib.contextmanager
+def _explain_divergence(model: BaseAlgorithm, checkpoints: PeriodicCheckpoints, folder: Path) -> Iterator[None]:
+    """Turn a `DivergedError` into an `InputError` that says what is kept, and how to go on."""
+    try:
+        try:
+            yield
+        except ValueError as error:
+            if "found invalid values" not in str(error):  # torch's words when SAC's mean action is NaN
+                raise
+            require_finite(model)
+            raise DivergedError("the actor's output is not finite") from None
+    except DivergedError as error:
         raise InputError(
-            f"training diverged at step {model.num_timesteps}: start a new run with a lower learning_rate"
+            f"training diverged at step {model.num_timesteps}: {error}. The last good checkpoint, of step "
+            f"{checkpoints.saved_steps}, is kept. In a new run, {error.advice}; --start {folder} begins it there"
         ) from None
 
 

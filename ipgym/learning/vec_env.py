@@ -1,7 +1,8 @@
 """ipgym's vector env behind the `VecEnv` interface of Stable-Baselines3 (SB3)."""
 
-from collections.abc import Sequence
-from typing import Any
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
@@ -16,6 +17,12 @@ from ipgym.envs.options import check_reset_options
 from ipgym.envs.registration import make_batch
 from ipgym.envs.simulation import Simulation
 from ipgym.envs.vector import SimulationVectorEnv
+from ipgym.learning.restarts import EarlyRestarts
+from ipgym.policies.run_folder import Run
+from ipgym.simulation.state import Balance
+
+_SINGLE_NAMES = {"observation_space": "single_observation_space", "action_space": "single_action_space"}
+_WITH_BATCH_AXIS = ("state", "restore", "render")
 
 
 def make_sb3_vec_env(env_id: str, n_envs: int = 256, seed: int | None = None, **options: Any) -> VecEnv:
@@ -51,8 +58,20 @@ def make_sb3_vec_env(env_id: str, n_envs: int = 256, seed: int | None = None, **
     return VecMonitor(venv)
 
 
+def make_training_env(run: Run, threads: int) -> VecEnv:
+    """The envs of `ipgym train`. They fill in an env's info only at the step that ends its episode."""
+    venv = make_sb3_vec_env(run.env, run.recipe["envs"], num_threads=threads, **run.env_options)
+    adapter = cast(BatchVecEnv, venv.unwrapped)
+    adapter.has_only_final_infos = not run.settings.get("reference")  # Its reward term is logged from them.
+    if restarting := round(run.recipe.get("restart_share", 0.0) * venv.num_envs):
+        return EarlyRestarts(venv, adapter.batch, restarting)
+    return venv
+
+
 class BatchVecEnv(EnvMixin, VecEnv):
     """Adapts an ipgym vector env that resets in the same step. See SB3's `VecEnv` for the methods."""
+
+    has_only_final_infos = False
 
     def __init__(self, batch: SimulationVectorEnv) -> None:
         self._batch = batch
@@ -63,6 +82,11 @@ class BatchVecEnv(EnvMixin, VecEnv):
     def simulation(self) -> Simulation:  # type: ignore[override]
         """The batch's own, which is built anew when the batch is unpickled."""
         return self._batch.simulation
+
+    @property
+    def batch(self) -> SimulationVectorEnv:
+        """The vector env that this adapts."""
+        return self._batch
 
     def reset(self) -> Array:
         for options in self._options:
@@ -79,14 +103,16 @@ class BatchVecEnv(EnvMixin, VecEnv):
         """Step the batch, and split its one info of arrays into the dict for each env that SB3 expects."""
         observations, rewards, terminated, truncated, info = self._batch.step(self._actions)
         sim, names = self.simulation, self.simulation.reward_names
-        reward_terms = [dict(zip(names, terms, strict=True)) for terms in sim.reward_terms.tolist()]
-        infos: list[dict[str, Any]] = [{"reward_terms": terms} for terms in reward_terms]
-        info["TimeLimit.truncated"] = truncated & ~terminated
+        dones, info["TimeLimit.truncated"] = terminated | truncated, truncated & ~terminated
+        ended = np.flatnonzero(dones)
+        filled = ended if self.has_only_final_infos else np.arange(self.num_envs)
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        for env, terms in zip(filled.tolist(), sim.reward_terms[filled].tolist(), strict=True):
+            infos[env]["reward_terms"] = dict(zip(names, terms, strict=True))
         for name in (*sim.terminations, "TimeLimit.truncated", *sim.info_fields):
-            for env_info, value in zip(infos, info[name].tolist(), strict=True):
-                env_info[name] = value
-        dones = terminated | truncated
-        for env in np.flatnonzero(dones):
+            for env, value in zip(filled.tolist(), info[name][filled].tolist(), strict=True):
+                infos[env][name] = value
+        for env in ended:
             infos[env]["terminal_observation"] = info["final_obs"][env]
         return observations, rewards.astype(np.float32), dones, infos
 
@@ -97,28 +123,66 @@ class BatchVecEnv(EnvMixin, VecEnv):
         return self._batch.render() or [None] * self.num_envs
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """The batch's attribute, once for each env: they share their attributes."""
-        return [getattr(self._batch, attr_name) for _ in self._get_indices(indices)]
+        """What each of these envs would give as a single env, such as its own `state` or `balance`."""
+        value = getattr(self._batch, _SINGLE_NAMES.get(attr_name, attr_name))
+        return [_value_of_env(attr_name, value, env) for env in self._envs(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        self._require_all_envs(indices)
+        self._require_all_envs(f"{attr_name} is shared", indices)
         setattr(self._batch, attr_name, value)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        """Call the method once, on the whole batch, and repeat its result for each env."""
-        self._require_all_envs(indices)
-        return [getattr(self._batch, method_name)(*args, **kwargs)] * self.num_envs
+        """Call a method for these envs, and return each one's own result.
+
+        `push` and `set_command` take any `indices`. A `snapshot` is of the whole batch, as is `restore`.
+        """
+        envs = self._envs(indices)
+        if method_name == "get_wrapper_attr":
+            return self.get_attr(*args, *kwargs.values(), indices=envs)
+        method = getattr(self._batch, method_name)
+        if method_name in ("push", "set_command"):
+            with self._only_for(envs):
+                result = method(*args, **kwargs)
+        elif method_name == "reset":
+            mask = np.isin(np.arange(self.num_envs), envs)
+            options = (kwargs.get("options") or {}) | ({} if mask.all() else {"reset_mask": mask})
+            observations, info = method(seed=[kwargs.get("seed")] * self.num_envs, options=options)
+            return [(observations[env], dict(info)) for env in envs]
+        else:
+            if method_name != "render":
+                self._require_all_envs(f"{method_name} acts on them all", indices)
+            result = method(*args, **kwargs)
+        return [_value_of_env(method_name, result, env) for env in envs]
 
     def env_is_wrapped(self, wrapper_class: type[gym.Wrapper], indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
-    def _require_all_envs(self, indices: VecEnvIndices) -> None:
-        if sorted(self._get_indices(indices)) != list(range(self.num_envs)):
-            raise InputError(
-                "these envs are one batch: drop `indices`, and give an array with a value for each env"
-            )
+    def _envs(self, indices: VecEnvIndices) -> list[int]:
+        """The indices as a list. Negative ones count from the end."""
+        return np.arange(self.num_envs)[list(self._get_indices(indices))].tolist()
+
+    def _require_all_envs(self, reason: str, indices: VecEnvIndices) -> None:
+        if len(set(self._envs(indices))) < self.num_envs:
+            raise InputError(f"these envs are one batch, and {reason}: drop `indices`")
+
+    @contextlib.contextmanager
+    def _only_for(self, envs: list[int]) -> Iterator[None]:
+        """Undo, in the other envs, what the block does to the commands and the pushes."""
+        sim, others = self.simulation, ~np.isin(np.arange(self.num_envs), envs)
+        states, pushes = sim.states[others], sim.pushes[others]
+        yield
+        sim.states[others] = states
+        sim.pushes["impulse"][others] = 0  # The block may have added slots.
+        sim.pushes[others, : pushes.shape[1]] = pushes
+
+
+def _value_of_env(name: str, value: Any, env: int) -> Any:
+    """One env's part of the batch's attribute, or of the result of its method, of this name."""
+    if isinstance(value, Balance):
+        return Balance(**{field: values[env] for field, values in vars(value).items()})
+    return value[env] if name in _WITH_BATCH_AXIS and value is not None else value
 
 
 class LeggedVecEnv(RobotEnvMixin, BatchVecEnv):

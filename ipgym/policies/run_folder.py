@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from ipgym.core.errors import InputError, check_count, check_number, error_context
 from ipgym.core.files import check_format, read_json, write_json
@@ -40,6 +40,11 @@ class Recipe(TypedDict):
     actor_rate: float
     reference_weight: float
     model: dict[str, Any]
+    # A stored recipe that lacks these is "classic", and has none of them turned on.
+    name: NotRequired[str]
+    desired_kl: NotRequired[float]
+    orthogonal_steps: NotRequired[bool]
+    restart_share: NotRequired[float]
 
 
 class ResidualBaseline(TypedDict):

@@ -135,14 +135,19 @@ def default_terrain(task: Task, robot: Robot) -> Terrain | None:
     return Course(step=Course.step * scale, bumps=Course.bumps * scale) if task.is_uneven else None
 
 
+def push_scales(robot: Robot) -> tuple[float, float]:
+    """The factors that fit a push's impulse and its times, given for the built-in biped, to this robot."""
+    length, time = scale_factors(robot)
+    return length / time * robot.mass / builtin_robot("biped").mass, time
+
+
 def task_record(task: Task, robot: Robot, pushes: Any, dt: float) -> Record:
     """A task's settings scaled to this robot, as a record for the kernels of `episodes.py`.
 
     `pushes` is the env's option, which is checked here. `dt` is the duration of an action, in s.
     """
-    length, time = scale_factors(robot)
-    speed, sideways = length / time, not robot.is_planar
-    momentum = speed * robot.mass / builtin_robot("biped").mass
+    momentum, time = push_scales(robot)
+    speed, sideways = scale_factors(robot)[0] / time, not robot.is_planar
 
     if not (pushes is None or isinstance(pushes, bool | Mapping) or pushes == "task"):
         raise InputError(

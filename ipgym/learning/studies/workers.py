@@ -8,6 +8,7 @@ import contextlib
 import logging
 import multiprocessing
 import os
+import signal
 import tempfile
 import threading
 import time
@@ -24,7 +25,7 @@ from ipgym.learning.studies.job import OUTCOME, run_job
 from ipgym.learning.studies.study import Job
 from ipgym.policies.run_folder import METADATA
 
-_GRACE_SECONDS = 2  # A terminal's Ctrl-C reaches the workers too, and each needs time to save its run.
+_GRACE_SECONDS = 5  # for a worker to end its update and save its run
 
 
 class WorkerDiedError(RuntimeError):
@@ -57,6 +58,7 @@ def _exit_with_driver(pipe: Connection) -> None:
     def watch() -> None:
         with contextlib.suppress(EOFError, OSError):
             pipe.recv()
+        os.kill(os.getpid(), signal.SIGTERM)  # A run that is training saves itself first.
         time.sleep(_GRACE_SECONDS)
         os._exit(1)
 

@@ -1,0 +1,121 @@
+"""SB3's PPO with a faster rollout and update, and a learning rate that adapts to the KL divergence."""
+
+import contextlib
+import dataclasses
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium.spaces import Box
+from stable_baselines3 import PPO
+from stable_baselines3.common.buffers import RolloutBuffer
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.utils import explained_variance
+from stable_baselines3.common.vec_env import VecEnv
+from torch.distributions import Normal, kl_divergence
+
+from ipgym.core.records import Array
+from ipgym.learning.divergence import DivergedError, require_finite
+from ipgym.learning.ppo.update import Rollout, Update, actor_and_critic, log_probability
+
+_MAX_RATE_CHANGE = 1.5  # a factor, in one update
+_MIN_KL_SCALE = 0.01
+_KL_SAMPLES = 1024
+_DIVERGED_KL = 1000.0  # nats; a sound update has about 0.02
+
+
+@dataclasses.dataclass
+class UpdateRules:
+    """What `RecipePPO` adds to SB3's hyperparameters. `recipes.toml` explains those that a recipe sets.
+
+    Attributes:
+        frozen_steps: The env steps before the actor first changes. An untrained critic's advantages would
+            wreck a gait that already works.
+        threads: With two or more, the actor and the critic learn at the same time.
+        kl_scale: The present factor on the actor's learning rate, at most 1, which follows `desired_kl`.
+    """
+
+    actor_rate: float = 1.0
+    desired_kl: float = 0.0
+    orthogonal_steps: bool = False
+    frozen_steps: int = 0
+    threads: int = 1
+    kl_scale: float = 1.0
+
+
+class RecipePPO(PPO):
+    """PPO for an `MlpPolicy` on continuous actions. What it saves is a plain `PPO` model."""
+
+    def __init__(self, *arguments: Any, rules: UpdateRules, **keywords: Any) -> None:
+        self.rules = rules
+        super().__init__(*arguments, **keywords)
+
+    def _excluded_save_params(self) -> list[str]:
+        return [*super()._excluded_save_params(), "rules"]
+
+    @torch.no_grad()
+    def collect_rollouts(
+        self, env: VecEnv, callback: BaseCallback, rollout_buffer: RolloutBuffer, n_rollout_steps: int
+    ) -> bool:
+        """As SB3's, but only the actor runs at each step: the critic then values the whole rollout at once."""
+        actor, critic = actor_and_critic(self)
+        buffer, log_std, space = rollout_buffer, self.policy.log_std, self.action_space
+        assert isinstance(space, Box)
+        buffer.reset()
+        callback.on_rollout_start()
+        time_outs: dict[tuple[int, int], Array] = {}  # the last observation, by step and env
+        for step in range(n_rollout_steps):
+            means = actor(torch.as_tensor(self._last_obs))
+            actions = torch.addcmul(means, torch.randn_like(means), log_std.exp())
+            observations, rewards, dones, infos = env.step(actions.numpy().clip(space.low, space.high))
+            self.num_timesteps += env.num_envs
+            callback.update_locals({"dones": dones, "infos": infos})
+            if not callback.on_step():
+                return False
+            ended = np.flatnonzero(dones)
+            self._update_info_buffer([infos[index] for index in ended], dones[ended])
+            for index in ended:
+                if infos[index]["TimeLimit.truncated"]:
+                    time_outs[step, index] = infos[index]["terminal_observation"]
+            buffer.observations[step], buffer.actions[step] = self._last_obs, actions.numpy()
+            buffer.log_probs[step] = log_probability(actions, means, log_std).numpy()
+            buffer.rewards[step], buffer.episode_starts[step] = rewards, self._last_episode_starts
+            self._last_obs, self._last_episode_starts = observations, dones  # type: ignore[assignment]
+
+        buffer.values[:] = critic(torch.as_tensor(buffer.observations))[..., 0].numpy()
+        if time_outs:  # The episode would have gone on, so the value of its last state counts.
+            values = critic(torch.as_tensor(np.array(list(time_outs.values()))))[:, 0].numpy()
+            buffer.rewards[tuple(zip(*time_outs, strict=True))] += self.gamma * values
+        buffer.full = True
+        buffer.compute_returns_and_advantage(critic(torch.as_tensor(observations)), dones)
+        callback.on_rollout_end()
+        return True
+
+    def train(self) -> None:
+        """Learn from the last rollout, then adapt the actor's learning rate to how far the policy moved."""
+        rules, buffer = self.rules, self.rollout_buffer
+        require_finite(self)
+        self._update_learning_rate(self.policy.optimizer)
+        rollout = Rollout(*(torch.as_tensor(getattr(buffer, name)).flatten(0, 1) for name in Rollout._fields))
+        sample = rollout.observations[-_KL_SAMPLES:]
+        before = self._distribution(sample)
+        actor_rate = rules.actor_rate * rules.kl_scale * (self.num_timesteps > rules.frozen_steps)
+        threads = ThreadPoolExecutor(1, initializer=torch.set_num_threads, initargs=(1,))
+        with threads if rules.threads > 1 else contextlib.nullcontext() as worker:
+            logs = Update(self, actor_rate, rules.orthogonal_steps, worker).run(rollout)
+        kl = kl_divergence(before, self._distribution(sample)).sum(dim=1).mean().item()
+        if not kl < _DIVERGED_KL:
+            raise DivergedError(f"one update moved the policy by a KL divergence of {kl:.3g}")
+        if rules.desired_kl and kl > 0:
+            change = np.clip((rules.desired_kl / kl) ** 0.5, 1 / _MAX_RATE_CHANGE, _MAX_RATE_CHANGE)
+            rules.kl_scale = float(np.clip(rules.kl_scale * change, _MIN_KL_SCALE, 1.0))
+
+        logs |= {"kl": kl, "actor_rate": actor_rate, "std": self.policy.log_std.exp().mean().item()}
+        logs["explained_variance"] = explained_variance(buffer.values.ravel(), buffer.returns.ravel())
+        for name, value in logs.items():
+            self.logger.record(f"train/{name}", value)
+
+    @torch.no_grad()
+    def _distribution(self, observations: torch.Tensor) -> Normal:
+        return Normal(actor_and_critic(self)[0](observations), self.policy.log_std.exp(), validate_args=False)
