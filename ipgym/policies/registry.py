@@ -37,18 +37,19 @@ register("ipgym.baselines.raibert")
 register("ipgym.baselines.reduced")
 
 PRETRAINED = "pretrained"
-"""The name of the networks in the run folders `baselines/pretrained/KIND`."""
+"""The networks in `baselines/pretrained`: its run folder `KIND`, and `NAME/KIND` for "pretrained:NAME"."""
 NAMED[PRETRAINED] = "a network trained under pushes, for each body but the humanoid"
+NAMED[f"{PRETRAINED}:joystick"] = "a network that also stops, turns and sidesteps, for every body"
 NAMED["hold"] = "the zero action, which holds the nominal pose"
 
 
 def is_named(source: object) -> bool:
     """Whether this is a policy's name, or "NAME:GAIT" for a baseline, whether or not it has that gait."""
-    return isinstance(source, str) and (source in NAMED or source.partition(":")[0] in BASELINES)
+    return isinstance(source, str) and (source in NAMED or source.partition(":")[0] in (*BASELINES, PRETRAINED))
 
 
 def load_named(source: str, env: AnyEnv) -> Policy:
-    """The policy of any name but "pretrained", for this env."""
+    """The policy of any name but a pretrained network's, for this env."""
     if baseline := REDUCED_BASELINES.get(source):
         ((kind, location),) = baseline.classes.items()
         if simulation_of(env).kind != kind:

@@ -5,7 +5,7 @@ from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ipgym.core.errors import InputError, check_function, exit_as_error, unknown_name_error
+from ipgym.core.errors import InputError, check_function, check_names, exit_as_error, unknown_name_error
 from ipgym.core.imports import import_function
 from ipgym.core.paths import expand_user
 from ipgym.envs.description.format import NETWORK_SUFFIXES, PolicyDescription
@@ -71,12 +71,14 @@ class NamedSource(PolicySource):
         return registry.robot_kinds_of(self.given)
 
     def load(self, env: AnyEnv, normalize: Normalize = None) -> Policy:
-        if self.given != registry.PRETRAINED:
+        parts = self.given.split(":")
+        if parts[0] != registry.PRETRAINED:
             return registry.load_named(self.given, env)
+        check_names("policy", [self.given], [name for name in registry.NAMED if name.startswith(parts[0])])
         kind = robot_simulation_of(env).kind
-        folder = Path(str(resources.files("ipgym.baselines")), registry.PRETRAINED, kind)
+        folder = Path(str(resources.files("ipgym.baselines")), *parts, kind)
         if not folder.is_dir():
-            raise InputError(f"there is no {self.name} policy for the {kind}: try coros")
+            raise InputError(f"there is no {self.name} policy for the {kind}: try pretrained:joystick")
         return load_run(Run.load(folder), folder, env, self.name)
 
 
