@@ -21,6 +21,7 @@ from ipgym.learning.ppo.update import Rollout, Update, actor_and_critic, log_pro
 
 _MAX_RATE_CHANGE = 1.5  # a factor, in one update
 _MIN_KL_SCALE = 0.01
+_FIRST_KL_SCALE = 0.1  # Adam's first steps are its largest.
 _KL_SAMPLES = 1024
 _DIVERGED_KL = 1000.0  # nats; a sound update has about 0.02
 
@@ -41,7 +42,10 @@ class UpdateRules:
     orthogonal_steps: bool = False
     frozen_steps: int = 0
     threads: int = 1
-    kl_scale: float = 1.0
+    kl_scale: float = dataclasses.field(init=False)
+
+    def __post_init__(self) -> None:
+        self.kl_scale = _FIRST_KL_SCALE if self.desired_kl else 1.0
 
 
 class RecipePPO(PPO):

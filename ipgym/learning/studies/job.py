@@ -1,5 +1,6 @@
 """Running one job of a study in its folder, from wherever it last stopped, and reading its outcome."""
 
+import dataclasses
 import math
 import warnings
 from pathlib import Path
@@ -17,6 +18,7 @@ from ipgym.evaluation.results.storage import save_results
 from ipgym.evaluation.results.summary import EstimateDict, early_failures
 from ipgym.evaluation.results.tables import format_settings
 from ipgym.learning.checkpoints import read_checkpoint
+from ipgym.learning.named_recipes import CLASSIC
 from ipgym.learning.studies.study import FORMAT_VERSION, Job
 from ipgym.learning.training import RuntimeOptions, resume, train
 from ipgym.policies.run_folder import METADATA, Run
@@ -74,7 +76,9 @@ def run_job(job: Job, folder: Path, threads: int) -> None:
     score = None if job.evaluation is None else _evaluate(job, folder, threads)
     curve = _downsample(checkpoint["curve"])
     outcome = JobOutcome(job=job.to_json(), walks_after=checkpoint["walks_after"], curve=curve, score=score)
-    header = {"format_version": FORMAT_VERSION, "versions": library_versions()}
+    header: dict[str, Any] = {"format_version": FORMAT_VERSION, "versions": library_versions()}
+    if name := Run.load(folder).recipe.get("name"):
+        header["recipe"] = name
     write_json(folder / OUTCOME, {**header, **outcome}, indent=None)
 
 
@@ -93,7 +97,21 @@ def read_outcome(job: Job, folder: Path) -> JobOutcome | None:
     return outcome if outcome["job"].get("evaluation") == wanted["evaluation"] else None
 
 
+def is_classic_study(out: Path) -> bool:
+    """Whether the study in this folder was begun before recipes had names, when "classic" was the default."""
+    is_unnamed = [("name" not in Run.load(path.parent).recipe) for path in out.glob(f"*/*/{METADATA}")]
+    return any(is_unnamed) or any("recipe" not in read_json(path) for path in out.glob(f"*/*/{OUTCOME}"))
+
+
+def with_classic_recipe(job: Job) -> Job:
+    """The job with the recipe "classic", unless it names another."""
+    settings = dataclasses.replace(job.settings, recipe={"name": CLASSIC} | job.settings.recipe)
+    return dataclasses.replace(job, settings=settings)
+
+
 def _require_same_settings(folder: Path, stored: dict[str, Any], wanted: dict[str, Any]) -> None:
+    if isinstance(recipe := stored.get("recipe"), dict) and recipe.get("name") == CLASSIC:
+        wanted = wanted | {"recipe": {"name": CLASSIC} | wanted["recipe"]}  # See `with_classic_recipe`.
     if changed := [name for name in wanted if not _is_same(stored.get(name), wanted[name])]:
         raise InputError(
             f"{folder} holds a run with other {' and '.join(changed)} than the study now asks for: "

@@ -9,7 +9,7 @@ from typing import Any
 from ipgym.core.errors import InputError, check_names, error_context
 from ipgym.core.files import check_format, read_toml
 from ipgym.evaluation.setup import make_setup
-from ipgym.learning.settings import Settings, deep_merge, resolve_paths
+from ipgym.learning.settings import Settings, merge_settings, resolve_paths
 from ipgym.learning.setup import new_learner
 
 FORMAT_VERSION = 1
@@ -68,7 +68,7 @@ def read_study(path: Path) -> list[Job]:
         parsed = {}
         for name, overrides in variants.items():
             with error_context(f"variant {name}"):
-                given = resolve_paths(path.parent, deep_merge(shared, _check_table("it", overrides)))
+                given = resolve_paths(path.parent, merge_settings(shared, _check_table("it", overrides)))
                 parsed[name] = _parse_variant(given, evaluation)
         return [Job(name, replace(parsed[name], seed=seed), evaluation) for seed in seeds for name in parsed]
 

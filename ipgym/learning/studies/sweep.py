@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ipgym.core.errors import InputError, check_count
 from ipgym.core.memory import check_memory
-from ipgym.learning.studies.job import read_outcome
+from ipgym.learning.studies.job import is_classic_study, read_outcome, with_classic_recipe
 from ipgym.learning.studies.study import Job
 from ipgym.learning.studies.workers import LocalWorkers, RayWorkers, WorkerDiedError
 
@@ -41,6 +41,9 @@ def sweep(
     say(f"{len(jobs) - len(pending)} of {len(jobs)} runs are finished already")
     if not pending:
         return {}
+    if is_classic_study(out):
+        say("this study began with the recipe classic, so its runs keep to that unless they name another")
+        pending = [with_classic_recipe(job) for job in pending]
     if max_parallel and not ray:
         check_memory(f"{max_parallel:,} jobs at once", min(max_parallel, len(pending)) * _BYTES_PER_JOB)
     workers = RayWorkers(ray) if ray else LocalWorkers()
