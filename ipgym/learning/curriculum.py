@@ -8,21 +8,20 @@ from stable_baselines3.common.callbacks import BaseCallback
 from ipgym.core.records import Array
 from ipgym.envs.robot_simulation import RobotSimulation
 
-# What one fall takes off the logarithm of the scale. A push is drawn seconds before it lands, so with a much
-# larger step the scale would oscillate.
-_LOG_STEP = 0.002
+LOG_STEP = 0.002
 _MIN_SCALE = 0.3
 
 
 class PushCurriculum(BaseCallback):
     """Scales the task's pushes by an adaptive staircase: up a little at each push, and down at each fall.
 
-    The `scale` settles where `fall_share` of the pushes end in a fall.
+    The `scale` settles where `fall_share` of the pushes end in a fall. Each fall takes `log_step` off its
+    logarithm. A push is drawn seconds before it lands, so too large a step makes the scale oscillate.
     """
 
-    def __init__(self, sim: RobotSimulation, fall_share: float) -> None:
+    def __init__(self, sim: RobotSimulation, fall_share: float, log_step: float = LOG_STEP) -> None:
         super().__init__()
-        self._sim, self._fall_share = sim, fall_share
+        self._sim, self._fall_share, self._log_step = sim, fall_share, log_step
         self._was_pushed: Array = np.zeros(sim.num_envs, bool)
         self.scale = 1.0
 
@@ -37,7 +36,7 @@ class PushCurriculum(BaseCallback):
         pushes = np.count_nonzero(is_pushed & ~self._was_pushed)
         kinds = ("fallen", *self._sim.rule_flags)  # Else a strict rule would let the pushes grow for ever.
         falls = sum(any(infos[env][kind] for kind in kinds) for env in np.flatnonzero(dones))
-        factor = math.exp(_LOG_STEP * (self._fall_share * pushes - falls))
+        factor = math.exp(self._log_step * (self._fall_share * pushes - falls))
         self.set_scale(max(self.scale * factor, _MIN_SCALE))
         self._was_pushed = is_pushed
 

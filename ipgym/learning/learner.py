@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from ipgym.core.cores import available_cores
 from ipgym.core.errors import InputError
-from ipgym.learning.curriculum import PushCurriculum
+from ipgym.learning.curriculum import LOG_STEP, PushCurriculum
 from ipgym.learning.ppo.model import RecipePPO, UpdateRules
 from ipgym.learning.recipes import model_arguments
 from ipgym.learning.settings import Settings
@@ -103,7 +103,8 @@ class Learner:
 
     def new_curriculum(self) -> PushCurriculum:
         """A push curriculum for these envs, which must hold a full robot."""
-        return PushCurriculum(robot_simulation_of(self.base_env), self.run.recipe["fall_share"])
+        sim, recipe = robot_simulation_of(self.base_env), self.run.recipe
+        return PushCurriculum(sim, recipe["fall_share"], recipe.get("push_step", LOG_STEP))
 
     def network(self) -> Network:
         """A copy of the actor and its normalisation as they are now, in plain arrays."""

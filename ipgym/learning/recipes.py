@@ -17,7 +17,7 @@ from ipgym.learning.settings import Settings
 from ipgym.policies.run_folder import Recipe
 
 _COUNTS = ("steps", "envs", "cloning_steps", "n_steps", "n_epochs", "batch_size", "buffer_size")
-_FRACTIONS = ("final_rate", "actor_rate", "fall_share", "restart_share", "gamma", "gae_lambda", "tau")
+_FRACTIONS = ("final_rate", "actor_rate", "fall_share", "push_step", "restart_share", "gamma", "gae_lambda", "tau")
 _COEFFICIENTS = ("reference_weight", "desired_kl", "learning_rate", "clip_range", "vf_coef", "max_grad_norm")
 _FORBIDDEN_KEYS = ("policy", "use_sde", "activation_fn", "squash_output", "features_extractor_class")
 _BYTES_PER_STEP = 1000  # roughly, in a buffer

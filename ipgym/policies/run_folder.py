@@ -40,8 +40,9 @@ class Recipe(TypedDict):
     actor_rate: float
     reference_weight: float
     model: dict[str, Any]
-    # A stored recipe that lacks these is "classic", and has none of them turned on.
+    # A stored recipe that lacks these is "classic", and has their values in `recipes.toml`.
     name: NotRequired[str]
+    push_step: NotRequired[float]
     desired_kl: NotRequired[float]
     orthogonal_steps: NotRequired[bool]
     restart_share: NotRequired[float]

@@ -9,13 +9,16 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import pytest
 import torch
 
 import ipgym
 from ipgym import InputError
+from ipgym.learning import checkpoints
 from ipgym.learning.checkpoints import read_checkpoint
 from ipgym.learning.learner import Learner
+from ipgym.learning.ppo.model import RecipePPO
 from ipgym.learning.settings import Settings
 from ipgym.learning.training import RuntimeOptions, resume, train
 from ipgym.policies.run_folder import Run
@@ -64,7 +67,7 @@ def test_a_checkpoint_restores_the_optimiser_the_normalisation_and_the_curriculu
 
 
 @posix
-@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_a_stopped_process_is_resumed_with_every_update_counted(run, stop):
     command = [sys.executable, "-c", EAGER, "train", "--resume", "--out", run, "--steps", "10000000"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
@@ -73,12 +76,49 @@ def test_a_stopped_process_is_resumed_with_every_update_counted(run, stop):
         with pytest.raises(InputError, match="another process"):
             resume(run)
         process.send_signal(getattr(signal, stop))
-    assert process.returncode == {"SIGINT": 130, "SIGKILL": -9}[stop]
+    assert process.returncode == {"SIGINT": 130, "SIGTERM": 143, "SIGKILL": -9}[stop]
     stopped = read_checkpoint(run)
     assert stopped["steps"] >= 3000
     assert adam_steps(stopped) == stopped["steps"] // 256 * 10
     assert resume(run, stopped["steps"] + 256)
     assert adam_steps(read_checkpoint(run)) == adam_steps(stopped) + 10
+
+
+@posix
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM"])
+def test_a_signal_inside_an_update_waits_for_it_then_saves_and_is_passed_on(run, stop, monkeypatch):
+    number, update = getattr(signal, stop), RecipePPO.train
+    monkeypatch.setattr(RecipePPO, "train", lambda model: (signal.raise_signal(number), update(model)))
+    earlier = signal.signal(number, lambda *_: sys.exit(read_checkpoint(run)["steps"]))
+    with pytest.raises(SystemExit) as stopped:
+        resume(run, 100_000)
+    assert signal.signal(number, earlier).__name__ == "<lambda>"
+    assert stopped.value.code == 2048 + 256 + 16
+    assert adam_steps(read_checkpoint(run)) == 90
+
+
+@pytest.mark.filterwarnings("ignore:.*(overflow|invalid value|n_steps=)")
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"recipe": SMALL | {"model": SMALL["model"] | {"learning_rate": 1e6}}}, "gradient.*learning_rate"),
+        ({"recipe": SMALL | {"model": SMALL["model"] | {"learning_rate": 3.0}}}, "learning_rate"),
+        ({"algo": "sac", "recipe": {"envs": 4, "model": {"learning_rate": 1e6}}}, "not finite"),
+        ({"recipe": SMALL, "options": {"rewards": {"huge": ["huge.py:term", 1]}}}, "rewards overflowed"),
+    ],
+)
+def test_a_run_that_diverges_stops_with_the_cause_and_keeps_a_good_checkpoint(
+    tmp_path, monkeypatch, env, settings, cause
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(checkpoints, "_SAVE_INTERVAL", 0)
+    (tmp_path / "huge.py").write_text("def term(state):\n    return 1e300 * (state.time > 0.5)")
+    with pytest.raises(InputError, match=f"diverged.*{cause}") as error:
+        train(tmp_path / "run", Settings(steps=2048, **settings))
+    saved = read_checkpoint(tmp_path / "run")
+    assert f"of step {saved['steps']}, is kept" in str(error.value)
+    assert all(weights.isfinite().all() for weights in saved["parameters"]["policy"].values())
+    assert np.isfinite(ipgym.load_policy(tmp_path / "run", env).predict(env.reset(seed=0)[0])[0]).all()
 
 
 @posix

@@ -11,11 +11,12 @@ from stable_baselines3 import PPO
 import ipgym
 from benchmarks.gaits import walk
 from ipgym import InputError
+from ipgym.core.merging import deep_merge
 from ipgym.envs.mirror import reflections
 from ipgym.learning.checkpoints import read_checkpoint
 from ipgym.learning.curriculum import PushCurriculum
 from ipgym.learning.run_config import configure_run
-from ipgym.learning.settings import Settings, deep_merge, read_settings
+from ipgym.learning.settings import Settings, read_settings
 from ipgym.learning.training import RuntimeOptions, resume, train
 from ipgym.policies.interface import robot_simulation_of
 from ipgym.policies.run_folder import Run

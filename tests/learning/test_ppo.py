@@ -98,7 +98,8 @@ def test_an_orthogonalised_step_keeps_its_norm_and_its_singular_vectors(shape):
 
 def test_early_restarts_are_time_limits_and_are_left_out_of_the_episode_statistics():
     options = {"command": (0.5, 0, 0), "max_episode_steps": 200}
-    learner = new_learner(Settings(options=options, recipe={"envs": 4, "restart_share": 0.5}), threads=1)
+    recipe = {"envs": 4, "restart_share": 0.5, "model": {"batch_size": 16}}
+    learner = new_learner(Settings(options=options, recipe=recipe), threads=1)
     venv, endings = learner.base_env, {}
     policy, observations = ipgym.load_policy("coros", venv), venv.reset()
     for step in range(1, 201):
