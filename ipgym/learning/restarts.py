@@ -9,7 +9,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from ipgym.core.records import Array
 from ipgym.envs.vector import SimulationVectorEnv
 
-_SECONDS = (1.5, 3.0)  # They differ, so that the envs do not all start at once.
+_SECONDS = (2.0, 6.0)  # They differ, so that the envs do not all start at once.
 
 
 class EarlyRestarts(VecEnvWrapper):
