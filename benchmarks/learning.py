@@ -1,4 +1,4 @@
-"""What the recipes learn. They were tuned on seeds from 100 up, and are measured on seeds from 0."""
+"""What the recipe "classic" learns. It was tuned on seeds from 100 up, and is measured on seeds from 0."""
 
 import concurrent.futures
 import functools
@@ -51,11 +51,12 @@ class Trained(NamedTuple):
 
 
 @functools.cache
-def trained(algo: str, env_id: str, seed: int) -> Trained:
+def trained(algo: str, env_id: str, seed: int, recipe: str = "classic") -> Trained:
     """On one thread, so that what is learned does not depend on the number of cores."""
-    folder, began = Path(_SCRATCH.name, f"{algo}-{env_id}-{seed}"), time.process_time()
+    folder, began = Path(_SCRATCH.name, f"{algo}-{recipe}-{env_id}-{seed}"), time.process_time()
     history: list[TrainingProgress] = []
-    train(folder, Settings(env_id, algo=algo, seed=seed), RuntimeOptions(threads=1, report=history.append))
+    settings = Settings.parse({"env": env_id, "algo": algo, "seed": seed, "recipe": recipe})
+    train(folder, settings, RuntimeOptions(threads=1, report=history.append))
     return Trained(folder, history, (time.process_time() - began) / 60)
 
 

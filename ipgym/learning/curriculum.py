@@ -8,7 +8,6 @@ from stable_baselines3.common.callbacks import BaseCallback
 from ipgym.core.records import Array
 from ipgym.envs.robot_simulation import RobotSimulation
 
-LOG_STEP = 0.002
 _MIN_SCALE = 0.3
 
 
@@ -19,7 +18,7 @@ class PushCurriculum(BaseCallback):
     logarithm. A push is drawn seconds before it lands, so too large a step makes the scale oscillate.
     """
 
-    def __init__(self, sim: RobotSimulation, fall_share: float, log_step: float = LOG_STEP) -> None:
+    def __init__(self, sim: RobotSimulation, fall_share: float, log_step: float = 0.002) -> None:
         super().__init__()
         self._sim, self._fall_share, self._log_step = sim, fall_share, log_step
         self._was_pushed: Array = np.zeros(sim.num_envs, bool)

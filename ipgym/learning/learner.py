@@ -1,7 +1,7 @@
 """The learner: a Stable-Baselines3 model, its envs, and the rest of the state of a training run."""
 
 import functools
-from typing import Any, NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict, cast
 
 import numpy as np
 import torch
@@ -10,12 +10,13 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from ipgym.core.cores import available_cores
 from ipgym.core.errors import InputError
-from ipgym.learning.curriculum import LOG_STEP, PushCurriculum
+from ipgym.learning.curriculum import PushCurriculum
 from ipgym.learning.ppo.model import RecipePPO, UpdateRules
-from ipgym.learning.recipes import model_arguments
+from ipgym.learning.recipes import model_arguments, with_optional_keys
+from ipgym.learning.restarts import EarlyRestarts
 from ipgym.learning.settings import Settings
 from ipgym.learning.symmetry import enforce_symmetry
-from ipgym.learning.vec_env import make_training_env
+from ipgym.learning.vec_env import BatchVecEnv, make_sb3_vec_env
 from ipgym.policies.guidance import with_reference_reward, with_residual
 from ipgym.policies.interface import robot_simulation_of, simulation_of
 from ipgym.policies.network import Network, Normaliser
@@ -64,9 +65,13 @@ class Learner:
     """
 
     def __init__(self, run: Run, threads: int) -> None:
-        settings, recipe = Settings.parse(run.settings), run.recipe
+        settings, recipe = Settings.parse(run.settings), with_optional_keys(run.recipe)
         self.run, self.settings = run, settings
-        venv = make_training_env(run, threads)
+        venv = make_sb3_vec_env(run.env, recipe["envs"], num_threads=threads, **run.env_options)
+        adapter = cast(BatchVecEnv, venv.unwrapped)
+        adapter.has_only_final_infos = not settings.reference  # That reward term is logged from every info.
+        if restarting := int(recipe["restart_share"] * venv.num_envs):
+            venv = EarlyRestarts(venv, adapter.batch, restarting)
         self.base_env, self.sim = venv, simulation_of(venv)
         if settings.reference:
             venv = with_reference_reward(venv, settings.reference, recipe["reference_weight"])
@@ -77,8 +82,9 @@ class Learner:
         self.frozen_actor_steps = recipe["warm_up_steps"] + (recipe["cloning_steps"] if self.teacher else 0)
         self.rules = UpdateRules(
             recipe["actor_rate"],
-            recipe.get("desired_kl", 0.0),
-            recipe.get("orthogonal_steps", False),
+            recipe["desired_kl"],
+            recipe["orthogonal_steps"],
+            recipe["final_noise"],
             self.frozen_actor_steps,
             threads or available_cores(),
         )
@@ -103,8 +109,8 @@ class Learner:
 
     def new_curriculum(self) -> PushCurriculum:
         """A push curriculum for these envs, which must hold a full robot."""
-        sim, recipe = robot_simulation_of(self.base_env), self.run.recipe
-        return PushCurriculum(sim, recipe["fall_share"], recipe.get("push_step", LOG_STEP))
+        sim, recipe = robot_simulation_of(self.base_env), with_optional_keys(self.run.recipe)
+        return PushCurriculum(sim, recipe["fall_share"], recipe["push_step"])
 
     def network(self) -> Network:
         """A copy of the actor and its normalisation as they are now, in plain arrays."""

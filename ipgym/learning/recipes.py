@@ -16,15 +16,16 @@ from ipgym.learning.sac_policy import NarrowPolicy
 from ipgym.learning.settings import Settings
 from ipgym.policies.run_folder import Recipe
 
+_FILE = Path(__file__).with_suffix(".toml")
 _COUNTS = ("steps", "envs", "cloning_steps", "n_steps", "n_epochs", "batch_size", "buffer_size")
-_FRACTIONS = ("final_rate", "actor_rate", "fall_share", "push_step", "restart_share", "gamma", "gae_lambda", "tau")
+_FRACTIONS = ("final_rate", "actor_rate", "fall_share", "push_step", "gamma", "gae_lambda", "tau")
 _COEFFICIENTS = ("reference_weight", "desired_kl", "learning_rate", "clip_range", "vf_coef", "max_grad_norm")
 _FORBIDDEN_KEYS = ("policy", "use_sde", "activation_fn", "squash_output", "features_extractor_class")
 _BYTES_PER_STEP = 1000  # roughly, in a buffer
 _BYTES_PER_WEIGHT = 16  # with its gradient and Adam's two moments
 
 
-def recipe(env_id: str, algo: str = "ppo") -> dict[str, Any]:
+def recipe(env_id: str, algo: str = "ppo", name: str = CLASSIC) -> dict[str, Any]:
     """Tuned hyperparameters for training Stable-Baselines3's PPO or SAC on an env.
 
     They are tuned behind `VecNormalize(venv, gamma=...)`, on 256 envs for PPO and 64 for SAC, or half as many
@@ -33,6 +34,9 @@ def recipe(env_id: str, algo: str = "ppo") -> dict[str, Any]:
     Args:
         env_id: An ipgym env's id, such as "IPBiped-v0".
         algo: "ppo" or "sac".
+        name: The recipe: "classic", which is tuned for SB3's own PPO, or "default", "robust" or "guided".
+            Only the hyperparameters of SB3 are returned. The rest of a recipe, such as its pushes, its
+            symmetry and its adaptive learning rate, needs `ipgym train`.
 
     Returns:
         A new dict of keyword arguments for the algorithm's constructor, `policy` included: add the `env`.
@@ -44,12 +48,12 @@ def recipe(env_id: str, algo: str = "ppo") -> dict[str, Any]:
         >>> venv = VecNormalize(ipgym.make_sb3_vec_env("IPBiped-v0", n_envs=256), gamma=recipe["gamma"])
         >>> model = PPO(env=venv, **recipe)
     """
-    return model_arguments(resolve_recipe(Settings(env_id, algo)))
+    return model_arguments(resolve_recipe(Settings.parse({"env": env_id, "algo": algo, "recipe": name})))
 
 
 def resolve_recipe(settings: Settings) -> Recipe:
     """The algorithm's defaults, then the overrides of each case that applies, the named recipe's, the user's."""
-    recipes = read_toml(Path(__file__).with_name("recipes.toml"))
+    recipes = read_toml(_FILE)
     values, env_id = recipes["any"] | recipes[settings.algo], settings.env
     applies = {
         "reduced": env_id in REDUCED,
@@ -62,10 +66,15 @@ def resolve_recipe(settings: Settings) -> Recipe:
         values = deep_merge(values, overrides.get(case, {}))
     name = settings.recipe.get("name", DEFAULT)
     is_special = settings.algo != "ppo" or any(applies[case] for case in ("reduced", "footholds", "guided"))
-    tuned = hyperparameters(CLASSIC if is_special and name == DEFAULT else name, env_id)
-    values = deep_merge(values, tuned) | {"name": name}
-    check_names("key of the recipe", settings.recipe, values)
+    if name != DEFAULT or not is_special:  # The default is tuned only for PPO from scratch on a robot.
+        values = deep_merge(values, hyperparameters(name, env_id)) | {"name": name}
+    check_names("key of the recipe", settings.recipe, values | recipes["optional"])
     return _validate(deep_merge(values, settings.recipe))
+
+
+def with_optional_keys(recipe: Recipe) -> dict[str, Any]:
+    """A run's recipe, with the default of each optional key that it does not set."""
+    return read_toml(_FILE)["optional"] | recipe
 
 
 def model_arguments(recipe: Recipe) -> dict[str, Any]:
@@ -89,6 +98,10 @@ def _validate(values: dict[str, Any]) -> Recipe:
             check_count(f"the recipe's {name}", value, 1 if name in _COUNTS else 0)
         elif name in _FRACTIONS + _COEFFICIENTS:
             check_number(f"the recipe's {name}", value, 0, 1.0 if name in _FRACTIONS else 1e6)
+        elif name == "restart_share":
+            check_number(f"the recipe's {name}", value, 0, 0.9)  # Some episodes must run their full length.
+        elif name == "final_noise":
+            check_number(f"the recipe's {name}", value, 0.001, 1.0)
         elif name == "orthogonal_steps" and not isinstance(value, bool):
             raise InputError(f"the recipe's {name} must be true or false; got {value!r}")
         elif name in _FORBIDDEN_KEYS:

@@ -143,7 +143,9 @@ def _run_rl(learner: Learner, folder: Path, callbacks: Sequence[BaseCallback]) -
     log_interval = 1 if learner.settings.algo == "ppo" else 20  # PPO counts updates, and SAC episodes.
     with _explain_divergence(model, checkpoints, folder), SaveOnSignal(checkpoints.save) as signals:
         try:
-            model.learn(steps_left, [*callbacks, checkpoints, signals], log_interval, reset_num_timesteps=False)
+            model.learn(
+                steps_left, [*callbacks, checkpoints, signals], log_interval, reset_num_timesteps=False
+            )
         except (KeyboardInterrupt, InputError):  # The latter is a user's term that has failed.
             if checkpoints.is_between_updates:
                 checkpoints.save()
@@ -152,7 +154,9 @@ def _run_rl(learner: Learner, folder: Path, callbacks: Sequence[BaseCallback]) -
 
 
 @contextlib.contextmanager
-def _explain_divergence(model: BaseAlgorithm, checkpoints: PeriodicCheckpoints, folder: Path) -> Iterator[None]:
+def _explain_divergence(
+    model: BaseAlgorithm, checkpoints: PeriodicCheckpoints, folder: Path
+) -> Iterator[None]:
     """Turn a `DivergedError` into an `InputError` that says what is kept, and how to go on."""
     try:
         try:

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from typing import Any, cast
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -17,8 +17,6 @@ from ipgym.envs.options import check_reset_options
 from ipgym.envs.registration import make_batch
 from ipgym.envs.simulation import Simulation
 from ipgym.envs.vector import SimulationVectorEnv
-from ipgym.learning.restarts import EarlyRestarts
-from ipgym.policies.run_folder import Run
 from ipgym.simulation.state import Balance
 
 _SINGLE_NAMES = {"observation_space": "single_observation_space", "action_space": "single_action_space"}
@@ -58,20 +56,11 @@ def make_sb3_vec_env(env_id: str, n_envs: int = 256, seed: int | None = None, **
     return VecMonitor(venv)
 
 
-def make_training_env(run: Run, threads: int) -> VecEnv:
-    """The envs of `ipgym train`. They fill in an env's info only at the step that ends its episode."""
-    venv = make_sb3_vec_env(run.env, run.recipe["envs"], num_threads=threads, **run.env_options)
-    adapter = cast(BatchVecEnv, venv.unwrapped)
-    adapter.has_only_final_infos = not run.settings.get("reference")  # Its reward term is logged from them.
-    if restarting := round(run.recipe.get("restart_share", 0.0) * venv.num_envs):
-        return EarlyRestarts(venv, adapter.batch, restarting)
-    return venv
-
-
 class BatchVecEnv(EnvMixin, VecEnv):
     """Adapts an ipgym vector env that resets in the same step. See SB3's `VecEnv` for the methods."""
 
     has_only_final_infos = False
+    """Whether an env's info is left empty until the step that ends its episode, which is faster."""
 
     def __init__(self, batch: SimulationVectorEnv) -> None:
         self._batch = batch

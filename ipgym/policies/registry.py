@@ -45,7 +45,9 @@ NAMED["hold"] = "the zero action, which holds the nominal pose"
 
 def is_named(source: object) -> bool:
     """Whether this is a policy's name, or "NAME:GAIT" for a baseline, whether or not it has that gait."""
-    return isinstance(source, str) and (source in NAMED or source.partition(":")[0] in (*BASELINES, PRETRAINED))
+    return isinstance(source, str) and (
+        source in NAMED or source.partition(":")[0] in (*BASELINES, PRETRAINED)
+    )
 
 
 def load_named(source: str, env: AnyEnv) -> Policy:

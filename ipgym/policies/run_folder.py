@@ -40,11 +40,11 @@ class Recipe(TypedDict):
     actor_rate: float
     reference_weight: float
     model: dict[str, Any]
-    # A stored recipe that lacks these is "classic", and has their values in `recipes.toml`.
     name: NotRequired[str]
     push_step: NotRequired[float]
     desired_kl: NotRequired[float]
     orthogonal_steps: NotRequired[bool]
+    final_noise: NotRequired[float]
     restart_share: NotRequired[float]
 
 

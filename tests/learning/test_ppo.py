@@ -41,7 +41,9 @@ class TestRecipePPO:
         assert 45 in lengths
         assert min(lengths) < 45
         for name in ("observations", "actions", "log_probs", "rewards", "episode_starts", "advantages"):
-            np.testing.assert_allclose(*(getattr(buffer, name) for buffer in buffers), atol=0.02, err_msg=name)
+            np.testing.assert_allclose(
+                *(getattr(buffer, name) for buffer in buffers), atol=0.02, err_msg=name
+            )
 
     @pytest.mark.parametrize(
         "keywords",
@@ -57,7 +59,9 @@ class TestRecipePPO:
         ours.train()
         theirs.train()
         assert np.abs(theirs.policy.parameters_to_vector() - start).max() > 2e-4
-        np.testing.assert_allclose(*(model.policy.parameters_to_vector() for model in (ours, theirs)), atol=5e-6)
+        np.testing.assert_allclose(
+            *(model.policy.parameters_to_vector() for model in (ours, theirs)), atol=5e-6
+        )
 
     def test_the_weights_have_the_same_bits_on_one_thread_and_on_two(self):
         before = torch.get_num_threads()
@@ -74,13 +78,19 @@ class TestRecipePPO:
         assert last_kl(0) > 0.03
         assert last_kl(0.005) == pytest.approx(0.005, rel=0.6)
 
+    def test_the_noise_is_brought_down_to_its_final_share(self):
+        model = model_of(UpdateRules(final_noise=0.25)).learn(1024)
+        np.testing.assert_allclose(model.policy.log_std.detach().exp(), 0.25 / np.e, rtol=1e-5)
+
     def test_what_it_saves_names_nothing_of_ipgym(self, tmp_path):
         model = model_of(UpdateRules(orthogonal_steps=True)).learn(512)
         model.save(tmp_path / "model.zip")
         data = json.loads(zipfile.ZipFile(tmp_path / "model.zip").read("data"))
         assert "ipgym" not in json.dumps(data)
         plain = PPO.load(tmp_path / "model.zip", model.env)
-        np.testing.assert_array_equal(plain.policy.parameters_to_vector(), model.policy.parameters_to_vector())
+        np.testing.assert_array_equal(
+            plain.policy.parameters_to_vector(), model.policy.parameters_to_vector()
+        )
         assert plain.learn(512).policy.optimizer.state[plain.policy.log_std]["step"] == 12
 
 
@@ -97,13 +107,18 @@ def test_an_orthogonalised_step_keeps_its_norm_and_its_singular_vectors(shape):
 
 
 def test_early_restarts_are_time_limits_and_are_left_out_of_the_episode_statistics():
-    options = {"command": (0.5, 0, 0), "max_episode_steps": 200}
+    options = {"command": (0.5, 0, 0), "max_episode_steps": 320}
     recipe = {"envs": 4, "restart_share": 0.5, "model": {"batch_size": 16}}
     learner = new_learner(Settings(options=options, recipe=recipe), threads=1)
     venv, endings = learner.base_env, {}
     policy, observations = ipgym.load_policy("coros", venv), venv.reset()
-    for step in range(1, 201):
+    for step in range(1, 321):
         observations, _, dones, infos = venv.step(policy.predict(observations)[0])
         for env in np.flatnonzero(dones):
             endings.setdefault(env, (step, infos[env]["TimeLimit.truncated"], "episode" in infos[env]))
-    assert endings == {0: (75, True, False), 1: (150, True, False), 2: (200, True, True), 3: (200, True, True)}
+    assert endings == {
+        0: (100, True, False),
+        1: (300, True, False),
+        2: (320, True, True),
+        3: (320, True, True),
+    }

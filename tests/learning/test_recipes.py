@@ -66,15 +66,19 @@ def test_the_default_recipe_leaves_the_env_and_the_flags_alone():
 
 def test_classic_is_the_recipe_that_the_release_stored():
     stored = Run.load(RELEASED_RUN)
-    recipe = configured(**stored.settings | {"recipe": {"name": "classic"} | stored.settings["recipe"]}).recipe
-    assert {name: recipe.pop(name) for name in stored.recipe} == stored.recipe
-    turned_off = {"desired_kl": 0, "orthogonal_steps": False, "restart_share": 0}
-    assert recipe == {"name": "classic", "push_step": 0.002, **turned_off}
+    recipe = configured(
+        **stored.settings | {"recipe": {"name": "classic"} | stored.settings["recipe"]}
+    ).recipe
+    assert recipe == stored.recipe | {"name": "classic"}
 
 
 def test_a_name_and_a_table_of_hyperparameters_are_merged_in_either_order():
     name, table = {"recipe": "robust"}, {"recipe": {"envs": 8}}
-    assert merge_settings(name, table) == merge_settings(table, name) == {"recipe": {"name": "robust", "envs": 8}}
+    assert (
+        merge_settings(name, table)
+        == merge_settings(table, name)
+        == {"recipe": {"name": "robust", "envs": 8}}
+    )
 
 
 @pytest.mark.parametrize(
@@ -136,5 +140,5 @@ def test_a_seed_that_is_added_to_a_study_gets_the_recipe_that_the_study_began_wi
 
 def test_a_script_gets_a_named_recipes_hyperparameters():
     robust = configured(recipe="robust").recipe["model"]
-    assert ipgym.recipe("IPBiped-v0", name="robust")["gae_lambda"] == robust["gae_lambda"]
-    assert ipgym.recipe("IPBiped-v0", name="classic")["n_steps"] == 32
+    assert ipgym.recipe("IPBiped-v0", name="robust")["ent_coef"] == robust["ent_coef"]
+    assert ipgym.recipe("IPBiped-v0")["learning_rate"] == 1e-3

@@ -161,19 +161,17 @@ class CautiousCurves(Curves):
 
 
 def interquartile_mean(scores: Sequence[float]) -> Estimate:
-    """The mean of the middle half, with the wider of Tukey and McLaughlin's interval and Student's.
+    """The mean of the middle half, with Student's t interval from the spread of all the scores.
 
-    The first suits a trimmed mean, but alone it covers only 93% with five scores.
+    With few scores, the middle half alone has too few degrees of freedom to give a useful interval.
     """
-    ordered, cut = np.sort(scores), len(scores) // 4
-    middle = ordered[cut : len(ordered) - cut]
-    mean, kept = float(middle.mean()), len(middle)
-    if kept < 2:
+    ordered, count, cut = np.sort(scores), len(scores), len(scores) // 4
+    mean = float(ordered[cut : count - cut].mean())
+    if count < 2:
         return Estimate(mean, None, None)
-    winsorised = np.clip(ordered, middle[0], middle[-1])
-    error = math.sqrt(np.sum((winsorised - winsorised.mean()) ** 2) / (kept * (kept - 1)))
-    plain_error = np.std(scores, ddof=1) / math.sqrt(len(scores))
-    half_width = float(max(special.stdtrit([kept - 1, len(scores) - 1], 0.975) * (error, plain_error)))
+    # Trimming a quarter from each end of a normal sample makes its mean up to a tenth noisier.
+    error = np.std(scores, ddof=1) / math.sqrt(count) * (1.1 if cut else 1.0)
+    half_width = float(special.stdtrit(count - 1, 0.975) * error)
     return Estimate(mean, max(mean - half_width, 0.0), mean + half_width)
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import math
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -40,6 +41,7 @@ class UpdateRules:
     actor_rate: float = 1.0
     desired_kl: float = 0.0
     orthogonal_steps: bool = False
+    final_noise: float = 1.0
     frozen_steps: int = 0
     threads: int = 1
     kl_scale: float = dataclasses.field(init=False)
@@ -114,11 +116,22 @@ class RecipePPO(PPO):
         if rules.desired_kl and kl > 0:
             change = np.clip((rules.desired_kl / kl) ** 0.5, 1 / _MAX_RATE_CHANGE, _MAX_RATE_CHANGE)
             rules.kl_scale = float(np.clip(rules.kl_scale * change, _MIN_KL_SCALE, 1.0))
+        if rules.final_noise < 1 and actor_rate:
+            self._limit_noise()
 
         logs |= {"kl": kl, "actor_rate": actor_rate, "std": self.policy.log_std.exp().mean().item()}
         logs["explained_variance"] = explained_variance(buffer.values.ravel(), buffer.returns.ravel())
         for name, value in logs.items():
             self.logger.record(f"train/{name}", value)
+
+    @torch.no_grad()
+    def _limit_noise(self) -> None:
+        """Cap the exploration noise, by a limit that falls late in the run to `final_noise` of the first.
+
+        A policy that has only ever acted with much noise can come to rely on it, and fall without it.
+        """
+        done = min(1 - self._current_progress_remaining, 1.0)
+        self.policy.log_std.clamp_(max=self.policy.log_std_init + done**2 * math.log(self.rules.final_noise))
 
     @torch.no_grad()
     def _distribution(self, observations: torch.Tensor) -> Normal:

@@ -23,7 +23,11 @@ class PartialAdam:
     """
 
     def __init__(
-        self, whole: torch.optim.Optimizer, parameters: list[Tensor], rate: float, orthogonal: Sequence[Tensor]
+        self,
+        whole: torch.optim.Optimizer,
+        parameters: list[Tensor],
+        rate: float,
+        orthogonal: Sequence[Tensor],
     ) -> None:
         group = whole.param_groups[0] | {"params": parameters, "lr": rate, "fused": True, "foreach": None}
         self._adam = torch.optim.Adam([group])
@@ -53,5 +57,7 @@ def orthogonalise(step: Tensor) -> Tensor:
     linear, cubic, quintic = _NEWTON_SCHULZ
     for _ in range(_ITERATIONS):
         gram = matrix @ matrix.T
-        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=cubic, alpha=quintic), matrix, beta=linear)
+        matrix = torch.addmm(
+            matrix, torch.addmm(gram, gram, gram, beta=cubic, alpha=quintic), matrix, beta=linear
+        )
     return (matrix.T if is_tall else matrix) * (norm / float(matrix.norm()))

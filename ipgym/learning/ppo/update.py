@@ -60,8 +60,12 @@ class Update:
         adam = model.policy.optimizer
 
         def optimiser(network: nn.Sequential, extra: list[Tensor], share: float) -> PartialAdam:
-            hidden = [layer.weight for layer in network[:-1] if is_orthogonal and isinstance(layer, nn.Linear)]
-            return PartialAdam(adam, [*network.parameters(), *extra], share * adam.param_groups[0]["lr"], hidden)
+            hidden = [
+                layer.weight for layer in network[:-1] if is_orthogonal and isinstance(layer, nn.Linear)
+            ]
+            return PartialAdam(
+                adam, [*network.parameters(), *extra], share * adam.param_groups[0]["lr"], hidden
+            )
 
         self._actor_adam = optimiser(self._actor, [self._log_std], actor_rate)
         self._critic_adam = optimiser(self._critic, [], 1.0)

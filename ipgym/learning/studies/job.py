@@ -19,6 +19,7 @@ from ipgym.evaluation.results.summary import EstimateDict, early_failures
 from ipgym.evaluation.results.tables import format_settings
 from ipgym.learning.checkpoints import read_checkpoint
 from ipgym.learning.named_recipes import CLASSIC
+from ipgym.learning.recipes import resolve_recipe
 from ipgym.learning.studies.study import FORMAT_VERSION, Job
 from ipgym.learning.training import RuntimeOptions, resume, train
 from ipgym.policies.run_folder import METADATA, Run
@@ -97,10 +98,13 @@ def read_outcome(job: Job, folder: Path) -> JobOutcome | None:
     return outcome if outcome["job"].get("evaluation") == wanted["evaluation"] else None
 
 
-def is_classic_study(out: Path) -> bool:
-    """Whether the study in this folder was begun before recipes had names, when "classic" was the default."""
-    is_unnamed = [("name" not in Run.load(path.parent).recipe) for path in out.glob(f"*/*/{METADATA}")]
-    return any(is_unnamed) or any("recipe" not in read_json(path) for path in out.glob(f"*/*/{OUTCOME}"))
+def predates_named_recipes(job: Job, folder: Path) -> bool:
+    """Whether the job's run began when "classic" was the default: it stores no recipe's name, as it now would."""
+    if (folder / METADATA).exists():
+        is_unnamed = "name" not in Run.load(folder).recipe
+    else:
+        is_unnamed = (folder / OUTCOME).exists() and "recipe" not in read_json(folder / OUTCOME)
+    return is_unnamed and "name" in resolve_recipe(job.settings)
 
 
 def with_classic_recipe(job: Job) -> Job:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ipgym.core.errors import InputError, check_count
 from ipgym.core.memory import check_memory
-from ipgym.learning.studies.job import is_classic_study, read_outcome, with_classic_recipe
+from ipgym.learning.studies.job import predates_named_recipes, read_outcome, with_classic_recipe
 from ipgym.learning.studies.study import Job
 from ipgym.learning.studies.workers import LocalWorkers, RayWorkers, WorkerDiedError
 
@@ -41,7 +41,7 @@ def sweep(
     say(f"{len(jobs) - len(pending)} of {len(jobs)} runs are finished already")
     if not pending:
         return {}
-    if is_classic_study(out):
+    if any(predates_named_recipes(job, out / job.name) for job in jobs):
         say("this study began with the recipe classic, so its runs keep to that unless they name another")
         pending = [with_classic_recipe(job) for job in pending]
     if max_parallel and not ray:
