@@ -1,4 +1,5 @@
 PYTHON ?= python3
+SEED ?= 0
 BIN := .venv/bin
 READY := .venv/.ready
 ROBOTS := .venv/.robots
@@ -26,8 +27,9 @@ tests/readers/node_modules/.package-lock.json: tests/readers/package-lock.json
 
 # A second demo continues the first one's run, so nothing is overwritten but the report.
 demo: $(READY)
-	$(BIN)/ipgym train --out runs/demo --steps 1200000 $(if $(wildcard runs/demo/run.json),--resume)
+	$(BIN)/ipgym train --out runs/demo $(if $(wildcard runs/demo/run.json),--resume,--recipe guided --seed $(SEED))
 	$(BIN)/ipgym evaluate runs/demo coros simbicon --out report
+	@echo "The agent, demo, began as a clone of simbicon. To learn from scratch: ipgym train --recipe robust"
 
 test: $(READY)
 	$(PYTEST) -m "not thorough and not slow"

@@ -35,11 +35,18 @@ _WORKER = """if True:
 
 
 def measure() -> Iterator[Table]:
-    with tempfile.TemporaryDirectory() as release:
-        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
-        rows = [_row(name, Path(release), *case) for name, case in _CASES.items()]
+    with checked_out(RELEASE) as release:
+        rows = [_row(name, release, *case) for name, case in _CASES.items()]
     yield Table("against the release", ["", "now, steps/s", "released, steps/s", "median ratio"], rows)
+
+
+@contextlib.contextmanager
+def checked_out(commit: str) -> Iterator[Path]:
+    """A temporary folder with the files of this commit, and no compiled kernels."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        yield Path(folder)
 
 
 def _row(name: str, release: Path, count: int, steps: int) -> list[str]:

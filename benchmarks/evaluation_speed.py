@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks.against_release import RELEASE
+from benchmarks.against_release import RELEASE, checked_out
 from benchmarks.pages import ROOT
 from ipgym.evaluation.results.tables import Table
 
@@ -34,10 +34,8 @@ class _Run(NamedTuple):
 
 
 def measure() -> Iterator[Table]:
-    with tempfile.TemporaryDirectory() as release:
-        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
-        sources = (ROOT, Path(release))
+    with checked_out(RELEASE) as release:
+        sources = (ROOT, release)
         with concurrent.futures.ThreadPoolExecutor() as pool:  # Both compile, so that no timed run does.
             list(pool.map(lambda source: _evaluate(source, quick=True, directions=[0]), sources))
         rows = [row for quick in (True, False) for row in _rows(quick, *sources)]

@@ -6,8 +6,15 @@ from ipgym.envs.registration import REDUCED, REDUCED_ID_BY_KIND, ROBOTS, TASKS_O
 def main() -> None:
     """List the env ids, the baselines and their gaits, and the training recipes."""
     from ipgym.learning.named_recipes import descriptions
-    from ipgym.policies.registry import BASELINES, NAMED, REDUCED_BASELINES
 
+    _list_envs()
+    _list_policies()
+    print("Recipes, for ipgym train --recipe")
+    for name, description in descriptions().items():
+        print(f"  {name:26}{description}")
+
+
+def _list_envs() -> None:
     for stem, (kind, robot) in ROBOTS.items():
         print(f"Envs on {robot}")
         for task, description in TASKS_OF[kind].items():
@@ -15,6 +22,11 @@ def main() -> None:
     print("Envs on reduced models, with one action for each step")
     for env_id, (_, description) in REDUCED.items():
         print(f"  {env_id:26}{description}")
+
+
+def _list_policies() -> None:
+    from ipgym.policies.registry import BASELINES, NAMED, REDUCED_BASELINES
+
     print("Policies, and the gaits that NAME:GAIT can ask for")
     for name, description in NAMED.items():
         print(f"  {name:26}{description}")
@@ -26,6 +38,3 @@ def main() -> None:
     for baseline in BASELINES.values():
         for name, variant in baseline.variants.items():
             print(f"  {f'{baseline.name}:{name}':26}{variant.description}")
-    print("Recipes, for ipgym train --recipe")
-    for name, description in descriptions().items():
-        print(f"  {name:26}{description}")

@@ -3,11 +3,14 @@
 import itertools
 import shlex
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ipgym.cli.conditions import parse_disturbances, read_options
 from ipgym.cli.console import progress_bar, sigterm_as_interrupt
 from ipgym.core.errors import InputError
+
+if TYPE_CHECKING:
+    from ipgym.learning.settings import Settings
 
 
 def main(
@@ -53,7 +56,7 @@ def main(
         allow_imports: Let a resumed run import the functions that it names. This runs their code.
         disturbances: Draw these at random: NAME, NAME=VALUE or NAME=LOW:HIGH, or all. NAME is force, floor,
             slip, trip, drop, payload or delay.
-        recipe: A named recipe, such as robust or guided: `ipgym list` shows them. The other flags overrule it.
+        recipe: A named recipe, such as robust or guided; `ipgym list` shows them. Other flags override it.
     """
     from ipgym.learning import training
     from ipgym.learning.progress import TrainingProgress
@@ -71,6 +74,8 @@ def main(
     requested = Settings.parse(given)
     if resume:
         _check_resumable(out, {name: getattr(requested, name) for name in given if name != "steps"})
+    elif "name" in requested.recipe:
+        print(_recipe_line(requested))
     folder = out or _new_folder(f"{requested.env}-{requested.algo}")
 
     bar = progress_bar()
@@ -94,6 +99,14 @@ def main(
             print(f"To go on: {shlex.join(['ipgym', 'train', '--resume', '--out', str(folder)])}")
         raise
     print(f"The run is in {folder}")
+
+
+def _recipe_line(settings: "Settings") -> str:
+    """Which recipe this is, and the flags that are in force with it."""
+    flags = [f"--{name}" for name in ("curriculum", "mirror") if getattr(settings, name)]
+    flags += [f"--{name} {value}" for name in ("imitate", "residual") if (value := getattr(settings, name))]
+    with_flags = f", with {' '.join(flags)}" if flags else ""
+    return f"The recipe is {settings.recipe['name']}{with_flags}. run.json records its rewards and pushes."
 
 
 def _check_resumable(folder: Path | None, given: dict[str, object]) -> None:

@@ -52,7 +52,7 @@ def recipe(env_id: str, algo: str = "ppo", name: str = CLASSIC) -> dict[str, Any
 
 
 def resolve_recipe(settings: Settings) -> Recipe:
-    """The algorithm's defaults, then the overrides of each case that applies, the named recipe's, the user's."""
+    """The algorithm's defaults, overridden by each case that applies, the named recipe, and the user."""
     recipes = read_toml(_FILE)
     values, env_id = recipes["any"] | recipes[settings.algo], settings.env
     applies = {

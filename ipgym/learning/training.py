@@ -169,7 +169,7 @@ def _explain_divergence(
     except DivergedError as error:
         raise InputError(
             f"training diverged at step {model.num_timesteps}: {error}. The last good checkpoint, of step "
-            f"{checkpoints.saved_steps}, is kept. In a new run, {error.advice}; --start {folder} begins it there"
+            f"{checkpoints.saved_steps}, is kept: {error.advice}, in a new run with --start {folder}"
         ) from None
 
 

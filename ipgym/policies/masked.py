@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ipgym.core.records import Array
+from ipgym.core.thread_pool import ThreadPool
 from ipgym.policies.described import DescribedPolicy
 from ipgym.policies.network import Network
 from ipgym.policies.protocol import Policy
@@ -46,23 +47,24 @@ class MaskedPolicy(abc.ABC):
         """Make the rows `targets` go on as if they had seen all that the row `source` has."""
 
 
-def masked_policy(policy: Policy, row_mask: Array, threads: int = 0) -> MaskedPolicy | None:
+def masked_policy(policy: Policy, row_mask: Array, threads: ThreadPool | None = None) -> MaskedPolicy | None:
     """A loaded policy as a `MaskedPolicy`, or None if it is not of a kind whose memory is known.
 
     Args:
         policy: It must not be used in any other way until the batch has ended.
         row_mask: The rows that need an action. It is read at each call, so that it can be changed in place.
-        threads: The most threads that a description's network may use; 0 for one on each core.
+        threads: Those of the batch. A baseline runs on them, and a description's network takes as many.
     """
     if isinstance(policy, ResidualPolicy):
         baseline, correction = (
-            masked_policy(part, row_mask) for part in (policy.baseline, policy.correction)
+            masked_policy(part, row_mask, threads) for part in (policy.baseline, policy.correction)
         )
         return _MaskedResidual(baseline, correction) if baseline and correction else None
     if isinstance(policy, BaselineController):
+        policy.thread_pool = threads or policy.thread_pool
         return _MaskedBaseline(policy, row_mask)
     if isinstance(policy, DescribedPolicy):
-        return _MaskedDescription(policy, row_mask, threads)
+        return _MaskedDescription(policy, row_mask, threads.size if threads else 0)
     if isinstance(policy, Network | Hold):
         return _MaskedStateless(policy, row_mask)
     return _WholeBatch(policy) if _is_stock_model(policy) else None

@@ -125,8 +125,8 @@ def test_a_seed_that_is_added_to_a_study_gets_the_recipe_that_the_study_began_wi
     tmp_path, monkeypatch, is_released, expected
 ):
     monkeypatch.setattr(sweep.LocalWorkers, "run", lambda _, job, folder: run_job(job, folder, 1))
-    text = f"format_version = 1\nseeds = [0, 1]\nevaluate = false\n[variants.a]\nsteps = 256\n[train.recipe]\n{SMALL}"
-    (tmp_path / "study.toml").write_text(text)
+    text = "format_version = 1\nseeds = [0, 1]\nevaluate = false\n[variants.a]\nsteps = 256\n"
+    (tmp_path / "study.toml").write_text(f"{text}[train.recipe]\n{SMALL}")
     jobs, out = read_study(tmp_path / "study.toml"), tmp_path / "out"
     assert sweep.sweep(jobs[:1], out) == {}
     if is_released:  # Its runs' recipes have no name.

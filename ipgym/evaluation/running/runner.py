@@ -130,7 +130,7 @@ class TrialRunner:
 
         def build() -> Policy:
             policy = instances.new(guard)
-            row_mask, threads = batch.supervisor.stepping, self._num_threads
+            row_mask, threads = batch.supervisor.stepping, sim.thread_pool
             if instances.is_known_to_batch and (masked := masked_policy(policy, row_mask, threads)):
                 return self._attach(masked, batch, plans)
             by_magnitude = sorted(range(len(plans)), key=lambda row: plans[row].magnitude)

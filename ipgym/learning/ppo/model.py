@@ -64,7 +64,7 @@ class RecipePPO(PPO):
     def collect_rollouts(
         self, env: VecEnv, callback: BaseCallback, rollout_buffer: RolloutBuffer, n_rollout_steps: int
     ) -> bool:
-        """As SB3's, but only the actor runs at each step: the critic then values the whole rollout at once."""
+        """As SB3's, but only the actor runs at each step. The critic values the whole rollout at the end."""
         actor, critic = actor_and_critic(self)
         buffer, log_std, space = rollout_buffer, self.policy.log_std, self.action_space
         assert isinstance(space, Box)

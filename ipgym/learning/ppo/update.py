@@ -1,4 +1,4 @@
-"""One PPO update: several epochs of minibatch steps on a rollout, with the actor and the critic in parallel."""
+"""One PPO update: epochs of minibatch steps on a rollout, with the actor and the critic in parallel."""
 
 import math
 from collections.abc import Callable

@@ -99,7 +99,7 @@ def read_outcome(job: Job, folder: Path) -> JobOutcome | None:
 
 
 def predates_named_recipes(job: Job, folder: Path) -> bool:
-    """Whether the job's run began when "classic" was the default: it stores no recipe's name, as it now would."""
+    """Whether the job's run began when "classic" was the default, so that it stores no recipe's name."""
     if (folder / METADATA).exists():
         is_unnamed = "name" not in Run.load(folder).recipe
     else:

@@ -37,13 +37,9 @@ def sweep(
     """
     if max_parallel is not None:
         check_count("the number of jobs", max_parallel, 1, 10_000)
-    pending = [job for job in jobs if read_outcome(job, out / job.name) is None]
-    say(f"{len(jobs) - len(pending)} of {len(jobs)} runs are finished already")
+    pending = _pending_jobs(jobs, out, say)
     if not pending:
         return {}
-    if any(predates_named_recipes(job, out / job.name) for job in jobs):
-        say("this study began with the recipe classic, so its runs keep to that unless they name another")
-        pending = [with_classic_recipe(job) for job in pending]
     if max_parallel and not ray:
         check_memory(f"{max_parallel:,} jobs at once", min(max_parallel, len(pending)) * _BYTES_PER_JOB)
     workers = RayWorkers(ray) if ray else LocalWorkers()
@@ -74,3 +70,13 @@ def sweep(
         finally:
             stopped.set()
     return {job.name: cause for job, cause in zip(pending, causes, strict=True) if cause}
+
+
+def _pending_jobs(jobs: Sequence[Job], out: Path, say: Callable[[str], None]) -> list[Job]:
+    """The jobs that have no outcome yet, with the default recipe that the study began with."""
+    pending = [job for job in jobs if read_outcome(job, out / job.name) is None]
+    say(f"{len(jobs) - len(pending)} of {len(jobs)} runs are finished already")
+    if pending and any(predates_named_recipes(job, out / job.name) for job in jobs):
+        say("this study began with the recipe classic, so its runs keep to that unless they name another")
+        return [with_classic_recipe(job) for job in pending]
+    return pending
