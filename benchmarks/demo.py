@@ -1,4 +1,4 @@
-"""`make demo` as it is committed: its time against the released one's, and its agent against the baselines."""
+"""`make demo` as committed: its time against the released one's, and its agent against the baselines."""
 
 import json
 import os

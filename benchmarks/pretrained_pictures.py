@@ -20,14 +20,18 @@ _TIMES = _PUSH_TIME + np.array([-0.6, -0.45, -0.3, -0.15, 0.15, 0.35, 0.55, 0.9,
 
 def draw(into_docs: bool) -> Path:
     folder = ROOT / "docs" if into_docs else Path(tempfile.mkdtemp())
-    strips = [_strip(env_id, impulse) for env_id, impulse in _IMPULSES.items()]
-    Image.fromarray(np.vstack(strips)).save(folder / "pretrained.jpg", quality=88)
+    for name, policy, impulses in (
+        ("joystick", "pretrained:joystick", _IMPULSES | {"IPHumanoid-v0": 140}),
+        ("pretrained", "pretrained", _IMPULSES),
+    ):
+        strips = [strip(policy, env_id, impulse) for env_id, impulse in impulses.items()]
+        Image.fromarray(np.vstack(strips)).save(folder / f"{name}.jpg", quality=88)
     return folder
 
 
-def _strip(env_id: str, impulse: float) -> Array:
+def strip(policy: str, env_id: str, impulse: float) -> Array:
     script = Scenario(env_id, command=(0.6, 0, 0), impulse=impulse, direction=0, push_time=_PUSH_TIME)
-    player = PolicyPlayer(ipgym.Entry("pretrained"), script)
+    player = PolicyPlayer(ipgym.Entry(policy), script)
     clip = player.record()
     with contextlib.closing(Camera(player.sim.robot, 176, 224, 90)) as camera:
         return np.hstack([camera.draw(clip.moments[round(time / clip.period)]) for time in _TIMES])

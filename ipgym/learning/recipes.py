@@ -10,7 +10,7 @@ from ipgym.core.errors import InputError, check_count, check_names, check_number
 from ipgym.core.files import read_toml
 from ipgym.core.memory import check_memory
 from ipgym.core.merging import deep_merge
-from ipgym.envs.registration import ENVS, FOOTHOLD_TASKS, REDUCED, kind_of
+from ipgym.envs.registration import ENVS, FOOTHOLD_TASKS, REDUCED, SKILL_ENVS, kind_of
 from ipgym.learning.named_recipes import CLASSIC, DEFAULT, hyperparameters
 from ipgym.learning.sac_policy import NarrowPolicy
 from ipgym.learning.settings import Settings
@@ -65,9 +65,12 @@ def resolve_recipe(settings: Settings) -> Recipe:
     for case in filter(applies.get, applies):
         values = deep_merge(values, overrides.get(case, {}))
     name = settings.recipe.get("name", DEFAULT)
-    is_special = settings.algo != "ppo" or any(applies[case] for case in ("reduced", "footholds", "guided"))
-    if name != DEFAULT or not is_special:  # The default is tuned only for PPO from scratch on a robot.
-        values = deep_merge(values, hyperparameters(name, env_id)) | {"name": name}
+    is_special = env_id in SKILL_ENVS or any(applies[case] for case in ("reduced", "footholds", "guided"))
+    if name != DEFAULT or (settings.algo == "ppo" and not is_special):
+        tuned = hyperparameters(name, env_id) | {"name": name}
+        if name == DEFAULT and (ENVS[env_id].task or settings.options.get("robot")):
+            del tuned["steps"]  # They are enough only for a built-in robot to walk straight.
+        values = deep_merge(values, tuned)
     check_names("key of the recipe", settings.recipe, values | recipes["optional"])
     return _validate(deep_merge(values, settings.recipe))
 

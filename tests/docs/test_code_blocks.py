@@ -44,7 +44,7 @@ BEFORE = {  # What makes the runs and results that a page takes from another.
     "viewing.md": "ipgym train --out runs/a \n ipgym evaluate coros --out report",
 }
 SHORT_STUDY = {
-    "seeds = [0, 1, 2]": "seeds = [0]",
+    "seeds = [0, 1, 2, 3, 4]": "seeds = [0]",
     "1_000_000": "1",
     "quick = true": "quick = true\ndirections = [0]",
 }

@@ -64,6 +64,12 @@ def test_the_default_recipe_leaves_the_env_and_the_flags_alone():
     assert not run.settings["curriculum"]
 
 
+def test_the_default_takes_more_steps_on_a_harder_task_and_leaves_other_kinds_of_run_as_they_were():
+    assert configured().steps < configured(env="IPBipedPush-v0").steps == 2_000_000
+    for given in ({"algo": "sac"}, {"residual": "coros"}, {"env": "IPLipm-v0"}):
+        assert configured(**given).recipe | {"name": "classic"} == configured(recipe="classic", **given).recipe
+
+
 def test_classic_is_the_recipe_that_the_release_stored():
     stored = Run.load(RELEASED_RUN)
     recipe = configured(
