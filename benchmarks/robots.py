@@ -52,6 +52,16 @@ def measure() -> Iterator[Table]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for robot in ENVS:
-            main(["train", "--recipe", "classic", "--robot", str(menagerie(robot)), "--out", str(folder / robot)])
+            main(
+                [
+                    "train",
+                    "--recipe",
+                    "classic",
+                    "--robot",
+                    str(menagerie(robot)),
+                    "--out",
+                    str(folder / robot),
+                ]
+            )
         main(["tune", "coros", "--robot", str(menagerie("g1")), "--out", str(folder / "g1.toml"), *TUNING])
         yield table(folder)

@@ -6,7 +6,7 @@ from typing import Any
 from ipgym.core.errors import InputError, check_names
 from ipgym.core.files import read_toml
 from ipgym.core.merging import deep_merge
-from ipgym.envs.registration import REDUCED, kind_of
+from ipgym.envs.registration import ENVS, REDUCED, TASK_MEANINGS, kind_of
 
 DEFAULT, CLASSIC = "default", "classic"
 _FILE = Path(__file__).with_suffix(".toml")
@@ -22,6 +22,10 @@ def check_recipe(name: Any, env_id: str, algo: str, baseline: str | None) -> Non
     check_names("recipe", [name], descriptions())
     if name not in (DEFAULT, CLASSIC) and (algo != "ppo" or env_id in REDUCED):
         raise InputError(f"the recipe {name} is for ppo on a full robot; got {algo} on {env_id}")
+    if name not in (DEFAULT, CLASSIC) and ENVS[env_id].task not in TASK_MEANINGS:
+        raise InputError(
+            f"the recipe {name} is for following velocity commands, which {env_id} does not give"
+        )
     if name == "robust" and baseline:
         raise InputError(f"the recipe robust learns from scratch: to begin from {baseline}, use guided")
 

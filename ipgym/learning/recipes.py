@@ -67,12 +67,22 @@ def resolve_recipe(settings: Settings) -> Recipe:
     name = settings.recipe.get("name", DEFAULT)
     is_special = env_id in SKILL_ENVS or any(applies[case] for case in ("reduced", "footholds", "guided"))
     if name != DEFAULT or (settings.algo == "ppo" and not is_special):
-        tuned = hyperparameters(name, env_id) | {"name": name}
-        if name == DEFAULT and (ENVS[env_id].task or settings.options.get("robot")):
-            del tuned["steps"]  # They are enough only for a built-in robot to walk straight.
-        values = deep_merge(values, tuned)
+        values = deep_merge(values, _named_overrides(name, settings))
     check_names("key of the recipe", settings.recipe, values | recipes["optional"])
     return _validate(deep_merge(values, settings.recipe))
+
+
+def _named_overrides(name: str, settings: Settings) -> dict[str, Any]:
+    """The named recipe's hyperparameters. Two of the default's hold only for undisturbed walking."""
+    overrides = hyperparameters(name, settings.env) | {"name": name}
+    if name == DEFAULT:
+        task, options = ENVS[settings.env].task, settings.options
+        if task or options or settings.curriculum or settings.reference or settings.start:
+            del overrides["steps"]
+        is_disturbed = any(options.get(key) for key in ("pushes", "disturbances", "terrain"))
+        if is_disturbed or settings.curriculum or task in ("Push", "Stand", "Terrain"):
+            del overrides["restart_share"]
+    return overrides
 
 
 def with_optional_keys(recipe: Recipe) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 class SaveOnSignal(BaseCallback):
     """A callback and a context. After SIGINT or SIGTERM it saves at the next env step, then passes it on.
 
-    In the middle of an update, the weights and the optimiser do not agree. A second signal does not wait.
+    In the middle of an update, the weights and the optimiser do not agree. A second Ctrl-C does not wait.
     """
 
     def __init__(self, save: Callable[[], None]) -> None:
@@ -35,8 +35,9 @@ class SaveOnSignal(BaseCallback):
             signal.raise_signal(number)
 
     def _hold(self, number: int, _: FrameType | None) -> None:
-        is_second, self._pending = bool(self._pending), number
-        if is_second:
+        is_second_ctrl_c = number == self._pending == signal.SIGINT
+        self._pending = signal.SIGTERM if self._pending == signal.SIGTERM else number
+        if is_second_ctrl_c:
             self.__exit__()
 
     def _on_step(self) -> bool:

@@ -111,20 +111,24 @@ def _learn(learner: Learner, folder: Path, runtime: RuntimeOptions) -> None:
     _warn_if_too_short(learner)
     save_checkpoint(learner, folder)
     model.set_logger(configure(str(folder / TENSORBOARD), ["tensorboard"]))
-    logger = ProgressLogger(learner, runtime.report)
+    logger, checkpoints = ProgressLogger(learner, runtime.report), PeriodicCheckpoints(learner, folder)
     probe = WalkingProbe(learner) if runtime.probes_walking else None
 
     with contextlib.ExitStack() as cleanup:
         cleanup.callback(torch.set_num_threads, torch.get_num_threads())
         cleanup.callback(model.logger.close)
         cleanup.callback(learner.base_env.close)
+        cleanup.enter_context(_explain_divergence(model, checkpoints, folder))
         torch.set_num_threads(1)  # Its threads spin while they wait, and so slow those of the physics.
         if learner.teacher and model.num_timesteps == 0:
             # The samples are in no checkpoint, so cloning that is interrupted starts again.
             clone(learner, learner.teacher.load(learner.base_env), logger)
+            require_finite(model)
             _save_clone(learner, folder / CLONE)
-            save_checkpoint(learner, folder)
-        _run_rl(learner, folder, [callback for callback in (learner.curriculum, logger, probe) if callback])
+            checkpoints.save()
+        _run_rl(
+            learner, checkpoints, [callback for callback in (learner.curriculum, logger, probe) if callback]
+        )
         model.dump_logs()
 
 
@@ -136,12 +140,12 @@ def _warn_if_too_short(learner: Learner) -> None:
         warnings.warn(f"{problem}: give more --steps, or fewer cloning_steps and warm_up_steps", stacklevel=4)
 
 
-def _run_rl(learner: Learner, folder: Path, callbacks: Sequence[BaseCallback]) -> None:
+def _run_rl(learner: Learner, checkpoints: PeriodicCheckpoints, callbacks: Sequence[BaseCallback]) -> None:
     """Run PPO or SAC up to the run's last step. However it stops, the last good state is in the folder."""
-    model, checkpoints = learner.model, PeriodicCheckpoints(learner, folder)
+    model = learner.model
     steps_left = max(learner.run.steps - model.num_timesteps, 0)
     log_interval = 1 if learner.settings.algo == "ppo" else 20  # PPO counts updates, and SAC episodes.
-    with _explain_divergence(model, checkpoints, folder), SaveOnSignal(checkpoints.save) as signals:
+    with SaveOnSignal(checkpoints.save) as signals:
         try:
             model.learn(
                 steps_left, [*callbacks, checkpoints, signals], log_interval, reset_num_timesteps=False

@@ -91,19 +91,23 @@ class BatchVecEnv(EnvMixin, VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         """Step the batch, and split its one info of arrays into the dict for each env that SB3 expects."""
         observations, rewards, terminated, truncated, info = self._batch.step(self._actions)
-        sim, names = self.simulation, self.simulation.reward_names
         dones, info["TimeLimit.truncated"] = terminated | truncated, truncated & ~terminated
-        ended = np.flatnonzero(dones)
-        filled = ended if self.has_only_final_infos else np.arange(self.num_envs)
-        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
-        for env, terms in zip(filled.tolist(), sim.reward_terms[filled].tolist(), strict=True):
-            infos[env]["reward_terms"] = dict(zip(names, terms, strict=True))
-        for name in (*sim.terminations, "TimeLimit.truncated", *sim.info_fields):
-            for env, value in zip(filled.tolist(), info[name][filled].tolist(), strict=True):
-                infos[env][name] = value
+        ended = np.flatnonzero(dones).tolist()
+        infos = self._infos(info, ended if self.has_only_final_infos else list(range(self.num_envs)))
         for env in ended:
             infos[env]["terminal_observation"] = info["final_obs"][env]
         return observations, rewards.astype(np.float32), dones, infos
+
+    def _infos(self, info: dict[str, Any], filled: list[int]) -> list[dict[str, Any]]:
+        """A dict for each env from the batch's info of the last step. Only those in `filled` have entries."""
+        sim, rows = self.simulation, np.array(filled, int)
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        for env, terms in zip(filled, sim.reward_terms[rows].tolist(), strict=True):
+            infos[env]["reward_terms"] = dict(zip(sim.reward_names, terms, strict=True))
+        for name in filter(info.__contains__, (*sim.terminations, "TimeLimit.truncated", *sim.info_fields)):
+            for env, value in zip(filled, info[name][rows].tolist(), strict=True):
+                infos[env][name] = value
+        return infos
 
     def close(self) -> None:
         self._batch.close()
@@ -125,7 +129,8 @@ class BatchVecEnv(EnvMixin, VecEnv):
     ) -> list[Any]:
         """Call a method for these envs, and return each one's own result.
 
-        `push` and `set_command` take any `indices`. A `snapshot` is of the whole batch, as is `restore`.
+        `push`, `set_command` and `reset` take any `indices`. Arguments are the batch's: `reset` seeds env `i`
+        with `seed + i`. A `snapshot` is of the whole batch, as is `restore`.
         """
         envs = self._envs(indices)
         if method_name == "get_wrapper_attr":
@@ -135,10 +140,15 @@ class BatchVecEnv(EnvMixin, VecEnv):
             with self._only_for(envs):
                 result = method(*args, **kwargs)
         elif method_name == "reset":
-            mask = np.isin(np.arange(self.num_envs), envs)
-            options = (kwargs.get("options") or {}) | ({} if mask.all() else {"reset_mask": mask})
-            observations, info = method(seed=[kwargs.get("seed")] * self.num_envs, options=options)
+            if not (mask := np.isin(np.arange(self.num_envs), envs)).all():
+                kwargs["options"] = (kwargs.get("options") or {}) | {"reset_mask": mask}
+            observations, info = method(*args, **kwargs)
             return [(observations[env], dict(info)) for env in envs]
+        elif method_name == "step":
+            self._require_all_envs("step acts on them all", indices)
+            *arrays, info = method(*args, **kwargs)
+            infos = self._infos(info, envs)
+            return [(*(values[env] for values in arrays), infos[env]) for env in envs]
         else:
             if method_name != "render":
                 self._require_all_envs(f"{method_name} acts on them all", indices)

@@ -85,10 +85,11 @@ def test_a_stopped_process_is_resumed_with_every_update_counted(run, stop):
 
 
 @posix
-@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGTERM SIGTERM"])
 def test_a_signal_inside_an_update_waits_for_it_then_saves_and_is_passed_on(run, stop, monkeypatch):
-    number, update = getattr(signal, stop), RecipePPO.train
-    monkeypatch.setattr(RecipePPO, "train", lambda model: (signal.raise_signal(number), update(model)))
+    numbers, update = [getattr(signal, name) for name in stop.split()], RecipePPO.train
+    number = numbers[0]
+    monkeypatch.setattr(RecipePPO, "train", lambda model: (*map(signal.raise_signal, numbers), update(model)))
     earlier = signal.signal(number, lambda *_: sys.exit(read_checkpoint(run)["steps"]))
     with pytest.raises(SystemExit) as stopped:
         resume(run, 100_000)

@@ -1,5 +1,6 @@
 """Named recipes, and the recipe that a stored run or study keeps."""
 
+import contextlib
 import json
 import shutil
 from pathlib import Path
@@ -12,7 +13,7 @@ from ipgym.cli import main
 from ipgym.learning.run_config import configure_run
 from ipgym.learning.settings import Settings, merge_settings
 from ipgym.learning.studies import sweep
-from ipgym.learning.studies.job import run_job
+from ipgym.learning.studies.job import run_job, with_classic_recipe
 from ipgym.learning.studies.study import read_study
 from ipgym.policies.run_folder import Run
 
@@ -65,9 +66,16 @@ def test_the_default_recipe_leaves_the_env_and_the_flags_alone():
 
 
 def test_the_default_takes_more_steps_on_a_harder_task_and_leaves_other_kinds_of_run_as_they_were():
-    assert configured().steps < configured(env="IPBipedPush-v0").steps == 2_000_000
+    assert configured().steps < 2_000_000
+    for given in ({"env": "IPBipedPush-v0"}, {"curriculum": True}, {"options": {"pushes": True}}):
+        assert (configured(**given).steps, configured(**given).recipe.get("restart_share")) == (
+            2_000_000,
+            None,
+        )
     for given in ({"algo": "sac"}, {"residual": "coros"}, {"env": "IPLipm-v0"}):
-        assert configured(**given).recipe | {"name": "classic"} == configured(recipe="classic", **given).recipe
+        assert (
+            configured(**given).recipe | {"name": "classic"} == configured(recipe="classic", **given).recipe
+        )
 
 
 def test_classic_is_the_recipe_that_the_release_stored():
@@ -95,6 +103,7 @@ def test_a_name_and_a_table_of_hyperparameters_are_merged_in_either_order():
         ({"recipe": {"name": ["robust"]}}, "recipe"),
         ({"recipe": "robust", "algo": "sac"}, "for ppo"),
         ({"recipe": "guided", "env": "IPLipm-v0"}, "full robot"),
+        ({"recipe": "guided", "env": "IPBipedFootsteps-v0"}, "velocity commands"),
         ({"recipe": "robust", "imitate": "coros"}, "use guided"),
         ({"recipe": {"desired_kl": -1}}, "desired_kl"),
         ({"recipe": {"restart_share": 2}}, "restart_share"),
@@ -139,9 +148,15 @@ def test_a_seed_that_is_added_to_a_study_gets_the_recipe_that_the_study_began_wi
         stored = json.loads((out / "a/0/run.json").read_text())
         del stored["recipe"]["name"]
         (out / "a/0/run.json").write_text(json.dumps(stored))
+        outcome = json.loads((out / "a/0/outcome.json").read_text())
+        del outcome["recipe"]
+        (out / "a/0/outcome.json").write_text(json.dumps(outcome))
     for _ in range(2):
         assert sweep.sweep(jobs, out) == {}
     assert Run.load(out / "a/1").recipe["name"] == expected
+    pinned = [with_classic_recipe(job) for job in jobs]
+    with contextlib.nullcontext() if is_released else pytest.raises(InputError, match="other recipe"):
+        assert sweep.sweep(pinned, out) == {}
 
 
 def test_a_script_gets_a_named_recipes_hyperparameters():

@@ -87,24 +87,32 @@ def read_outcome(job: Job, folder: Path) -> JobOutcome | None:
     """The job's outcome, or None if it is still to train or to evaluate. Another job's folder is refused."""
     wanted = job.to_json()
     if (folder / METADATA).exists():
-        _require_same_settings(folder, Run.load(folder).settings, wanted["settings"])
+        run = Run.load(folder)
+        _require_same_settings(folder, run.settings, run.recipe.get("name", CLASSIC), wanted["settings"])
     if not (path := folder / OUTCOME).exists():
         return None
     outcome = read_json(path)
     check_format(path, outcome, FORMAT_VERSION)
     if not JobOutcome.__required_keys__ <= outcome.keys() or "settings" not in outcome["job"]:
         raise InputError(f"{path} is damaged: delete it, and its run is evaluated again")
-    _require_same_settings(folder, outcome["job"]["settings"], wanted["settings"])
+    _require_same_settings(
+        folder, outcome["job"]["settings"], outcome.get("recipe", CLASSIC), wanted["settings"]
+    )
     return outcome if outcome["job"].get("evaluation") == wanted["evaluation"] else None
 
 
-def predates_named_recipes(job: Job, folder: Path) -> bool:
-    """Whether the job's run began when "classic" was the default, so that it stores no recipe's name."""
+def defaulted_to_classic(job: Job, folder: Path) -> bool:
+    """Whether the job names no recipe, and its stored run has "classic" where a new one would not.
+
+    A run of version 0.1.0 has that recipe, and stores no name.
+    """
+    if "name" in job.settings.recipe:
+        return False
     if (folder / METADATA).exists():
-        is_unnamed = "name" not in Run.load(folder).recipe
+        name = Run.load(folder).recipe.get("name", CLASSIC)
     else:
-        is_unnamed = (folder / OUTCOME).exists() and "recipe" not in read_json(folder / OUTCOME)
-    return is_unnamed and "name" in resolve_recipe(job.settings)
+        name = read_json(folder / OUTCOME).get("recipe", CLASSIC) if (folder / OUTCOME).exists() else None
+    return name == CLASSIC and "name" in resolve_recipe(job.settings)
 
 
 def with_classic_recipe(job: Job) -> Job:
@@ -113,9 +121,11 @@ def with_classic_recipe(job: Job) -> Job:
     return dataclasses.replace(job, settings=settings)
 
 
-def _require_same_settings(folder: Path, stored: dict[str, Any], wanted: dict[str, Any]) -> None:
-    if isinstance(recipe := stored.get("recipe"), dict) and recipe.get("name") == CLASSIC:
-        wanted = wanted | {"recipe": {"name": CLASSIC} | wanted["recipe"]}  # See `with_classic_recipe`.
+def _require_same_settings(
+    folder: Path, stored: dict[str, Any], stored_recipe: object, wanted: dict[str, Any]
+) -> None:
+    if stored_recipe == CLASSIC and isinstance(stored.get("recipe"), dict):  # Naming it changes nothing.
+        stored, wanted = (each | {"recipe": {"name": CLASSIC} | each["recipe"]} for each in (stored, wanted))
     if changed := [name for name in wanted if not _is_same(stored.get(name), wanted[name])]:
         raise InputError(
             f"{folder} holds a run with other {' and '.join(changed)} than the study now asks for: "

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ipgym.core.errors import InputError, check_count
 from ipgym.core.memory import check_memory
-from ipgym.learning.studies.job import predates_named_recipes, read_outcome, with_classic_recipe
+from ipgym.learning.studies.job import defaulted_to_classic, read_outcome, with_classic_recipe
 from ipgym.learning.studies.study import Job
 from ipgym.learning.studies.workers import LocalWorkers, RayWorkers, WorkerDiedError
 
@@ -76,7 +76,7 @@ def _pending_jobs(jobs: Sequence[Job], out: Path, say: Callable[[str], None]) ->
     """The jobs that have no outcome yet, with the default recipe that the study began with."""
     pending = [job for job in jobs if read_outcome(job, out / job.name) is None]
     say(f"{len(jobs) - len(pending)} of {len(jobs)} runs are finished already")
-    if pending and any(predates_named_recipes(job, out / job.name) for job in jobs):
+    if pending and any(defaulted_to_classic(job, out / job.name) for job in jobs):
         say("this study began with the recipe classic, so its runs keep to that unless they name another")
         return [with_classic_recipe(job) for job in pending]
     return pending
