@@ -14,6 +14,7 @@ import ipgym
 from ipgym import InputError
 from ipgym.cli import main
 from ipgym.evaluation.results.storage import load_results
+from ipgym.learning.run_config import configure_run
 from ipgym.learning.studies import summary
 from ipgym.learning.studies.job import read_outcome
 from ipgym.learning.studies.study import read_study
@@ -226,3 +227,11 @@ def test_two_ray_nodes_share_the_runs_survive_a_kill_and_need_no_shared_disk(tmp
     for job in read_study(study):
         env = ipgym.make_sb3_vec_env("IPBiped-v0", 1, **job.settings.options)
         assert ipgym.load_policy(tmp_path / "out" / job.name, env).predict(env.reset())[0].shape == (1, 12)
+
+
+def test_each_variant_of_the_pendulum_study_adds_to_the_one_before():
+    jobs = read_study(Path(__file__).parents[2] / "benchmarks" / "studies" / "pendulum.toml")
+    runs = [configure_run(job.settings) for job in jobs[:4]]
+    plain, com, zmp, rewards = (set(run.interface.terms) for run in runs)
+    assert plain | {"com", "com_velocity"} == com < zmp == rewards
+    assert [run.env_options["rewards"].get("preset") for run in runs] == ["plain", "plain", "plain", None]
