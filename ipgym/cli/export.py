@@ -19,7 +19,7 @@ def main(
     """Export a network as ONNX, with its observation normalization and action clipping built in.
 
     Args:
-        policy: A run folder, an SB3 .zip, or pretrained.
+        policy: A run folder, an SB3 .zip, pretrained or pretrained:joystick.
         out: The .onnx file to create.
         env: The env id, which selects the robot. A run folder knows its own.
         normalize: The VecNormalize file of an SB3 .zip, if it is not in the same folder.

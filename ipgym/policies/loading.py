@@ -11,8 +11,9 @@ def load_policy(source: PolicyLike, env: AnyEnv, *, normalize: Normalize = None)
     Args:
         source: One of these.
 
-            - A name: `"coros"`, `"simbicon"`, `"preview"`, `"raibert"`, `"pretrained"`, or `"hold"` for the
-              zero action. For a reduced model: `"capture"`, `"hopper"` or `"lqr"`.
+            - A name: `"coros"`, `"simbicon"`, `"preview"`, `"raibert"`, `"pretrained"`,
+              `"pretrained:joystick"`, or `"hold"` for the zero action. For a reduced model: `"capture"`,
+              `"hopper"` or `"lqr"`.
             - A baseline with one of its gaits, as in `"simbicon:run"`.
             - A run folder from `ipgym train`, or a TOML file from `ipgym tune`.
             - A policy description, for an env that was made with it as `interface`. A TorchScript network
