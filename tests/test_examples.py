@@ -47,7 +47,7 @@ def test_the_custom_reward_is_paid(capsys, monkeypatch):
     terms = example["info"]["reward_terms"]
     assert terms["soft_steps"].any()
     np.testing.assert_allclose(terms["soft_steps"], 0.5 * example["soft_steps"](example["envs"].state))
-    np.testing.assert_allclose(example["rewards"], sum(terms.values()))
+    np.testing.assert_allclose(example["rewards"], sum(terms[name] for name in terms if name[0] != "_"))
 
 
 @pytest.mark.thorough

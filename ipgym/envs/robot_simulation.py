@@ -1,6 +1,7 @@
 """A batch of robots doing a task in MuJoCo: the one implementation behind the single and the vector env."""
 
 import dataclasses
+import re
 from typing import cast
 
 import mujoco
@@ -262,7 +263,8 @@ class RobotSimulation(Simulation):
         if not isinstance(saved, Snapshot):
             raise InputError(f"restore takes what snapshot() returned; got {type(saved).__name__}")
         kind = self._snapshot_kind
-        if saved.kind != kind or saved.states.dtype != self.states.dtype:
+        is_same_kind = len({re.sub(r"\.0\b", "", text) for text in (saved.kind, kind)}) == 1  # 60 is 60.0
+        if not is_same_kind or saved.states.dtype != self.states.dtype:
             raise InputError(f"the snapshot is of other envs: it is of {saved.kind}, not {kind}")
         if self._is_detached:
             self._attach(self._batch_physics(self.physics.model))

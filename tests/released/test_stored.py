@@ -1,12 +1,15 @@
 """A failure here calls for an entry in `ipgym/core/released_paths.py`, and never for new files."""
 
+import dataclasses
 import importlib
 import json
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
+import ipgym
 from ipgym.core.released_paths import MOVED
 from tests.released import stored
 
@@ -40,3 +43,14 @@ def test_a_released_module_has_its_names_and_no_others():
         found = importlib.import_module(f"ipgym.{module}")
         assert callable(getattr(found, name))
         assert not hasattr(found, "NoSuchClass")
+
+
+def test_a_snapshot_fits_whether_a_size_was_given_as_a_whole_number_or_a_float():
+    env = gym.make("IPBiped-v0", robot=ipgym.Morphology(mass=61.0)).unwrapped
+    observation, _ = env.reset(seed=0)
+    saved = env.snapshot()
+    assert "mass=61.0" in saved.kind
+    as_given = dataclasses.replace(saved, kind=saved.kind.replace("mass=61.0", "mass=61"))
+    np.testing.assert_array_equal(env.restore(as_given), observation)
+    with pytest.raises(ipgym.InputError, match="other envs"):
+        env.restore(dataclasses.replace(saved, kind=saved.kind.replace("mass=61.0", "mass=61.05")))
