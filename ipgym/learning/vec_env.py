@@ -134,7 +134,7 @@ class BatchVecEnv(EnvMixin, VecEnv):
         """
         envs = self._envs(indices)
         if method_name == "get_wrapper_attr":
-            return self.get_attr(*args, *kwargs.values(), indices=envs)
+            return self.get_attr(args[0] if args else kwargs["name"], envs)
         method = getattr(self._batch, method_name)
         if method_name in ("push", "set_command"):
             with self._only_for(envs):

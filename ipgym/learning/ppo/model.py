@@ -79,7 +79,7 @@ class RecipePPO(PPO):
             callback.update_locals({"dones": dones, "infos": infos})
             if not callback.on_step():
                 return False
-            ended = np.flatnonzero(dones)
+            ended = np.flatnonzero(dones).tolist()
             self._update_info_buffer([infos[index] for index in ended], dones[ended])
             for index in ended:
                 if infos[index]["TimeLimit.truncated"]:

@@ -61,7 +61,7 @@ class Update:
 
         def optimiser(network: nn.Sequential, extra: list[Tensor], share: float) -> PartialAdam:
             hidden = [
-                layer.weight for layer in network[:-1] if is_orthogonal and isinstance(layer, nn.Linear)
+                layer.weight for layer in [*network][:-1] if is_orthogonal and isinstance(layer, nn.Linear)
             ]
             return PartialAdam(
                 adam, [*network.parameters(), *extra], share * adam.param_groups[0]["lr"], hidden

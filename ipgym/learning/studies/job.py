@@ -106,13 +106,13 @@ def defaulted_to_classic(job: Job, folder: Path) -> bool:
 
     A run of version 0.1.0 has that recipe, and stores no name.
     """
-    if "name" in job.settings.recipe:
-        return False
     if (folder / METADATA).exists():
         name = Run.load(folder).recipe.get("name", CLASSIC)
+    elif (folder / OUTCOME).exists():
+        name = read_json(folder / OUTCOME).get("recipe", CLASSIC)
     else:
-        name = read_json(folder / OUTCOME).get("recipe", CLASSIC) if (folder / OUTCOME).exists() else None
-    return name == CLASSIC and "name" in resolve_recipe(job.settings)
+        return False
+    return name == CLASSIC and "name" not in job.settings.recipe and "name" in resolve_recipe(job.settings)
 
 
 def with_classic_recipe(job: Job) -> Job:
