@@ -8,6 +8,7 @@ from ipgym.evaluation.results.tables import Table
 
 def measure() -> Iterator[Table]:
     yield stepping.table()
+    yield stepping.batch_table()
     yield starting.memory_table()
     yield starting.table()
     yield training.table()

@@ -16,9 +16,14 @@ _ROUNDS, _SECONDS = 9, 90
 _HEADER = ["", "ours, steps/s", "the other, steps/s", "median ratio"]
 
 
-def batch_table(seconds: float) -> Table:
-    """Only the rows on what a batch adds to the physics, each measured for so long."""
-    return Table("speed of a batch", _HEADER, _batch_rows(Walk(gym.make_vec(ENV, 256), 30), seconds))
+def batch_table(seconds: float = _SECONDS) -> Table:
+    """What a batch adds to the physics. Each row is measured for so long."""
+    walk = Walk(gym.make_vec(ENV, 256), 30)
+    rows = [
+        _row("256 envs, against a bare `Batch.step` loop", through_env(walk), bare_batch(walk), seconds),
+        serial_share_row(gym.make_vec(ENV, 256, num_threads=1), walk.actions, seconds),
+    ]
+    return Table("speed of a batch", _HEADER, rows)
 
 
 def table() -> Table:
@@ -30,20 +35,12 @@ def table() -> Table:
     ]
     large = through_env(Walk(gym.make_vec(ENV, 4096), len(short.actions)))
     rows = [
-        *_batch_rows(batch, _SECONDS),
         _row("one env from `gym.make`, against a bare `mj_step` loop", through_env(one), bare_single(one)),
         *plain,
         _row("256 envs, against EnvPool's `Humanoid-v5`", ours, _envpool(256, 40)),
         _row("4,096 envs, against 256", large, through_env(short)),
     ]
     return Table("speed", _HEADER, rows)
-
-
-def _batch_rows(walk: Walk, seconds: float) -> list[list[str]]:
-    return [
-        _row("256 envs, against a bare `Batch.step` loop", through_env(walk), bare_batch(walk), seconds),
-        serial_share_row(gym.make_vec(ENV, 256, num_threads=1), walk.actions, seconds),
-    ]
 
 
 def _row(name: str, ours: Side, other: Side, seconds: float = _SECONDS) -> list[str]:
