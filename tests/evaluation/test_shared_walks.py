@@ -87,7 +87,10 @@ def assert_not_shared(runner, plans):
     ],
 )
 def test_a_named_policy_shares_its_walk(policy, env_id):
-    trials, share_of_steps = assert_shared_alike(*prepare(policy, env_id))
+    runner, plans = prepare(policy, env_id)
+    if policy == "raibert":  # It takes every push of the first range, and some trials must fall.
+        plans = [TrialPlan(plan.seed, plan.direction, 2 * plan.magnitude) for plan in plans]
+    trials, share_of_steps = assert_shared_alike(runner, plans)
     assert {Outcome.RECOVERED, Outcome.FELL} <= {trial.outcome for trial in trials}
     assert share_of_steps < 0.7
 
