@@ -39,7 +39,7 @@ class ThreadPool:
         if self.size == 1 or (count := min(self.size, int(np.count_nonzero(env_mask)) // min_share)) < 2:
             job(env_mask)
         else:
-            self._run(job, [block & env_mask for block in _block_masks(len(env_mask), count)])
+            self.run_each(job, [block & env_mask for block in _block_masks(len(env_mask), count)])
 
     def run_rows(
         self, kernel: Callable[..., None], scratch: Sequence[Record], rows: Sequence[Array], min_share: int
@@ -61,7 +61,7 @@ class ThreadPool:
         def job(share: slice) -> None:
             kernel(*map(_copy, scratch), *(array[share] if len(array) > 1 else array for array in rows))
 
-        self._run(job, [slice(envs * k // count, envs * (k + 1) // count) for k in range(count)])
+        self.run_each(job, [slice(envs * k // count, envs * (k + 1) // count) for k in range(count)])
 
     def close(self) -> None:
         """End the threads. Later calls run on the caller's thread."""
@@ -69,8 +69,8 @@ class ThreadPool:
         if self._workers:
             self._workers.stop()
 
-    def _run(self, job: Callable[[Share], None], shares: Sequence[Share]) -> None:
-        """Run a job on each share. The caller also takes those that a thread is too late for."""
+    def run_each(self, job: Callable[[Share], None], shares: Sequence[Share]) -> None:
+        """Call `job` on each share. The caller also takes those that a thread is too late for."""
         waiting = iter(shares)
         outcomes: SimpleQueue[BaseException | None] = SimpleQueue()
 
@@ -85,7 +85,7 @@ class ThreadPool:
 
         if not self._workers or self._workers.process != os.getpid():
             self._workers = _Workers()
-        self._workers.wake(work, len(shares) - 1)
+        self._workers.wake(work, min(self.size, len(shares)) - 1)
         work()
         for error in [outcomes.get() for _ in shares]:
             if error is not None:

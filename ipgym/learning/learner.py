@@ -8,7 +8,6 @@ import torch
 from stable_baselines3 import SAC
 from stable_baselines3.common.vec_env import VecNormalize
 
-from ipgym.core.cores import available_cores
 from ipgym.core.errors import InputError
 from ipgym.learning.curriculum import PushCurriculum
 from ipgym.learning.ppo.model import RecipePPO, UpdateRules
@@ -86,7 +85,7 @@ class Learner:
             recipe["orthogonal_steps"],
             recipe["final_noise"],
             self.frozen_actor_steps,
-            threads or available_cores(),
+            self.sim.thread_pool,
         )
         self.model = self._new_model()
         self.curriculum = self.new_curriculum() if settings.curriculum else None

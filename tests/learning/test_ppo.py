@@ -11,6 +11,7 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecNormalize
 
 import ipgym
+from ipgym.core.thread_pool import ThreadPool
 from ipgym.learning.ppo.model import RecipePPO, UpdateRules
 from ipgym.learning.ppo.optimiser import orthogonalise
 from ipgym.learning.settings import Settings
@@ -66,7 +67,8 @@ class TestRecipePPO:
     def test_the_weights_have_the_same_bits_on_one_thread_and_on_two(self):
         before = torch.get_num_threads()
         torch.set_num_threads(1)
-        models = [model_of(UpdateRules(orthogonal_steps=True, threads=count)).learn(1024) for count in (1, 2)]
+        rules = [UpdateRules(orthogonal_steps=True, threads=ThreadPool(count)) for count in (1, 2)]
+        models = [model_of(each).learn(1024) for each in rules]
         torch.set_num_threads(before)
         np.testing.assert_array_equal(*(model.policy.parameters_to_vector() for model in models))
 

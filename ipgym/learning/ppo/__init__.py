@@ -1,4 +1,5 @@
 """PPO as `ipgym train` runs it.
 
-`model` collects the rollouts, `update` learns from them, and `optimiser` takes the gradient steps.
+`model` collects the rollouts, and `update` learns from them: `network` back-propagates the `losses`, and
+`optimiser` takes the gradient steps.
 """

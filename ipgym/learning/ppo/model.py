@@ -1,9 +1,7 @@
 """SB3's PPO with a faster rollout and update, and a learning rate that adapts to the KL divergence."""
 
-import contextlib
 import dataclasses
 import math
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -17,8 +15,11 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch.distributions import Normal, kl_divergence
 
 from ipgym.core.records import Array
+from ipgym.core.thread_pool import ThreadPool
 from ipgym.learning.divergence import DivergedError, require_finite
-from ipgym.learning.ppo.update import Rollout, Update, actor_and_critic, log_probability
+from ipgym.learning.ppo.losses import Rollout, log_probability
+from ipgym.learning.ppo.network import actor_and_critic
+from ipgym.learning.ppo.update import Update
 
 _MAX_RATE_CHANGE = 1.5  # a factor, in one update
 _MIN_KL_SCALE = 0.01
@@ -43,7 +44,7 @@ class UpdateRules:
     orthogonal_steps: bool = False
     final_noise: float = 1.0
     frozen_steps: int = 0
-    threads: int = 1
+    threads: ThreadPool = dataclasses.field(default_factory=ThreadPool)
     kl_scale: float = dataclasses.field(init=False)
 
     def __post_init__(self) -> None:
@@ -60,21 +61,22 @@ class RecipePPO(PPO):
     def _excluded_save_params(self) -> list[str]:
         return [*super()._excluded_save_params(), "rules"]
 
-    @torch.no_grad()
     def collect_rollouts(
         self, env: VecEnv, callback: BaseCallback, rollout_buffer: RolloutBuffer, n_rollout_steps: int
     ) -> bool:
         """As SB3's, but only the actor runs at each step. The critic values the whole rollout at the end."""
         actor, critic = actor_and_critic(self)
-        buffer, log_std, space = rollout_buffer, self.policy.log_std, self.action_space
+        buffer, log_std, space = rollout_buffer, self.policy.log_std.detach().numpy(), self.action_space
         assert isinstance(space, Box)
+        assert isinstance(self._last_obs, np.ndarray)
         buffer.reset()
         callback.on_rollout_start()
         time_outs: dict[tuple[int, int], Array] = {}  # the last observation, by step and env
+        means = np.empty_like(buffer.actions)
         for step in range(n_rollout_steps):
-            means = actor(torch.as_tensor(self._last_obs))
-            actions = torch.addcmul(means, torch.randn_like(means), log_std.exp())
-            observations, rewards, dones, infos = env.step(actions.numpy().clip(space.low, space.high))
+            means[step] = actor(self._last_obs)
+            actions = means[step] + torch.randn(means.shape[1:]).numpy() * np.exp(log_std)
+            observations, rewards, dones, infos = env.step(actions.clip(space.low, space.high))
             self.num_timesteps += env.num_envs
             callback.update_locals({"dones": dones, "infos": infos})
             if not callback.on_step():
@@ -84,17 +86,17 @@ class RecipePPO(PPO):
             for index in ended:
                 if infos[index]["TimeLimit.truncated"]:
                     time_outs[step, index] = infos[index]["terminal_observation"]
-            buffer.observations[step], buffer.actions[step] = self._last_obs, actions.numpy()
-            buffer.log_probs[step] = log_probability(actions, means, log_std).numpy()
+            buffer.observations[step], buffer.actions[step] = self._last_obs, actions
             buffer.rewards[step], buffer.episode_starts[step] = rewards, self._last_episode_starts
             self._last_obs, self._last_episode_starts = observations, dones  # type: ignore[assignment]
 
-        buffer.values[:] = critic(torch.as_tensor(buffer.observations))[..., 0].numpy()
+        buffer.log_probs[:] = log_probability(buffer.actions, means, log_std)
+        buffer.values.flat = critic(_flatten_steps(buffer.observations))
         if time_outs:  # The episode would have gone on, so the value of its last state counts.
-            values = critic(torch.as_tensor(np.array(list(time_outs.values()))))[:, 0].numpy()
+            values = critic(np.array(list(time_outs.values())))[:, 0]
             buffer.rewards[tuple(zip(*time_outs, strict=True))] += self.gamma * values
         buffer.full = True
-        buffer.compute_returns_and_advantage(critic(torch.as_tensor(observations)), dones)
+        buffer.compute_returns_and_advantage(torch.from_numpy(critic(self._last_obs)), dones)
         callback.on_rollout_end()
         return True
 
@@ -103,13 +105,11 @@ class RecipePPO(PPO):
         rules, buffer = self.rules, self.rollout_buffer
         require_finite(self)
         self._update_learning_rate(self.policy.optimizer)
-        rollout = Rollout(*(torch.as_tensor(getattr(buffer, name)).flatten(0, 1) for name in Rollout._fields))
+        rollout = Rollout(*(_flatten_steps(getattr(buffer, name)) for name in Rollout._fields))
         sample = rollout.observations[-_KL_SAMPLES:]
         before = self._distribution(sample)
         actor_rate = rules.actor_rate * rules.kl_scale * (self.num_timesteps > rules.frozen_steps)
-        threads = ThreadPoolExecutor(1, initializer=torch.set_num_threads, initargs=(1,))
-        with threads if rules.threads > 1 else contextlib.nullcontext() as worker:
-            logs = Update(self, actor_rate, rules.orthogonal_steps, worker).run(rollout)
+        logs = Update(self, actor_rate, rules.orthogonal_steps, rules.threads).run(rollout)
         kl = kl_divergence(before, self._distribution(sample)).sum(dim=1).mean().item()
         if not kl < _DIVERGED_KL:
             raise DivergedError(f"one update moved the policy by a KL divergence of {kl:.3g}")
@@ -134,5 +134,11 @@ class RecipePPO(PPO):
         self.policy.log_std.clamp_(max=self.policy.log_std_init + done**2 * math.log(self.rules.final_noise))
 
     @torch.no_grad()
-    def _distribution(self, observations: torch.Tensor) -> Normal:
-        return Normal(actor_and_critic(self)[0](observations), self.policy.log_std.exp(), validate_args=False)
+    def _distribution(self, observations: Array) -> Normal:
+        means = torch.from_numpy(actor_and_critic(self)[0](observations))
+        return Normal(means, self.policy.log_std.exp(), validate_args=False)
+
+
+def _flatten_steps(values: Array) -> Array:
+    """A view of an array of the rollout buffer, with its axes for steps and for envs made one."""
+    return values.reshape(-1, *values.shape[2:])
