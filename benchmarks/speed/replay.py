@@ -76,8 +76,8 @@ def bare_single(walk: Walk) -> Side:
     return replay
 
 
-def bare_batch(walk: Walk) -> Side:
-    batch = Batch(walk.model, len(walk.start), available_cores(), persistent=True)
+def bare_batch(walk: Walk, persistent: bool) -> Side:
+    batch = Batch(walk.model, len(walk.start), available_cores(), persistent)
     ctrl = batch.bind("ctrl")
 
     def step(controls: Array) -> None:

@@ -19,8 +19,10 @@ _HEADER = ["", "ours, steps/s", "the other, steps/s", "median ratio"]
 def batch_table(seconds: float = _SECONDS) -> Table:
     """What a batch adds to the physics. Each row is measured for so long."""
     walk = Walk(gym.make_vec(ENV, 256), 30)
+    name = "256 envs, against a bare `Batch.step` loop with an `MjData` for each {}"
     rows = [
-        _row("256 envs, against a bare `Batch.step` loop", through_env(walk), bare_batch(walk), seconds),
+        _row(name.format("env"), through_env(walk), bare_batch(walk, persistent=True), seconds),
+        _row(name.format("thread"), through_env(walk), bare_batch(walk, persistent=False), seconds),
         serial_share_row(gym.make_vec(ENV, 256, num_threads=1), walk.actions, seconds),
     ]
     return Table("speed of a batch", _HEADER, rows)

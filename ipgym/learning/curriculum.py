@@ -18,7 +18,7 @@ class PushCurriculum(BaseCallback):
     logarithm. A push is drawn seconds before it lands, so too large a step makes the scale oscillate.
     """
 
-    def __init__(self, sim: RobotSimulation, fall_share: float, log_step: float = 0.002) -> None:
+    def __init__(self, sim: RobotSimulation, fall_share: float, log_step: float) -> None:
         super().__init__()
         self._sim, self._fall_share, self._log_step = sim, fall_share, log_step
         self._was_pushed: Array = np.zeros(sim.num_envs, bool)

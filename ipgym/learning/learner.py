@@ -65,7 +65,7 @@ class Learner:
 
     def __init__(self, run: Run, threads: int) -> None:
         settings, recipe = Settings.parse(run.settings), with_optional_keys(run.recipe)
-        self.run, self.settings = run, settings
+        self.run, self.settings, self._recipe = run, settings, recipe
         venv = make_sb3_vec_env(run.env, recipe["envs"], num_threads=threads, **run.env_options)
         adapter = cast(BatchVecEnv, venv.unwrapped)
         adapter.has_only_final_infos = not settings.reference  # That reward term is logged from every info.
@@ -108,7 +108,7 @@ class Learner:
 
     def new_curriculum(self) -> PushCurriculum:
         """A push curriculum for these envs, which must hold a full robot."""
-        sim, recipe = robot_simulation_of(self.base_env), with_optional_keys(self.run.recipe)
+        sim, recipe = robot_simulation_of(self.base_env), self._recipe
         return PushCurriculum(sim, recipe["fall_share"], recipe["push_step"])
 
     def network(self) -> Network:

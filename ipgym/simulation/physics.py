@@ -156,6 +156,8 @@ class BatchPhysics(Physics):
     """Many envs on a thread pool. Each gives the same bits as it would alone.
 
     Force sensors are up to date only after `forward`, and after each `decimation` physics steps from there.
+    Envs share their `MjData`, so `bind` only the state and what every `mj_forward` computes: a field that is
+    computed on demand, such as `cfrc_ext`, could hold another env's values.
     `threads` is 1 or more: for 0, MuJoCo would count the machine's cores, and not those of this process.
     """
 
@@ -166,8 +168,8 @@ class BatchPhysics(Physics):
         super().__init__(model)
         self._decimation, self._actions_taken = decimation, 0
         self._schedule = schedule = SensorSchedule(model, decimation)
-        # Without `persistent`, one env could be shown another's forces.
-        self._batch = Batch(schedule.model, count, threads, persistent=True)
+        # An `MjData` for each thread stays in the CPU's cache, which one for each env does not.
+        self._batch = Batch(schedule.model, count, threads, persistent=self.has_hidden_state)
         # A state is that of `model`, without the schedule's buffers.
         start, stop = (mujoco.mj_stateSize(each, _UP_TO_HISTORY) for each in (model, schedule.model))
         self._state_columns = np.r_[:start, stop : self._batch.nstate]

@@ -97,7 +97,7 @@ def test_the_curriculum_settles_where_the_chosen_share_of_pushes_fells_a_baselin
     pushes = {"impulse": 150, "interval": (1.5, 2.5)}
     venv = ipgym.make_sb3_vec_env("IPBiped2D-v0", 128, seed=0, pushes=pushes)
     sim, policy = robot_simulation_of(venv), ipgym.load_policy("coros", venv)
-    curriculum, obs, falls, pushed = PushCurriculum(sim, fall_share=0.1), venv.reset(), [], []
+    curriculum, obs, falls, pushed = PushCurriculum(sim, 0.1, 0.002), venv.reset(), [], []
     for _ in range(1200):
         obs, _, dones, infos = venv.step(policy.predict(obs)[0])
         curriculum.update(dones, infos)

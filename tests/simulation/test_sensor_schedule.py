@@ -51,6 +51,25 @@ def test_a_batch_reads_what_a_plain_loop_does_after_each_action(decimation, inte
     assert_same_course(*started(decimation, integrator), decimation)
 
 
+def test_envs_that_share_an_mjdata_read_only_their_own_forces():
+    model, random = (
+        mujoco.MjModel.from_xml_string(BOUNCING.format(integrator="Euler")),
+        np.random.default_rng(0),
+    )
+    singles, batch = [started(5)[0] for _ in range(3)], BatchPhysics(model, 3, 1, 5)
+    batch.forward(np.ones(3, bool))
+    for _ in range(30):
+        env_mask, batch.ctrl[:] = random.random(3) < 0.7, random.uniform(-60, 30, batch.ctrl.shape)
+        batch.step(5, env_mask)
+        batch.update_constants(~env_mask)
+        for env, single in enumerate(singles):
+            if env_mask[env]:
+                single.ctrl[:] = batch.ctrl[env]
+                single.step(5, ALL)
+            for name in ("sensordata", "qfrc_actuator", "cvel"):
+                np.testing.assert_array_equal(batch.bind(name)[env], single.bind(name)[0])
+
+
 def test_sensors_are_computed_only_in_an_actions_last_step():
     single, batch = started(4)
     for each in (single, batch):

@@ -17,7 +17,7 @@ from ipgym.envs.terms.extra_terms import Context, ExtraTerms, TermFunction, User
 from ipgym.envs.terms.observation_terms import HISTORY, NOISE, PRESETS, TERMS, observe
 from ipgym.simulation.state import Field, shape_of
 
-_BYTES_PER_ENV = 250_000  # mostly MuJoCo's, which it allocates later
+_BYTES_PER_ENV = 250_000  # at most: with an `MjData` of its own, as a model with sleep or plugins needs
 _BYTES_PER_ENTRY = 24  # with its bounds in the space, and its copies in a step
 
 _Terms = dict[str, TermFunction | None]
