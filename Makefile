@@ -5,7 +5,8 @@ READY := .venv/.ready
 ROBOTS := .venv/.robots
 # Without npm, the tests that need these are skipped.
 READERS := $(if $(shell command -v npm),tests/readers/node_modules/.package-lock.json)
-PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+# By default xdist starts files with few tests last, and the longest, the docs' examples, would then run alone.
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 .PHONY: setup demo test test-thorough test-all lint results
 setup: $(READY)
