@@ -1,6 +1,7 @@
 """Reading Acclaim files: a skeleton (ASF) and its motion (AMC). A bone becomes the joint at its near end."""
 
 import dataclasses
+import re
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,9 @@ from ipgym.gait.animation import AXES, Animation, Joint, euler_matrix
 from ipgym.gait.line_reader import MAX_JOINTS, LineReader
 
 _DOFS = ("tx", "ty", "tz", "rx", "ry", "rz", "l")
+_ANGLE_UNITS = {"deg": np.pi / 180, "rad": 1.0}
+# Comments, brackets and commas. A comma between digits is left for an error, since it may be a decimal one.
+_BLANK = re.compile(r"#.*|[()]|(?<!\d),|,(?!\d)")
 
 
 @dataclasses.dataclass
@@ -26,11 +30,21 @@ class _Bone:
 
 @dataclasses.dataclass
 class _Skeleton:
-    """The bones of an ASF file, their parents, and the radians in one unit of its angles."""
+    """The bones of an ASF file, their parents, and the radians in one unit of its angles.
+
+    `position` and `orientation`, whose angles apply in `orientation_order`, offset the whole motion.
+    """
 
     bones: dict[str, _Bone] = dataclasses.field(default_factory=lambda: {"root": _Bone()})
     parents: dict[str, str | None] = dataclasses.field(default_factory=lambda: {"root": None})
     angle_unit: float = np.pi / 180
+    position: Array = dataclasses.field(default_factory=lambda: np.zeros(3))
+    orientation: Array = dataclasses.field(default_factory=lambda: np.zeros(3))
+    orientation_order: str = AXES
+
+    def rotation(self, angles: Array, order: str) -> Array:
+        """The matrix of angles about the fixed x, y and z axes, which apply in this order."""
+        return euler_matrix([(axis, self.angle_unit * angles[axis]) for axis in map(AXES.index, order[::-1])])
 
 
 def read_amc(path: Path, period: float) -> Animation:
@@ -38,7 +52,7 @@ def read_amc(path: Path, period: float) -> Animation:
 
     The caller gives `period`, the seconds between frames, since neither file states it.
     """
-    reader = LineReader(path)
+    reader = LineReader(path, _BLANK)
     skeleton = _read_asf(_find_skeleton(path))
     joints, columns = _build_joints(skeleton)
     unit = skeleton.angle_unit
@@ -51,7 +65,24 @@ def read_amc(path: Path, period: float) -> Animation:
             raise reader.error(f"expected frame {first + len(rows)}; got frame {number}")
         rows.append(_read_frame(reader, columns, number))
         reader.check_duration(len(rows), period)
-    return Animation(joints, np.array(rows), period, unit)
+    return _with_root_offset(Animation(joints, np.array(rows), period, unit), skeleton)
+
+
+def _with_root_offset(motion: Animation, skeleton: _Skeleton) -> Animation:
+    """The motion, turned about the origin by the root's `orientation` and then moved by its `position`."""
+    if not (skeleton.position.any() or skeleton.orientation.any()):
+        return motion
+    turn, width = (
+        skeleton.rotation(skeleton.orientation, skeleton.orientation_order),
+        motion.channels.shape[1],
+    )
+    joints = [
+        dataclasses.replace(joint, offset=turn @ joint.offset, basis=turn @ joint.basis, tip=turn @ joint.tip)
+        for joint in motion.joints
+    ]
+    joints[0].translations = {axis: width + axis for axis in range(3)}
+    path = motion.local_offsets(0) @ turn.T + skeleton.position
+    return dataclasses.replace(motion, joints=joints, channels=np.hstack([motion.channels, path]))
 
 
 def _find_skeleton(path: Path) -> Path:
@@ -90,12 +121,11 @@ def _build_joints(skeleton: _Skeleton) -> tuple[list[Joint], dict[str, range]]:
     for name, parent in skeleton.parents.items():
         bone, above = skeleton.bones[name], skeleton.bones[parent] if parent else _Bone()
         dof_columns = {dof: column for column, dof in enumerate(bone.dofs, width)}
-        axes = [AXES.index(axis) for axis in reversed(bone.axis_order)]
         joint = Joint(name, index[parent] if parent else None, above.direction * above.length)
         channels = [(dof[0], AXES.index(dof[1]), column) for dof, column in dof_columns.items() if dof != "l"]
         joint.translations = {axis: column for kind, axis, column in channels if kind == "t" and not parent}
         joint.rotations = [(axis, column) for kind, axis, column in reversed(channels) if kind == "r"]
-        joint.basis = euler_matrix([(axis, skeleton.angle_unit * bone.axis[axis]) for axis in axes])
+        joint.basis = skeleton.rotation(bone.axis, bone.axis_order)
         joint.tip = bone.direction * bone.length
         joints.append(joint)
         if bone.dofs:
@@ -104,7 +134,7 @@ def _build_joints(skeleton: _Skeleton) -> tuple[list[Joint], dict[str, range]]:
 
 
 def _read_asf(path: Path) -> _Skeleton:
-    reader, skeleton = LineReader(path), _Skeleton()
+    reader, skeleton = LineReader(path, _BLANK), _Skeleton()
     section, bone = "", _Bone()
     while True:
         words = reader.next_words("the end of :hierarchy")
@@ -112,9 +142,11 @@ def _read_asf(path: Path) -> _Skeleton:
         if keyword.startswith(":"):
             section = keyword
         elif section == ":units" and keyword == "angle":
-            skeleton.angle_unit = 1.0 if words[-1].lower().startswith("rad") else np.pi / 180
-        elif section == ":root" and keyword == "order":
-            _set_bone_field(reader, skeleton.bones["root"], "dof", words[1:])
+            if (unit := words[-1].lower()[:3]) not in _ANGLE_UNITS:
+                raise reader.error(f"the angle's unit must be deg or rad; got {words[-1][:40]!r}")
+            skeleton.angle_unit = _ANGLE_UNITS[unit]
+        elif section == ":root":
+            _set_root_field(reader, skeleton, keyword, words[1:])
         elif section == ":bonedata":
             bone = _Bone() if keyword == "begin" else bone
             skeleton.bones |= {words[-1]: bone} if keyword == "name" else {}
@@ -125,6 +157,22 @@ def _read_asf(path: Path) -> _Skeleton:
             _attach(reader, skeleton, words[0], words[1:])
 
 
+def _set_root_field(reader: LineReader, skeleton: _Skeleton, keyword: str, words: list[str]) -> None:
+    """Apply one line of the :root section. Other keywords are ignored."""
+    if keyword == "order":
+        _set_bone_field(reader, skeleton.bones["root"], "dof", words)
+    elif keyword == "axis":
+        skeleton.orientation_order = _axis_order(reader, words)
+    elif keyword in ("position", "orientation"):
+        setattr(skeleton, keyword, reader.vector(words, keyword))
+
+
+def _axis_order(reader: LineReader, words: list[str]) -> str:
+    if sorted(order := "".join(words).lower()) != list(AXES):
+        raise reader.error("axis must end with an order, such as XYZ")
+    return order
+
+
 def _set_bone_field(reader: LineReader, bone: _Bone, keyword: str, words: list[str]) -> None:
     """Set the field of `bone` that one line of the ASF file gives. Other keywords are ignored."""
     if keyword == "direction":
@@ -132,9 +180,7 @@ def _set_bone_field(reader: LineReader, bone: _Bone, keyword: str, words: list[s
     elif keyword == "length":
         (bone.length,) = reader.numbers(words, 1, keyword)
     elif keyword == "axis":
-        bone.axis, bone.axis_order = reader.vector(words[:3], keyword), "".join(words[3:]).lower()
-        if sorted(bone.axis_order) != list(AXES):
-            raise reader.error("axis must end with an order, such as XYZ")
+        bone.axis, bone.axis_order = reader.vector(words[:3], keyword), _axis_order(reader, words[3:])
     elif keyword == "dof":
         bone.dofs = [word.lower() for word in words]
         if not set(bone.dofs) <= set(_DOFS):

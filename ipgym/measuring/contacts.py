@@ -1,5 +1,8 @@
 """From MuJoCo's contact list to the ground reaction forces, the ZMP and the support points."""
 
+import functools
+import math
+
 import mujoco
 import numpy as np
 
@@ -14,6 +17,7 @@ from ipgym.simulation.physics import Readings
 from ipgym.simulation.sensing import LOADED, TOUCHING, point_velocity
 
 _MIN_NORMAL_Z = 0.5  # of a contact's normal, for a loose object to count as supporting the robot
+_ROUNDING = 1e-9  # relative
 _NO_FOOT, _WHOLE_ROBOT = -1, np.int64(-2)  # A plain int would make Numba compile `_net_force` twice.
 
 _MUJOCO_FIELDS = [
@@ -59,9 +63,12 @@ class ContactReader:
         for number, foot in enumerate(feet):
             geoms["foot"][foot.geoms] = number
         self._reserve(16)
+        self._robot_tree = model.body_treeid[root]
 
     def read(self, data: mujoco.MjData) -> Array:
         """A record for each present contact, with its wrench. The next call overwrites them."""
+        if data.tree_asleep[self._robot_tree] >= 0 or not self._has_forces(data):
+            data = self._solved_copy(data)
         count = data.ncon
         if count > len(self._records):
             self._reserve(2 * count)
@@ -72,6 +79,33 @@ class ContactReader:
         for index in range(count):
             mujoco.mj_contactForce(self._model, data, index, self._wrenches[index])
         return self._records[:count]
+
+    def _has_forces(self, data: mujoco.MjData) -> bool:
+        """Whether the solver has run on the data's present contacts.
+
+        `mj_step1`, with which dm_control ends a step, finds new contacts and leaves their forces undefined.
+        They then no longer add up to the forces on the joints. If there were none of those, as just before a
+        landing, the solver's right-hand side is checked instead.
+        """
+        if not data.nefc:
+            return True
+        if (stored := data.qfrc_constraint).any():
+            mujoco.mj_mulJacTVec(self._model, data, found := np.empty(len(stored)), data.efc_force)
+        else:
+            mujoco.mj_mulJacVec(self._model, data, found := np.empty(data.nefc), data.qacc_smooth)
+            stored = data.efc_b + data.efc_aref
+        return math.dist(found.tolist(), stored.tolist()) <= _ROUNDING * math.hypot(*found.tolist())
+
+    def _solved_copy(self, data: mujoco.MjData) -> mujoco.MjData:
+        """Private data with the contacts and forces of this state, under its present controls, all awake."""
+        mujoco.mj_copyState(self._model, data, self._copy, mujoco.mjtState.mjSTATE_INTEGRATION.value)
+        self._copy.qvel[self._copy.qvel == 0] = -0.0  # MuJoCo wakes a tree for any bit that is set.
+        mujoco.mj_forward(self._model, self._copy)
+        return self._copy
+
+    @functools.cached_property
+    def _copy(self) -> mujoco.MjData:
+        return mujoco.MjData(self._model)
 
     def _reserve(self, count: int) -> None:
         self._records = np.zeros(count, _CONTACT)

@@ -33,7 +33,7 @@ def measure_balance(model: mujoco.MjModel, data: mujoco.MjData, feet: Feet | Non
 
     Args:
         model: Any model with a legged robot whose root is free or planar.
-        data: Its data, after `mj_step` or `mj_forward`.
+        data: Its data, after `mj_step`, `mj_step1` or `mj_forward`.
         feet: For each foot a body's name, a geom's name or id, or a list of these. By default they are the
             ends of the limbs on which the model stands, or else those that are named like feet.
 
@@ -149,7 +149,7 @@ class BalanceMeter:
         """Measure the present state.
 
         Args:
-            data: The model's data, after `mj_step` or `mj_forward`.
+            data: The model's data, after `mj_step`, `mj_step1` or `mj_forward`.
 
         Returns:
             The balance quantities, in the world frame and in SI units. The arrays are copies, safe to keep.
@@ -185,7 +185,7 @@ class BalanceMeter:
         """Measure the present state into `states`, without copying out a result.
 
         Args:
-            data: The model's data, after `mj_step` or `mj_forward`.
+            data: The model's data, after `mj_step`, `mj_step1` or `mj_forward`.
         """
         if self._data is None or data is not self._data or data.time < self._time:
             self._check_data(data)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 from pathlib import Path
 from xml.parsers import expat
 
@@ -15,6 +16,7 @@ from ipgym.navigation.walker import Walker
 
 _ELEMENTS = ("header", "suggestedCameraView", "obstacle", "agent", "agentRegion")
 _GOAL_RADIUS = 0.9  # metres
+_DECLARATION = re.compile(r"<\?xml\s[^<>]*\?>")  # SteerSuite puts notices above it, which XML forbids.
 
 
 @dataclasses.dataclass(slots=True)
@@ -88,8 +90,7 @@ def read_steerbench(path: Path, seed: int) -> Scene:
                 check_boxes("obstacles", rows[-1:])
         walls = check_boxes("obstacles", rows)
         sampler = PointSampler(walls, np.empty((0, 4)), Walker(), seed)
-        world = root.one("header").one("worldBounds")
-        trips = [trip for agent in agents for trip in _trips(agent, world.box(), sampler)]
+        trips = [trip for agent in agents for trip in _trips(agent, root, sampler)]
         return Scene(trips, walls, name=path.stem)
 
 
@@ -101,17 +102,22 @@ def _count(agent: _Element) -> int:
     return int(count)
 
 
-def _trips(agent: _Element, world: Place, sampler: PointSampler) -> list[Trip]:
-    """The trips of an <agent> or an <agentRegion>. Random points are drawn in `world`."""
+def _place(point: _Element, root: _Element) -> Place:
+    """A point or, if it is random, the world's bounds. Scenes that draw no point often have wrong bounds."""
+    return point.vector() or root.one("header").one("worldBounds").box()
+
+
+def _trips(agent: _Element, root: _Element, sampler: PointSampler) -> list[Trip]:
+    """The trips of an <agent> or an <agentRegion>."""
     conditions, sequence = agent.one("initialConditions"), agent.one("goalSequence")
     is_single = agent.tag == "agent"
-    start = (conditions.one("position").vector() or world) if is_single else agent.one("regionBounds").box()
+    start = _place(conditions.one("position"), root) if is_single else agent.one("regionBounds").box()
     direction = conditions.one("direction").vector()
     heading = "random" if direction is None else math.atan2(direction[1], direction[0])
     sequence.check_tags("seekStaticTarget")
     if not sequence.children:
         raise InputError(f"{sequence} holds no goal")
-    goals = [goal.one("targetLocation").vector() or world for goal in sequence.children]
+    goals = [_place(goal.one("targetLocation"), root) for goal in sequence.children]
     speed, count = sequence.children[0].number("desiredSpeed", 0.1, 3), _count(agent)
     with error_context(str(agent)):
         return sampler.group(count, start, goals, heading=heading, radius=_GOAL_RADIUS, speed=speed)
@@ -136,7 +142,7 @@ def _parse(text: str) -> _Element:
     parser.StartElementHandler, parser.EndElementHandler = begin, lambda _: opened.pop()
     parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = characters, refuse
     try:
-        parser.Parse(text, True)
+        parser.Parse(_DECLARATION.sub(lambda found: "\n" * found[0].count("\n"), text), True)
     except expat.ExpatError as error:
         raise InputError(f"line {error.lineno}: not valid XML: {expat.ErrorString(error.code)}") from None
     return opened[0].children[0]

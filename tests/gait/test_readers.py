@@ -4,6 +4,7 @@ import re
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
+from scipy.spatial.transform import Rotation
 
 from benchmarks.made_up_walks import made_up_walk
 from ipgym import InputError
@@ -83,6 +84,27 @@ def test_acclaim_rotations_are_about_each_bones_own_axes(tmp_path):
     assert read(tmp_path).joint_positions(3) == pytest.approx(np.array([(0, 2, -1), (11, 20, 32)]))
 
 
+def test_acclaim_comments_brackets_and_commas_are_white_space(tmp_path):
+    asf = ASF.replace("angle deg", "angle rad").replace("0 0 90", f"0 0 {np.pi / 2}")
+    asf = asf.replace("direction 1 0 0", "direction (1, 0, 0)").replace("\n", " # deg, end\n")
+    amc = AMC.replace("\n", "#3\n")
+    np.testing.assert_allclose(
+        read(tmp_path, asf=asf, amc=amc).joint_positions(3), [(0, 2, -1), (11, 20, 32)], atol=1e-12
+    )
+
+
+@pytest.mark.parametrize("order", ["XYZ", "ZXY"])
+def test_the_acclaim_roots_orientation_and_position_offset_the_whole_motion(tmp_path, order):
+    angles = {"X": 30, "Y": -50, "Z": 110}
+    asf = ASF.replace(":root", f":root\n axis {order}\n position 1 2 3\n orientation 30 -50 110")
+    turn = Rotation.from_euler(order.lower(), [angles[axis] for axis in order], degrees=True)
+    plain, offset = read(tmp_path), read(tmp_path, asf=asf)
+    for joint in range(4):
+        np.testing.assert_allclose(
+            offset.joint_positions(joint), turn.apply(plain.joint_positions(joint)) + np.array([1, 2, 3])
+        )
+
+
 @pytest.mark.parametrize(("shift", "height"), [("0 3 0", 3), ("0 0 0", 2)])
 def test_position_channels_below_the_root_replace_the_offset_unless_they_are_zero(tmp_path, shift, height):
     text = BVH.replace("1 Yrotation", "4 Yrotation Xposition Yposition Zposition")
@@ -133,6 +155,8 @@ def test_a_fault_in_a_bvh_file_is_named_with_its_line(tmp_path, old, new, messag
         ("upper 90 0\n", "", "amc, line 5: frame 1 still needs upper"),
         ("upper 0 90", "upper 0", "amc, line 7: upper must have 2 numbers"),
         ("\n2\n", "\n3\n", "amc, line 6: expected frame 2; got frame 3"),
+        ("angle deg", "angle turns", "asf, line 3: the angle's unit must be deg or rad"),
+        ("length 2", "length 2,5", "asf, line 10: .* with a decimal point"),
         ("length 2", "length two", "asf, line 10: .* got 'two'"),
         ("upper lower", "upper other", "asf, line 28: 'other' must be a bone"),
         ("lower tip", "lower upper", "asf, line 29: 'upper' must be a bone of :bonedata that has no parent"),

@@ -195,3 +195,49 @@ def test_bad_arguments_are_named(hopper):
     model.opt.gravity = (0, -9.81, 0)
     with pytest.raises(ipgym.InputError, match="gravity must point down the z axis"):
         ipgym.BalanceMeter(model)
+
+
+@pytest.mark.parametrize("name", ["hopper", "ant", "humanoid"])
+def test_after_mj_step1_the_forces_are_those_that_the_next_step_applies(name):
+    model = mujoco.MjModel.from_xml_path(str(real_robot(name)))
+    model.opt.integrator = mujoco.mjtIntegrator.mjINT_EULER
+    data, meter, reference = mujoco.MjData(model), ipgym.BalanceMeter(model), ipgym.BalanceMeter(model)
+    random, loads = np.random.default_rng(0), []
+    for _ in range(200):
+        mujoco.mj_step1(model, data)
+        before, solved = pickle.dumps(data), copy.copy(data)
+        mujoco.mj_forward(model, solved)
+        forces = meter.measure(data).foot_force
+        np.testing.assert_allclose(forces, reference.measure(solved).foot_force, atol=1e-4)
+        assert pickle.dumps(data) == before
+        loads.append(forces[:, 2].sum())
+        data.ctrl[:] = random.uniform(-0.2, 0.2, model.nu)
+        mujoco.mj_step2(model, data)
+    assert max(loads) > 9.81 * model.body_mass.sum()
+
+
+@pytest.mark.parametrize("integrator", mujoco.mjtIntegrator.__members__.values(), ids=str)
+@pytest.mark.parametrize("solver", mujoco.mjtSolver.__members__.values(), ids=str)
+def test_after_mj_step_the_forces_are_never_solved_again(integrator, solver, monkeypatch):
+    model = mujoco.MjModel.from_xml_path(str(real_robot("ant")))
+    model.opt.integrator, model.opt.solver = integrator, solver
+    data, meter, random = mujoco.MjData(model), ipgym.BalanceMeter(model), np.random.default_rng(0)
+    monkeypatch.setattr(mujoco, "mj_forward", lambda *_: pytest.fail(f"solved again at {data.time} s"))
+    for _ in range(200):
+        data.ctrl[:] = random.uniform(-1, 1, model.nu)
+        mujoco.mj_step(model, data)
+        meter.update(data)
+
+
+def test_a_sleeping_robot_is_supported_and_stays_asleep():
+    model = mujoco.MjModel.from_xml_string("""<mujoco><option><flag sleep="enable"/></option><worldbody>
+        <geom type="plane" size="0 0 1"/>
+        <body pos="0 0 0.1"><freejoint/><geom name="foot" type="box" size=".2 .1 .1" mass="5"/></body>
+        </worldbody></mujoco>""")
+    data, meter = mujoco.MjData(model), ipgym.BalanceMeter(model, feet=["foot"])
+    mujoco.mj_step(model, data, 500)
+    for _ in range(30):
+        balance = meter.measure(data)
+        assert balance.foot_force[0, 2] == pytest.approx(5 * 9.81, rel=0.01)
+        assert (data.tree_asleep[0] >= 0, data.ncon, balance.zmp_valid) == (True, 0, True)
+        mujoco.mj_step(model, data)

@@ -47,6 +47,19 @@ def test_steerbenchs_z_becomes_y(load, encoding):
     assert len({trip.goals[0] for trip in drawn}) == len({trip.heading for trip in drawn}) == 3
 
 
+@pytest.mark.parametrize("notice", ["<!-- a\nnotice -->\n", "\n  "])
+def test_a_notice_may_stand_above_the_xml_declaration(load, notice):
+    text = notice + '<?xml version="1.0"?>' + XML[XML.index("<SteerBench") :]
+    assert [trip.start for trip in load("xml", text).trips] == [trip.start for trip in load("xml", XML).trips]
+
+
+def test_the_worlds_bounds_matter_only_if_a_point_is_drawn_in_them(load):
+    text = re.sub("<xmax>.*?<", "<xmax>-90<", XML, count=1)
+    with pytest.raises(InputError, match="<worldBounds> has a min above its max"):
+        load("xml", text)
+    assert len(load("xml", text.replace("<random>true</random>", "<x>9</x><z>9</z>")).trips) == 4
+
+
 @pytest.mark.parametrize(
     ("suffix", "old", "new", "message"),
     [
