@@ -11,8 +11,9 @@ from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_names
 
 RobotLike: TypeAlias = Robot | Morphology | str | os.PathLike[str] | Mapping[str, Any] | None
-"""What `robot=` takes: a `Morphology` or a dict of its fields, the path of an MJCF file, a description as a
-TOML file or a dict, or another env's `Robot`. None is the built-in robot."""
+"""What `robot=` takes: a `Morphology` or a dict of its fields, the path of an MJCF or URDF file,
+"menagerie:NAME", a description as a TOML file or a dict, or another env's `Robot`. None is the built-in
+robot."""
 
 
 def choose_robot(kind: str, choice: RobotLike) -> Robot:

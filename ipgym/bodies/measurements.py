@@ -17,7 +17,7 @@ def posed_model(
     model: mujoco.MjModel,
     joints: Sequence[str],
     angles: ArrayLike,
-    held: Mapping[str, float],
+    held: Mapping[str, ArrayLike],
     qpos: Array | None = None,
 ) -> mujoco.MjData:
     """New data with these angles and the `held` ones, and with the rest as in `qpos` or the model."""

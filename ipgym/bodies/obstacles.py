@@ -5,7 +5,7 @@ from collections.abc import Callable
 import mujoco
 import numpy as np
 
-from ipgym.bodies.imported.friction import find_floor
+from ipgym.bodies.imported.floor import find_floor
 from ipgym.bodies.robot import Robot, recompile
 from ipgym.bodies.scene import SCENE_PREFIX, copy_solver
 from ipgym.core.errors import InputError

@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import mujoco
@@ -62,6 +62,8 @@ class Robot:
         terrain: The terrain in `model`, or None for level ground.
         morphology: The proportions of a built-in 3D biped or humanoid; otherwise None.
         description: For an imported robot, the plain data from which `robot=` builds it again; else None.
+        passive: The `qpos` in the nominal pose of each joint that has no actuator, if it is not the model's.
+        changes: For an imported robot, a sentence for each way in which it differs from its file.
         scene: The user's scene, if `model` is that scene as written (see the option `interface`); else None.
 
     Example:
@@ -106,6 +108,8 @@ class Robot:
     morphology: Morphology | None = None
     description: Mapping[str, Any] | None = None
     scene: WrittenScene | None = None
+    passive: Mapping[str, Sequence[float]] | None = None
+    changes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return f"Robot({self.size}, {len(self.joint_names)} joints)"
@@ -134,6 +138,11 @@ class Robot:
         return model.body(model.body_weldid[next(carriers)]).name
 
     @property
+    def resting_pose(self) -> dict[str, ArrayLike]:
+        """The nominal `qpos` of the joints that no action moves: the `held` and the `passive` ones."""
+        return {**self.held, **(self.passive or {})}
+
+    @property
     def time_scale(self) -> float:
         """sqrt(leg length / g), in s. Robots of different sizes move alike in this unit of time."""
         return math.sqrt(self.leg_length / self.gravity)
@@ -150,10 +159,10 @@ class Robot:
             angles: An angle for each of `joint_names`, or one for all, in rad.
 
         Returns:
-            New data for `model`, with up-to-date positions and CoMs. Held joints are at their angles.
+            New data for `model`, with up-to-date positions and CoMs. Other joints are in the `resting_pose`.
         """
         qpos = self.scene.upright_qpos if self.scene else None
-        return posed_model(self.model, self.joint_names, angles, self.held, qpos)
+        return posed_model(self.model, self.joint_names, angles, self.resting_pose, qpos)
 
     def trunk_position(self, data: mujoco.MjData) -> Array:
         """Locate the point between the hips. It is the root body's origin, except in a scene as written.
@@ -262,7 +271,11 @@ def build_robot(new_spec: Callable[[], mujoco.MjSpec], description: Mapping[str,
     names = names[:count]
     nominal_pose = [settings[name]["nominal"] for name in names]
 
-    standing, straight = (posed_model(model, names, angles, held) for angles in (nominal_pose, 0.0))
+    passive = description.get("passive", {})
+    standing, straight = (
+        posed_model(model, names, nominal_pose, held | passive),
+        posed_model(model, names, 0.0, held),
+    )
     soles = tuple(fit_sole(model, standing, leg.foot_part(spec)) for leg in legs)
     return Robot(
         model=model,
@@ -280,6 +293,7 @@ def build_robot(new_spec: Callable[[], mujoco.MjSpec], description: Mapping[str,
         kp=read_only(model.actuator_gainprm[:count, 0]),
         kv=read_only(-model.actuator_biasprm[:count, 2]),
         held=held,
+        passive=passive or None,
         waist=tuple(description.get("waist", ())),
         arms=tuple(Arm(tuple(arm["joints"]), arm["hand"]) for arm in description.get("arms", ())),
     )

@@ -1,14 +1,15 @@
 """`ipgym inspect`: what the importer finds in a robot's file. Other kinds of file are passed on."""
 
+import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tyro.conf import Positional
 
 from ipgym.cli import diagnosis, drafting
 from ipgym.core.errors import InputError
 from ipgym.core.files import read_toml, write_new_file
-from ipgym.core.paths import expand_user
+from ipgym.core.paths import MENAGERIE_PREFIX, expand_user
 
 if TYPE_CHECKING:
     from ipgym.bodies.robot import Robot
@@ -25,13 +26,13 @@ def main(
 ) -> None:
     """Show what is found in a robot's file, draft a network's description, or check a policy's description.
 
-    For a robot, it prints the legs, feet and PD gains, and saves them as a description for --robot. For a
-    network, it drafts a policy description from the ONNX metadata and --config. For a policy description, it
-    walks the policy and says what looks wrong.
+    For a robot, it prints the legs, feet and PD gains and all that importing changes, and saves a
+    description for --robot. For a network, it drafts a policy description from the ONNX metadata and
+    --config. For a policy description, it walks the policy and says what looks wrong.
 
     Args:
-        file: A robot (MJCF, or a .toml description to check and complete), a network (.onnx or .pt, or only
-            its .yaml config), or a policy description (.toml).
+        file: A robot (MJCF, URDF, menagerie:NAME, or a .toml description to check and complete), a network
+            (.onnx or .pt, or only its .yaml config), or a policy description (.toml).
         out: The .toml file to create. By default, one named after the MJCF file or the network, in the
             working folder.
         feet: For a robot: the names of the feet, as geoms or bodies, if they are not detected correctly.
@@ -68,37 +69,35 @@ def _inspect_robot(file: Path, out: Path | None, feet: tuple[str, ...]) -> None:
     """Print what the importer finds in a robot's file, and save it as a description."""
     from ipgym.bodies.imported.assembly import import_robot
     from ipgym.bodies.imported.description import description_text, read_description
+    from ipgym.bodies.imported.standing import standing_fault
 
     overrides = {"legs": [{"foot": foot} for foot in feet]} if feet else {}
-    robot = import_robot(read_description(file) | overrides)
-    _print_robot(robot)
+    robot = import_robot(given := read_description(file) | overrides)
+    _print_robot(robot, given)
+    print("\nHow it differs from its file:", *(f"- {change}" for change in robot.changes), sep="\n")
+    if fault := standing_fault(robot):
+        warnings.warn(f"the robot cannot hold its nominal pose: {fault}", stacklevel=1)
     if out is None and file.suffix.lower() == ".toml":
         print("\nTo save this as a whole description, give --out")
         return
-    out = out or Path(f"{file.stem}.toml")
+    out = out or Path(f"{file.stem.removeprefix(MENAGERIE_PREFIX)}.toml")
     text = description_text(robot.description or {}, out.parent)
     write_new_file(out, text)
     print(f"\nThe description is {out}")
 
 
-def _print_robot(robot: "Robot") -> None:
+def _print_robot(robot: "Robot", given: dict[str, Any]) -> None:
     """Print an imported robot's size, and tables of its legs and its actuators."""
     from ipgym.bodies.builtin import KINDS
     from ipgym.evaluation.results.tables import Table
 
-    description = robot.description or {}
+    description = dict(robot.description or {})
     legs = []
     for leg, sole in zip(robot.legs, robot.soles, strict=True):
         length, width = sole.half_size
         shape = f"{2 * length:.3g} by {2 * width:.3g} m" if length or width else "a point"
         hip, ankle = ", ".join(leg.hip), ", ".join(leg.ankle) or "-"
         legs.append([leg.foot, hip, leg.knee, ankle, f"{shape}, friction {sole.friction:g}"])
-    keys = ("nominal", "kp", "kv", "torque_limit")
-    actuators = [
-        [name, use, *(f"{servo[key]:.4g}" for key in keys)]
-        for table, use in (("joints", "action"), ("held", "held"))
-        for name, servo in description[table].items()
-    ]
     print(
         f"A {robot.kind} for {KINDS[robot.kind]}, of {robot.size}\n"
         f"The trunk is {robot.trunk}, and faces {description['heading']:g} degrees from x. "
@@ -106,4 +105,22 @@ def _print_robot(robot: "Robot") -> None:
         f"The physics step is {1000 * description['timestep']:g} ms.\n"
     )
     print(Table("legs", ["foot", "hip", "knee", "ankle", "sole"], legs).text(), end="\n\n")
-    print(Table("actuators", ["actuator", "", "nominal, rad", "kp", "kv", "limit, N m"], actuators).text())
+    header = ["actuator", "", "nominal, rad", "kp", "kv", "limit, N m", "gains", "limit"]
+    print(Table("actuators", header, _actuator_rows(description, given)).text())
+
+
+def _actuator_rows(description: dict[str, Any], given: dict[str, Any]) -> list[list[str]]:
+    """Each actuated joint's settings, and whether they were read from the file, given or invented."""
+    from ipgym.bodies.imported.changes import is_from_file
+    from ipgym.bodies.imported.mechanism import Mechanism
+
+    source, rows = Mechanism(description), []
+    for table, use in (("joints", "action"), ("held", "held")):
+        for name, servo in description[table].items():
+            rows.append(
+                [name, use, *(f"{servo[key]:.4g}" for key in ("nominal", "kp", "kv", "torque_limit"))]
+            )
+            for keys in (("kp", "kv"), ("torque_limit",)):
+                other = "given" if given.get(table, {}).get(name, {}).keys() & keys else "invented"
+                rows[-1].append("read" if is_from_file(source, name, servo, *keys) else other)
+    return rows

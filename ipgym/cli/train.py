@@ -58,6 +58,7 @@ def main(
             slip, trip, drop, payload or delay.
         recipe: A named recipe, such as robust or guided; `ipgym list` shows them. Other flags override it.
     """
+    from ipgym.bodies.choice import is_robot_file
     from ipgym.learning import training
     from ipgym.learning.progress import TrainingProgress
     from ipgym.learning.settings import Settings, merge_settings, read_settings
@@ -76,6 +77,8 @@ def main(
         _check_resumable(out, {name: getattr(requested, name) for name in given if name != "steps"})
     elif "name" in requested.recipe:
         print(_recipe_line(requested))
+    if not resume and is_robot_file(requested.options.get("robot")):
+        print("The robot is imported. run.json records how it differs from its file, as ipgym inspect shows.")
     folder = out or _new_folder(f"{requested.env}-{requested.algo}")
 
     bar = progress_bar()

@@ -5,6 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+MENAGERIE_PREFIX = "menagerie:"
+"""What begins the name of a robot of MuJoCo Menagerie, in the place of a path."""
+
 OPTIONS_WITH_FUNCTIONS = ("observations", "rewards", "terminations")
 """The env options whose terms can name a function to import."""
 
@@ -30,7 +33,7 @@ def resolve_source(folder: Path, source: str) -> str:
 def resolve_options(folder: Path, options: Mapping[str, Any]) -> dict[str, Any]:
     """Env options with absolute paths for the robot, the interface, terms' functions and a database."""
     found = dict(options)
-    if isinstance(found.get("robot"), str):
+    if isinstance(found.get("robot"), str) and not found["robot"].startswith(MENAGERIE_PREFIX):
         found["robot"] = folder / expand_user(found["robot"])
     if isinstance(found.get("interface"), str):
         found["interface"] = str((folder / expand_user(found["interface"])).absolute())

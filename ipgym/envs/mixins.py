@@ -188,5 +188,5 @@ class RobotEnvMixin(EnvMixin):
             data.qvel[constants["root_qvel"] :][:6] = (*velocity, *rotate(inverse(rotation), tuple(omega)))
         data.qpos[constants["joint_qpos"]] = angles
         data.qvel[constants["joint_qvel"]] = rates
-        for name, angle in self.robot.held.items():
+        for name, angle in self.robot.resting_pose.items():
             data.joint(name).qpos, data.joint(name).qvel = angle, 0

@@ -32,7 +32,11 @@ class Starter:
         self._chains = leg_chains(robot)
         self._boxed_robot, self._pose_type = box(constants), pose_type(self._chains)
         self._draw_first_poses = with_fixed_types(_draw_first_poses)
-        self._held_angles = {model.joint(name).qposadr[0]: angle for name, angle in robot.held.items()}
+        self._resting_qpos = {
+            model.joint(name).qposadr[0] + index: value
+            for name, values in robot.resting_pose.items()
+            for index, value in enumerate(np.atleast_1d(values))
+        }
         self._ctrl = np.zeros(model.nu)
         self._ctrl[constants["ctrl_index"]] = constants["ctrl_centre"]
         for name, angle in robot.held.items():
@@ -57,8 +61,8 @@ class Starter:
             return
         envs = np.flatnonzero(env_mask)
         rows = qpos[envs], qvel[envs]  # Copies have one type in an env and a batch, so they compile once.
-        for address, angle in self._held_angles.items():
-            rows[0][:, address] = angle
+        for address, value in self._resting_qpos.items():
+            rows[0][:, address] = value
         pose = np.zeros((), self._pose_type)
         self._draw_first_poses(states, self._boxed_robot, self._chains, pose, envs, *rows)
         if self._ground:

@@ -9,7 +9,7 @@ from ipgym.envs.tasks.definitions import push_scales
 from ipgym.learning.named_recipes import DEFAULT, recipe_pushes, reward_weights
 from ipgym.learning.recipes import resolve_recipe
 from ipgym.learning.settings import Settings
-from ipgym.policies.interface import AnyEnv, Interface, robot_simulation_of
+from ipgym.policies.interface import AnyEnv, Interface, robot_simulation_of, simulation_of
 from ipgym.policies.registry import BASELINES
 from ipgym.policies.run_folder import ResidualBaseline, Run
 from ipgym.policies.scripted import BaselineController
@@ -27,6 +27,7 @@ def configure_run(settings: Settings) -> Run:
     """Fill in the recipe, the env options, the interface and any residual baseline's parameters."""
     recipe, options = resolve_recipe(settings), _env_options(settings)
     envs = make_batch(settings.env, 1, **options)
+    robot = simulation_of(envs).robot
     if settings.curriculum and not robot_simulation_of(envs).largest_push:
         raise InputError("--curriculum needs pushes, and the options turn them off")
     return Run(
@@ -37,6 +38,7 @@ def configure_run(settings: Settings) -> Run:
         settings=dataclasses.asdict(settings),
         recipe=recipe,
         steps=settings.steps or recipe["steps"],
+        robot_changes=robot.changes if robot else (),
     )
 
 

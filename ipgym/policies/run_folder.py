@@ -67,6 +67,7 @@ class Run:
         settings: What the user asked for, as plain data. Training checks it with `Settings.parse`.
         recipe: Every hyperparameter.
         steps: How many env steps the run is to take in all.
+        robot_changes: How an imported robot differs from its file. It is stored only if there are any.
     """
 
     env: str
@@ -76,11 +77,13 @@ class Run:
     settings: dict[str, Any]
     recipe: Recipe
     steps: int
+    robot_changes: tuple[str, ...] = ()
 
     def save(self, folder: Path) -> None:
         """Write `run.json` into the folder."""
         header = {"format_version": FORMAT_VERSION, "versions": library_versions()}
-        write_json(folder / METADATA, header | vars(self) | {"interface": self.interface.to_json()})
+        fields = {name: value for name, value in vars(self).items() if value != ()}
+        write_json(folder / METADATA, header | fields | {"interface": self.interface.to_json()})
 
     @classmethod
     def load(cls, folder: Path) -> "Run":
@@ -91,6 +94,7 @@ class Run:
         content = read_json(path)
         check_format(path, content, FORMAT_VERSION)
         try:
+            content["robot_changes"] = tuple(map(str, content.get("robot_changes", ())))
             fields = {field.name: content[field.name] for field in dataclasses.fields(cls)}
             terms = {str(name): size for name, size in dict(fields["interface"]["terms"]).items()}
             fields["interface"] = Interface(**fields["interface"] | {"terms": terms})

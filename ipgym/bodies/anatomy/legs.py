@@ -13,6 +13,7 @@ from ipgym.bodies.anatomy.tree import Chain, KinematicTree
 from ipgym.bodies.shapes import hull_spheres
 
 _NEAR_GROUND = 0.15  # of the robot's height: a limb that comes this low is a leg
+_HEEL_REACH = 1.5  # of the height of the toe's joint: a heel is on the ground at least this far from it
 ON_GROUND = 0.01  # of the CoM's height: a link that is this nearly level with the toe beyond it is the heel
 
 
@@ -29,18 +30,30 @@ def find_feet(tree: KinematicTree, root: int, geoms: Iterable[int], joints: Coll
     com_height = tree.data.subtree_com[root, 2] - ground
     robot_height = trunk_height if trunk_height > _NEAR_GROUND * com_height else com_height
     lowest: dict[Chain, int] = {}  # for each chain that comes near the ground, the lowest geom at its end
+    chains = {geom: tree.chain_to(tree.model.geom_bodyid[geom], joints) for geom in heights}
     for geom in sorted(heights, key=heights.__getitem__):
-        chain = tree.chain_to(tree.model.geom_bodyid[geom], joints)
-        if chain and heights[geom] < ground + _NEAR_GROUND * robot_height:
-            lowest.setdefault(chain, geom)
+        if chains[geom] and heights[geom] < ground + _NEAR_GROUND * robot_height:
+            lowest.setdefault(chains[geom], geom)
 
     def heel_of(toe: Chain) -> Chain:
         level = heights[lowest[toe]] + ON_GROUND * com_height
-        return next(c for c in (*_prefixes(toe), toe) if c in lowest and heights[lowest[c]] <= level)
+        for chain in _prefixes(toe):
+            geoms_on_ground = [geom for geom in chains if chains[geom] == chain and heights[geom] <= level]
+            if geoms_on_ground and _lies_along_ground(tree, geoms_on_ground, toe[len(chain)], level):
+                return chain
+        return toe
 
     toes = lowest.keys() - {prefix for chain in lowest for prefix in _prefixes(chain)}
     heels = {heel_of(toe) for toe in toes}
     return sorted(lowest[heel] for heel in heels if heels.isdisjoint(_prefixes(heel)))
+
+
+def _lies_along_ground(tree: KinematicTree, geoms: list[int], next_joint: int, level: float) -> bool:
+    """Whether a link is below `level` well away from its far joint: a heel is, a shank's end is not."""
+    centres, radii = hull_spheres(tree.model, tree.data, geoms)
+    anchor, heights = tree.data.xanchor[next_joint], centres[:, 2] - radii
+    reach = np.linalg.norm(centres[heights <= level, :2] - anchor[:2], axis=1).max()
+    return bool(reach > _HEEL_REACH * (anchor[2] - heights.min()))
 
 
 def touches_alone(tree: KinematicTree, foot: int, geoms: Iterable[int]) -> bool:

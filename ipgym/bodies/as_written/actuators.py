@@ -7,6 +7,7 @@ import mujoco
 import numpy as np
 
 from ipgym.bodies.imported.source import SourceModel
+from ipgym.bodies.imported.transmission import gear_of, torque_range
 
 _GAIN, _BIAS, _DYNAMICS = mujoco.mjtGain, mujoco.mjtBias, mujoco.mjtDyn
 _NO, _YES = mujoco.mjtLimited.mjLIMITED_FALSE, mujoco.mjtLimited.mjLIMITED_TRUE
@@ -45,7 +46,7 @@ def find_servo(model: mujoco.MjModel, actuators: list[int]) -> Servo | None:
     """The position actuator among those of one joint. None if there is not exactly one."""
     servos = []
     for actuator in actuators:
-        gear, gain = _gear(model, actuator), model.actuator_gainprm[actuator, 0]
+        gear, gain = gear_of(model, actuator), model.actuator_gainprm[actuator, 0]
         gain_type, (_, stiffness, damping) = (
             model.actuator_gaintype[actuator],
             -model.actuator_biasprm[actuator, :3],
@@ -61,30 +62,6 @@ def find_servo(model: mujoco.MjModel, actuators: list[int]) -> Servo | None:
     return servos[0] if len(servos) == 1 else None
 
 
-def torque_range(model: mujoco.MjModel, actuators: list[int]) -> tuple[float, float]:
-    """The least and the greatest torque that a joint's actuators can give, by their own limits, in N m.
-
-    A damper or a velocity servo beside another actuator does not count: it often has no limit.
-    """
-    total, is_clamped = np.zeros(2), not model.opt.disableflags & mujoco.mjtDisableBit.mjDSBL_CLAMPCTRL.value
-    for actuator in [actuator for actuator in actuators if not _only_damps(model, actuator)] or actuators:
-        forces, control = np.array([-math.inf, math.inf]), model.actuator_ctrladr[actuator]
-        is_unbiased = model.actuator_biastype[actuator] == _BIAS.mjBIAS_NONE
-        is_motor = is_unbiased and model.actuator_gaintype[actuator] == _GAIN.mjGAIN_FIXED
-        if is_motor and is_clamped and model.actuator_ctrllimited[control]:
-            forces = np.sort(model.actuator_gainprm[actuator, 0] * model.actuator_ctrlrange[control])
-        if model.actuator_forcelimited[actuator]:
-            forces = np.clip(forces, *model.actuator_forcerange[actuator])
-        total += np.sort(forces * _gear(model, actuator))
-    return float(total[0]), float(total[1])
-
-
-def has_dynamics(model: mujoco.MjModel, actuators: list[int]) -> bool:
-    """Whether any of these actuators has a filter or an electrical model, which PD control would replace."""
-    is_motor_model = model.actuator_gaintype[actuators] == _GAIN.mjGAIN_DCMOTOR
-    return bool(model.actuator_actnum[actuators].any() or is_motor_model.any())
-
-
 def install_drive(source: SourceModel, joint: str, drive: Drive) -> None:
     """Edit a joint's actuators in the source's spec. Their gears, armatures, damping and delays stay."""
     model, ids = source.model, source.actuators[joint]
@@ -94,7 +71,7 @@ def install_drive(source: SourceModel, joint: str, drive: Drive) -> None:
             _limit_torque(source.spec.actuators[servo.actuator], low, high)
         return
     for actuator in ids:  # The first becomes the PD controller, and any others fall silent.
-        edited, share = source.spec.actuators[actuator], (actuator == ids[0]) / _gear(model, actuator)
+        edited, share = source.spec.actuators[actuator], (actuator == ids[0]) / gear_of(model, actuator)
         edited.dyntype, edited.gaintype, edited.biastype = (
             _FILTERS[0],
             _GAIN.mjGAIN_FIXED,
@@ -113,15 +90,3 @@ def install_drive(source: SourceModel, joint: str, drive: Drive) -> None:
 def _limit_torque(actuator: mujoco.MjsActuator, low: float, high: float) -> None:
     if math.isfinite(low) and math.isfinite(high):
         actuator.forcelimited, actuator.forcerange = _YES, np.sort(np.array([low, high]) / actuator.gear[0])
-
-
-def _only_damps(model: mujoco.MjModel, actuator: int) -> bool:
-    (gain, _, damping_gain), (_, stiffness, damping) = (
-        model.actuator_gainprm[actuator, :3],
-        model.actuator_biasprm[actuator, :3],
-    )
-    return bool(not stiffness and (damping or (damping_gain and not gain)))
-
-
-def _gear(model: mujoco.MjModel, actuator: int) -> float:
-    return float(model.actuator_gear[model.actuator_outadr[actuator], 0])

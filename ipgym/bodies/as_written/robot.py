@@ -9,15 +9,16 @@ from typing import Any, cast
 import mujoco
 import numpy as np
 
-from ipgym.bodies.as_written.actuators import Drive, Servo, find_servo, has_dynamics, torque_range
+from ipgym.bodies.as_written.actuators import Drive, Servo, find_servo
 from ipgym.bodies.as_written.placement import place_robot
 from ipgym.bodies.as_written.scene import SceneSource, scene_spec
 from ipgym.bodies.assets import load_description
 from ipgym.bodies.choice import RobotLike, is_robot_file
-from ipgym.bodies.imported.assembly import import_robot
-from ipgym.bodies.imported.completion import kind_of_legs, require_standing
+from ipgym.bodies.imported.completion import complete_description, kind_of_legs, require_standing
 from ipgym.bodies.imported.description import read_description
 from ipgym.bodies.imported.legs import complete_legs, find_heading, foot_geoms, sort_legs
+from ipgym.bodies.imported.mechanism import Mechanism
+from ipgym.bodies.imported.transmission import has_dynamics, torque_range
 from ipgym.bodies.legs import Leg
 from ipgym.bodies.measurements import joint_range, measure_robot, posed_model, read_only
 from ipgym.bodies.robot import Robot
@@ -49,7 +50,13 @@ def robot_as_written(choice: RobotLike, for_baseline: bool = False) -> Robot:
     joints keep the scene's position actuators as they are.
     """
     settings = scene_settings(choice)
-    description = cast(Mapping[str, Any], import_robot(settings, scale_leg_gains=for_baseline).description)
+    mechanism = Mechanism(checked := read_description(settings))
+    if mechanism.gears:
+        raise mechanism.error(
+            f"{', '.join(mechanism.gears)} are driven through gears, so as written they need a policy "
+            "description. Any policy can drive the imported robot, under push-v1"
+        )
+    description = complete_description(mechanism, checked, scale_leg_gains=for_baseline)[0]
     source, scaled, from_settings = SceneSource(settings, keep_refs=False), [], []
     given = {**settings.get("joints", {}), **settings.get("held", {})}
 

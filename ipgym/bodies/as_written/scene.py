@@ -9,7 +9,8 @@ import mujoco
 from ipgym.bodies.as_written.actuators import Drive, install_drive
 from ipgym.bodies.as_written.floor import Floor, add_floor
 from ipgym.bodies.imported.legs import foot_geoms
-from ipgym.bodies.imported.source import SourceModel, load_mjcf, remove_refs
+from ipgym.bodies.imported.loading import load_file, remove_refs
+from ipgym.bodies.imported.source import SourceModel
 from ipgym.bodies.legs import Leg
 from ipgym.bodies.scene import add_ground_sensors
 
@@ -33,15 +34,19 @@ class SceneSource(SourceModel):
     def __init__(self, settings: Mapping[str, Any], keep_refs: bool = True) -> None:
         self.settings, self.keeps_refs, self.notes = settings, keep_refs, list[str]()
         path, trunk = Path(settings["model"]), settings.get("trunk")
-        spec, self.written = load_mjcf(path, as_written=True)
-        super().__init__(path, trunk, (spec, self.written))
+        loaded, keyframe = load_file(path, as_written=True), settings.get("keyframe")
+        spec, self.written = loaded.spec, loaded.model
+        super().__init__(path, loaded, trunk, keyframe)
+        if not self.is_planar and self.model.body_jntnum[self.root] > 1:
+            raise self.error("to run as written, its root must have one <freejoint/>, and not six joints")
+        self.notes += loaded.notes
         if Floor(self, self.root).geom is None:
             add_floor(spec)
             self.written = spec.compile()
             self.notes.append(f"{path.name} has no floor under the robot, so a plane of friction 1 was added")
         has_shifted = not keep_refs and remove_refs(spec, self.written)
         if has_shifted or self.notes:
-            super().__init__(path, trunk, (spec, spec.compile()))
+            super().__init__(path, loaded._replace(model=spec.compile()), trunk, keyframe)
         self.floor = Floor(self, self.root)
         self._drop_disabled_actuators()
         if self.model.opt.gravity[2] >= 0:

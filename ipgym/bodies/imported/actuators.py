@@ -8,7 +8,8 @@ import mujoco
 import numpy as np
 
 from ipgym.bodies.builtin import ActuatorSettings, scaled_actuators
-from ipgym.bodies.imported.source import SourceModel
+from ipgym.bodies.imported.mechanism import Mechanism
+from ipgym.bodies.imported.transmission import gear_of, torque_range
 from ipgym.bodies.legs import Leg
 from ipgym.bodies.measurements import joint_range
 from ipgym.bodies.morphology import CHATTER_LIMIT
@@ -33,7 +34,7 @@ class RobotSize(NamedTuple):
 
 
 def find_actuators(
-    source: SourceModel, legs: Sequence[Leg], size: RobotSize, heading_axes: Array, scale_leg_gains: bool
+    source: Mechanism, legs: Sequence[Leg], size: RobotSize, heading_axes: Array, scale_leg_gains: bool
 ) -> dict[str, ActuatorSettings]:
     """The settings of every actuated joint, the legs' first.
 
@@ -52,15 +53,15 @@ def find_actuators(
     return found
 
 
-def longest_timestep(source: SourceModel, joints: Mapping[str, Mapping[str, float]]) -> float:
+def longest_timestep(source: Mechanism, joints: Mapping[str, Mapping[str, float]]) -> float:
     """The longest of `TIMESTEPS` at which none of these actuators chatters when it saturates, in s."""
     rate = max(joint["kv"] * source.model.joint(name).invweight0[0] for name, joint in joints.items())
     return next((step for step in TIMESTEPS if rate * step < 2), TIMESTEPS[-1])
 
 
-def _holding_defaults(source: SourceModel, name: str, size: RobotSize) -> ActuatorSettings:
+def _holding_defaults(source: Mechanism, name: str, size: RobotSize) -> ActuatorSettings:
     """Critically damped PD gains for a joint that is in no leg, no stiffer than the timestep allows."""
-    joint, limit = source.model.joint(name), _read_actuators(source, name).torque_limit
+    joint, limit = source.model.joint(name), read_actuators(source, name).torque_limit
     limit = limit if math.isfinite(limit) else _HELD_TORQUE * size.mass * 9.81 * size.leg_length
     kp = min(limit / _HOLDING_ERROR, 1 / (joint.invweight0[0] * TIMESTEPS[0] ** 2))
     return ActuatorSettings(_NON_LEG_ACTION_RANGE, kp, 2 * math.sqrt(kp * joint.M0[0]), limit)
@@ -74,10 +75,10 @@ def _stiffen_for_armature(armature: float, default: ActuatorSettings, size: Robo
 
 
 def _with_defaults(
-    source: SourceModel, name: str, default: ActuatorSettings, ignore_gains: bool = False
+    source: Mechanism, name: str, default: ActuatorSettings, ignore_gains: bool = False
 ) -> ActuatorSettings:
     """The gains and the torque limit that the file gives a joint, with defaults for those that it lacks."""
-    in_file, joint = _read_actuators(source, name), source.model.joint(name)
+    in_file, joint = read_actuators(source, name), source.model.joint(name)
     limit = in_file.torque_limit if math.isfinite(in_file.torque_limit) else default.torque_limit
     max_kv = CHATTER_LIMIT / (joint.invweight0[0] * TIMESTEPS[0])
     default_kv = np.clip(default.kv - joint.damping[0], 0, max_kv)
@@ -87,26 +88,22 @@ def _with_defaults(
     return ActuatorSettings(min(default.action_range, max_range), kp, kv, limit)
 
 
-def _read_actuators(source: SourceModel, name: str) -> ActuatorSettings:
+def read_actuators(source: Mechanism, name: str) -> ActuatorSettings:
     """The sum of a joint's actuators in the file. A motor has gains of 0; an unset limit is infinite."""
-    model, joint = source.model, source.model.joint(name).id
-    kp = kv = limit = 0.0
-    for actuator in source.actuators[name]:
-        gear, force = abs(model.actuator_gear[actuator, 0]), math.inf
-        if model.actuator_biastype[actuator] not in _SUPPORTED_BIASES:
-            cure = "write a <motor> or a <position>"
-            raise source.error(f"the actuator of {name} is of a kind that is not read: {cure}")
-        is_biased, gain = model.actuator_biastype[actuator] > 0, model.actuator_gainprm[actuator, 0]
-        stiffness, damping = -model.actuator_biasprm[actuator, 1:3] * is_biased
-        kp, kv = kp + stiffness * gear**2, kv + damping * gear**2
-        is_pd = stiffness > 0 or gain == damping  # Its control is an angle or a rate, not a force.
-        if model.actuator_ctrllimited[actuator] and not is_pd:
-            force = abs(gain) * np.abs(model.actuator_ctrlrange[actuator]).min()
-        if model.actuator_forcelimited[actuator]:
-            force = min(force, np.abs(model.actuator_forcerange[actuator]).min())
-        limit += force * gear
+    model, ids = source.model, source.actuators[name]
+    joint, ratio = source.joint_actuators[ids[0]], source.gears.get(name, 1.0)
+    if not np.isin(model.actuator_biastype[ids], _SUPPORTED_BIASES).all():
+        cure = "write a <motor> or a <position>"
+        raise source.error(f"the actuator of {name} is of a kind that is not read: {cure}")
+    kp = kv = 0.0
+    for actuator in ids:
+        if model.actuator_biastype[actuator] != mujoco.mjtBias.mjBIAS_NONE:
+            stiffness, damping = -model.actuator_biasprm[actuator, 1:3]
+            gear = gear_of(model, actuator) * ratio
+            kp, kv = kp + stiffness * gear**2, kv + damping * gear**2
+    low, high = torque_range(model, ids)
     if model.jnt_actfrclimited[joint]:
-        limit = min(limit, np.abs(model.jnt_actfrcrange[joint]).min())
-    if not limit > 0:
+        low, high = np.clip((low, high), *model.jnt_actfrcrange[joint])
+    if not (limit := min(-low, high) * abs(ratio)) > 0:
         raise source.error(f"{name} cannot be driven both ways: give its actuator a range such as -50 50")
     return ActuatorSettings(0.0, kp, kv, limit)

@@ -4,39 +4,49 @@ import dataclasses
 import functools
 import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import mujoco
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from ipgym.bodies.imported.changes import intended_changes
+from ipgym.bodies.imported.comparison import unintended_differences
 from ipgym.bodies.imported.completion import complete_description
 from ipgym.bodies.imported.description import Description, read_description
-from ipgym.bodies.imported.legs import yaw_rotation
+from ipgym.bodies.imported.floor import neutral_contact
+from ipgym.bodies.imported.legs import foot_geoms, yaw_rotation
+from ipgym.bodies.imported.mechanism import Mechanism
 from ipgym.bodies.imported.scene_removal import remove_scene
 from ipgym.bodies.imported.source import SourceModel
+from ipgym.bodies.imported.transmission import gear_of
+from ipgym.bodies.legs import Leg
 from ipgym.bodies.robot import Robot, build_robot
 from ipgym.bodies.scene import copy_solver
 from ipgym.bodies.shapes import centre_of_mass
 
 _TRUNK_MASS_BODY = "ipgym/trunk_mass"
 _INERTIAL_FIELDS = ("mass", "inertia", "ipos", "iquat", "explicitinertial")
+_DIFFERENCES_SHOWN = 3
 _BYTES_PER_DOF = 2**15  # of MuJoCo's memory arena
 _NO, _YES = mujoco.mjtLimited.mjLIMITED_FALSE, mujoco.mjtLimited.mjLIMITED_TRUE
 _SLIDE, _HINGE = mujoco.mjtJoint.mjJNT_SLIDE, mujoco.mjtJoint.mjJNT_HINGE
 _PLANAR_JOINTS = ((_SLIDE, (1, 0, 0)), (_SLIDE, (0, 0, 1)), (_HINGE, (0, 1, 0)))
 
 
-def import_robot(choice: str | os.PathLike[str] | Mapping[str, Any], scale_leg_gains: bool = False) -> Robot:
-    """Build the robot of an MJCF file, or of a description given as a TOML file or a dict.
+def import_robot(choice: str | os.PathLike[str] | Mapping[str, Any]) -> Robot:
+    """Build the robot of an MJCF or URDF file, or of a description given as a TOML file or a dict.
 
-    With `scale_leg_gains`, the legs get a built-in robot's PD gains, scaled, in the place of the MJCF's.
+    The result is compared with the file's own model. Each difference is in its `changes`, or is an error.
     """
     given = read_description(choice)
-    source = SourceModel(Path(given["model"]), given.get("trunk"))
-    description, kind, legs = complete_description(source, given, scale_leg_gains)
-    parts = description | {"kind": kind, "legs": [vars(leg) for leg in legs]}
+    source = Mechanism(given)
+    description, kind, legs = complete_description(source, given)
+    parts = description | {
+        "kind": kind,
+        "legs": [vars(leg) for leg in legs],
+        "passive": source.passive_pose(),
+    }
     try:
         robot = build_robot(functools.partial(_fitted_spec, description), parts)
     except ValueError as error:
@@ -44,17 +54,24 @@ def import_robot(choice: str | os.PathLike[str] | Mapping[str, Any], scale_leg_g
     if description["solver"] == "file":
         copy_solver(source.model, robot.model)
     robot.model.opt.timestep = description["timestep"]
-    return dataclasses.replace(robot, description=description)
+    if differences := unintended_differences(source, robot.model, _TRUNK_MASS_BODY):
+        raise source.error(
+            f"importing it would change {'; '.join(differences[:_DIFFERENCES_SHOWN])}. This is a limit of "
+            "ipgym's importer: --protocol push-v2 and --as-written run the file as it is"
+        )
+    changes = tuple(intended_changes(source, description, robot))
+    return dataclasses.replace(robot, description=description, changes=changes)
 
 
 def _fitted_spec(description: Description) -> mujoco.MjSpec:
     """A fresh spec of the robot alone, from a complete description. Pickled robots name this function."""
-    source = SourceModel(Path(description["model"]), description["trunk"])
+    source = Mechanism(description)
     actuators = description["joints"] | description["held"]
     source.set_angles({name: settings["nominal"] for name, settings in actuators.items()})
     _freeze_inertia(source)
     _move_armature_to_joints(source)
     _collide_with_ground(source)
+    _keep_foot_contacts(source, description["legs"])
     remove_scene(source)
     _centre_trunk(source, description["legs"], description["heading"])
     source.spec.memory = _BYTES_PER_DOF * source.model.nv
@@ -77,9 +94,9 @@ def _add_position_actuator(spec: mujoco.MjSpec, joint: str, settings: Mapping[st
 
 def _freeze_inertia(source: SourceModel) -> None:
     """Write each body's compiled inertia into the spec, so that it no longer depends on the scene."""
-    compiler = source.spec.compiler
-    compiler.inertiafromgeom, compiler.settotalmass = mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_AUTO, -1
-    compiler.boundmass = compiler.boundinertia = 0
+    for compiler in (part.compiler for part in (source.spec, *source.spec.bodies)):
+        compiler.inertiafromgeom, compiler.settotalmass = mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_AUTO, -1
+        compiler.boundmass = compiler.boundinertia = 0
     for body_id in np.flatnonzero(source.in_robot):
         compiled = source.model.body(body_id)
         body = source.spec.body(compiled.name)
@@ -91,10 +108,11 @@ def _freeze_inertia(source: SourceModel) -> None:
 def _move_armature_to_joints(source: SourceModel) -> None:
     """Give each joint the armature and the damping of the actuators that are about to be replaced."""
     model = source.model
-    for name, ids in source.actuators.items():
-        joint, gear_squared = source.spec.joint(name), model.actuator_gear[ids, 0] ** 2
+    for ids in source.actuators.values():
+        joint = source.spec.joint(model.joint(source.joint_actuators[ids[0]]).name)
+        gear_squared = np.square([gear_of(model, actuator) for actuator in ids])
         joint.armature += gear_squared @ model.actuator_armature[ids]
-        joint.damping[0] += gear_squared @ model.actuator_damping[ids]
+        joint.damping += gear_squared @ np.c_[model.actuator_damping[ids], model.actuator_dampingpoly[ids]]
 
 
 def _collide_with_ground(source: SourceModel) -> None:
@@ -104,6 +122,20 @@ def _collide_with_ground(source: SourceModel) -> None:
         geom.contype = (geom.contype & 2**30 - 1) << 1
         geom.conaffinity = (geom.conaffinity & 2**30 - 1) << 1 | (geom_id in source.friction)
         geom.friction[0] = source.friction.get(geom_id, geom.friction[0])
+        geom.gap = 0  # Contacts within it have no force, but the ground's sensors would count them.
+
+
+def _keep_foot_contacts(source: SourceModel, legs: Sequence[Description]) -> None:
+    """Let a foot's geom overrule our ground, if their mix would lose the grip that it has in the file."""
+    for leg in legs:
+        for index in foot_geoms(source, Leg(**leg, phase=0.0)):
+            geom, wanted = source.spec.geom(source.model.geom(index).name), source.contacts[index]
+            mixed = neutral_contact(source.model, index)
+            if geom.priority < 0 or (mixed.condim, mixed.grip[2:]) != (wanted.condim, wanted.grip[2:]):
+                sliding, _, torsional, rolling, _ = wanted.friction
+                geom.priority, geom.condim = max(geom.priority, 1), wanted.condim
+                geom.friction, geom.margin = (sliding, torsional, rolling), wanted.margin
+                geom.solref, geom.solimp = wanted.solref, wanted.solimp
 
 
 def _centre_trunk(source: SourceModel, legs: Sequence[Description], heading: float) -> None:
@@ -119,6 +151,10 @@ def _centre_trunk(source: SourceModel, legs: Sequence[Description], heading: flo
 
     inertial = {name: getattr(trunk, name) for name in _INERTIAL_FIELDS}
     trunk.add_body(name=_TRUNK_MASS_BODY, gravcomp=trunk.gravcomp, **inertial)
+    for equality in source.spec.equalities:  # Their anchors are in the frame that the new body keeps.
+        for end in ("name1", "name2"):
+            if equality.objtype == mujoco.mjtObj.mjOBJ_BODY and getattr(equality, end) == trunk.name:
+                setattr(equality, end, _TRUNK_MASS_BODY)
     trunk.mass, trunk.inertia = 0, (0, 0, 0)
     trunk.ipos = to_heading.apply(centre_of_mass(model, data, upper_body) - hip_centre)
 

@@ -1,15 +1,17 @@
-"""Completing a robot's description: inferring from its MJCF file whatever the user left out."""
+"""Completing a robot's description: inferring from its file whatever the user left out."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
+from ipgym.bodies.anatomy.legs import find_knee, leg_joints
 from ipgym.bodies.assets import load_description
 from ipgym.bodies.builtin import ActuatorSettings
 from ipgym.bodies.imported.actuators import RobotSize, find_actuators, longest_timestep
 from ipgym.bodies.imported.description import ACTUATOR_KEYS, FORMAT_VERSION, Description
 from ipgym.bodies.imported.legs import complete_legs, find_heading, foot_geoms, sort_legs, yaw_rotation
+from ipgym.bodies.imported.mechanism import Mechanism
 from ipgym.bodies.imported.nominal_pose import nominal_leg_angles
 from ipgym.bodies.imported.source import SourceModel
 from ipgym.bodies.legs import Leg
@@ -17,11 +19,12 @@ from ipgym.bodies.measurements import joint_range
 from ipgym.core.errors import check_names
 
 _MIN_HIP_HEIGHT = 0.2  # of the leg's length
+_MAX_SPRAWL = 3.5  # of the CoM's height: no part of a biped that stands is this far from its CoM
 _WRITE_KEYFRAME = 'write a <keyframe> named "home" in which it stands, with z up'
 
 
 def complete_description(
-    source: SourceModel, given: Description, scale_leg_gains: bool = False
+    source: Mechanism, given: Description, scale_leg_gains: bool = False
 ) -> tuple[Description, str, list[Leg]]:
     """The complete description, the kind of robot, and its legs. `source` is left in the nominal pose."""
     moved, held = given.get("joints", {}), given.get("held", {})
@@ -48,7 +51,9 @@ def complete_description(
         warnings.warn(f"{source.path}: {problem}: {', '.join(unsupported)}", stacklevel=2)
 
     size, axes = _measure_size(source, kind, legs), yaw_rotation(heading).as_matrix()
-    tables = _actuator_tables(source, legs, find_actuators(source, legs, size, axes, scale_leg_gains), given)
+    in_legs = {name for leg in legs for name in leg.joints} | _cranks(source, legs, held)
+    actuators = find_actuators(source, legs, size, axes, scale_leg_gains)
+    tables = _actuator_tables(source, in_legs, actuators, given)
     file_timestep = source.model.opt.timestep if given.get("solver") == "file" else None
     found = {
         "format_version": FORMAT_VERSION,
@@ -80,6 +85,31 @@ def require_standing(source: SourceModel, legs: Sequence[Leg]) -> None:
             )
 
 
+def _cranks(source: Mechanism, legs: Sequence[Leg], held: Collection[str]) -> set[str]:
+    """The actuated joints beside the legs that move one through a linkage, as in a parallel ankle.
+
+    A knee that is driven so, or by a tendon, is refused: another joint would be taken for the knee.
+    """
+    model, limb_joints = source.model, source.limb_joints(source.root)
+    feet = [foot_geoms(source, leg) for leg in legs]
+    chains = [source.chain_to(model.geom_bodyid[geoms[0]], limb_joints) for geoms in feet]
+    own_joints = [leg_joints(chain, chains) for chain in chains]
+    others = sorted(source.actuators.keys() - held - {name for leg in legs for name in leg.joints})
+    followers = {name: source.followers_of(name) for name in others}
+    for own, geoms in zip(own_joints, feet, strict=True):
+        knee = model.joint(own[find_knee(source, own, geoms)])
+        if crank := next((name for name in others if knee.id in followers[name]), None):
+            problem = (
+                f"is driven by {crank} through an <equality> that is no plain gear, which is not supported"
+            )
+        elif knee.name not in source.actuators and source.has_tendon_drives:
+            problem = "has no actuator of its own, and tendon drives are not supported"
+        else:
+            continue
+        raise source.error(f"the knee {knee.name} {problem}: put the actuator on the knee")
+    return {name for name in others if any(followers[name].intersection(own) for own in own_joints)}
+
+
 def _measure_size(source: SourceModel, kind: str, legs: Sequence[Leg]) -> RobotSize:
     """The mass and the leg length, thigh plus shank, by which default gains are scaled."""
     hip, knee = (source.data.joint(name).xanchor for name in (legs[0].hip[0], legs[0].knee))
@@ -87,14 +117,21 @@ def _measure_size(source: SourceModel, kind: str, legs: Sequence[Leg]) -> RobotS
     length = float(np.linalg.norm(hip - knee) + np.linalg.norm(knee - (*hip[:2], ground)))
     if hip[2] - ground < _MIN_HIP_HEIGHT * length:
         raise source.error(f"its feet are not under its hips: {_WRITE_KEYFRAME}")
+    com, geoms = source.data.subtree_com[source.root], source.data.geom_xpos[list(source.friction)]
+    if kind == "biped" and np.linalg.norm(geoms - com, axis=1).max() > _MAX_SPRAWL * (com[2] - ground):
+        raise source.error(
+            f"it lies on the ground, so its legs cannot be told from its arms: {_WRITE_KEYFRAME}"
+        )
     return RobotSize(kind, source.model.body_subtreemass[source.root], length)
 
 
 def _actuator_tables(
-    source: SourceModel, legs: Sequence[Leg], actuators: Mapping[str, ActuatorSettings], given: Description
+    source: SourceModel,
+    in_legs: Collection[str],
+    actuators: Mapping[str, ActuatorSettings],
+    given: Description,
 ) -> dict[str, dict[str, dict[str, float]]]:
     """The description's `joints` and `held` tables. Inferred gains are rounded, to be readable in TOML."""
-    in_legs = {name for leg in legs for name in leg.joints}
     tables: dict[str, dict[str, dict[str, float]]] = {table: {} for table in ACTUATOR_KEYS}
     for name, settings in actuators.items():
         table = "joints" if name in in_legs or name in given.get("joints", {}) else "held"

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ipgym.bodies.menagerie import model_path
 from ipgym.core.errors import InputError, check_names, check_number
 from ipgym.core.files import as_utf8, check_format, read_toml
-from ipgym.core.paths import expand_user
 
 FORMAT_VERSION = 1
 
@@ -18,7 +18,7 @@ Description = dict[str, Any]
 
 # The top-level keys, each with the comment that is written beside it.
 _SETTINGS = {
-    "model": "the MJCF file, from this one's folder",
+    "model": "the MJCF or URDF file, from this one's folder",
     "trunk": "the body that has the free joint",
     "heading": "degrees from the file's x axis to the robot's front",
     "solver": 'whose integrator and solver settings count: "ipgym" or "file"',
@@ -27,6 +27,7 @@ _SETTINGS = {
     "shortest_step": "its shortest time, in units of sqrt(leg length / g)",
     "usual_step": "half a period of the gait clock, likewise",
 }
+_KEYFRAME = "keyframe"  # a top-level key that a complete description has only if the user gave it
 _RANGES = {
     "heading": (-360, 360),
     "timestep": (1e-5, 0.02),
@@ -47,10 +48,10 @@ _TABLE_COMMENTS = {
 
 
 def read_description(choice: str | os.PathLike[str] | Mapping[str, Any]) -> Description:
-    """The validated settings of a description, or of a bare MJCF file. `model` is made an absolute path."""
+    """The validated settings of a description, or of a bare model. `model` is made an absolute path."""
     if isinstance(choice, Mapping):
         return _check_description(choice, "the robot's description", Path())
-    path = expand_user(choice)
+    path = model_path(choice)
     if path.suffix.lower() != ".toml":
         return {"model": str(path.absolute())}
     content = read_toml(path)
@@ -66,6 +67,8 @@ def description_text(description: Mapping[str, Any], folder: Path) -> str:
     settings = {**description, "model": model.as_posix()}
     lines = [_HEADER, f"format_version = {FORMAT_VERSION}"]
     lines += [f"{f'{key} = {_toml(settings[key])}':27} # {meaning}" for key, meaning in _SETTINGS.items()]
+    if _KEYFRAME in settings:
+        lines.append(f"{_KEYFRAME} = {_toml(settings[_KEYFRAME])}")
     for table, comment in _TABLE_COMMENTS.items():
         lines += ["", f"# {comment}", f"[{table}]"]
         lines += [f"{_toml_key(name)} = {_toml(actuator)}" for name, actuator in description[table].items()]
@@ -76,14 +79,18 @@ def description_text(description: Mapping[str, Any], folder: Path) -> str:
 
 def _check_description(content: Mapping[str, Any], origin: str, folder: Path) -> Description:
     """Validate a description. `origin` names it in errors, and a relative `model` is taken from `folder`."""
-    check_names(f"key of {origin}", content, ["format_version", *_SETTINGS, "legs", *ACTUATOR_KEYS])
+    check_names(
+        f"key of {origin}", content, ["format_version", *_SETTINGS, _KEYFRAME, "legs", *ACTUATOR_KEYS]
+    )
     if "model" not in content:
         raise InputError(f'{origin} must name its MJCF file: write model = "scene.xml"')
-    given = {key: _check_value(key, content[key], origin) for key in _SETTINGS if key in content}
+    given = {
+        key: _check_value(key, content[key], origin) for key in (*_SETTINGS, _KEYFRAME) if key in content
+    }
     check_names(f"solver of {origin}", [given.get("solver", "ipgym")], ["ipgym", "file"])
     if not as_utf8(given["model"]).isprintable():
         raise InputError(f"in the path of the model in {origin}, write / for each backslash")
-    given["model"] = str((folder / expand_user(given["model"])).absolute())
+    given["model"] = str((folder / model_path(given["model"])).absolute())
 
     for table, keys in ACTUATOR_KEYS.items():
         given[table] = {}

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 import mujoco
@@ -18,6 +19,8 @@ from ipgym.core.errors import check_names
 
 _PHASES = {2: (0.0, 0.5), 4: (0.0, 0.5, 0.5, 0.0)}  # by the number of legs: a walk, and a trot
 _HINGE, _BALL = mujoco.mjtJoint.mjJNT_HINGE, mujoco.mjtJoint.mjJNT_BALL
+_MAX_CAMBER = 0.5  # the sine of the angle between a wheel's axle and the ground
+_ROUNDNESS = 0.9  # a wheel's smallest radius, as a share of its largest
 _ADD_ACTUATORS = 'give each joint a <motor joint="..."/> or a <position joint="..."/>'
 _NAME_FEET = "If it has two or four, name their feet: ipgym inspect FILE --feet NAME NAME"
 
@@ -29,7 +32,7 @@ def complete_legs(source: SourceModel, given: Sequence[Description], held: Colle
     """
     if not (source.actuators and source.friction):
         lack = "no geom that can touch the ground" if source.actuators else "no actuator on a hinge"
-        cure = 'give its feet contype="1"' if source.actuators else _ADD_ACTUATORS
+        cure = 'give its feet contype="1"' if source.actuators else _actuator_advice(source)
         raise source.error(f"this is not a legged robot that can walk: it has {lack}. If it has legs, {cure}")
     moved = [source.model.joint(name) for name in source.actuators if name not in held]
     hinges = [joint.id for joint in moved if joint.type[0] == _HINGE]
@@ -37,6 +40,8 @@ def complete_legs(source: SourceModel, given: Sequence[Description], held: Colle
         lowest = find_feet(source, source.root, source.friction, hinges)
         given = [{"foot": _foot_name(source, geom)} for geom in lowest]
     feet = [leg["foot"] for leg in given]
+    for foot in feet:
+        _refuse_wheel(source, foot)
     if len(set(feet)) < len(feet):
         raise source.error(f"name each foot once; got {', '.join(feet)}")
     if len(feet) not in ((2,) if source.is_planar else _PHASES):
@@ -47,7 +52,12 @@ def complete_legs(source: SourceModel, given: Sequence[Description], held: Colle
     chains = [source.chain_to(_foot_body(source, foot), hinges) for foot in feet]
     own_joints = [leg_joints(chain, chains) for chain in chains]
     legs = [_complete_leg(source, leg, joints, held) for leg, joints in zip(given, own_joints, strict=True)]
-    if len({(len(leg.hip), len(leg.ankle)) for leg in legs}) > 1:
+    shapes = Counter((len(leg.hip), len(leg.ankle)) for leg in legs)
+    if [*shapes.values()] == [2, 2] and not any(leg.keys() & {"hip", "ankle"} for leg in given):
+        # Front and hind legs differ, as an animal's do: a shoulder blade or a toe is held.
+        hips, ankles = np.min([*shapes], axis=0)
+        return [dataclasses.replace(leg, hip=leg.hip[-hips:], ankle=leg.ankle[:ankles]) for leg in legs]
+    if len(shapes) > 1:
         counts = ", ".join(f"{leg.foot}: {len(leg.hip)} and {len(leg.ankle)}" for leg in legs)
         raise source.error(
             f"the legs must be alike in the number of their hip and ankle joints ({counts}). "
@@ -115,6 +125,31 @@ def _foot_body(source: SourceModel, foot: str) -> int:
     return int(bodies[foot])
 
 
+def _refuse_wheel(source: SourceModel, foot: str) -> None:
+    """Refuse a foot that is round about a level hinge without limits, whether that is driven or not."""
+    model, body, qpos = source.model, _foot_body(source, foot), source.data.qpos.copy()
+    chain, geoms = source.chain_to(body, source.limb_joints(source.root)), _ground_geoms(source, body)
+    if not (chain and geoms) or model.jnt_type[axle := chain[-1]] != _HINGE or model.jnt_limited[axle]:
+        return
+    radii, is_level = [], abs(source.data.xaxis[axle, 2]) < _MAX_CAMBER
+    for angle in range(6):  # rad
+        source.set_qpos(qpos + angle * (np.arange(model.nq) == model.jnt_qposadr[axle]))
+        radii.append(source.data.xanchor[axle, 2] - source.lowest_z(*geoms))
+    source.set_qpos(qpos)
+    if is_level and min(radii) > _ROUNDNESS * max(radii) > 0:
+        raise source.error(
+            f"{foot} is a wheel, on the joint {model.joint(axle).name}, and wheels are not supported. If it "
+            "is a round foot, give that joint a range"
+        )
+
+
+def _actuator_advice(source: SourceModel) -> str:
+    """What to do about a leg that has too few actuators on its hinges."""
+    if source.has_tendon_drives:
+        return f"tendon drives are not supported, so {_ADD_ACTUATORS}"
+    return _ADD_ACTUATORS
+
+
 def _complete_leg(source: SourceModel, given: Description, joints: Chain, held: Collection[str]) -> Leg:
     """Split one leg's own hinges into hip, knee and ankle, wherever `given` does not say."""
     model, foot = source.model, given["foot"]
@@ -128,7 +163,7 @@ def _complete_leg(source: SourceModel, given: Description, joints: Chain, held: 
     if len(names) < 2:
         raise source.error(
             f"the leg of {foot} needs a hip and a knee of its own, as hinges with actuators; it has {names}: "
-            + _ADD_ACTUATORS
+            + _actuator_advice(source)
         )
     # A foot with no geom on the ground is refused below, unless an ankle gives it one.
     geoms = _ground_geoms(source, foot_body) or [0]

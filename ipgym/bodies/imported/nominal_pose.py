@@ -10,6 +10,7 @@ from ipgym.bodies.imported.legs import foot_geoms, yaw_rotation
 from ipgym.bodies.imported.source import Angles, SourceModel
 from ipgym.bodies.legs import Leg
 from ipgym.bodies.measurements import joint_range
+from ipgym.bodies.shapes import hull_spheres
 from ipgym.core.records import Array
 
 _LIMIT_MARGIN = 0.05  # of a joint's range: a nominal angle stays this far from its limits
@@ -33,12 +34,18 @@ def nominal_leg_angles(source: SourceModel, leg: Leg, given: Angles, bend: float
     if not free or start | fixed == start:
         return start | fixed
 
-    foot = data.geom(foot_geoms(source, leg)[0])
-    point = data.joint(leg.ankle[-1]).xanchor if leg.ankle else foot.xpos
+    geoms = foot_geoms(source, leg)
+    foot = data.geom(geoms[0] if leg.ankle else min(geoms, key=source.lowest_z))
+    centres, radii = hull_spheres(model, data, [foot.id])
+    heights = centres[:, 2] - radii
+    tip = (centres[heights < heights.min() + 1e-6].mean(axis=0) - foot.xpos) @ foot.xmat.reshape(3, 3)
 
     def foot_pose(angles: Angles) -> tuple[Array, Rotation]:
+        """The place of the ankle or, without one, of the foot's tip; and the foot's rotation."""
         source.set_angles(angles)
-        return point.copy(), Rotation.from_matrix(foot.xmat.reshape(3, 3))
+        axes = foot.xmat.reshape(3, 3)
+        point = data.joint(leg.ankle[-1]).xanchor.copy() if leg.ankle else foot.xpos + axes @ tip
+        return point, Rotation.from_matrix(axes)
 
     target, target_rotation = foot_pose(start | {leg.knee: 0.0} if is_locked else start)
     length = float(np.linalg.norm(target - data.joint(leg.hip[0]).xanchor))

@@ -5,7 +5,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from ipgym.bodies.imported.friction import find_floor
+from ipgym.bodies.imported.floor import find_floor
 from ipgym.bodies.robot import Robot
 from ipgym.bodies.scene import wrench_sensor
 from ipgym.bodies.shapes import subtree

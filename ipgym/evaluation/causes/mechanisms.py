@@ -10,7 +10,7 @@ import functools
 import mujoco
 import numpy as np
 
-from ipgym.bodies.as_written.actuators import torque_range
+from ipgym.bodies.imported.transmission import torque_range
 from ipgym.bodies.robot import Robot
 from ipgym.bodies.shapes import subtree
 from ipgym.core.records import Array

@@ -68,13 +68,12 @@ class RecipePPO(PPO):
         actor, critic = actor_and_critic(self)
         buffer, log_std, space = rollout_buffer, self.policy.log_std.detach().numpy(), self.action_space
         assert isinstance(space, Box)
-        assert isinstance(self._last_obs, np.ndarray)
         buffer.reset()
         callback.on_rollout_start()
         time_outs: dict[tuple[int, int], Array] = {}  # the last observation, by step and env
         means = np.empty_like(buffer.actions)
         for step in range(n_rollout_steps):
-            means[step] = actor(self._last_obs)
+            means[step] = actor(np.asarray(self._last_obs))
             actions = means[step] + torch.randn(means.shape[1:]).numpy() * np.exp(log_std)
             observations, rewards, dones, infos = env.step(actions.clip(space.low, space.high))
             self.num_timesteps += env.num_envs
@@ -91,12 +90,12 @@ class RecipePPO(PPO):
             self._last_obs, self._last_episode_starts = observations, dones  # type: ignore[assignment]
 
         buffer.log_probs[:] = log_probability(buffer.actions, means, log_std)
-        buffer.values.flat = critic(_flatten_steps(buffer.observations))
+        buffer.values[:] = critic(_flatten_steps(buffer.observations)).reshape(buffer.values.shape)
         if time_outs:  # The episode would have gone on, so the value of its last state counts.
             values = critic(np.array(list(time_outs.values())))[:, 0]
             buffer.rewards[tuple(zip(*time_outs, strict=True))] += self.gamma * values
         buffer.full = True
-        buffer.compute_returns_and_advantage(torch.from_numpy(critic(self._last_obs)), dones)
+        buffer.compute_returns_and_advantage(torch.from_numpy(critic(np.asarray(observations))), dones)
         callback.on_rollout_end()
         return True
 

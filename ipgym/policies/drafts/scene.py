@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from ipgym.bodies.imported.loading import load_file
 from ipgym.bodies.imported.source import SourceModel
 from ipgym.core.errors import InputError, check_names
 
@@ -22,7 +23,7 @@ class Scene:
         if not path.is_file() or path.suffix.lower() == ".toml":
             problem = "is not one" if path.is_file() else "was not found"
             raise InputError(f"--robot must name an MJCF scene (.xml), and {path} {problem}")
-        source = SourceModel(path)
+        source = SourceModel(path, load_file(path))
         self.name, self.model, self.actuated = path.name, source.model, list(source.actuators)
         self.keyframes = [name for key in range(self.model.nkey) if (name := self.model.key(key).name)]
 

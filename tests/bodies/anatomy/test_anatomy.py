@@ -11,6 +11,7 @@ from ipgym.bodies.anatomy.tree import KinematicTree
 from ipgym.bodies.builtin import KINDS
 from ipgym.bodies.imported.assembly import import_robot
 from ipgym.bodies.imported.legs import foot_geoms
+from ipgym.bodies.imported.loading import load_file
 from ipgym.bodies.imported.source import SourceModel
 from ipgym.measuring.feet import choose_feet
 from tests.robots import FEET, real_robot, write_humanoid
@@ -25,7 +26,7 @@ def load(path):
 
 def assert_same_anatomy(path):
     """Both are given the same names: the importer makes some up for parts that have none."""
-    robot, source = import_robot(path), SourceModel(path)
+    robot, source = import_robot(path), SourceModel(path, load_file(path))
     model, meter = source.model, ipgym.BalanceMeter(source.model)
     assert sorted(meter.feet) == sorted(leg.foot for leg in robot.legs)
     assert model.body(meter.body["trunk"]).name == robot.trunk

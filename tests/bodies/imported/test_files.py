@@ -214,7 +214,7 @@ def test_a_file_that_will_not_do_is_refused_with_the_cause(tmp_path, spoil, mess
     [
         ("reacher", "not a legged robot"),
         ("swimmer", "not a legged robot"),
-        ("humanoidstandup", "would touch the ground.*<keyframe>"),
+        ("humanoidstandup", "lies on the ground.*<keyframe>"),
         ("hopper", "not a biped or a quadruped: it has 1"),
         ("ant", "is a quadruped.*use IPQuadruped-v0"),
     ],

@@ -7,6 +7,9 @@ from gymnasium.utils.env_checker import check_env
 
 from benchmarks.gaits import walk
 from benchmarks.measuring import plain_zmp
+from benchmarks.outside_models import MENAGERIE
+from ipgym.bodies.imported.assembly import import_robot
+from ipgym.bodies.imported.standing import standing_fault
 from tests.robots import real_robot
 
 pytestmark = pytest.mark.thorough
@@ -40,6 +43,16 @@ def test_the_env_passes_the_checker_and_its_zmp_is_that_of_a_contact_loop(name):
             errors.append(np.linalg.norm(sim.balance.zmp - expected))
     assert len(errors) > 100
     assert max(errors) < 1e-3
+
+
+@pytest.mark.parametrize(
+    "name", [*MENAGERIE, *(f"dm_control/{name}" for name in ("humanoid", "walker", "dog"))]
+)
+@pytest.mark.filterwarnings("ignore:.*left free")
+def test_it_differs_from_its_file_only_as_listed_and_holds_its_pose(name):
+    robot = import_robot(real_robot(name))
+    assert any("physics options differ" in change for change in robot.changes)
+    assert standing_fault(robot) is None
 
 
 def test_a_missing_robot_is_skipped_unless_assets_are_required(monkeypatch):
