@@ -11,11 +11,11 @@ from ipgym.envs.registration import EPISODE_SECONDS
 from ipgym.evaluation.results.tables import Table, format_estimate
 
 _SEEDS = {
-    ("default", "IPBiped-v0"): 1,
-    ("default", "IPBiped2D-v0"): 1,
-    ("default", "IPQuadruped-v0"): 1,
-    ("default", "IPHumanoid-v0"): 1,
-    ("robust", "IPBiped-v0"): 1,
+    ("default", "IPBiped-v0"): 10,
+    ("default", "IPBiped2D-v0"): 3,
+    ("default", "IPQuadruped-v0"): 3,
+    ("default", "IPHumanoid-v0"): 3,
+    ("robust", "IPBiped-v0"): 5,
 }
 HEADER = [
     "recipe",

@@ -82,8 +82,10 @@ class Run:
     def save(self, folder: Path) -> None:
         """Write `run.json` into the folder."""
         header = {"format_version": FORMAT_VERSION, "versions": library_versions()}
-        fields = {name: value for name, value in vars(self).items() if value != ()}
-        write_json(folder / METADATA, header | fields | {"interface": self.interface.to_json()})
+        content = header | vars(self) | {"interface": self.interface.to_json()}
+        if not self.robot_changes:
+            del content["robot_changes"]
+        write_json(folder / METADATA, content)
 
     @classmethod
     def load(cls, folder: Path) -> "Run":

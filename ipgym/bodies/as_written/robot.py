@@ -53,8 +53,8 @@ def robot_as_written(choice: RobotLike, for_baseline: bool = False) -> Robot:
     mechanism = Mechanism(checked := read_description(settings))
     if mechanism.gears:
         raise mechanism.error(
-            f"{', '.join(mechanism.gears)} are driven through gears, so as written they need a policy "
-            "description. Any policy can drive the imported robot, under push-v1"
+            f"{', '.join(sorted(mechanism.gears))} are driven through gears, so as written they need a "
+            "policy description. Any policy can drive the imported robot, under push-v1"
         )
     description = complete_description(mechanism, checked, scale_leg_gains=for_baseline)[0]
     source, scaled, from_settings = SceneSource(settings, keep_refs=False), [], []

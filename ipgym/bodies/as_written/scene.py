@@ -48,7 +48,10 @@ class SceneSource(SourceModel):
         if has_shifted or self.notes:
             super().__init__(path, loaded._replace(model=spec.compile()), trunk, keyframe)
         self.floor = Floor(self, self.root)
-        self._drop_disabled_actuators()
+        if self.limp:
+            self.notes.append(
+                f"{path.name} disables the actuators of {', '.join(self.limp)}, which stay limp"
+            )
         if self.model.opt.gravity[2] >= 0:
             raise self.error("gravity must point down the z axis")
         if (step := settings.get("timestep")) not in (None, self.written.opt.timestep):
@@ -62,21 +65,6 @@ class SceneSource(SourceModel):
         if others := self.unsupported_actuators:
             problem = "are not on a hinge or a slide, so their controls stay at 0"
             self.notes.append(f"the actuators {', '.join(others)} of {path.name} {problem}")
-
-    def _drop_disabled_actuators(self) -> None:
-        """Leave those of a disabled group out of `actuators`, wherever the joint has another."""
-        groups = self.model.actuator_group
-        is_off = (
-            (groups >= 0) & (groups <= 30) & (self.model.opt.disableactuator >> groups.clip(0, 30) & 1 > 0)
-        )
-        if limp := [joint for joint, ids in self.actuators.items() if is_off[ids].all()]:
-            self.notes.append(
-                f"{self.path.name} disables the actuators of {', '.join(limp)}, which stay limp"
-            )
-        self.actuators = {
-            joint: [actuator for actuator in ids if not is_off[actuator]] or ids
-            for joint, ids in self.actuators.items()
-        }
 
     @property
     def name(self) -> str:

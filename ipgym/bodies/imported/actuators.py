@@ -9,7 +9,7 @@ import numpy as np
 
 from ipgym.bodies.builtin import ActuatorSettings, scaled_actuators
 from ipgym.bodies.imported.mechanism import Mechanism
-from ipgym.bodies.imported.transmission import gear_of, torque_range
+from ipgym.bodies.imported.transmission import gear_of, pd_gains, torque_range
 from ipgym.bodies.legs import Leg
 from ipgym.bodies.measurements import joint_range
 from ipgym.bodies.morphology import CHATTER_LIMIT
@@ -91,19 +91,17 @@ def _with_defaults(
 def read_actuators(source: Mechanism, name: str) -> ActuatorSettings:
     """The sum of a joint's actuators in the file. A motor has gains of 0; an unset limit is infinite."""
     model, ids = source.model, source.actuators[name]
-    joint, ratio = source.joint_actuators[ids[0]], source.gears.get(name, 1.0)
     if not np.isin(model.actuator_biastype[ids], _SUPPORTED_BIASES).all():
         cure = "write a <motor> or a <position>"
         raise source.error(f"the actuator of {name} is of a kind that is not read: {cure}")
-    kp = kv = 0.0
-    for actuator in ids:
-        if model.actuator_biastype[actuator] != mujoco.mjtBias.mjBIAS_NONE:
-            stiffness, damping = -model.actuator_biasprm[actuator, 1:3]
-            gear = gear_of(model, actuator) * ratio
-            kp, kv = kp + stiffness * gear**2, kv + damping * gear**2
-    low, high = torque_range(model, ids)
-    if model.jnt_actfrclimited[joint]:
-        low, high = np.clip((low, high), *model.jnt_actfrcrange[joint])
-    if not (limit := min(-low, high) * abs(ratio)) > 0:
+    gains, torques = np.zeros(2), np.zeros(2)
+    for joint in sorted({source.joint_actuators[actuator] for actuator in ids}):  # several, through gears
+        own = [actuator for actuator in ids if source.joint_actuators[actuator] == joint]
+        ratio = source.gear_ratios.get(joint, 1.0)
+        for actuator in own:
+            gains += np.multiply(pd_gains(model, actuator), (gear_of(model, actuator) * ratio) ** 2)
+        bounds = model.jnt_actfrcrange[joint] if model.jnt_actfrclimited[joint] else (-math.inf, math.inf)
+        torques += np.sort(np.clip(torque_range(model, own), *bounds) * ratio)
+    if not (limit := min(-torques[0], torques[1])) > 0:
         raise source.error(f"{name} cannot be driven both ways: give its actuator a range such as -50 50")
-    return ActuatorSettings(0.0, kp, kv, limit)
+    return ActuatorSettings(0.0, gains[0], gains[1], limit)

@@ -108,19 +108,21 @@ def _freeze_inertia(source: SourceModel) -> None:
 def _move_armature_to_joints(source: SourceModel) -> None:
     """Give each joint the armature and the damping of the actuators that are about to be replaced."""
     model = source.model
-    for ids in source.actuators.values():
-        joint = source.spec.joint(model.joint(source.joint_actuators[ids[0]]).name)
-        gear_squared = np.square([gear_of(model, actuator) for actuator in ids])
-        joint.armature += gear_squared @ model.actuator_armature[ids]
-        joint.damping += gear_squared @ np.c_[model.actuator_damping[ids], model.actuator_dampingpoly[ids]]
+    for actuator in (actuator for ids in source.actuators.values() for actuator in ids):
+        joint = source.spec.joint(model.joint(source.joint_actuators[actuator]).name)
+        gear_squared = gear_of(model, actuator) ** 2
+        joint.armature += gear_squared * model.actuator_armature[actuator]
+        joint.damping += (
+            gear_squared * np.r_[model.actuator_damping[actuator], model.actuator_dampingpoly[actuator]]
+        )
 
 
 def _collide_with_ground(source: SourceModel) -> None:
     """Shift the file's collision bits up by one, since bit 0 is the ground's, and set ground frictions."""
     for geom in source.spec.geoms:
         geom_id = source.model.geom(geom.name).id
-        geom.contype = (geom.contype & 2**30 - 1) << 1
-        geom.conaffinity = (geom.conaffinity & 2**30 - 1) << 1 | (geom_id in source.friction)
+        geom.contype, geom.conaffinity = np.array([geom.contype, geom.conaffinity], np.int32) << 1
+        geom.conaffinity |= geom_id in source.friction
         geom.friction[0] = source.friction.get(geom_id, geom.friction[0])
         geom.gap = 0  # Contacts within it have no force, but the ground's sensors would count them.
 

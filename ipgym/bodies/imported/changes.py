@@ -1,6 +1,7 @@
 """The ways in which an imported robot is meant to differ from its file, each as a sentence."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -83,42 +84,46 @@ def _of_joints(source: Mechanism, robot: Robot) -> Iterator[str]:
     nominal = {**dict(zip(robot.joint_names, robot.nominal_pose, strict=True)), **robot.held}
     moved = (name for name, angle in nominal.items() if not math.isclose(angle, source.standing_angles[name]))
     yield from _listing("the nominal pose differs from the file's standing pose at {}", moved)
+    unmet = (model.equality(index).name or f"equality {index}" for index in source.open_loops())
+    yield from _listing(
+        "the nominal pose does not meet the constraints {}, so episodes begin with a jolt", unmet
+    )
 
 
 def _of_actuators(source: Mechanism, description: Description) -> Iterator[str]:
-    model, servos = source.model, description["joints"] | description["held"]
-    checks = {
-        "PD gains that are not the file's drive {}": lambda name, _: (
-            not is_from_file(source, name, servos[name], "kp", "kv")
-        ),
-        "torque limits that are not the file's hold at {}": lambda name, _: (
-            not is_from_file(source, name, servos[name], "torque_limit")
-        ),
-        "the smaller of two unequal torque limits holds both ways at {}": lambda _, ids: (
-            len({abs(limit) for limit in torque_range(model, ids)}) > 1
-        ),
-        "targets are not clamped to the ctrlrange of {}": lambda name, ids: (
-            read_actuators(source, name).kp > 0
-            and model.actuator_ctrllimited[model.actuator_ctrladr[ids]].any()
-        ),
-        "the actuator's delay is left out at {}": lambda _, ids: model.actuator_delay[ids].any(),
-        "the actuator's filter or other dynamics are left out at {}": lambda _, ids: has_dynamics(model, ids),
-        "the actuator's constant force is left out at {}": lambda _, ids: (
-            model.actuator_biasprm[ids, 0] * model.actuator_biastype[ids]
-        ).any(),
-        "a damper or a velocity servo is left out at {}": lambda _, ids: any(
-            only_damps(model, actuator) for actuator in ids
-        ),
-        "the motor's torque acts directly, and not through its gear's constraint, on {}": lambda name, _: (
-            name in source.gears
-        ),
-    }
     yield from _listing("no action moves these joints, which are held in their pose: {}", description["held"])
-    for sentence, applies in checks.items():
-        yield from _listing(sentence, (name for name in servos if applies(name, source.actuators[name])))
+    joints = defaultdict(list)
+    for name, servo in (description["joints"] | description["held"]).items():
+        for sentence in _of_one_joints_actuators(source, name, servo):
+            joints[sentence].append(name)
+    for sentence, names in joints.items():
+        yield from _listing(sentence, names)
     yield from _listing(
         "these actuators are on no hinge or slide, and are left out: {}", source.unsupported_actuators
     )
+
+
+def _of_one_joints_actuators(source: Mechanism, name: str, servo: Mapping[str, float]) -> Iterator[str]:
+    """Sentences with braces in the place of the joint's name."""
+    model, ids = source.model, source.actuators[name]
+    if not is_from_file(source, name, servo, "kp", "kv"):
+        yield "PD gains that are not the file's drive {}"
+    if not is_from_file(source, name, servo, "torque_limit"):
+        yield "torque limits that are not the file's hold at {}"
+    if len({abs(limit) for limit in torque_range(model, ids)}) > 1:
+        yield "the smaller of two unequal torque limits holds both ways at {}"
+    if read_actuators(source, name).kp > 0 and model.actuator_ctrllimited[model.actuator_ctrladr[ids]].any():
+        yield "targets are not clamped to the ctrlrange of {}"
+    if model.actuator_delay[ids].any():
+        yield "the actuator's delay is left out at {}"
+    if has_dynamics(model, ids):
+        yield "the actuator's filter or other dynamics are left out at {}"
+    if (model.actuator_biasprm[ids, 0] * model.actuator_biastype[ids]).any():
+        yield "the actuator's constant force is left out at {}"
+    if any(only_damps(model, actuator) for actuator in ids):
+        yield "a damper or a velocity servo is left out at {}"
+    if name in source.gears:
+        yield "the motor's torque acts directly, and not through its gear's constraint, on {}"
 
 
 def _of_contacts(source: Mechanism, robot: Robot) -> Iterator[str]:

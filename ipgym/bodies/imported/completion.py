@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 
 from ipgym.bodies.anatomy.legs import find_knee, leg_joints
+from ipgym.bodies.anatomy.tree import Chain
 from ipgym.bodies.assets import load_description
 from ipgym.bodies.builtin import ActuatorSettings
 from ipgym.bodies.imported.actuators import RobotSize, find_actuators, longest_timestep
@@ -51,7 +52,8 @@ def complete_description(
         warnings.warn(f"{source.path}: {problem}: {', '.join(unsupported)}", stacklevel=2)
 
     size, axes = _measure_size(source, kind, legs), yaw_rotation(heading).as_matrix()
-    in_legs = {name for leg in legs for name in leg.joints} | _cranks(source, legs, held)
+    _require_driven_knees(source, legs, cranks := _cranks(source, legs, held))
+    in_legs = {name for leg in legs for name in leg.joints} | cranks.keys()
     actuators = find_actuators(source, legs, size, axes, scale_leg_gains)
     tables = _actuator_tables(source, in_legs, actuators, given)
     file_timestep = source.model.opt.timestep if given.get("solver") == "file" else None
@@ -85,29 +87,34 @@ def require_standing(source: SourceModel, legs: Sequence[Leg]) -> None:
             )
 
 
-def _cranks(source: Mechanism, legs: Sequence[Leg], held: Collection[str]) -> set[str]:
-    """The actuated joints beside the legs that move one through a linkage, as in a parallel ankle.
+def _limb_chains(source: SourceModel, legs: Sequence[Leg]) -> list[Chain]:
+    """Each leg's own joints, the passive ones included."""
+    bodies = [source.model.geom_bodyid[foot_geoms(source, leg)[0]] for leg in legs]
+    chains = [source.chain_to(body, source.limb_joints(source.root)) for body in bodies]
+    return [leg_joints(chain, chains) for chain in chains]
 
-    A knee that is driven so, or by a tendon, is refused: another joint would be taken for the knee.
-    """
-    model, limb_joints = source.model, source.limb_joints(source.root)
-    feet = [foot_geoms(source, leg) for leg in legs]
-    chains = [source.chain_to(model.geom_bodyid[geoms[0]], limb_joints) for geoms in feet]
-    own_joints = [leg_joints(chain, chains) for chain in chains]
+
+def _cranks(source: Mechanism, legs: Sequence[Leg], held: Collection[str]) -> dict[str, set[int]]:
+    """The actuated joints beside the legs that move joints of one through a linkage, each with those."""
+    in_legs = {joint for chain in _limb_chains(source, legs) for joint in chain}
     others = sorted(source.actuators.keys() - held - {name for leg in legs for name in leg.joints})
-    followers = {name: source.followers_of(name) for name in others}
-    for own, geoms in zip(own_joints, feet, strict=True):
-        knee = model.joint(own[find_knee(source, own, geoms)])
-        if crank := next((name for name in others if knee.id in followers[name]), None):
-            problem = (
-                f"is driven by {crank} through an <equality> that is no plain gear, which is not supported"
+    return {name: followers for name in others if (followers := source.followers_of(name) & in_legs)}
+
+
+def _require_driven_knees(source: Mechanism, legs: Sequence[Leg], cranks: Mapping[str, set[int]]) -> None:
+    """Refuse a knee that a crank or a tendon drives: another joint would be taken for the knee."""
+    for leg, chain in zip(legs, _limb_chains(source, legs), strict=True):
+        knee = source.model.joint(chain[find_knee(source, chain, foot_geoms(source, leg))])
+        if crank := next((name for name in cranks if knee.id in cranks[name]), None):
+            raise source.error(
+                f"the knee {knee.name} is driven by {crank} through an <equality> that is no plain gear, "
+                "which is not supported: put the actuator on the knee"
             )
-        elif knee.name not in source.actuators and source.has_tendon_drives:
-            problem = "has no actuator of its own, and tendon drives are not supported"
-        else:
-            continue
-        raise source.error(f"the knee {knee.name} {problem}: put the actuator on the knee")
-    return {name for name in others if any(followers[name].intersection(own) for own in own_joints)}
+        if knee.name not in source.actuators and source.is_pulled_by_tendon(knee.id):
+            raise source.error(
+                f"the knee {knee.name} has no actuator of its own, and tendon drives are not supported: "
+                "put the actuator on the knee"
+            )
 
 
 def _measure_size(source: SourceModel, kind: str, legs: Sequence[Leg]) -> RobotSize:

@@ -45,7 +45,7 @@ def ground_contacts(model: mujoco.MjModel, data: mujoco.MjData, in_robot: Array)
     found = {
         geom: neutral_contact(model, geom, model.geom_priority[geom])
         if floor is None
-        else _mix(_surface(model, geom), _surface(model, floor), model.opt.fricmix, model.opt.solmix)
+        else contact_between(model, geom, floor)
         for geom in np.flatnonzero(is_robot & (bits > 0)).tolist()
     }
     for pair in range(model.npair):
@@ -56,6 +56,11 @@ def ground_contacts(model: mujoco.MjModel, data: mujoco.MjData, in_robot: Array)
                 condim, margin = int(model.pair_dim[pair]), float(model.pair_margin[pair])
                 found[int(geom)] = Contact(condim, friction, solref, solimp, margin)
     return found
+
+
+def contact_between(model: mujoco.MjModel, geom: int, other: int) -> Contact:
+    """The contact that two geoms make, unless they have a contact pair."""
+    return _mix(_surface(model, geom), _surface(model, other), model.opt.fricmix, model.opt.solmix)
 
 
 def neutral_contact(model: mujoco.MjModel, geom: int, priority: int = 0) -> Contact:

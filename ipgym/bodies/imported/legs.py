@@ -145,7 +145,7 @@ def _refuse_wheel(source: SourceModel, foot: str) -> None:
 
 def _actuator_advice(source: SourceModel) -> str:
     """What to do about a leg that has too few actuators on its hinges."""
-    if source.has_tendon_drives:
+    if (source.model.actuator_trntype == mujoco.mjtTrn.mjTRN_TENDON).any():
         return f"tendon drives are not supported, so {_ADD_ACTUATORS}"
     return _ADD_ACTUATORS
 
@@ -157,7 +157,9 @@ def _complete_leg(source: SourceModel, given: Description, joints: Chain, held: 
     listed = {key: [j for j in given[key] if j not in held] for key in ("hip", "ankle") if key in given}
     named = [*listed.get("hip", ()), *([given["knee"]] if "knee" in given else ()), *listed.get("ankle", ())]
     check_names(f"driven hinge of the leg of {foot}", named, names)
-    if balls := source.chain_to(foot_body, np.flatnonzero(model.jnt_type == _BALL)):
+    if balls := [
+        j for j in source.chain_to(foot_body, source.limb_joints(source.root)) if model.jnt_type[j] == _BALL
+    ]:
         ball = model.joint(balls[0]).name
         raise source.error(f"the leg of {foot} has the ball joint {ball}: write three hinges")
     if len(names) < 2:

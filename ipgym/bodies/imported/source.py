@@ -31,6 +31,8 @@ class SourceModel(KinematicTree):
         in_robot: A mask of the robot's bodies.
         is_planar: Whether the root has two slides and a hinge, and no free joint.
         actuators: For each actuated hinge or slide of the robot, its actuators' ids, in the file's order.
+            Those of a disabled group are left out, unless the joint has no other.
+        limp: The joints whose actuators are all disabled.
         standing_angles: The position of each of those joints in the file's standing pose, in rad or m.
         contacts: For each of the robot's geoms that can touch the ground, its contact there.
         friction: The sliding friction coefficient of each of those.
@@ -50,6 +52,11 @@ class SourceModel(KinematicTree):
             body, is_scalar = model.jnt_bodyid[joint], model.jnt_type[joint] >= _JOINT.mjJNT_SLIDE.value
             if is_scalar and self.in_robot[body] and body != self.root:
                 self.actuators.setdefault(model.joint(joint).name, []).append(actuator)
+        groups = model.actuator_group
+        is_off = (groups >= 0) & (groups <= 30) & (model.opt.disableactuator >> groups.clip(0, 30) & 1 > 0)
+        self.limp = [joint for joint, ids in self.actuators.items() if is_off[ids].all()]
+        for name in self.actuators.keys() - self.limp:
+            self.actuators[name] = [actuator for actuator in self.actuators[name] if not is_off[actuator]]
         if keyframe is not None:
             names = [model.key(key).name for key in range(model.nkey)]
             check_names(f"keyframe of {path}", [keyframe], [name for name in names if name])
@@ -66,11 +73,6 @@ class SourceModel(KinematicTree):
         supported = [actuator for actuator in joints if model.jnt_type[joints[actuator]] != _JOINT.mjJNT_BALL]
         others = np.setdiff1d(range(len(model.actuator_trntype)), supported)
         return [model.actuator(actuator).name or f"actuator {actuator}" for actuator in others]
-
-    @property
-    def has_tendon_drives(self) -> bool:
-        """Whether any actuator pulls a tendon."""
-        return bool((self.model.actuator_trntype == mujoco.mjtTrn.mjTRN_TENDON).any())
 
     def set_angles(self, angles: Angles) -> None:
         """Move these joints, and update the positions in `data`."""

@@ -16,9 +16,7 @@ def standing_fault(robot: Robot) -> str | None:
     """What goes wrong when it is put on the ground and given an action of zero; None if it stays up."""
     model, data = robot.model, robot.posed(robot.nominal_pose)
     trunk = data.body(robot.trunk)
-    data.qpos[model.joint(model.body(robot.trunk).jntadr[0]).qposadr[0] + 2 - robot.is_planar] = (
-        robot.trunk_height
-    )
+    data.qpos[1 if robot.is_planar else 2] = robot.trunk_height  # The root's joints come first.
     data.ctrl[:] = [*robot.nominal_pose, *robot.held.values()]
     for _ in range(round(_SECONDS / model.opt.timestep)):
         mujoco.mj_step(model, data)

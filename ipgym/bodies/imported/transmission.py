@@ -16,9 +16,7 @@ def torque_range(model: mujoco.MjModel, actuators: list[int]) -> tuple[float, fl
     total, is_clamped = np.zeros(2), not model.opt.disableflags & mujoco.mjtDisableBit.mjDSBL_CLAMPCTRL.value
     for actuator in [actuator for actuator in actuators if not only_damps(model, actuator)] or actuators:
         forces, control = np.array([-math.inf, math.inf]), model.actuator_ctrladr[actuator]
-        is_unbiased = model.actuator_biastype[actuator] == _BIAS.mjBIAS_NONE
-        is_motor = is_unbiased and model.actuator_gaintype[actuator] == _GAIN.mjGAIN_FIXED
-        if is_motor and is_clamped and model.actuator_ctrllimited[control]:
+        if _is_motor(model, actuator) and is_clamped and model.actuator_ctrllimited[control]:
             forces = np.sort(model.actuator_gainprm[actuator, 0] * model.actuator_ctrlrange[control])
         if model.actuator_forcelimited[actuator]:
             forces = np.clip(forces, *model.actuator_forcerange[actuator])
@@ -32,13 +30,27 @@ def has_dynamics(model: mujoco.MjModel, actuators: list[int]) -> bool:
     return bool(model.actuator_actnum[actuators].any() or is_motor_model.any())
 
 
+def pd_gains(model: mujoco.MjModel, actuator: int) -> tuple[float, float]:
+    """The stiffness and the damping in an actuator's bias, before its gear."""
+    if model.actuator_biastype[actuator] == _BIAS.mjBIAS_NONE:
+        return 0.0, 0.0
+    return -model.actuator_biasprm[actuator, 1], -model.actuator_biasprm[actuator, 2]
+
+
 def only_damps(model: mujoco.MjModel, actuator: int) -> bool:
     """Whether it is a damper or a velocity servo."""
-    (gain, _, damping_gain), (_, stiffness, damping) = (
+    (gain, _, damping_gain), (stiffness, damping) = (
         model.actuator_gainprm[actuator, :3],
-        model.actuator_biasprm[actuator, :3],
+        pd_gains(model, actuator),
     )
-    return bool(not stiffness and (damping or (damping_gain and not gain)))
+    is_velocity_servo, is_damper = damping and gain == damping, not gain and (damping or damping_gain)
+    return bool(not stiffness and (is_velocity_servo or is_damper))
+
+
+def _is_motor(model: mujoco.MjModel, actuator: int) -> bool:
+    """Whether its control is a force at rest. With back-EMF, that force falls with the speed."""
+    is_linear = _GAIN(model.actuator_gaintype[actuator]) in (_GAIN.mjGAIN_FIXED, _GAIN.mjGAIN_AFFINE)
+    return is_linear and not pd_gains(model, actuator)[0] and not only_damps(model, actuator)
 
 
 def gear_of(model: mujoco.MjModel, actuator: int) -> float:

@@ -28,16 +28,21 @@ def complete_urdf(spec: mujoco.MjSpec, path: Path) -> list[str]:
     for mesh in spec.meshes:
         mesh.file = _mesh_file(mesh.file, path)
     followers = {equality.name1 for equality in spec.equalities}  # from <mimic>
+    in_root = {joint.name for body in spec.worldbody.bodies for joint in body.joints}  # such as a planar one
     driven = [
         joint.name
         for joint in spec.joints
-        if joint.type in (_JOINT.mjJNT_HINGE, _JOINT.mjJNT_SLIDE) and joint.name not in followers
+        if joint.type in (_JOINT.mjJNT_HINGE, _JOINT.mjJNT_SLIDE) and joint.name not in followers | in_root
     ]
     for name in driven:
         spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
     notes.append(
         f"URDF has no actuators, so {len(driven)} joints are given motors, within their effort limits"
     )
+    for joint in [joint for joint in spec.joints if joint.type == _JOINT.mjJNT_FREE]:
+        frame = joint.parent.parent  # Below an empty link, such as "odom", MuJoCo allows no free joint.
+        if frame.name != spec.worldbody.name and not frame.mass and not frame.geoms:
+            spec.delete(joint)
     if spec.worldbody.bodies and not any(joint.type == _JOINT.mjJNT_FREE for joint in spec.joints):
         base = max(spec.worldbody.bodies, key=lambda body: len(body.find_all("joint")))
         if not base.joints:

@@ -5,7 +5,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from ipgym.bodies.imported.floor import find_floor
+from ipgym.bodies.imported.floor import contact_between, find_floor
 from ipgym.bodies.robot import Robot
 from ipgym.bodies.scene import wrench_sensor
 from ipgym.bodies.shapes import subtree
@@ -17,9 +17,6 @@ _FOOT, _STAGE = range(2)  # in the event's memory
 _BEFORE_SWING, _SWINGING, _STANDING, _OVER = range(4)
 _LONGEST_STRIDE = 2.0  # s: a foot that has not swung by then gets the friction where it stands
 _STANCE_LOAD = 0.4  # of the foot's share of the weight: a lighter touch is a scuff
-_PROBE = """<mujoco><worldbody>
-  <geom type="plane" size="0 0 1"/><body pos="0 0 0.9"><freejoint/><geom size="1"/></body>
-</worldbody></mujoco>"""
 
 
 class Slip(Disturbance):
@@ -101,17 +98,11 @@ def _with_sliding(friction: Array, sliding: float) -> Array:
 
 def _contact_parameters(model: mujoco.MjModel, geom: int, floor: int) -> dict[str, Any]:
     """The parameters of a contact between these two geoms, as MuJoCo mixes them, by the model's field."""
-    probe = mujoco.MjModel.from_xml_string(_PROBE)
-    probe.opt.fricmix, probe.opt.solmix = model.opt.fricmix, model.opt.solmix
-    for field in ("geom_priority", "geom_condim", "geom_friction", "geom_solref", "geom_solimp"):
-        getattr(probe, field)[:] = getattr(model, field)[[floor, geom]]
-    data = mujoco.MjData(probe)
-    mujoco.mj_forward(probe, data)
-    contact = data.contact[0]
+    contact = contact_between(model, geom, floor)
     return {
-        "geom_condim": contact.dim,
-        "geom_friction": contact.friction[[0, 2, 3]],  # sliding, torsion, rolling
-        "geom_solref": contact.solref.copy(),
-        "geom_solimp": contact.solimp.copy(),
+        "geom_condim": contact.condim,
+        "geom_friction": np.take(contact.friction, [0, 2, 3]),  # sliding, torsion, rolling
+        "geom_solref": contact.solref,
+        "geom_solimp": contact.solimp,
         "geom_priority": model.geom_priority.max() + 1,
     }

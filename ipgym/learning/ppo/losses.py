@@ -20,6 +20,18 @@ class Rollout(NamedTuple):
     returns: Array
 
 
+class _Constants(NamedTuple):
+    """Of one minibatch: the Gaussian's log normaliser, what normalises the advantages, and the clip range."""
+
+    normaliser: float
+    advantage_shift: float
+    advantage_scale: float
+    clip: float
+
+
+_LOSS, _KL, _CLIPPED = range(3)  # the sums that the actor's loss keeps
+
+
 def log_probability(actions: Array, means: Array, log_std: Array) -> Array:
     """The log density of each row of actions under a diagonal Gaussian."""
     return -0.5 * np.square((actions - means) * np.exp(-log_std)).sum(axis=-1) - _log_normaliser(log_std)
@@ -30,7 +42,7 @@ def _log_normaliser(log_std: Array) -> float:
 
 
 class ActorLoss:
-    """The clipped surrogate loss less the entropy bonus. Call it on each block of the minibatch's samples.
+    """The clipped surrogate loss minus the entropy bonus. Call it on each block of the minibatch's samples.
 
     Args:
         rollout: All the samples.
@@ -58,7 +70,7 @@ class ActorLoss:
             shift, spread = float(advantages.mean()), float(advantages.std(ddof=1)) + 1e-8
         self._rollout, self._size = rollout, len(minibatch)
         self._inverse_std, normaliser = np.exp(-log_std), _log_normaliser(log_std)
-        self._constants = (normaliser, shift, 1 / (spread * self._size), float(clip))
+        self._constants = _Constants(normaliser, shift, 1 / (spread * self._size), float(clip))
         self._entropy, self._sums = normaliser + len(log_std) / 2, np.zeros(3)
         self.log_std_gradient = np.full(len(log_std), -float(entropy_weight))
 
@@ -91,7 +103,7 @@ def _surrogate_gradient(
     samples: Array,
     means: Array,
     inverse_std: Array,
-    constants: tuple[float, float, float, float],
+    constants: _Constants,
     log_std_gradient: Array,
     sums: Array,
 ) -> None:
@@ -105,9 +117,9 @@ def _surrogate_gradient(
         ratio, advantage = np.exp(log_ratio), (rollout.advantages[sample] - advantage_shift) * advantage_scale
         gain, clipped_gain = advantage * ratio, advantage * min(max(ratio, 1 - clip), 1 + clip)
         slope = 0.0 if clipped_gain < gain else -gain  # of the loss, against the log probability
-        sums[0] -= min(gain, clipped_gain)
-        sums[1] += ratio - 1 - log_ratio
-        sums[2] += abs(ratio - 1) > clip
+        sums[_LOSS] -= min(gain, clipped_gain)
+        sums[_KL] += ratio - 1 - log_ratio
+        sums[_CLIPPED] += abs(ratio - 1) > clip
         for joint in range(len(scores)):
             log_std_gradient[joint] += slope * (scores[joint] ** 2 - 1)
             means[row, joint] = slope * scores[joint] * inverse_std[joint]

@@ -37,7 +37,8 @@ class Update:
         adam = model.policy.optimizer
 
         def optimiser(network: EluNetwork, extra: list[Tensor], share: float) -> PartialAdam:
-            rate, orthogonal = share * adam.param_groups[0]["lr"], network.hidden_weights * is_orthogonal
+            rate = share * adam.param_groups[0]["lr"]
+            orthogonal = network.hidden_weights if is_orthogonal else []
             return PartialAdam(adam, [*network.parameters, *extra], rate, orthogonal)
 
         self._actor_adam = optimiser(self._actor, [self._log_std], actor_rate)

@@ -121,6 +121,20 @@ def test_the_feet_grip_the_ground_as_they_grip_the_files_floor(edited, name, cha
     np.testing.assert_allclose(data.contact.friction[:, : condim - 1], [friction] * 8)
 
 
+@pytest.mark.parametrize(
+    "actuator",
+    [
+        '<general gainprm="40" biastype="affine" biasprm="0 0 -0.5" ctrlrange="-1 1" joint="SIDE_knee"/>',
+        '<general gaintype="affine" gainprm="40 0 -0.1" ctrlrange="-1 1" joint="SIDE_knee"/>',
+        '<motor ctrlrange="-40 40" joint="SIDE_knee"/><motor group="2" joint="SIDE_knee"/>',
+    ],
+)
+def test_back_emf_or_a_disabled_motor_does_not_change_the_torque_limit(edited, actuator):
+    disabled = ("<worldbody>", '<option actuatorgroupdisable="2"/><worldbody>')
+    robot = import_robot(edited(('<motor joint="SIDE_knee" ctrlrange="-150 150"/>', actuator), disabled))
+    assert robot.torque_limits[3] == 40
+
+
 def test_contacts_within_a_gap_are_not_counted():
     assert on_the_ground(case("biped_contact_gap")).ncon == on_the_ground(case("biped_plain")).ncon == 8
 
@@ -212,6 +226,7 @@ class TestClosedLoops:
         ("tie", "ratio"),
         [
             ('joint1="SIDE_pinion" joint2="SIDE_knee" polycoef="0 -3 0 0 0"', -3),
+            ('joint1="SIDE_pinion" joint2="SIDE_knee" polycoef="0 100 0 0 0"', 100),
             ('joint1="SIDE_knee" joint2="SIDE_pinion" polycoef="0 .5 0 0 0"', 2),
         ],
     )
@@ -226,6 +241,18 @@ class TestClosedLoops:
         assert robot.passive["left_pinion"] == pytest.approx([0.25 * ratio])
         with pytest.raises(InputError, match="left_knee, right_knee are driven through gears"):
             robot_as_written(tmp_path / "geared.xml")
+
+    def test_two_motors_on_one_gear_add_up(self, edited):
+        second = (
+            '<body pos="0 0 -.2"><joint name="SIDE_second"/><geom size=".02"/></body><body name="SIDE_shin"'
+        )
+        tie = both_sides('<joint joint1="SIDE_second" joint2="SIDE_knee" polycoef="0 -2 0 0 0"/>')
+        motors = both_sides('<motor joint="SIDE_second" ctrlrange="-10 10"/>')
+        changes = [('<body name="SIDE_shin"', second), ("<equality>", f"<equality>{tie}")]
+        robot = import_robot(
+            edited(*changes, ("<actuator>", f"<actuator>{motors}"), name="biped_geared_knee.xml")
+        )
+        assert (robot.held, robot.torque_limits[3]) == ({}, 170)
 
     @pytest.mark.thorough
     def test_an_episode_begins_with_the_gears_in_mesh_and_an_action_turns_them(self):
@@ -244,6 +271,15 @@ class TestUrdf:
         robot = import_robot(CASES / "biped.urdf")
         assert (robot.kind, robot.is_planar, robot.torque_limits.tolist()) == ("biped", False, [80] * 6)
         assert any("given a free joint" in change for change in robot.changes)
+
+    @pytest.mark.parametrize(
+        ("link", "kind"), [("world", "fixed"), ("world", "floating"), ("odom", "floating")]
+    )
+    def test_a_link_above_the_base_changes_nothing(self, edited, link, kind):
+        above = f'<link name="{link}"/><joint name="root" type="{kind}"><parent link="{link}"/>'
+        path = edited(("</robot>", above + '<child link="trunk"/></joint></robot>'), name="biped.urdf")
+        robot, plain = import_robot(path), import_robot(CASES / "biped.urdf")
+        assert (robot.mass, robot.com_height) == pytest.approx((plain.mass, plain.com_height))
 
     @pytest.mark.parametrize(
         ("urdf", "meshes"), [("legs/urdf", "legs"), ("renamed/urdf", "renamed"), ("a/b/c/d", "ros/legs")]
