@@ -18,6 +18,9 @@ from ipgym.simulation.sensing import LOADED, TOUCHING, point_velocity
 
 _MIN_NORMAL_Z = 0.5  # of a contact's normal, for a loose object to count as supporting the robot
 _ROUNDING = 1e-9  # relative
+_ONE_SIDED = [
+    getattr(mujoco.mjtConstraint, f"mjCNSTR_{name}").value for name in ("LIMIT_JOINT", "CONTACT_PYRAMIDAL")
+]
 _NO_FOOT, _WHOLE_ROBOT = -1, np.int64(-2)  # A plain int would make Numba compile `_net_force` twice.
 
 _MUJOCO_FIELDS = [
@@ -85,16 +88,17 @@ class ContactReader:
 
         `mj_step1`, with which dm_control ends a step, finds new contacts and leaves their forces undefined.
         They then no longer add up to the forces on the joints. If there were none of those, as just before a
-        landing, the solver's right-hand side is checked instead.
+        landing, a contact shows it: without a force, it would accelerate less than the solver demands.
         """
         if not data.nefc:
             return True
-        if (stored := data.qfrc_constraint).any():
-            mujoco.mj_mulJacTVec(self._model, data, found := np.empty(len(stored)), data.efc_force)
-        else:
-            mujoco.mj_mulJacVec(self._model, data, found := np.empty(data.nefc), data.qacc_smooth)
-            stored = data.efc_b + data.efc_aref
-        return math.dist(found.tolist(), stored.tolist()) <= _ROUNDING * math.hypot(*found.tolist())
+        if (solved := data.qfrc_constraint).any():
+            mujoco.mj_mulJacTVec(self._model, data, summed := np.empty(len(solved)), data.efc_force)
+            return math.dist(summed.tolist(), solved.tolist()) <= _ROUNDING * math.hypot(*solved.tolist())
+        mujoco.mj_mulJacVec(self._model, data, acceleration := np.empty(data.nefc), data.qacc_smooth)
+        is_one_sided = np.isin(data.efc_type, _ONE_SIDED)
+        is_one_sided[data.contact.efc_address[data.contact.efc_address >= 0]] = True  # each contact's normal
+        return not data.efc_force.any() and bool((acceleration >= data.efc_aref)[is_one_sided].all())
 
     def _solved_copy(self, data: mujoco.MjData) -> mujoco.MjData:
         """Private data with the contacts and forces of this state, under its present controls, all awake."""
