@@ -1,4 +1,4 @@
-"""The study of the pendulum terms. It takes hours, so its outcomes are kept: delete them to run it again."""
+"""The studies of the pendulum's terms. They take hours, so their outcomes are kept: delete them to rerun."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,10 +7,11 @@ from benchmarks.pages import ROOT
 from ipgym.evaluation.report.plot_style import report_style
 from ipgym.evaluation.results.tables import Table
 from ipgym.learning.studies import summary
-from ipgym.learning.studies.study import read_study
+from ipgym.learning.studies.study import read_comparisons, read_study
 from ipgym.learning.studies.sweep import sweep
 
 FOLDER = ROOT / "benchmarks" / "studies"
+_STUDIES = ("pendulum", "study")
 
 
 def outcomes(name: str) -> summary.Outcomes:
@@ -21,9 +22,12 @@ def outcomes(name: str) -> summary.Outcomes:
 
 
 def measure() -> Iterator[Table]:
-    yield from summary.tables(outcomes("study"))
+    for name in _STUDIES:
+        for table in summary.tables(outcomes(name), read_comparisons(FOLDER / f"{name}.toml")):
+            yield table._replace(title=table.title.replace("study", name))
 
 
 def draw_curves(folder: Path) -> None:
     with report_style():
-        summary.draw_curves(outcomes("study")).savefig(folder / "study.png")
+        for name in _STUDIES:
+            summary.draw_curves(outcomes(name)).savefig(folder / f"{name}.png")

@@ -14,7 +14,7 @@ from benchmarks.against_release import RELEASE, checked_out
 from benchmarks.pages import ROOT
 from ipgym.evaluation.results.tables import Table
 
-_ROUNDS = 3
+_ROUNDS = 5
 # Each line of input is a number of threads. It is answered with the steps a second of one short run.
 _WORKER = """if True:
     import importlib.util, pathlib, sys, tempfile, time
