@@ -69,7 +69,8 @@ class ActorLoss:
         if normalises and len(advantages := rollout.advantages[minibatch]) > 1:
             shift, spread = float(advantages.mean()), float(advantages.std(ddof=1)) + 1e-8
         self._rollout, self._size = rollout, len(minibatch)
-        self._inverse_std, normaliser = np.exp(-log_std), _log_normaliser(log_std)
+        with np.errstate(over="ignore"):  # The update then stops, and says that training diverged.
+            self._inverse_std, normaliser = np.exp(-log_std), _log_normaliser(log_std)
         self._constants = _Constants(normaliser, shift, 1 / (spread * self._size), float(clip))
         self._entropy, self._sums = normaliser + len(log_std) / 2, np.zeros(3)
         self.log_std_gradient = np.full(len(log_std), -float(entropy_weight))
