@@ -7,7 +7,7 @@ from types import ModuleType
 from ipgym.baselines.coros.motion_generator import STYLES
 from ipgym.bodies.builtin import KINDS, builtin_robot
 from ipgym.envs.episodes import TASK_FIELDS
-from ipgym.envs.randomize import RANDOM_FIELDS, SETTINGS
+from ipgym.envs.randomize import ALL_SETTINGS, RANDOM_FIELDS
 from ipgym.envs.registration import (
     FOOTHOLD_TASKS,
     ROBOTS,
@@ -103,10 +103,10 @@ def _weights(title: str, weights: Mapping[str, float], module: ModuleType) -> Ta
 
 def _randomize() -> Table:
     rows = [
-        [f"`{name}`", *("{:g} to {:g}".format(*bounds) for bounds in (default, valid)), meaning]
-        for name, (default, valid, meaning) in SETTINGS.items()
+        [f"`{name}`", each, *("{:g} to {:g}".format(*bounds) for bounds in (default, valid)), meaning]
+        for name, (default, valid, meaning, each) in ALL_SETTINGS.items()
     ]
-    return Table("randomize", ["setting", "default", "valid", ""], rows)
+    return Table("randomize", ["setting", "for each", "default", "valid", ""], rows)
 
 
 def _styles() -> Table:

@@ -62,6 +62,7 @@ if TYPE_CHECKING:
     from ipgym.learning.recipes import recipe as recipe
     from ipgym.learning.vec_env import make_sb3_vec_env as make_sb3_vec_env
     from ipgym.measuring.meter import BalanceMeter as BalanceMeter, measure_balance as measure_balance
+    from ipgym.policies.asymmetric import AsymmetricPolicy as AsymmetricPolicy
     from ipgym.policies.guidance import (
         with_reference_reward as with_reference_reward,
         with_residual as with_residual,

@@ -22,7 +22,8 @@ class ConditionFlags:
     """As in slope:5, steps:-0.1, stairs:0.05,0.4, rough:0.03, bridge, bridge:swing=0.2, course or level."""
     randomize: tuple[str, ...] | None = None
     """Domain randomization: NAME=VALUE, NAME=LOW:HIGH, or NAME alone for its default range. NAME is mass,
-    friction, motor_strength, sensor_noise or action_delay. Give all for every default range."""
+    friction, motor_strength, sensor_noise or action_delay, which all stands for; or link_mass, com_offset,
+    kp, kd, joint_friction, armature, encoder_bias, imu_bias or gyro_bias, which full adds."""
     height: float | None = None
     """The height of the 3D biped or the humanoid, in m."""
     mass: float | None = None
@@ -78,9 +79,12 @@ def parse_terrain(text: str) -> dict[str, Any] | None:
 
 def parse_randomize(words: tuple[str, ...]) -> dict[str, tuple[float, float] | bool]:
     """The `randomize` option for the words of --randomize. True stands for a setting's default range."""
-    from ipgym.envs.randomize import SETTINGS
+    from ipgym.envs.randomize import ALL_SETTINGS, SETTINGS
 
-    return _parse_ranges("--randomize", words, list(SETTINGS))
+    presets = {"all": SETTINGS, "full": ALL_SETTINGS}
+    defaults = {name: True for word in words for name in presets.get(word, ())}
+    named = tuple(word for word in words if word not in presets)
+    return defaults | _parse_ranges("--randomize", named, list(ALL_SETTINGS))
 
 
 def parse_disturbances(words: tuple[str, ...]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""`ipgym export`: a trained network as an ONNX file."""
+"""`ipgym export`: a trained network as an ONNX file, with its description."""
 
 from pathlib import Path
 
@@ -15,20 +15,28 @@ def main(
     normalize: Path | None = None,
     options: Path | None = None,
     allow_imports: bool = False,
+    robot: Path | None = None,
 ) -> None:
     """Export a network as ONNX, with its observation normalization and action clipping built in.
 
+    For a proprioceptive network it also writes a policy description, with the gains, the pose and the terms.
+
     Args:
-        policy: A run folder, an SB3 .zip, pretrained or pretrained:joystick.
-        out: The .onnx file to create.
+        policy: A run folder, an SB3 .zip, pretrained, pretrained:joystick or pretrained:g1.
+        out: The .onnx file to create. The description is beside it, as .toml.
         env: The env id, which selects the robot. A run folder knows its own.
         normalize: The VecNormalize file of an SB3 .zip, if it is not in the same folder.
         options: A TOML file of env options for a .zip: observations, history, control and control_hz.
         allow_imports: Let a run folder import the observation functions that it names. This runs their code.
+        robot: The MJCF scene that the description is for, if not that of training. For a .zip, the robot
+            that it was trained on.
     """
     from ipgym.cli.entries import make_entries
     from ipgym.envs.registration import make_batch
+    from ipgym.envs.robot_simulation import RobotSimulation
+    from ipgym.evaluation.entries import description_of
     from ipgym.evaluation.env_choice import env_for
+    from ipgym.learning.deployment import NoDescriptionError, deployment_of
     from ipgym.learning.export import export_onnx
     from ipgym.policies.interface import Interface
     from ipgym.policies.source import DescriptionSource
@@ -41,7 +49,21 @@ def main(
         raise InputError(
             f"{policy} describes a network that is a file already: {entry.source.description.network}"
         )
-    env_id, env_options = env_for(entry, env, {}, allow_imports)
+    runs_on_robot = robot and (description_of(entry) or not entry.source.training)
+    env_id, env_options = env_for(entry, env, {"robot": robot} if runs_on_robot else {}, allow_imports)
     envs = make_batch(env_id, 1, **env_options)
-    export_onnx(entry.source.load(envs, entry.normalize), Interface.of(envs), out)
+    network, sim = entry.source.load(envs, entry.normalize), envs.unwrapped.simulation
+    deployment, lack = None, None
+    if isinstance(sim, RobotSimulation):
+        try:
+            deployment = deployment_of(
+                sim, out, robot if description_of(entry) or not runs_on_robot else None
+            )
+        except NoDescriptionError as error:
+            lack = error
+    export_onnx(network, Interface.of(envs), out, deployment)
     print(f"The network is {out}")
+    if deployment:
+        print(f"Its description is {out.with_suffix('.toml')}, for the scene {deployment.description.robot}")
+    elif lack:
+        print(f"It has no description: {lack}")

@@ -33,11 +33,13 @@ def main(
     allow_imports: bool = False,
     disturbances: tuple[str, ...] = (),
     recipe: str | None = None,
+    interface: Path | None = None,
 ) -> None:
     """Train a policy with Stable-Baselines3.
 
     Args:
-        env: The env id. By default IPBiped-v0, or the basic env for the kind of robot in --robot.
+        env: The env id. By default IPBiped-v0, or that for the robot's kind; with --recipe deploy, its
+            Joystick env.
         out: The run folder. By default, a new one under runs/.
         robot: Your own robot: its MJCF file, or its description from `ipgym inspect`.
         algo: The algorithm: ppo (the default) or sac.
@@ -56,7 +58,8 @@ def main(
         allow_imports: Let a resumed run import the functions that it names. This runs their code.
         disturbances: Draw these at random: NAME, NAME=VALUE or NAME=LOW:HIGH, or all. NAME is force, floor,
             slip, trip, drop, payload or delay.
-        recipe: A named recipe, such as robust or guided; `ipgym list` shows them. Other flags override it.
+        recipe: A named recipe, such as robust or deploy; `ipgym list` shows them. Other flags override it.
+        interface: A policy description, whose scene, observations, actions and gains the new network gets.
     """
     from ipgym.bodies.choice import is_robot_file
     from ipgym.learning import training
@@ -65,7 +68,7 @@ def main(
 
     flags = {"env": env, "algo": algo, "steps": steps, "seed": seed, "start": start}
     flags |= {"residual": residual, "imitate": imitate, "reference": reference, "recipe": recipe}
-    env_options = read_options(options, robot)
+    env_options = read_options(options, robot) | ({"interface": interface} if interface else {})
     if disturbances:
         env_options["disturbances"] = parse_disturbances(disturbances)
     switches = {"curriculum": curriculum, "mirror": mirror, "options": env_options}
@@ -77,7 +80,7 @@ def main(
         _check_resumable(out, {name: getattr(requested, name) for name in given if name != "steps"})
     elif "name" in requested.recipe:
         print(_recipe_line(requested))
-    if not resume and is_robot_file(requested.options.get("robot")):
+    if not resume and is_robot_file(requested.options.get("robot")) and "interface" not in requested.options:
         print("The robot is imported. run.json records how it differs from its file, as ipgym inspect shows.")
     folder = out or _new_folder(f"{requested.env}-{requested.algo}")
 

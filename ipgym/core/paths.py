@@ -8,7 +8,7 @@ from typing import Any
 MENAGERIE_PREFIX = "menagerie:"
 """What begins the name of a robot of MuJoCo Menagerie, in the place of a path."""
 
-OPTIONS_WITH_FUNCTIONS = ("observations", "rewards", "terminations")
+OPTIONS_WITH_FUNCTIONS = ("observations", "critic_observations", "rewards", "terminations")
 """The env options whose terms can name a function to import."""
 
 

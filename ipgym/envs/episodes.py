@@ -66,7 +66,7 @@ def start_episodes(states: Array, pushes: Array, boxed: Boxed, env_mask: Array) 
         state.stride_time.fill(_LONG_AGO)
         state.last_landing.fill(-_LONG_AGO)
         state.support_velocity.fill(0)
-        state.clock = uniform(state.stream, 0.0, 1.0)
+        state.clock = uniform(state.stream, 0.0, task.clock_spread)
         _draw_command(state, task)
         for push in pushes[i]:
             push.impulse = 0.0
@@ -116,7 +116,7 @@ def advance(states: Array, pushes: Array, boxed: Boxed, env_mask: Array, steps: 
             continue
         state.steps += steps
         state.time = state.steps * task.dt
-        state.clock = (state.clock + elapsed / (2 * robot.usual_step_time)) % 1.0
+        state.clock = (state.clock + elapsed / task.clock_period) % 1.0
         state.heading_goal += state.command[2] * elapsed
         state.heading_error = wrap_angle(state.heading_goal - state.trunk_angles[2])
         derive_balance(state, robot)

@@ -9,6 +9,7 @@ from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_array
 from ipgym.core.records import Array, Record
 from ipgym.core.rotations import from_euler, inverse, rotate
+from ipgym.envs.observation_groups import policy_group
 from ipgym.envs.robot_simulation import RobotSimulation
 from ipgym.envs.simulation import Simulation, Snapshot
 from ipgym.simulation.state import BALANCE_FIELDS, Balance
@@ -97,7 +98,7 @@ class EnvMixin:
         return self._observation()
 
     def _observation(self) -> Array:
-        return self.simulation.observations[self._env_index].copy()
+        return self.simulation.copy_observation(self._env_index)
 
 
 class PicklableEnvMixin(EnvMixin):
@@ -152,6 +153,11 @@ class RobotEnvMixin(EnvMixin):
         return self.simulation.physics.model
 
     @property
+    def critic_terms(self) -> dict[str, slice]:
+        """The slice of the observation's "critic" that holds each term. It is empty if there is none."""
+        return dict(self.simulation.critic_terms)
+
+    @property
     def dt(self) -> float:
         """The duration of one action, in s."""
         return self.simulation.dt
@@ -177,7 +183,9 @@ class RobotEnvMixin(EnvMixin):
             raise InputError(f"fill_data needs observation terms that this env lacks: {', '.join(missing)}")
         if self.robot.scene:
             raise InputError("fill_data is for a built-in or an imported robot, not a scene as written")
-        values = check_array("the observation", observation, self.simulation.observations.shape[1:])
+        values = check_array(
+            "the observation", policy_group(observation), self.simulation.observations.shape[1:]
+        )
         angles, rates, height, attitude, velocity, omega = (values[terms[name]] for name in _MOTION_TERMS)
         if self.robot.is_planar:
             data.qpos[constants["root_qpos"] :][:3] = (0, height[0], attitude[1])

@@ -20,7 +20,9 @@ from ipgym.envs.randomize import choose_ranges, delay_samples
 from ipgym.envs.tasks.component import Component
 from ipgym.envs.tasks.definitions import Task, default_terrain, new_components
 from ipgym.envs.terms.extra_terms import TermFunction
+from ipgym.envs.terms.observation_terms import PROPRIOCEPTIVE
 from ipgym.envs.terms.terminations import TerminationsOption
+from ipgym.envs.torque_speed import TorqueSpeedOption
 
 if TYPE_CHECKING:
     from ipgym.envs.disturbances.choice import DisturbancesOption
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 
 RENDER_MODES = ["human", "rgb_array"]
 
+_PROPRIOCEPTIVE_HISTORY = 3  # frames: no single one shows the trunk's velocity, or a push
 _RATE_TOLERANCE = 5e-4  # relative: a rate need only be right to four digits
 
 INTERFACE = ("observations", "history", "control", "control_hz")
@@ -36,7 +39,9 @@ INTERFACE = ("observations", "history", "control", "control_hz")
 PushesOption: TypeAlias = Literal["task"] | bool | Mapping[str, float | Sequence[float]] | None
 ObservationsOption: TypeAlias = str | Sequence[str] | Mapping[str, TermFunction | bool | None]
 RewardsOption: TypeAlias = str | Mapping[str, float | str | tuple[TermFunction | os.PathLike, float] | None]
-RandomizeOption: TypeAlias = bool | Mapping[str, bool | float | Sequence[float] | None] | None
+RandomizeOption: TypeAlias = (
+    bool | Literal["full"] | Mapping[str, bool | float | Sequence[float] | None] | None
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,11 +65,17 @@ class Options:
     interface: PolicyDescription | None = None
     disturbances: "DisturbancesOption" = None
     terminations: TerminationsOption = None
+    critic_observations: ObservationsOption | None = None
+    torque_speed_limit: TorqueSpeedOption = None
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> "Options":
         """The options for `gym.make`'s keywords. It refuses an unknown one."""
         check_names("option", given, [field.name for field in dataclasses.fields(cls)])
+        terms = given.get("observations")
+        preset = terms.get("preset") if isinstance(terms, Mapping) else terms
+        if isinstance(preset, str) and preset == PROPRIOCEPTIVE:
+            given = {"history": _PROPRIOCEPTIVE_HISTORY, **given}
         options = cls(**given) if given.get("interface") is None else cls._for_description(given)
         check_names("control", [options.control], ["position", "torque"])
         check_number("control_hz", options.control_hz, 1)

@@ -24,6 +24,7 @@ class Setting(NamedTuple):
     default: Range
     valid: Range
     meaning: str
+    each: str = "robot"  # what has a value of its own: the "robot", or each "link", "joint" or "axis"
 
 
 SETTINGS = {
@@ -33,6 +34,21 @@ SETTINGS = {
     "sensor_noise": Setting((0.0, 1.0), (0, 20), "a factor on the noise of each observation term"),
     "action_delay": Setting((0.0, 0.02), (0, 0.2), "the time until an action reaches the actuators, s"),
 }
+
+PART_SETTINGS = {
+    "link_mass": Setting((0.9, 1.1), (0.25, 4), "a factor on its mass and inertia", "link"),
+    "com_offset": Setting((-0.03, 0.03), (-0.5, 0.5), "a shift of the trunk's centre of mass, m", "axis"),
+    "kp": Setting((0.9, 1.1), (0.1, 3), "a factor on its proportional gain", "joint"),
+    "kd": Setting((0.8, 1.2), (0, 3), "a factor on its derivative gain", "joint"),
+    "joint_friction": Setting((0.0, 0.2), (0, 100), "dry friction, added to its own, N m", "joint"),
+    "armature": Setting((0.8, 1.2), (0, 10), "a factor on its rotor's reflected inertia", "joint"),
+    "encoder_bias": Setting((-0.015, 0.015), (-0.5, 0.5), "the error of its encoder's zero, rad", "joint"),
+    "imu_bias": Setting((-0.02, 0.02), (-0.2, 0.2), "the error of the IMU's attitude, rad", "axis"),
+    "gyro_bias": Setting((-0.01, 0.01), (-1, 1), "the gyroscope's reading at rest, rad/s", "axis"),
+}
+"""The settings that `hardware.py` draws. `randomize="full"` has them, and `randomize=True` does not."""
+
+ALL_SETTINGS = SETTINGS | PART_SETTINGS
 
 _FIELD_OF = {name: name for name in SETTINGS} | {"mass": "mass_factor"}  # A term would take "mass" for kg.
 
@@ -45,12 +61,15 @@ def choose_ranges(choice: Any) -> dict[str, Range]:
     """The range of each setting that the option `randomize=choice` names."""
     if choice is None or isinstance(choice, bool):
         choice = dict.fromkeys(SETTINGS, choice)
+    elif isinstance(choice, str) and choice == "full":
+        choice = dict.fromkeys(ALL_SETTINGS, True)
     if not isinstance(choice, Mapping):
-        raise InputError(f"randomize must be None, True or a dict of {', '.join(SETTINGS)}; got {choice!r}")
-    check_names("setting of randomize", choice, SETTINGS)
+        names = ", ".join(ALL_SETTINGS)
+        raise InputError(f"randomize must be None, True or a dict of {names}, or 'full'; got {choice!r}")
+    check_names("setting of randomize", choice, ALL_SETTINGS)
     return {
         name: default if choice[name] is True else check_range(f"randomize's {name}", choice[name], *valid)
-        for name, (default, valid, _) in SETTINGS.items()
+        for name, (default, valid, *_) in ALL_SETTINGS.items()
         if choice.get(name) is not None and choice[name] is not False
     }
 

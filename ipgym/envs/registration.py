@@ -79,6 +79,11 @@ def kind_of(env_id: str) -> str:
     return REDUCED[env_id][0] if env_id in REDUCED else ENVS[env_id].body
 
 
+def env_id_of(kind: str, task: str = "") -> str:
+    """The id of a task on a kind of robot."""
+    return next(env_id for env_id, parts in ENVS.items() if parts == (kind, task))
+
+
 def robot_kind_of(env_id: str) -> str:
     """As `kind_of`, but it also refuses a reduced model."""
     if (kind := kind_of(env_id)) in REDUCED_ID_BY_KIND:

@@ -9,21 +9,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ipgym.bodies.robot import Robot
-from ipgym.core.errors import InputError, check_array
+from ipgym.core.errors import InputError, check_array, error_context
 from ipgym.core.kernel import with_fixed_types
 from ipgym.core.records import Array, box, record
 from ipgym.envs import episodes
 from ipgym.envs.commands import check_robot_command
 from ipgym.envs.description.observations import DescribedObservations
+from ipgym.envs.hardware import HardwareVariation
 from ipgym.envs.options import Options
 from ipgym.envs.randomize import Randomizer, choose_ranges
 from ipgym.envs.simulation import Simulation, Snapshot
 from ipgym.envs.starting import Starter
 from ipgym.envs.tasks.definitions import EPISODE_FIELDS, Task, choose_task, new_components, task_record
 from ipgym.envs.terms.extra_terms import UPPER_BODY_TERMS, Context
-from ipgym.envs.terms.observations import ObservationBuilder
+from ipgym.envs.terms.observations import ObservationBuilder, SensorErrors
 from ipgym.envs.terms.rewards import RewardComputer, with_likeness
 from ipgym.envs.terms.terminations import TerminationRules
+from ipgym.envs.torque_speed import TorqueSpeedLimit
 from ipgym.simulation.constants import robot_constants
 from ipgym.simulation.ground import ground_geometry, sense_ground
 from ipgym.simulation.physics import BatchPhysics, Physics, SinglePhysics
@@ -47,6 +49,7 @@ class RobotSimulation(Simulation):
     Attributes:
         constants: The robot's constants, as a record for kernels.
         physics: The MuJoCo back end.
+        hardware: The randomization of single links, joints and sensors.
         disturber: The component that runs the option `disturbances`, if there are any.
         reset_counts: How often each env has been reset. A policy with memory can tell a new episode by it.
         aims_scheduled_push_at_com: Whether the protocol's push acts along a line through the robot's CoM. In
@@ -77,8 +80,11 @@ class RobotSimulation(Simulation):
         self.constants = robot_constants(
             dataclasses.replace(robot, model=model), options.control == "torque", bounds
         )
+        self._num_driven = int(self.constants["num_driven"])
         self._pushed_body = model.body(robot.hip_body if robot.scene else robot.torso).id
-        self._task = task_record(task, robot, options.pushes, self.dt)
+        self._task = task_record(
+            task, robot, options.pushes, self.dt, description.clock if description else None
+        )
         self._default_pushes = self._task["push_impulse"].copy(), bool(self._task["is_pushed"])
         self._boxed_robot = box(self.constants)
         self._boxed_robot_and_task = box(record(robot=self.constants, task=self._task))
@@ -89,6 +95,9 @@ class RobotSimulation(Simulation):
             self.action_names += component.action_names
             self.info_fields += component.info_fields
         super().__init__(*sized_states(sizes_of(robot), fields, count or 1), threads if count else 1)
+        self._ranges, speeds = choose_ranges(options.randomize), options.torque_speed_limit
+        self._motors = None if speeds is None else TorqueSpeedLimit(speeds, robot, model, self.states)
+        self.hardware = HardwareVariation(robot, model, self._ranges, self.states)
         self._context = Context(robot, self.constants, self.states, self.public_states, self.dt)
         self._build_terms(self._context)  # This checks that the batch fits in memory, before the physics.
         self.set_command(options.command)
@@ -109,7 +118,7 @@ class RobotSimulation(Simulation):
     def _attach(self, physics: Physics) -> None:
         """Run on this physics from now on."""
         robot, self.physics, self._is_detached = self.robot, physics, False
-        self._randomizer = Randomizer(robot, choose_ranges(self.options.randomize), physics, self.states)
+        self._randomizer = Randomizer(robot, self._ranges, physics, self.states)
         self._starter = Starter(robot, self.constants, physics, self._ground)
         for component in self._components:
             component.attach(self._context, physics)
@@ -122,13 +131,21 @@ class RobotSimulation(Simulation):
     def _build_terms(self, context: Context) -> None:
         extras = [UPPER_BODY_TERMS] if self.robot.arms else []
         extras += [component.terms for component in self._components]
-        rewards = with_likeness(self.options.rewards, self.robot)
-        if self.description:
-            is_noisy = "sensor_noise" in choose_ranges(self.options.randomize)
-            self.observation_builder = DescribedObservations(context, self.description, is_noisy)
-        else:
-            self.observation_builder = ObservationBuilder(context, self.options, extras)
-        builder = self.observation_builder
+        options, rewards = self.options, with_likeness(self.options.rewards, self.robot)
+        errors = SensorErrors(
+            "sensor_noise" in self._ranges, self.hardware if self.hardware.has_biases else None
+        )
+        builder = self.observation_builder = (
+            DescribedObservations(context, self.description, errors)
+            if self.description
+            else ObservationBuilder(context, extras, options.observations, options.history, errors)
+        )
+        self._builders = [builder]
+        if options.critic_observations is not None:
+            with error_context("critic_observations"):
+                critic = ObservationBuilder(context, extras, options.critic_observations, 1, SensorErrors())
+            self.critic_terms, self.critic_observations = critic.terms, critic.latest
+            self._builders.append(critic)
         self.reward_computer = computer = RewardComputer(context, rewards, extras)
         self.observation_terms, self.observations = builder.terms, builder.latest
         self.reward_names, self.reward_terms, self.rewards = computer.names, computer.terms, computer.totals
@@ -145,6 +162,7 @@ class RobotSimulation(Simulation):
         for component in self._components:
             component.release_models(env_mask)
         self._randomizer.draw(env_mask)
+        self.hardware.draw(physics, env_mask)
         for component in self._components:
             component.before_reset(env_mask)
         physics.clear(env_mask)
@@ -175,12 +193,13 @@ class RobotSimulation(Simulation):
         )
         if outcome == episodes.NOT_FINITE:
             check_array("the action", actions, expected_shape)  # It raises, and says which entry.
+        self.hardware.offset_targets(self.physics.ctrl, self._num_driven, env_mask)
         for component in self._components:
             component.before_step(self._actions, env_mask)
         if outcome == episodes.PUSHED:
             self._step_with_pushes(env_mask)
         else:
-            self.physics.step(self._decimation, env_mask)
+            self._step_physics(self._decimation, env_mask)
         self._update_states(env_mask, steps=1)
         self.reward_computer.update(env_mask, self._rules.update(env_mask) if self.rule_flags else None)
 
@@ -190,7 +209,7 @@ class RobotSimulation(Simulation):
             slot_mask = np.full(self.pushes.shape[1], self.robot.scene is not None)
             slot_mask[SCHEDULED_SLOT] = self.aims_scheduled_push_at_com
             is_aimed = env_mask & self.pushes["force"][:, slot_mask].any(axis=(1, 2))
-            data, body_ipos = self.physics.readings, self.robot.model.body_ipos
+            data, body_ipos = self.physics.readings, self.hardware.body_ipos
             for substep in range(self._decimation if is_aimed.any() else 0):
                 aim_at_com(self.pushes, slot_mask, data, body_ipos, self.constants["trunk"])
                 if substep == 0:  # The viewer draws the strongest push where it begins the step.
@@ -206,8 +225,14 @@ class RobotSimulation(Simulation):
         physics = self.physics
         user_forces = physics.xfrc_applied.copy()
         apply_push_forces(self.pushes, physics.readings.xquat, physics.xfrc_applied)
-        physics.step(substeps, env_mask)
+        self._step_physics(substeps, env_mask)
         physics.xfrc_applied[:] = user_forces
+
+    def _step_physics(self, substeps: int, env_mask: Array) -> None:
+        if self._motors:
+            self._motors.step(self.physics, substeps, env_mask)
+        else:
+            self.physics.step(substeps, env_mask)
 
     def _update_states(self, env_mask: Array, steps: int) -> None:
         """Update the states and the terms from MuJoCo, after one step or, with `steps=0`, a reset."""
@@ -222,7 +247,8 @@ class RobotSimulation(Simulation):
             run(lambda mask: self._compute_terms(mask, steps), env_mask, _MIN_SHARE)
         else:
             run(lambda mask: self._run_all_kernels(mask, steps), env_mask, _MIN_SHARE)
-        self.observation_builder.update(env_mask, is_reset=steps == 0)
+        for builder in self._builders:
+            builder.update(env_mask, is_reset=steps == 0)
 
     def _run_all_kernels(self, env_mask: Array, steps: int) -> None:
         self._read_physics(env_mask, steps)
@@ -233,11 +259,12 @@ class RobotSimulation(Simulation):
         states, robot, physics = self.states, self._boxed_robot, self.physics
         self._sense(states, robot, physics.readings, physics.warnings, env_mask, steps * self.dt)
         if self._ground:
-            has_scan = "height_scan" in self.observation_terms
+            has_scan = "height_scan" in self.observation_terms or "height_scan" in self.critic_terms
             sense_ground(states, robot, self._ground, physics.readings, env_mask, has_scan)
 
     def _compute_terms(self, env_mask: Array, steps: int) -> None:
-        self.observation_builder.run_kernels(env_mask)
+        for builder in self._builders:
+            builder.run_kernels(env_mask)
         if steps:
             self.reward_computer.run_kernels(env_mask)
 
@@ -259,6 +286,9 @@ class RobotSimulation(Simulation):
         states["has_user_command"] = command is not None
         states["command"] = states["task_command" if command is None else "user_command"]
 
+    def snapshot(self) -> Snapshot:
+        return dataclasses.replace(super().snapshot(), hardware=self.hardware.draws.copy())
+
     def restore(self, saved: Snapshot) -> None:
         if not isinstance(saved, Snapshot):
             raise InputError(f"restore takes what snapshot() returned; got {type(saved).__name__}")
@@ -272,11 +302,17 @@ class RobotSimulation(Simulation):
         for component in self._components:
             component.release_models(self.all_envs)
         self._randomizer.update_models(self.all_envs)
+        if saved.hardware is not None:
+            self.hardware.draws[:] = saved.hardware
+        self.hardware.update_models(self.physics, self.all_envs)
         for component in self._components:
             component.update_models(self.all_envs)
         self.physics.set_state(saved.physics)
         self.pushes = saved.pushes.copy()
         self.observation_builder.restore(saved.observations)
+        for critic in self._builders[1:]:  # It has no history, so the states decide it.
+            critic.run_kernels(self.all_envs)
+            critic.update(self.all_envs, is_reset=True)
         for name, flag in self.rule_flags.items():
             flag[:] = (saved.rule_flags or {}).get(name, False)
         self.is_started = True
@@ -286,10 +322,7 @@ class RobotSimulation(Simulation):
         """Whether `copy_env` is exact. A task's component or a user's function may have a hidden memory."""
         if not isinstance(self.physics, BatchPhysics) or self.physics.has_hidden_state or self.rule_flags:
             return False
-        if isinstance(builder := self.observation_builder, ObservationBuilder):
-            has_user_terms = builder.has_user_terms
-        else:
-            has_user_terms = bool(self.description and self.description.functions)
+        has_user_terms = any(builder.user_terms for builder in self._builders)
         return not has_user_terms and all(part is self.disturber for part in self._components)
 
     def copy_env(self, source: int, targets: Array) -> None:
@@ -321,12 +354,14 @@ class RobotSimulation(Simulation):
 
     def _describe_envs(self) -> str:
         """The text for `_snapshot_kind`."""
-        robot, ranges = self.robot, self._randomizer.ranges
+        robot, ranges = self.robot, self._ranges
         scenes = [f"the scene of {part.scene_name}" for part in self._components if part.scene_name]
         ground = robot.terrain or robot.scene or (scenes[0] if scenes else "level ground")
         setting = f"{robot.size} on {ground}, shape={robot.morphology}, randomize={ranges}"
         if self.disturber:
             setting += f", disturbances={[each.disturbance.name for each in self.disturber.drawn]}"
+        if self._motors:
+            setting += f", torque_speed_limit={self.options.torque_speed_limit}"
         control = f"{self.options.control} control at {self.options.control_hz:g} Hz"
         return f"{setting}, {control} and observations of shape {self.observations.shape}"
 

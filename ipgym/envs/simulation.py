@@ -4,11 +4,11 @@ import abc
 import dataclasses
 import functools
 import operator
-from collections.abc import Sequence
-from typing import ClassVar
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
 
 import numpy as np
-from gymnasium.spaces import Box
+from gymnasium.spaces import Box, Dict
 from numpy.typing import ArrayLike
 
 from ipgym.bodies.robot import Robot
@@ -17,6 +17,7 @@ from ipgym.core.random import streams_from
 from ipgym.core.records import Array
 from ipgym.core.thread_pool import ThreadPool
 from ipgym.envs.description.format import PolicyDescription
+from ipgym.envs.observation_groups import CRITIC, POLICY
 from ipgym.envs.options import Options, ReducedOptions
 from ipgym.simulation.pushes import PUSH, add_pushes, check_push
 from ipgym.viewing.moment import Moment
@@ -33,6 +34,7 @@ class Snapshot:
         pushes: The pushes that are scheduled or under way.
         observations: The last observation of each env, with its history.
         rule_flags: The flags of the option `terminations`.
+        hardware: What `randomize` drew for each link, joint and sensor.
     """
 
     kind: str
@@ -41,6 +43,7 @@ class Snapshot:
     pushes: Array
     observations: Array
     rule_flags: dict[str, Array] | None = None
+    hardware: Array | None = None
 
 
 class Simulation(abc.ABC):
@@ -64,6 +67,8 @@ class Simulation(abc.ABC):
         pushes: The push slots of each env. This array is replaced when more slots are needed.
         observation_terms: The slice of the observation that holds each term.
         observations: The latest observations, as float32.
+        critic_terms: As `observation_terms`, for the option `critic_observations`; else empty.
+        critic_observations: The latest of those, if there are any.
         reward_names: The names of the columns of `reward_terms`.
         reward_terms: The weighted reward terms of the last step.
         rewards: Their sums.
@@ -83,6 +88,8 @@ class Simulation(abc.ABC):
     action_names: tuple[str, ...]
     observation_terms: dict[str, slice]
     observations: Array
+    critic_terms: Mapping[str, slice] = {}
+    critic_observations: Array | None = None
     reward_names: list[str]
     reward_terms: Array
     rewards: Array
@@ -171,11 +178,22 @@ class Simulation(abc.ABC):
         flags = {name: flag.copy() for name, flag in self.rule_flags.items()}
         return Snapshot(self._snapshot_kind, self._physics_state(), *copies, flags)
 
-    def spaces(self) -> tuple[Box, Box]:
+    def spaces(self) -> tuple[Box, Any]:
         """A new action space and observation space, of one env."""
         low, high = self.description.action_bounds.astype(np.float32) if self.description else (-1, 1)
         actions = Box(low, high, (len(self.action_names),), np.float32)
-        return actions, Box(-np.inf, np.inf, self.observations.shape[1:], np.float32)
+        boxes = {
+            group: Box(-np.inf, np.inf, values.shape[1:], np.float32)
+            for group, values in ((POLICY, self.observations), (CRITIC, self.critic_observations))
+            if values is not None
+        }
+        return actions, Dict(list(boxes.items())) if CRITIC in boxes else boxes[POLICY]
+
+    def copy_observation(self, index: int | slice) -> Any:
+        """A copy of one env's latest observation, or of several envs': an array, or a dict of two groups."""
+        if self.critic_observations is None:
+            return self.observations[index].copy()
+        return {POLICY: self.observations[index].copy(), CRITIC: self.critic_observations[index].copy()}
 
     def require_started(self, call: str) -> None:
         """Refuse `call`, which is named in the error, before the first reset."""

@@ -72,7 +72,7 @@ class SimulationEnv(PicklableEnvMixin, gym.Env[Array, Array]):
             info[name] = sim.states[name].item()
         if self._renderer.is_live:
             self.render()
-        return sim.observations[0].copy(), sim.rewards.item(), terminated, False, info
+        return sim.copy_observation(0), sim.rewards.item(), terminated, False, info
 
     def render(self) -> Any:
         """Draw the env in its `render_mode`.
@@ -103,12 +103,16 @@ class LeggedEnv(RobotEnvMixin, SimulationEnv):
             terrain: None for level ground, or a terrain such as `ipgym.Slope(5)`. By default the task's.
             robot: The path of an MJCF file or of its description, an `ipgym.Morphology`, or a dict of
                 that one's settings. By default the built-in robot.
-            observations: "default", "plain", a list of terms, or a dict of changes.
-            history: How many observations are stacked, newest first. By default 1.
+            observations: "default", "plain", "proprioceptive", a list of terms, or a dict of changes.
+            history: How many observations are stacked, newest first. By default 1, or 3 if proprioceptive.
+            critic_observations: Terms for a privileged critic, chosen as `observations` are, with no noise,
+                bias or history. An observation is then a dict of "policy" and "critic". By default none.
             rewards: "default", "plain", or a dict of changes.
             terminations: Further rules that end an episode: a dict from names to NumPy functions of the
                 batch's state, each of which gives a boolean for each env. By default none.
-            randomize: Domain randomization: True, or a dict of ranges. By default none.
+            randomize: Domain randomization: True, "full", or a dict of ranges. By default none.
+            torque_speed_limit: The motors' no-load speed in rad/s, a pair (corner speed, no-load speed), or
+                a dict of either by joint. By default a motor has its whole torque at any speed.
             control: "position" (the default) for PD targets, or "torque".
             control_hz: Actions per second. It must divide the physics rate. By default 50.
             interface: The path of a policy description. The env then simulates its scene as written (or

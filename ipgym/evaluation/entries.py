@@ -18,7 +18,6 @@ from ipgym.policies.protocol import Normalize
 from ipgym.policies.run_folder import functions_in
 from ipgym.policies.source import (
     DescriptionSource,
-    ModelSource,
     PolicyLike,
     PolicySource,
     RunSource,
@@ -147,6 +146,9 @@ def policy_env_options(entry: Entry, allow_imports: bool) -> dict[str, Any]:
     if reserved := ", ".join(name for name in given if name not in INTERFACE):
         raise InputError(f"the protocol decides {reserved}; an entry may set only {', '.join(INTERFACE)}")
     if description := description_of(entry):
+        if (stored := _stored_interface(entry)) is not None:
+            check_imports({"interface": stored}, f"the run {entry.source.text}", allow_imports)
+            return given | {"interface": stored}
         # A description that was changed in memory is passed as it is, since its file says something else.
         is_as_saved = description.path.is_file() and description == read_description(description.path)
         return given | {"interface": str(description.path) if is_as_saved else description}
@@ -163,9 +165,14 @@ def description_of(entry: Entry) -> PolicyDescription | None:
         if other is not None and read_description(other) != entry.source.description:
             raise InputError(f"{entry.source.path} is its own interface: remove that option from its entry")
         return entry.source.description
-    live_options = trained_options(entry) if isinstance(entry.source, ModelSource) else {}
-    given = {**live_options, **(entry.env_options or {})}.get("interface")
+    given = {**trained_options(entry), **(entry.env_options or {})}.get("interface")
     return None if given is None else read_description(given)
+
+
+def _stored_interface(entry: Entry) -> Any:
+    """The content of the description that a run was trained on, unless the entry gives another."""
+    is_stored = isinstance(entry.source, RunSource) and "interface" not in (entry.env_options or {})
+    return trained_options(entry).get("interface") if is_stored else None
 
 
 def trained_options(entry: Entry) -> Mapping[str, Any]:

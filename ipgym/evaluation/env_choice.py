@@ -62,15 +62,16 @@ def env_for(
             {"robot": str(Path(given["robot"]).absolute())} if isinstance(given.get("robot"), Path) else {}
         )
         own = {"control_hz": description.control_hz, **policy_env_options(entry, allow_imports)}
-        return env_id or plain_id, {**own, **given, **scene}
+        return env_id or trained_env([entry]) or plain_id, {**own, **given, **scene}
     robot = getattr(robot, "description", robot) or trained_options(entry).get("robot")
     options = {**policy_env_options(entry, allow_imports), **given, **({"robot": robot} if robot else {})}
     return env_id or trained_env([entry]) or plain_id, options
 
 
 def trained_task(entry: Entry, given: Mapping[str, Any], allow_imports: bool) -> dict[str, Any]:
-    """All the options under which a run was trained, such as its pushes and rewards, unless given."""
-    kept = {name: value for name, value in trained_options(entry).items() if name not in given}
+    """The options under which a run was trained, such as its pushes and rewards, unless given."""
+    dropped = (*given, "critic_observations")
+    kept = {name: value for name, value in trained_options(entry).items() if name not in dropped}
     for option in ("rewards", "terminations"):
         check_imports(kept, f"the run {entry.source.text}", allow_imports, option)
     return {**kept, **given}

@@ -7,12 +7,18 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ipgym.core.errors import InputError
 from ipgym.core.records import Array
+from ipgym.envs.observation_groups import critic_group, policy_group
+from ipgym.envs.registration import make_batch
 from ipgym.envs.robot_simulation import RobotSimulation
 from ipgym.learning.learner import Learner
 from ipgym.learning.progress import ProgressLogger
-from ipgym.policies.protocol import Policy
+from ipgym.policies.interface import AnyEnv, simulation_of
+from ipgym.policies.network import Normaliser
+from ipgym.policies.run_folder import Run
 from ipgym.policies.sb3 import actor_modules
+from ipgym.policies.source import PolicySource
 
 _ROUNDS = 12
 _HANDOVER_ROUNDS = 3  # Over these, the share of envs that the teacher drives falls from 1 to 0.
@@ -22,7 +28,33 @@ _REPLAY_RATIO = 24  # samples trained on, for each one gathered
 _ACTION_NOISE = 0.02  # a standard deviation; without it the student could just repeat its last action
 
 
-def clone(learner: Learner, teacher: Policy, logger: ProgressLogger) -> None:
+class Teacher:
+    """The policy to clone. One that cannot act on the student's observations is given the critic's.
+
+    So a proprioceptive student can learn from a baseline, or from a network that saw privileged terms.
+    """
+
+    def __init__(self, source: PolicySource, run: Run, envs: AnyEnv) -> None:
+        self._group, privileged = policy_group, run.env_options.get("critic_observations")
+        try:
+            self._policy = source.load(envs)
+        except InputError:
+            if privileged is None or run.description:
+                raise
+            options = run.env_options | {
+                "observations": privileged,
+                "history": 1,
+                "critic_observations": None,
+            }
+            self._policy = source.load(make_batch(run.env, simulation_of(envs).num_envs, **options))
+            self._group = critic_group
+
+    def predict(self, observations: Any, state: Any, episode_starts: Array) -> tuple[Array, Any]:
+        """The actions for a batch's raw observations, and the next state."""
+        return self._policy.predict(self._group(observations), state, episode_starts, True)
+
+
+def clone(learner: Learner, teacher: Teacher, logger: ProgressLogger) -> None:
     """Take the run's cloning steps in rounds, label each with the teacher's action, and fit the actor to all.
 
     The teacher sees every step, whoever acts, so that one with a memory follows the student's motion. This
@@ -38,7 +70,7 @@ def clone(learner: Learner, teacher: Policy, logger: ProgressLogger) -> None:
     sim, curriculum = learner.sim, learner.curriculum
     if not curriculum and isinstance(sim, RobotSimulation):
         curriculum = learner.new_curriculum()
-    venv: Any = learner.vec_normalize  # SB3's types allow for dict observations, which ours never are.
+    venv: Any = learner.vec_normalize
     model, random = learner.model, np.random.default_rng(learner.model.seed)
     actor = nn.Sequential(*actor_modules(model.policy))
     optimiser = torch.optim.Adam(actor.parameters(), fused=True)
@@ -52,18 +84,20 @@ def clone(learner: Learner, teacher: Policy, logger: ProgressLogger) -> None:
     for round_index in range(_ROUNDS):
         teacher_acts = random.random((venv.num_envs, 1)) >= round_index / _HANDOVER_ROUNDS
         for _ in range(steps_per_round):
-            raw_observations.append(venv.get_original_obs())
-            label, teacher_state = teacher.predict(raw_observations[-1], teacher_state, episode_starts, True)
+            raw_observations.append(policy_group(raw := venv.get_original_obs()))
+            label, teacher_state = teacher.predict(raw, teacher_state, episode_starts)
             labels.append(label.astype(np.float32))
             with torch.no_grad():
-                actions = np.where(teacher_acts, label, actor(torch.as_tensor(observations)).numpy())
+                actions = np.where(
+                    teacher_acts, label, actor(torch.as_tensor(policy_group(observations))).numpy()
+                )
             noise = random.normal(0, _ACTION_NOISE, actions.shape)
             observations, _, episode_starts, infos = venv.step(actions + noise)
             model.num_timesteps += venv.num_envs
             if curriculum:
                 curriculum.update(episode_starts, infos)
             logger.update(episode_starts, infos)
-        inputs = torch.as_tensor(venv.normalize_obs(np.concatenate(raw_observations)))
+        inputs = torch.as_tensor(Normaliser.of(venv)(np.concatenate(raw_observations)))
         _fit(actor, optimiser, inputs, torch.as_tensor(np.concatenate(labels)), learning_rates[round_index])
     if not learner.curriculum and isinstance(sim, RobotSimulation):
         sim.scale_pushes(None)  # Back to the task's own pushes.

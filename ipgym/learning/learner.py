@@ -10,6 +10,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from ipgym.core.errors import InputError
 from ipgym.learning.curriculum import PushCurriculum
+from ipgym.learning.divergence import running_moments
 from ipgym.learning.ppo.model import RecipePPO, UpdateRules
 from ipgym.learning.recipes import model_arguments, with_optional_keys
 from ipgym.learning.restarts import EarlyRestarts
@@ -31,7 +32,7 @@ class Checkpoint(TypedDict):
         steps: The env steps taken so far.
         parameters: The state dicts of the networks and their optimisers.
         log_entropy_weight: SAC's learned entropy coefficient, as a logarithm.
-        statistics: The "mean", "var" and "count" of `VecNormalize`, for observations and then for returns.
+        statistics: The "mean", "var" and "count" of each of the `running_moments` of `VecNormalize`.
         push_scale: The curriculum's.
         curve: The learning curve: each `TrainingProgress` so far, without its total.
         walks_after: The steps after which `WalkingProbe` first saw the policy walk.
@@ -93,7 +94,7 @@ class Learner:
         self.walks_after: int | None = None
 
     def _new_model(self) -> RecipePPO | SAC:
-        algo, arguments = self.settings.algo, model_arguments(self.run.recipe)
+        algo, arguments = self.settings.algo, model_arguments(self.run.recipe, self.run.env_options)
         algorithm: Any = functools.partial(RecipePPO, rules=self.rules) if algo == "ppo" else SAC
         try:
             model = algorithm(env=self.vec_normalize, seed=self.settings.seed, **arguments)
@@ -128,7 +129,7 @@ class Learner:
             "log_entropy_weight": getattr(self.model, "log_ent_coef", None),
             "statistics": [
                 {name: np.asarray(getattr(moments, name)).tolist() for name in ("mean", "var", "count")}
-                for moments in (self.vec_normalize.obs_rms, self.vec_normalize.ret_rms)
+                for _, moments in running_moments(self.vec_normalize)
             ],
             "push_scale": self.curriculum.scale if self.curriculum else 1.0,
             "curve": self.curve,
@@ -142,8 +143,9 @@ class Learner:
         model.set_parameters(checkpoint["parameters"])
         if checkpoint["log_entropy_weight"] is not None:
             model.log_ent_coef.data = checkpoint["log_entropy_weight"].data
-        statistics: list[Any] = [self.vec_normalize.obs_rms, self.vec_normalize.ret_rms]
-        for moments, saved in zip(statistics, checkpoint["statistics"], strict=True):
+        for (_, moments), saved in zip(
+            running_moments(self.vec_normalize), checkpoint["statistics"], strict=True
+        ):
             moments.mean, moments.var = np.array(saved["mean"]), np.array(saved["var"])
             moments.count = saved["count"]
         if self.curriculum:

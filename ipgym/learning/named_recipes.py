@@ -8,7 +8,7 @@ from ipgym.core.files import read_toml
 from ipgym.core.merging import deep_merge
 from ipgym.envs.registration import ENVS, REDUCED, TASK_MEANINGS, kind_of
 
-DEFAULT, CLASSIC = "default", "classic"
+DEFAULT, CLASSIC, DEPLOY = "default", "classic", "deploy"
 _FILE = Path(__file__).with_suffix(".toml")
 
 
@@ -40,9 +40,19 @@ def hyperparameters(name: str, env_id: str) -> dict[str, Any]:
     return _part("recipe", name, env_id)
 
 
-def reward_weights(name: str, env_id: str) -> dict[str, float]:
-    """The reward weights that the recipe changes."""
-    return _part("rewards", name, env_id)
+def recipe_options(name: str, env_id: str) -> dict[str, Any]:
+    """The env options that the recipe sets, other than its rewards and pushes."""
+    return _part("options", name, env_id)
+
+
+def recipe_scales(name: str, env_id: str) -> dict[str, float]:
+    """The recipe's values that are fitted to each robot's actions and motors."""
+    return _part("scales", name, env_id)
+
+
+def reward_weights(name: str, env_id: str, has_clock: bool = True) -> dict[str, float]:
+    """The reward weights that the recipe changes, for a policy that does or does not see the gait clock."""
+    return _part("rewards", name, env_id) | ({} if has_clock else _part("clockless_rewards", name, env_id))
 
 
 def recipe_pushes(name: str, env_id: str) -> dict[str, list[float]]:

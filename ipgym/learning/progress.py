@@ -102,7 +102,7 @@ class WalkingProbe(BaseCallback):
     def __init__(self, learner: Learner) -> None:
         super().__init__()
         self._learner, self._next_probe = learner, 0
-        options = learner.run.env_options | {"pushes": None, "num_threads": 1}
+        options = learner.run.env_options | {"pushes": None, "critic_observations": None, "num_threads": 1}
         self._envs = make_batch(learner.run.env, _PROBE_ENVS, autoreset_mode="Disabled", **options)
 
     def _on_rollout_start(self) -> None:

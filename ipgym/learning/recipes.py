@@ -1,5 +1,6 @@
 """Recipes: the tuned hyperparameters of `recipes.toml`, chosen for an env and checked."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,9 +12,10 @@ from ipgym.core.files import read_toml
 from ipgym.core.memory import check_memory
 from ipgym.core.merging import deep_merge
 from ipgym.envs.registration import ENVS, FOOTHOLD_TASKS, REDUCED, SKILL_ENVS, kind_of
-from ipgym.learning.named_recipes import CLASSIC, DEFAULT, hyperparameters
+from ipgym.learning.named_recipes import CLASSIC, DEFAULT, hyperparameters, recipe_options
 from ipgym.learning.sac_policy import NarrowPolicy
 from ipgym.learning.settings import Settings
+from ipgym.policies.asymmetric import AsymmetricPolicy
 from ipgym.policies.run_folder import Recipe
 
 _FILE = Path(__file__).with_suffix(".toml")
@@ -34,9 +36,9 @@ def recipe(env_id: str, algo: str = "ppo", name: str = CLASSIC) -> dict[str, Any
     Args:
         env_id: An ipgym env's id, such as "IPBiped-v0".
         algo: "ppo" or "sac".
-        name: The recipe: "classic", which is tuned for SB3's own PPO, or "default", "robust" or "guided".
-            Only the hyperparameters of SB3 are returned. The rest of a recipe, such as its pushes, its
-            symmetry and its adaptive learning rate, needs `ipgym train`.
+        name: The recipe: "classic", which is tuned for SB3's own PPO, or "default", "robust", "guided" or
+            "deploy", whose policy is `AsymmetricPolicy`. Only the hyperparameters of SB3 are returned. The
+            rest of a recipe, such as its pushes, its symmetry and its adaptive rate, needs `ipgym train`.
 
     Returns:
         A new dict of keyword arguments for the algorithm's constructor, `policy` included: add the `env`.
@@ -48,7 +50,8 @@ def recipe(env_id: str, algo: str = "ppo", name: str = CLASSIC) -> dict[str, Any
         >>> venv = VecNormalize(ipgym.make_sb3_vec_env("IPBiped-v0", n_envs=256), gamma=recipe["gamma"])
         >>> model = PPO(env=venv, **recipe)
     """
-    return model_arguments(resolve_recipe(Settings.parse({"env": env_id, "algo": algo, "recipe": name})))
+    settings = Settings.parse({"env": env_id, "algo": algo, "recipe": name})
+    return model_arguments(resolve_recipe(settings), recipe_options(name, env_id))
 
 
 def resolve_recipe(settings: Settings) -> Recipe:
@@ -90,7 +93,7 @@ def with_optional_keys(recipe: Recipe) -> dict[str, Any]:
     return read_toml(_FILE)["optional"] | recipe
 
 
-def model_arguments(recipe: Recipe) -> dict[str, Any]:
+def model_arguments(recipe: Recipe, env_options: Mapping[str, Any]) -> dict[str, Any]:
     """The keyword arguments of PPO or SAC: the recipe's `model`, with the objects that TOML cannot hold."""
     arguments = {"device": "cpu", **recipe["model"]}
     arguments["policy_kwargs"] = arguments["policy_kwargs"] | {"activation_fn": torch.nn.ELU}
@@ -98,6 +101,8 @@ def model_arguments(recipe: Recipe) -> dict[str, Any]:
         rate = arguments["learning_rate"]
         arguments["learning_rate"] = LinearSchedule(rate, rate * recipe["final_rate"], 1.0)
     arguments["policy"] = NarrowPolicy if "action_limit" in arguments["policy_kwargs"] else "MlpPolicy"
+    if env_options.get("critic_observations") is not None:
+        arguments["policy"] = AsymmetricPolicy
     return arguments
 
 

@@ -1,17 +1,22 @@
 """Turning a user's settings into a full `Run`, which depends on no default that may later change."""
 
 import dataclasses
+import math
 from typing import Any
 
+import numpy as np
+
 from ipgym.core.errors import InputError
+from ipgym.envs.description.reading import read_description
+from ipgym.envs.options import INTERFACE
 from ipgym.envs.registration import REDUCED, SKILL_ENVS, make_batch
 from ipgym.envs.tasks.definitions import push_scales
-from ipgym.learning.named_recipes import DEFAULT, recipe_pushes, reward_weights
+from ipgym.learning.named_recipes import DEFAULT, recipe_options, recipe_pushes, recipe_scales, reward_weights
 from ipgym.learning.recipes import resolve_recipe
 from ipgym.learning.settings import Settings
 from ipgym.policies.interface import AnyEnv, Interface, robot_simulation_of, simulation_of
 from ipgym.policies.registry import BASELINES
-from ipgym.policies.run_folder import ResidualBaseline, Run
+from ipgym.policies.run_folder import Recipe, ResidualBaseline, Run
 from ipgym.policies.scripted import BaselineController
 from ipgym.policies.source import FileSource, ParameterSource, PolicySource, resolve_policy
 
@@ -28,6 +33,7 @@ def configure_run(settings: Settings) -> Run:
     recipe, options = resolve_recipe(settings), _env_options(settings)
     envs = make_batch(settings.env, 1, **options)
     robot = simulation_of(envs).robot
+    _scale_exploration(recipe, settings, envs)
     if settings.curriculum and not robot_simulation_of(envs).largest_push:
         raise InputError("--curriculum needs pushes, and the options turn them off")
     return Run(
@@ -42,10 +48,25 @@ def configure_run(settings: Settings) -> Run:
     )
 
 
+def _scale_exploration(recipe: Recipe, settings: Settings, envs: AnyEnv) -> None:
+    """Set the first noise from a named recipe's `exploration` in rad, unless the user has set it."""
+    noise = recipe_scales(settings.recipe.get("name", DEFAULT), settings.env).get("exploration")
+    if noise and "log_std_init" not in settings.recipe.get("model", {}).get("policy_kwargs", {}):
+        sim = robot_simulation_of(envs)
+        scale = np.median(np.abs(sim.robot.action_range[: len(sim.action_names)]))
+        recipe["model"]["policy_kwargs"]["log_std_init"] = round(math.log(noise / scale), 3)
+
+
 def _env_options(settings: Settings) -> dict[str, Any]:
     """The user's options, over the pushes and reward weights of the recipe and of a guided run."""
     options, name = dict(settings.options), settings.recipe.get("name", DEFAULT)
-    weights = reward_weights(name, settings.env)
+    description = None if options.get("interface") is None else read_description(options["interface"])
+    for key, value in recipe_options(name, settings.env).items():
+        if not (description and key in INTERFACE):
+            options.setdefault(key, value)
+    if description:
+        options["control_hz"] = description.control_hz  # It sets how many steps an episode has.
+    weights = reward_weights(name, settings.env, has_clock=not description or bool(description.clock))
     if settings.env not in REDUCED and (settings.refines_a_gait or settings.reference):
         crouching = _ALLOW_CROUCHING if settings.env in SKILL_ENVS else {}
         weights = _NO_GAIT_CLOCK | _FAVOUR_BALANCE | weights | crouching

@@ -6,17 +6,20 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ipgym.bodies.builtin import KINDS
 from ipgym.bodies.choice import is_robot_file
 from ipgym.bodies.imported.assembly import import_robot
 from ipgym.core.errors import InputError, check_count, check_names, error_context
 from ipgym.core.files import read_toml
 from ipgym.core.merging import deep_merge
 from ipgym.core.paths import expand_user, resolve_options, resolve_source
-from ipgym.envs.registration import kind_of, robot_kind_of
-from ipgym.learning.named_recipes import DEFAULT, check_recipe, implied_settings
+from ipgym.envs.description.reading import read_description
+from ipgym.envs.description.robot import described_robot
+from ipgym.envs.description.scenes import on_scene
+from ipgym.envs.description.writing import description_content
+from ipgym.envs.registration import env_id_of, kind_of, robot_kind_of
+from ipgym.learning.named_recipes import DEFAULT, DEPLOY, check_recipe, implied_settings
+from ipgym.policies.registry import is_named
 from ipgym.policies.run_folder import Run
-from ipgym.policies.source import NamedSource, resolve_policy
 
 MAX_SEED = 2**32 - 1  # SB3's limit, and far below the seeds of the push protocol
 _POLICY_SETTINGS = ("residual", "imitate", "reference", "start")
@@ -70,15 +73,13 @@ class Settings:
                 raise InputError(f"{name} must be {description}; got {value!r}")
         check_plain_data("a run folder", [self.options, self.recipe])
         check_recipe(self.recipe.get("name", DEFAULT), self.env, self.algo, self.imitate or self.residual)
-        if self.options.get("interface") is not None:
-            raise InputError(
-                "ipgym train takes no interface: a policy description is for scoring a network. Give --robot"
-            )
+        if self.algo != "ppo" and self.options.get("critic_observations") is not None:
+            raise InputError(f"critic_observations are for ppo, not {self.algo}")
         if self.curriculum or self.mirror:
             robot_kind_of(self.env)  # This refuses a reduced model.
         if self.algo != "ppo" and (self.mirror or self.imitate):
             raise InputError(f"--mirror and --imitate are for ppo, not {self.algo}")
-        if self.start and isinstance(resolve_policy(self.start), NamedSource):
+        if self.start and is_named(self.start):
             raise InputError(f"--start takes a run folder, and {self.start} has no checkpoint: use --imitate")
         if self.imitate and (self.residual or self.start):
             raise InputError("--imitate makes the first policy, so it cannot go with --residual or --start")
@@ -97,15 +98,26 @@ class Settings:
     def parse(cls, given: Mapping[str, Any]) -> "Settings":
         """Check a mapping of settings, and make them independent of the working folder.
 
-        Paths to policies become absolute. A robot's file is replaced by its description, which the run then
-        stores; the MJCF itself must stay in place. A named recipe fills in the settings that are not given.
+        Paths to policies become absolute. A robot's file is replaced by its description, and an
+        interface's by its content, which the run then stores; the MJCF itself must stay in place. A named
+        recipe fills in the settings that are not given.
         """
         _check_keys(given)
         given = _resolve_policy_paths(Path(), _with_recipe_table(given))
         options = given.get("options")
-        if isinstance(options, dict) and is_robot_file(options.get("robot")):
+        kind = "biped"
+        if isinstance(options, dict) and options.get("interface") is not None:
+            description, scene = read_description(options["interface"]), options.get("robot")
+            if isinstance(scene, str | Path):
+                description, options = on_scene(description, Path(scene)), options | {"robot": None}
+            options = {name: value for name, value in options.items() if (name, value) != ("robot", None)}
+            kind = described_robot(description, options.get("robot")).kind
+            given["options"] = options | {"interface": description_content(description)}
+        elif isinstance(options, dict) and is_robot_file(options.get("robot")):
             robot = import_robot(options["robot"])
-            given = {"env": KINDS[robot.kind], **given, "options": options | {"robot": robot.description}}
+            kind, given["options"] = robot.kind, options | {"robot": robot.description}
+        is_deployed = isinstance(given.get("recipe"), dict) and given["recipe"].get("name") == DEPLOY
+        given.setdefault("env", env_id_of(kind, "Joystick" if is_deployed else ""))
         asked = cls(**given)
         implied = implied_settings(asked.recipe.get("name", DEFAULT), asked.env)
         if asked.imitate or asked.residual or asked.start:  # The user has said how the policy begins.
@@ -156,6 +168,6 @@ def _resolve_policy_paths(folder: Path, settings: Mapping[str, Any]) -> dict[str
     """As `resolve_paths`, for the policies alone. A built-in name wins over a folder of that name."""
     resolved = dict(settings)
     for name in _POLICY_SETTINGS:
-        if isinstance(text := settings.get(name), str) and not isinstance(resolve_policy(text), NamedSource):
+        if isinstance(text := settings.get(name), str) and not is_named(text):
             resolved[name] = resolve_source(folder, text)
     return resolved

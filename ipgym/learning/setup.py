@@ -10,6 +10,7 @@ from ipgym.core.errors import InputError, check_array
 from ipgym.core.paths import expand_user
 from ipgym.envs.registration import make_batch
 from ipgym.learning.checkpoints import read_checkpoint
+from ipgym.learning.cloning import Teacher
 from ipgym.learning.learner import Learner
 from ipgym.learning.run_config import configure_run
 from ipgym.learning.settings import Settings
@@ -47,7 +48,7 @@ def _check_teacher(teacher: PolicySource, run: Run) -> None:
     """Refuse a teacher that cannot act on a batch. It is tried on spare envs, so the run's are untouched."""
     envs = make_batch(run.env, 2, **run.env_options)
     observations, _ = envs.reset(seed=0)
-    actions, _ = teacher.load(envs).predict(observations, None, np.ones(2, bool), True)
+    actions, _ = Teacher(teacher, run, envs).predict(observations, None, np.ones(2, bool))
     check_array(f"the actions of {teacher.text} for 2 envs", actions, envs.action_space.shape)
 
 
@@ -57,7 +58,7 @@ def _warm_start(learner: Learner, folder: Path) -> None:
     if not (folder / CHECKPOINT).exists():
         raise InputError(f"{folder} has no {CHECKPOINT} to start from: --imitate takes a policy without one")
     checkpoint = read_checkpoint(folder)
-    earlier.interface.check_env(learner.base_env, f"the run {folder}")
+    earlier.check_env(learner.base_env, f"the run {folder}")
     if (earlier.residual, earlier.settings["mirror"]) != (learner.run.residual, learner.settings.mirror):
         raise InputError(f"to start from {folder}, give the --residual and --mirror that it had")
     with _as_input_error(f"cannot start from {folder}, which has another algorithm or net_arch"):

@@ -4,6 +4,8 @@ Hidden units come in pairs that change places under the reflection, and each lay
 its input reflects its output. The model stays an ordinary `MlpPolicy`, and costs no more to train.
 """
 
+from typing import Any
+
 import numpy as np
 import torch
 from stable_baselines3 import PPO
@@ -12,7 +14,8 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from ipgym.core.errors import InputError
 from ipgym.core.records import Array
-from ipgym.envs.mirror import Reflection, reflections
+from ipgym.envs.mirror import Reflection, critic_reflection, reflections
+from ipgym.envs.observation_groups import CRITIC, POLICY
 from ipgym.policies.interface import robot_simulation_of
 from ipgym.policies.sb3 import actor_modules
 
@@ -23,10 +26,15 @@ def enforce_symmetry(model: PPO, vec_normalize: VecNormalize) -> None:
     Both the weights and their gradients are tied. Adam treats each weight alone, so they stay tied.
     """
     policy = model.policy
-    observation, action = reflections(robot_simulation_of(vec_normalize))
-    vec_normalize.obs_rms = _TwoSidedStatistics(observation)  # type: ignore[assignment]
+    observation, action = reflections(sim := robot_simulation_of(vec_normalize))
+    statistics: Any = _TwoSidedStatistics(observation)
+    if privileged := critic_reflection(sim):
+        statistics = {POLICY: statistics, CRITIC: _TwoSidedStatistics(privileged)}
+    vec_normalize.obs_rms = statistics
     _tie_layers(actor_modules(policy), observation, action)
-    _tie_layers([*policy.mlp_extractor.value_net, policy.value_net], observation, _swap_pairs(1))
+    _tie_layers(
+        [*policy.mlp_extractor.value_net, policy.value_net], privileged or observation, _swap_pairs(1)
+    )
     _tie(policy.log_std, Reflection(action.order, np.abs(action.signs)))
 
 

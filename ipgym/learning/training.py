@@ -16,7 +16,7 @@ from ipgym.core.errors import InputError, check_count
 from ipgym.core.files import as_utf8, is_empty, make_folder
 from ipgym.core.paths import OPTIONS_WITH_FUNCTIONS
 from ipgym.learning.checkpoints import PeriodicCheckpoints, save_checkpoint
-from ipgym.learning.cloning import clone
+from ipgym.learning.cloning import Teacher, clone
 from ipgym.learning.divergence import DivergedError, require_finite
 from ipgym.learning.learner import Learner
 from ipgym.learning.progress import ProgressLogger, TrainingProgress, WalkingProbe
@@ -88,6 +88,7 @@ def _require_empty(folder: Path) -> None:
 def _require_no_code(run: Run, folder: Path) -> None:
     """Refuse a stored run whose training would import a function or unpickle a model."""
     code = [name for key in OPTIONS_WITH_FUNCTIONS for name in functions_in(run.env_options.get(key))]
+    code += run.description.functions if run.description else []
     experts = (str(run.settings[key]) for key in ("imitate", "reference") if run.settings.get(key))
     code += [expert for expert in experts if not resolve_policy(expert).is_builtin_format]
     if names := ", ".join(code):
@@ -122,7 +123,7 @@ def _learn(learner: Learner, folder: Path, runtime: RuntimeOptions) -> None:
         torch.set_num_threads(1)  # Its threads spin while they wait, and so slow those of the physics.
         if learner.teacher and model.num_timesteps == 0:
             # The samples are in no checkpoint, so cloning that is interrupted starts again.
-            clone(learner, learner.teacher.load(learner.base_env), logger)
+            clone(learner, Teacher(learner.teacher, learner.run, learner.base_env), logger)
             require_finite(model)
             _save_clone(learner, folder / CLONE)
             checkpoints.save()

@@ -6,6 +6,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
@@ -20,6 +21,7 @@ from ipgym.envs.vector import SimulationVectorEnv
 from ipgym.simulation.state import Balance
 
 _SINGLE_NAMES = {"observation_space": "single_observation_space", "action_space": "single_action_space"}
+_UNCLIPPED_LIMIT = 100  # SB3 needs bounds, which a description need not give. These are legged_gym's.
 _WITH_BATCH_AXIS = ("state", "restore", "render")
 
 
@@ -64,7 +66,10 @@ class BatchVecEnv(EnvMixin, VecEnv):
 
     def __init__(self, batch: SimulationVectorEnv) -> None:
         self._batch = batch
-        VecEnv.__init__(self, batch.num_envs, batch.single_observation_space, batch.single_action_space)
+        actions: Any = batch.single_action_space
+        if not actions.is_bounded():
+            actions = Box(*np.clip([actions.low, actions.high], -_UNCLIPPED_LIMIT, _UNCLIPPED_LIMIT))
+        VecEnv.__init__(self, batch.num_envs, batch.single_observation_space, actions)
         self.metadata["render_fps"] = batch.metadata["render_fps"]
 
     @property
@@ -143,12 +148,12 @@ class BatchVecEnv(EnvMixin, VecEnv):
             if not (mask := np.isin(np.arange(self.num_envs), envs)).all():
                 kwargs["options"] = (kwargs.get("options") or {}) | {"reset_mask": mask}
             observations, info = method(*args, **kwargs)
-            return [(observations[env], dict(info)) for env in envs]
+            return [(_row(observations, env), dict(info)) for env in envs]
         elif method_name == "step":
             self._require_all_envs("step acts on them all", indices)
             *arrays, info = method(*args, **kwargs)
             infos = self._infos(info, envs)
-            return [(*(values[env] for values in arrays), infos[env]) for env in envs]
+            return [(*(_row(values, env) for values in arrays), infos[env]) for env in envs]
         else:
             if method_name != "render":
                 self._require_all_envs(f"{method_name} acts on them all", indices)
@@ -177,11 +182,16 @@ class BatchVecEnv(EnvMixin, VecEnv):
         sim.pushes[others, : pushes.shape[1]] = pushes
 
 
+def _row(values: Any, env: int) -> Any:
+    """One env's part of a batch's array, or of each group of its observation."""
+    return {key: part[env] for key, part in values.items()} if isinstance(values, dict) else values[env]
+
+
 def _value_of_env(name: str, value: Any, env: int) -> Any:
     """One env's part of the batch's attribute, or of the result of its method, of this name."""
     if isinstance(value, Balance):
         return Balance(**{field: values[env] for field, values in vars(value).items()})
-    return value[env] if name in _WITH_BATCH_AXIS and value is not None else value
+    return _row(value, env) if name in _WITH_BATCH_AXIS and value is not None else value
 
 
 class LeggedVecEnv(RobotEnvMixin, BatchVecEnv):

@@ -1,5 +1,6 @@
 """`DescribedPolicy`: the network of a policy description as a policy, and the checks that it fits an env."""
 
+import contextlib
 import copy
 import dataclasses
 import os
@@ -11,6 +12,7 @@ import numpy as np
 from ipgym.core.errors import InputError, error_context
 from ipgym.core.records import Array
 from ipgym.envs.description.format import PolicyDescription
+from ipgym.envs.observation_groups import policy_group
 from ipgym.envs.robot_simulation import RobotSimulation
 from ipgym.policies.interface import (
     AnyEnv,
@@ -63,7 +65,7 @@ class DescribedPolicy:
         memory = self._current_memory(len(batch), state, episode_start) if self._memory else ()
         actions, memory = self.runner.run(batch, memory)
         self._memory, actions = memory, actions.astype(np.float32, copy=False)
-        return (actions if np.ndim(observation) == 2 else actions[0]), memory or None
+        return (actions if np.ndim(policy_group(observation)) == 2 else actions[0]), memory or None
 
     def _current_memory(self, count: int, state: Any, episode_start: Array | None) -> Memory:
         """The memory from which this step starts, cleared in the rows where an episode does."""
@@ -137,7 +139,8 @@ def _simulations_of(env: AnyEnv) -> list[RobotSimulation]:
 
 def load_described(description: PolicyDescription, env: AnyEnv) -> DescribedPolicy:
     """Open a description's network for an env, or raise `InputError` if the two do not fit."""
-    sim = _require_interface(description, env)
+    advice = f"make it with gym.make(ID, interface={os.fspath(description.path)!r})"
+    sim = require_interface(description, env, str(description.path), advice)
     require_unchanged(env, str(description.path))
     width, joints = sim.observations.shape[1], len(description.joints)
     with error_context(str(description.path)):
@@ -165,22 +168,31 @@ def _describe_width(description: PolicyDescription, sim: Any) -> str:
     return f"{sim.observations.shape[1]}: {history} ({terms})"
 
 
-def _require_interface(description: PolicyDescription, env: AnyEnv) -> RobotSimulation:
+def require_interface(description: PolicyDescription, env: AnyEnv, name: str, advice: str) -> RobotSimulation:
     """The env's simulation, which must have been made from this description or from one that acts alike."""
     sim: Any = simulation_of(env)
     theirs = getattr(sim, "description", None)
     if theirs is None:
         cause = "this env was made without one"
-    elif differences := [
-        key for key, value in _interface(description).items() if _interface(theirs)[key] != value
-    ]:
+    elif differences := _differences(description, theirs, sim.robot.scene.path):
         cause = f"this env was made from {theirs.path}, which differs in {', '.join(differences)}"
     else:
         return sim
     raise InputError(
-        f"{description.path} needs an env with its own observations, actions and gains, and {cause}: "
-        f"make it with gym.make(ID, interface={os.fspath(description.path)!r})"
+        f"{name} needs an env with its own observations, actions and gains, and {cause}: {advice}"
     )
+
+
+def _differences(ours: PolicyDescription, theirs: PolicyDescription, scene: Path) -> list[str]:
+    """The keys in which two descriptions differ. Two ways to write one pose are no difference."""
+    differences = [key for key, value in _interface(ours).items() if _interface(theirs)[key] != value]
+    if "default_pose" in differences:
+        from ipgym.envs.description.scenes import on_scene  # Deferred: SciPy is slow to import.
+
+        with contextlib.suppress(InputError):  # If ours cannot run there, the first list stands.
+            first, second = (_interface(on_scene(description, scene)) for description in (ours, theirs))
+            differences = [key for key in first if first[key] != second[key]]
+    return differences
 
 
 def _interface(description: PolicyDescription) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ipgym.core.errors import InputError, check_array
 from ipgym.core.records import Array
+from ipgym.envs.observation_groups import policy_group
 from ipgym.policies.interface import AnyEnv, spaces_of
 from ipgym.policies.loading import load_policy
 from ipgym.policies.residual import add_residual
@@ -29,7 +30,7 @@ class Guidance(abc.ABC):
 
     def observe(self, observation: Array, episode_start: Array | bool) -> None:
         """Keep what the env has just returned, for the expert's next action."""
-        self._observation = observation.copy()
+        self._observation = observation = policy_group(observation).copy()
         self._is_start = np.full(np.atleast_2d(observation).shape[:1], episode_start)
 
     def observe_partial_reset(self, observations: Array, env_mask: Array) -> None:

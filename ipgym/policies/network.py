@@ -12,6 +12,7 @@ from ipgym.core.errors import InputError
 from ipgym.core.files import ARCHIVE_ERRORS, atomic_path
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array
+from ipgym.envs.observation_groups import policy_group
 from ipgym.policies.protocol import as_batch
 
 
@@ -31,9 +32,9 @@ class Normaliser:
 
     @classmethod
     def of(cls, vec_normalize: Any) -> "Normaliser":
-        """A copy of a Stable-Baselines3 `VecNormalize`'s present statistics."""
-        deviation = np.sqrt(vec_normalize.obs_rms.var + vec_normalize.epsilon)
-        return cls(vec_normalize.obs_rms.mean.copy(), deviation, vec_normalize.clip_obs)
+        """A copy of a Stable-Baselines3 `VecNormalize`'s present statistics, without a critic's."""
+        moments = policy_group(vec_normalize.obs_rms)
+        return cls(moments.mean.copy(), np.sqrt(moments.var + vec_normalize.epsilon), vec_normalize.clip_obs)
 
     def __call__(self, observation: Array) -> Array:
         return np.clip((observation - self.mean) / self.deviation, -self.clip, self.clip).astype(np.float32)
@@ -66,6 +67,7 @@ class Network:
         self, observation: Array, state: Any = None, episode_start: Any = None, deterministic: bool = True
     ) -> tuple[Array, None]:
         """See `Policy.predict`. Only the observation is used: the action is always the deterministic one."""
+        observation = policy_group(observation)
         values = self.normaliser(as_batch(observation, len(self.weights[0])))
         for layer, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True), 1):
             values = _dense_layer(values, weight, bias, layer < len(self.weights))

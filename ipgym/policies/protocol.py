@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ipgym.core.errors import InputError
 from ipgym.core.records import Array
+from ipgym.envs.observation_groups import policy_group
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecNormalize
@@ -57,14 +58,20 @@ class FunctionPolicy:
     A function that was written for one observation might take a batch without complaint and mix up the envs.
     """
 
-    def __init__(self, function: Callable[[Array], Array], observation_shape: tuple[int, ...] | None) -> None:
-        self._function = function
+    def __init__(
+        self,
+        function: Callable[[Array], Array],
+        observation_shape: tuple[int, ...] | None,
+        has_groups: bool = False,
+    ) -> None:
+        self._function, self._has_groups = function, has_groups
         self._batch_rank = len(observation_shape or (0,)) + 1
 
     def predict(
         self, observation: Array, state: Any = None, episode_start: Any = None, deterministic: bool = True
     ) -> tuple[Array, None]:
         """See `Policy.predict`. Only the observation is used."""
+        observation = policy_group(observation) if self._has_groups else observation
         if np.ndim(observation) == self._batch_rank:
             return np.stack([self._function(single) for single in observation]), None
         return np.asarray(self._function(observation)), None
@@ -72,7 +79,7 @@ class FunctionPolicy:
 
 def as_batch(observation: ArrayLike, width: int) -> Array:
     """One observation or a batch, as an array of shape (num_envs, width). Any other shape is refused."""
-    array = np.asarray(observation)
+    array = np.asarray(policy_group(observation))
     if len(shape := array.shape) not in (1, 2) or shape[-1] != width:
         raise InputError(f"the observation must have shape ({width},) or (n, {width}); got shape {shape}")
     return array.reshape(-1, width)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ipgym.core.errors import InputError, check_names
 from ipgym.core.records import Array
+from ipgym.envs.observation_groups import policy_group
 from ipgym.envs.registration import REDUCED_ID_BY_KIND, ROBOTS
 from ipgym.policies.baseline import Baseline
 from ipgym.policies.interface import AnyEnv, require_unchanged, robot_simulation_of, simulation_of
@@ -40,6 +41,9 @@ PRETRAINED = "pretrained"
 """The networks in `baselines/pretrained`: its run folder `KIND`, and `NAME/KIND` for "pretrained:NAME"."""
 NAMED[PRETRAINED] = "a network trained under pushes, for each body but the humanoid"
 NAMED[f"{PRETRAINED}:joystick"] = "a network that also stops, turns and sidesteps, for every body"
+PRETRAINED_G1 = f"{PRETRAINED}:g1"
+"""The run folder `g1` there, which has an interface and a robot of its own."""
+NAMED[PRETRAINED_G1] = "a proprioceptive network for Menagerie's Unitree G1, trained under pushes"
 NAMED["hold"] = "the zero action, which holds the nominal pose"
 
 
@@ -106,4 +110,4 @@ class Hold:
     def predict(
         self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = True
     ) -> tuple[Array, None]:
-        return np.zeros((*np.shape(observation)[:-1], self._joints), np.float32), None
+        return np.zeros((*np.shape(policy_group(observation))[:-1], self._joints), np.float32), None

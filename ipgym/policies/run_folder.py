@@ -8,7 +8,10 @@ from typing import Any, NotRequired, TypedDict
 from ipgym.core.errors import InputError, check_count, check_number, error_context
 from ipgym.core.files import check_format, read_json, write_json
 from ipgym.core.versions import library_versions
+from ipgym.envs.description.format import PolicyDescription
+from ipgym.envs.description.reading import read_description
 from ipgym.envs.registration import kind_of
+from ipgym.policies.described import require_interface
 from ipgym.policies.interface import AnyEnv, Interface, require_unchanged
 from ipgym.policies.network import Network
 from ipgym.policies.protocol import Policy
@@ -79,6 +82,19 @@ class Run:
     steps: int
     robot_changes: tuple[str, ...] = ()
 
+    @property
+    def description(self) -> PolicyDescription | None:
+        """The policy description on whose interface it was trained, if any."""
+        content = self.env_options.get("interface")
+        return None if content is None else read_description(content)
+
+    def check_env(self, env: AnyEnv, policy_name: str) -> None:
+        """Refuse an env with other observations or actions than those of training."""
+        if description := self.description:
+            advice = "`ipgym export` it, and make the env with that description as its interface"
+            require_interface(description, env, policy_name, advice)
+        self.interface.check_env(env, policy_name)
+
     def save(self, folder: Path) -> None:
         """Write `run.json` into the folder."""
         header = {"format_version": FORMAT_VERSION, "versions": library_versions()}
@@ -123,7 +139,7 @@ class Run:
 
 def load_run(run: Run, folder: Path, env: AnyEnv, policy_name: str) -> Policy:
     """Load a run's policy, if it fits this env. Nothing in the folder is unpickled or imported."""
-    run.interface.check_env(env, policy_name)
+    run.check_env(env, policy_name)
     require_unchanged(env, policy_name)
     network = Network.load(folder / NETWORK)
     with error_context(policy_name):

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from gymnasium.spaces import Dict
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
 from stable_baselines3.common.save_util import load_from_zip_file
@@ -11,7 +13,9 @@ from torch import nn
 
 from ipgym.core.errors import InputError
 from ipgym.core.records import Array
+from ipgym.envs.observation_groups import CRITIC, POLICY, critic_group, policy_group
 from ipgym.policies import interface
+from ipgym.policies.asymmetric import AsymmetricPolicy
 from ipgym.policies.interface import AnyEnv, normalises_observations, transforming_wrappers
 from ipgym.policies.network import Normaliser
 from ipgym.policies.protocol import Normalize
@@ -34,12 +38,21 @@ class ModelPolicy:
 
     def __init__(self, policy: BasePolicy, normaliser: Normaliser | None) -> None:
         self.policy, self.normaliser = policy, normaliser
+        is_asymmetric = isinstance(policy, AsymmetricPolicy)
+        self._critic_size = critic_group(policy.observation_space).shape[0] if is_asymmetric else 0
 
     def predict(
         self, observation: Array, state: Any = None, episode_start: Any = None, deterministic: bool = True
     ) -> tuple[Array, Any]:
         """See `Policy.predict`. Unlike the model's own, it is deterministic by default."""
-        normalised = self.normaliser(observation) if self.normaliser else observation
+        if self._critic_size or not isinstance(self.policy.observation_space, Dict):
+            observation = policy_group(observation)
+        normalised: Any = self.normaliser(observation) if self.normaliser else observation
+        if self._critic_size:  # Only the critic reads that group, so zeros will do.
+            normalised = {
+                POLICY: normalised,
+                CRITIC: np.zeros((*np.shape(normalised)[:-1], self._critic_size)),
+            }
         return self.policy.predict(normalised, state, episode_start, deterministic)
 
 
@@ -63,7 +76,7 @@ def load_model(model: BaseAlgorithm, env: AnyEnv, normalize: Normalize) -> Model
                 "wrap it alike, or give ipgym.Entry(model, wrap=...)"
             )
     _check_spaces(model.policy, name, env)
-    return _bind(model.policy, name, env, normalize, model.get_vec_normalize_env(), vars(model))
+    return _bind(model.policy, name, env, normalize, model.get_vec_normalize_env(), _actor_data(vars(model)))
 
 
 def load_zip(path: Path, env: AnyEnv, normalize: Normalize, *own_names: str) -> ModelPolicy:
@@ -82,6 +95,7 @@ def load_zip(path: Path, env: AnyEnv, normalize: Normalize, *own_names: str) -> 
     except Exception as error:
         raise InputError(f"cannot load {path} as a Stable-Baselines3 model: {error}") from error
     _check_spaces(policy, str(path), env)
+    data = _actor_data(data)
     is_wanted = normalize is None and not _is_behind_vec_normalize(env)
     # Statistics beside a model that ran without any belong to another model.
     is_wanted = is_wanted and was_normalised(data, env) is not False
@@ -89,10 +103,23 @@ def load_zip(path: Path, env: AnyEnv, normalize: Normalize, *own_names: str) -> 
     return _bind(policy, str(path), env, normalize, found, data)
 
 
+def _actor_data(data: ModelData) -> ModelData:
+    """A model's attributes, with its observations cut down to what its actor sees."""
+    observed = data.keys() & {"observation_space", "_last_obs", "_last_original_obs"}
+    return data | {name: policy_group(data[name]) for name in observed}
+
+
 def _check_spaces(policy: BasePolicy, name: str, env: AnyEnv) -> None:
     """Refuse an env whose observations or actions have another shape than the policy's."""
     own_spaces = {"observations": policy.observation_space, "actions": policy.action_space}
     for (kind, own), space in zip(own_spaces.items(), interface.spaces_of(env), strict=True):
+        if isinstance(policy, AsymmetricPolicy) or not isinstance(own, Dict):
+            own, space = policy_group(own), policy_group(space)
+        elif CRITIC in own.spaces and not isinstance(space, Dict):
+            raise InputError(
+                f"the actor of {name} sees the critic_observations too, so it cannot act without them: train "
+                "it with ipgym.AsymmetricPolicy"
+            )
         if own.shape != space.shape:
             raise InputError(
                 f"{name} has {kind} of shape {own.shape}, and this env's have shape {space.shape}: "
@@ -135,7 +162,7 @@ def _load_normaliser(source: Any, policy: BasePolicy, name: str) -> Normaliser |
     statistics = source if isinstance(source, VecNormalize) else read_statistics(Path(source))
     if not statistics.norm_obs:
         return None
-    if (normaliser := Normaliser.of(statistics)).mean.shape != policy.observation_space.shape:
+    if (normaliser := Normaliser.of(statistics)).mean.shape != policy_group(policy.observation_space).shape:
         raise InputError(
             f"the VecNormalize statistics are for observations of another shape than those of {name}"
         )

@@ -23,6 +23,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from ipgym.core.errors import InputError
 from ipgym.core.records import Array
+from ipgym.envs.observation_groups import policy_group
 from ipgym.policies import interface
 from ipgym.policies.interface import AnyEnv
 
@@ -86,13 +87,15 @@ def find_statistics(path: Path, data: ModelData, own_names: Sequence[str] = ()) 
 
 
 def read_statistics(path: Path) -> VecNormalize:
-    """Read what `VecNormalize.save` wrote. This runs the code that is pickled in the file."""
+    """Read what `VecNormalize.save` wrote, without a critic's part. This runs the code pickled in it."""
     try:
         statistics = pickle.loads(path.read_bytes())
     except Exception as error:
         raise InputError(f"cannot read VecNormalize statistics from {path}: {error}") from error
     if not isinstance(statistics, VecNormalize):
         raise InputError(f"{path} holds a {type(statistics).__name__}, not what VecNormalize.save writes")
+    for name in vars(statistics).keys() & {"obs_rms", "old_obs", "observation_space"}:
+        setattr(statistics, name, policy_group(getattr(statistics, name)))
     return statistics
 
 

@@ -10,6 +10,7 @@ from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_array, check_names
 from ipgym.core.records import Array, Record, record_type
 from ipgym.core.thread_pool import ThreadPool
+from ipgym.envs.observation_groups import policy_group
 from ipgym.policies.baseline import Baseline
 from ipgym.policies.interface import AnyEnv, require_unchanged, robot_simulation_of
 from ipgym.policies.leg_layout import require_legs
@@ -151,7 +152,7 @@ class ScriptedPolicy(abc.ABC):
         targets = self.robot.nominal_pose[None].repeat(count, axis=0)
         self.control(np.ndarray(count, self._obs_type, values), self.memory, self._params, targets)
         actions = self._to_actions(targets)
-        return (actions if np.ndim(observation) == 2 else actions[0]), None
+        return (actions if np.ndim(policy_group(observation)) == 2 else actions[0]), None
 
     def _to_actions(self, targets: Array) -> Array:
         """The actions that give these targets. Any action beyond the joints', such as a grasp, is 0."""

@@ -1,5 +1,6 @@
 """A robot's constants, as the record that the kernels of an env take as `robot`."""
 
+import mujoco
 import numpy as np
 
 from ipgym.bodies.legs import Leg
@@ -44,6 +45,9 @@ def robot_constants(robot: Robot, is_torque_driven: bool, action_bounds: Array |
         usual_step_time=robot.usual_step_time,
         nominal_pose=robot.nominal_pose,
         torque_limits=robot.torque_limits,
+        joint_limits=robot.joint_limits,
+        action_range=robot.action_range,
+        swings_leg=[float(_swings_leg(robot, standing, name)) for name in robot.joint_names],
         num_driven=bounds.shape[1],
         action_low=action_low,
         action_high=action_high,
@@ -85,6 +89,11 @@ def control_of(robot: Robot, joint: str) -> tuple[int, float]:
     return (
         robot.scene.controls[joint] if robot.scene else ([*robot.joint_names, *robot.held].index(joint), 1.0)
     )
+
+
+def _swings_leg(robot: Robot, standing: mujoco.MjData, joint: str) -> bool:
+    """Whether a joint is in a leg, with an axis that points mostly sideways: a pitch joint, or a knee."""
+    return any(joint in leg.joints for leg in robot.legs) and abs(standing.joint(joint).xaxis[1]) > 0.5**0.5
 
 
 def _thigh_direction(robot: Robot, leg: Leg) -> Array:

@@ -81,7 +81,7 @@ def aim_at_com(pushes: Array, slot_mask: Array, data: Readings, body_ipos: Array
             if slot_mask[slot] and norm(vector(push.force)) > 0:
                 to_com = subtract(vector(data.subtree_com[i, root]), vector(data.xpos[i, push.part]))
                 in_body_frame = rotate(inverse(quaternion(data.xquat[i, push.part])), to_com)
-                assign(push.arm, subtract(in_body_frame, vector(body_ipos[push.part])))
+                assign(push.arm, subtract(in_body_frame, vector(body_ipos[i, push.part])))
 
 
 @kernel(inline=True)

@@ -12,7 +12,7 @@ from ipgym.envs.description.format import History, PolicyDescription, Term
 from ipgym.envs.description.terms import TERM_NOISE, RawTerms
 from ipgym.envs.terms.extra_terms import Context
 from ipgym.envs.terms.observation_terms import HISTORY
-from ipgym.envs.terms.observations import add_noise, check_batch_memory, consecutive
+from ipgym.envs.terms.observations import SensorErrors, add_noise, check_batch_memory, consecutive
 from ipgym.simulation.physics import Readings
 
 
@@ -29,7 +29,7 @@ class DescribedObservations:
 
     readings: Readings
 
-    def __init__(self, context: Context, description: PolicyDescription, is_noisy: bool) -> None:
+    def __init__(self, context: Context, description: PolicyDescription, errors: SensorErrors) -> None:
         self._states, history, terms = context.states, description.history, description.observations
         with error_context(str(description.path)):
             self._raw = raw = RawTerms(description, context)
@@ -38,7 +38,11 @@ class DescribedObservations:
         self._picked = np.concatenate([start + part[0] for start, part in zip(starts, parts, strict=True)])
         self._scale, self._low, self._high = np.concatenate([part[1:] for part in parts], axis=1)
         noise = np.repeat([TERM_NOISE.get(term.name, 0.0) for term in terms], raw.widths)
-        self._noise = noise if is_noisy else None
+        self._noise = noise if errors.is_noisy else None
+        self._biases, self._description = errors.biases, description
+        self._raw_spans = [
+            slice(start, start + width) for start, width in zip(starts, raw.widths, strict=True)
+        ]
 
         self.widths = {name: len(part[0]) for name, part in zip(_term_names(terms), parts, strict=True)}
         size = history.length * len(self._picked)
@@ -50,12 +54,20 @@ class DescribedObservations:
             history.fill == "first",
         )
 
+    @property
+    def user_terms(self) -> list[str]:
+        """The terms that a user's function computes."""
+        return self._description.functions
+
     def run_kernels(self, env_mask: Array) -> None:
         """Do nothing: a description's terms are NumPy functions of the whole batch, which `update` calls."""
 
     def update(self, env_mask: Array, is_reset: bool) -> None:
         """Update these envs' observations. One that has diverged keeps its last."""
         values = np.concatenate(self._raw.read(self.readings), axis=1)
+        if self._biases:
+            for term, span in zip(self._description.observations, self._raw_spans, strict=True):
+                self._biases.add_bias(term.name, values[:, span], env_mask, self._description.observed_joints)
         if self._noise is not None:
             add_noise(self._states, self._noise, values, env_mask)
         envs, places = np.flatnonzero(env_mask & ~self._states["diverged"]), self._places

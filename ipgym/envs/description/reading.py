@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from ipgym.core.errors import InputError, check_count, check_names, check_number, error_context
 from ipgym.core.files import check_format, read_toml
-from ipgym.core.paths import expand_user, file_of
+from ipgym.core.paths import MENAGERIE_PREFIX, expand_user, file_of
 from ipgym.envs.description.format import (
     BUILTIN_TERMS,
     FORMAT_VERSION,
@@ -25,9 +25,10 @@ from ipgym.envs.description.format import (
     Term,
 )
 
-DescriptionLike: TypeAlias = str | os.PathLike[str] | PolicyDescription
-"""The path of a policy description, or its content."""
+DescriptionLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | PolicyDescription
+"""The path of a policy description, or its content: as plain data, or as it was read."""
 
+_UNSAVED = Path("the interface")  # what errors call a description that is in no file
 _KEYS = ["format_version", *(field.name for field in dataclasses.fields(PolicyDescription)[1:])]
 _REQUIRED_KEYS = ("network", "robot", "control_hz", "joints", "default_pose", "action_scale", "observations")
 _HISTORY_CHOICES = {
@@ -46,6 +47,8 @@ def read_description(given: DescriptionLike) -> PolicyDescription:
     """Read a policy description. Anything wrong with it raises an `InputError` that names the file."""
     if isinstance(given, PolicyDescription):
         return given
+    if isinstance(given, Mapping):
+        return dataclasses.replace(parse_description(given, _UNSAVED), path=_UNSAVED)
     if not isinstance(given, str | os.PathLike):
         raise InputError(f"interface must be the path of a policy description (.toml); got {given!r}")
     path = expand_user(given)
@@ -223,6 +226,8 @@ def _path(key: str, value: Any, folder: Path) -> Path:
     """A path, relative to the file's folder. A backslash separates folders too, as on Windows."""
     if not _text(key, value).isprintable():
         raise InputError(f"in the path of {key}, write / for each backslash")
+    if key == "robot" and value.startswith(MENAGERIE_PREFIX):
+        return Path(value)
     return folder / expand_user(value.replace("\\", "/"))
 
 

@@ -16,6 +16,7 @@ from ipgym.bodies.digest import physics_digest
 from ipgym.bodies.measurements import joint_range
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_names, error_context
+from ipgym.core.paths import MENAGERIE_PREFIX
 from ipgym.core.records import Array
 from ipgym.envs.description.format import PolicyDescription
 
@@ -35,7 +36,9 @@ def described_robot(description: PolicyDescription, scene: RobotLike = None) -> 
             isinstance(scene, Robot) and scene.scene and scene.scene.is_implied
         )
         source = SceneSource(scene_settings(scene if is_chosen else description.robot))
-        own = _own_scene(description, source)
+        is_remote = str(description.robot).startswith(MENAGERIE_PREFIX)
+        needs_own = isinstance(description.default_pose, str) or description.kp is None
+        own = None if is_chosen and is_remote and not needs_own else _own_scene(description, source)
         is_own = own is source or (
             own is not None and physics_digest(own.written) == physics_digest(source.written)
         )

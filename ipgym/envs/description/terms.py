@@ -18,14 +18,7 @@ from ipgym.envs.terms.observation_terms import NOISE
 from ipgym.simulation.physics import Readings
 from ipgym.simulation.sensing import point_velocity
 
-TERM_NOISE = {
-    "base_lin_vel": NOISE["trunk_velocity"],
-    "base_ang_vel": NOISE["trunk_angular_velocity"],
-    "projected_gravity": NOISE["trunk_attitude"],
-    "base_euler": NOISE["trunk_attitude"],
-    "joint_pos": NOISE["joint_angles"],
-    "joint_vel": NOISE["joint_rates"],
-}
+TERM_NOISE = NOISE | {"base_lin_vel": NOISE["trunk_velocity"], "base_euler": NOISE["trunk_attitude"]}
 """Each term's standard deviation at a `sensor_noise` of 1: that of the built-in term of its kind."""
 
 _BASE_TERMS = ("base_lin_vel", "base_ang_vel", "projected_gravity", "base_euler")

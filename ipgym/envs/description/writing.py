@@ -1,13 +1,14 @@
 """Writing a policy description as commented TOML."""
 
 import dataclasses
+import json
 import os
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ipgym.core.paths import file_of
+from ipgym.core.paths import MENAGERIE_PREFIX, file_of
 from ipgym.core.toml_text import inline_toml, printable
 from ipgym.envs.description.format import FORMAT_VERSION, History, PolicyDescription, Term
 
@@ -47,6 +48,11 @@ def description_text(description: PolicyDescription, folder: Path, notes: Iterab
     Returns:
         The file's text.
     """
+    return content_text(description_content(description, folder), notes, {})
+
+
+def description_content(description: PolicyDescription, folder: Path | None = None) -> dict[str, Any]:
+    """A description as the plain data of its file. Paths are relative to `folder`, or else absolute."""
     content = {key: getattr(description, key) for key in _MEANINGS}
     for key in ("action_scale", "kp", "kd", "torque_limit"):
         content[key] = content[key] and compact_numbers(content[key])
@@ -62,7 +68,8 @@ def description_text(description: PolicyDescription, folder: Path, notes: Iterab
     }
     if description.observed_joints == description.joints:
         del content["observed_joints"]
-    return content_text(content, notes, {})
+    stated = {key: value for key, value in content.items() if value is not None}
+    return json.loads(json.dumps({"format_version": FORMAT_VERSION, **stated}))  # with lists for its tuples
 
 
 def content_text(content: Mapping[str, Any], notes: Iterable[str], comments: Mapping[str, str]) -> str:
@@ -90,8 +97,10 @@ def content_text(content: Mapping[str, Any], notes: Iterable[str], comments: Map
     return "\n".join(lines) + "\n"
 
 
-def relative_path(path: Path, folder: Path) -> str:
-    """The path as seen from a folder, with forward slashes."""
+def relative_path(path: Path, folder: Path | None) -> str:
+    """The path as seen from a folder, if one is given, with forward slashes."""
+    if folder is None or path.as_posix().startswith(MENAGERIE_PREFIX):
+        return path.as_posix()
     path = path.parent.resolve() / path.name  # A linked file keeps its name, and so its suffix.
     try:
         relative = Path(os.path.relpath(path, folder.resolve())).as_posix()
@@ -113,7 +122,7 @@ def compact_bounds(low: Sequence[float], high: Sequence[float]) -> Any:
     return high[0] if low[0] == -high[0] else pairs[0]
 
 
-def _term_table(term: Term, folder: Path) -> dict[str, Any]:
+def _term_table(term: Term, folder: Path | None) -> dict[str, Any]:
     name = term.name
     if (file := file_of(name)) != name:
         name = relative_path(Path(file), folder) + name.removeprefix(file)
@@ -122,7 +131,7 @@ def _term_table(term: Term, folder: Path) -> dict[str, Any]:
     if term.clip:
         low, high = term.clip
         table["clip"] = compact_bounds(low, high) if len(low) == 1 else list(zip(low, high, strict=True))
-    return table
+    return {key: value for key, value in table.items() if value is not None}
 
 
 def _term_lines(terms: list[dict[str, Any]], comments: Mapping[str, str]) -> list[str]:

@@ -13,6 +13,7 @@ from ipgym.bodies.robot import Robot
 from ipgym.bodies.terrain import Course, Terrain
 from ipgym.core.errors import InputError, check_names, check_number, check_range
 from ipgym.core.records import Record, record
+from ipgym.envs.description.format import Clock
 from ipgym.envs.episodes import PRIVATE_FIELDS, TASK_FIELDS
 from ipgym.envs.randomize import RANDOM_FIELDS, Range
 from ipgym.envs.tasks.component import Component
@@ -141,10 +142,11 @@ def push_scales(robot: Robot) -> tuple[float, float]:
     return length / time * robot.mass / builtin_robot("biped").mass, time
 
 
-def task_record(task: Task, robot: Robot, pushes: Any, dt: float) -> Record:
+def task_record(task: Task, robot: Robot, pushes: Any, dt: float, clock: Clock | None = None) -> Record:
     """A task's settings scaled to this robot, as a record for the kernels of `episodes.py`.
 
-    `pushes` is the env's option, which is checked here. `dt` is the duration of an action, in s.
+    `pushes` is the env's option, which is checked here. `dt` is the duration of an action, in s. The gait
+    clock keeps time with a policy description's `clock`, so that the policy can see what the rewards ask.
     """
     momentum, time = push_scales(robot)
     speed, sideways = scale_factors(robot)[0] / time, not robot.is_planar
@@ -160,6 +162,8 @@ def task_record(task: Task, robot: Robot, pushes: Any, dt: float) -> Record:
     forward, leftward = _scaled(task.forward, speed), _scaled(task.leftward, sideways * speed)
     return record(
         dt=dt,
+        clock_period=clock.period if clock else 2 * robot.usual_step_time,
+        clock_spread=0.0 if clock else 1.0,  # the share of a period within which it starts
         command_range=[forward, leftward, _scaled(task.turn, sideways / time)],
         stop_chance=task.stop_chance,
         redraws_command=task.command_interval is not None,

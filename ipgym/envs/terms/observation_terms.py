@@ -1,10 +1,10 @@
-"""The built-in observation terms. Vectors are in the heading frame: forward, left, up."""
+"""The built-in observation terms. Vectors are in the heading frame (forward, left, up), or the trunk's."""
 
 import math
 
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record
-from ipgym.core.rotations import to_heading_frame
+from ipgym.core.rotations import from_euler, inverse, rotate, to_heading_frame
 from ipgym.core.vectors import Vector, assign, scale, subtract, vector
 from ipgym.simulation.state import SCAN_ROWS, Field
 
@@ -51,6 +51,14 @@ OPTIONAL_TERMS = {
     ),
 }
 
+BODY_FRAME_TERMS = {
+    "base_ang_vel": Field((3,), "what a gyroscope on the trunk reads, in the trunk's frame, rad/s"),
+    "projected_gravity": Field((3,), "the direction of gravity in the trunk's frame, a unit vector"),
+    "joint_pos": Field(("joints",), "`joint_angles` minus the nominal pose, rad"),
+    "joint_vel": Field(("joints",), "`joint_rates`, rad/s"),
+}
+"""What an IMU and encoders give, under a policy description's names. A user's term may take such a name."""
+
 NOISE = {
     "joint_angles": 0.003,
     "joint_rates": 0.1,
@@ -69,14 +77,26 @@ NOISE = {
     "orbital_energy": 0.02,
     "gait_polar": 0.02,
 } | dict.fromkeys(["com", "foot_cop", "zmp", "zmp_margin", "support_polygon", "height_scan"], 0.005)
+NOISE |= {
+    "base_ang_vel": NOISE["trunk_angular_velocity"],
+    "projected_gravity": NOISE["trunk_attitude"],
+    "joint_pos": NOISE["joint_angles"],
+    "joint_vel": NOISE["joint_rates"],
+}
 """Each term's standard deviation at a `sensor_noise` of 1. Flags, counts and commands have none."""
 
-TERMS = PLAIN_TERMS | PENDULUM_TERMS | OPTIONAL_TERMS
+TERMS = PLAIN_TERMS | PENDULUM_TERMS | OPTIONAL_TERMS | BODY_FRAME_TERMS
 
 HISTORY = "history"
 """The term that holds the earlier observations, newest first."""
 
-PRESETS = {"default": [*PLAIN_TERMS, *PENDULUM_TERMS], "plain": [*PLAIN_TERMS]}
+PROPRIOCEPTIVE = "proprioceptive"
+
+PRESETS = {
+    "default": [*PLAIN_TERMS, *PENDULUM_TERMS],
+    "plain": [*PLAIN_TERMS],
+    PROPRIOCEPTIVE: [*BODY_FRAME_TERMS, "command", "last_action", "gait_clock"],
+}
 
 
 @kernel(inline=True, nogil=True)
@@ -89,6 +109,7 @@ def observe(states: Array, boxed: Boxed, terms: Array, env_mask: Array) -> None:
             _observe_task(states[i], terms[i])
             observe_balance(states[i], robot, terms[i])
             _observe_ground(states[i], terms[i])
+            _observe_body_frame(states[i], robot, terms[i])
 
 
 @kernel(inline=True)
@@ -99,6 +120,17 @@ def _observe_robot(state: Record, out: Record) -> None:
     assign(out.trunk_attitude, vector(state.trunk_angles))
     assign(out.trunk_velocity, to_heading_frame(state.facing, vector(state.trunk_velocity)))
     assign(out.trunk_angular_velocity, to_heading_frame(state.facing, vector(state.trunk_angular_velocity)))
+
+
+@kernel(inline=True)
+def _observe_body_frame(state: Record, robot: Record, out: Record) -> None:
+    roll, pitch, yaw = vector(state.trunk_angles)
+    to_trunk = inverse(from_euler(roll, pitch, yaw))
+    assign(out.base_ang_vel, rotate(to_trunk, vector(state.trunk_angular_velocity)))
+    assign(out.projected_gravity, rotate(to_trunk, (0.0, 0.0, -1.0)))
+    for joint in range(len(state.joint_angles)):
+        out.joint_pos[joint] = state.joint_angles[joint] - robot.nominal_pose[joint]
+    assign(out.joint_vel, state.joint_rates)
 
 
 @kernel(inline=True)

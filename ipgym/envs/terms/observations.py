@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,10 +11,10 @@ from ipgym.core.kernel import kernel, with_fixed_types
 from ipgym.core.memory import check_memory
 from ipgym.core.random import normal, scramble
 from ipgym.core.records import Array, box, columns, record_type
-from ipgym.envs.options import Options
-from ipgym.envs.randomize import choose_ranges
+from ipgym.envs.hardware import HardwareVariation
+from ipgym.envs.options import ObservationsOption
 from ipgym.envs.terms.extra_terms import Context, ExtraTerms, TermFunction, UserTerm
-from ipgym.envs.terms.observation_terms import HISTORY, NOISE, PRESETS, TERMS, observe
+from ipgym.envs.terms.observation_terms import BODY_FRAME_TERMS, HISTORY, NOISE, PRESETS, TERMS, observe
 from ipgym.simulation.state import Field, shape_of
 
 _BYTES_PER_ENV = 250_000  # at most: with an `MjData` of its own, as a model with sleep or plugins needs
@@ -22,6 +22,13 @@ _BYTES_PER_ENTRY = 24  # with its bounds in the space, and its copies in a step
 
 _Terms = dict[str, TermFunction | None]
 """Terms in order. One that a kernel computes maps to None, and a user's to its function."""
+
+
+class SensorErrors(NamedTuple):
+    """Whether observations have noise, and what biases them, if anything. By default they are clean."""
+
+    is_noisy: bool = False
+    biases: HardwareVariation | None = None
 
 
 class ObservationBuilder:
@@ -35,7 +42,14 @@ class ObservationBuilder:
         latest: The observations, of shape (envs, size), overwritten in place.
     """
 
-    def __init__(self, context: Context, options: Options, extras: Sequence[ExtraTerms]) -> None:
+    def __init__(
+        self,
+        context: Context,
+        extras: Sequence[ExtraTerms],
+        choice: ObservationsOption,
+        history: int,
+        errors: SensorErrors,
+    ) -> None:
         self._constants = box(context.constants)
         self._states = states = context.states
         kernels = [observe, *(group.observe for group in extras if group.observe)]
@@ -54,7 +68,7 @@ class ObservationBuilder:
 
         sources: dict[str, Sequence[int]] = {}  # the columns that each chosen term is gathered from
         self._user_terms = []
-        for name, function in _choose_terms(options.observations, task_terms).items():
+        for name, function in _choose_terms(choice, task_terms).items():
             if function is None:
                 sources[name] = range(available[name].start, available[name].stop)
             else:
@@ -64,11 +78,17 @@ class ObservationBuilder:
         self._sources = np.concatenate([list(source) for source in sources.values()])
 
         self._noise = None
-        if "sensor_noise" in choose_ranges(options.randomize):
-            self._noise = np.repeat([NOISE.get(name, 0.0) for name in widths], list(widths.values()))
+        if errors.is_noisy:
+            unused = BODY_FRAME_TERMS.keys() - sources.keys()  # They are last, so no other's noise shifts.
+            deviations = [NOISE.get(name, 0.0) * (name not in unused) for name in widths]
+            self._noise = np.repeat(deviations, list(widths.values()))
+        self._biases = errors.biases
+        self._chosen_columns = {
+            name: self._columns[:, available[name]] for name in sources.keys() - self.user_terms
+        }
 
         sizes = {name: len(source) for name, source in sources.items()}
-        self._history = history = check_count("history", options.history, 1, 1000)
+        self._history = history = check_count("history", history, 1, 1000)
         if history > 1:
             sizes[HISTORY] = (history - 1) * len(self._sources)
         self.terms = consecutive(sizes)
@@ -80,14 +100,17 @@ class ObservationBuilder:
             self.latest = self._columns[:, : len(self._sources)]
 
     @property
-    def has_user_terms(self) -> bool:
-        """Whether a NumPy function computes any of the terms."""
-        return bool(self._user_terms)
+    def user_terms(self) -> list[str]:
+        """The terms that a NumPy function computes."""
+        return [term.name for term in self._user_terms]
 
     def run_kernels(self, env_mask: Array) -> None:
         """Compute these envs' built-in terms. Several threads may do so at once, with disjoint masks."""
         for compute in self._kernels:
             compute(self._states, self._constants, self._built_in, env_mask)
+        if self._biases:
+            for name, values in self._chosen_columns.items():
+                self._biases.add_bias(name, values, env_mask)
         if self._noise is not None:
             add_noise(self._states, self._noise, self._columns, env_mask)
 
@@ -145,7 +168,8 @@ def _choose_terms(given: Any, task_terms: _Terms) -> _Terms:
         check_names("observation term", given, known)
         chosen = {name: known[name] for name in given}
     else:
-        raise InputError(f"observations must be 'default', 'plain', a list of terms or a dict; got {given!r}")
+        presets = ", ".join(map(repr, PRESETS))
+        raise InputError(f"observations must be {presets}, a list of terms or a dict; got {given!r}")
     if not chosen:
         raise InputError(f"observations must keep at least one term of: {', '.join(TERMS)}")
     return chosen
@@ -162,7 +186,7 @@ def _apply_changes(chosen: _Terms, changes: Mapping[str, Any], known: _Terms) ->
                 chosen[name] = known[name]
             else:
                 chosen.pop(name, None)
-        elif name in known or name == HISTORY:
+        elif (name in known and name not in BODY_FRAME_TERMS) or name == HISTORY:
             raise InputError(f"{name!r} is a built-in observation term: give True or False, or another name")
         else:
             chosen[name] = change

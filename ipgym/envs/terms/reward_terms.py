@@ -17,6 +17,7 @@ LIKENESS = "gait_likeness"  # the one term that needs a database: see `likeness.
 
 SWING_SHARE = 0.42  # the share of a stride for which the gait clock wants a foot in the air
 _SWING_HEIGHT = 0.08  # leg lengths
+_LIMIT_MARGIN = 0.05  # rad
 
 PLAIN_WEIGHTS = {
     "alive": 0.2,
@@ -32,6 +33,12 @@ PLAIN_WEIGHTS = {
     "foot_impact": 0.0,
     "quick_step": 0.0,
     "stance_knee": 0.0,
+    "turn_rate": 0.0,
+    "target_rate": 0.0,
+    "joint_pose": 0.0,
+    "joint_limits": 0.0,
+    "air_time": 0.0,
+    "swing_load": 0.0,
 }
 
 PENDULUM_WEIGHTS = {
@@ -74,6 +81,12 @@ def score(states: Array, boxed: Boxed, terms: Array, env_mask: Array) -> None:
         out.foot_impact = foot_impact(state, robot)
         out.quick_step = quick_step(state, robot)
         out.stance_knee = stance_knee(state, robot)
+        out.turn_rate = turn_rate(state, robot)
+        out.target_rate = target_rate(state, robot)
+        out.joint_pose = joint_pose(state, robot)
+        out.joint_limits = joint_limits(state, robot)
+        out.air_time = air_time(state, robot)
+        out.swing_load = swing_load(state, robot)
         out.capture_point = capture_point(state, robot)
         out.foot_placement = foot_placement(state, robot)
         out.orbital_energy = orbital_energy(state, robot)
@@ -185,6 +198,71 @@ def stance_knee(state: Record, robot: Record) -> float:
     """Cost: the stance knee is bent further than in the nominal pose."""
     knee = robot.knees[state.stance_foot]
     return near(max(abs(state.joint_angles[knee]) - abs(robot.nominal_pose[knee]), 0.0), 0.3) - 1
+
+
+@kernel(inline=True)
+def turn_rate(state: Record, robot: Record) -> float:
+    """Bonus: the trunk turns at the commanded rate. It suits a policy that cannot see its heading."""
+    return near(state.trunk_angular_velocity[2] - state.command[2], 0.1 / robot.time_scale)
+
+
+@kernel(inline=True)
+def target_rate(state: Record, robot: Record) -> float:
+    """Cost: the PD targets differ from those before. It is `action_rate` in radians, for any action scale."""
+    total = 0.0
+    for joint in range(robot.num_driven):
+        total += ((state.action[joint] - state.previous_action[joint]) * robot.action_range[joint]) ** 2
+    return near(math.sqrt(total / robot.num_driven), 0.25) - 1
+
+
+@kernel(inline=True)
+def joint_pose(state: Record, robot: Record) -> float:
+    """Bonus: the driven joints, but for those that swing a leg forward, are near the nominal pose."""
+    total, count = 0.0, 0
+    for joint in range(robot.num_driven):
+        if not robot.swings_leg[joint]:
+            total += near(state.joint_angles[joint] - robot.nominal_pose[joint], 0.15)
+            count += 1
+    return total / count if count else 1.0
+
+
+@kernel(inline=True)
+def joint_limits(state: Record, robot: Record) -> float:
+    """Cost: a driven joint is within 0.05 rad of a limit."""
+    total = 0.0
+    for joint in range(robot.num_driven):
+        angle, limits = state.joint_angles[joint], robot.joint_limits[joint]
+        total += max(_LIMIT_MARGIN - min(angle - limits[0], limits[1] - angle), 0.0)
+    return -min(total / (2 * _LIMIT_MARGIN), 1.0)
+
+
+@kernel(inline=True)
+def air_time(state: Record, robot: Record) -> float:
+    """Bonus: half of the feet are in a swing of the nominal time and height. It needs no gait clock."""
+    feet = len(state.foot_contact)
+    if vector(state.command) == ZERO:
+        return sum(state.foot_contact) / feet
+    swing_time, error = SWING_SHARE * 2 * robot.usual_step_time, 0.0
+    for foot in range(feet):
+        for other in range(foot):
+            are_a_pair = robot.foot_phase[foot] == robot.foot_phase[other]
+            if (state.foot_contact[foot] == state.foot_contact[other]) != are_a_pair:
+                return 0.0
+        if state.air_time[foot] > swing_time:
+            return 0.0
+        goal = _SWING_HEIGHT * robot.leg_length * math.sin(math.pi * state.air_time[foot] / swing_time)
+        error += abs(state.foot_position[foot, 2] - state.foot_ground[foot] - goal)
+    return near(error, 0.08 * robot.leg_length)
+
+
+@kernel(inline=True)
+def swing_load(state: Record, robot: Record) -> float:
+    """Cost: the weight on the feet that the gait clock wants in the air. Unlike `gait`, it has a slope."""
+    load = 0.0
+    for foot in range(len(state.foot_contact)):
+        if _swing_lift(state, robot, foot) > 0:
+            load += state.foot_force[foot, 2]
+    return -clamp(load / (robot.mass * robot.gravity), 0.0, 1.0)
 
 
 @kernel(inline=True)

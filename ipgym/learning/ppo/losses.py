@@ -18,6 +18,7 @@ class Rollout(NamedTuple):
     values: Array
     advantages: Array
     returns: Array
+    critic_observations: Array  # the same as `observations`, unless the critic is privileged
 
 
 class _Constants(NamedTuple):

@@ -16,6 +16,7 @@ from torch.distributions import Normal, kl_divergence
 
 from ipgym.core.records import Array
 from ipgym.core.thread_pool import ThreadPool
+from ipgym.envs.observation_groups import critic_group, policy_group
 from ipgym.learning.divergence import DivergedError, require_finite
 from ipgym.learning.ppo.losses import Rollout, log_probability
 from ipgym.learning.ppo.network import actor_and_critic
@@ -52,7 +53,7 @@ class UpdateRules:
 
 
 class RecipePPO(PPO):
-    """PPO for an `MlpPolicy` on continuous actions. What it saves is a plain `PPO` model."""
+    """PPO for an `MlpPolicy` or an `AsymmetricPolicy`. What it saves is a plain `PPO` model."""
 
     def __init__(self, *arguments: Any, rules: UpdateRules, **keywords: Any) -> None:
         self.rules = rules
@@ -73,7 +74,7 @@ class RecipePPO(PPO):
         time_outs: dict[tuple[int, int], Array] = {}  # the last observation, by step and env
         means = np.empty_like(buffer.actions)
         for step in range(n_rollout_steps):
-            means[step] = actor(np.asarray(self._last_obs))
+            means[step] = actor(policy_group(self._last_obs))
             actions = means[step] + torch.randn(means.shape[1:]).numpy() * np.exp(log_std)
             observations, rewards, dones, infos = env.step(actions.clip(space.low, space.high))
             self.num_timesteps += env.num_envs
@@ -84,18 +85,20 @@ class RecipePPO(PPO):
             self._update_info_buffer([infos[index] for index in ended], dones[ended])
             for index in ended:
                 if infos[index]["TimeLimit.truncated"]:
-                    time_outs[step, index] = infos[index]["terminal_observation"]
-            buffer.observations[step], buffer.actions[step] = self._last_obs, actions
+                    time_outs[step, index] = critic_group(infos[index]["terminal_observation"])
+            for group in (policy_group, critic_group):
+                group(buffer.observations)[step] = group(self._last_obs)
+            buffer.actions[step] = actions
             buffer.rewards[step], buffer.episode_starts[step] = rewards, self._last_episode_starts
             self._last_obs, self._last_episode_starts = observations, dones  # type: ignore[assignment]
 
         buffer.log_probs[:] = log_probability(buffer.actions, means, log_std)
-        buffer.values[:] = critic(_flatten_steps(buffer.observations)).reshape(buffer.values.shape)
+        buffer.values[:] = critic(_rollout(buffer).critic_observations).reshape(buffer.values.shape)
         if time_outs:  # The episode would have gone on, so the value of its last state counts.
             values = critic(np.array(list(time_outs.values())))[:, 0]
             buffer.rewards[tuple(zip(*time_outs, strict=True))] += self.gamma * values
         buffer.full = True
-        buffer.compute_returns_and_advantage(torch.from_numpy(critic(np.asarray(observations))), dones)
+        buffer.compute_returns_and_advantage(torch.from_numpy(critic(critic_group(observations))), dones)
         callback.on_rollout_end()
         return True
 
@@ -104,7 +107,7 @@ class RecipePPO(PPO):
         rules, buffer = self.rules, self.rollout_buffer
         require_finite(self)
         self._update_learning_rate(self.policy.optimizer)
-        rollout = Rollout(*(_flatten_steps(getattr(buffer, name)) for name in Rollout._fields))
+        rollout = _rollout(buffer)
         sample = rollout.observations[-_KL_SAMPLES:]
         before = self._distribution(sample)
         actor_rate = rules.actor_rate * rules.kl_scale * (self.num_timesteps > rules.frozen_steps)
@@ -138,6 +141,8 @@ class RecipePPO(PPO):
         return Normal(means, self.policy.log_std.exp(), validate_args=False)
 
 
-def _flatten_steps(values: Array) -> Array:
-    """A view of an array of the rollout buffer, with its axes for steps and for envs made one."""
-    return values.reshape(-1, *values.shape[2:])
+def _rollout(buffer: RolloutBuffer) -> Rollout:
+    """Views of the buffer's arrays, with their axes for steps and for envs made one."""
+    groups = {"observations": policy_group, "critic_observations": critic_group}
+    arrays = vars(buffer) | {name: group(buffer.observations) for name, group in groups.items()}
+    return Rollout(*(arrays[name].reshape(-1, *arrays[name].shape[2:]) for name in Rollout._fields))

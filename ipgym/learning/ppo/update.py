@@ -89,7 +89,8 @@ class Update:
         model = self._model
         clip = model.clip_range_vf(model._current_progress_remaining) if model.clip_range_vf else math.inf
         loss = CriticLoss(rollout, len(minibatch), clip, model.vf_coef)
-        _set_gradients(self._critic.parameters, self._critic.backward(rollout.observations, minibatch, loss))
+        gradients = self._critic.backward(rollout.critic_observations, minibatch, loss)
+        _set_gradients(self._critic.parameters, gradients)
         return loss.logs()
 
 

@@ -133,14 +133,23 @@ class RunSource(FileSource):
         run, kind = self.run, kind_of(self.run.env)
 
         def build_robot() -> Robot | None:
+            if description := run.description:
+                from ipgym.envs.description.robot import described_robot  # Deferred: SciPy is slow to import.
+
+                return described_robot(description, run.env_options.get("robot"))
             return choose_robot(kind, run.env_options.get("robot")) if run.env in ENVS else None
 
         return TrainingEnv(kind, run.interface.body, run.env_options, build_robot, run.env)
 
     def load(self, env: AnyEnv, normalize: Normalize = None) -> Policy:
         if self.path == self.folder:
-            return load_run(self.run, self.folder, env, f"the run {self.folder}")
-        self.run.interface.check_env(env, str(self.path))
+            return load_run(
+                self.run,
+                self.folder,
+                env,
+                self.name if registry.is_named(self.given) else f"the run {self.folder}",
+            )
+        self.run.check_env(env, str(self.path))
         from ipgym.policies.sb3 import load_zip  # torch takes a second to import
 
         return self.run.with_baseline(load_zip(self.path, env, normalize, NORMALISATION), env)

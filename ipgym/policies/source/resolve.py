@@ -15,7 +15,7 @@ from ipgym.policies.interface import AnyEnv, is_ipgym_env, robot_simulation_of, 
 from ipgym.policies.protocol import FunctionPolicy, Normalize, Policy
 from ipgym.policies.run_folder import Run, load_run
 from ipgym.policies.source.base import PolicyLike, PolicySource, TrainingEnv
-from ipgym.policies.source.files import DescriptionSource, file_source
+from ipgym.policies.source.files import DescriptionSource, RunSource, file_source
 
 if TYPE_CHECKING:
     from stable_baselines3.common.base_class import BaseAlgorithm
@@ -31,7 +31,8 @@ class ObjectSource(PolicySource):
             return self.given
         if callable(self.given):
             check_function(f"the policy {self.name}", self.given, "observation")
-            return FunctionPolicy(self.given, spaces_of(env)[0].shape)
+            has_groups = is_ipgym_env(env) and simulation_of(env).critic_observations is not None
+            return FunctionPolicy(self.given, spaces_of(env)[0].shape, has_groups)
         raise InputError(
             f"a policy is a name, a path, a function or an object with predict(); got {self.given!r}"
         )
@@ -76,10 +77,14 @@ class NamedSource(PolicySource):
             return registry.load_named(self.given, env)
         check_names("policy", [self.given], [name for name in registry.NAMED if name.startswith(parts[0])])
         kind = robot_simulation_of(env).kind
-        folder = Path(str(resources.files("ipgym.baselines")), *parts, kind)
+        folder = _pretrained_folder(self.given) / kind
         if not folder.is_dir():
             raise InputError(f"there is no {self.name} policy for the {kind}: try pretrained:joystick")
         return load_run(Run.load(folder), folder, env, self.name)
+
+
+def _pretrained_folder(name: str) -> Path:
+    return Path(str(resources.files("ipgym.baselines")), *name.split(":"))
 
 
 class FactorySource(PolicySource):
@@ -130,7 +135,9 @@ def resolve_policy(given: PolicyLike) -> PolicySource:
         return ModelSource(given) if is_model else ObjectSource(given)
     text, path = os.fspath(given), _existing_path(given)
     if registry.is_named(text) and (isinstance(given, str) or path is None):
-        return NamedSource(text)
+        return (
+            RunSource(text, _pretrained_folder(text)) if text == registry.PRETRAINED_G1 else NamedSource(text)
+        )
     if path is None:
         return FactorySource(given) if ":" in text else UnknownSource(given)
     return file_source(given, path)
