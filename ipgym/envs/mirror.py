@@ -175,7 +175,7 @@ def _clock_reflection(clock: Clock) -> Reflection:
     is_paired = is_opposite.any(axis=1)
     if clock.at_rest == "half" and not is_paired.all():
         raise _asymmetry("a clock that stops at half a period has a mirror image only with offsets 0.5 apart")
-    order = np.where(is_paired, is_opposite.argmax(axis=1), np.arange(len(is_paired)))
+    order = np.where(is_paired, is_opposite.argmax(axis=1), np.arange(len(clock.offsets)))
     return Reflection(order, np.where(is_paired, 1, -1).astype(np.float32))
 
 

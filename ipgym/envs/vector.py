@@ -94,7 +94,7 @@ class SimulationVectorEnv(PicklableEnvMixin, VectorEnv[Array, Array, Array]):
         info = self._info(env_mask)
         if self._autoreset is AutoresetMode.SAME_STEP and np.count_nonzero(ended := terminated | truncated):
             final = np.full(self.num_envs, None, object)
-            for env in np.flatnonzero(ended):
+            for env in np.flatnonzero(ended).tolist():
                 final[env] = sim.copy_observation(env)
             info.update(final_obs=final, _final_obs=ended, final_info=self._info(ended), _final_info=ended)
             sim.reset(ended)

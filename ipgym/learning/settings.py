@@ -6,18 +6,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ipgym.bodies.choice import is_robot_file
-from ipgym.bodies.imported.assembly import import_robot
 from ipgym.core.errors import InputError, check_count, check_names, error_context
 from ipgym.core.files import read_toml
 from ipgym.core.merging import deep_merge
 from ipgym.core.paths import expand_user, resolve_options, resolve_source
-from ipgym.envs.description.reading import read_description
-from ipgym.envs.description.robot import described_robot
-from ipgym.envs.description.scenes import on_scene
-from ipgym.envs.description.writing import description_content
 from ipgym.envs.registration import env_id_of, kind_of, robot_kind_of
-from ipgym.learning.named_recipes import DEFAULT, DEPLOY, check_recipe, implied_settings
+from ipgym.learning.named_recipes import DEFAULT, DEPLOY, check_recipe, descriptions, implied_settings
+from ipgym.learning.trained_robot import with_stored_robot
 from ipgym.policies.registry import is_named
 from ipgym.policies.run_folder import Run
 
@@ -104,24 +99,16 @@ class Settings:
         """
         _check_keys(given)
         given = _resolve_policy_paths(Path(), _with_recipe_table(given))
-        options = given.get("options")
-        kind = "biped"
-        if isinstance(options, dict) and options.get("interface") is not None:
-            description, scene = read_description(options["interface"]), options.get("robot")
-            if isinstance(scene, str | Path):
-                description, options = on_scene(description, Path(scene)), options | {"robot": None}
-            options = {name: value for name, value in options.items() if (name, value) != ("robot", None)}
-            kind = described_robot(description, options.get("robot")).kind
-            given["options"] = options | {"interface": description_content(description)}
-        elif isinstance(options, dict) and is_robot_file(options.get("robot")):
-            robot = import_robot(options["robot"])
-            kind, given["options"] = robot.kind, options | {"robot": robot.description}
-        is_deployed = isinstance(given.get("recipe"), dict) and given["recipe"].get("name") == DEPLOY
-        given.setdefault("env", env_id_of(kind, "Joystick" if is_deployed else ""))
+        kind, recipe = "biped", given.get("recipe")
+        name = recipe.get("name", DEFAULT) if isinstance(recipe, dict) else DEFAULT
+        check_names("recipe", [name], descriptions())
+        if isinstance(given.get("options"), dict):
+            kind, given["options"] = with_stored_robot(given["options"], name)
+        given.setdefault("env", env_id_of(kind, "Joystick" if name == DEPLOY else ""))
         asked = cls(**given)
-        implied = implied_settings(asked.recipe.get("name", DEFAULT), asked.env)
+        implied = implied_settings(name, asked.env)
         if asked.imitate or asked.residual or asked.start:  # The user has said how the policy begins.
-            implied = {name: value for name, value in implied.items() if name not in _POLICY_SETTINGS}
+            implied = {key: value for key, value in implied.items() if key not in _POLICY_SETTINGS}
         return cls(**implied | given)
 
 
