@@ -117,7 +117,7 @@ def advance(states: Array, pushes: Array, boxed: Boxed, env_mask: Array, steps: 
         state.steps += steps
         state.time = state.steps * task.dt
         state.clock = (state.clock + elapsed / task.clock_period) % 1.0
-        state.heading_goal += state.command[2] * elapsed
+        state.heading_goal += (state.command[2] - task.heading_leak * state.heading_error) * elapsed
         state.heading_error = wrap_angle(state.heading_goal - state.trunk_angles[2])
         derive_balance(state, robot)
         _detect_touchdowns(state, robot, elapsed)

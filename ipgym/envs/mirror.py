@@ -50,15 +50,20 @@ class Reflection(NamedTuple):
 def reflections(sim: RobotSimulation) -> tuple[Reflection, Reflection]:
     """The reflection of the observation, and that of the action. It refuses what is not symmetric."""
     robot, description = sim.robot, sim.description
-    actions = _joint_reflection(robot, description.joints if description else robot.joint_names)
+    actions = action_reflection(sim)
     if description:
         return _described_reflection(robot, description, actions), actions
-    return _concatenate([_frame_reflection(robot, sim.observation_terms)] * sim.options.history), actions
+    return _concatenate([_frame_reflection(sim, sim.observation_terms)] * sim.options.history), actions
+
+
+def action_reflection(sim: RobotSimulation) -> Reflection:
+    """The reflection of the action."""
+    return _joint_reflection(sim.robot, sim.description.joints if sim.description else sim.robot.joint_names)
 
 
 def critic_reflection(sim: RobotSimulation) -> Reflection | None:
     """The reflection of the `critic_observations`, if there are any."""
-    return _frame_reflection(sim.robot, sim.critic_terms) if sim.critic_terms else None
+    return _frame_reflection(sim, sim.critic_terms) if sim.critic_terms else None
 
 
 def _asymmetry(cause: str) -> InputError:
@@ -104,9 +109,9 @@ def _joint_across(robot: Robot, data: mujoco.MjData, name: str, names: Sequence[
     return ""
 
 
-def _frame_reflection(robot: Robot, terms: Mapping[str, slice]) -> Reflection:
+def _frame_reflection(sim: RobotSimulation, terms: Mapping[str, slice]) -> Reflection:
     """The reflection of one frame of built-in terms."""
-    joints, opposite = _joint_reflection(robot, robot.joint_names), _opposite_legs(robot)
+    joints, opposite = action_reflection(sim), _opposite_legs(sim.robot)
     return _concatenate(
         [
             joints if name in _JOINT_TERMS else _term_reflection(name, columns.stop - columns.start, opposite)

@@ -67,6 +67,7 @@ class Options:
     terminations: TerminationsOption = None
     critic_observations: ObservationsOption | None = None
     torque_speed_limit: TorqueSpeedOption = None
+    weld_held: bool = False
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> "Options":
@@ -79,6 +80,8 @@ class Options:
         options = cls(**given) if given.get("interface") is None else cls._for_description(given)
         check_names("control", [options.control], ["position", "torque"])
         check_number("control_hz", options.control_hz, 1)
+        if not isinstance(options.weld_held, bool):
+            raise InputError(f"weld_held must be True or False; got {options.weld_held!r}")
         if options.render_mode is not None:
             check_names("render mode", [options.render_mode], RENDER_MODES)
         return options
@@ -97,6 +100,10 @@ class Options:
     def build_robot(self, kind: str, task: Task) -> Robot:
         """The robot on its terrain. One that was given on a terrain stays there unless another is named."""
         robot = choose_robot(kind, self._described_robot(self.interface) if self.interface else self.robot)
+        if self.weld_held:
+            from ipgym.bodies.welding import weld_held_joints  # Deferred: SciPy is slow to import.
+
+            robot = weld_held_joints(robot, self.interface.joints if self.interface else robot.joint_names)
         components = new_components(task)
         for component in components:
             component.check_robot(robot)

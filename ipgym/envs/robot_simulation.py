@@ -274,6 +274,14 @@ class RobotSimulation(Simulation):
         for task in (self._task, self._boxed_robot_and_task["task"]):
             task["push_impulse"], task["is_pushed"] = impulse * (factor or 1), is_pushed or factor is not None
 
+    def forget_heading(self, seconds: float) -> None:
+        """From now on let `heading_error` fade with this time constant.
+
+        It is then a low-passed error of the turn rate. A policy without a compass can keep that small.
+        """
+        for task in (self._task, self._boxed_robot_and_task["task"]):
+            task["heading_leak"] = 1 / seconds
+
     @property
     def largest_push(self) -> float:
         """The largest impulse that the task's random pushes can have, in N s; 0 if it has none."""
@@ -360,6 +368,8 @@ class RobotSimulation(Simulation):
         setting = f"{robot.size} on {ground}, shape={robot.morphology}, randomize={ranges}"
         if self.disturber:
             setting += f", disturbances={[each.disturbance.name for each in self.disturber.drawn]}"
+        if self.options.weld_held:
+            setting += ", with its held joints welded"
         if self._motors:
             setting += f", torque_speed_limit={self.options.torque_speed_limit}"
         control = f"{self.options.control} control at {self.options.control_hz:g} Hz"

@@ -113,6 +113,7 @@ class LeggedEnv(RobotEnvMixin, SimulationEnv):
             randomize: Domain randomization: True, "full", or a dict of ranges. By default none.
             torque_speed_limit: The motors' no-load speed in rad/s, a pair (corner speed, no-load speed), or
                 a dict of either by joint. By default a motor has its whole torque at any speed.
+            weld_held: Whether to weld the joints that no action moves, which is faster. By default False.
             control: "position" (the default) for PD targets, or "torque".
             control_hz: Actions per second. It must divide the physics rate. By default 50.
             interface: The path of a policy description. The env then simulates its scene as written (or

@@ -1,7 +1,8 @@
 """Behaviour cloning into a PPO model's actor, by DAgger (Ross, Gordon and Bagnell, 2011)."""
 
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -16,6 +17,7 @@ from ipgym.learning.learner import Learner
 from ipgym.learning.progress import ProgressLogger
 from ipgym.policies.interface import AnyEnv, simulation_of
 from ipgym.policies.network import Normaliser
+from ipgym.policies.protocol import Policy
 from ipgym.policies.run_folder import Run
 from ipgym.policies.sb3 import actor_modules
 from ipgym.policies.source import PolicySource
@@ -28,30 +30,29 @@ _REPLAY_RATIO = 24  # samples trained on, for each one gathered
 _ACTION_NOISE = 0.02  # a standard deviation; without it the student could just repeat its last action
 
 
-class Teacher:
-    """The policy to clone. One that cannot act on the student's observations is given the critic's.
+class Teacher(NamedTuple):
+    """The policy to clone, and the function that picks what it sees from an observation."""
 
-    So a proprioceptive student can learn from a baseline, or from a network that saw privileged terms.
-    """
+    policy: Policy
+    group: Callable[[Any], Array] = policy_group
 
-    def __init__(self, source: PolicySource, run: Run, envs: AnyEnv) -> None:
-        self._group, privileged = policy_group, run.env_options.get("critic_observations")
+    @classmethod
+    def load(cls, source: PolicySource, run: Run, envs: AnyEnv) -> "Teacher":
+        """A policy as the teacher. One that cannot act on the student's observations is given the critic's.
+
+        So a proprioceptive student can learn from a baseline, or from a network that saw privileged terms.
+        """
         try:
-            self._policy = source.load(envs)
+            return cls(source.load(envs))
         except InputError:
-            if privileged is None or run.description:
+            if (privileged := run.env_options.get("critic_observations")) is None or run.description:
                 raise
-            options = run.env_options | {
-                "observations": privileged,
-                "history": 1,
-                "critic_observations": None,
-            }
-            self._policy = source.load(make_batch(run.env, simulation_of(envs).num_envs, **options))
-            self._group = critic_group
+        options = run.env_options | {"observations": privileged, "history": 1, "critic_observations": None}
+        return cls(source.load(make_batch(run.env, simulation_of(envs).num_envs, **options)), critic_group)
 
     def predict(self, observations: Any, state: Any, episode_starts: Array) -> tuple[Array, Any]:
         """The actions for a batch's raw observations, and the next state."""
-        return self._policy.predict(self._group(observations), state, episode_starts, True)
+        return self.policy.predict(self.group(observations), state, episode_starts, True)
 
 
 def clone(learner: Learner, teacher: Teacher, logger: ProgressLogger) -> None:

@@ -16,6 +16,7 @@ from ipgym.learning.recipes import model_arguments, with_optional_keys
 from ipgym.learning.restarts import EarlyRestarts
 from ipgym.learning.settings import Settings
 from ipgym.learning.symmetry import enforce_symmetry
+from ipgym.learning.teacher_envs import TeacherView, teacher_options
 from ipgym.learning.vec_env import BatchVecEnv, make_sb3_vec_env
 from ipgym.policies.guidance import with_reference_reward, with_residual
 from ipgym.policies.interface import robot_simulation_of, simulation_of
@@ -57,34 +58,45 @@ class Learner:
         vec_normalize: The outermost wrapper, which the model steps.
         sim: The simulation inside both.
         teacher: The source of the policy to clone, with `--imitate`.
+        is_teacher: Whether this is the run's privileged teacher, whose actor sees the critic's observations.
+        teacher_steps: The env steps in which such a teacher is trained first; 0 if there is none.
         curriculum: With `--curriculum`, the callback that scales the pushes.
-        frozen_actor_steps: The env steps before PPO first changes the actor: cloning, and the warm-up.
+        frozen_actor_steps: The env steps before PPO first changes the actor: a teacher's, cloning, a warm-up.
         rules: How PPO updates its actor. SAC ignores them.
         curve: As in `Checkpoint`.
         walks_after: As in `Checkpoint`.
     """
 
-    def __init__(self, run: Run, threads: int) -> None:
+    def __init__(self, run: Run, threads: int, is_teacher: bool = False) -> None:
         settings, recipe = Settings.parse(run.settings), with_optional_keys(run.recipe)
-        self.run, self.settings, self._recipe = run, settings, recipe
-        venv = make_sb3_vec_env(run.env, recipe["envs"], num_threads=threads, **run.env_options)
+        self.run, self.settings, self._recipe, self.is_teacher = run, settings, recipe, is_teacher
+        options = teacher_options(run) if is_teacher else run.env_options
+        venv = make_sb3_vec_env(run.env, recipe["envs"], num_threads=threads, **options)
         adapter = cast(BatchVecEnv, venv.unwrapped)
         adapter.has_only_final_infos = not settings.reference  # That reward term is logged from every info.
         if restarting := int(recipe["restart_share"] * venv.num_envs):
             venv = EarlyRestarts(venv, adapter.batch, restarting)
         self.base_env, self.sim = venv, simulation_of(venv)
+        if recipe["heading_memory"]:
+            robot_simulation_of(venv).forget_heading(recipe["heading_memory"])
         if settings.reference:
             venv = with_reference_reward(venv, settings.reference, recipe["reference_weight"])
         if run.residual:
             venv = with_residual(venv, run.load_baseline(self.base_env))
-        self.vec_normalize = VecNormalize(venv, gamma=recipe["model"]["gamma"])
+        self.vec_normalize = VecNormalize(
+            TeacherView(venv) if is_teacher else venv, gamma=recipe["model"]["gamma"]
+        )
         self.teacher = resolve_policy(settings.imitate) if settings.imitate else None
-        self.frozen_actor_steps = recipe["warm_up_steps"] + (recipe["cloning_steps"] if self.teacher else 0)
+        self.teacher_steps = 0 if is_teacher else recipe["teacher_steps"]
+        cloning_steps = recipe["cloning_steps"] if self.teacher or self.teacher_steps else 0
+        self.frozen_actor_steps = (
+            0 if is_teacher else self.teacher_steps + cloning_steps + recipe["warm_up_steps"]
+        )
         self.rules = UpdateRules(
             recipe["actor_rate"],
             recipe["desired_kl"],
             recipe["orthogonal_steps"],
-            recipe["final_noise"],
+            1.0 if is_teacher else recipe["final_noise"],
             self.frozen_actor_steps,
             self.sim.thread_pool,
         )
@@ -101,7 +113,7 @@ class Learner:
         except (AssertionError, RuntimeError, TypeError, ValueError) as error:
             raise InputError(f"{algo.upper()} refuses the recipe's model: {error}") from None
         if self.settings.mirror:
-            enforce_symmetry(model, self.vec_normalize)
+            enforce_symmetry(model, self.vec_normalize, self.is_teacher)
         if self.run.residual:
             for parameter in actor_modules(model.policy)[-1].parameters():
                 torch.nn.init.zeros_(parameter)  # So the first policy is the baseline itself.
@@ -150,6 +162,18 @@ class Learner:
             moments.count = saved["count"]
         if self.curriculum:
             self.curriculum.set_scale(checkpoint["push_scale"])
+
+    def succeed(self, teacher: "Learner") -> None:
+        """Take over all of a privileged teacher but its actor: critic, noise, pushes, steps and curve."""
+        checkpoint, own = teacher.checkpoint(), self.checkpoint()
+        weights = checkpoint["parameters"]["policy"]
+        shared = {
+            name: values for name, values in weights.items() if "value_net" in name or name == "log_std"
+        }
+        own["parameters"]["policy"] |= shared
+        statistics = [own["statistics"][0], *checkpoint["statistics"][1:]]
+        self.restore(checkpoint | {"parameters": own["parameters"], "statistics": statistics})
+        self.rules.kl_scale, self.walks_after = own["kl_scale"], None
 
     def restore(self, checkpoint: Checkpoint) -> None:
         """Load all of a checkpoint, to resume its run."""

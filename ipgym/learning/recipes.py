@@ -1,5 +1,6 @@
 """Recipes: the tuned hyperparameters of `recipes.toml`, chosen for an env and checked."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, cast
@@ -85,7 +86,22 @@ def _named_overrides(name: str, settings: Settings) -> dict[str, Any]:
         is_disturbed = any(options.get(key) for key in ("pushes", "disturbances", "terrain"))
         if is_disturbed or settings.curriculum or task in ("Push", "Stand", "Terrain"):
             del overrides["restart_share"]
+    if "teacher_steps" in overrides:
+        overrides |= _teacher_schedule(overrides, settings)
     return overrides
+
+
+def _teacher_schedule(recipe: dict[str, Any], settings: Settings) -> dict[str, int]:
+    """The stages' lengths in proportion to the run's. There is no teacher if the user says how to begin."""
+    has_critic = settings.options.get("critic_observations", True) is not None
+    if not has_critic or settings.imitate or settings.residual or settings.start:
+        return {"teacher_steps": 0}
+    share = (
+        settings.steps or check_count("the recipe's steps", settings.recipe.get("steps", recipe["steps"]))
+    ) / recipe["steps"]
+    return {
+        name: math.ceil(share * recipe[name]) for name in ("teacher_steps", "cloning_steps", "warm_up_steps")
+    }
 
 
 def with_optional_keys(recipe: Recipe) -> dict[str, Any]:
@@ -112,12 +128,14 @@ def _validate(values: dict[str, Any]) -> Recipe:
     if not isinstance(model, dict) or not isinstance(model["policy_kwargs"], dict):
         raise InputError("the recipe's model and its policy_kwargs must be tables")
     for name, value in (values | model | model["policy_kwargs"]).items():
-        if name in (*_COUNTS, "warm_up_steps"):
+        if name in (*_COUNTS, "warm_up_steps", "teacher_steps"):
             check_count(f"the recipe's {name}", value, 1 if name in _COUNTS else 0)
         elif name in _FRACTIONS + _COEFFICIENTS:
             check_number(f"the recipe's {name}", value, 0, 1.0 if name in _FRACTIONS else 1e6)
         elif name == "restart_share":
             check_number(f"the recipe's {name}", value, 0, 0.9)  # Some episodes must run their full length.
+        elif name == "heading_memory" and value != 0:
+            check_number(f"the recipe's {name}", value, 0.1)
         elif name == "final_noise":
             check_number(f"the recipe's {name}", value, 0.001, 1.0)
         elif name == "orthogonal_steps" and not isinstance(value, bool):

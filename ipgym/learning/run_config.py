@@ -33,6 +33,9 @@ def configure_run(settings: Settings) -> Run:
     recipe, options = resolve_recipe(settings), _env_options(settings)
     envs = make_batch(settings.env, 1, **options)
     robot = simulation_of(envs).robot
+    begins_otherwise = settings.imitate or settings.residual or settings.start
+    if recipe.get("teacher_steps") and (begins_otherwise or options.get("critic_observations") is None):
+        raise InputError("teacher_steps need critic_observations, and no --imitate, --residual or --start")
     _scale_exploration(recipe, settings, envs)
     if settings.curriculum and not robot_simulation_of(envs).largest_push:
         raise InputError("--curriculum needs pushes, and the options turn them off")
@@ -49,12 +52,19 @@ def configure_run(settings: Settings) -> Run:
 
 
 def _scale_exploration(recipe: Recipe, settings: Settings, envs: AnyEnv) -> None:
-    """Set the first noise from a named recipe's `exploration` in rad, unless the user has set it."""
-    noise = recipe_scales(settings.recipe.get("name", DEFAULT), settings.env).get("exploration")
-    if noise and "log_std_init" not in settings.recipe.get("model", {}).get("policy_kwargs", {}):
-        sim = robot_simulation_of(envs)
-        scale = np.median(np.abs(sim.robot.action_range[: len(sim.action_names)]))
-        recipe["model"]["policy_kwargs"]["log_std_init"] = round(math.log(noise / scale), 3)
+    """Fit the first noise to the robot's gains and action scale, if the recipe asks and the user has not."""
+    scales = recipe_scales(settings.recipe.get("name", DEFAULT), settings.env)
+    if "exploration" not in scales or "log_std_init" in settings.recipe.get("model", {}).get(
+        "policy_kwargs", {}
+    ):
+        return
+    sim = robot_simulation_of(envs)
+    if sim.options.control == "position":
+        robot, driven = sim.robot, slice(len(sim.action_names))
+        noise = scales["exploration"] * np.median(robot.torque_limits[driven] / robot.kp[driven])  # rad
+        noise = np.clip(noise, scales["least_exploration"], scales["most_exploration"])
+        in_action_units = noise / np.median(np.abs(robot.action_range[driven]))
+        recipe["model"]["policy_kwargs"]["log_std_init"] = round(math.log(in_action_units), 3)
 
 
 def _env_options(settings: Settings) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Building the learner for a new or a resumed run. Bad input is refused here, before any file is written."""
 
 import contextlib
+import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from ipgym.learning.checkpoints import read_checkpoint
 from ipgym.learning.cloning import Teacher
 from ipgym.learning.learner import Learner
 from ipgym.learning.run_config import configure_run
-from ipgym.learning.settings import Settings
+from ipgym.learning.settings import MAX_SEED, Settings
 from ipgym.policies.run_folder import CHECKPOINT, METADATA, MODEL, NETWORK, Run
 from ipgym.policies.source import PolicySource
 
@@ -35,6 +36,17 @@ def load_learner(run: Run, folder: Path, threads: int) -> Learner:
     return learner
 
 
+def teacher_of(student: Learner, folder: Path, threads: int) -> Learner:
+    """The privileged teacher of a run, as it was at its last checkpoint in `folder`, if there is one."""
+    teacher = Learner(dataclasses.replace(student.run, steps=student.teacher_steps), threads, is_teacher=True)
+    if (folder / CHECKPOINT).exists():
+        checkpoint = read_checkpoint(folder)
+        with _as_input_error(f"{folder / CHECKPOINT} does not fit its run"):
+            teacher.restore(checkpoint)
+        teacher.model.set_random_seed((teacher.settings.seed + checkpoint["steps"]) % MAX_SEED)
+    return teacher
+
+
 def _initialise(learner: Learner) -> Learner:
     """Do what the settings ask for before the first step."""
     if learner.teacher:
@@ -48,7 +60,7 @@ def _check_teacher(teacher: PolicySource, run: Run) -> None:
     """Refuse a teacher that cannot act on a batch. It is tried on spare envs, so the run's are untouched."""
     envs = make_batch(run.env, 2, **run.env_options)
     observations, _ = envs.reset(seed=0)
-    actions, _ = Teacher(teacher, run, envs).predict(observations, None, np.ones(2, bool))
+    actions, _ = Teacher.load(teacher, run, envs).predict(observations, None, np.ones(2, bool))
     check_array(f"the actions of {teacher.text} for 2 envs", actions, envs.action_space.shape)
 
 

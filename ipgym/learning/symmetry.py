@@ -20,15 +20,18 @@ from ipgym.policies.interface import robot_simulation_of
 from ipgym.policies.sb3 import actor_modules
 
 
-def enforce_symmetry(model: PPO, vec_normalize: VecNormalize) -> None:
+def enforce_symmetry(model: PPO, vec_normalize: VecNormalize, is_teacher: bool = False) -> None:
     """Make the actor, the critic, the exploration noise and the observation statistics symmetric.
 
-    Both the weights and their gradients are tied. Adam treats each weight alone, so they stay tied.
+    Both the weights and their gradients are tied. Adam treats each weight alone, so they stay tied. The
+    actor of a privileged teacher sees the critic's observations.
     """
     policy = model.policy
     observation, action = reflections(sim := robot_simulation_of(vec_normalize))
+    privileged = critic_reflection(sim)
+    observation = privileged if privileged and is_teacher else observation
     statistics: Any = _TwoSidedStatistics(observation)
-    if privileged := critic_reflection(sim):
+    if privileged:
         statistics = {POLICY: statistics, CRITIC: _TwoSidedStatistics(privileged)}
     vec_normalize.obs_rms = statistics
     _tie_layers(actor_modules(policy), observation, action)

@@ -15,15 +15,16 @@ from stable_baselines3.common.logger import configure
 from ipgym.core.errors import InputError, check_count
 from ipgym.core.files import as_utf8, is_empty, make_folder
 from ipgym.core.paths import OPTIONS_WITH_FUNCTIONS
+from ipgym.envs.observation_groups import critic_group
 from ipgym.learning.checkpoints import PeriodicCheckpoints, save_checkpoint
 from ipgym.learning.cloning import Teacher, clone
 from ipgym.learning.divergence import DivergedError, require_finite
 from ipgym.learning.learner import Learner
 from ipgym.learning.progress import ProgressLogger, TrainingProgress, WalkingProbe
 from ipgym.learning.settings import MAX_SEED, Settings
-from ipgym.learning.setup import load_learner, new_learner
+from ipgym.learning.setup import load_learner, new_learner, teacher_of
 from ipgym.learning.signals import SaveOnSignal
-from ipgym.policies.run_folder import CLONE, LOCK, NETWORK, TENSORBOARD, Run, functions_in
+from ipgym.policies.run_folder import CLONE, LOCK, NETWORK, TEACHER, TENSORBOARD, Run, functions_in
 from ipgym.policies.source import resolve_policy
 
 
@@ -106,11 +107,34 @@ def _lock(folder: Path) -> Iterator[None]:
 
 
 def _learn(learner: Learner, folder: Path, runtime: RuntimeOptions) -> None:
-    """Take the run's remaining steps: any cloning, then reinforcement learning, saving as it goes."""
-    model = learner.model
+    """Take the run's remaining steps: any teacher's and cloning, then reinforcement learning."""
     learner.run.save(folder)
     _warn_if_too_short(learner)
     save_checkpoint(learner, folder)
+    is_new, teacher = learner.model.num_timesteps == 0, None
+    if is_new and learner.teacher:
+        teacher = Teacher.load(learner.teacher, learner.run, learner.base_env)
+    elif is_new and learner.teacher_steps:
+        teacher = _train_teacher(learner, folder / TEACHER, runtime)
+    _train_stage(learner, folder, runtime, teacher)
+
+
+def _train_teacher(student: Learner, folder: Path, runtime: RuntimeOptions) -> Teacher:
+    """Train the run's privileged teacher in a folder of its own, and hand its critic to the student."""
+    make_folder(folder)
+    teacher = teacher_of(student, folder, runtime.threads)
+
+    def report(progress: TrainingProgress) -> None:
+        runtime.report(dataclasses.replace(progress, total=student.run.steps))
+
+    _train_stage(teacher, folder, RuntimeOptions(runtime.threads, report), None)
+    student.succeed(teacher)
+    return Teacher(teacher.network(), critic_group)
+
+
+def _train_stage(learner: Learner, folder: Path, runtime: RuntimeOptions, teacher: Teacher | None) -> None:
+    """Clone any teacher, and then learn by reinforcement, saving into the folder as it goes."""
+    model = learner.model
     model.set_logger(configure(str(folder / TENSORBOARD), ["tensorboard"]))
     logger, checkpoints = ProgressLogger(learner, runtime.report), PeriodicCheckpoints(learner, folder)
     probe = WalkingProbe(learner) if runtime.probes_walking else None
@@ -121,9 +145,9 @@ def _learn(learner: Learner, folder: Path, runtime: RuntimeOptions) -> None:
         cleanup.callback(learner.base_env.close)
         cleanup.enter_context(_explain_divergence(model, checkpoints, folder))
         torch.set_num_threads(1)  # Its threads spin while they wait, and so slow those of the physics.
-        if learner.teacher and model.num_timesteps == 0:
+        if teacher:
             # The samples are in no checkpoint, so cloning that is interrupted starts again.
-            clone(learner, Teacher(learner.teacher, learner.run, learner.base_env), logger)
+            clone(learner, teacher, logger)
             require_finite(model)
             _save_clone(learner, folder / CLONE)
             checkpoints.save()

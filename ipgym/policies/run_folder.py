@@ -25,6 +25,7 @@ NETWORK = "policy.npz"
 CHECKPOINT = "checkpoint.pt"
 CURVE = "curve.csv"
 CLONE = "clone"
+TEACHER = "teacher"
 MODEL = "model.zip"
 NORMALISATION = "vecnormalize.pkl"
 TENSORBOARD = "tensorboard"
@@ -49,6 +50,8 @@ class Recipe(TypedDict):
     orthogonal_steps: NotRequired[bool]
     final_noise: NotRequired[float]
     restart_share: NotRequired[float]
+    teacher_steps: NotRequired[int]
+    heading_memory: NotRequired[float]
 
 
 class ResidualBaseline(TypedDict):

@@ -8,6 +8,7 @@ import mujoco
 import numpy as np
 
 from ipgym.bodies.written_scene import WrittenScene
+from ipgym.core.errors import InputError
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Array, Boxed, Record, box, record
 from ipgym.core.rotations import compose, inverse, quaternion, rotate, to_euler
@@ -33,7 +34,11 @@ class RawTerms:
 
     def __init__(self, description: PolicyDescription, context: Context) -> None:
         robot, self._states, self._clock = context.robot, context.states, description.clock
-        joints = [robot.model.joint(name) for name in description.observed_joints]
+        sees_joints = any(term.name in ("joint_pos", "joint_vel") for term in description.observations)
+        seen = description.observed_joints if sees_joints else ()
+        if welded := [n for n in seen if mujoco.mj_name2id(robot.model, mujoco.mjtObj.mjOBJ_JOINT, n) < 0]:
+            raise InputError(f"weld_held would weld {welded[0]}, which is one of the observed_joints")
+        joints = [robot.model.joint(name) for name in seen]
         self._qpos, self._qvel = [joint.qposadr[0] for joint in joints], [joint.dofadr[0] for joint in joints]
         self._default_pose, self._num_actions = (
             cast(WrittenScene, robot.scene).start_qpos[self._qpos],

@@ -162,6 +162,7 @@ def task_record(task: Task, robot: Robot, pushes: Any, dt: float, clock: Clock |
     forward, leftward = _scaled(task.forward, speed), _scaled(task.leftward, sideways * speed)
     return record(
         dt=dt,
+        heading_leak=0.0,  # 1/s: see `RobotSimulation.forget_heading`
         clock_period=clock.period if clock else 2 * robot.usual_step_time,
         clock_spread=0.0 if clock else 1.0,  # the share of a period within which it starts
         command_range=[forward, leftward, _scaled(task.turn, sideways / time)],

@@ -64,7 +64,10 @@ class ObservationBuilder:
         self._built_in = np.zeros(len(states), record_type(shapes, np.float32))
         self._columns = columns(self._built_in, np.float32)
         widths = {name: math.prod(shape) for name, shape in shapes.items()}
-        available = consecutive(widths)
+        available, driven = consecutive(widths), int(context.constants["num_driven"])
+        for name in (name for name, field in TERMS.items() if field.shape == ("joints",)):
+            # Under a policy description, the state has the held joints too, after the driven ones.
+            available[name] = slice(available[name].start, available[name].start + driven)
 
         sources: dict[str, Sequence[int]] = {}  # the columns that each chosen term is gathered from
         self._user_terms = []
