@@ -10,6 +10,7 @@ MENAGERIE = {
     "g1": (_HUMANOIDS, "unitree_g1"),
     "h1": (_HUMANOIDS, "unitree_h1"),
     "t1": (_HUMANOIDS, "booster_t1"),
+    "apollo": (_HUMANOIDS, "apptronik_apollo"),
     "go1": (_QUADRUPEDS, "unitree_go1"),
     "spot": (_QUADRUPEDS, "boston_dynamics_spot"),
     "barkour": (_QUADRUPEDS, "google_barkour_vb"),

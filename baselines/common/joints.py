@@ -32,7 +32,7 @@ def set_loaded_pd_target(
     """Set a PD target as `set_pd_target` does, for a joint that bears a load: the robot, or a swing leg.
 
     It adds the torque that makes the joint as stiff and as damped as the built-in robot's, whatever this
-    robot's own PD gains are.
+    robot's own PD gains are, within the limits in `gains.py`.
     """
     joint = model.chain[leg].joint[k]
     spring = (model.builtin_kp[joint] - model.kp[joint]) * (angle - obs.joint_angles[joint])

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from ipgym.bodies.builtin import builtin_robot, scaled_actuators
+from ipgym.bodies.builtin import builtin_robot
 from ipgym.bodies.robot import Robot
 from ipgym.bodies.shapes import centre_of_mass, subtree
 from ipgym.core.kernel import kernel
@@ -17,6 +17,8 @@ from ipgym.core.records import Array, Record, record
 from ipgym.core.rotations import from_euler, rotate
 from ipgym.core.vectors import Vector, add, assign, scale, subtract, vector
 from ipgym.kinematics.chain import leg_chains, link_point, mass_moment, pose_type, set_pose
+
+from .gains import imitated_gains
 
 OBSERVATIONS = (
     "joint_angles",
@@ -44,9 +46,11 @@ def controller_model(robot: Robot, dt: float, speed_range: tuple[float, float]) 
     passive_damping = [robot.model.joint(name).damping[0] for name in robot.joint_names]
     # A target is held for `dt` while the joint moves on, which resists the motion as more damping would.
     damping = robot.kv + passive_damping + robot.kp * dt / 2
-    is_imported = bool(robot.description)
-    builtin_kp, builtin_damping = _builtin_gains(robot, chains, dt) if is_imported else (robot.kp, damping)
-    hip_yaw = chains["joint"][0, np.argmax(np.abs(chains["axis"][0, :, 2]))]
+    builtin_kp, builtin_damping = robot.kp, damping
+    if robot.description:  # It was imported from a user's file.
+        builtin_kp, builtin_damping = imitated_gains(robot, chains, damping, dt)
+    yaw_index = np.argmax(np.abs(chains["axis"][0, :, 2]))
+    hip_yaw = chains["joint"][0, yaw_index]
     return record(
         dt=dt,
         mass=robot.mass,
@@ -57,9 +61,12 @@ def controller_model(robot: Robot, dt: float, speed_range: tuple[float, float]) 
         torque_limits=robot.torque_limits,
         kp=robot.kp,
         damping=damping,
-        builtin_kp=builtin_kp,  # the PD gains for which the gaits are tuned
+        builtin_kp=builtin_kp,  # the PD gains for which the gaits are tuned, or the nearest that are stable
         builtin_damping=builtin_damping,
         turn_damping=builtin_damping[hip_yaw],
+        yaw_index=yaw_index,  # the hip's yaw joint, as an index into a chain
+        # The rate, in rad/s, at which that joint's passive damping takes all of its actuator's torque.
+        max_hip_yaw_rate=robot.torque_limits[hip_yaw] / max(passive_damping[hip_yaw], 1e-9),
         trunk_mass_times_com=trunk_mass * _trunk_com(robot),  # in kg m, in the trunk's frame
         chain=chains,  # each leg's fixed geometry and masses
         pose=np.zeros(len(chains), pose_type(chains)),  # each leg's measured pose
@@ -83,15 +90,6 @@ def _trunk_com(robot: Robot) -> Array:
     parts = subtree(model, model.body(robot.torso).id)
     parts[model.body(robot.trunk).id] = True
     return centre_of_mass(model, data, parts) - data.body(robot.trunk).xpos
-
-
-def _builtin_gains(robot: Robot, chains: Array, dt: float) -> tuple[Array, Array]:
-    """The PD gains that the built-in robot, on which gaits are tuned, would have at this robot's size."""
-    kp, kv = robot.kp.copy(), robot.kv.copy()
-    for chain in chains:
-        actuators = scaled_actuators(robot.kind, robot.mass, robot.leg_length, chain["knee"], chain["axis"])
-        kp[chain["joint"]], kv[chain["joint"]] = np.transpose([(each.kp, each.kv) for each in actuators])
-    return kp, kv + kp * dt / 2
 
 
 @kernel

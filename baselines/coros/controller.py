@@ -32,6 +32,7 @@ from ..common.commands import is_zero_command, track_command
 from ..common.declarations import Overrides, struct
 from ..common.model import OBSERVATIONS, controller_model, has_landed, update_kinematics
 from . import COROS
+from .adaptation import adapt_gait
 from .foot_placement import pendulum_foot_placement, step_rate_factor, swing_foot_yaw
 from .ground import estimate_ground_height, estimate_slope
 from .motion_generator import STEP_PLAN, STYLE_DTYPE, STYLES, blend_style, generate_motion, style_values
@@ -71,6 +72,14 @@ class Coros(BaselineController):
         super().__init__(env, parameters, gait)
         self._model = box(controller_model(self.robot, self.dt, self.speed_range))
         self.set_style()
+
+    def _default_parameters(self) -> dict[str, float]:
+        """The gait file's values. An imported 3D biped has a more forgiving walk, fitted to its shape."""
+        values, robot = super()._default_parameters(), self.robot
+        if not (robot.description and robot.kind == "biped" and self.name == Coros.name):
+            return values
+        values |= self.baseline.gait_parameters(robot.kind, stem="coros_imported")
+        return adapt_gait(values, robot, controller_model(robot, self.dt, self.speed_range))
 
     def set_parameters(self, values: Array) -> None:
         super().set_parameters(values)

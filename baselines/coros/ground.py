@@ -17,7 +17,8 @@ _MAX_SLOPE = 0.4  # A foot that is tilted further has toppled.
 def estimate_slope(model: Record, obs: Record, memory: Record, params: Record) -> None:
     """Low-pass filter `memory.slope` toward the tilt of each loaded foot that is not rocking.
 
-    `steady_foot` is the largest rocking rate, in rad/s, at which a foot's tilt counts.
+    `steady_foot` is the largest rocking rate, in rad/s, at which a foot's tilt counts. With only one ankle
+    joint the foot rolls with its leg, so it measures the forward slope alone.
     """
     keep_fixed_in_world(model, obs, memory.slope)
     blend = min(params.slope_rate * model.dt, 1.0)
@@ -26,7 +27,7 @@ def estimate_slope(model: Record, obs: Record, memory: Record, params: Record) -
         roll_rate, pitch_rate, _ = link_angular_velocity(model, obs, leg, len(pose.angles) - 1)
         if contact_confidence(obs, leg) == 1 and math.hypot(roll_rate, pitch_rate) < params.steady_foot:
             normal = rotate(quaternion(pose.rotation[-1]), UP)
-            for axis in range(2):
+            for axis in range(len(pose.angles) - 1 - model.chain[leg].knee):
                 measured = clamp(-normal[axis] / max(normal[2], 0.5), -_MAX_SLOPE, _MAX_SLOPE)
                 memory.slope[axis] = lerp(memory.slope[axis], measured, blend)
 

@@ -4,7 +4,7 @@ import math
 
 from ipgym.core.kernel import kernel
 from ipgym.core.records import Record
-from ipgym.core.vectors import Vector, add, assign, clamp, lerp, subtract, vector
+from ipgym.core.vectors import Vector, add, assign, clamp, deadband, lerp, subtract, vector
 from ipgym.kinematics.chain import gravity_torque
 from ipgym.kinematics.inverse import solve_leg_ik, solve_orientation
 
@@ -14,6 +14,7 @@ from ..common.splines import catmull_rom
 from .ground import attitude_on_slope, keep_fixed_in_world
 
 _MAX_JOINT_RATE = 3.0  # rad per `time_scale`: 10 rad/s on the default biped
+_TRACKING_LAG = 0.3  # in units of `time_scale`: about how long a swinging hip takes to reach its target
 
 
 @kernel
@@ -63,9 +64,18 @@ def avoid_stance_leg(params: Record, x: float, y: float, side: float) -> float:
 
 @kernel
 def solve_swing_ik(model: Record, memory: Record, ankle: Vector, pitch: float, yaw: float) -> None:
-    """Set `model.ik_solution` to the swing leg's pose for this ankle position, and foot pitch and yaw."""
+    """Set `model.ik_solution` to the swing leg's pose for this ankle position, and foot pitch and yaw.
+
+    A heavily damped hip cannot yaw fast. If its axes are skewed, the other joints' angles would then put the
+    foot in the wrong place, so the yaw gives way to the position.
+    """
     chain, pose = model.chain[memory.swing], reset_ik_solution(model, memory.swing)
     solve_leg_ik(chain, pose, ankle, yaw)
+    k, reach = model.yaw_index, model.max_hip_yaw_rate * _TRACKING_LAG * model.time_scale
+    excess = deadband(pose.angles[k] - model.pose[memory.swing].angles[k], reach)
+    if excess != 0:
+        yaw -= excess / chain.axis[k, 2]
+        solve_leg_ik(chain, pose, ankle, yaw)
     solve_orientation(chain, pose, chain.knee + 1, len(pose.angles), attitude_on_slope(memory, pitch, yaw))
 
 

@@ -33,6 +33,11 @@ def quadruped_model(robot: Robot, dt: float, pattern: GaitPattern) -> Record:
     if len(legs) < LEGS:
         raise InputError("raibert needs a hip at each corner of the trunk: front and hind, left and right")
 
+    # The actuators' damping steadies the trunk between actions, so make up what they lack. Their stiffness
+    # and any surplus of damping are left as they are.
+    model["builtin_kp"] = model["kp"]
+    model["builtin_damping"] = np.maximum(model["builtin_damping"], model["damping"])
+
     data = robot.posed(robot.nominal_pose)
     mujoco.mj_fwdPosition(robot.model, data)
     feet = np.array([sole.place(data) for sole in robot.soles])
@@ -44,7 +49,8 @@ def quadruped_model(robot: Robot, dt: float, pattern: GaitPattern) -> Record:
         lift_phase=(pattern.front_lag * (corner[:, 0] > 0) + 0.5 * (corner[:, 1] < 0)) % 1,
         nominal_feet=feet - feet.mean(axis=0),
         inertia=data.body(robot.trunk).crb[:3],  # the whole robot's moments, in the nominal pose
-        height=robot.trunk_height,
+        # If the nominal pose leaves some feet in the air, take the mean leg's, so that none is stretched.
+        height=robot.trunk_height - (feet[:, 2] - feet[:, 2].min()).mean(),
         load_shares=np.zeros(LEGS),  # scratch space
         max_lateral_speed=pattern.max_lateral_speed * length / time,
         max_yaw_rate=pattern.max_yaw_rate / time,

@@ -13,7 +13,7 @@ from ipgym.core.vectors import UP, Vector, add, assign, clamp, cross, dot, norm,
 from ipgym.kinematics.chain import forward_kinematics, gravity_torque, joint_torque
 from ipgym.kinematics.point_foot import joint_velocities_for
 
-from ..common.joints import set_pd_target
+from ..common.joints import set_loaded_pd_target
 from ..common.model import reset_ik_solution
 from .model import EQUAL_WEIGHTS, LEGS, ground_height, mean_footprint, solve_covariance
 from .timing import speed_error, time_to_lift
@@ -147,4 +147,4 @@ def _apply_foot_force(model: Record, obs: Record, memory: Record, leg: int, forc
     rates = joint_velocities_for(halfway, add(foot, moved), foot_velocity)
     for k in range(3):
         torque = gravity_torque(chain, pose, k, model.gravity) - joint_torque(pose, k, foot, force)
-        set_pd_target(model, leg, k, pose.angles[k], rates[k], torque)
+        set_loaded_pd_target(model, obs, leg, k, pose.angles[k], rates[k], torque)

@@ -9,7 +9,7 @@ from ipgym.core.vectors import UP, Vector, add, clamp, cross, lerp, scale, smoot
 from ipgym.kinematics.chain import gravity_torque
 from ipgym.kinematics.point_foot import foot_centre, joint_velocities_for, solve_point_foot_ik
 
-from ..common.joints import set_pd_target
+from ..common.joints import set_loaded_pd_target
 from ..common.model import reset_ik_solution
 from ..common.splines import catmull_rom
 from .model import ground_height, nominal_foot
@@ -65,7 +65,8 @@ def swing_to(model: Record, obs: Record, memory: Record, params: Record, leg: in
     rates, max_rate = joint_velocities_for(goal, foot, relative_velocity), _MAX_JOINT_RATE / model.time_scale
     for k in range(3):
         rate = params.rate_following * clamp(rates[k], -max_rate, max_rate)
-        set_pd_target(model, leg, k, goal.angles[k], rate, gravity_torque(chain, pose, k, model.gravity))
+        torque = gravity_torque(chain, pose, k, model.gravity)
+        set_loaded_pd_target(model, obs, leg, k, goal.angles[k], rate, torque)
 
 
 @kernel
