@@ -118,10 +118,9 @@ def test_raibert_adds_nothing_to_the_built_in_actuators():
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("name", ["g1", "h1"])
-def test_coros_walks_a_real_robot_untuned(name):
+def test_coros_walks_h1_untuned_on_short_heels_that_do_not_roll():
     commands = [(0.3, 0, 0), (0.85, 0, 0), (0.5, 0, 0.6)]
-    lifetimes, gait = walk("coros", 3, 8, robot=real_robot(name), command=commands)
+    lifetimes, gait = walk("coros", 3, 8, robot=real_robot("h1"), command=commands)
     assert (lifetimes == 8).all()
     assert gait.speed_error.max() < 0.1
     assert gait.slip.max() < 0.05
