@@ -10,14 +10,16 @@ import pytest
 import ipgym
 from benchmarks.gaits import walk
 from ipgym.baselines.common.gains import apparent_inertia
-from ipgym.baselines.common.model import controller_model
+from ipgym.baselines.common.model import controller_model, update_kinematics
 from ipgym.baselines.coros import COROS
 from ipgym.baselines.coros.adaptation import adapt_gait, foot_extent
 from ipgym.baselines.coros.controller import Coros
+from ipgym.baselines.coros.ground import estimate_slope
 from ipgym.baselines.raibert.model import quadruped_model
 from ipgym.baselines.raibert.parameters import GAITS
 from ipgym.bodies.builtin import builtin_robot, scale_factors
 from ipgym.bodies.imported.assembly import import_robot
+from ipgym.core.records import record
 from tests.robots import real_robot, write_humanoid
 
 DT = 0.02
@@ -118,9 +120,24 @@ def test_raibert_adds_nothing_to_the_built_in_actuators():
 
 
 @pytest.mark.thorough
-def test_coros_walks_h1_untuned_on_short_heels_that_do_not_roll():
-    commands = [(0.3, 0, 0), (0.85, 0, 0), (0.5, 0, 0.6)]
-    lifetimes, gait = walk("coros", 3, 8, robot=real_robot("h1"), command=commands)
-    assert (lifetimes == 8).all()
+def test_a_foot_that_cannot_roll_measures_only_the_forward_slope():
+    model, memory = model_of(import_robot(real_robot("h1"))), np.zeros(1, Coros.memory_type)[0]
+    obs = record(
+        joint_angles=np.zeros(10),
+        joint_rates=np.zeros(10),
+        trunk_attitude=(0.1, -0.2),  # The whole robot is rolled, and pitched toes up.
+        trunk_angular_velocity=np.zeros(3),
+        foot_force=(0.0, 0.0, 1.0, 0.0, 0.0, 0.0),
+    )
+    update_kinematics(model, obs)
+    estimate_slope(model, obs, memory, record(slope_rate=1 / DT, steady_foot=1.0))
+    np.testing.assert_allclose(memory["slope"], (np.tan(0.2), 0), atol=1e-9)
+
+
+@pytest.mark.thorough
+def test_coros_walks_on_small_feet_untuned(tmp_path):
+    robot = humanoid(tmp_path, {'size="0.1 0.045': 'size="0.06 0.025'})
+    lifetimes, gait = walk("coros", 3, 10, robot=robot, command=[(0.3, 0, 0), (0.6, 0, 0), (0.9, 0, 0)])
+    assert (lifetimes == 10).all()
     assert gait.speed_error.max() < 0.1
     assert gait.slip.max() < 0.05
