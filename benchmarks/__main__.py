@@ -29,6 +29,7 @@ Name = typing.Literal[
     "learning",
     "demo",
     "pretrained",
+    "deploy",
     "study",
     "study_calibration",
     "measuring",

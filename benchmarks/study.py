@@ -11,7 +11,7 @@ from ipgym.learning.studies.study import read_comparisons, read_study
 from ipgym.learning.studies.sweep import sweep
 
 FOLDER = ROOT / "benchmarks" / "studies"
-_STUDIES = ("pendulum", "study")
+_STUDIES = ("pendulum", "critic", "study")
 
 
 def outcomes(name: str) -> summary.Outcomes:

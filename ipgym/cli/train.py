@@ -2,6 +2,7 @@
 
 import itertools
 import shlex
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -64,7 +65,7 @@ def main(
     from ipgym.bodies.choice import is_robot_file
     from ipgym.learning import training
     from ipgym.learning.progress import TrainingProgress
-    from ipgym.learning.settings import Settings, merge_settings, read_settings
+    from ipgym.learning.settings import merge_settings, read_settings
 
     flags = {"env": env, "algo": algo, "steps": steps, "seed": seed, "start": start}
     flags |= {"residual": residual, "imitate": imitate, "reference": reference, "recipe": recipe}
@@ -75,7 +76,7 @@ def main(
     given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
     given |= {name: value for name, value in switches.items() if value}
     given = merge_settings(read_settings(settings) if settings else {}, given)
-    requested = Settings.parse(given)
+    requested = _parse_and_tell(given)
     if resume:
         _check_resumable(out, {name: getattr(requested, name) for name in given if name != "steps"})
     elif "name" in requested.recipe:
@@ -105,6 +106,22 @@ def main(
             print(f"To go on: {shlex.join(['ipgym', 'train', '--resume', '--out', str(folder)])}")
         raise
     print(f"The run is in {folder}")
+
+
+def _parse_and_tell(given: dict[str, Any]) -> "Settings":
+    """Check the settings, and print what that changes in the user's robot."""
+    from ipgym.learning.settings import Settings
+    from ipgym.learning.trained_robot import GainsWarning
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", GainsWarning)
+        settings = Settings.parse(given)
+    for each in caught:
+        if each.category is GainsWarning:
+            print(each.message)
+        else:
+            warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)
+    return settings
 
 
 def _recipe_line(settings: "Settings") -> str:

@@ -17,7 +17,7 @@ def teacher_options(run: Run) -> dict[str, Any]:
     """
     options = run.env_options | {"randomize": None, "weld_held": True}
     if run.description:  # The teacher sees none of its terms, which may need the welded joints.
-        options["interface"] = options["interface"] | {"observations": ["command"]}
+        options["interface"] = run.env_options["interface"] | {"observations": ["command"]}
     if isinstance(speeds := options.get("torque_speed_limit"), dict):
         options["torque_speed_limit"] = {
             name: speeds[name] for name in run.interface.joints if name in speeds

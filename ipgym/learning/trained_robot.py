@@ -17,6 +17,10 @@ from ipgym.envs.registration import env_id_of
 from ipgym.learning.named_recipes import recipe_scales
 
 
+class GainsWarning(UserWarning):
+    """A recipe has changed PD gains that a robot's file gave."""
+
+
 def with_stored_robot(options: Mapping[str, Any], recipe: str) -> tuple[str, dict[str, Any]]:
     """The kind of robot that env options name, and the options with its files replaced by their content.
 
@@ -47,9 +51,10 @@ def _with_soft_gains(robot: Robot, stated: Mapping[str, Mapping[str, float]], re
     if softened:
         name, joint = next(iter(softened.items()))
         warnings.warn(
-            f"the recipe {recipe} lowers the PD gains of {len(softened)} joints, as hardware needs: {name} "
+            f"The recipe {recipe} lowers the PD gains of {len(softened)} joints, as hardware needs: {name} "
             f"from kp {description['joints'][name]['kp']:g} to {joint['kp']:g} N m/rad, with kv "
-            f"{joint['kv']:g}. run.json has them all. To keep a gain, state it in a robot description",
+            f"{joint['kv']:g}. run.json has them all. To keep a gain, state it in a robot description.",
+            GainsWarning,
             stacklevel=2,
         )
     return description | {"joints": description["joints"] | softened}

@@ -170,6 +170,40 @@ def test_a_motors_torque_falls_with_its_speed_but_not_when_it_brakes(limit, spee
         np.testing.assert_allclose(env.state.joint_torques[knees], expected, atol=1e-9)
 
 
+def test_a_forgotten_heading_error_settles_at_the_rate_error_times_the_memory():
+    env = gym.make("IPQuadruped-v0", command=(0, 0, 0.4)).unwrapped
+    env.simulation.forget_heading(0.5)
+    env.reset(seed=0)
+    for _ in range(200):
+        env.step(np.zeros(12))
+    assert env.state.heading_error == pytest.approx(0.4 * 0.5, abs=0.002)
+
+
+def test_the_rewards_for_deployment_follow_their_definitions():
+    names = ("turn_rate", "target_rate", "joint_pose", "joint_limits", "air_time", "swing_load")
+    env = gym.make(ENV, command=(0.6, 0, 0.3), rewards=dict.fromkeys(names, 1)).unwrapped
+    policy, robot, (obs, _), log = ipgym.load_policy("coros", env), env.robot, env.reset(seed=0), []
+    aside = ["roll" in name or "yaw" in name for name in robot.joint_names]
+    for _ in range(100):
+        obs, *_, info = env.step(policy.predict(obs)[0])
+        state, terms = env.state, info["reward_terms"]
+        change = robot.to_targets(state.action) - robot.to_targets(state.previous_action)
+        margins = np.abs(state.joint_angles[:, None] - robot.joint_limits).min(axis=1)
+        is_swinging = (state.clock + np.array([0, 0.5])) % 1 < 0.42
+        expected = {
+            "turn_rate": 1 / (1 + ((state.trunk_angular_velocity[2] - 0.3) * robot.time_scale / 0.1) ** 2),
+            "target_rate": 1 / (1 + np.mean(change**2) / 0.25**2) - 1,
+            "joint_pose": np.mean(1 / (1 + (state.joint_angles[aside] / 0.15) ** 2)),
+            "joint_limits": -min((0.05 - margins).clip(0).sum() / 0.1, 1),
+            "swing_load": -min(state.foot_force[is_swinging, 2].sum() / (robot.mass * 9.81), 1),
+        }
+        assert {name: terms[name] for name in expected} == pytest.approx(expected)
+        log.append((state.foot_contact.sum(), terms["air_time"]))
+    feet_down, paid = np.transpose(log)
+    assert not paid[feet_down != 1].any()
+    assert paid[feet_down == 1].mean() > 0.5
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

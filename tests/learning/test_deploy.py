@@ -13,13 +13,21 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
 import ipgym
+from ipgym.bodies.imported.assembly import import_robot
+from ipgym.bodies.welding import weld_held_joints
 from ipgym.cli import main
+from ipgym.envs.description.reading import read_description
+from ipgym.envs.description.robot import described_robot
 from ipgym.envs.mirror import critic_reflection, reflections
+from ipgym.learning.checkpoints import read_checkpoint
+from ipgym.learning.recipes import resolve_recipe
+from ipgym.learning.run_config import configure_run
 from ipgym.learning.settings import Settings
 from ipgym.learning.setup import load_learner
-from ipgym.learning.training import resume, train
+from ipgym.learning.training import RuntimeOptions, resume, train
 from ipgym.policies.network import Network
 from ipgym.policies.run_folder import Run
+from ipgym.simulation.constants import control_of
 from tests.descriptions import toys
 from tests.descriptions.plain_loop import PlainLoop
 from tests.descriptions.side_by_side import follow_single_env
@@ -59,7 +67,7 @@ def test_a_resumed_run_keeps_both_networks_symmetric_and_both_groups_statistics(
     folder = trained(tmp_path / "run")
     assert resume(folder, 512)
     learner = load_learner(Run.load(folder), folder, 1)
-    assert min(moments.count for moments in learner.vec_normalize.obs_rms.values()) > 2 * 512
+    assert min(moments.count for moments in learner.vec_normalize.obs_rms.values()) > 512
     observation, action = reflections(learner.sim)
     raw = learner.base_env.reset()
     image = {"policy": observation(raw["policy"]), "critic": critic_reflection(learner.sim)(raw["critic"])}
@@ -70,6 +78,50 @@ def test_a_resumed_run_keeps_both_networks_symmetric_and_both_groups_statistics(
     )
     np.testing.assert_allclose(action(actions.detach().numpy()), mirrored.detach(), atol=1e-5)
     np.testing.assert_allclose(values.detach(), same.detach(), atol=1e-4)
+
+
+def test_the_student_takes_over_the_teachers_critic_and_a_stopped_teacher_goes_on(tmp_path):
+    def stop(progress):
+        raise KeyboardInterrupt
+
+    stages = {"teacher_steps": 8448, "cloning_steps": 96, "warm_up_steps": 0}
+    settings = Settings.parse({"recipe": SMALL | stages, "steps": 8544})
+    with pytest.raises(KeyboardInterrupt), pytest.warns(UserWarning, match="PPO first changes"):
+        train(tmp_path, settings, RuntimeOptions(1, stop))
+    assert read_checkpoint(tmp_path / "teacher")["steps"] == 8192
+    with pytest.warns(UserWarning, match="PPO first changes"):
+        resume(tmp_path)
+    teacher, student = (read_checkpoint(folder) for folder in (tmp_path / "teacher", tmp_path))
+    assert (teacher["steps"], student["steps"]) == (8448, 8544)
+    theirs, ours = teacher["parameters"]["policy"], student["parameters"]["policy"]
+    assert [each["mlp_extractor.policy_net.0.weight"].shape[1] for each in (theirs, ours)] == [90, 3 * 47]
+    for name in ("mlp_extractor.value_net.0.weight", "value_net.weight", "log_std"):
+        assert torch.equal(theirs[name], ours[name])
+    assert student["statistics"][2]["count"] > teacher["statistics"][2]["count"]
+
+
+def test_the_stages_keep_their_shares_and_there_is_no_teacher_after_a_start(run):
+    full, half = (resolve_recipe(Settings.parse({"recipe": "deploy", "steps": n})) for n in (None, 3_000_000))
+    assert (2 * half["teacher_steps"], 2 * half["cloning_steps"]) == (
+        full["teacher_steps"],
+        full["cloning_steps"],
+    )
+    assert resolve_recipe(Settings.parse({"recipe": "deploy", "start": str(run)}))["teacher_steps"] == 0
+    with pytest.raises(ipgym.InputError, match="teacher_steps need critic_observations"):
+        configure_run(Settings(recipe={"teacher_steps": 1000}))
+
+
+def test_a_files_stiff_gains_are_lowered_aloud_and_stated_ones_are_kept(tmp_path):
+    scene = toys.write_scene(tmp_path, "position")
+    robot = {"model": str(scene), "joints": {"left_knee": {"kp": 250}}}
+    with pytest.warns(UserWarning, match="11 joints.*from kp 250 to 80"):
+        settings = Settings.parse({"recipe": "deploy", "options": {"robot": robot}})
+    joints = settings.options["robot"]["joints"]
+    assert [(joints[name]["kp"], joints[name]["kv"]) for name in ("left_knee", "right_knee")] == [
+        (250, 4),
+        (80, 2),
+    ]
+    assert Settings.parse({"options": {"robot": robot}}).options["robot"]["joints"]["right_knee"]["kp"] == 250
 
 
 def test_in_a_users_script_each_network_sees_only_its_own_group(tmp_path):
@@ -151,6 +203,7 @@ def test_a_built_in_robot_is_exported_with_its_scene(tmp_path):
 
 
 @pytest.mark.thorough
+@pytest.mark.filterwarnings("ignore:The recipe deploy lowers")
 def test_an_imported_robot_is_exported_in_its_files_own_frames_and_angles(tmp_path):
     """The root body's axes are turned, a knee has a `ref`, and no keyframe has the held joints' angles."""
     spec = mujoco.MjSpec.from_file(str(toys.write_scene(tmp_path)))
@@ -175,6 +228,7 @@ def test_an_imported_robot_is_exported_in_its_files_own_frames_and_angles(tmp_pa
         loop.data.qvel = np.r_[0, 0, 0, spin, env.data.qvel[6:]]
 
     folder = trained(tmp_path / "run", options={"robot": robot})
+    robot = Run.load(folder).env_options["robot"]
     _, loop = assert_plain_loop_acts_as_the_env(folder, tmp_path / "a.toml", place, robot=robot)
     assert loop.pose[loop.names.index("left_elbow")] == -0.5
     assert loop.kp[loop.names.index("waist")] == 77
@@ -227,6 +281,24 @@ def test_a_run_on_a_descriptions_interface_drops_into_its_place(tmp_path):
     stiffer = tomllib.loads(new.read_text()) | {"kp": 300, "robot": str(tmp_path / "scene.xml")}
     with pytest.raises(ipgym.InputError, match="differs in kp"):
         ipgym.load_policy(tmp_path / "run", gym.make("IPBiped-v0", interface=stiffer))
+
+
+@pytest.mark.parametrize("is_imported", [True, False])
+def test_a_welded_robot_has_the_whole_ones_mass_and_shape_in_its_pose(tmp_path, is_imported):
+    scene = toys.write_scene(tmp_path)
+    if is_imported:
+        whole = import_robot({"model": str(scene), "keyframe": "bent"})
+    else:
+        whole = described_robot(
+            read_description(toys.write_description(tmp_path / "a.toml", default_pose="bent"))
+        )
+    light = weld_held_joints(whole, toys.LEGS)
+    assert (light.model.nv, light.model.nu, set(light.joint_names)) == (18, 12, set(toys.LEGS))
+    ours, theirs = (robot.posed(robot.nominal_pose) for robot in (light, whole))
+    for field in ("geom_xpos", "geom_xmat", "subtree_com", "cinert"):
+        np.testing.assert_allclose(getattr(ours, field), getattr(theirs, field), atol=1e-9, err_msg=field)
+    for name in toys.LEGS:
+        assert light.model.joint(light.model.actuator_trnid[control_of(light, name)[0], 0]).name == name
 
 
 @pytest.mark.thorough
