@@ -3,9 +3,10 @@
     ipgym export pretrained:g1 --robot unitree_g1/scene_mjx.xml --out g1.onnx
     python examples/run_exported.py g1.toml
 
-It knows the terms that `--recipe deploy` uses. On a robot, the IMU and the encoders take the place of `data`.
+It knows the layout of `--recipe deploy`. On a robot, the IMU and the encoders take the place of `data`.
 """
 
+import itertools
 import json
 import sys
 import tomllib
@@ -20,6 +21,23 @@ COMMAND, SECONDS = np.array([0.5, 0.0, 0.0]), 10  # forward m/s, leftward m/s, t
 
 path = Path(sys.argv[1])
 keys = tomllib.loads(path.read_text("utf-8"))
+TERMS = ["base_ang_vel", "projected_gravity", "joint_pos", "joint_vel", "command", "last_action"]
+TERMS += ["clock_cos", "clock_sin"]
+of_driven = {"index": list(range(len(keys["joints"])))}  # what it picks if it lists the held joints too
+is_usual = all(
+    term in (name, {"term": name} | of_driven)
+    for term, name in itertools.zip_longest(keys["observations"], TERMS)
+)
+layout = keys.get("history", {}) | keys.get("clock", {})
+is_usual &= [layout.get(key) for key in ("layout", "newest", "fill", "offsets", "at_rest")] == [
+    "by_frame",
+    "first",
+    "first",
+    [0],
+    "run",
+]
+if not is_usual or "imu" in keys or "kp" not in keys:
+    sys.exit(f"{path} has an interface of its own: run it with the code that you have for that")
 network = onnxruntime.InferenceSession(path.parent / keys["network"])
 default_angles = json.loads(network.get_modelmeta().custom_metadata_map["default_angles"])
 model = mujoco.MjModel.from_xml_path(str(path.parent / keys["robot"]))
@@ -35,7 +53,12 @@ kp, kd, limit = np.zeros(model.nu), np.zeros(model.nu), np.full(model.nu, np.inf
 kp[driven], kd[driven], limit[driven] = keys["kp"], keys["kd"], keys.get("torque_limit", np.inf)
 if held:
     kp[held], kd[held] = keys["held"]["kp"], keys["held"]["kd"]
-limit = np.where(model.actuator_forcelimited, np.minimum(limit, model.actuator_forcerange[:, 1]), limit)
+is_limited_motor = model.actuator_ctrllimited & (model.actuator_biastype == 0)
+gear = np.abs(model.actuator_gear[:, 0])
+limit = np.minimum(limit, np.where(is_limited_motor, gear * model.actuator_ctrlrange[:, 1], np.inf))
+limit = np.minimum(
+    limit, np.where(model.actuator_forcelimited, gear * model.actuator_forcerange[:, 1], np.inf)
+)
 model.actuator_gear[:, 0], model.actuator_ctrllimited[:], model.actuator_forcelimited[:] = 1, False, True
 model.actuator_biastype[:], model.actuator_gainprm[:, 0] = mujoco.mjtBias.mjBIAS_AFFINE, kp
 model.actuator_biasprm[:, 1], model.actuator_biasprm[:, 2] = -kp, -kd
@@ -63,7 +86,7 @@ for step in range(round(SECONDS / dt)):
         "clock_cos": [np.cos(phase)],
         "clock_sin": [np.sin(phase)],
     }
-    frame = np.concatenate([terms[t if isinstance(t, str) else t["term"]] for t in keys["observations"]])
+    frame = np.concatenate([terms[name] for name in TERMS])
     frames.extendleft([frame] * (1 if frames else frames.maxlen))  # newest first, filled with the first
     action = network.run(None, {"observation": np.concatenate(frames, dtype=np.float32)[None]})[0][0]
     data.ctrl[:] = pose

@@ -49,16 +49,16 @@ def main(
         raise InputError(
             f"{policy} describes a network that is a file already: {entry.source.description.network}"
         )
-    runs_on_robot = robot and (description_of(entry) or not entry.source.training)
-    env_id, env_options = env_for(entry, env, {"robot": robot} if runs_on_robot else {}, allow_imports)
+    # A zip does not know its robot, and a description's own scene may be gone. A run keeps its own.
+    is_zip = not entry.source.training
+    given = {"robot": robot} if robot and (is_zip or description_of(entry)) else {}
+    env_id, env_options = env_for(entry, env, given, allow_imports)
     envs = make_batch(env_id, 1, **env_options)
     network, sim = entry.source.load(envs, entry.normalize), envs.unwrapped.simulation
     deployment, lack = None, None
     if isinstance(sim, RobotSimulation):
         try:
-            deployment = deployment_of(
-                sim, out, robot if description_of(entry) or not runs_on_robot else None
-            )
+            deployment = deployment_of(sim, out, None if is_zip else robot)
         except NoDescriptionError as error:
             lack = error
     export_onnx(network, Interface.of(envs), out, deployment)

@@ -6,6 +6,7 @@ from tyro.conf import Positional
 
 from ipgym.cli.conditions import read_options
 from ipgym.cli.console import progress_bar
+from ipgym.core.errors import InputError
 
 
 def main(
@@ -44,6 +45,8 @@ def main(
     env_id, env_options = env_for(entry, env, read_options(options, robot), allow_imports)
     if env is None:
         env_options = trained_task(entry, env_options, allow_imports)
+    if env_options.get("critic_observations") is not None:
+        raise InputError("a data set holds only the policy's observations: remove critic_observations")
     recording = Recording(entry, env_id, env_options, episodes, seed, noise)
     with progress_bar() as bar:
         task = bar.add_task("recording", total=episodes, note="")

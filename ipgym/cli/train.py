@@ -76,7 +76,7 @@ def main(
     given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
     given |= {name: value for name, value in switches.items() if value}
     given = merge_settings(read_settings(settings) if settings else {}, given)
-    requested = _parse_and_tell(given)
+    requested = _parse_and_tell(_with_recipe_of(out, given) if resume else given)
     if resume:
         _check_resumable(out, {name: getattr(requested, name) for name in given if name != "steps"})
     elif "name" in requested.recipe:
@@ -106,6 +106,15 @@ def main(
             print(f"To go on: {shlex.join(['ipgym', 'train', '--resume', '--out', str(folder)])}")
         raise
     print(f"The run is in {folder}")
+
+
+def _with_recipe_of(folder: Path | None, given: dict[str, Any]) -> dict[str, Any]:
+    """The flags of --resume, with the run's recipe if that is deploy, which changes what --robot means."""
+    from ipgym.learning.named_recipes import DEPLOY
+    from ipgym.policies.run_folder import Run
+
+    is_deployed = folder and Run.load(folder).recipe.get("name") == DEPLOY
+    return {"recipe": DEPLOY} | given if is_deployed else given
 
 
 def _parse_and_tell(given: dict[str, Any]) -> "Settings":

@@ -10,7 +10,7 @@ from ipgym.core.kernel import kernel
 from ipgym.core.random import scramble, uniform
 from ipgym.core.records import Array, columns, record_type
 from ipgym.envs.randomize import PART_SETTINGS, Range
-from ipgym.simulation.constants import control_of
+from ipgym.simulation.constants import actuators_of, control_of
 from ipgym.simulation.physics import Physics
 
 BIASES = frozenset({"encoder_bias", "imu_bias", "gyro_bias"})
@@ -46,7 +46,7 @@ class HardwareVariation:
         self._dofs = np.array([model.joint(name).dofadr[0] for name in self._joint_names])
         indices, per_rad = zip(*(control_of(robot, name) for name in self._joint_names), strict=True)
         self._controls, self._control_per_rad = np.array(indices), np.array(per_rad)
-        self._actuators = np.searchsorted(model.actuator_ctrladr, indices, side="right") - 1
+        self._actuators = actuators_of(robot, self._joint_names)
         self._is_servo = model.actuator_biasprm[self._actuators, 1] < 0  # A torque source has no gains.
         self._has_fixed_gain = model.actuator_gaintype[self._actuators] == mujoco.mjtGain.mjGAIN_FIXED.value
         self._moved = len(robot.joint_names)

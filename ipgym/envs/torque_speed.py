@@ -9,7 +9,7 @@ import numpy as np
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_names, check_range
 from ipgym.core.records import Array
-from ipgym.simulation.constants import control_of
+from ipgym.simulation.constants import actuators_of
 from ipgym.simulation.physics import Physics
 
 _Speeds: TypeAlias = float | Sequence[float]
@@ -39,8 +39,7 @@ class TorqueSpeedLimit:
         if unlimited := [name for name, torque in zip(given, self._torques, strict=True) if np.isinf(torque)]:
             raise InputError(f"torque_speed_limit needs a torque limit, and {unlimited[0]} has none")
         self._dofs = np.array([model.joint(name).dofadr[0] for name in given], int)
-        controls = [control_of(robot, name)[0] for name in given]
-        self._actuators = actuators = np.searchsorted(model.actuator_ctrladr, controls, side="right") - 1
+        self._actuators = actuators = actuators_of(robot, given)
         self._gears = model.actuator_gear[actuators, 0]
         model.actuator_forcelimited[actuators] = True
         model.actuator_forcerange[actuators] = np.outer(self._torques / np.abs(self._gears), (-1, 1))
@@ -61,7 +60,7 @@ def _speeds(given: object) -> tuple[float, float]:
     """One motor's corner speed and no-load speed, in rad/s."""
     corner, no_load = check_range("torque_speed_limit", given, 0)
     corner = corner if np.ndim(given) else 0.0  # type: ignore[arg-type]
-    if corner == no_load:
+    if corner == no_load or isinstance(given, bool):
         raise InputError(
             "torque_speed_limit must be a no-load speed above 0, in rad/s, or (corner speed, no-load speed) "
             f"with the first below the second; got {given!r}"

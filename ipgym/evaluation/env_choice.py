@@ -1,17 +1,20 @@
 """Choosing the env and the robot from the policies, where the user names none."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ipgym.bodies.builtin import KINDS
 from ipgym.bodies.choice import RobotLike, is_robot_file
 from ipgym.bodies.imported.assembly import import_robot
+from ipgym.bodies.menagerie import model_path
 from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError
 from ipgym.envs.registration import REDUCED_ID_BY_KIND, kind_of
 from ipgym.evaluation.entries import Entry, check_imports, description_of, policy_env_options, trained_options
 from ipgym.evaluation.shared_scene import shared_scene, trained_robot_file
+from ipgym.policies.source import RunSource
 
 _PLAIN_IDS = KINDS | REDUCED_ID_BY_KIND
 """For each kind of robot or reduced model, the id of its env with no special task."""
@@ -29,12 +32,25 @@ def choose_env_and_robot(
     has_description = any(map(description_of, entries))
     if robot is None and not has_description:
         robot = next(filter(None, map(trained_robot_file, entries)), None)
+    elif not has_description:
+        robot = _with_deployed_gains(entries, robot)
     is_from_file = is_robot_file(robot) or getattr(robot, "description", None)
     if has_description or (as_written and is_from_file):
         robot = shared_scene(entries, robot)
     elif is_robot_file(robot):
         robot = import_robot(robot)
     return choose_env(entries, env_id or (KINDS[robot.kind] if isinstance(robot, Robot) else None)), robot
+
+
+def _with_deployed_gains(entries: Sequence[Entry], robot: RobotLike) -> RobotLike:
+    """For the file on which the recipe deploy trained a run, that run's robot, with its softer gains."""
+    is_bare_file = isinstance(robot, str | os.PathLike) and Path(robot).suffix.lower() != ".toml"
+    for entry in entries if is_bare_file else ():
+        is_deployed = isinstance(entry.source, RunSource) and entry.source.run.recipe.get("name") == "deploy"
+        trained = is_deployed and trained_robot_file(entry)
+        if trained and Path(trained["model"]).resolve() == model_path(cast(str, robot)).resolve():
+            return trained
+    return robot
 
 
 def choose_env(entries: Sequence[Entry], env_id: str | None = None) -> str:
@@ -70,7 +86,7 @@ def env_for(
 
 def trained_task(entry: Entry, given: Mapping[str, Any], allow_imports: bool) -> dict[str, Any]:
     """The options under which a run was trained, such as its pushes and rewards, unless given."""
-    dropped = (*given, "critic_observations")
+    dropped = (*given, "critic_observations")  # No policy acts on those.
     kept = {name: value for name, value in trained_options(entry).items() if name not in dropped}
     for option in ("rewards", "terminations"):
         check_imports(kept, f"the run {entry.source.text}", allow_imports, option)

@@ -1,6 +1,5 @@
 """The policy description of a network that was trained here: all that a robot needs to run it."""
 
-import copy
 import dataclasses
 import math
 from pathlib import Path
@@ -117,17 +116,18 @@ def _in_users_scene(sim: RobotSimulation, description: PolicyDescription, scene:
     if scene:
         settings["model"] = str(scene)
     try:
-        written = cast(WrittenScene, robot_as_written(settings).scene)
+        robot = robot_as_written(settings)
     except InputError as error:
         if scene:
             raise
         raise NoDescriptionError(f"its robot's file cannot run as written: {error}") from None
-    model, held = written.written, settings["held"]
+    written = cast(WrittenScene, robot.scene)
+    model, held = written.written, (robot.description or {})["held"]  # Another scene may have more of those.
     in_order = [name for name in SceneSource(written.settings).actuators if name in held]
     is_hinge = {name: model.joint(name).type[0] == mujoco.mjtJoint.mjJNT_HINGE for name in written.controls}
     angles = {  # An imported hinge's angle counts from its `ref`.
         name: angle + float(model.joint(name).qpos0[0]) * is_hinge[name]
-        for name, angle in default_angles(sim.robot).items()
+        for name, angle in default_angles(robot).items()
     }
     decimation = 1 / (description.control_hz * model.opt.timestep)
     description = dataclasses.replace(
@@ -158,7 +158,7 @@ def _builtin_scene(robot: Robot) -> str:
     """The MJCF of a built-in robot on level ground, without the env's own sensors."""
     spec = robot.new_spec()
     compile_scene(spec, robot.trunk, robot.legs)
-    for sensor in copy.copy(spec.sensors):
+    for sensor in list(spec.sensors):
         spec.delete(sensor)
     spec.compile()
     return spec.to_xml()

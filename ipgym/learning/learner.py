@@ -130,7 +130,9 @@ class Learner:
         layers = [module for module in actor_modules(policy) if isinstance(module, torch.nn.Linear)]
         weights = [layer.weight.detach().numpy().T.copy() for layer in layers]
         biases = [layer.bias.detach().numpy().copy() for layer in layers]
-        is_squashed, action_limit = isinstance(self.model, SAC), float(policy.action_space.high.max())
+        # A description's bounds may differ by joint and by side. Its env then applies the narrower ones.
+        action_limit = float(np.abs([policy.action_space.low, policy.action_space.high]).max())
+        is_squashed = isinstance(self.model, SAC)
         return Network(Normaliser.of(self.vec_normalize), weights, biases, is_squashed, action_limit)
 
     def checkpoint(self) -> Checkpoint:

@@ -93,15 +93,12 @@ def _named_overrides(name: str, settings: Settings) -> dict[str, Any]:
 
 def _teacher_schedule(recipe: dict[str, Any], settings: Settings) -> dict[str, int]:
     """The stages' lengths in proportion to the run's. There is no teacher if the user says how to begin."""
-    has_critic = settings.options.get("critic_observations", True) is not None
-    if not has_critic or settings.imitate or settings.residual or settings.start:
-        return {"teacher_steps": 0}
-    share = (
-        settings.steps or check_count("the recipe's steps", settings.recipe.get("steps", recipe["steps"]))
-    ) / recipe["steps"]
-    return {
-        name: math.ceil(share * recipe[name]) for name in ("teacher_steps", "cloning_steps", "warm_up_steps")
-    }
+    steps = settings.steps or check_count("the recipe's steps", settings.recipe.get("steps", recipe["steps"]))
+    stages = ("teacher_steps", "cloning_steps", "warm_up_steps")
+    lengths = {name: math.ceil(recipe[name] * steps / recipe["steps"]) for name in stages}
+    if settings.has_first_policy or settings.options.get("critic_observations", True) is None:
+        lengths["teacher_steps"] = 0
+    return lengths
 
 
 def with_optional_keys(recipe: Recipe) -> dict[str, Any]:

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from ipgym.core.errors import InputError
+from ipgym.envs.description.format import PolicyDescription
 from ipgym.envs.description.reading import read_description
 from ipgym.envs.options import INTERFACE
+from ipgym.envs.randomize import choose_ranges
 from ipgym.envs.registration import REDUCED, SKILL_ENVS, make_batch
 from ipgym.envs.tasks.definitions import push_scales
 from ipgym.learning.named_recipes import DEFAULT, recipe_options, recipe_pushes, recipe_scales, reward_weights
@@ -33,8 +35,9 @@ def configure_run(settings: Settings) -> Run:
     recipe, options = resolve_recipe(settings), _env_options(settings)
     envs = make_batch(settings.env, 1, **options)
     robot = simulation_of(envs).robot
-    begins_otherwise = settings.imitate or settings.residual or settings.start
-    if recipe.get("teacher_steps") and (begins_otherwise or options.get("critic_observations") is None):
+    if recipe.get("teacher_steps") and (
+        settings.has_first_policy or options.get("critic_observations") is None
+    ):
         raise InputError("teacher_steps need critic_observations, and no --imitate, --residual or --start")
     _scale_exploration(recipe, settings, envs)
     if settings.curriculum and not robot_simulation_of(envs).largest_push:
@@ -73,10 +76,10 @@ def _env_options(settings: Settings) -> dict[str, Any]:
     description = None if options.get("interface") is None else read_description(options["interface"])
     for key, value in recipe_options(name, settings.env).items():
         if not (description and key in INTERFACE):
-            options.setdefault(key, value)
+            options[key] = _over_preset(key, options.get(key, value), value)
     if description:
         options["control_hz"] = description.control_hz  # It sets how many steps an episode has.
-    weights = reward_weights(name, settings.env, has_clock=not description or bool(description.clock))
+    weights = reward_weights(name, settings.env, _sees_clock(options.get("observations"), description))
     if settings.env not in REDUCED and (settings.refines_a_gait or settings.reference):
         crouching = _ALLOW_CROUCHING if settings.env in SKILL_ENVS else {}
         weights = _NO_GAIT_CLOCK | _FAVOUR_BALANCE | weights | crouching
@@ -93,6 +96,24 @@ def _env_options(settings: Settings) -> dict[str, Any]:
     if settings.curriculum:
         options.setdefault("pushes", True)
     return options
+
+
+def _over_preset(option: str, given: Any, preset: str) -> Any:
+    """The user's value of an option. A table of changes applies to the recipe's preset, not to the env's."""
+    if not isinstance(given, dict):
+        return given
+    if option == "randomize":
+        return dict.fromkeys(choose_ranges(preset), True) | given
+    return {"preset": preset} | given
+
+
+def _sees_clock(observations: Any, description: PolicyDescription | None) -> bool:
+    """Whether the policy observes the gait clock. Every preset has it."""
+    if description:
+        return any(term.name in ("clock_sin", "clock_cos") for term in description.observations)
+    if isinstance(observations, dict):
+        return bool(observations.get("gait_clock", True))
+    return not isinstance(observations, list | tuple) or "gait_clock" in observations
 
 
 def _residual_baseline(source: PolicySource, envs: AnyEnv) -> ResidualBaseline:

@@ -68,8 +68,9 @@ class Settings:
                 raise InputError(f"{name} must be {description}; got {value!r}")
         check_plain_data("a run folder", [self.options, self.recipe])
         check_recipe(self.recipe.get("name", DEFAULT), self.env, self.algo, self.imitate or self.residual)
-        if self.algo != "ppo" and self.options.get("critic_observations") is not None:
-            raise InputError(f"critic_observations are for ppo, not {self.algo}")
+        for name in ("critic_observations", "interface") if self.algo != "ppo" else ():
+            if self.options.get(name) is not None:
+                raise InputError(f"the option {name} is for ppo, not {self.algo}")
         if self.curriculum or self.mirror:
             robot_kind_of(self.env)  # This refuses a reduced model.
         if self.algo != "ppo" and (self.mirror or self.imitate):
@@ -78,6 +79,11 @@ class Settings:
             raise InputError(f"--start takes a run folder, and {self.start} has no checkpoint: use --imitate")
         if self.imitate and (self.residual or self.start):
             raise InputError("--imitate makes the first policy, so it cannot go with --residual or --start")
+
+    @property
+    def has_first_policy(self) -> bool:
+        """Whether the user has said how the policy begins."""
+        return bool(self.imitate or self.residual or self.start)
 
     @property
     def refines_a_gait(self) -> bool:
@@ -107,7 +113,7 @@ class Settings:
         given.setdefault("env", env_id_of(kind, "Joystick" if name == DEPLOY else ""))
         asked = cls(**given)
         implied = implied_settings(name, asked.env)
-        if asked.imitate or asked.residual or asked.start:  # The user has said how the policy begins.
+        if asked.has_first_policy:
             implied = {key: value for key, value in implied.items() if key not in _POLICY_SETTINGS}
         return cls(**implied | given)
 

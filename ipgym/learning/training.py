@@ -24,7 +24,7 @@ from ipgym.learning.progress import ProgressLogger, TrainingProgress, WalkingPro
 from ipgym.learning.settings import MAX_SEED, Settings
 from ipgym.learning.setup import load_learner, new_learner, teacher_of
 from ipgym.learning.signals import SaveOnSignal
-from ipgym.policies.run_folder import CLONE, LOCK, NETWORK, TEACHER, TENSORBOARD, Run, functions_in
+from ipgym.policies.run_folder import CLONE, LOCK, METADATA, NETWORK, TEACHER, TENSORBOARD, Run, functions_in
 from ipgym.policies.source import resolve_policy
 
 
@@ -196,9 +196,10 @@ def _explain_divergence(
             require_finite(model)
             raise DivergedError("the actor's output is not finite") from None
     except DivergedError as error:
+        start = f" with --start {folder}" if (folder / METADATA).exists() else ""  # A teacher has none.
         raise InputError(
             f"training diverged at step {model.num_timesteps}: {error}. The last good checkpoint, of step "
-            f"{checkpoints.saved_steps}, is kept: {error.advice}, in a new run with --start {folder}"
+            f"{checkpoints.saved_steps}, is kept: {error.advice}, in a new run{start}"
         ) from None
 
 

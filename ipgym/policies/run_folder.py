@@ -1,10 +1,14 @@
 """The run folder that `ipgym train` writes. `docs/training.md` describes the format."""
 
 import dataclasses
+import itertools
+import math
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
+from ipgym.bodies.robot import Robot
 from ipgym.core.errors import InputError, check_count, check_number, error_context
 from ipgym.core.files import check_format, read_json, write_json
 from ipgym.core.versions import library_versions
@@ -12,7 +16,7 @@ from ipgym.envs.description.format import PolicyDescription
 from ipgym.envs.description.reading import read_description
 from ipgym.envs.registration import kind_of
 from ipgym.policies.described import require_interface
-from ipgym.policies.interface import AnyEnv, Interface, require_unchanged
+from ipgym.policies.interface import AnyEnv, Interface, require_unchanged, robot_simulation_of
 from ipgym.policies.network import Network
 from ipgym.policies.protocol import Policy
 from ipgym.policies.registry import load_baseline
@@ -97,6 +101,8 @@ class Run:
             advice = "`ipgym export` it, and make the env with that description as its interface"
             require_interface(description, env, policy_name, advice)
         self.interface.check_env(env, policy_name)
+        if isinstance(trained := self.env_options.get("robot"), dict) and "joints" in trained:
+            _warn_of_other_drives(trained["joints"], robot_simulation_of(env).robot, policy_name)
 
     def save(self, folder: Path) -> None:
         """Write `run.json` into the folder."""
@@ -138,6 +144,23 @@ class Run:
     def with_baseline(self, learned: Policy, env: AnyEnv) -> Policy:
         """The whole policy: for a residual run, the baseline plus the learned one; else that alone."""
         return ResidualPolicy(self.load_baseline(env), learned) if self.residual else learned
+
+
+def _warn_of_other_drives(trained: Mapping[str, Mapping[str, float]], robot: Robot, policy_name: str) -> None:
+    """Warn if an imported robot's actions would mean something else than they did in training."""
+    ours = (robot.description or {}).get("joints", {})
+    for name, key in itertools.product(
+        trained if not robot.scene else (), ("kp", "kv", "nominal", "action_range")
+    ):
+        if not math.isclose(
+            then := trained[name][key], now := ours.get(name, {}).get(key, then), abs_tol=1e-6
+        ):
+            warnings.warn(
+                f"{policy_name} was trained with a {key} of {then:g} on {name}, and this robot's is {now:g}. "
+                "Its own robot is env_options.robot in its run.json, which robot= takes",
+                stacklevel=2,
+            )
+            return
 
 
 def load_run(run: Run, folder: Path, env: AnyEnv, policy_name: str) -> Policy:

@@ -1,5 +1,7 @@
 """A robot's constants, as the record that the kernels of an env take as `robot`."""
 
+from collections.abc import Iterable
+
 import mujoco
 import numpy as np
 
@@ -89,6 +91,12 @@ def control_of(robot: Robot, joint: str) -> tuple[int, float]:
     return (
         robot.scene.controls[joint] if robot.scene else ([*robot.joint_names, *robot.held].index(joint), 1.0)
     )
+
+
+def actuators_of(robot: Robot, joints: Iterable[str]) -> Array:
+    """The id of the actuator that takes each of these joints' targets."""
+    controls = [control_of(robot, name)[0] for name in joints]
+    return np.searchsorted(robot.model.actuator_ctrladr, controls, side="right") - 1
 
 
 def _swings_leg(robot: Robot, standing: mujoco.MjData, joint: str) -> bool:

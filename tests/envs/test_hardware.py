@@ -208,6 +208,7 @@ def test_the_rewards_for_deployment_follow_their_definitions():
     ("options", "message"),
     [
         ({"torque_speed_limit": 0}, "no-load speed above 0"),
+        ({"torque_speed_limit": True}, "no-load speed above 0"),
         ({"torque_speed_limit": (20, 10)}, "in that order"),
         ({"torque_speed_limit": "fast"}, "torque_speed_limit"),
         ({"torque_speed_limit": {"knee": 10}}, "left_knee"),

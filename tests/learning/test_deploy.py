@@ -19,6 +19,7 @@ from ipgym.cli import main
 from ipgym.envs.description.reading import read_description
 from ipgym.envs.description.robot import described_robot
 from ipgym.envs.mirror import critic_reflection, reflections
+from ipgym.evaluation.env_choice import choose_env_and_robot
 from ipgym.learning.checkpoints import read_checkpoint
 from ipgym.learning.recipes import resolve_recipe
 from ipgym.learning.run_config import configure_run
@@ -35,6 +36,7 @@ from tests.descriptions.side_by_side import follow_single_env
 ASYMMETRIC = {"observations": "proprioceptive", "critic_observations": "default"}
 SMALL = {"name": "deploy", "envs": 8, "model": {"batch_size": 64, "policy_kwargs": {"net_arch": [16]}}}
 COMMAND = (0.4, 0.1, -0.3)
+_HEAD = '<body pos="0 0 0.35"><joint name="neck"/><geom type="sphere" size="0.04"/></body>'
 
 
 def trained(folder, **settings):
@@ -122,6 +124,35 @@ def test_a_files_stiff_gains_are_lowered_aloud_and_stated_ones_are_kept(tmp_path
         (80, 2),
     ]
     assert Settings.parse({"options": {"robot": robot}}).options["robot"]["joints"]["right_knee"]["kp"] == 250
+
+
+def test_a_table_of_changes_applies_to_the_recipes_own_choice():
+    changes = {"observations": {"foot_contact": True, "gait_clock": False}, "randomize": {"mass": False}}
+    run = configure_run(Settings.parse({"recipe": "deploy", "options": changes}))
+    assert list(run.interface.terms)[-3:] == ["last_action", "foot_contact", "history"]
+    assert "zmp" not in run.interface.terms
+    assert (run.env_options["randomize"]["mass"], run.env_options["randomize"]["kp"]) == (False, True)
+    assert (run.env_options["rewards"]["gait"], run.env_options["rewards"]["air_time"]) == (0, 1.5)
+
+
+@pytest.mark.thorough
+@pytest.mark.filterwarnings("ignore:The recipe deploy lowers")
+def test_a_run_keeps_its_soft_gains_on_its_own_file_and_warns_of_others(tmp_path):
+    scene = toys.write_scene(tmp_path, "position")
+    folder = trained(tmp_path / "run", options={"robot": scene})
+    assert choose_env_and_robot([ipgym.Entry(folder)], None, scene)[1].kp.max() == 80
+    with pytest.warns(UserWarning, match="kp of 80 on left_hip_pitch, and this robot's is 250"):
+        ipgym.load_policy(folder, gym.make("IPBiped-v0", robot=scene, observations="proprioceptive"))
+    main(["train", "--resume", "--out", str(folder), "--robot", str(scene)])
+
+    more = (
+        scene.read_text().replace('<site name="chest"', _HEAD + '<site name="chest"').split("<keyframe>")[0]
+    )
+    (tmp_path / "head.xml").write_text(
+        more.replace("<actuator>", '<actuator><motor joint="neck"/>') + "</mujoco>"
+    )
+    description = read_description(export(folder, tmp_path / "a.onnx", "--robot", tmp_path / "head.xml"))
+    assert "neck" in described_robot(description).joint_names
 
 
 def test_in_a_users_script_each_network_sees_only_its_own_group(tmp_path):
@@ -261,7 +292,9 @@ LAYOUT = {
 def test_a_run_on_a_descriptions_interface_drops_into_its_place(tmp_path):
     (tmp_path / "old").mkdir()
     toys.write_scene(tmp_path)
-    old = toys.write_description(tmp_path / "old" / "old.toml", robot="../scene.xml", **LAYOUT)
+    old = toys.write_description(
+        tmp_path / "old" / "old.toml", robot="../scene.xml", action_clip=[-3, 3], **LAYOUT
+    )
     keys = tomllib.loads(old.read_text())
     (tmp_path / "small.toml").write_text(f"recipe = {toys._toml(SMALL)}")
     flags = ["--settings", str(tmp_path / "small.toml"), "--out", str(tmp_path / "run")]
