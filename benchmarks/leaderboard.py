@@ -11,12 +11,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import ipgym
+from benchmarks.deploy import G1_SCENE, exported
 from benchmarks.description_speed import POLICIES
 from benchmarks.pages import ROOT
 from ipgym.evaluation.results.summary import PolicySummary, early_failures
 from ipgym.evaluation.results.tables import Table, format_estimate, format_number
 
 ON_G1 = ("rl_mjlab_g1", "holosoma_ppo_g1", "holosoma_fastsac_g1", "rl_lab_g1", "rl_gym_g1")
+OURS = "pretrained:g1, trained for pushes, never run on hardware"
 ON_OWN_SCENES = ("playground_g1", "playground_go1", "rl_gym_h1", "booster_t1", "robogauge_go2")
 _HEADER = ["J50, N s (95%)", "J50/mass, m/s", "falls only", "converged (95%)", "speed, m/s", "early failures"]
 
@@ -37,8 +39,11 @@ def assemble(folder: Path) -> Path:
 
 
 def g1_table(folder: Path, out: Path) -> Table:
-    """The five policies for Menagerie's G1, and `coros` tuned for it. The report goes to `out`."""
+    """The five policies for Menagerie's G1, ours, and `coros` tuned for it. The report goes to `out`."""
     entries = {name: folder / name / f"{name}.toml" for name in ON_G1}
+    entries[OURS] = exported(
+        "pretrained:g1", folder / "ours", "--robot", str(folder / "robots" / G1_SCENE.name)
+    )
     results = ipgym.evaluate_push_recovery({**entries, "coros, tuned": folder / "coros_g1.toml"}, out=out)
     policies = sorted(results.summary["policies"], key=lambda policy: -(policy["j50"]["value"] or 0))
     rows = [[policy["name"], *_scores(policy)] for policy in policies]

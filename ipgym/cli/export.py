@@ -1,5 +1,6 @@
 """`ipgym export`: a trained network as an ONNX file, with its description."""
 
+import warnings
 from pathlib import Path
 
 from tyro.conf import Positional
@@ -53,7 +54,8 @@ def main(
     is_zip = not entry.source.training
     given = {"robot": robot} if robot and (is_zip or description_of(entry)) else {}
     env_id, env_options = env_for(entry, env, given, allow_imports)
-    envs = make_batch(env_id, 1, **env_options)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # They are of running in the scene.
+        envs = make_batch(env_id, 1, **env_options)
     network, sim = entry.source.load(envs, entry.normalize), envs.unwrapped.simulation
     deployment, lack = None, None
     if isinstance(sim, RobotSimulation):

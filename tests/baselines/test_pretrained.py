@@ -1,4 +1,7 @@
 import dataclasses
+import re
+import subprocess
+import sys
 
 import gymnasium as gym
 import numpy as np
@@ -7,11 +10,15 @@ import pytest
 
 import ipgym
 from benchmarks.gaits import walk
+from benchmarks.outside_models import menagerie
 from benchmarks.pages import ROOT
 from ipgym.cli import main
+from ipgym.envs.description.reading import read_description
+from ipgym.envs.description.writing import description_content
 from ipgym.learning.run_config import configure_run
-from ipgym.learning.settings import Settings, read_settings
+from ipgym.learning.settings import Settings, merge_settings, read_settings
 from ipgym.policies.run_folder import Run
+from tests.descriptions.plain_loop import PlainLoop
 from tests.tiers import tiered
 
 FOLDER = ROOT / "baselines" / "pretrained"
@@ -78,3 +85,46 @@ def test_an_unknown_pretrained_name_is_refused_with_the_known_ones(env):
 def test_it_refuses_an_env_with_other_observations():
     with pytest.raises(ipgym.InputError, match=r"pretrained.*zmp"):
         ipgym.load_policy("pretrained", gym.make("IPBiped-v0", observations="plain"))
+
+
+@pytest.fixture
+def g1_scene():
+    if (scene := menagerie("g1")) is None:
+        pytest.skip("Menagerie's G1 is not installed")
+    return scene.with_name("scene_mjx.xml")
+
+
+@pytest.mark.thorough
+def test_the_g1s_settings_file_describes_its_run(g1_scene):
+    settings, shipped = read_settings(FOLDER / "g1" / "settings.toml"), Run.load(FOLDER / "g1")
+    stated = read_description(settings["options"]["interface"])
+    assert description_content(stated) | {"network": "policy.npz"} == shipped.env_options["interface"]
+    planned = configure_run(Settings.parse(merge_settings(settings, {"options": {"robot": g1_scene}})))
+    assert (planned.recipe, planned.interface) == (shipped.recipe, shipped.interface)
+    assert planned.env_options | {"interface": None} == shipped.env_options | {"interface": None}
+
+
+@pytest.mark.thorough
+def test_the_exported_g1_follows_commands_and_takes_pushes_in_a_plain_loop(g1_scene, tmp_path):
+    main(["export", "pretrained:g1", "--robot", str(g1_scene), "--out", str(tmp_path / "g1.onnx")])
+    for command in ((0.6, 0, 0), (0, 0.25, 0), (-0.3, 0, 0.6)):
+        log = PlainLoop(tmp_path / "g1.toml", command=command).walk(5)
+        turn_rate = np.diff(np.unwrap(log[110:, 2])).mean() * 50
+        np.testing.assert_allclose([*log[110:, :2].mean(axis=0), turn_rate], command, atol=0.15)
+    loop = PlainLoop(tmp_path / "g1.toml")
+    assert sum(loop.trial(3, degrees, 83).recovered for degrees in range(0, 360, 45)) > 4
+
+    env = gym.make("IPBiped-v0", interface=tmp_path / "g1.toml")
+    obs, _ = env.reset(seed=0)
+    np.testing.assert_allclose(
+        ipgym.load_policy("pretrained:g1", env).predict(obs)[0], loop.network()(obs), atol=1e-5
+    )
+    printed = subprocess.check_output(
+        [sys.executable, ROOT / "examples" / "run_exported.py", tmp_path / "g1.toml"]
+    )
+    assert float(re.search(rb"gone (\S+) m", printed)[1]) == pytest.approx(5, abs=1)
+
+
+def test_the_g1_says_which_env_it_needs(env):
+    with pytest.raises(ipgym.InputError, match=r"pretrained:g1 needs an env.*ipgym export"):
+        ipgym.load_policy("pretrained:g1", env)

@@ -84,9 +84,9 @@ def test_an_option_that_would_change_the_experiment_is_refused(write, env_id, op
         gym.make(env_id, interface=write(), **options)
 
 
-def test_training_takes_no_description(write):
-    with pytest.raises(ipgym.InputError, match="takes no interface"):
-        Settings(options={"interface": str(write())})
+def test_only_ppo_trains_on_a_description(write):
+    with pytest.raises(ipgym.InputError, match="interface is for ppo"):
+        Settings(algo="sac", options={"interface": str(write())})
 
 
 def test_gains_are_never_taken_from_another_scene(write, tmp_path):
