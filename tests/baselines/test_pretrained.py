@@ -110,7 +110,9 @@ def test_the_exported_g1_follows_commands_and_takes_pushes_in_a_plain_loop(g1_sc
     for command in ((0.6, 0, 0), (0, 0.25, 0), (-0.3, 0, 0.6)):
         log = PlainLoop(tmp_path / "g1.toml", command=command).walk(5)
         turn_rate = np.diff(np.unwrap(log[110:, 2])).mean() * 50
-        np.testing.assert_allclose([*log[110:, :2].mean(axis=0), turn_rate], command, atol=0.15)
+        np.testing.assert_allclose(log[110:, :2].mean(axis=0), command[:2], atol=0.1)
+        # It curves when it sidesteps, as docs/deploying.md says.
+        assert turn_rate == pytest.approx(command[2], abs=0.25 if command[1] else 0.15)
     loop = PlainLoop(tmp_path / "g1.toml")
     assert sum(loop.trial(3, degrees, 83).recovered for degrees in range(0, 360, 45)) > 4
 
