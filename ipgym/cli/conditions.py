@@ -22,8 +22,8 @@ class ConditionFlags:
     """As in slope:5, steps:-0.1, stairs:0.05,0.4, rough:0.03, bridge, bridge:swing=0.2, course or level."""
     randomize: tuple[str, ...] | None = None
     """Domain randomization: NAME=VALUE, NAME=LOW:HIGH, or NAME alone for its default range. NAME is mass,
-    friction, motor_strength, sensor_noise or action_delay, which all stands for; or link_mass, com_offset,
-    kp, kd, joint_friction, armature, encoder_bias, imu_bias or gyro_bias, which full adds."""
+    friction, motor_strength, sensor_noise or action_delay; "all" gives these five. "full" adds link_mass,
+    com_offset, kp, kd, joint_friction, armature, encoder_bias, imu_bias and gyro_bias."""
     height: float | None = None
     """The height of the 3D biped or the humanoid, in m."""
     mass: float | None = None

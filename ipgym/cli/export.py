@@ -50,17 +50,19 @@ def main(
         raise InputError(
             f"{policy} describes a network that is a file already: {entry.source.description.network}"
         )
-    # A zip does not know its robot, and a description's own scene may be gone. A run keeps its own.
-    is_zip = not entry.source.training
-    given = {"robot": robot} if robot and (is_zip or description_of(entry)) else {}
+    # A zip does not know its robot, and a description's own scene may be gone. Any other run keeps its own.
+    knows_its_robot, description = bool(entry.source.training), description_of(entry)
+    given = {"robot": robot} if robot and (description or not knows_its_robot) else {}
     env_id, env_options = env_for(entry, env, given, allow_imports)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # They are of running in the scene.
+    with warnings.catch_warnings():
+        if description:  # Its notes are about running in the scene, which an export does not do.
+            warnings.simplefilter("ignore", UserWarning)
         envs = make_batch(env_id, 1, **env_options)
     network, sim = entry.source.load(envs, entry.normalize), envs.unwrapped.simulation
     deployment, lack = None, None
     if isinstance(sim, RobotSimulation):
         try:
-            deployment = deployment_of(sim, out, None if is_zip else robot)
+            deployment = deployment_of(sim, out, robot if knows_its_robot else None)
         except NoDescriptionError as error:
             lack = error
     export_onnx(network, Interface.of(envs), out, deployment)

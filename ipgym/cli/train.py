@@ -76,7 +76,7 @@ def main(
     given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
     given |= {name: value for name, value in switches.items() if value}
     given = merge_settings(read_settings(settings) if settings else {}, given)
-    requested = _parse_and_tell(_with_recipe_of(out, given) if resume else given)
+    requested = _parse_and_print_changes(_with_recipe_of(out, given) if resume else given)
     if resume:
         _check_resumable(out, {name: getattr(requested, name) for name in given if name != "steps"})
     elif "name" in requested.recipe:
@@ -117,7 +117,7 @@ def _with_recipe_of(folder: Path | None, given: dict[str, Any]) -> dict[str, Any
     return {"recipe": DEPLOY} | given if is_deployed else given
 
 
-def _parse_and_tell(given: dict[str, Any]) -> "Settings":
+def _parse_and_print_changes(given: dict[str, Any]) -> "Settings":
     """Check the settings, and print what that changes in the user's robot."""
     from ipgym.learning.settings import Settings
     from ipgym.learning.trained_robot import GainsWarning

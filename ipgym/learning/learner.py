@@ -165,7 +165,7 @@ class Learner:
         if self.curriculum:
             self.curriculum.set_scale(checkpoint["push_scale"])
 
-    def succeed(self, teacher: "Learner") -> None:
+    def take_over_from(self, teacher: "Learner") -> None:
         """Take over all of a privileged teacher but its actor: critic, noise, pushes, steps and curve."""
         checkpoint, own = teacher.checkpoint(), self.checkpoint()
         weights = checkpoint["parameters"]["policy"]

@@ -57,9 +57,8 @@ def configure_run(settings: Settings) -> Run:
 def _scale_exploration(recipe: Recipe, settings: Settings, envs: AnyEnv) -> None:
     """Fit the first noise to the robot's gains and action scale, if the recipe asks and the user has not."""
     scales = recipe_scales(settings.recipe.get("name", DEFAULT), settings.env)
-    if "exploration" not in scales or "log_std_init" in settings.recipe.get("model", {}).get(
-        "policy_kwargs", {}
-    ):
+    users_policy_kwargs = settings.recipe.get("model", {}).get("policy_kwargs", {})
+    if "exploration" not in scales or "log_std_init" in users_policy_kwargs:
         return
     sim = robot_simulation_of(envs)
     if sim.options.control == "position":

@@ -128,7 +128,7 @@ def _train_teacher(student: Learner, folder: Path, runtime: RuntimeOptions) -> T
         runtime.report(dataclasses.replace(progress, total=student.run.steps))
 
     _train_stage(teacher, folder, RuntimeOptions(runtime.threads, report), None)
-    student.succeed(teacher)
+    student.take_over_from(teacher)
     return Teacher(teacher.network(), critic_group)
 
 
